@@ -1,0 +1,34 @@
+# One non-recursive build. Each folder lists its own files in its local.mk.
+
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(builddir)/src \
+	-DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DPKGDATADIR='"$(pkgdatadir)"' -DBINDIR='"$(bindir)"' \
+	$(MOUNT_CFLAGS) $(SECCOMP_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS) $(NETTLE_CFLAGS) \
+	$(GIT2_CFLAGS) $(NCURSES_CFLAGS)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -fstack-protector-strong $(WERROR)
+AM_LDFLAGS = -Wl,--as-needed
+
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+
+# Both programs and the unit tests take the objects that they need from one archive.
+noinst_LIBRARIES = libephemeral.a
+libephemeral_a_SOURCES =
+CORE_LIBS = libephemeral.a $(MOUNT_LIBS) $(SECCOMP_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) \
+	$(NETTLE_LIBS)
+VERB_LIBS = $(CORE_LIBS) $(GIT2_LIBS) $(NCURSES_LIBS)
+
+include src/base/local.mk
+include src/policy/local.mk
+include src/session/local.mk
+include src/sandbox/local.mk
+include src/git/local.mk
+include src/changes/local.mk
+include src/review/local.mk
+include src/commit/local.mk
+include src/cli/local.mk
+include hooks/local.mk
+include docs/local.mk
+include contrib/local.mk
+include tests/local.mk

@@ -1,0 +1,13 @@
+/*
+ * The extended attributes that belong to a file: user.* and POSIX ACLs. Overlayfs's own marks
+ * (user.overlay.*), security labels and file capabilities are never among them.
+ * On failure these give -1 and set errno.
+ */
+#pragma once
+
+#include "base/text.h"
+
+/* Adds them to out, sorted by name: each is its name, a NUL, a 32-bit size and its value. */
+int attrs_read(int fd, struct bytes *out);
+/* Makes fd's attributes exactly those of a list from attrs_read. */
+int attrs_write(int fd, const struct bytes *attrs);

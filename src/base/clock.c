@@ -1,0 +1,30 @@
+#include "base/clock.h"
+
+#include <time.h>
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec now = {0};
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+int64_t clock_now(void)
+{
+	return read_clock(CLOCK_REALTIME);
+}
+
+int64_t clock_monotonic(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+void clock_wait_for_file_time(int64_t time)
+{
+	const struct timespec pause = {.tv_nsec = 200000};
+	int64_t give_up = clock_monotonic() + SECOND; /* the clock may have been set back */
+
+	while (read_clock(CLOCK_REALTIME_COARSE) < time && clock_monotonic() < give_up)
+		nanosleep(&pause, NULL);
+}

@@ -1,0 +1,12 @@
+/* Time as nanoseconds. */
+#pragma once
+
+#include <stdint.h>
+
+#define SECOND INT64_C(1000000000)
+
+/* Since the epoch, as file times are. */
+int64_t clock_now(void);
+int64_t clock_monotonic(void);
+/* Returns once every file time that the kernel hands out is at least time: a tick at most. */
+void clock_wait_for_file_time(int64_t time);

@@ -1,0 +1,275 @@
+#include "base/fs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/path.h"
+
+static int open_short(int dir, const char *path, int flags)
+{
+	struct open_how how = {
+		.flags = (unsigned)(flags | O_CLOEXEC),
+		.resolve = RESOLVE_NO_SYMLINKS | (dir == AT_FDCWD ? 0 : RESOLVE_BENEATH),
+	};
+
+	return (int)TEMP_FAILURE_RETRY(
+		syscall(SYS_openat2, dir, *path ? path : ".", &how, sizeof(how)));
+}
+
+int fs_open(int dir, const char *path, int flags)
+{
+	AUTO(fd) int step = -1;
+
+	if (dir == -1) {
+		errno = ENOENT;
+		return -1;
+	}
+	while (strlen(path) >= PATH_MAX) {
+		const char *slash = memrchr(path, '/', PATH_MAX - 1);
+
+		if (!slash) {
+			errno = ENAMETOOLONG;
+			return -1;
+		}
+
+		AUTO(mem) char *head = text_copy_n(path, (size_t)(slash - path));
+
+		dir = open_short(dir, head, O_PATH | O_DIRECTORY);
+		fd_cleanup(&step);
+		step = dir;
+		if (dir < 0)
+			return -1;
+		path = slash + 1;
+	}
+	return open_short(dir, path, flags);
+}
+
+int fs_open_dir(int dir, const char *path)
+{
+	return fs_open(dir, path, O_RDONLY | O_DIRECTORY);
+}
+
+int fs_open_file(int dir, const char *path)
+{
+	AUTO(fd) int fd = fs_open(dir, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return -1;
+	if (!S_ISREG(status.st_mode)) {
+		errno = EINVAL;
+		return -1;
+	}
+	return fd_take(&fd);
+}
+
+int fs_open_parent(int dir, const char *path)
+{
+	AUTO(mem) char *parent = path_parent(path);
+
+	return fs_open_dir(dir, parent);
+}
+
+int fs_make_dirs(int dir, const char *path, mode_t mode)
+{
+	int fd = fs_open_dir(dir, path);
+
+	if (fd >= 0 || errno != ENOENT || !*path_name(path))
+		return fd;
+
+	AUTO(mem) char *above = path_parent(path);
+	AUTO(fd) int parent = fs_make_dirs(dir, above, mode);
+
+	if (parent < 0 || (mkdirat(parent, path_name(path), mode) < 0 && errno != EEXIST))
+		return -1;
+	return fs_open_dir(parent, path_name(path));
+}
+
+bool fs_is_missing(int code)
+{
+	return code == ENOENT || code == ENOTDIR || code == ELOOP;
+}
+
+static int64_t nanoseconds(struct statx_timestamp time)
+{
+	/* A program can set an mtime that 64 bits of nanoseconds do not hold. */
+	const int64_t most = INT64_MAX / 1000000000 - 1;
+	int64_t seconds = time.tv_sec > most ? most : time.tv_sec;
+
+	return (seconds < -most ? -most : seconds) * 1000000000 + time.tv_nsec;
+}
+
+int fs_stat(int dir, const char *path, struct entry *entry)
+{
+	AUTO(fd) int parent = -1;
+	struct statx status;
+
+	*entry = (struct entry){0};
+	if (dir == -1)
+		return 0;
+	if (strchr(path, '/')) {
+		AUTO(mem) char *above = path_parent(path);
+
+		dir = parent = fs_open(dir, above, O_PATH | O_DIRECTORY);
+		if (dir < 0)
+			return fs_is_missing(errno) ? 0 : -1;
+	}
+	if (statx(dir, path_name(path), AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT,
+		  STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
+		return errno == ENOENT ? 0 : -1;
+	*entry = (struct entry){
+		.inode = status.stx_ino,
+		.size = status.stx_size,
+		.mtime = nanoseconds(status.stx_mtime),
+		.ctime = nanoseconds(status.stx_ctime),
+		.btime = status.stx_mask & STATX_BTIME ? nanoseconds(status.stx_btime) : 0,
+		.mode = status.stx_mode,
+		.links = status.stx_nlink,
+		.group = status.stx_gid,
+		.whiteout = S_ISCHR(status.stx_mode) && status.stx_rdev_major == 0 &&
+			    status.stx_rdev_minor == 0,
+	};
+	return 0;
+}
+
+int fs_read(int dir, const char *path, size_t limit, struct bytes *out)
+{
+	AUTO(fd) int fd = fs_open_file(dir, path);
+
+	return fd < 0 ? -1 : fd_read_all(fd, limit, out);
+}
+
+int fs_read_link(int dir, const char *path, struct bytes *out)
+{
+	AUTO(fd) int fd = fs_open(dir, path, O_PATH | O_NOFOLLOW);
+	char target[PATH_MAX];
+	ssize_t length = fd < 0 ? -1 : readlinkat(fd, "", target, sizeof(target));
+
+	if (length < 0)
+		return -1;
+	bytes_add(out, target, (size_t)length);
+	return 0;
+}
+
+static int type_of(int dir, const struct dirent64 *item)
+{
+	struct stat status;
+
+	if (item->d_type != DT_UNKNOWN)
+		return item->d_type;
+	if (fstatat(dir, item->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return DT_REG;
+	return IFTODT(status.st_mode);
+}
+
+int fs_each(int dir, void (*visit)(const char *name, uint64_t inode, int type, void *context),
+	    void *context)
+{
+	enum {
+		BLOCK = 32768
+	};
+
+	if (dir == -1)
+		return 0;
+	if (lseek(dir, 0, SEEK_SET) < 0)
+		return -1;
+
+	AUTO(mem) char *block = mem_resize(NULL, BLOCK, 1);
+
+	for (;;) {
+		ssize_t size = getdents64(dir, block, BLOCK);
+
+		if (size <= 0)
+			return size == 0 || errno == ENOENT ? 0 : -1;
+		for (ssize_t at = 0; at < size;) {
+			const struct dirent64 *item = (const void *)(block + at);
+
+			if (strcmp(item->d_name, ".") != 0 && strcmp(item->d_name, "..") != 0)
+				visit(item->d_name, item->d_ino, type_of(dir, item), context);
+			at += item->d_reclen;
+		}
+	}
+}
+
+static void add_name(const char *name, uint64_t inode, int type, void *names)
+{
+	(void)inode;
+	(void)type;
+	strings_add(names, name);
+}
+
+int fs_list(int dir, struct strings *names)
+{
+	if (fs_each(dir, add_name, names) < 0)
+		return -1;
+	strings_sort(names);
+	return 0;
+}
+
+static int write_new(int dir, const char *name, const void *data, size_t size, mode_t mode,
+		     bool durable)
+{
+	AUTO(fd) int fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd < 0 || fd_write(fd, data, size) < 0 || fchmod(fd, mode) < 0 ||
+	    (durable && fsync(fd) < 0))
+		return -1;
+	return close(fd_take(&fd));
+}
+
+int fs_create(int dir, const char *name, const void *data, size_t size, mode_t mode)
+{
+	return write_new(dir, name, data, size, mode, false);
+}
+
+int fs_save(int dir, const char *name, const void *data, size_t size)
+{
+	AUTO(mem) char *staged = text_format(".%s.ephemeral-new", name);
+
+	unlinkat(dir, staged, 0);
+	if (write_new(dir, staged, data, size, 0600, true) < 0 ||
+	    renameat(dir, staged, dir, name) < 0) {
+		int code = errno;
+
+		unlinkat(dir, staged, 0);
+		errno = code;
+		return -1;
+	}
+	return fsync(dir);
+}
+
+int cursor_parent(struct cursor *cursor, const char *path)
+{
+	char *parent = path_parent(path);
+
+	if (cursor->fd >= 0 && text_equal(cursor->path, parent)) {
+		free(parent);
+		return cursor->fd;
+	}
+	cursor_cleanup(cursor);
+	cursor->path = parent;
+	cursor->fd = fs_open_dir(cursor->root, parent);
+	return cursor->fd;
+}
+
+int cursor_stat(struct cursor *cursor, const char *path, struct entry *entry)
+{
+	int dir = cursor_parent(cursor, path);
+
+	if (dir < 0 && !fs_is_missing(errno))
+		return -1;
+	return fs_stat(dir, path_name(path), entry);
+}
+
+void cursor_cleanup(struct cursor *cursor)
+{
+	fd_cleanup(&cursor->fd);
+	free(cursor->path);
+	cursor->path = NULL;
+}

@@ -1,0 +1,61 @@
+/*
+ * File operations confined beneath a directory descriptor. They follow no symlink, open no FIFO
+ * and take relative paths of any length, so they are fit for trees that an agent wrote.
+ * On failure they give -1 and set errno; the caller knows what to call the path.
+ */
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/fd.h"
+
+/* What identifies one version of a directory entry. A mode of 0 means that there is none. */
+struct entry {
+	uint64_t inode, size;
+	int64_t mtime, ctime, btime; /* nanoseconds; btime is 0 where it is not known */
+	uint32_t mode, links, group;
+	bool whiteout; /* a character device 0:0 */
+};
+
+/* An empty path is dir itself. With AT_FDCWD, path may be absolute. */
+int fs_open(int dir, const char *path, int flags);
+int fs_open_dir(int dir, const char *path);
+/* Opens a regular file for reading; anything else fails with EINVAL. */
+int fs_open_file(int dir, const char *path);
+/* Opens the directory that holds path; path_name() gives the rest. */
+int fs_open_parent(int dir, const char *path);
+/* Opens a directory, creating it and its parents with mode where they are missing. */
+int fs_make_dirs(int dir, const char *path, mode_t mode);
+/* Whether errno says that a path is not there: missing, or behind a file or a symlink. */
+bool fs_is_missing(int code);
+
+/* What is not there, also where dir is -1, is no failure: it gives an entry of mode 0. */
+int fs_stat(int dir, const char *path, struct entry *entry);
+int fs_read(int dir, const char *path, size_t limit, struct bytes *out);
+int fs_read_link(int dir, const char *path, struct bytes *out);
+/* Adds the names in dir, sorted, without "." and "..". A dir of -1 is empty. */
+int fs_list(int dir, struct strings *names);
+/* Calls visit for each name in dir, in no order. type is a DT_ value, never DT_UNKNOWN. */
+int fs_each(int dir, void (*visit)(const char *name, uint64_t inode, int type, void *context),
+	    void *context);
+
+/* Creates name, which must not exist, with exactly mode. */
+int fs_create(int dir, const char *name, const void *data, size_t size, mode_t mode);
+/* Replaces name durably, with mode 0600: after a crash it holds the old bytes or the new. */
+int fs_save(int dir, const char *name, const void *data, size_t size);
+
+/* Remembers the last directory that it opened, for visiting many paths in tree order. */
+struct cursor {
+	int root; /* borrowed */
+	int fd;
+	char *path;
+};
+
+#define CURSOR_AT(root_fd) ((struct cursor){.root = (root_fd), .fd = -1})
+/* The directory that holds path, borrowed until the next call. */
+int cursor_parent(struct cursor *cursor, const char *path);
+/* fs_stat through the cursor. */
+int cursor_stat(struct cursor *cursor, const char *path, struct entry *entry);
+/* Also forgets the directory, after which the cursor can be used again. */
+void cursor_cleanup(struct cursor *cursor);

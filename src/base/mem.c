@@ -1,0 +1,36 @@
+#include "base/mem.h"
+
+#include <string.h>
+
+void *mem_zeroed(size_t count, size_t size)
+{
+	void *memory = calloc(count ? count : 1, size);
+
+	if (!memory)
+		abort();
+	return memory;
+}
+
+void *mem_resize(void *memory, size_t count, size_t size)
+{
+	memory = reallocarray(memory, count ? count : 1, size);
+	if (!memory)
+		abort();
+	return memory;
+}
+
+void *mem_grow(void *items, size_t count, size_t *capacity, size_t size)
+{
+	if (!items || count >= *capacity) {
+		*capacity = count + count / 2 + 8;
+		items = mem_resize(items, *capacity, size);
+	}
+	memset((char *)items + count * size, 0, size);
+	return items;
+}
+
+void mem_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+	if (count > 1)
+		qsort(items, count, size, compare);
+}

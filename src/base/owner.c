@@ -1,0 +1,200 @@
+#include "base/owner.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+
+/*
+ * A request to the outside process. REQUEST_RUN comes with the three standard descriptors and a
+ * file of NUL-separated fields: the directory, the arguments, the changes to the environment.
+ */
+struct request {
+	enum {
+		REQUEST_RUN,
+		REQUEST_GROUP
+	} kind;
+	size_t argument_count;
+};
+
+static bool has_rights;
+static int outside = -1;
+static pid_t direct_child = -1; /* started by us, while we are outside ourselves */
+
+static int write_setting(const char *path, const char *text, struct error *err)
+{
+	AUTO(fd) int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || fd_write(fd, text, strlen(text)) < 0)
+		return error_errno(err, "cannot set up a user namespace: %s", path);
+	return 0;
+}
+
+int owner_map_ids(uid_t uid, gid_t gid, struct error *err)
+{
+	AUTO(mem) char *users = text_format("%u %u 1", uid, uid);
+	AUTO(mem) char *groups = text_format("%u %u 1", gid, gid);
+
+	if (write_setting("/proc/self/uid_map", users, err) < 0 ||
+	    write_setting("/proc/self/setgroups", "deny", err) < 0)
+		return -1;
+	return write_setting("/proc/self/gid_map", groups, err);
+}
+
+static int copy_group(int model, int fd)
+{
+	struct stat status;
+
+	if (fstat(model, &status) < 0)
+		return -1;
+	return fchownat(fd, "", (uid_t)-1, status.st_gid, AT_EMPTY_PATH);
+}
+
+/* Answers twice: with an error (status 0 if the program started), then with its status. */
+static void serve_run(int socket, const struct request *request, int fds[FD_MESSAGE_MAX])
+{
+	AUTO(bytes) struct bytes fields = {0};
+	AUTO(strings) struct strings argv = {0};
+	AUTO(strings) struct strings env = {0};
+	struct error err = {0};
+	size_t at = 0;
+
+	fd_read_all(fds[3], SIZE_MAX, &fields);
+
+	const char *dir = bytes_next(&fields, &at, '\0');
+
+	for (const char *field; (field = bytes_next(&fields, &at, '\0'));)
+		strings_add(argv.count < request->argument_count ? &argv : &env, field);
+
+	struct process process = {.argv = (const char *const *)argv.items,
+				  .env = (const char *const *)env.items,
+				  .dir = dir && *dir ? dir : NULL,
+				  .fds = {fds[0], fds[1], fds[2]}};
+	pid_t pid = argv.count ? process_start(&process, &err) : error_set(&err, "nothing to run");
+
+	/* A pager sees the end of its input only once nobody else holds the pipe. */
+	for (int i = 0; i < FD_MESSAGE_MAX; i++)
+		fd_cleanup(&fds[i]);
+	fd_send(socket, &err, sizeof(err), NULL, 0);
+	if (pid >= 0) {
+		int status = process_wait(pid);
+
+		fd_send(socket, &status, sizeof(status), NULL, 0);
+	}
+}
+
+static __attribute__((noreturn)) void serve(int socket)
+{
+	struct request request;
+	int fds[FD_MESSAGE_MAX];
+
+	/* It holds no lock and no pipe of its parent's, and ends when its parent does. */
+	fd_close_others(&socket, 1);
+	for (int fd = 0, null = open("/dev/null", O_RDWR | O_CLOEXEC); fd < 3; fd++)
+		dup2(null, fd);
+	signal(SIGINT, SIG_IGN);
+	signal(SIGQUIT, SIG_IGN);
+	while (fd_receive(socket, &request, sizeof(request), fds, FD_MESSAGE_MAX) > 0) {
+		if (request.kind == REQUEST_RUN) {
+			serve_run(socket, &request, fds);
+			continue;
+		}
+
+		int code = copy_group(fds[0], fds[1]) < 0 ? errno : 0;
+
+		fd_cleanup(&fds[0]);
+		fd_cleanup(&fds[1]);
+		fd_send(socket, &code, sizeof(code), NULL, 0);
+	}
+	_exit(0);
+}
+
+static int leave_process_outside(struct error *err)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_errno(err, "cannot make a socket pair");
+	outside = ends[0];
+
+	AUTO(fd) int theirs = ends[1];
+	pid_t pid = fork();
+
+	if (pid == 0)
+		serve(theirs);
+	return pid < 0 ? error_errno(err, "cannot start a process") : 0;
+}
+
+int owner_take_rights(struct error *err)
+{
+	uid_t uid = geteuid();
+	gid_t gid = getegid();
+
+	if (has_rights || uid == 0)
+		return 0;
+	if (leave_process_outside(err) < 0)
+		return -1;
+	if (unshare(CLONE_NEWUSER) < 0)
+		return error_errno(err, "cannot create a user namespace");
+	has_rights = true;
+	return owner_map_ids(uid, gid, err);
+}
+
+int owner_start(const struct process *process, struct error *err)
+{
+	AUTO(bytes) struct bytes fields = {0};
+	struct request request = {.kind = REQUEST_RUN};
+	int fds[FD_MESSAGE_MAX];
+
+	if (outside < 0) {
+		direct_child = process_start(process, err);
+		return direct_child < 0 ? -1 : 0;
+	}
+	bytes_add_field(&fields, process->dir ? process->dir : "");
+	while (process->argv[request.argument_count])
+		bytes_add_field(&fields, process->argv[request.argument_count++]);
+	for (const char *const *change = process->env; change && *change; change++)
+		bytes_add_field(&fields, *change);
+
+	AUTO(fd) int file = fd_from_memory(fields.data, fields.size);
+
+	for (int fd = 0; fd < 3; fd++)
+		fds[fd] = process->fds[fd] >= 0 ? process->fds[fd] : fd;
+	fds[3] = file;
+	if (file < 0 || fd_send(outside, &request, sizeof(request), fds, FD_MESSAGE_MAX) < 0 ||
+	    fd_receive(outside, err, sizeof(*err), NULL, 0) <= 0)
+		return error_errno(err, "cannot run %s", process->argv[0]);
+	return err->status ? -1 : 0;
+}
+
+int owner_wait(void)
+{
+	int status;
+
+	if (direct_child >= 0) {
+		status = process_wait(direct_child);
+		direct_child = -1;
+		return status;
+	}
+	return fd_receive(outside, &status, sizeof(status), NULL, 0) > 0 ? status : STATUS_FAILED;
+}
+
+int owner_copy_group(int model, int fd)
+{
+	struct request request = {.kind = REQUEST_GROUP};
+	int code = EPIPE;
+
+	if (outside < 0)
+		return copy_group(model, fd);
+	if (fd_send(outside, &request, sizeof(request), (int[]){model, fd}, 2) < 0 ||
+	    fd_receive(outside, &code, sizeof(code), NULL, 0) < 0)
+		return -1;
+	errno = code;
+	return code ? -1 : 0;
+}

@@ -1,0 +1,23 @@
+/*
+ * An agent may leave files of mode 000 and read-only directories. To read and replace them without
+ * touching their modes, ephemeral enters a user namespace that maps only its own ids: there it
+ * holds capabilities over the user's own files, and over nothing else.
+ *
+ * From inside, other users and groups have no name, and setuid programs do not work. So one
+ * process stays outside, to run the user's programs (pager, hooks, diff tool) and to set groups.
+ */
+#pragma once
+
+#include "base/process.h"
+
+/* Writes the identity maps of a user namespace that the caller has just entered. */
+int owner_map_ids(uid_t uid, gid_t gid, struct error *err);
+/* Enters the namespace. It does nothing for root, or the second time. */
+int owner_take_rights(struct error *err);
+
+/* Starts a program outside the namespace. One at a time: owner_wait must follow. */
+int owner_start(const struct process *process, struct error *err);
+/* Gives its status as process_wait does. */
+int owner_wait(void);
+/* Gives the file fd the group of the file model. Both may be O_PATH. Gives -1 and sets errno. */
+int owner_copy_group(int model, int fd);

@@ -1,0 +1,5 @@
+/* Removes whole trees of the user's own, however deep, and whatever their modes. */
+#pragma once
+
+/* Follows no symlink. What is not there is no failure. Gives -1 and sets errno. */
+int remove_tree(int dir, const char *name);

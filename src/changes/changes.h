@@ -1,0 +1,115 @@
+/*
+ * The change set: the sorted list of differences that a session made, and the one thing that
+ * status, diff and commit read. Each change says what a commit would do to the host as it is now.
+ * Names, contents and subjects in it are the agent's, and must be escaped for display.
+ */
+#pragma once
+
+#include "base/fs.h"
+#include "session/session.h"
+
+enum change_kind {
+	CHANGE_ADDED,
+	CHANGE_MODIFIED, /* content, link target, attributes or hard links; maybe the mode too */
+	CHANGE_DELETED,
+	CHANGE_MODE,
+	CHANGE_TYPE,
+};
+
+enum conflict {
+	CONFLICT_NONE,
+	CONFLICT_EDITED,
+	CONFLICT_CREATED,
+	CONFLICT_DELETED,
+	CONFLICT_ADDED_INSIDE,
+	CONFLICT_DIRECTORY,
+	CONFLICT_UNSURE,
+	CONFLICT_HIDDEN,
+	CONFLICT_REF_MOVED,
+	CONFLICT_CHECKOUT,
+	CONFLICT_REPOSITORY,
+	/* From here on, only the host's side can be taken. */
+	CONFLICT_PROTECTED,
+	CONFLICT_HOLDS_KEPT,
+	CONFLICT_TOO_DEEP,
+	CONFLICT_INCOMPLETE,
+	CONFLICT_COUNT
+};
+
+/* What a path is to git. All but GIT_NONE are internals, which diff leaves out. */
+enum git_role {
+	GIT_NONE,
+	GIT_FILE,     /* any other entry of a git directory, or that directory itself */
+	GIT_NOTE,     /* bookkeeping (COMMIT_EDITMSG, FETCH_HEAD) that yields to the host's */
+	GIT_CHECKOUT, /* the state of a merge or rebase, which goes with HEAD and the index */
+	GIT_INDEX,    /* something was staged */
+	GIT_REF,      /* a ref, HEAD or a stash entry; not written as a file. See change.move */
+};
+
+/* A ref that the session moved. A value is an object id, "ref: TARGET", or NULL for none. */
+struct ref_move {
+	char *name; /* "HEAD", "refs/heads/main"; "refs/stash" once for each entry added or dropped
+		     */
+	char *old, *new;
+	char *message;		 /* of a stash entry */
+	size_t gained, lost;	 /* commits, against old; for a new ref, against all the host's */
+	struct strings subjects; /* of the newest few gained commits, oldest first */
+	bool saved_aside;	 /* the host keeps its own; new goes under refs/ephemeral/ */
+};
+
+struct change {
+	char *path;	       /* absolute */
+	const char *sensitive; /* why it needs its own yes, or NULL */
+	struct ref_move *move; /* for GIT_REF */
+	struct entry host;     /* the old side; mode 0 if absent */
+	struct entry upper;    /* the new side; mode 0 if deleted */
+	uint32_t
+		ignored_from; /* if git ignores it: the length of path's outermost ignored prefix */
+	int16_t layer;
+	int16_t repository; /* an index into the session's, for what is part of a unit; else -1 */
+	uint8_t kind;	    /* enum change_kind */
+	uint8_t conflict;   /* enum conflict */
+	uint8_t git;	    /* enum git_role */
+	bool attrs_differ : 1;
+	bool same_content : 1; /* two regular files whose bytes are equal */
+	bool selected : 1;     /* by changes_select; all are at first */
+};
+
+struct changes {
+	struct change *items; /* in tree order; a directory that is added or deleted is one too */
+	size_t count, capacity;
+	const struct session *session;
+	char digest[65]; /* of all of them, selected or not */
+	struct strings
+		notices; /* whole sentences about what a commit will leave alone; unescaped */
+	struct changes_state *state;
+};
+
+enum side {
+	SIDE_HOST,
+	SIDE_SESSION
+};
+
+/* The caller has taken the owner's rights (base/owner.h). The session may be running. */
+int changes_read(struct changes *changes, const struct session *session, struct error *err);
+void changes_cleanup(struct changes *changes);
+
+/* Selects what lies at or below the absolute paths. A path that covers no change is an error. */
+int changes_select(struct changes *changes, const struct strings *paths, struct error *err);
+/* The change at an absolute path, or NULL. */
+struct change *changes_find(const struct changes *changes, const char *path);
+/* The path as users see it: relative to the workspace ("." for itself), absolute outside it. */
+const char *changes_name(const struct changes *changes, const struct change *change);
+bool changes_in_workspace(const struct changes *changes, const struct change *change);
+/* Whether --fail-on-change counts it. */
+bool changes_is_notable(const struct change *change);
+/* Opens one side, which must be a regular file. */
+int changes_open(const struct changes *changes, const struct change *change, enum side side,
+		 struct error *err);
+int changes_read_link(const struct changes *changes, const struct change *change, enum side side,
+		      struct bytes *target, struct error *err);
+
+/* Completes "PATH ...": "was changed on the host too". */
+const char *conflict_describe(enum conflict conflict);
+/* A stable word for JSON: "edited". */
+const char *conflict_name(enum conflict conflict);

@@ -1,0 +1,93 @@
+/* What the verbs share. A verb gives its exit status, or -1 with an error for main to print. */
+#pragma once
+
+#include "changes/changes.h"
+#include "commit/commit.h"
+#include "policy/settings.h"
+
+struct invocation {
+	struct settings settings;
+	struct store store;
+	struct session session;
+	struct changes changes;
+};
+
+/* say.c: ephemeral's own words, on standard error, escaped. */
+void say(const char *format, ...) PRINTF(1);
+/* An indented line under the last one. */
+void say_more(const char *format, ...) PRINTF(1);
+void say_error(const struct error *err);
+/* Whether output to fd gets colour, by --color, NO_COLOR and TERM. */
+bool say_in_color(const struct settings *settings, int fd);
+
+/* pick.c */
+enum purpose {
+	FOR_READING, /* takes no lock, so a hook can look at a session that is being committed */
+	FOR_WRITING, /* locks a kept session */
+};
+
+/*
+ * Opens call->session: the one that the operand names, or the workspace's one pending session.
+ * An interrupted commit is recovered and a killed run settled first.
+ */
+int pick_session(struct invocation *call, enum purpose purpose, struct error *err);
+/* Takes the lock of the open session, which must be kept, and reads its record again. */
+int pick_lock(struct invocation *call, struct error *err);
+/* Reads call->changes (anew, if they were read before) and selects the PATH arguments. */
+int pick_changes(struct invocation *call, struct error *err);
+
+/* dispatch.c: the absolute path of the program that users run. */
+char *dispatch_launcher_path(void);
+
+/* commit.c */
+/*
+ * Commits what is selected in call->changes, with the hooks, and says what it did. The caller
+ * holds the lock, and has read the changes since taking it.
+ */
+int cli_commit(struct invocation *call, const struct commit_request *request, struct error *err);
+
+/* ask.c */
+/* Waits for one of keys, ignoring all that was typed before. Gives 0 for Ctrl-C or a hang-up. */
+int ask_key(const char *question, const char *keys);
+/*
+ * Puts the questions that a commit of the selection needs (sensitive changes, conflicts), and
+ * fills request with the answers. Gives false if the user backs out.
+ */
+bool ask_before_commit(const struct invocation *call, struct commit_request *request);
+
+/* status.c: the summary of call->changes, fitted to the terminal behind out if there is one. */
+int cli_summary(struct invocation *call, FILE *out, struct error *err);
+/* diff.c: the patch of call->changes on standard output, paged on a terminal. */
+int cli_diff(struct invocation *call, struct error *err);
+/* review.c: the interactive review of the open, unlocked session. It may commit. */
+int cli_review(struct invocation *call, struct error *err);
+
+/* hooks.c */
+enum hook_event {
+	HOOK_PRE_RUN,
+	HOOK_POST_RUN,
+	HOOK_PRE_COMMIT,
+	HOOK_POST_COMMIT,
+	HOOK_POST_DISCARD,
+	HOOK_EVENT_COUNT
+};
+
+bool hooks_exist(const struct settings *settings, enum hook_event event);
+/*
+ * Runs the event's hooks with status (the text of status --json) on their standard input.
+ * A failing pre- hook gives a refusal; any other that fails is only mentioned.
+ */
+int hooks_run(const struct invocation *call, enum hook_event event, const struct bytes *status,
+	      struct error *err);
+
+int verb_run(struct invocation *call, struct error *err);
+int verb_resume(struct invocation *call, struct error *err);
+int verb_finish(struct invocation *call, struct error *err);
+int verb_list(struct invocation *call, struct error *err);
+int verb_status(struct invocation *call, struct error *err);
+int verb_diff(struct invocation *call, struct error *err);
+int verb_review(struct invocation *call, struct error *err);
+int verb_commit(struct invocation *call, struct error *err);
+int verb_discard(struct invocation *call, struct error *err);
+int verb_undo(struct invocation *call, struct error *err);
+int verb_gc(struct invocation *call, struct error *err);

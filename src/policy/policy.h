@@ -1,0 +1,37 @@
+/* Profiles, config and flags become the description of one run. Nothing here changes a file. */
+#pragma once
+
+#include "base/layout.h"
+#include "policy/settings.h"
+
+struct policy {
+	struct layout layout;
+	struct strings argv;
+	struct strings env; /* NAME=VALUE, complete but for EPHEMERAL_SESSION */
+	char *cwd;
+	char *hostname;
+	bool host_network;
+	/*
+	 * The KEY=VALUE settings that a resume needs besides the layout (profiles, net, hostname,
+	 * the names of variables). They are stored, so they never hold a variable's value.
+	 */
+	struct strings remembered;
+	struct strings warnings; /* for the user, one line each */
+};
+
+/* What a resume starts from. */
+struct policy_origin {
+	const struct layout *layout;
+	const struct strings *remembered, *argv;
+	const char *cwd;
+};
+
+/* The workspace of the current directory, or the one that --workspace names, as a real path. */
+int policy_find_workspace(const struct settings *settings, char **workspace, struct error *err);
+/*
+ * origin is NULL for a new session. With one, its rules and layers stay as they are, new ones are
+ * added, and its command is the default.
+ */
+int policy_build(struct policy *policy, const struct settings *settings,
+		 const struct policy_origin *origin, struct error *err);
+void policy_cleanup(struct policy *policy);

@@ -1,0 +1,99 @@
+/* The options of a run, as flags and config give them. The option table is in options.c. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum ending {
+	END_ASK,
+	END_COMMIT,
+	END_DISCARD,
+	END_KEEP
+};
+
+enum on_sensitive {
+	SENSITIVE_REFUSE,
+	SENSITIVE_ALLOW,
+	SENSITIVE_SKIP
+};
+
+enum on_conflict {
+	CONFLICT_REFUSE,
+	CONFLICT_TAKE_HOST,
+	CONFLICT_TAKE_SESSION
+};
+
+enum color_choice {
+	COLOR_AUTO,
+	COLOR_ALWAYS,
+	COLOR_NEVER
+};
+
+/* Each option names the verbs that take it. */
+enum verb_mask {
+	VERB_RUN = 1 << 0,
+	VERB_RESUME = 1 << 1,
+	VERB_LIST = 1 << 2,
+	VERB_STATUS = 1 << 3,
+	VERB_DIFF = 1 << 4,
+	VERB_REVIEW = 1 << 5,
+	VERB_COMMIT = 1 << 6,
+	VERB_DISCARD = 1 << 7,
+	VERB_UNDO = 1 << 8,
+	VERB_GC = 1 << 9,
+};
+
+/* One option that shapes the sandbox (ro, env, net, profile...), in the order given. */
+struct setting {
+	const char *key; /* its long name, from the option table */
+	char *value;
+	char *origin; /* "command line", or a file and line */
+};
+
+struct settings {
+	enum ending ending;
+	bool fail_on_change;
+	char *report; /* absolute */
+	char *name;
+	char *workspace; /* as given with --workspace, or NULL */
+	char *state_dir; /* absolute and always set, once settings_load has run */
+	char *config_dir;
+	int64_t timeout; /* nanoseconds; 0: none */
+	bool quiet;
+	bool help;
+	bool throwaway; /* resume: on a layer of its own, which is discarded */
+
+	bool all, json, stat, exit_code;
+	char *tool;
+	enum color_choice color;
+
+	bool dry_run;
+	char *expect;
+	enum on_sensitive on_sensitive;
+	enum on_conflict on_conflict;
+
+	int64_t undo_age;   /* undo-age: nanoseconds for which a commit can be undone; 7 days */
+	uint64_t undo_size; /* undo-size: bytes for all held sessions together; 5 GiB */
+	int64_t kept_age;   /* gc --kept AGE: also remove kept sessions this old; -1: never */
+
+	struct {
+		struct setting *items;
+		size_t count, capacity;
+	} sandbox;
+
+	struct strings operands; /* the words before "--" that are no options: SESSION */
+	struct strings rest;	 /* COMMAND, or the PATHs after "--" */
+};
+
+/*
+ * Reads args (the words after the verb, ending with NULL), then the environment and the user's
+ * config for what the flags left open. For VERB_RUN the first word that is no option starts the
+ * command; for the others, options and operands mix until "--".
+ */
+int settings_load(struct settings *settings, enum verb_mask verb, char *const *args,
+		  struct error *err);
+/* Lists the options that verb takes, for --help. */
+void settings_print_options(FILE *out, enum verb_mask verb);
+void settings_cleanup(struct settings *settings);

@@ -1,0 +1,8 @@
+/* The object that status --json prints, hooks read and --report writes. */
+#pragma once
+
+#include "changes/changes.h"
+
+/* Adds the object, with the selected changes, and a newline. With_exit adds exit_status. */
+int json_describe(const struct changes *changes, bool with_exit, struct bytes *out,
+		  struct error *err);

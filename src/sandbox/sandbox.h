@@ -1,0 +1,47 @@
+/* Runs one command in namespaces, on a root that holds only what a layout puts there. */
+#pragma once
+
+#include "base/error.h"
+#include "base/layout.h"
+
+/*
+ * The directories of one layer, as absolute paths without symlinks; NULL where there is none.
+ * An overlay stacks, from the top: upper, lowers, the shim that hides paths, the host's directory.
+ * Without an upper it is read-only. A private layer is its upper alone, or else a tmpfs.
+ */
+struct sandbox_layer {
+	char *upper, *work; /* they exist, and work is empty */
+	char *lowers[2];
+	bool without_host;
+};
+
+struct sandbox {
+	const struct layout *layout;
+	const struct sandbox_layer *layers; /* one for each of the layout's */
+	const char *const *argv;
+	const char *const *env;
+	const char *cwd;
+	const char *hostname;
+	bool host_network;
+	/*
+	 * Attached, the command has our standard descriptors (terminals among them are relayed
+	 * through a pty of its own) and our signals. Otherwise it has fds, and no terminal.
+	 */
+	bool attached;
+	int fds[3];
+	int64_t not_before; /* the command starts once file times have reached this; 0: at once */
+	int64_t timeout;    /* nanoseconds; 0: none */
+	int alive_fd;	    /* held open until every process of the sandbox is gone; or -1 */
+};
+
+struct sandbox_result {
+	int status; /* as a shell gives it */
+	bool timed_out;
+};
+
+/*
+ * Returns when the command has ended and no process of the sandbox is left; if the caller dies,
+ * they all end. On -1 the command has not run. err->status is then 126 or 127 if the sandbox
+ * stood but the command could not be started.
+ */
+int sandbox_run(const struct sandbox *sandbox, struct sandbox_result *result, struct error *err);

@@ -1,0 +1,92 @@
+/* The store of sessions: their records, locks and directories. docs/formats.md has the format. */
+#pragma once
+
+#include "base/error.h"
+#include "base/layout.h"
+
+struct store {
+	char *path;
+	int fd;	      /* -1 if there is no store yet, and none was asked for */
+	int sessions; /* likewise */
+};
+
+enum session_state {
+	SESSION_RUNNING,
+	SESSION_KEPT,
+	SESSION_COMMITTED,
+	SESSION_DISCARDED,
+	SESSION_STATE_COUNT
+};
+
+/* A repository whose refs and index are carried as a unit. */
+struct repository {
+	char *git_dir;
+	char *common_dir;
+};
+
+struct session {
+	const struct store *store;
+	char *name;
+	char *path;
+	int fd;
+	int lock; /* -1 unless we hold it */
+
+	char id[17]; /* random; unlike the name, it is never used again */
+	enum session_state state;
+	struct layout layout;
+	struct strings argv, remembered; /* of the first run */
+	char *cwd;
+	struct {
+		struct repository *items;
+		size_t count, capacity;
+	} repositories;
+	int64_t created, changed; /* changed: when it last entered a state or was committed from */
+
+	/* The latest run. */
+	char *program;
+	int64_t started, ended;
+	int exit_status; /* -1 while it runs, or if ephemeral was killed */
+	char boot_id[37];
+	bool unsynced;		/* a power cut or crash caught it before its data was synced */
+	struct strings dropped; /* what it left in $HOME outside every rule */
+	size_t dropped_count;	/* may be more than are named */
+};
+
+#define STORE_INIT ((struct store){.fd = -1, .sessions = -1})
+#define SESSION_INIT ((struct session){.fd = -1, .lock = -1})
+
+extern const char *const session_state_names[SESSION_STATE_COUNT];
+
+int store_open(struct store *store, const char *path, bool create, struct error *err);
+/* The names of all sessions, sorted. */
+int store_list(const struct store *store, struct strings *names, struct error *err);
+void store_cleanup(struct store *store);
+
+int session_check_name(const char *name, struct error *err);
+/* Makes a locked session without a record. With a NULL name it picks one. */
+int session_create(struct session *session, const struct store *store, const char *name,
+		   struct error *err);
+/* Opens the directory only, so that a damaged session can still be locked and removed. */
+int session_open(struct session *session, const struct store *store, const char *name,
+		 struct error *err);
+/* Reads the record, anew if it was read before. */
+int session_load(struct session *session, struct error *err);
+/* Only the first record of a session may be saved without being durable. */
+int session_save(struct session *session, bool durable, struct error *err);
+int session_set_state(struct session *session, enum session_state state, struct error *err);
+bool session_is_held(const struct session *session);
+
+/* Gives 1 with the lock taken and no sandbox left on the session, 0 if somebody else has it. */
+int session_try_lock(struct session *session, struct error *err);
+void session_unlock(struct session *session);
+/* A descriptor that keeps the next holder of the lock waiting until all its copies are closed. */
+int session_mark_alive(const struct session *session, struct error *err);
+
+/* Opens a directory of a layer ("upper", "work", "pin"); -1 and errno if it is not there. */
+int session_open_layer(const struct session *session, size_t layer, const char *part);
+char *session_layer_path(const struct session *session, size_t layer, const char *part);
+/* Returns when the data is gone. The caller holds the lock. */
+int session_remove(struct session *session, struct error *err);
+/* Finishes removals that were interrupted. */
+int store_empty_trash(const struct store *store, struct error *err);
+void session_cleanup(struct session *session);

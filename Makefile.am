@@ -11,6 +11,8 @@ AM_LDFLAGS = -Wl,--as-needed
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
+VERB_SOURCES =
+check_PROGRAMS =
 
 # Both programs and the unit tests take the objects that they need from one archive.
 noinst_LIBRARIES = libephemeral.a

@@ -17,7 +17,7 @@
 				   sizeof(*(array)->items)),                                       \
 	 &(array)->items[(array)->count++])
 #define ARRAY_EACH(item, array)                                                                    \
-	for (__typeof__ (&(array)->items[0])(item) = (array)->items;                               \
+	for (__typeof__(*(array)->items) *(item) = (array)->items;                                 \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
 
 void *mem_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));

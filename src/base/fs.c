@@ -91,6 +91,19 @@ int fs_make_dirs(int dir, const char *path, mode_t mode)
 	return fs_open_dir(parent, path_name(path));
 }
 
+char *fs_real_path(const char *path)
+{
+	char *real = realpath(path, NULL);
+
+	if (real || !*path_name(path))
+		return real ? real : text_copy(path);
+
+	AUTO(mem) char *parent = path_parent(path);
+	AUTO(mem) char *above = fs_real_path(parent);
+
+	return path_join(above, path_name(path));
+}
+
 bool fs_is_missing(int code)
 {
 	return code == ENOENT || code == ENOTDIR || code == ELOOP;

@@ -27,6 +27,8 @@ int fs_open_file(int dir, const char *path);
 int fs_open_parent(int dir, const char *path);
 /* Opens a directory, creating it and its parents with mode where they are missing. */
 int fs_make_dirs(int dir, const char *path, mode_t mode);
+/* For the user's own paths: resolves the symlinks in as much of an absolute path as exists. */
+char *fs_real_path(const char *path) __attribute__((returns_nonnull));
 /* Whether errno says that a path is not there: missing, or behind a file or a symlink. */
 bool fs_is_missing(int code);
 

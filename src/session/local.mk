@@ -1,0 +1,9 @@
+libephemeral_a_SOURCES += \
+	src/session/lock.c \
+	src/session/name.c \
+	src/session/name.h \
+	src/session/record.c \
+	src/session/session.h \
+	src/session/store.c \
+	src/session/table.c \
+	src/session/table.h

@@ -75,9 +75,16 @@ int session_load(struct session *session, struct error *err);
 int session_save(struct session *session, bool durable, struct error *err);
 int session_set_state(struct session *session, enum session_state state, struct error *err);
 bool session_is_held(const struct session *session);
+/* Whether ephemeral died before it had written the record. The caller holds the lock. */
+bool session_is_stillborn(const struct session *session);
+/* Fills err for a file of the session's that is not what it should be. Gives -1. */
+int session_damaged(const struct session *session, const char *file, struct error *err);
+void session_forget_repositories(struct session *session);
 
 /* Gives 1 with the lock taken and no sandbox left on the session, 0 if somebody else has it. */
 int session_try_lock(struct session *session, struct error *err);
+/* Waits for the lock of a session that was just made, which a listing may hold for a moment. */
+int session_lock_new(struct session *session, struct error *err);
 void session_unlock(struct session *session);
 /* A descriptor that keeps the next holder of the lock waiting until all its copies are closed. */
 int session_mark_alive(const struct session *session, struct error *err);

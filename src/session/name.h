@@ -1,0 +1,12 @@
+/* Session names. Each is a safe file name, and a valid component of a git ref. */
+#pragma once
+
+#include <stdbool.h>
+
+enum {
+	NAME_LONGEST = 64
+};
+
+bool name_is_valid(const char *name);
+/* A random name such as brisk-otter. Later attempts add a number. */
+char *name_pick(unsigned attempt);

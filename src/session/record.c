@@ -1,0 +1,324 @@
+/* A session's record.json. */
+#include <jansson.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/fs.h"
+#include "session/session.h"
+
+enum {
+	RECORD_FORMAT = 1,
+	RECORD_LIMIT = 64 << 20
+};
+
+const char *const session_state_names[SESSION_STATE_COUNT] = {
+	[SESSION_RUNNING] = "running",
+	[SESSION_KEPT] = "kept",
+	[SESSION_COMMITTED] = "committed",
+	[SESSION_DISCARDED] = "discarded",
+};
+
+static const char *const type_names[RULE_TYPE_COUNT] = {
+	[RULE_ABSENT] = "absent", [RULE_DIR] = "dir", [RULE_FILE] = "file", [RULE_LINK] = "link"};
+
+/* JSON strings must be UTF-8, so any other bytes are stored as an array of numbers. */
+static json_t *pack_text(const char *text)
+{
+	if (!text || utf8_is_valid(text))
+		return text ? json_string(text) : json_null();
+
+	json_t *bytes = json_array();
+
+	for (; *text; text++)
+		json_array_append_new(bytes, json_integer((unsigned char)*text));
+	return bytes;
+}
+
+static json_t *pack_strings(const struct strings *strings)
+{
+	json_t *array = json_array();
+
+	ARRAY_EACH(text, strings)
+		json_array_append_new(array, pack_text(*text));
+	return array;
+}
+
+static json_t *pack_rule(const struct rule *rule)
+{
+	return json_pack("[s o s i b b o]", access_names[rule->access], pack_text(rule->path),
+			 type_names[rule->type], rule->layer, rule->system, rule->own,
+			 pack_text(rule->alias));
+}
+
+static json_t *pack_layout(const struct layout *layout)
+{
+	json_t *rules = json_array(), *layers = json_array(), *histories = json_array();
+
+	ARRAY_EACH(rule, &layout->rules)
+		json_array_append_new(rules, pack_rule(rule));
+	ARRAY_EACH(layer, &layout->layers)
+		json_array_append_new(layers, json_pack("{s:o s:b}", "root", pack_text(layer->root),
+							"private", layer->kind == LAYER_PRIVATE));
+	ARRAY_EACH(history, &layout->histories)
+		json_array_append_new(histories,
+				      json_pack("{s:o s:o}", "dir", pack_text(history->dir),
+						"pattern", pack_text(history->pattern)));
+	return json_pack("{s:o s:o s:o s:o s:o s:o s:o}", "workspace", pack_text(layout->workspace),
+			 "home", pack_text(layout->home), "git_dir", pack_text(layout->git_dir),
+			 "git_common_dir", pack_text(layout->git_common_dir), "layers", layers,
+			 "histories", histories, "rules", rules);
+}
+
+static json_t *pack_run(const struct session *session)
+{
+	return json_pack("{s:o s:I s:I s:i s:s s:b s:o s:I}", "program",
+			 pack_text(session->program), "started", (json_int_t)session->started,
+			 "ended", (json_int_t)session->ended, "exit_status", session->exit_status,
+			 "boot_id", session->boot_id, "unsynced", session->unsynced, "dropped",
+			 pack_strings(&session->dropped), "dropped_count",
+			 (json_int_t)session->dropped_count);
+}
+
+static json_t *pack_record(const struct session *session)
+{
+	json_t *repositories = json_array();
+
+	ARRAY_EACH(repository, &session->repositories)
+		json_array_append_new(repositories,
+				      json_pack("{s:o s:o}", "git_dir",
+						pack_text(repository->git_dir), "common_dir",
+						pack_text(repository->common_dir)));
+	return json_pack("{s:i s:s s:s s:I s:I s:o s:o s:o s:o s:o s:o}", "format", RECORD_FORMAT,
+			 "id", session->id, "state", session_state_names[session->state], "created",
+			 (json_int_t)session->created, "changed", (json_int_t)session->changed,
+			 "command", pack_strings(&session->argv), "cwd", pack_text(session->cwd),
+			 "settings", pack_strings(&session->remembered), "run", pack_run(session),
+			 "repositories", repositories, "layout", pack_layout(&session->layout));
+}
+
+int session_save(struct session *session, bool durable, struct error *err)
+{
+	json_auto_t *record = pack_record(session);
+	AUTO(mem) char *text = json_dumps(record, JSON_COMPACT);
+
+	if (!text)
+		abort();
+	if (durable ? fs_save(session->fd, "record.json", text, strlen(text)) < 0
+		    : fs_create(session->fd, "record.first", text, strlen(text), 0600) < 0 ||
+			      renameat(session->fd, "record.first", session->fd, "record.json") < 0)
+		return error_errno(err, "cannot write %s/record.json", session->path);
+	return 0;
+}
+
+int session_set_state(struct session *session, enum session_state state, struct error *err)
+{
+	session->state = state;
+	session->changed = clock_now();
+	return session_save(session, true, err);
+}
+
+bool session_is_held(const struct session *session)
+{
+	return session->state == SESSION_COMMITTED || session->state == SESSION_DISCARDED;
+}
+
+/* The readers clear *sound where a value is missing or of the wrong kind, and carry on. */
+
+static char *unpack_optional_text(json_t *value, bool *sound)
+{
+	struct bytes text = {0};
+
+	if (json_is_string(value))
+		return text_copy(json_string_value(value));
+	*sound &= json_is_array(value) || json_is_null(value);
+	for (size_t i = 0; i < json_array_size(value); i++)
+		bytes_add(&text, &(char){(char)json_integer_value(json_array_get(value, i))}, 1);
+	return text.data;
+}
+
+static char *unpack_text(json_t *value, bool *sound)
+{
+	char *text = unpack_optional_text(value, sound);
+
+	*sound &= text != NULL;
+	return text ? text : text_copy("");
+}
+
+static char *unpack_path(json_t *value, bool *sound)
+{
+	char *path = unpack_text(value, sound);
+
+	*sound &= path[0] == '/';
+	return path;
+}
+
+static int64_t unpack_number(json_t *value, bool *sound)
+{
+	*sound &= json_is_integer(value);
+	return json_integer_value(value);
+}
+
+static json_t *unpack_array(json_t *object, const char *key, bool *sound)
+{
+	json_t *array = json_object_get(object, key);
+
+	*sound &= json_is_array(array);
+	return array;
+}
+
+static void unpack_strings(json_t *object, const char *key, struct strings *strings, bool *sound)
+{
+	json_t *array = unpack_array(object, key, sound);
+
+	for (size_t i = 0; i < json_array_size(array); i++)
+		strings_take(strings, unpack_text(json_array_get(array, i), sound));
+}
+
+static int unpack_word(json_t *value, const char *const *words, int count, bool *sound)
+{
+	for (int i = 0; i < count; i++)
+		if (text_equal(json_string_value(value), words[i]))
+			return i;
+	*sound = false;
+	return 0;
+}
+
+static void unpack_rule(json_t *row, struct layout *layout, bool *sound)
+{
+	struct rule *rule = ARRAY_PUSH(&layout->rules);
+	int64_t layer = unpack_number(json_array_get(row, 3), sound);
+
+	*sound &= layer >= -1 && layer < (int64_t)layout->layers.count;
+	rule->access = unpack_word(json_array_get(row, 0), access_names, ACCESS_COUNT, sound);
+	rule->path = unpack_path(json_array_get(row, 1), sound);
+	rule->type = unpack_word(json_array_get(row, 2), type_names, RULE_TYPE_COUNT, sound);
+	rule->layer = (int)layer;
+	rule->system = json_is_true(json_array_get(row, 4));
+	rule->own = json_is_true(json_array_get(row, 5));
+	rule->alias = unpack_optional_text(json_array_get(row, 6), sound);
+}
+
+static void unpack_layout(json_t *object, struct layout *layout, bool *sound)
+{
+	json_t *layers = unpack_array(object, "layers", sound);
+	json_t *histories = unpack_array(object, "histories", sound);
+	json_t *rules = unpack_array(object, "rules", sound);
+	json_t *item;
+	size_t i;
+
+	layout->workspace = unpack_path(json_object_get(object, "workspace"), sound);
+	layout->home = unpack_optional_text(json_object_get(object, "home"), sound);
+	layout->git_dir = unpack_optional_text(json_object_get(object, "git_dir"), sound);
+	layout->git_common_dir =
+		unpack_optional_text(json_object_get(object, "git_common_dir"), sound);
+	json_array_foreach(layers, i, item) * ARRAY_PUSH(&layout->layers) = (struct layer){
+		unpack_path(json_object_get(item, "root"), sound),
+		json_is_true(json_object_get(item, "private")) ? LAYER_PRIVATE : LAYER_OVERLAY};
+	json_array_foreach(histories, i, item) * ARRAY_PUSH(&layout->histories) =
+		(struct history){unpack_path(json_object_get(item, "dir"), sound),
+				 unpack_text(json_object_get(item, "pattern"), sound)};
+	json_array_foreach(rules, i, item) unpack_rule(item, layout, sound);
+	*sound &= layout->rules.count > 0;
+}
+
+static void unpack_run(json_t *run, struct session *session, bool *sound)
+{
+	AUTO(mem) char *boot_id = unpack_text(json_object_get(run, "boot_id"), sound);
+
+	snprintf(session->boot_id, sizeof(session->boot_id), "%s", boot_id);
+	session->program = unpack_text(json_object_get(run, "program"), sound);
+	session->started = unpack_number(json_object_get(run, "started"), sound);
+	session->ended = unpack_number(json_object_get(run, "ended"), sound);
+	session->exit_status = (int)unpack_number(json_object_get(run, "exit_status"), sound);
+	session->unsynced = json_is_true(json_object_get(run, "unsynced"));
+	session->dropped_count =
+		(size_t)unpack_number(json_object_get(run, "dropped_count"), sound);
+	unpack_strings(run, "dropped", &session->dropped, sound);
+}
+
+static bool unpack_record(json_t *record, struct session *session)
+{
+	bool sound =
+		unpack_number(json_object_get(record, "format"), &(bool){true}) == RECORD_FORMAT;
+	AUTO(mem) char *id = unpack_text(json_object_get(record, "id"), &sound);
+	json_t *repositories = unpack_array(record, "repositories", &sound);
+	json_t *item;
+	size_t i;
+
+	sound &= strlen(id) == 16 && strspn(id, "0123456789abcdef") == 16;
+	snprintf(session->id, sizeof(session->id), "%s", id);
+	session->state = unpack_word(json_object_get(record, "state"), session_state_names,
+				     SESSION_STATE_COUNT, &sound);
+	session->created = unpack_number(json_object_get(record, "created"), &sound);
+	session->changed = unpack_number(json_object_get(record, "changed"), &sound);
+	session->cwd = unpack_path(json_object_get(record, "cwd"), &sound);
+	unpack_strings(record, "command", &session->argv, &sound);
+	unpack_strings(record, "settings", &session->remembered, &sound);
+	unpack_run(json_object_get(record, "run"), session, &sound);
+	unpack_layout(json_object_get(record, "layout"), &session->layout, &sound);
+	json_array_foreach(repositories, i, item) * ARRAY_PUSH(&session->repositories) =
+		(struct repository){unpack_path(json_object_get(item, "git_dir"), &sound),
+				    unpack_path(json_object_get(item, "common_dir"), &sound)};
+	return sound;
+}
+
+void session_forget_repositories(struct session *session)
+{
+	ARRAY_EACH(repository, &session->repositories) {
+		free(repository->git_dir);
+		free(repository->common_dir);
+	}
+	free(session->repositories.items);
+	memset(&session->repositories, 0, sizeof(session->repositories));
+}
+
+static void forget_record(struct session *session)
+{
+	layout_cleanup(&session->layout);
+	strings_cleanup(&session->argv);
+	strings_cleanup(&session->remembered);
+	strings_cleanup(&session->dropped);
+	session_forget_repositories(session);
+	free(session->cwd);
+	free(session->program);
+	session->cwd = session->program = NULL;
+}
+
+int session_damaged(const struct session *session, const char *file, struct error *err)
+{
+	(void)error_set(err, "session %s is damaged: %s cannot be read", session->name, file);
+	error_add_hint(err, "what it wrote is in %s/layers", session->path);
+	return error_hint(err, "remove it with: ephemeral discard %s", session->name);
+}
+
+int session_load(struct session *session, struct error *err)
+{
+	AUTO(bytes) struct bytes text = {0};
+
+	forget_record(session);
+	if (fs_read(session->fd, "record.json", RECORD_LIMIT, &text) < 0 && errno != ENOENT)
+		return error_errno(err, "cannot read the record of session %s", session->name);
+
+	json_auto_t *record = json_loadb(bytes_text(&text), text.size, 0, NULL);
+
+	if (json_integer_value(json_object_get(record, "format")) > RECORD_FORMAT) {
+		(void)error_set(err, "session %s was made by a newer ephemeral", session->name);
+		return error_hint(err, "upgrade ephemeral to open it");
+	}
+	if (unpack_record(record, session))
+		return 0;
+	forget_record(session);
+	return session_damaged(session, "record.json", err);
+}
+
+void session_cleanup(struct session *session)
+{
+	forget_record(session);
+	fd_cleanup(&session->lock);
+	fd_cleanup(&session->fd);
+	free(session->name);
+	free(session->path);
+	*session = SESSION_INIT;
+}

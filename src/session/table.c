@@ -1,0 +1,159 @@
+#include "session/table.h"
+
+#include <endian.h>
+#include <nettle/sha2.h>
+#include <string.h>
+
+#include "base/path.h"
+
+enum {
+	TABLE_FORMAT = 1
+};
+
+void table_begin(struct bytes *out, const char *kind)
+{
+	bytes_printf(out, "ephemeral %s %d\n", kind, TABLE_FORMAT);
+}
+
+void table_put_number(struct bytes *out, uint64_t number)
+{
+	number = htole64(number);
+	bytes_add(out, &number, sizeof(number));
+}
+
+void table_put_text(struct bytes *out, const char *text)
+{
+	bytes_add_field(out, text ? text : "");
+}
+
+void table_put_blob(struct bytes *out, const void *data, size_t size)
+{
+	table_put_number(out, size);
+	bytes_add(out, data, size);
+}
+
+void table_put_entry(struct bytes *out, const struct entry *entry)
+{
+	table_put_number(out, entry->mode);
+	if (!entry->mode)
+		return;
+	table_put_number(out, entry->inode);
+	table_put_number(out, entry->size);
+	table_put_number(out, (uint64_t)entry->mtime);
+	table_put_number(out, (uint64_t)entry->ctime);
+	table_put_number(out, (uint64_t)entry->btime);
+}
+
+static void checksum(const char *data, size_t size, uint8_t sum[SHA256_DIGEST_SIZE])
+{
+	struct sha256_ctx state;
+
+	sha256_init(&state);
+	sha256_update(&state, size, (const uint8_t *)data);
+	sha256_digest(&state, SHA256_DIGEST_SIZE, sum);
+}
+
+int table_save(const struct session *session, const char *path, struct bytes *out,
+	       struct error *err)
+{
+	AUTO(mem) char *parent = path_parent(path);
+	AUTO(fd) int dir = fs_make_dirs(session->fd, parent, 0700);
+	uint8_t sum[SHA256_DIGEST_SIZE];
+
+	checksum(out->data, out->size, sum);
+	bytes_add(out, sum, sizeof(sum));
+	if (dir < 0 || fs_save(dir, path_name(path), out->data, out->size) < 0)
+		return error_errno(err, "cannot write %s/%s", session->path, path);
+	return 0;
+}
+
+int table_load(struct table *table, const struct session *session, const char *path,
+	       const char *kind, struct error *err)
+{
+	AUTO(bytes) struct bytes header = {0};
+	struct bytes *data = &table->data;
+	uint8_t sum[SHA256_DIGEST_SIZE];
+
+	*table = (struct table){0};
+	if (fs_read(session->fd, path, SIZE_MAX, data) < 0)
+		return errno == ENOENT ? 0
+				       : error_errno(err, "cannot read %s/%s", session->path, path);
+	table_begin(&header, kind);
+	if (data->size < header.size + sizeof(sum) || !text_after(data->data, header.data))
+		return session_damaged(session, path, err);
+	checksum(data->data, data->size - sizeof(sum), sum);
+	if (memcmp(sum, data->data + data->size - sizeof(sum), sizeof(sum)) != 0)
+		return session_damaged(session, path, err);
+	bytes_truncate(data, data->size - sizeof(sum));
+	table->at = header.size;
+	return 1;
+}
+
+bool table_has_more(const struct table *table)
+{
+	return !table->unsound && table->at < table->data.size;
+}
+
+static const char *take(struct table *table, size_t size)
+{
+	if (!table_has_more(table) || size > table->data.size - table->at) {
+		table->unsound = true;
+		return NULL;
+	}
+	table->at += size;
+	return table->data.data + table->at - size;
+}
+
+uint64_t table_number(struct table *table)
+{
+	const char *field = take(table, sizeof(uint64_t));
+	uint64_t number = 0;
+
+	if (field)
+		memcpy(&number, field, sizeof(number));
+	return le64toh(number);
+}
+
+const char *table_text(struct table *table)
+{
+	const char *field = take(table, strlen(bytes_text(&table->data) + table->at) + 1);
+
+	return field ? field : "";
+}
+
+char *table_optional_text(struct table *table)
+{
+	const char *text = table_text(table);
+
+	return *text ? text_copy(text) : NULL;
+}
+
+const void *table_blob(struct table *table, size_t *size)
+{
+	*size = table_number(table);
+
+	const char *field = *size ? take(table, *size) : NULL;
+
+	if (!field)
+		*size = 0;
+	return field ? field : "";
+}
+
+struct entry table_entry(struct table *table)
+{
+	struct entry entry = {.mode = (uint32_t)table_number(table)};
+
+	if (!entry.mode)
+		return entry;
+	entry.inode = table_number(table);
+	entry.size = table_number(table);
+	entry.mtime = (int64_t)table_number(table);
+	entry.ctime = (int64_t)table_number(table);
+	entry.btime = (int64_t)table_number(table);
+	return entry;
+}
+
+void table_cleanup(struct table *table)
+{
+	bytes_cleanup(&table->data);
+}

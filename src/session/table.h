@@ -1,0 +1,38 @@
+/*
+ * The form of a session's files other than its record: a line "ephemeral KIND VERSION", then
+ * fields that are each a number (8 bytes, little-endian), a text (its bytes and a NUL) or a blob
+ * (its size as a number, then its bytes), and last the SHA-256 of all that.
+ */
+#pragma once
+
+#include "base/fs.h"
+#include "session/session.h"
+
+/* Reads fields. Past the end it gives zeroes and empty texts, and is no longer sound. */
+struct table {
+	struct bytes data; /* texts and blobs that were read point into it */
+	size_t at;
+	bool unsound;
+};
+
+void table_begin(struct bytes *out, const char *kind);
+void table_put_number(struct bytes *out, uint64_t number);
+/* NULL is stored as the empty text. */
+void table_put_text(struct bytes *out, const char *text);
+void table_put_blob(struct bytes *out, const void *data, size_t size);
+void table_put_entry(struct bytes *out, const struct entry *entry);
+/* Adds the checksum, and saves out durably at path in the session. */
+int table_save(const struct session *session, const char *path, struct bytes *out,
+	       struct error *err);
+
+/* Gives 1, or 0 if there is no such file. */
+int table_load(struct table *table, const struct session *session, const char *path,
+	       const char *kind, struct error *err);
+bool table_has_more(const struct table *table);
+uint64_t table_number(struct table *table);
+const char *table_text(struct table *table);
+/* A copy of the text, or NULL if it is empty. */
+char *table_optional_text(struct table *table);
+const void *table_blob(struct table *table, size_t *size);
+struct entry table_entry(struct table *table);
+void table_cleanup(struct table *table);

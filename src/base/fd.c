@@ -43,6 +43,19 @@ int fd_write(int fd, const void *data, size_t size)
 	return 0;
 }
 
+int fd_append_whole(int fd, const void *data, size_t size)
+{
+	ssize_t n = TEMP_FAILURE_RETRY(write(fd, data, size));
+
+	if (n < 0)
+		return -1;
+	if ((size_t)n == size)
+		return 0;
+	if (ftruncate(fd, lseek(fd, 0, SEEK_CUR) - n) == 0)
+		errno = ENOSPC;
+	return -1;
+}
+
 long fd_read(int fd, void *data, size_t size)
 {
 	size_t done = 0;

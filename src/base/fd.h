@@ -15,6 +15,8 @@ void fd_cleanup(int *fd);
 /* Moves the descriptor out of an AUTO(fd) variable. */
 int fd_take(int *fd);
 int fd_write(int fd, const void *data, size_t size);
+/* Writes to a file opened with O_APPEND; what was written of a failed write is cut off again. */
+int fd_append_whole(int fd, const void *data, size_t size);
 /* Fills data, unless the file ends first. Gives the number of bytes read. */
 long fd_read(int fd, void *data, size_t size);
 /* Adds the rest of the file to out; fails with EFBIG beyond limit bytes. */

@@ -44,25 +44,20 @@ void layout_aliases(const struct layout *layout, const char *path, struct string
 	}
 }
 
-static char *copy_or_null(const char *text)
-{
-	return text ? text_copy(text) : NULL;
-}
-
 void layout_copy(struct layout *copy, const struct layout *layout)
 {
 	*copy = (struct layout){
-		.workspace = copy_or_null(layout->workspace),
-		.home = copy_or_null(layout->home),
-		.git_dir = copy_or_null(layout->git_dir),
-		.git_common_dir = copy_or_null(layout->git_common_dir),
+		.workspace = text_copy_optional(layout->workspace),
+		.home = text_copy_optional(layout->home),
+		.git_dir = text_copy_optional(layout->git_dir),
+		.git_common_dir = text_copy_optional(layout->git_common_dir),
 	};
 	ARRAY_EACH(rule, &layout->rules) {
 		struct rule *twin = ARRAY_PUSH(&copy->rules);
 
 		*twin = *rule;
 		twin->path = text_copy(rule->path);
-		twin->alias = copy_or_null(rule->alias);
+		twin->alias = text_copy_optional(rule->alias);
 	}
 	ARRAY_EACH(layer, &layout->layers)
 		*ARRAY_PUSH(&copy->layers) = (struct layer){text_copy(layer->root), layer->kind};

@@ -13,6 +13,8 @@ libephemeral_a_SOURCES += \
 	src/base/fd.h \
 	src/base/fs.c \
 	src/base/fs.h \
+	src/base/hash.c \
+	src/base/hash.h \
 	src/base/layout.c \
 	src/base/layout.h \
 	src/base/mem.c \

@@ -9,6 +9,11 @@ char *text_copy(const char *text)
 	return text_copy_n(text, strlen(text));
 }
 
+char *text_copy_optional(const char *text)
+{
+	return text ? text_copy(text) : NULL;
+}
+
 char *text_copy_n(const char *text, size_t length)
 {
 	char *copy = mem_resize(NULL, length + 1, 1);

@@ -4,6 +4,8 @@
 #include "base/mem.h"
 
 char *text_copy(const char *text) __attribute__((returns_nonnull));
+/* NULL stays NULL. */
+char *text_copy_optional(const char *text);
 char *text_copy_n(const char *text, size_t length) __attribute__((returns_nonnull));
 char *text_format(const char *format, ...) PRINTF(1) __attribute__((returns_nonnull));
 /* Two null pointers are equal. */

@@ -1,0 +1,17 @@
+libephemeral_a_SOURCES += \
+	src/git/host.c \
+	src/git/host.h \
+	src/git/objects.c \
+	src/git/objects.h \
+	src/git/pin.c \
+	src/git/pin.h \
+	src/git/reflog.c \
+	src/git/reflog.h \
+	src/git/state.c \
+	src/git/state.h \
+	src/git/update.c \
+	src/git/update.h \
+	src/git/view.c \
+	src/git/view.h \
+	src/git/work.c \
+	src/git/work.h

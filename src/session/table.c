@@ -1,9 +1,9 @@
 #include "session/table.h"
 
 #include <endian.h>
-#include <nettle/sha2.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/path.h"
 
 enum {
@@ -32,6 +32,13 @@ void table_put_blob(struct bytes *out, const void *data, size_t size)
 	bytes_add(out, data, size);
 }
 
+void table_put_strings(struct bytes *out, const struct strings *strings)
+{
+	table_put_number(out, strings->count);
+	ARRAY_EACH(text, strings)
+		table_put_text(out, *text);
+}
+
 void table_put_entry(struct bytes *out, const struct entry *entry)
 {
 	table_put_number(out, entry->mode);
@@ -44,13 +51,12 @@ void table_put_entry(struct bytes *out, const struct entry *entry)
 	table_put_number(out, (uint64_t)entry->btime);
 }
 
-static void checksum(const char *data, size_t size, uint8_t sum[SHA256_DIGEST_SIZE])
+static void checksum(const char *data, size_t size, uint8_t sum[HASH_SIZE])
 {
-	struct sha256_ctx state;
+	struct hash hash = hash_begin();
 
-	sha256_init(&state);
-	sha256_update(&state, size, (const uint8_t *)data);
-	sha256_digest(&state, SHA256_DIGEST_SIZE, sum);
+	hash_add(&hash, data, size);
+	hash_end(&hash, sum);
 }
 
 int table_save(const struct session *session, const char *path, struct bytes *out,
@@ -58,7 +64,7 @@ int table_save(const struct session *session, const char *path, struct bytes *ou
 {
 	AUTO(mem) char *parent = path_parent(path);
 	AUTO(fd) int dir = fs_make_dirs(session->fd, parent, 0700);
-	uint8_t sum[SHA256_DIGEST_SIZE];
+	uint8_t sum[HASH_SIZE];
 
 	checksum(out->data, out->size, sum);
 	bytes_add(out, sum, sizeof(sum));
@@ -72,7 +78,7 @@ int table_load(struct table *table, const struct session *session, const char *p
 {
 	AUTO(bytes) struct bytes header = {0};
 	struct bytes *data = &table->data;
-	uint8_t sum[SHA256_DIGEST_SIZE];
+	uint8_t sum[HASH_SIZE];
 
 	*table = (struct table){0};
 	if (fs_read(session->fd, path, SIZE_MAX, data) < 0)
@@ -137,6 +143,12 @@ const void *table_blob(struct table *table, size_t *size)
 	if (!field)
 		*size = 0;
 	return field ? field : "";
+}
+
+void table_strings(struct table *table, struct strings *strings)
+{
+	for (uint64_t left = table_number(table); left > 0 && !table->unsound; left--)
+		strings_add(strings, table_text(table));
 }
 
 struct entry table_entry(struct table *table)

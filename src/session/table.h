@@ -20,6 +20,8 @@ void table_put_number(struct bytes *out, uint64_t number);
 /* NULL is stored as the empty text. */
 void table_put_text(struct bytes *out, const char *text);
 void table_put_blob(struct bytes *out, const void *data, size_t size);
+/* Their count, then each. */
+void table_put_strings(struct bytes *out, const struct strings *strings);
 void table_put_entry(struct bytes *out, const struct entry *entry);
 /* Adds the checksum, and saves out durably at path in the session. */
 int table_save(const struct session *session, const char *path, struct bytes *out,
@@ -34,5 +36,6 @@ const char *table_text(struct table *table);
 /* A copy of the text, or NULL if it is empty. */
 char *table_optional_text(struct table *table);
 const void *table_blob(struct table *table, size_t *size);
+void table_strings(struct table *table, struct strings *strings);
 struct entry table_entry(struct table *table);
 void table_cleanup(struct table *table);

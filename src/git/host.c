@@ -1,0 +1,120 @@
+#include "git/host.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/process.h"
+
+/* Ephemeral may itself be running in a git hook, where these name some repository. */
+static const char *const inherited[] = {
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES",
+	"GIT_COMMON_DIR",
+	"GIT_CONFIG",
+	"GIT_CONFIG_PARAMETERS",
+	"GIT_DIR",
+	"GIT_GLOB_PATHSPECS",
+	"GIT_ICASE_PATHSPECS",
+	"GIT_INDEX_FILE",
+	"GIT_LITERAL_PATHSPECS",
+	"GIT_NAMESPACE",
+	"GIT_NOGLOB_PATHSPECS",
+	"GIT_OBJECT_DIRECTORY",
+	"GIT_PREFIX",
+	"GIT_QUARANTINE_PATH",
+	"GIT_SHALLOW_FILE",
+	"GIT_WORK_TREE",
+	NULL,
+};
+
+void git_add_environment(struct strings *env, const char *git_dir)
+{
+	static const char *const settings[] = {
+		"GIT_CONFIG_COUNT=2",
+		"GIT_CONFIG_KEY_0=core.hooksPath",
+		"GIT_CONFIG_VALUE_0=/dev/null",
+		"GIT_CONFIG_KEY_1=core.fsmonitor",
+		"GIT_CONFIG_VALUE_1=",
+		"GIT_FLUSH=0",
+		"GIT_NO_LAZY_FETCH=1",
+		"GIT_NO_REPLACE_OBJECTS=1",
+		"GIT_OPTIONAL_LOCKS=0",
+		"GIT_REF_PARANOIA=1",
+		"GIT_TERMINAL_PROMPT=0",
+		"LC_ALL=C",
+		NULL,
+	};
+
+	strings_add_all(env, settings);
+	if (!git_dir)
+		return;
+	strings_take(env, text_format("GIT_DIR=%s", git_dir));
+	/* Nothing reads it, but the real one may be missing, which git does not forgive. */
+	strings_add(env, "GIT_WORK_TREE=/");
+}
+
+int git_failed(const char *what, int status, struct bytes *complaint, struct error *err)
+{
+	const char *reason = NULL;
+	size_t at = 0;
+
+	for (const char *line; (line = bytes_next(complaint, &at, '\n'));)
+		if (*line && !(reason && text_after(reason, "fatal: ")))
+			reason = line;
+	if (!reason)
+		return error_set(err, "%s ended with status %d", what, status);
+	return error_set(err, "%s: %.400s", what, reason);
+}
+
+static int run_on_descriptor(struct process *process, const struct git_call *call,
+			     struct bytes *complaint, struct error *err)
+{
+	AUTO(fd) int errors = fd_from_memory("", 0);
+
+	if (errors < 0)
+		return error_errno(err, "cannot run git");
+	memcpy(process->fds, (int[]){call->input_fd, errors, errors}, sizeof(process->fds));
+
+	pid_t pid = process_start(process, err);
+
+	if (pid < 0)
+		return -1;
+
+	int status = process_wait(pid);
+
+	if (lseek(errors, 0, SEEK_SET) == 0)
+		fd_read_all(errors, SIZE_MAX, complaint);
+	return status;
+}
+
+int git_try(const struct git_call *call, const char *const *argv, struct error *err)
+{
+	AUTO(strings) struct strings env = {0};
+	AUTO(bytes) struct bytes complaint = {0};
+	struct process process = PROCESS_INIT;
+
+	strings_add_all(&env, inherited);
+	git_add_environment(&env, call->git_dir);
+	strings_add_all(&env, call->env);
+	process.argv = argv;
+	process.env = (const char *const *)env.items;
+	process.dir = call->work_tree ? call->work_tree : "/";
+	process.detached = true; /* a git that is killed leaves its locks behind */
+
+	int status = call->input_fd > 0
+			     ? run_on_descriptor(&process, call, &complaint, err)
+			     : process_capture(&process, call->input, call->out, &complaint, err);
+
+	if (status > 0) {
+		AUTO(mem)
+		char *what = text_format("git %s", text_equal(argv[0], "git") ? argv[1] : "failed");
+
+		git_failed(what, status, &complaint, err);
+	}
+	return status;
+}
+
+int git_run(const struct git_call *call, const char *const *argv, struct error *err)
+{
+	return git_try(call, argv, err) == 0 ? 0 : -1;
+}

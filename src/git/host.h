@@ -1,0 +1,24 @@
+/* Runs real git on the host. Only for the host's own repositories, never the session's. */
+#pragma once
+
+#include "session/session.h"
+
+struct git_call {
+	const char *git_dir;	/* the repository; or NULL, and then: */
+	const char *work_tree;	/* where to find one. With neither, git runs outside any */
+	const char *const *env; /* more NAME=VALUE settings, or NULL */
+	const struct bytes *input;
+	int input_fd; /* used in place of input, if above 0 */
+	struct bytes *out;
+};
+
+/* Adds the settings under which we run git anywhere: no hooks, no helpers, no optional locks. */
+void git_add_environment(struct strings *env, const char *git_dir);
+/* Runs argv, which ends with NULL. Gives its status; unless that is 0, err has git's words. */
+int git_try(const struct git_call *call, const char *const *argv, struct error *err);
+/* Like git_try, but any status but 0 gives -1. */
+int git_run(const struct git_call *call, const char *const *argv, struct error *err);
+/* Fills err from the last line that git printed on standard error. Gives -1. */
+int git_failed(const char *what, int status, struct bytes *complaint, struct error *err);
+
+#define GIT(...) ((const char *const[]){"git", __VA_ARGS__, NULL})

@@ -1,0 +1,49 @@
+/* What real git says of a repository's refs, stash and index. */
+#pragma once
+
+#include "git/view.h"
+
+#define STASH_REF "refs/stash"
+
+/* A value is an object id or "ref: TARGET". */
+struct git_ref {
+	const char *name, *value;
+};
+
+/* What HEAD, the current branch and the index amount to. They only make sense together. */
+struct checkout {
+	char *head;	/* its value */
+	char *tip;	/* the commit that it resolves to; NULL on a branch without one */
+	char index[65]; /* a hash of the entries, which a mere refresh does not change */
+};
+
+struct git_state {
+	struct {
+		struct git_ref *items; /* sorted; with HEAD, without the stash */
+		size_t count, capacity;
+	} refs;
+	struct {
+		struct git_ref *items; /* newest first; name is the entry's message */
+		size_t count, capacity;
+	} stash;
+	struct checkout checkout;
+	bool clean;	      /* nothing is staged */
+	struct bytes text;    /* all of the above points into it */
+	size_t entries_start; /* of the index entries in text: "TAG MODE ID STAGE\tPATH\0" each */
+};
+
+int git_state_of_host(struct git_state *state, const struct repository *repository,
+		      struct error *err);
+int git_state_of_view(struct git_state *state, const struct session *session,
+		      const struct repository *repository, enum view view, struct error *err);
+/* A ref's value, or NULL. */
+const char *git_state_ref(const struct git_state *state, const char *name);
+/* The position of a stash entry, or -1. */
+long git_state_find_stash(const struct git_state *state, const char *id);
+void git_state_cleanup(struct git_state *state);
+
+/* The ref that a value points to, or NULL if it is an object id. */
+const char *git_symbolic_target(const char *value);
+bool git_is_object_id(const char *text);
+bool checkout_equal(const struct checkout *a, const struct checkout *b);
+void checkout_cleanup(struct checkout *checkout);

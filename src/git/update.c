@@ -1,0 +1,190 @@
+#include "git/update.h"
+
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/fs.h"
+#include "base/path.h"
+#include "git/host.h"
+
+static bool is_stash(const struct git_move *move)
+{
+	return text_equal(move->name, STASH_REF);
+}
+
+bool git_move_is_made(const struct git_move *move, const struct git_state *host)
+{
+	if (!is_stash(move))
+		return text_equal(git_state_ref(host, move->name), move->new);
+	if (move->new)
+		return git_state_find_stash(host, move->new) >= 0;
+	return git_state_find_stash(host, move->old) < 0;
+}
+
+/* Git checks an old value only if it is an object id. Symbolic ones were checked just before. */
+static void add_instruction(struct bytes *input, const struct git_move *move)
+{
+	const char *old = git_symbolic_target(move->old) ? NULL : move->old;
+
+	if (!move->new)
+		bytes_printf(input, "delete %s%c%s%c", move->name, 0, old ? old : "", 0);
+	else if (!move->old)
+		bytes_printf(input, "create %s%c%s%c", move->name, 0, move->new, 0);
+	else
+		bytes_printf(input, "update %s%c%s%c%s%c", move->name, 0, move->new, 0,
+			     old ? old : "", 0);
+}
+
+/*
+ * Git refuses one transaction that both deletes refs/a and creates refs/a/b, or that names both
+ * HEAD and its branch. So there are three, in this order.
+ */
+enum round {
+	ROUND_DELETE,
+	ROUND_UPDATE,
+	ROUND_HEAD,
+	ROUND_COUNT
+};
+
+static enum round round_of(const struct git_move *move)
+{
+	if (text_equal(move->name, "HEAD"))
+		return ROUND_HEAD;
+	return move->new ? ROUND_UPDATE : ROUND_DELETE;
+}
+
+static int apply_round(const struct repository *repository, const struct git_moves *moves,
+		       enum round round, const char *reason, struct error *err)
+{
+	AUTO(bytes) struct bytes input = {0};
+	struct git_call call = {.git_dir = repository->git_dir,
+				.env = (const char *const[]){"GIT_CONFIG_PARAMETERS="
+							     "'core.fsync=reference' "
+							     "'core.fsyncMethod=fsync'",
+							     NULL}};
+
+	ARRAY_EACH(move, moves) {
+		const char *target = git_symbolic_target(move->new);
+
+		if (is_stash(move) || round_of(move) != round)
+			continue;
+		if (!target)
+			add_instruction(&input, move);
+		else if (git_run(&call, GIT("symbolic-ref", "-m", reason, move->name, target),
+				 err) < 0)
+			return -1;
+	}
+	call.input = &input;
+	if (input.size == 0)
+		return 0;
+	return git_run(&call, GIT("update-ref", "-m", reason, "--no-deref", "-z", "--stdin"), err);
+}
+
+static int move_stash(const struct repository *repository, const struct git_move *move,
+		      struct error *err)
+{
+	struct git_call call = {.git_dir = repository->git_dir};
+	AUTO(git_state) struct git_state host = {0};
+
+	if (git_state_of_host(&host, repository, err) < 0)
+		return -1;
+	if (git_move_is_made(move, &host))
+		return 0;
+	if (move->new)
+		return git_run(&call,
+			       GIT("update-ref", "--create-reflog", "-m",
+				   move->message ? move->message : "stash", STASH_REF, move->new),
+			       err);
+	if (host.stash.count == 1)
+		return git_run(&call, GIT("update-ref", "-d", STASH_REF, move->old), err);
+
+	AUTO(mem)
+	char *entry = text_format(STASH_REF "@{%ld}", git_state_find_stash(&host, move->old));
+
+	return git_run(&call, GIT("reflog", "delete", "--rewrite", "--updateref", entry), err);
+}
+
+static int make_moves(const struct repository *repository, const struct git_moves *moves,
+		      const char *reason, struct error *err)
+{
+	for (enum round round = 0; round < ROUND_COUNT; round++)
+		if (apply_round(repository, moves, round, reason, err) < 0)
+			return -1;
+	ARRAY_EACH(move, moves)
+		if (is_stash(move) && move_stash(repository, move, err) < 0)
+			return -1;
+	return 0;
+}
+
+int git_update_apply(const struct repository *repository, const struct git_moves *moves,
+		     const char *reason, struct error *err)
+{
+	AUTO(git_state) struct git_state host = {0};
+
+	if (moves->count == 0)
+		return 0;
+	if (git_state_of_host(&host, repository, err) < 0)
+		return -1;
+	ARRAY_EACH(move, moves)
+		if (!is_stash(move) && !text_equal(git_state_ref(&host, move->name), move->old))
+			return error_refuse(err, "%s was moved on the host just now", move->name);
+	return make_moves(repository, moves, reason, err);
+}
+
+int git_update_revert(const struct repository *repository, const struct git_moves *moves,
+		      struct error *err)
+{
+	AUTO(git_state) struct git_state host = {0};
+	AUTO(git_moves) struct git_moves back = {0};
+
+	if (moves->count == 0)
+		return 0;
+	if (git_state_of_host(&host, repository, err) < 0)
+		return -1;
+	for (size_t i = moves->count; i-- > 0;) {
+		const struct git_move *move = &moves->items[i];
+
+		if (git_move_is_made(move, &host))
+			git_moves_add(&back, move->name, move->new, move->old, move->message);
+	}
+	return make_moves(repository, &back, "ephemeral: roll back", err);
+}
+
+/* A git that is at work holds a lock for milliseconds; one that stays for a second was left. */
+static void clear_lock(const char *dir, const char *name, const struct git_move *move,
+		       int64_t since)
+{
+	AUTO(mem) char *path = text_format("%s/%s.lock", dir, name);
+	AUTO(bytes) struct bytes content = {0};
+	struct entry before, after;
+
+	if (fs_stat(AT_FDCWD, path, &before) < 0 || !before.mode || before.ctime < since - SECOND)
+		return;
+	if (clock_now() < before.ctime + SECOND)
+		nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
+	if (fs_stat(AT_FDCWD, path, &after) < 0 || after.inode != before.inode ||
+	    after.ctime != before.ctime)
+		return;
+	if (move && fs_read(AT_FDCWD, path, 4096, &content) == 0 && content.size > 0 &&
+	    !(move->new &&text_after(content.data, move->new)) &&
+	    !(move->old && text_after(content.data, move->old)))
+		return;
+	unlink(path);
+}
+
+void git_update_clear_locks(const struct repository *repository, const struct git_moves *moves,
+			    int64_t since)
+{
+	if (moves->count == 0)
+		return;
+	ARRAY_EACH(move, moves)
+		clear_lock(text_equal(move->name, "HEAD") ? repository->git_dir
+							  : repository->common_dir,
+			   move->name, is_stash(move) ? NULL : move, since);
+	clear_lock(repository->git_dir, "HEAD", &(struct git_move){0}, since);
+	clear_lock(repository->common_dir, "logs/" STASH_REF, NULL, since);
+	clear_lock(repository->common_dir, "packed-refs", NULL, since);
+	clear_lock(repository->common_dir, "reftable/tables.list", NULL, since);
+}

@@ -1,0 +1,16 @@
+/* Moves the host's refs, through git. */
+#pragma once
+
+#include "git/work.h"
+
+/* Makes each move, provided that its ref still has the old value. */
+int git_update_apply(const struct repository *repository, const struct git_moves *moves,
+		     const char *reason, struct error *err);
+/* Takes back those of the moves that were made, and leaves any other value alone. */
+int git_update_revert(const struct repository *repository, const struct git_moves *moves,
+		      struct error *err);
+/* Removes the locks that a git of ours, killed after since, left on these refs. */
+void git_update_clear_locks(const struct repository *repository, const struct git_moves *moves,
+			    int64_t since);
+/* Whether the host has what a move leads to. */
+bool git_move_is_made(const struct git_move *move, const struct git_state *host);

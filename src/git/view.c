@@ -1,0 +1,79 @@
+#include "git/view.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/fs.h"
+#include "git/host.h"
+#include "git/pin.h"
+#include "sandbox/sandbox.h"
+
+/* The session's config can make git wait forever; packing a large repository takes minutes. */
+#define READ_TIMEOUT (60 * SECOND)
+#define PACK_TIMEOUT (1800 * SECOND)
+
+/* What was writable for real is read-only here, like all else. */
+static void make_harmless(struct layout *layout)
+{
+	ARRAY_EACH(rule, &layout->rules)
+		if (rule->access == ACCESS_RW)
+			rule->access = ACCESS_RO;
+}
+
+static int run_script(struct sandbox *sandbox, int out_fd, struct error *err)
+{
+	AUTO(fd) int nothing = fd_from_memory("", 0);
+	AUTO(fd) int errors = fd_from_memory("", 0);
+	AUTO(bytes) struct bytes complaint = {0};
+	struct sandbox_result result = {0};
+
+	if (nothing < 0 || errors < 0)
+		return error_errno(err, "cannot run git");
+	sandbox->fds[0] = nothing;
+	sandbox->fds[1] = out_fd;
+	sandbox->fds[2] = errors;
+	if (sandbox_run(sandbox, &result, err) < 0)
+		return -1;
+	if (result.timed_out)
+		return error_set(err, "git did not finish");
+	if (result.status == 0)
+		return lseek(out_fd, 0, SEEK_SET) < 0 ? error_errno(err, "cannot run git") : 0;
+	if (lseek(errors, 0, SEEK_SET) == 0)
+		fd_read_all(errors, 1 << 20, &complaint);
+	return git_failed("git", result.status, &complaint, err);
+}
+
+int view_run(const struct session *session, const struct repository *repository, enum view view,
+	     const char *script, int out_fd, struct error *err)
+{
+	size_t index = (size_t)repository_layer(session, repository);
+	AUTO(mem) char *upper = session_layer_path(session, index, "upper");
+	AUTO(mem) char *pin = session_layer_path(session, index, "pin");
+	AUTO(mem)
+	struct sandbox_layer *layers = mem_zeroed(session->layout.layers.count, sizeof(*layers));
+	AUTO(layout) struct layout layout = {0};
+	AUTO(strings) struct strings env = {0};
+	const char *path = getenv("PATH");
+
+	layout_copy(&layout, &session->layout);
+	make_harmless(&layout);
+	layers[index].lowers[0] = view == VIEW_START ? pin : upper;
+	layers[index].lowers[1] = view == VIEW_SESSION ? pin : NULL;
+	layers[index].without_host = view == VIEW_WRITTEN;
+	git_add_environment(&env, repository->git_dir);
+	strings_take(&env, text_format("PATH=%s:/usr/bin:/bin", path ? path : "/usr/local/bin"));
+
+	struct sandbox sandbox = {
+		.layout = &layout,
+		.layers = layers,
+		.argv = (const char *const[]){"/bin/sh", "-c", script, "sh", repository->common_dir,
+					      NULL},
+		.env = (const char *const *)env.items,
+		.cwd = "/",
+		.hostname = "ephemeral",
+		.timeout = view == VIEW_WRITTEN ? PACK_TIMEOUT : READ_TIMEOUT,
+		.alive_fd = -1,
+	};
+
+	return run_script(&sandbox, out_fd, err);
+}

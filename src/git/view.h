@@ -1,0 +1,14 @@
+/* Asks git about the session's repository, in a read-only sandbox with no network. */
+#pragma once
+
+#include "session/session.h"
+
+enum view {
+	VIEW_START,   /* the repository as the session first saw it */
+	VIEW_SESSION, /* as the session left it */
+	VIEW_WRITTEN, /* only what the session wrote */
+};
+
+/* Runs a shell script with GIT_DIR set and $1 the common directory. What it prints is untrusted. */
+int view_run(const struct session *session, const struct repository *repository, enum view view,
+	     const char *script, int out_fd, struct error *err);

@@ -1,0 +1,59 @@
+"""The fixtures and the rules of a test run. docs/testing.md describes them."""
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import unprivileged  # noqa: E402
+from harness.project import Project  # noqa: E402
+
+# Under CI, a skip for any other reason is a failure.
+ALLOWED_SKIPS = (
+    "needs a git that reads reftable (2.45 or later)",
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the slow tests")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    if os.geteuid() == 0:
+        return unprivileged.rerun(config.invocation_params.args)
+    os.umask(0o022)
+    return None
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(
+            items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
+def fail_unlisted_skip(report):
+    if report.skipped and os.environ.get("CI"):
+        reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "expected failure"
+        if reason.removeprefix("Skipped: ") not in ALLOWED_SKIPS:
+            report.outcome = "failed"
+            report.longrepr = f"{reason}: not among the ALLOWED_SKIPS of conftest.py"
+            vars(report).pop("wasxfail", None)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    fail_unlisted_skip((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    fail_unlisted_skip((yield).get_result())
+
+
+@pytest.fixture
+def project():
+    project = Project()
+    yield project
+    project.close()

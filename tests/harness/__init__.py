@@ -1,0 +1,1 @@
+"""What the black-box tests stand on. docs/testing.md describes it."""

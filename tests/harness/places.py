@@ -1,0 +1,24 @@
+"""Where the sources, the programs under test and the scratch directories are."""
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("EPHEMERAL_TEST_BUILD", SOURCE / ".build/default")).resolve()
+# Programs that tests/run fetches: the real agent, and a newer git.
+TOOLS = Path(os.environ.get("EPHEMERAL_TEST_TOOLS", SOURCE / ".build/tools")).resolve()
+PROGRAMS = ("ephemeral", "ephemeral-verbs")
+SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
+
+# Runs a program with rights over the user's own files, whatever their modes.
+AS_OWNER = ("unshare", "--user", "--map-root-user")
+
+
+def make_scratch(parent=None):
+    """A new directory, with a path that is short enough for Unix sockets."""
+    return Path(tempfile.mkdtemp(prefix="eph-", dir=parent)).resolve()
+
+
+def remove_scratch(path):
+    subprocess.run([*AS_OWNER, "rm", "-rf", "--", path], check=True)

@@ -1,0 +1,15 @@
+# "make check" runs the unit tests. tests/run also runs the black-box tests.
+TESTS = $(check_PROGRAMS)
+EXTRA_DIST += tests/unit/unit.h
+
+# A program tests/unit/NAME is built from tests/unit/NAME.c and linked with these.
+LDADD = $(VERB_LIBS) $(CMOCKA_LIBS)
+
+if HAVE_CMOCKA
+check_PROGRAMS += \
+	tests/unit/test_base_files \
+	tests/unit/test_base_text
+else
+check-local:
+	@echo "the unit tests need cmocka: install libcmocka-dev or libcmocka-devel" >&2; exit 1
+endif

@@ -1,0 +1,185 @@
+/* The file operations of src/base, each on a fresh directory. */
+#include <limits.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/copy.h"
+#include "base/process.h"
+#include "base/remove.h"
+#include "unit.h"
+
+static char *scratch;
+static int dir;
+
+/* With its capabilities, root would pass the permission checks that are under test. */
+static int drop_capabilities(void **state)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct none[2] = {{0}};
+
+	(void)state;
+	return (int)syscall(SYS_capset, &header, none);
+}
+
+static int enter(void **state)
+{
+	const char *parent = getenv("TMPDIR");
+
+	(void)state;
+	scratch = text_format("%s/ephemeral-unit-XXXXXX", parent ? parent : "/tmp");
+	if (!mkdtemp(scratch) || chdir(scratch) < 0)
+		return -1;
+	dir = open(".", O_RDONLY | O_DIRECTORY);
+	return dir < 0 ? -1 : 0;
+}
+
+static int leave(void **state)
+{
+	AUTO(mem) char *path = scratch;
+
+	(void)state;
+	close(dir);
+	return chdir("/") < 0 ? -1 : remove_tree(AT_FDCWD, path);
+}
+
+static void shell(const char *script)
+{
+	struct process process = PROCESS_INIT;
+	struct error err;
+
+	process.argv = (const char *const[]){"sh", "-ec", script, NULL};
+	assert_int_equal(process_capture(&process, NULL, NULL, NULL, &err), 0);
+}
+
+TEST(no_path_leads_out_of_the_directory)
+{
+	shell("mkdir inner outer; touch outer/f; ln -s ../outer inner/d; ln -s ../outer/f inner/f");
+
+	AUTO(fd) int inner = fs_open_dir(dir, "inner");
+	struct entry entry;
+
+	assert_true(inner >= 0);
+	assert_int_equal(fs_open_file(inner, "f"), -1);
+	assert_int_equal(fs_open_file(inner, "d/f"), -1);
+	assert_int_equal(fs_open_file(inner, "../outer/f"), -1);
+	assert_int_equal(fs_make_dirs(inner, "d/new", 0700), -1);
+	assert_int_equal(fs_stat(inner, "d/f", &entry), 0);
+	assert_int_equal(entry.mode, 0);
+}
+
+TEST(a_fifo_is_refused_without_waiting_for_a_writer)
+{
+	shell("mkfifo pipe");
+	assert_int_equal(fs_open_file(dir, "pipe"), -1);
+	assert_int_equal(errno, EINVAL);
+}
+
+TEST(a_read_stops_at_its_limit)
+{
+	AUTO(bytes) struct bytes content = {0};
+
+	shell("printf 12345 >f");
+	assert_int_equal(fs_read(dir, "f", 4, &content), -1);
+	assert_int_equal(errno, EFBIG);
+	assert_int_equal(fs_read(dir, "f", 5, &content), 0);
+	assert_string_equal(content.data, "12345");
+}
+
+TEST(paths_may_be_longer_than_the_kernel_takes)
+{
+	AUTO(bytes) struct bytes path = {0};
+	struct entry entry;
+
+	while (path.size < (size_t)PATH_MAX * 3)
+		bytes_printf(&path, "%0200d/", 0);
+	bytes_add_text(&path, "last");
+
+	AUTO(fd) int last = fs_make_dirs(dir, path.data, 0700);
+
+	assert_int_equal(fs_create(last, "f", "abc", 3, 0640), 0);
+	bytes_add_text(&path, "/f");
+	assert_int_equal(fs_stat(dir, path.data, &entry), 0);
+	assert_int_equal(entry.mode, S_IFREG | 0640);
+}
+
+TEST(a_save_replaces_a_link_and_not_its_target)
+{
+	shell("printf old >target; ln -s target f");
+	assert_int_equal(fs_save(dir, "f", "new", 3), 0);
+	shell("test $(cat target) = old; test $(cat f) = new; test $(ls -A | wc -l) = 2");
+}
+
+TEST(removal_minds_no_mode_and_follows_no_link)
+{
+	shell("mkdir -p t/a/b other; touch t/a/b/f other/f; ln -s ../../other t/a/link;"
+	      "chmod 0 t/a/b; chmod 555 t/a t");
+	assert_int_equal(remove_tree(dir, "t"), 0);
+	shell("test ! -e t; test -e other/f");
+	assert_int_equal(remove_tree(dir, "t"), 0);
+}
+
+TEST(a_copy_keeps_holes_mode_and_time)
+{
+	struct entry entry;
+
+	shell("echo start >from; truncate -s 20M from; echo middle >>from; truncate -s 40M from;"
+	      "chmod 451 from; touch -d '1960-01-01 00:00:00.5' from");
+	assert_int_equal(fs_stat(dir, "from", &entry), 0);
+	assert_int_equal(copy_entry(dir, "from", dir, "to", &entry), 0);
+	shell("cmp from to; test $(stat -c %b to) -lt 1000;"
+	      "test \"$(stat -c %a%y from)\" = \"$(stat -c %a%y to)\"");
+}
+
+TEST(a_copy_keeps_user_attributes_but_not_those_of_overlayfs)
+{
+	struct entry entry;
+	char value[8];
+
+	shell("touch from");
+	assert_int_equal(setxattr("from", "user.note", "a\0b", 3, 0), 0);
+	assert_int_equal(setxattr("from", "user.overlay.origin", "", 0, 0), 0);
+	assert_int_equal(fs_stat(dir, "from", &entry), 0);
+	assert_int_equal(copy_entry(dir, "from", dir, "to", &entry), 0);
+	assert_int_equal(getxattr("to", "user.note", value, sizeof(value)), 3);
+	assert_memory_equal(value, "a\0b", 3);
+	assert_int_equal(getxattr("to", "user.overlay.origin", value, sizeof(value)), -1);
+}
+
+TEST(a_program_gets_its_input_and_a_signal_shows_in_its_status)
+{
+	AUTO(bytes) struct bytes input = {0};
+	AUTO(bytes) struct bytes out = {0};
+	AUTO(bytes) struct bytes complaint = {0};
+	struct process process = PROCESS_INIT;
+	struct error err;
+
+	bytes_printf(&input, "%0200000d", 1);
+	process.argv = (const char *const[]){"sh", "-c", "cat; echo $WORD >&2; kill -9 $$", NULL};
+	process.env = (const char *const[]){"WORD=oops", NULL};
+	assert_int_equal(process_capture(&process, &input, &out, &complaint, &err), 137);
+	assert_true(bytes_equal(&input, &out));
+	assert_string_equal(complaint.data, "oops\n");
+}
+
+#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter, leave)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		IN_SCRATCH(no_path_leads_out_of_the_directory),
+		IN_SCRATCH(a_fifo_is_refused_without_waiting_for_a_writer),
+		IN_SCRATCH(a_read_stops_at_its_limit),
+		IN_SCRATCH(paths_may_be_longer_than_the_kernel_takes),
+		IN_SCRATCH(a_save_replaces_a_link_and_not_its_target),
+		IN_SCRATCH(removal_minds_no_mode_and_follows_no_link),
+		IN_SCRATCH(a_copy_keeps_holes_mode_and_time),
+		IN_SCRATCH(a_copy_keeps_user_attributes_but_not_those_of_overlayfs),
+		IN_SCRATCH(a_program_gets_its_input_and_a_signal_shows_in_its_status),
+	};
+
+	return cmocka_run_group_tests(tests, drop_capabilities, NULL);
+}

@@ -1,0 +1,128 @@
+/* ephemeral diff */
+#include "review/diff.h"
+
+#include <unistd.h>
+
+#include "base/owner.h"
+#include "base/path.h"
+#include "base/remove.h"
+#include "cli/cli.h"
+#include "cli/pager.h"
+#include "review/trees.h"
+
+/* In the session's directory: an editor may return at once, and read the files later. */
+#define TREES "trees"
+
+void diff_named_paths(const struct invocation *call, struct strings *named)
+{
+	AUTO(mem) char *cwd = getcwd(NULL, 0);
+
+	ARRAY_EACH(path, &call->settings.rest)
+		strings_take(named, path_absolute(cwd ? cwd : "/", *path));
+}
+
+static int print_patch(const struct invocation *call, struct scope *scope, struct error *err)
+{
+	bool color = say_in_color(&call->settings, STDOUT_FILENO);
+	struct pager pager;
+	struct error later;
+	int result = 0;
+
+	if (scope->shown.count == 0)
+		return 0;
+	if (pager_open(&pager, err) < 0)
+		return -1;
+	if (call->settings.stat)
+		diff_write_stat(scope, pager.out, color);
+	else if (color || isatty(STDOUT_FILENO))
+		diff_write_readable(scope, pager.out, color);
+	else
+		result = diff_write_exact(scope, pager.out, err);
+	return pager_close(&pager, result < 0 ? &later : err) < 0 ? -1 : result;
+}
+
+static int run_tool(const char *tool, const char *dir, const char *only, struct error *err)
+{
+	AUTO(mem) char *script = text_format("%s \"$@\"", tool);
+	AUTO(mem)
+	char *before = text_format("%s/before%s%s", dir, only ? "/" : "", only ? only : "");
+	AUTO(mem) char *after = text_format("%s/after%s%s", dir, only ? "/" : "", only ? only : "");
+	struct process process = PROCESS_INIT;
+
+	process.argv = (const char *[]){"/bin/sh", "-c", script, "sh", before, after, NULL};
+	if (owner_start(&process, err) < 0)
+		return -1;
+
+	/* Any other status is the tool's verdict on the files, as with diff(1). */
+	int status = owner_wait();
+
+	if (status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)
+		return error_set(err, "cannot run the diff tool: %s", tool);
+	return 0;
+}
+
+static int open_tool(const struct invocation *call, struct scope *scope, struct error *err)
+{
+	AUTO(mem) char *path = path_join(call->session.path, TREES);
+	AUTO(mem) char *only = NULL;
+
+	if (remove_tree(call->session.fd, TREES) < 0)
+		return error_errno(err, "cannot remove %s", path);
+
+	AUTO(fd) int dir = fs_make_dirs(call->session.fd, TREES, 0700);
+
+	if (dir < 0)
+		return error_errno(err, "cannot create %s", path);
+	if (trees_write(scope, dir, &only, err) < 0)
+		return -1;
+	/* "code --diff" takes only files, so a file that was asked for by name comes as one. */
+	bool by_name = only && call->settings.rest.count == 1 &&
+		       text_equal(path_name(call->settings.rest.items[0]),
+				  path_name(scope->shown.items->change->path));
+
+	return run_tool(call->settings.tool, path, by_name ? only : NULL, err);
+}
+
+static bool has_changes(const struct scope *scope)
+{
+	ARRAY_EACH(delta, &scope->all)
+		if (delta->change->move)
+			return true;
+	return scope->shown.count > 0;
+}
+
+/* Gives whether there are changes. */
+static int show(const struct invocation *call, const struct strings *named, struct error *err)
+{
+	AUTO(scope) struct scope scope;
+	AUTO(strings) struct strings left_out = {0};
+
+	scope_build(&scope, &call->changes, call->settings.all, named);
+	if ((call->settings.tool ? open_tool(call, &scope, err) : print_patch(call, &scope, err)) <
+	    0)
+		return -1;
+	scope_explain(&scope, &left_out);
+	ARRAY_EACH(sentence, &left_out)
+		say("%s", *sentence);
+	return has_changes(&scope);
+}
+
+int cli_diff(struct invocation *call, struct error *err)
+{
+	return show(call, &(struct strings){0}, err) < 0 ? -1 : 0;
+}
+
+int verb_diff(struct invocation *call, struct error *err)
+{
+	AUTO(strings) struct strings named = {0};
+
+	if (call->settings.tool && call->settings.stat)
+		return error_set(err, "--tool and --stat cannot be used together");
+	if (pick_session(call, FOR_READING, err) < 0 || pick_changes(call, err) < 0)
+		return -1;
+	diff_named_paths(call, &named);
+
+	int changed = show(call, &named, err);
+
+	return changed < 0 || call->settings.exit_code ? changed : 0;
+}

@@ -1,0 +1,54 @@
+/* ephemeral status */
+#include <sys/ioctl.h>
+
+#include "cli/cli.h"
+#include "review/json.h"
+#include "review/summary.h"
+
+/* The prompt or the shell's next line, the gap before it, and the command line above. */
+enum {
+	LINES_AROUND = 3
+};
+
+static int print_summary(const struct invocation *call, const struct strings *named, FILE *out,
+			 struct error *err)
+{
+	struct summary_style style = {.color = say_in_color(&call->settings, fileno(out)),
+				      .named = named};
+	struct winsize size;
+
+	if (ioctl(fileno(out), TIOCGWINSZ, &size) == 0) {
+		style.width = size.ws_col ? size.ws_col : 80;
+		style.height = (size.ws_row > LINES_AROUND ? size.ws_row : 24) - LINES_AROUND;
+	}
+	summary_print(&call->changes, &style, out);
+	return fflush(out) == 0 ? 0 : error_errno(err, "cannot write the summary");
+}
+
+int cli_summary(struct invocation *call, FILE *out, struct error *err)
+{
+	return print_summary(call, &(struct strings){0}, out, err);
+}
+
+static int print_json(const struct invocation *call, struct error *err)
+{
+	AUTO(bytes) struct bytes text = {0};
+
+	if (json_describe(&call->changes, false, &text, err) < 0)
+		return -1;
+	if (fwrite(text.data, 1, text.size, stdout) != text.size || fflush(stdout) != 0)
+		return error_errno(err, "cannot write to standard output");
+	return 0;
+}
+
+int verb_status(struct invocation *call, struct error *err)
+{
+	AUTO(strings) struct strings named = {0};
+
+	if (pick_session(call, FOR_READING, err) < 0 || pick_changes(call, err) < 0)
+		return -1;
+	if (call->settings.json)
+		return print_json(call, err);
+	diff_named_paths(call, &named);
+	return print_summary(call, &named, stdout, err);
+}

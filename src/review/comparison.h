@@ -1,0 +1,32 @@
+/* The two sides of a delta, read and compared. A symlink's content is its target. */
+#pragma once
+
+#include "review/deltas.h"
+#include "review/hunks.h"
+
+/* The largest file that is read: for a person, and for a patch. */
+enum {
+	READING_LIMIT = 8 << 20,
+	EXACT_LIMIT = 32 << 20
+};
+
+enum form {
+	FORM_NONE, /* no content, or the same on both sides */
+	FORM_TEXT,
+	FORM_BINARY,
+	FORM_HUGE,
+};
+
+struct comparison {
+	enum form form;
+	struct bytes before, after;
+	struct hunks hunks; /* for FORM_TEXT */
+};
+
+/* Whether an entry of that mode has content: a regular file or a symlink. */
+bool comparison_has_content(uint32_t mode);
+int comparison_read(const struct changes *changes, const struct change *change, enum side side,
+		    size_t limit, struct bytes *out, struct error *err);
+int comparison_make(struct comparison *comparison, const struct changes *changes,
+		    const struct delta *delta, size_t limit, struct error *err);
+void comparison_cleanup(struct comparison *comparison);

@@ -1,0 +1,291 @@
+#include "review/describe.h"
+
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "review/words.h"
+
+enum {
+	SHORT_ID = 7
+};
+
+static void add_escaped(struct bytes *out, const char *text)
+{
+	escape_add(out, text, strlen(text));
+}
+
+char describe_letter(const struct delta *delta)
+{
+	static const char letters[] = {[CHANGE_ADDED] = 'A',
+				       [CHANGE_MODIFIED] = 'M',
+				       [CHANGE_DELETED] = 'D',
+				       [CHANGE_MODE] = 'M',
+				       [CHANGE_TYPE] = 'T'};
+
+	if (delta_is_rename(delta))
+		return 'R';
+	return letters[delta->change->kind];
+}
+
+const char *describe_type(uint32_t mode)
+{
+	switch (mode & S_IFMT) {
+	case S_IFREG:
+		return "file";
+	case S_IFDIR:
+		return "directory";
+	case S_IFLNK:
+		return "symlink";
+	case S_IFIFO:
+		return "FIFO";
+	case S_IFSOCK:
+		return "socket";
+	default:
+		return "device";
+	}
+}
+
+void describe_place(struct bytes *out, const struct changes *changes, const char *path)
+{
+	const char *home = changes->session->layout.home;
+	const char *rest = home && strlen(home) > 1 ? path_below(path, home) : NULL;
+
+	if (rest)
+		bytes_add_text(out, *rest ? "~/" : "~");
+	add_escaped(out, rest ? rest : path);
+}
+
+void describe_path(struct bytes *out, const struct changes *changes, const char *path)
+{
+	const char *rest = path_below(path, changes->session->layout.workspace);
+
+	if (!rest) {
+		describe_place(out, changes, path);
+		return;
+	}
+	/* A directory named "~" must not pass for the home directory. */
+	if (path_below(rest, "~"))
+		bytes_add_text(out, "./");
+	add_escaped(out, *rest ? rest : ".");
+}
+
+static void add_ref_name(struct bytes *out, const char *name)
+{
+	const char *rest = text_after(name, "refs/heads/");
+
+	if (!rest && (rest = text_after(name, "refs/tags/")))
+		bytes_add_text(out, "tag ");
+	if (!rest)
+		rest = text_after(name, "refs/");
+	add_escaped(out, rest ? rest : name);
+}
+
+/* The refs of a submodule would pass for the workspace's own. */
+static void add_repository(struct bytes *out, const struct changes *changes,
+			   const struct change *change)
+{
+	const struct session *session = changes->session;
+
+	if (change->repository < 0)
+		return;
+
+	const char *dir = session->repositories.items[change->repository].git_dir;
+
+	if (text_equal(dir, session->layout.git_dir))
+		return;
+	bytes_add_text(out, " in ");
+	describe_path(out, changes, dir);
+}
+
+void describe_name(struct bytes *out, const struct changes *changes, const struct delta *delta)
+{
+	const char *slash = delta_is_dir(delta) ? "/" : "";
+
+	if (delta->change->move) {
+		add_ref_name(out, delta->change->move->name);
+		add_repository(out, changes, delta->change);
+		return;
+	}
+	if (delta_is_rename(delta)) {
+		describe_path(out, changes, delta->old->path);
+		bytes_printf(out, "%s -> ", slash);
+	}
+	describe_path(out, changes, delta->change->path);
+	bytes_add_text(out, slash);
+}
+
+static void add_type(struct bytes *out, uint32_t mode, const struct bytes *content)
+{
+	bytes_add_text(out, describe_type(mode));
+	if (S_ISLNK(mode) && content->size > 0) {
+		bytes_add_text(out, " to ");
+		escape_add(out, content->data, content->size);
+	}
+}
+
+static void add_types(struct bytes *out, const struct delta *delta,
+		      const struct comparison *comparison)
+{
+	uint32_t old = delta_entry(delta, SIDE_HOST)->mode & S_IFMT;
+	uint32_t new = delta_entry(delta, SIDE_SESSION)->mode &S_IFMT;
+	bool both = old && new && (old != new || (S_ISLNK(old) && comparison->form != FORM_NONE));
+	uint32_t type = new ? new : old;
+
+	if (!both && (S_ISREG(type) || S_ISDIR(type)))
+		return;
+	words_comma(out);
+	add_type(out, type, new ? &comparison->after : &comparison->before);
+	if (both) {
+		bytes_add_text(out, ", was ");
+		add_type(out, old, &comparison->before);
+	}
+}
+
+static void add_sizes(struct bytes *out, const struct delta *delta, const char *what)
+{
+	const struct entry *old = delta_entry(delta, SIDE_HOST);
+	const struct entry *new = delta_entry(delta, SIDE_SESSION);
+
+	words_comma(out);
+	bytes_printf(out, "%s, ", what);
+	if (S_ISREG(old->mode))
+		words_size(out, old->size);
+	if (S_ISREG(old->mode) && S_ISREG(new->mode))
+		bytes_add_text(out, " -> ");
+	if (S_ISREG(new->mode))
+		words_size(out, new->size);
+}
+
+static void add_modes(struct bytes *out, const struct delta *delta)
+{
+	uint32_t old = delta_entry(delta, SIDE_HOST)->mode;
+	uint32_t new = delta_entry(delta, SIDE_SESSION)->mode;
+
+	if (!delta_has_notable_mode(delta))
+		return;
+	words_comma(out);
+	if ((old & S_IFMT) == (new &S_IFMT))
+		bytes_printf(out, "mode %03o -> %03o", old & 07777, new & 07777);
+	else
+		bytes_printf(out, "mode %03o", new & 07777);
+}
+
+static void add_fact(struct bytes *out, bool holds, const char *fact)
+{
+	if (!holds)
+		return;
+	words_comma(out);
+	bytes_add_text(out, fact);
+}
+
+void describe_facts(struct bytes *out, const struct delta *delta,
+		    const struct comparison *comparison)
+{
+	const struct entry *new = delta_entry(delta, SIDE_SESSION);
+
+	if (delta->change->move) {
+		describe_move(out, delta->change->move);
+		return;
+	}
+	if (delta->moved_files > 0)
+		words_count(out, delta->moved_files, "file");
+	add_types(out, delta, comparison);
+	if (comparison->form == FORM_BINARY || comparison->form == FORM_HUGE)
+		add_sizes(out, delta,
+			  comparison->form == FORM_HUGE ? "too large to show" : "binary");
+	add_fact(out, S_ISREG(new->mode) && new->size == 0 && !delta->old, "empty");
+	add_modes(out, delta);
+	add_fact(out, delta->change->attrs_differ, "extended attributes");
+	add_fact(out, S_ISREG(new->mode) && new->links > 1, "hard link");
+}
+
+static void add_value(struct bytes *out, const char *value)
+{
+	const char *target = text_after(value, "ref: ");
+
+	if (target)
+		add_ref_name(out, target);
+	else
+		escape_add(out, value, strnlen(value, SHORT_ID));
+}
+
+static void add_quoted(struct bytes *out, const char *before, const char *text)
+{
+	bytes_printf(out, "%s\"", before);
+	add_escaped(out, text);
+	bytes_add_text(out, "\"");
+}
+
+static void add_commits(struct bytes *out, const struct ref_move *move)
+{
+	const char *before = move->gained > move->subjects.count ? ": ..., " : ": ";
+
+	words_comma(out);
+	words_count(out, move->gained, "new commit");
+	ARRAY_EACH(subject, &move->subjects) {
+		add_quoted(out, before, *subject);
+		before = ", ";
+	}
+}
+
+static void add_values(struct bytes *out, const struct ref_move *move)
+{
+	words_comma(out);
+	if (!move->new) {
+		bytes_add_text(out, "deleted, was ");
+		add_value(out, move->old ? move->old : "");
+		return;
+	}
+	if (move->old) {
+		add_value(out, move->old);
+		bytes_add_text(out, " -> ");
+	} else {
+		bytes_add_text(out, "created at ");
+	}
+	add_value(out, move->new);
+}
+
+/* What is lost comes first, since a long line is cut at its end. */
+void describe_move(struct bytes *out, const struct ref_move *move)
+{
+	add_fact(out, move->saved_aside, "saved under refs/ephemeral/");
+	if (move->message) {
+		words_comma(out);
+		add_quoted(out, move->new ? "new entry: " : "drops the entry ", move->message);
+		return;
+	}
+	if (move->lost > 0) {
+		add_fact(out, true, "drops ");
+		words_count(out, move->lost, "commit");
+	}
+	if (move->gained == 0) {
+		add_values(out, move);
+		return;
+	}
+	add_fact(out, !move->old, "created");
+	add_commits(out, move);
+}
+
+void describe_detail(struct detail *detail, const struct changes *changes,
+		     const struct delta *delta)
+{
+	AUTO(comparison) struct comparison comparison = {0};
+	struct error err;
+
+	*detail = (struct detail){0};
+	if (comparison_make(&comparison, changes, delta, READING_LIMIT, &err) < 0) {
+		bytes_add_text(&detail->facts, "cannot be read");
+		return;
+	}
+	describe_facts(&detail->facts, delta, &comparison);
+	if (S_ISREG(delta_entry(delta, SIDE_SESSION)->mode))
+		detail->added = comparison.hunks.added;
+	if (S_ISREG(delta_entry(delta, SIDE_HOST)->mode))
+		detail->removed = comparison.hunks.removed;
+}
+
+void detail_cleanup(struct detail *detail)
+{
+	bytes_cleanup(&detail->facts);
+}

@@ -1,0 +1,30 @@
+/* A delta in a few words. All that these functions add to out is escaped. */
+#pragma once
+
+#include "review/comparison.h"
+
+/* A, M, D, R or T. */
+char describe_letter(const struct delta *delta);
+/* "file", "directory", "symlink", "FIFO"... */
+const char *describe_type(uint32_t mode);
+/* Relative to the workspace; outside it, from "~" or absolute. */
+void describe_path(struct bytes *out, const struct changes *changes, const char *path);
+/* An absolute path, from "~" where it can be. */
+void describe_place(struct bytes *out, const struct changes *changes, const char *path);
+/* The path, "OLD -> NEW" for a rename, or a ref's short name. A directory ends with a slash. */
+void describe_name(struct bytes *out, const struct changes *changes, const struct delta *delta);
+/* All that lines cannot show (types, modes, sizes, targets), each after words_comma. */
+void describe_facts(struct bytes *out, const struct delta *delta,
+		    const struct comparison *comparison);
+/* What became of a ref: 2 new commits: "First", "Second". */
+void describe_move(struct bytes *out, const struct ref_move *move);
+
+struct detail {
+	size_t added, removed; /* lines */
+	struct bytes facts;
+};
+
+/* Reads the files. If that fails, the facts say so. */
+void describe_detail(struct detail *detail, const struct changes *changes,
+		     const struct delta *delta);
+void detail_cleanup(struct detail *detail);

@@ -1,0 +1,169 @@
+#include "review/page.h"
+
+#include <string.h>
+
+#include "base/escape.h"
+#include "review/columns.h"
+#include "review/describe.h"
+#include "review/patch.h"
+#include "review/words.h"
+
+enum {
+	LONGEST_LINE = 16 << 10
+};
+
+void page_add(struct page *page, enum tone tone, char *text)
+{
+	struct page_line *line = ARRAY_PUSH(page);
+
+	line->text = text;
+	line->tone = tone;
+	line->hunk = -1;
+}
+
+static void add_name(struct bytes *out, const struct changes *changes, const char *prefix,
+		     const struct change *change)
+{
+	bytes_add_text(out, prefix);
+	describe_path(out, changes, change->path);
+}
+
+static void add_header_lines(struct page *page, struct bytes *text)
+{
+	size_t at = 0;
+
+	for (const char *line; (line = bytes_next(text, &at, '\n'));)
+		page_add(page, TONE_HEADER, text_copy(line));
+	bytes_truncate(text, 0);
+}
+
+static void add_content_line(struct page *page, const struct line *line)
+{
+	bool complete = line->text[line->size - 1] == '\n';
+	size_t size = line->size - complete, shown = size < LONGEST_LINE ? size : LONGEST_LINE;
+	struct bytes text = {0};
+	enum tone tone = line->origin == '+' ? TONE_ADDED : TONE_REMOVED;
+
+	bytes_add(&text, &line->origin, 1);
+	columns_add_content(&text, line->text, shown);
+	page_add(page, line->origin == ' ' ? TONE_PLAIN : tone, text.data);
+	if (shown < size) {
+		text = (struct bytes){0};
+		bytes_add_text(&text, "\\ The line goes on for another ");
+		words_size(&text, size - shown);
+		page_add(page, TONE_WARNING, text.data);
+	}
+	if (!complete)
+		page_add(page, TONE_PLAIN, text_copy("\\ No newline at end of file"));
+}
+
+static void add_hunks(struct page *page, const struct hunks *hunks)
+{
+	ARRAY_EACH(hunk, hunks) {
+		size_t start = page->count;
+
+		page_add(page, TONE_HUNK, escape_text(hunk->header));
+		for (size_t i = 0; i < hunk->count; i++)
+			add_content_line(page, &hunks->lines.items[hunk->first + i]);
+		while (start < page->count)
+			page->items[start++].hunk = (int)(hunk - hunks->items);
+	}
+}
+
+static void add_warnings(struct page *page, const struct change *change)
+{
+	if (change->sensitive) {
+		AUTO(mem) char *reason = escape_text(change->sensitive);
+
+		page_add(page, TONE_WARNING, text_format("needs its own yes: %s", reason));
+	}
+	if (change->conflict)
+		page_add(page, TONE_WARNING,
+			 text_format("conflict: it %s", conflict_describe(change->conflict)));
+}
+
+static void add_facts(struct page *page, const struct delta *delta,
+		      const struct comparison *comparison)
+{
+	struct bytes facts = {0};
+
+	if (delta_is_dir(delta) && !delta->moved_files)
+		bytes_add_text(&facts, !delta->old  ? "new directory"
+				       : delta->new ? "directory"
+						    : "deleted directory");
+	describe_facts(&facts, delta, comparison);
+	if (facts.data)
+		page_add(page, TONE_NOTE, facts.data);
+}
+
+/* Of a file that became a symlink, or the reverse, the facts have the link and the lines the file.
+ */
+static int compare_file_side(struct comparison *comparison, const struct changes *changes,
+			     struct delta *part, struct error *err)
+{
+	if (part->change->kind != CHANGE_TYPE)
+		return 0;
+	if (!S_ISREG(part->change->host.mode))
+		part->old = NULL;
+	if (!S_ISREG(part->change->upper.mode))
+		part->new = NULL;
+	comparison_cleanup(comparison);
+	return comparison_make(comparison, changes, part, READING_LIMIT, err);
+}
+
+static int add_body(struct page *page, const struct changes *changes, const struct delta *delta,
+		    bool headers, struct error *err)
+{
+	AUTO(comparison) struct comparison comparison = {0};
+	AUTO(bytes) struct bytes labels = {0};
+	struct delta part = *delta;
+
+	if (comparison_make(&comparison, changes, delta, READING_LIMIT, err) < 0)
+		return -1;
+	add_facts(page, delta, &comparison);
+	page->unread = comparison.form == FORM_HUGE;
+	if (compare_file_side(&comparison, changes, &part, err) < 0)
+		return -1;
+	if (headers && comparison.hunks.count > 0)
+		patch_add_labels(&labels, changes, &part, add_name);
+	add_header_lines(page, &labels);
+	add_hunks(page, &comparison.hunks);
+	if (part.old == part.new &&part.old && S_ISREG(part.old->host.mode))
+		page->hunk_count = comparison.hunks.count;
+	return 0;
+}
+
+void page_build(struct page *page, const struct changes *changes, const struct delta *delta,
+		bool headers)
+{
+	AUTO(bytes) struct bytes header = {0};
+	struct error err;
+
+	if (headers && !delta->change->move)
+		patch_add_header(&header, changes, delta, add_name);
+	else
+		describe_name(&header, changes, delta);
+	add_header_lines(page, &header);
+	add_warnings(page, delta->change);
+	if (add_body(page, changes, delta, headers, &err) < 0) {
+		page_add(page, TONE_WARNING, escape_text(err.message));
+		page->unread = true;
+	}
+}
+
+void page_print(const struct page *page, FILE *out, const char *prefix, bool color)
+{
+	ARRAY_EACH(line, page) {
+		fputs(prefix, out);
+		tone_print(out, color, line->tone, line->text);
+		fputc('\n', out);
+	}
+}
+
+void page_cleanup(struct page *page)
+{
+	ARRAY_EACH(line, page)
+		free(line->text);
+	free(page->items);
+	*page = (struct page){0};
+}

@@ -1,0 +1,185 @@
+#include "review/renames.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/path.h"
+#include "review/comparison.h"
+
+/* Files are hashed smallest first, until this many bytes have been read. */
+enum {
+	HASH_BUDGET = 128 << 20
+};
+
+struct candidate {
+	struct delta *delta;
+	const struct entry *entry;
+	uint8_t sum[HASH_SIZE];
+};
+
+struct candidates {
+	struct candidate *items;
+	size_t count, capacity;
+};
+
+bool renames_is_open(const struct deltas *deltas, const struct delta *delta)
+{
+	const struct change *change = delta->change;
+
+	return !delta->old != !delta->new && !change->sensitive && !change->conflict &&
+	       !change->ignored_from &&
+	       change->git == GIT_NONE &&changes_in_workspace(deltas->changes, change);
+}
+
+void renames_join(struct delta *deletion, struct delta *addition, int similarity)
+{
+	addition->old = deletion->old;
+	addition->similarity = (uint8_t)similarity;
+	deletion->old = NULL;
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+	const struct entry *a = ((const struct candidate *)left)->entry;
+	const struct entry *b = ((const struct candidate *)right)->entry;
+
+	if (a->size != b->size)
+		return a->size < b->size ? -1 : 1;
+	return S_ISLNK(a->mode) - S_ISLNK(b->mode);
+}
+
+static int compare_sums(const struct candidate *a, const struct candidate *b)
+{
+	return memcmp(a->sum, b->sum, HASH_SIZE);
+}
+
+/* How many bytes their paths share at the end; order says which sorts first, read backwards. */
+static size_t shared_tail(const struct candidate *a, const struct candidate *b, int *order)
+{
+	const char *left = a->delta->change->path, *right = b->delta->change->path;
+	size_t i = strlen(left), j = strlen(right), shared = 0;
+
+	for (; i > 0 && j > 0 && left[i - 1] == right[j - 1]; shared++)
+		i--, j--;
+	if (order)
+		*order = (i ? (unsigned char)left[i - 1] : 0) -
+			 (j ? (unsigned char)right[j - 1] : 0);
+	return shared;
+}
+
+static int compare_sums_then_tails(const void *a, const void *b)
+{
+	int order = compare_sums(a, b);
+
+	if (order == 0)
+		shared_tail(a, b, &order);
+	return order;
+}
+
+static bool are_opposite(const struct candidate *a, const struct candidate *b)
+{
+	return !a->delta->new != !b->delta->new;
+}
+
+static bool may_pair(const struct candidate *a, const struct candidate *b)
+{
+	if (!are_opposite(a, b) || compare_sums(a, b) != 0)
+		return false;
+	/* All empty files are equal, so only the name can tell that one was moved. */
+	return a->entry->size > 0 ||
+	       text_equal(path_name(a->delta->change->path), path_name(b->delta->change->path));
+}
+
+/*
+ * Among equal files, the partner is the one whose path ends most alike. Sorted by their ends, the
+ * old and new names of a moved directory's files nest like brackets.
+ */
+static void pair_equal(struct candidate *items, size_t count)
+{
+	size_t waiting = 0;
+
+	mem_sort(items, count, sizeof(*items), compare_sums_then_tails);
+	for (size_t i = 0; i < count; i++) {
+		struct candidate *item = &items[i], *last = waiting ? &items[waiting - 1] : NULL;
+
+		if (!last || !may_pair(last, item) ||
+		    (i + 1 < count && may_pair(item, item + 1) &&
+		     shared_tail(item, item + 1, NULL) > shared_tail(last, item, NULL))) {
+			items[waiting++] = *item;
+			continue;
+		}
+		if (item->delta->new)
+			renames_join(last->delta, item->delta, 100);
+		else
+			renames_join(item->delta, last->delta, 100);
+		waiting--;
+	}
+}
+
+/* A file that cannot be read has no partner; showing it will say what is wrong. */
+static bool take_sum(const struct changes *changes, struct candidate *item)
+{
+	AUTO(bytes) struct bytes content = {0};
+	enum side side = item->delta->new ? SIDE_SESSION : SIDE_HOST;
+	struct hash hash = hash_begin();
+	struct error unused;
+
+	if (item->entry->size > 0 &&
+	    comparison_read(changes, item->delta->change, side, EXACT_LIMIT, &content, &unused) < 0)
+		return false;
+	hash_add(&hash, bytes_text(&content), content.size);
+	hash_end(&hash, item->sum);
+	return true;
+}
+
+static void pair_same_size(const struct changes *changes, struct candidate *items, size_t count,
+			   uint64_t *budget)
+{
+	bool both_sides = false;
+	size_t read = 0;
+
+	for (size_t i = 1; i < count; i++)
+		both_sides |= are_opposite(items, &items[i]);
+	for (size_t i = 0; both_sides && i < count && items[i].entry->size <= *budget; i++) {
+		*budget -= items[i].entry->size;
+		if (take_sum(changes, &items[i]))
+			items[read++] = items[i];
+	}
+	pair_equal(items, read);
+}
+
+static void pair_exact(struct deltas *deltas)
+{
+	struct candidates all = {0};
+	uint64_t budget = HASH_BUDGET;
+
+	ARRAY_EACH(delta, deltas) {
+		const struct entry *entry =
+			delta_entry(delta, delta->new ? SIDE_SESSION : SIDE_HOST);
+
+		if (renames_is_open(deltas, delta) && entry->size <= EXACT_LIMIT &&
+		    (S_ISREG(entry->mode) || S_ISLNK(entry->mode)))
+			*ARRAY_PUSH(&all) = (struct candidate){.delta = delta, .entry = entry};
+	}
+	mem_sort(all.items, all.count, sizeof(*all.items), compare_sizes);
+	for (size_t start = 0, end = 0; start < all.count; start = end) {
+		while (end < all.count && compare_sizes(&all.items[start], &all.items[end]) == 0)
+			end++;
+		pair_same_size(deltas->changes, all.items + start, end - start, &budget);
+	}
+	free(all.items);
+}
+
+void renames_pair(struct deltas *deltas)
+{
+	bool deleted = false, added = false;
+
+	ARRAY_EACH(delta, deltas)
+		if (renames_is_open(deltas, delta))
+			*(delta->new ? &added : &deleted) = true;
+	if (!deleted || !added)
+		return;
+	pair_exact(deltas);
+	similar_pair(deltas);
+	moves_pair(deltas);
+}

@@ -1,0 +1,15 @@
+/* Finds renames, at a bounded cost. What it does not find stays a deletion and an addition. */
+#pragma once
+
+#include "review/deltas.h"
+
+/* Gives each addition that is a rename its old side, and leaves the deletion with no side. */
+void renames_pair(struct deltas *deltas);
+
+/* For the steps of that: whether it is a plain deletion or addition that has no partner yet. */
+bool renames_is_open(const struct deltas *deltas, const struct delta *delta);
+void renames_join(struct delta *deletion, struct delta *addition, int similarity);
+/* similar.c: pairs files whose content is alike. */
+void similar_pair(struct deltas *deltas);
+/* moves.c: pairs the directories whose files were renamed together. */
+void moves_pair(struct deltas *deltas);

@@ -1,0 +1,38 @@
+/* Which deltas "ephemeral diff" shows, in which order, and the account of what it leaves out. */
+#pragma once
+
+#include "review/deltas.h"
+
+enum omission {
+	OMIT_IGNORED,
+	OMIT_GIT,
+	OMIT_COMMENTED,
+	OMIT_HUGE,
+	OMIT_SPECIAL,
+	OMIT_EMPTY_DIR,
+	OMIT_MODE,
+	OMIT_ATTRS,
+	OMIT_HARD_LINK,
+	OMIT_NAME,
+	OMIT_COUNT
+};
+
+struct scope {
+	struct deltas all;
+	struct deltas shown; /* sensitive ones first, then the workspace, then what is outside it */
+	struct {
+		size_t count;
+		struct bytes names; /* of the first few; escaped */
+	} omitted[OMIT_COUNT];
+};
+
+/*
+ * Ignored files are in if with_ignored is set, and git's own files never; but either is in where
+ * it is sensitive, or one of the absolute paths in named points right at it.
+ */
+void scope_build(struct scope *scope, const struct changes *changes, bool with_ignored,
+		 const struct strings *named);
+void scope_omit(struct scope *scope, enum omission omission, const struct delta *delta);
+/* Adds a sentence for each kind of omission. */
+void scope_explain(const struct scope *scope, struct strings *sentences);
+void scope_cleanup(struct scope *scope);

@@ -1,0 +1,347 @@
+#include "review/summary.h"
+
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "review/columns.h"
+#include "review/fold.h"
+#include "review/history.h"
+#include "review/notices.h"
+#include "review/sections.h"
+#include "review/words.h"
+
+enum {
+	LOG_HEIGHT = 50, /* where there is no screen to fit */
+	LOOSE_BULK = 100,
+	FAIR_SHARE = 2,
+};
+
+/*
+ * Each is folded by itself, so that 20,000 new files never take an edit beside them along into
+ * their row. They get room in this order.
+ */
+enum list {
+	LIST_SENSITIVE,
+	LIST_CONFLICTS,
+	LIST_EDITED,
+	LIST_DELETED,
+	LIST_ADDED,
+	LIST_OUTSIDE,
+	LIST_IGNORED,
+	LIST_HISTORY, /* from here on, ready lines in place of rows */
+	LIST_NOTICES,
+	LIST_COUNT
+};
+
+struct summary {
+	const struct summary_style *style;
+	const struct changes *changes;
+	struct deltas deltas;
+	struct rows leaves[LIST_HISTORY];
+	struct grid history, notices, out;
+	size_t wanted[LIST_COUNT], room[LIST_COUNT];
+};
+
+/* Whether the user asked for the directory, or for something in it. */
+static bool is_named(const struct summary *summary, const char *path, size_t length)
+{
+	ARRAY_EACH(named, summary->style->named)
+		if (strncmp(*named, path, length) == 0 && strchr("/", (*named)[length]))
+			return true;
+	return false;
+}
+
+static const struct change *dir_change(const struct summary *summary, const struct row *row)
+{
+	AUTO(mem) char *path = text_copy_n(row->path, row->length);
+
+	return changes_find(summary->changes, path);
+}
+
+static bool is_new_bulk(const struct row *row, const void *context)
+{
+	size_t count = row->tally.files + row->tally.dirs;
+
+	if (count <= FOLD_BULK || is_named(context, row->path, row->length))
+		return false;
+	if (row->kind == ROW_REST)
+		return count > LOOSE_BULK;
+
+	const struct change *dir = dir_change(context, row);
+
+	return dir && !S_ISDIR(dir->host.mode);
+}
+
+static bool is_ignored_bulk(const struct row *row, const void *context)
+{
+	return row->kind == ROW_REST && !is_named(context, row->path, row->length);
+}
+
+static void add_ignored(struct summary *summary, const struct delta *delta)
+{
+	struct rows *rows = &summary->leaves[LIST_IGNORED];
+	struct row row = row_of(delta), *last = rows->count ? &rows->items[rows->count - 1] : NULL;
+	size_t length = delta->change->ignored_from;
+
+	if ((length < row.length || delta_is_dir(delta)) && !is_named(summary, row.path, length)) {
+		row.kind = ROW_DIR;
+		row.length = length;
+	}
+	if (last && row.kind == ROW_DIR && last->kind == ROW_DIR && last->length == length &&
+	    memcmp(last->path, row.path, length) == 0)
+		tally_add(&last->tally, &row.tally);
+	else
+		*ARRAY_PUSH(rows) = row;
+}
+
+static enum list list_of(enum section section, const struct delta *delta)
+{
+	if (section != SECTION_CHANGES)
+		return section == SECTION_OUTSIDE ? LIST_OUTSIDE : LIST_SENSITIVE;
+	if (delta->old && delta->new)
+		return LIST_EDITED;
+	return delta->new ? LIST_ADDED : LIST_DELETED;
+}
+
+static void gather(struct summary *summary, const struct delta *delta)
+{
+	enum section section = section_of(summary->changes, delta->change);
+
+	if (delta->carried || delta_is_implied(&summary->deltas, delta))
+		return;
+	if (delta->change->conflict)
+		*ARRAY_PUSH(&summary->leaves[LIST_CONFLICTS]) = row_of(delta);
+	if (section == SECTION_IGNORED)
+		add_ignored(summary, delta);
+	else if (section != SECTION_CONFLICTS && section != SECTION_GIT)
+		*ARRAY_PUSH(&summary->leaves[list_of(section, delta)]) = row_of(delta);
+}
+
+static void gather_notices(struct summary *summary)
+{
+	AUTO(strings) struct strings notices = {0};
+	size_t width = summary->style->width;
+
+	notices_collect(summary->changes, &notices);
+	ARRAY_EACH(notice, &notices) {
+		AUTO(mem) char *text = escape_text(*notice);
+
+		grid_add_sentence(&summary->notices, text, width);
+	}
+}
+
+static void fold(struct summary *summary, enum list list, size_t room, struct rows *out)
+{
+	struct folding folding = {.context = summary, .room = room};
+
+	if (list == LIST_ADDED || list == LIST_IGNORED)
+		folding.is_bulk = list == LIST_ADDED ? is_new_bulk : is_ignored_bulk;
+	fold_rows(&summary->leaves[list], &folding, out);
+}
+
+static size_t demand(struct summary *summary, enum list list, size_t most)
+{
+	AUTO(rows) struct rows rows = {0};
+
+	if (list >= LIST_HISTORY)
+		return list == LIST_HISTORY ? summary->history.count : summary->notices.count;
+	fold(summary, list, most, &rows);
+	return rows.count;
+}
+
+static void grant(struct summary *summary, enum list list, size_t share, size_t *left)
+{
+	for (; *left > 0 && summary->room[list] < share &&
+	       summary->room[list] < summary->wanted[list];
+	     --*left)
+		summary->room[list]++;
+}
+
+/* Gives every list that has anything its first line. Gives the lines that are left after that. */
+static size_t reserve_room(struct summary *summary, size_t height)
+{
+	size_t used = 0;
+	bool has_changes = false;
+
+	for (enum list list = 0; list < LIST_COUNT; list++) {
+		bool is_changes = list >= LIST_EDITED && list <= LIST_ADDED;
+
+		summary->wanted[list] = demand(summary, list, height);
+		if (summary->wanted[list] == 0)
+			continue;
+		summary->room[list] = 1;
+		used += is_changes && has_changes ? 1 : 2; /* with the heading */
+		has_changes |= is_changes;
+	}
+	return height > used ? height - used : 0;
+}
+
+/* What needs a decision is served first, but never so that it leaves no word on the rest. */
+static void share_room(struct summary *summary, size_t height)
+{
+	size_t left = reserve_room(summary, height);
+
+	grant(summary, LIST_SENSITIVE, 1 + left / 2, &left);
+	for (enum list list = 0; list < LIST_COUNT; list++)
+		grant(summary, list, FAIR_SHARE, &left);
+	grant(summary, LIST_SENSITIVE, height, &left);
+	grant(summary, LIST_CONFLICTS, height, &left);
+	for (size_t turn = FAIR_SHARE; turn <= height; turn++)
+		for (enum list list = 0; list < LIST_COUNT; list++)
+			grant(summary, list, list == LIST_EDITED ? 2 * turn : turn, &left);
+	if (summary->style->height == 0)
+		summary->room[LIST_SENSITIVE] = summary->room[LIST_CONFLICTS] =
+			summary->room[LIST_NOTICES] = SIZE_MAX;
+}
+
+static char folded_letter(enum section section, const struct row *row)
+{
+	if (row->tally.deleted == row->tally.files + row->tally.dirs)
+		return 'D';
+	if (section != SECTION_CHANGES)
+		return ' ';
+	return row->delta->old ? 'M' : 'A';
+}
+
+/* "dir/" stands for a whole directory, and a star after it for some of its entries. */
+static void add_folded(struct summary *summary, enum section section, const struct row *row)
+{
+	struct grid_line *line = grid_add_text(&summary->out, GRID_ENTRY, TONE_PLAIN, "");
+	AUTO(mem) char *path = text_copy_n(row->path, row->length);
+	bool whole = row->kind == ROW_DIR &&
+		     (section == SECTION_IGNORED ? row->length >= row->delta->change->ignored_from
+						 : dir_change(summary, row) != NULL);
+
+	line->letter = folded_letter(section, row);
+	describe_path(&line->name, summary->changes, path);
+	bytes_add_text(&line->name, whole ? "/" : "/*");
+	tally_describe(&line->detail.facts, &row->tally);
+}
+
+static void add_row(struct summary *summary, enum section section, const struct row *row)
+{
+	const struct change *change = row->delta->change;
+
+	if (row->kind != ROW_DELTA) {
+		add_folded(summary, section, row);
+		return;
+	}
+
+	struct grid_line *line = grid_add_delta(&summary->out, summary->changes, row->delta);
+	struct bytes *facts = &line->detail.facts;
+
+	if (section == SECTION_CONFLICTS) {
+		detail_cleanup(&line->detail);
+		line->detail = (struct detail){0};
+		bytes_add_text(facts, conflict_describe(change->conflict));
+	} else if (section == SECTION_SENSITIVE) {
+		bytes_add_text(facts, facts->size ? " (" : "(");
+		escape_add(facts, change->sensitive, strlen(change->sensitive));
+		bytes_add_text(facts, ")");
+	}
+}
+
+static void add_section(struct summary *summary, enum section section, enum list first,
+			enum list last)
+{
+	AUTO(rows) struct rows rows = {0};
+
+	for (enum list list = first; list <= last; list++)
+		fold(summary, list, summary->room[list], &rows);
+	rows_sort(&rows);
+	if (rows.count > 0)
+		grid_add_text(&summary->out, GRID_HEADING,
+			      section < SECTION_CHANGES ? TONE_WARNING : TONE_HEADER,
+			      section_titles[section]);
+	ARRAY_EACH(row, &rows)
+		add_row(summary, section, row);
+}
+
+static void add_lines(struct summary *summary, const char *title, struct grid *lines, size_t room)
+{
+	size_t shown = lines->count <= room ? lines->count : room - 1;
+	AUTO(bytes) struct bytes more = {0};
+
+	if (lines->count > 0)
+		grid_add_text(&summary->out, GRID_HEADING, TONE_HEADER, title);
+	for (size_t i = 0; i < shown; i++) {
+		*ARRAY_PUSH(&summary->out) = lines->items[i];
+		lines->items[i] = (struct grid_line){0};
+	}
+	if (shown == lines->count)
+		return;
+	words_count(&more, lines->count - shown, shown ? "more line" : "line");
+	bytes_add_text(&more, ": see ephemeral review");
+	grid_add_text(&summary->out, GRID_SENTENCE, TONE_PLAIN, more.data);
+}
+
+static void describe_run(struct bytes *out, const struct session *session)
+{
+	const char *program = path_name(session->program ? session->program : "the command");
+
+	escape_add(out, program, strlen(program));
+	if (session->state == SESSION_RUNNING) {
+		bytes_add_text(out, " is still running");
+	} else if (session->exit_status < 0) {
+		bytes_add_text(out, " was interrupted");
+	} else {
+		bytes_printf(out, " exited %d after ", session->exit_status);
+		words_duration(out, session->ended - session->started);
+	}
+	if (session_is_held(session))
+		bytes_printf(out, "; %s", session_state_names[session->state]);
+}
+
+static void add_title(struct summary *summary)
+{
+	const struct session *session = summary->changes->session;
+	AUTO(bytes) struct bytes place = {0}, run = {0};
+	struct bytes *title = &grid_add_text(&summary->out, GRID_HEADING, TONE_PLAIN, "")->name;
+	size_t width = summary->style->width ? summary->style->width : SIZE_MAX;
+
+	describe_place(&place, summary->changes, session->layout.workspace);
+	describe_run(&run, session);
+	bytes_printf(title, "session %s   ", session->name);
+
+	size_t used = title->size + strlen("   ") + columns_width(run.data);
+
+	columns_add_elided(title, place.data, width > used + FOLD_BULK ? width - used : FOLD_BULK);
+	bytes_printf(title, "   %s", run.data);
+	grid_add_text(&summary->out, GRID_HEADING, TONE_PLAIN, "");
+}
+
+static void summary_cleanup(struct summary *summary)
+{
+	for (enum list list = 0; list < LIST_HISTORY; list++)
+		rows_cleanup(&summary->leaves[list]);
+	grid_cleanup(&summary->history);
+	grid_cleanup(&summary->notices);
+	grid_cleanup(&summary->out);
+	deltas_cleanup(&summary->deltas);
+}
+
+void summary_print(const struct changes *changes, const struct summary_style *style, FILE *out)
+{
+	AUTO(summary) struct summary summary = {.style = style, .changes = changes};
+	size_t height = style->height ? style->height : LOG_HEIGHT;
+
+	deltas_build(&summary.deltas, changes);
+	ARRAY_EACH(delta, &summary.deltas)
+		gather(&summary, delta);
+	history_describe(&summary.history, &summary.deltas);
+	gather_notices(&summary);
+	add_title(&summary);
+	share_room(&summary, height > summary.out.count ? height - summary.out.count : 1);
+	if (summary.deltas.count == 0)
+		grid_add_text(&summary.out, GRID_HEADING, TONE_PLAIN, "No changes");
+	add_section(&summary, SECTION_SENSITIVE, LIST_SENSITIVE, LIST_SENSITIVE);
+	add_section(&summary, SECTION_CONFLICTS, LIST_CONFLICTS, LIST_CONFLICTS);
+	add_section(&summary, SECTION_CHANGES, LIST_EDITED, LIST_ADDED);
+	add_lines(&summary, section_titles[SECTION_GIT], &summary.history,
+		  summary.room[LIST_HISTORY]);
+	add_section(&summary, SECTION_OUTSIDE, LIST_OUTSIDE, LIST_OUTSIDE);
+	add_section(&summary, SECTION_IGNORED, LIST_IGNORED, LIST_IGNORED);
+	add_lines(&summary, "Notices", &summary.notices, summary.room[LIST_NOTICES]);
+	grid_print(&summary.out, out, style->width, style->color);
+}

@@ -1,0 +1,14 @@
+/* The selected changes on one screen, most important first. Bulk is folded and counted. */
+#pragma once
+
+#include <stdio.h>
+
+#include "changes/changes.h"
+
+struct summary_style {
+	size_t width, height; /* 0: not a terminal */
+	bool color;
+	const struct strings *named; /* absolute paths that the user asked for, which are opened */
+};
+
+void summary_print(const struct changes *changes, const struct summary_style *style, FILE *out);

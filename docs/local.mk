@@ -1,0 +1,1 @@
+dist_man_MANS = docs/ephemeral.1

@@ -1,0 +1,73 @@
+"""Building and installing from a clean copy of the sources, and the manual."""
+import re
+import shutil
+
+import pytest
+
+from harness.places import SOURCE
+
+SLOW = {"timeout": 900}
+MANUAL = SOURCE / "docs/ephemeral.1"
+GENERATED = shutil.ignore_patterns(
+    ".git", ".build", "*.o", "*.a", ".deps", ".dirstamp", "autom4te.cache", "build-aux",
+    "config.*", "configure", "Makefile", "Makefile.in", "ephemeral", "ephemeral-verbs")
+
+
+@pytest.fixture
+def sources(project):
+    return shutil.copytree(SOURCE, project.root / "sources", ignore=GENERATED)
+
+
+def assert_works(project, program):
+    project.program = program
+    project.run("echo line >>a")
+    assert "+line" in project.diff()
+    project.commit()
+    assert project.tree() == project.tree_after_direct_run()
+
+
+def test_the_distribution_builds_out_of_tree_and_runs_uninstalled_and_installed(project, sources):
+    build, prefix = project.scratch(), project.root / "prefix"
+    project.host("autoreconf -i; ./configure; make distdir distdir=../unpacked", cwd=sources,
+                 **SLOW)
+    project.host(f"{project.root}/unpacked/configure --prefix={prefix} CFLAGS=-O0; make -j2",
+                 cwd=build, **SLOW)
+    project.env["PATH"] = "/usr/bin:/bin"
+    assert_works(project, build / "ephemeral")
+
+    project.host("make install; rm ephemeral ephemeral-verbs", cwd=build, **SLOW)
+    assert [path.name for path in (prefix / "bin").iterdir()] == ["ephemeral"]
+    assert (prefix / "share/man/man1/ephemeral.1").read_text() == MANUAL.read_text()
+    assert_works(project, prefix / "bin/ephemeral")
+
+
+@pytest.mark.full
+def test_a_build_in_place_works_and_the_quick_start_after_it(project, sources):
+    project.host("autoreconf -i && ./configure && make -j2", cwd=sources, **SLOW)
+    assert_works(project, sources / "ephemeral")
+    assert "prices.txt:apples 5" in project.host([sources / "contrib/quickstart"], **SLOW).out
+    assert project.host([sources / "contrib/quickstart", "uname", "-n"]).out == "ephemeral\n"
+
+
+def test_a_missing_library_is_named_with_its_package(project, sources):
+    script = "autoreconf -i; PKG_CONFIG_LIBDIR=/nonexistent ./configure"
+    assert "libmount-dev" in project.host(script, cwd=sources, status=1, **SLOW).err
+
+
+def test_the_manual_has_no_markup_errors(project):
+    assert project.host(["groff", "-man", "-ww", "-z", MANUAL]).err == ""
+
+
+def test_the_manual_and_the_help_name_the_same_verbs_and_options(project):
+    manual = MANUAL.read_text().replace("\\-", "-")
+    overview = project.ephemeral("--help").out
+    verbs = re.findall(r"(?m)^\.SS (\w+)$", manual.partition(".SH COMMANDS")[2].split(".SH")[0])
+    assert set(re.findall(r"(?m)^ +ephemeral (\w+)", overview)) <= {*verbs, "help"}
+    assert len(verbs) > 8 and all(verb in overview for verb in verbs)
+
+    def options(text):
+        return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
+
+    helps = overview + "".join(project.ephemeral(verb, "--help").out for verb in verbs)
+    described = "\n".join(re.findall(r"(?m)^\.T[PQ]\n(.*)", manual))
+    assert options(described) - {"--help"} == options(helps) - {"--help"}

@@ -11,6 +11,7 @@ from harness.project import Project  # noqa: E402
 # Under CI, a skip for any other reason is a failure.
 ALLOWED_SKIPS = (
     "needs a git that reads reftable (2.45 or later)",
+    "needs Landlock scopes (Linux 6.12 or later)",
 )
 
 

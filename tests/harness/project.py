@@ -64,6 +64,11 @@ class Project:
         self.cleanups.callback(remove_scratch, path)
         return path
 
+    def move_state_to_another_filesystem(self):
+        self.state = self.scratch("/dev/shm")
+        self.env["EPHEMERAL_STATE_DIR"] = str(self.state)
+        assert self.state.stat().st_dev != self.workspace.stat().st_dev
+
     def owning(self, thing):
         self.cleanups.callback(thing.close)
         return thing

@@ -1,0 +1,30 @@
+"""What real git says of the host's repository."""
+
+# Commit ids are left out: they depend on the time.
+DESCRIBE = """
+    git status --porcelain --branch
+    git for-each-ref --format='%(refname) %(subject) %(tree)' refs/heads refs/tags
+    git log --topo-order --format='%s %T' HEAD
+    git stash list --format=%T
+    git ls-files --stage"""
+
+
+def assert_sound(project, *commits):
+    """git fsck is clean, and each of the commits is reachable from a ref or a stash entry."""
+    result = project.host("git fsck --strict --no-dangling --no-progress")
+    assert result.out + result.err == ""
+    reachable = project.host("git rev-list --all; git stash list --format=%H").out.split()
+    assert set(commits) <= set(reachable)
+
+
+def assert_as_after_direct_run(project):
+    assert project.tree() == project.tree_after_direct_run()
+    twin = project.twin / project.cwd.relative_to(project.workspace)
+    assert project.host(DESCRIBE).out == project.host(DESCRIBE, cwd=twin).out
+    assert_sound(project)
+
+
+def commits(subject, name=None):
+    """A script that commits a file, and prints the commit's id."""
+    name = name or subject.lower()
+    return f"echo {subject} >>{name}; git add {name}; git commit -qm {subject}; git rev-parse HEAD"

@@ -1,0 +1,98 @@
+"""Seeded property tests. A failing test prints the scripts of its seed."""
+import pytest
+
+from harness.edits import Edits
+
+
+def seeds(usual, full):
+    return [*range(usual), *(pytest.param(n, marks=pytest.mark.full) for n in range(usual, full))]
+
+
+def shown(title, script):
+    print(f"# {title}\n{script}")
+    return script
+
+
+def plant(project, seed):
+    edits = Edits(seed)
+    project.host(shown("the tree", edits.tree()))
+    if seed % 4 == 0:
+        project.move_state_to_another_filesystem()
+    return edits
+
+
+def covers(directory, path):
+    return directory == "." or f"{path}/".startswith(f"{directory}/")
+
+
+def differing(old, new):
+    return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
+
+
+def listed(project):
+    changes = project.status()["changes"]
+    return {change[key] for change in changes for key in ("path", "from") if key in change}
+
+
+@pytest.mark.parametrize("seed", seeds(40, 600))
+def test_a_commit_equals_the_direct_run_and_the_review_lists_all_of_it(project, seed):
+    edits = plant(project, seed)
+    old = project.tree()
+    project.run(shown("run", edits.edits("first", 14)), keep=True)
+    project.resume(shown("resume", edits.edits("second") + "\n" + edits.hard_links()), keep=True)
+    assert project.tree() == old
+    expected = project.tree_after_direct_run()
+
+    def without_links(tree):
+        return {path: node._replace(links=()) for path, node in tree.items()}
+
+    assert differing(without_links(old), without_links(expected)) <= listed(project)
+    assert listed(project) <= differing(old, expected)
+    project.commit()
+    assert project.tree() == expected
+
+
+@pytest.mark.parametrize("seed", seeds(20, 300))
+def test_committing_piece_by_piece_ends_in_the_same_tree(project, seed):
+    edits = plant(project, seed)
+    project.run(shown("run", edits.edits("session", 20) + "\ntouch last"))
+    for _ in range(3):
+        if paths := sorted(listed(project) - {"last"}):
+            project.commit(paths=[shown("commit", edits.random.choice(paths))])
+    project.commit()
+    assert project.tree() == project.tree_after_direct_run()
+
+
+@pytest.mark.parametrize("seed", seeds(60, 900))
+def test_nothing_written_on_the_host_is_lost(project, seed):
+    edits = plant(project, seed)
+    old = project.tree()
+    script = f"touch always\n{edits.edits('early', 8)}\npause\n{edits.edits('late', 3)}"
+    with project.running(shown("run", script)):
+        project.host(shown("host, during the run", edits.edits("during", 3)))
+    project.host(shown("host, while kept", edits.edits("kept", 3)))
+    if edits.random.random() < 0.3:
+        project.resume(shown("resume", edits.edits("resumed", 3)))
+
+    before, pending = project.tree(), sorted(listed(project))
+    paths = edits.random.sample(pending, edits.random.randint(0, min(3, len(pending))))
+    side = edits.random.choice(["refuse", "host", "session"])
+    print("# commit", side, paths)
+    result = project.commit(paths=paths, on_conflict=side, status=0 if side == "host" else (0, 123))
+    after = project.tree()
+    if result.status == 123:
+        assert after == before
+        return
+
+    written = differing(before, after)
+    if side != "session":
+        assert not {path for path in written & differing(old, before)
+                    if path in before and before[path].type != "dir"}
+    if paths:
+        assert not {path for path in written
+                    if not any(covers(taken, path) or covers(path, taken) for taken in paths)}
+    if written:
+        project.undo()
+        assert project.tree() == before
+        project.commit(paths=paths, on_conflict=side)
+        assert project.tree() == after

@@ -271,6 +271,14 @@ int cursor_parent(struct cursor *cursor, const char *path)
 	return cursor->fd;
 }
 
+int cursor_parent_in(struct cursor *cursor, int root, const char *path)
+{
+	if (cursor->root != root)
+		cursor_cleanup(cursor);
+	cursor->root = root;
+	return cursor_parent(cursor, path);
+}
+
 int cursor_stat(struct cursor *cursor, const char *path, struct entry *entry)
 {
 	int dir = cursor_parent(cursor, path);

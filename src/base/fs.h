@@ -57,6 +57,8 @@ struct cursor {
 #define CURSOR_AT(root_fd) ((struct cursor){.root = (root_fd), .fd = -1})
 /* The directory that holds path, borrowed until the next call. */
 int cursor_parent(struct cursor *cursor, const char *path);
+/* The same, after moving the cursor to root. */
+int cursor_parent_in(struct cursor *cursor, int root, const char *path);
 /* fs_stat through the cursor. */
 int cursor_stat(struct cursor *cursor, const char *path, struct entry *entry);
 /* Also forgets the directory, after which the cursor can be used again. */

@@ -27,12 +27,12 @@ enum conflict {
 	CONFLICT_HIDDEN,
 	CONFLICT_REF_MOVED,
 	CONFLICT_CHECKOUT,
-	CONFLICT_REPOSITORY,
 	/* From here on, only the host's side can be taken. */
 	CONFLICT_PROTECTED,
 	CONFLICT_HOLDS_KEPT,
 	CONFLICT_TOO_DEEP,
 	CONFLICT_INCOMPLETE,
+	CONFLICT_REPOSITORY,
 	CONFLICT_COUNT
 };
 
@@ -61,10 +61,13 @@ struct change {
 	char *path;	       /* absolute */
 	const char *sensitive; /* why it needs its own yes, or NULL */
 	struct ref_move *move; /* for GIT_REF */
-	struct entry host;     /* the old side; mode 0 if absent */
-	struct entry upper;    /* the new side; mode 0 if deleted */
+	const char *link_to; /* an unchanged host file of which this is a new hard link; or NULL */
+	struct entry host;   /* the old side; mode 0 if absent */
+	struct entry upper;  /* the new side; mode 0 if deleted */
 	uint32_t
 		ignored_from; /* if git ignores it: the length of path's outermost ignored prefix */
+	uint32_t git_from;    /* in what git would take for a git directory: where the rest of path
+				 starts */
 	int16_t layer;
 	int16_t repository; /* an index into the session's, for what is part of a unit; else -1 */
 	uint8_t kind;	    /* enum change_kind */
@@ -100,9 +103,14 @@ int changes_select(struct changes *changes, const struct strings *paths, struct 
 struct change *changes_find(const struct changes *changes, const char *path);
 /* The path as users see it: relative to the workspace ("." for itself), absolute outside it. */
 const char *changes_name(const struct changes *changes, const struct change *change);
+const char *changes_name_of(const struct changes *changes, const char *path);
 bool changes_in_workspace(const struct changes *changes, const struct change *change);
 /* Whether --fail-on-change counts it. */
 bool changes_is_notable(const struct change *change);
+/* The root of a layer on one side, borrowed; -1 if there is none. */
+int changes_root(const struct changes *changes, int layer, enum side side);
+/* The path relative to the root of its layer. */
+const char *changes_relative(const struct changes *changes, const struct change *change);
 /* Opens one side, which must be a regular file. */
 int changes_open(const struct changes *changes, const struct change *change, enum side side,
 		 struct error *err);

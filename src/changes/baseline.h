@@ -1,0 +1,56 @@
+/* What the host had at each touched path, in the run that first touched it. */
+#pragma once
+
+#include "base/hash.h"
+#include "session/table.h"
+
+enum base_flag {
+	BASE_HASHED = 1 << 0,	 /* hash covers content and attributes */
+	BASE_UNSURE = 1 << 1,	 /* it may have been something else */
+	BASE_MODE_LOST = 1 << 2, /* a directory whose mode and attributes were not seen in time */
+	BASE_COVERING = 1 << 3,	 /* a directory that the session deleted or replaced */
+	BASE_NAME_ONLY = 1 << 4, /* no baseline: only known to have been in a covered directory */
+	BASE_COMMITTED = 1 << 5, /* written by a partial commit, which an undo may take back */
+};
+
+/* Where the host changed an entry before it was seen, entry has its type and little else. */
+struct base {
+	const char *path;
+	struct entry entry;
+	uint32_t flags;
+	uint8_t hash[HASH_SIZE];
+};
+
+struct baseline {
+	struct base *items; /* in tree order */
+	size_t count, capacity;
+	struct table table; /* holds the paths */
+};
+
+#define BASELINE_FILE "baseline"
+
+/* A session that has no such file has an empty baseline. */
+int baseline_load(struct baseline *baseline, const struct session *session, const char *file,
+		  struct error *err);
+struct base *baseline_find(const struct baseline *baseline, const char *path);
+void baseline_sort(struct baseline *baseline);
+/* Saves baseline with the bases of updates, which is sorted, in place of its own. */
+int baseline_save(const struct baseline *baseline, const struct baseline *updates,
+		  const struct session *session, const char *file, struct error *err);
+void baseline_cleanup(struct baseline *baseline);
+
+void base_put(struct bytes *out, const struct base *base);
+struct base base_get(struct table *table);
+/* Hashes name in dir (dir itself if name is ""), unless it is no longer what base->entry says. */
+void base_add_hash(struct base *base, int dir, const char *name);
+/* Whether name in dir, which entry describes, has the base's type, mode, content and attributes. */
+bool base_has_same_content(const struct base *base, int dir, const char *name,
+			   const struct entry *entry);
+/* Whether the host still has the base. For a directory: whether it is the same directory. */
+bool base_still_holds(const struct base *base, int dir, const char *name, const struct entry *host);
+
+bool entry_same_type(const struct entry *a, const struct entry *b);
+/* By inode, mode, size and mtime: all of which a rename leaves as they are. */
+bool entry_same_version(const struct entry *a, const struct entry *b);
+/* Whether nothing has happened to it since time. */
+bool entry_is_older(const struct entry *entry, int64_t time);

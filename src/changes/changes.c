@@ -1,0 +1,231 @@
+#include <string.h>
+
+#include "base/path.h"
+#include "changes/state.h"
+#include "changes/zone.h"
+
+static int open_roots(struct changes *changes, int layer, struct error *err)
+{
+	const struct session *session = changes->session;
+	const char *root = session->layout.layers.items[layer].root;
+	int **roots = changes->state->roots;
+
+	roots[SIDE_HOST][layer] = fs_open_dir(AT_FDCWD, root);
+	if (roots[SIDE_HOST][layer] < 0 && !fs_is_missing(errno))
+		return error_errno(err, "cannot open %s", root);
+	roots[SIDE_SESSION][layer] = session_open_layer(session, (size_t)layer, "upper");
+	/* A run that was killed while it set up may lack layers; one that was settled may not. */
+	if (roots[SIDE_SESSION][layer] < 0 &&
+	    (errno != ENOENT || baseline_find(&changes->state->baseline, root)))
+		return session_damaged(session, "one of its layers", err);
+	return 0;
+}
+
+int changes_begin(struct changes *changes, const struct session *session, struct error *err)
+{
+	struct changes_state *state = mem_zeroed(1, sizeof(*state));
+	size_t layers = session->layout.layers.count;
+
+	*changes = (struct changes){.session = session, .state = state};
+	state->observed.session = session;
+	state->layer_count = layers;
+	state->repository_count = session->repositories.count;
+	state->work = mem_zeroed(state->repository_count, sizeof(*state->work));
+	state->host_only_staged = mem_zeroed(state->repository_count, sizeof(bool));
+	for (size_t side = 0; side < LENGTH(state->roots); side++) {
+		state->roots[side] = mem_resize(NULL, layers, sizeof(int));
+		memset(state->roots[side], -1, layers * sizeof(int));
+	}
+	if (baseline_load(&state->baseline, session, BASELINE_FILE, err) < 0)
+		return -1;
+	for (int layer = 0; layer < (int)layers; layer++)
+		if (zone_layer_is_reviewed(&session->layout, layer) &&
+		    open_roots(changes, layer, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int compare_changes(const void *a, const void *b)
+{
+	return path_compare(((const struct change *)a)->path, ((const struct change *)b)->path);
+}
+
+void changes_sort(struct changes *changes)
+{
+	mem_sort(changes->items, changes->count, sizeof(struct change), compare_changes);
+}
+
+/* No file of the session's can change without its ctime changing; the host's count in a conflict.
+ */
+static void add_to_digest(struct bytes *text, const struct change *change)
+{
+	bool is_dir = S_ISDIR(change->upper.mode);
+
+	table_put_text(text, change->path);
+	table_put_number(text, change->kind | change->conflict << 8 | change->attrs_differ << 16);
+	table_put_entry(text, is_dir && !change->attrs_differ
+				      ? &(struct entry){.mode = change->upper.mode}
+				      : &change->upper);
+	if (change->conflict && !S_ISDIR(change->host.mode) && change->git != GIT_INDEX)
+		table_put_entry(text, &change->host);
+	if (change->move) {
+		table_put_text(text, change->move->old);
+		table_put_text(text, change->move->new);
+	}
+}
+
+static void take_digest(struct changes *changes)
+{
+	AUTO(bytes) struct bytes text = {0};
+	struct hash hash = hash_begin();
+
+	ARRAY_EACH(change, changes) {
+		bytes_truncate(&text, 0);
+		add_to_digest(&text, change);
+		hash_add(&hash, text.data, text.size);
+	}
+	hash_end_text(&hash, changes->digest);
+}
+
+int changes_read(struct changes *changes, const struct session *session, struct error *err)
+{
+	if (changes_begin(changes, session, err) < 0 || walk_layers(changes, err) < 0)
+		return -1;
+	baseline_cleanup(&changes->state->baseline);
+	observed_cleanup(&changes->state->observed);
+	if (unit_add_changes(changes, err) < 0)
+		return -1;
+	sensitive_classify(changes);
+	ignored_classify(changes);
+	take_digest(changes);
+	return 0;
+}
+
+void change_release(struct change *change)
+{
+	if (change->move)
+		strings_cleanup(&change->move->subjects);
+	free(change->move);
+	free(change->path);
+}
+
+static void state_free(struct changes_state *state)
+{
+	for (size_t side = 0; side < LENGTH(state->roots); side++) {
+		for (size_t layer = 0; layer < state->layer_count; layer++)
+			fd_cleanup(&state->roots[side][layer]);
+		free(state->roots[side]);
+	}
+	for (size_t i = 0; i < state->repository_count; i++)
+		git_work_cleanup(&state->work[i]);
+	ARRAY_EACH(name, &state->linked)
+		change_release(&name->change);
+	ARRAY_EACH(tidying, &state->tidy)
+		free(tidying->path);
+	baseline_cleanup(&state->baseline);
+	observed_cleanup(&state->observed);
+	strings_cleanup(&state->work_trees);
+	bytes_cleanup(&state->next_baseline);
+	free(state->linked.items);
+	free(state->tidy.items);
+	free(state->host_only_staged);
+	free(state->work);
+	free(state);
+}
+
+void changes_cleanup(struct changes *changes)
+{
+	ARRAY_EACH(change, changes)
+		change_release(change);
+	free(changes->items);
+	strings_cleanup(&changes->notices);
+	if (changes->state)
+		state_free(changes->state);
+	*changes = (struct changes){0};
+}
+
+int changes_select(struct changes *changes, const struct strings *paths, struct error *err)
+{
+	ARRAY_EACH(change, changes)
+		change->selected = false;
+	ARRAY_EACH(path, paths) {
+		bool found = false;
+
+		ARRAY_EACH(change, changes)
+			if (path_below(change->path, *path))
+				change->selected = found = true;
+		if (!found) {
+			(void)error_set(err, "session %s did not change %s", changes->session->name,
+					changes_name_of(changes, *path));
+			return error_hint(err, "see what it changed: ephemeral status %s",
+					  changes->session->name);
+		}
+	}
+	return 0;
+}
+
+struct change *changes_find(const struct changes *changes, const char *path)
+{
+	const struct change key = {.path = (char *)path};
+
+	if (changes->count == 0)
+		return NULL;
+	return bsearch(&key, changes->items, changes->count, sizeof(key), compare_changes);
+}
+
+const char *changes_name_of(const struct changes *changes, const char *path)
+{
+	const char *name = path_below(path, changes->session->layout.workspace);
+
+	if (!name)
+		return path;
+	return *name ? name : ".";
+}
+
+const char *changes_name(const struct changes *changes, const struct change *change)
+{
+	return changes_name_of(changes, change->path);
+}
+
+bool changes_in_workspace(const struct changes *changes, const struct change *change)
+{
+	return path_below(change->path, changes->session->layout.workspace) != NULL;
+}
+
+bool changes_is_notable(const struct change *change)
+{
+	if (change->sensitive || change->git == GIT_REF)
+		return true;
+	/* As in git's own status, a directory counts by what is in it. */
+	return change->git == GIT_NONE && !change->ignored_from &&
+	       !(S_ISDIR(change->upper.mode) && change->kind == CHANGE_ADDED) &&
+	       !(S_ISDIR(change->host.mode) && change->kind == CHANGE_DELETED);
+}
+
+int changes_root(const struct changes *changes, int layer, enum side side)
+{
+	return changes->state->roots[side][layer];
+}
+
+const char *changes_relative(const struct changes *changes, const struct change *change)
+{
+	return path_below(change->path, changes->session->layout.layers.items[change->layer].root);
+}
+
+int changes_open(const struct changes *changes, const struct change *change, enum side side,
+		 struct error *err)
+{
+	int fd = fs_open_file(changes_root(changes, change->layer, side),
+			      changes_relative(changes, change));
+
+	return fd < 0 ? error_errno(err, "cannot read %s", changes_name(changes, change)) : fd;
+}
+
+int changes_read_link(const struct changes *changes, const struct change *change, enum side side,
+		      struct bytes *target, struct error *err)
+{
+	if (fs_read_link(changes_root(changes, change->layer, side),
+			 changes_relative(changes, change), target) < 0)
+		return error_errno(err, "cannot read the link %s", changes_name(changes, change));
+	return 0;
+}

@@ -1,0 +1,81 @@
+#include "changes/compare.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/attrs.h"
+#include "changes/baseline.h"
+
+enum {
+	BLOCK = 32768
+};
+
+static off_t next_data(int fd, off_t at, off_t size)
+{
+	off_t data = lseek(fd, at, SEEK_DATA);
+
+	if (data < 0)
+		return errno == ENXIO ? size : at;
+	return data;
+}
+
+static bool same_bytes(int a, int b, off_t size)
+{
+	char left[BLOCK], right[BLOCK];
+
+	for (off_t at = 0; at < size;) {
+		ssize_t n = pread(a, left, BLOCK, at);
+
+		if (n <= 0 || pread(b, right, BLOCK, at) != n ||
+		    memcmp(left, right, (size_t)n) != 0)
+			return false;
+		at += n;
+		if (at < size && left[n - 1] == 0) { /* perhaps a hole that both have */
+			off_t in_a = next_data(a, at, size), in_b = next_data(b, at, size);
+
+			at = in_a < in_b ? in_a : in_b;
+		}
+	}
+	return true;
+}
+
+static bool same_attrs(int a, int b)
+{
+	AUTO(bytes) struct bytes left = {0};
+	AUTO(bytes) struct bytes right = {0};
+
+	return attrs_read(a, &left) == 0 && attrs_read(b, &right) == 0 &&
+	       bytes_equal(&left, &right);
+}
+
+static bool same_target(int a_dir, int b_dir, const char *name)
+{
+	AUTO(bytes) struct bytes left = {0};
+	AUTO(bytes) struct bytes right = {0};
+
+	return fs_read_link(a_dir, name, &left) == 0 && fs_read_link(b_dir, name, &right) == 0 &&
+	       bytes_equal(&left, &right);
+}
+
+unsigned compare_entries(int a_dir, int b_dir, const char *name, const struct entry *a,
+			 const struct entry *b)
+{
+	unsigned found = a->mode == b->mode ? 0 : DIFFER_MODE;
+	bool is_file = S_ISREG(a->mode);
+
+	if (!entry_same_type(a, b))
+		return DIFFER_TYPE;
+	if (S_ISLNK(a->mode))
+		return same_target(a_dir, b_dir, name) ? 0 : DIFFER_CONTENT;
+	if (!is_file && !S_ISDIR(a->mode))
+		return found;
+
+	AUTO(fd) int left = is_file ? fs_open_file(a_dir, name) : fs_open_dir(a_dir, name);
+	AUTO(fd) int right = is_file ? fs_open_file(b_dir, name) : fs_open_dir(b_dir, name);
+
+	if (left < 0 || right < 0)
+		return found | (is_file ? DIFFER_CONTENT : 0);
+	if (is_file && (a->size != b->size || !same_bytes(left, right, (off_t)a->size)))
+		found |= DIFFER_CONTENT;
+	return found | (same_attrs(left, right) ? 0 : DIFFER_ATTRS);
+}

@@ -1,0 +1,15 @@
+/* Compares two directory entries by what they hold. */
+#pragma once
+
+#include "base/fs.h"
+
+enum difference {
+	DIFFER_TYPE = 1 << 0,
+	DIFFER_CONTENT = 1 << 1, /* bytes or link target; a directory's entries do not count */
+	DIFFER_ATTRS = 1 << 2,
+	DIFFER_MODE = 1 << 3,
+};
+
+/* Gives 0 if they are equal. What cannot be read differs. */
+unsigned compare_entries(int a_dir, int b_dir, const char *name, const struct entry *a,
+			 const struct entry *b);

@@ -1,0 +1,36 @@
+/* The words for each kind of conflict. */
+#include "changes/changes.h"
+
+static const struct {
+	const char *name, *description;
+} words[CONFLICT_COUNT] = {
+	[CONFLICT_NONE] = {"none", "has no conflict"},
+	[CONFLICT_EDITED] = {"edited", "was changed on the host too"},
+	[CONFLICT_CREATED] = {"created", "was created on the host too"},
+	[CONFLICT_DELETED] = {"deleted", "was deleted on the host"},
+	[CONFLICT_ADDED_INSIDE] =
+		{"added-inside",
+		 "was added on the host to a directory that the session deleted or replaced"},
+	[CONFLICT_DIRECTORY] = {"directory",
+				"is at or in a directory that the host moved, removed or replaced"},
+	[CONFLICT_UNSURE] = {"unsure", "may have been changed on the host during the run"},
+	[CONFLICT_HIDDEN] = {"hidden", "was hidden from the session, which created its own"},
+	[CONFLICT_REF_MOVED] = {"ref-moved", "was moved on the host too"},
+	[CONFLICT_CHECKOUT] = {"checkout",
+			       "goes with a HEAD, branch or index that the host changed"},
+	[CONFLICT_PROTECTED] = {"protected", "belongs to ephemeral itself"},
+	[CONFLICT_HOLDS_KEPT] = {"holds-kept", "would replace something that no commit may remove"},
+	[CONFLICT_TOO_DEEP] = {"too-deep", "is nested too deeply to be reviewed"},
+	[CONFLICT_INCOMPLETE] = {"incomplete", "builds on git objects that the host no longer has"},
+	[CONFLICT_REPOSITORY] = {"repository", "is in a repository that git cannot read"},
+};
+
+const char *conflict_describe(enum conflict conflict)
+{
+	return words[conflict].description;
+}
+
+const char *conflict_name(enum conflict conflict)
+{
+	return words[conflict].name;
+}

@@ -1,0 +1,138 @@
+/*
+ * Asks the host's git which changes it ignores. It reads only the host's rules, so a rule that the
+ * agent added hides nothing. Where git cannot say, nothing is ignored.
+ */
+#include <string.h>
+
+#include "base/path.h"
+#include "changes/state.h"
+#include "git/host.h"
+
+/* The innermost work tree that holds path, itself excepted. */
+static const char *work_tree_of(const struct changes *changes, const char *path)
+{
+	const char *found = NULL;
+
+	ARRAY_EACH(tree, &changes->state->work_trees) {
+		const char *rest = path_below(path, *tree);
+
+		if (rest && *rest && (!found || strlen(*tree) > strlen(found)))
+			found = *tree;
+	}
+	return found;
+}
+
+static void add_question(struct bytes *input, const char *path, size_t length, size_t tree_length,
+			 bool is_dir)
+{
+	/* "./" keeps a leading colon from being pathspec magic; "/" says that it is a directory. */
+	bytes_add_text(input, ".");
+	bytes_add(input, path + tree_length, length - tree_length);
+	bytes_add_field(input, is_dir ? "/" : "");
+}
+
+/* Each change and, once, each directory on the way to it. Git refuses paths behind a symlink. */
+static void build_questions(const struct changes *changes, const char *tree, struct bytes *input)
+{
+	const char *link = NULL, *last = tree;
+	size_t tree_length = strlen(tree);
+
+	ARRAY_EACH(change, changes) {
+		const char *path = change->path;
+
+		if (!path_below(path, tree) || text_equal(path, tree) ||
+		    (link && path_below(path, link)) ||
+		    (change->git != GIT_NONE && change->git_from))
+			continue;
+		link = S_ISLNK(change->host.mode) ? path : NULL;
+		for (const char *slash = path + tree_length; (slash = strchr(slash + 1, '/'));) {
+			size_t length = (size_t)(slash - path);
+
+			if (strncmp(last, path, length) != 0 ||
+			    (last[length] && last[length] != '/'))
+				add_question(input, path, length, tree_length, false);
+		}
+		add_question(input, path, strlen(path), tree_length,
+			     !change->host.mode && S_ISDIR(change->upper.mode));
+		last = path;
+	}
+}
+
+static void split_paths(struct bytes *text, const char *tree, struct strings *paths)
+{
+	size_t at = 0;
+
+	for (const char *path; (path = bytes_next(text, &at, '\0'));)
+		strings_take(paths, path_absolute(tree, path));
+	strings_sort(paths);
+}
+
+static int list_tracked(const struct changes *changes, const char *tree, struct strings *tracked)
+{
+	AUTO(bytes) struct bytes out = {0};
+	struct error ignored;
+
+	if (git_run(&(struct git_call){.work_tree = tree, .out = &out}, GIT("ls-files", "-z"),
+		    &ignored) < 0)
+		return -1;
+	/* What the session added to the index is tracked as soon as that is committed. */
+	for (size_t i = 0; i < changes->state->repository_count; i++)
+		ARRAY_EACH(path, &changes->state->work[i].staged_paths)
+			bytes_add_field(&out, *path);
+	split_paths(&out, tree, tracked);
+	return 0;
+}
+
+static uint32_t outermost(const struct strings *ignored, const char *tree, const char *path)
+{
+	AUTO(mem) char *prefix = text_copy(path);
+
+	for (char *end = prefix + strlen(tree); *end;) {
+		end += 1 + strcspn(end + 1, "/");
+
+		char kept = *end;
+
+		*end = '\0';
+		if (strings_search(ignored, prefix))
+			return (uint32_t)(end - prefix);
+		*end = kept;
+	}
+	return 0;
+}
+
+static void classify_tree(struct changes *changes, const char *tree)
+{
+	AUTO(bytes) struct bytes input = {0};
+	AUTO(bytes) struct bytes out = {0};
+	AUTO(strings) struct strings ignored = {0};
+	AUTO(strings) struct strings tracked = {0};
+	struct git_call call = {.work_tree = tree, .input = &input, .out = &out};
+	struct error unused;
+
+	build_questions(changes, tree, &input);
+	if (input.size == 0 ||
+	    git_try(&call, GIT("check-ignore", "--no-index", "-z", "--stdin"), &unused) != 0 ||
+	    list_tracked(changes, tree, &tracked) < 0)
+		return;
+	split_paths(&out, tree, &ignored);
+	ARRAY_EACH(change, changes) {
+		if (change->ignored_from || change->repository >= 0 ||
+		    !path_below(change->path, tree))
+			continue;
+
+		const char *own = work_tree_of(changes, change->path);
+
+		/* Inside another work tree, ours only says whether all of that is ignored. */
+		if (own && !text_equal(own, tree))
+			change->ignored_from =
+				strings_search(&tracked, own) ? 0 : outermost(&ignored, tree, own);
+		else if (!strings_search(&tracked, change->path))
+			change->ignored_from = outermost(&ignored, tree, change->path);
+	}
+}
+
+void ignored_classify(struct changes *changes)
+{
+	ARRAY_EACH(tree, &changes->state->work_trees)
+		classify_tree(changes, *tree);
+}

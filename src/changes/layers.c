@@ -1,0 +1,219 @@
+#include "changes/layers.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/copy.h"
+#include "base/path.h"
+#include "base/remove.h"
+#include "changes/marks.h"
+#include "changes/observed.h"
+#include "changes/zone.h"
+
+enum {
+	DROPPED_NAMED = 8
+};
+
+/* The root of the mount takes its mode and attributes from the upper directory. */
+static int mirror_root(const struct session *session, int layer, int upper, struct bytes *seen)
+{
+	const char *root = session->layout.layers.items[layer].root;
+	AUTO(fd) int host = fs_open_dir(AT_FDCWD, root);
+	struct base base = {.path = root};
+
+	if (host < 0)
+		return session->layout.layers.items[layer].kind == LAYER_PRIVATE ? 0 : -1;
+	if (fs_stat(host, "", &base.entry) < 0)
+		return -1;
+	if (!zone_is_reviewed(&session->layout, root)) {
+		observed_put(seen, SEEN_COPIED, &base);
+		return fchmod(upper, (base.entry.mode & ALLPERMS) | S_IRWXU);
+	}
+	base_add_hash(&base, host, "");
+	observed_put(seen, SEEN_COPIED, &base);
+	return copy_metadata(host, upper, &base.entry);
+}
+
+/* Overlayfs leaves marks in the work directory of a volatile mount that forbid the next one. */
+static int make_layer(const struct session *session, int layers, int layer, struct bytes *seen)
+{
+	AUTO(mem) char *upper = text_format("%d.upper", layer);
+	AUTO(mem) char *work = text_format("%d.work", layer);
+	bool is_new = mkdirat(layers, upper, 0700) == 0;
+
+	if (!is_new && errno != EEXIST)
+		return -1;
+	if (session->layout.layers.items[layer].kind == LAYER_OVERLAY &&
+	    ((!is_new && remove_tree(layers, work) < 0) || mkdirat(layers, work, 0700) < 0))
+		return -1;
+	if (!is_new)
+		return 0;
+
+	AUTO(fd) int fd = fs_open_dir(layers, upper);
+
+	return fd < 0 ? -1 : mirror_root(session, layer, fd, seen);
+}
+
+/* It arrives by rename: half a copy would read as the session's change. */
+static int copy_file_in(const struct session *session, const struct rule *rule, int upper,
+			const char *path, struct bytes *seen)
+{
+	AUTO(fd) int host = fs_open_parent(AT_FDCWD, rule->path);
+	struct base base = {.path = rule->path};
+	const char *name = path_name(path);
+
+	if (fs_stat(host, name, &base.entry) < 0)
+		return -1;
+	if (S_ISREG(base.entry.mode) || S_ISLNK(base.entry.mode)) {
+		AUTO(mem) char *parent = path_parent(path);
+		AUTO(fd) int dir = fs_make_dirs(upper, parent, 0700);
+
+		if (dir < 0)
+			return fs_is_missing(errno) ? 0 : -1; /* the agent put a file in the way */
+		if (remove_tree(session->fd, "incoming") < 0)
+			return -1;
+		if (copy_entry(host, name, session->fd, "incoming", &base.entry) < 0)
+			return errno == EACCES ? 0 : -1; /* as unreadable inside as outside */
+		if (renameat(session->fd, "incoming", dir, name) < 0)
+			return -1;
+	} else if (base.entry.mode) {
+		return 0;
+	}
+	if (rule->access == ACCESS_COW) {
+		base_add_hash(&base, host, name);
+		observed_put(seen, SEEN_COPIED, &base);
+	}
+	return 0;
+}
+
+static const char *path_in_layer(const struct session *session, const struct rule *rule)
+{
+	return path_below(rule->path, session->layout.layers.items[rule->layer].root);
+}
+
+static int copy_rule_in(const struct session *session, const struct rule *rule, struct bytes *seen)
+{
+	AUTO(fd) int upper = session_open_layer(session, (size_t)rule->layer, "upper");
+	const char *path = path_in_layer(session, rule);
+	struct entry there;
+
+	if (upper < 0 || fs_stat(upper, path, &there) < 0)
+		return -1;
+	if (!there.mode)
+		return copy_file_in(session, rule, upper, path, seen);
+	if (!there.whiteout)
+		return 0;
+
+	AUTO(fd) int dir = fs_open_parent(upper, path);
+
+	return dir < 0 ? -1 : unlinkat(dir, path_name(path), 0);
+}
+
+int layers_prepare(const struct session *session, struct error *err)
+{
+	const struct layout *layout = &session->layout;
+	AUTO(fd) int layers = fs_make_dirs(session->fd, "layers", 0700);
+	AUTO(bytes) struct bytes seen = {0};
+
+	for (int layer = 0; layer < (int)layout->layers.count; layer++)
+		if (layers < 0 || make_layer(session, layers, layer, &seen) < 0)
+			return error_errno(err, "cannot make a layer for %s in %s",
+					   layout->layers.items[layer].root, session->path);
+	ARRAY_EACH(rule, &layout->rules)
+		if (layout_is_copied(layout, rule) && copy_rule_in(session, rule, &seen) < 0)
+			return error_errno(err, "cannot copy %s into the session", rule->path);
+
+	AUTO(fd) int log = observed_open(session, SEEN_COPIED);
+
+	if (log < 0 || fd_write(log, seen.data, seen.size) < 0)
+		return error_errno(err, "cannot write to %s", session->path);
+	return 0;
+}
+
+static int mark_removed(const struct session *session, const struct rule *rule)
+{
+	AUTO(fd) int upper = session_open_layer(session, (size_t)rule->layer, "upper");
+	const char *path = path_in_layer(session, rule);
+	AUTO(mem) char *parent = path_parent(path);
+	AUTO(fd) int dir = fs_make_dirs(upper, parent, 0700);
+
+	if (dir < 0)
+		return fs_is_missing(errno) ? 0 : -1;
+	return marks_make_whiteout(dir, path_name(path));
+}
+
+int layers_mark_removed(const struct session *session, struct error *err)
+{
+	AUTO(observed) struct observed observed = {.session = session};
+	AUTO(baseline) struct baseline baseline = {0};
+
+	if (baseline_load(&baseline, session, BASELINE_FILE, err) < 0)
+		return -1;
+	ARRAY_EACH(rule, &session->layout.rules) {
+		if (rule->access != ACCESS_COW || !layout_is_copied(&session->layout, rule))
+			continue;
+
+		const struct base *given = baseline_find(&baseline, rule->path);
+
+		if (!given || (given->flags & BASE_NAME_ONLY))
+			given = observed_find(&observed, SEEN_COPIED, rule->path);
+		if (given && given->entry.mode && !S_ISDIR(given->entry.mode) &&
+		    mark_removed(session, rule) < 0)
+			return error_errno(err, "cannot record that %s was removed", rule->path);
+	}
+	return 0;
+}
+
+static bool holds_a_file(int dir, const char *name, int depth)
+{
+	AUTO(fd) int fd = fs_open_dir(dir, name);
+	AUTO(strings) struct strings names = {0};
+
+	if (fd < 0 || depth > 32 || fs_list(fd, &names) < 0)
+		return true;
+	ARRAY_EACH(child, &names)
+		if (holds_a_file(fd, *child, depth + 1))
+			return true;
+	return false;
+}
+
+static void find_dropped(struct session *session, int dir, const char *path)
+{
+	AUTO(strings) struct strings names = {0};
+
+	fs_list(dir, &names);
+	ARRAY_EACH(name, &names) {
+		AUTO(mem) char *below = path_join(path, *name);
+		const struct rule *rule = layout_rule_for(&session->layout, below);
+
+		if (!rule || (rule->access != ACCESS_PRIVATE && rule->access != ACCESS_HIDE))
+			continue;
+		if (zone_has_rules_below(&session->layout, below)) {
+			AUTO(fd) int fd = fs_open_dir(dir, *name);
+
+			find_dropped(session, fd, below);
+		} else if (holds_a_file(dir, *name, 0) &&
+			   session->dropped_count++ < DROPPED_NAMED) {
+			strings_add(&session->dropped, below);
+		}
+	}
+}
+
+void layers_find_dropped(struct session *session)
+{
+	const struct layout *layout = &session->layout;
+
+	strings_cleanup(&session->dropped);
+	session->dropped_count = 0;
+	ARRAY_EACH(layer, &layout->layers) {
+		if (layer->kind != LAYER_PRIVATE || !text_equal(layer->root, layout->home))
+			continue;
+
+		AUTO(fd)
+		int upper = session_open_layer(session, (size_t)(layer - layout->layers.items),
+					       "upper");
+
+		find_dropped(session, upper, layer->root);
+	}
+}

@@ -1,0 +1,45 @@
+#include "changes/marks.h"
+
+#include <errno.h>
+#include <sys/xattr.h>
+
+#include "base/fs.h"
+
+#define OPAQUE "user.overlay.opaque"
+#define ORIGIN "user.overlay.origin"
+
+bool marks_is_opaque(int dir)
+{
+	char value;
+
+	return dir >= 0 && fgetxattr(dir, OPAQUE, &value, 1) == 1 && value == 'y';
+}
+
+bool marks_is_copy(int dir, const char *name)
+{
+	AUTO(mem) char *path = text_format("/proc/self/fd/%d/%s", dir, name);
+
+	return lgetxattr(path, ORIGIN, NULL, 0) >= 0;
+}
+
+int marks_set_opaque(int dir, const char *name)
+{
+	AUTO(fd) int fd = fs_open_dir(dir, name);
+
+	return fd < 0 ? -1 : fsetxattr(fd, OPAQUE, "y", 1, 0);
+}
+
+/* Without an origin, overlayfs would list the whiteouts if the host's directory went away. */
+int marks_clear_opaque(int dir, const char *name)
+{
+	AUTO(fd) int fd = fs_open_dir(dir, name);
+
+	if (fd < 0 || (fsetxattr(fd, ORIGIN, "", 0, XATTR_CREATE) < 0 && errno != EEXIST))
+		return -1;
+	return fremovexattr(fd, OPAQUE) < 0 && errno != ENODATA ? -1 : 0;
+}
+
+int marks_make_whiteout(int dir, const char *name)
+{
+	return mknodat(dir, name, S_IFCHR, 0) < 0 && errno != EEXIST ? -1 : 0;
+}

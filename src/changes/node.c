@@ -1,0 +1,180 @@
+#include "changes/node.h"
+
+#include <string.h>
+
+#include "changes/compare.h"
+#include "changes/marks.h"
+
+/*
+ * A hash lets a file that the host only touched pass as unchanged. Settling must not take long, so
+ * beyond these limits such a file is a conflict.
+ */
+enum {
+	HASH_FILE_LIMIT = 16 << 20,
+	HASH_TOTAL_LIMIT = 256 << 20,
+	HASH_COUNT_LIMIT = 4096
+};
+
+static bool is_sealed_off(const struct node *node)
+{
+	return node->parent && node->parent->sealed;
+}
+
+static void derive_base(struct changes *changes, struct node *node, bool name_is_known)
+{
+	struct inquiry inquiry = {.path = node->path, .host = &node->host, .trust = TRUST_UNSURE};
+
+	if (node->parent) {
+		inquiry.parent = &node->parent->host;
+		inquiry.trust =
+			is_sealed_off(node) && !name_is_known ? TRUST_NEW : node->parent->trust;
+	}
+	if (node->upper.mode && inquiry.trust != TRUST_NEW &&
+	    !(node->host.mode && entry_is_older(&node->host, changes->session->started)) &&
+	    marks_is_copy(node->upper_dir, node->name))
+		inquiry.copied_type = node->upper.mode;
+	node->base = observed_derive(&changes->state->observed, &inquiry);
+	if (S_ISDIR(node->base.entry.mode) && node->base.flags == 0)
+		base_add_hash(&node->base, node->host_dir, node->name);
+}
+
+void node_find_base(struct changes *changes, struct node *node)
+{
+	const struct base *stored = baseline_find(&changes->state->baseline, node->path);
+
+	node->base_is_stored = stored && !(stored->flags & BASE_NAME_ONLY);
+	if (node->base_is_stored)
+		node->base = *stored;
+	else
+		derive_base(changes, node, stored != NULL);
+}
+
+static bool host_has_base(const struct node *node)
+{
+	return base_still_holds(&node->base, node->host_dir, node->name, &node->host);
+}
+
+bool node_is_untouched(const struct node *node)
+{
+	const struct base *base = &node->base;
+
+	if (S_ISDIR(node->upper.mode) && S_ISDIR(base->entry.mode) && !(base->flags & BASE_HASHED))
+		return !S_ISDIR(node->host.mode) || !host_has_base(node);
+	/* Where the host still has the base, the comparison with the host has said all. */
+	if (!S_ISDIR(node->upper.mode) && entry_same_version(&base->entry, &node->host) &&
+	    base->entry.ctime == node->host.ctime)
+		return false;
+	return base_has_same_content(base, node->upper_dir, node->name, &node->upper);
+}
+
+static enum conflict directory_conflict(const struct node *node)
+{
+	if (!S_ISDIR(node->upper.mode))
+		return CONFLICT_NONE;
+	if (!(node->base.flags & BASE_HASHED))
+		return CONFLICT_UNSURE;
+	return base_has_same_content(&node->base, node->host_dir, node->name, &node->host)
+		       ? CONFLICT_NONE
+		       : CONFLICT_EDITED;
+}
+
+enum conflict node_conflict(const struct node *node)
+{
+	const struct node *parent = node->parent;
+
+	if (node->zone == ZONE_OWN)
+		return CONFLICT_PROTECTED;
+	if (node->zone == ZONE_HIDDEN)
+		return CONFLICT_HIDDEN;
+	if (parent && parent->displaced)
+		return CONFLICT_DIRECTORY;
+	if (host_has_base(node))
+		return S_ISDIR(node->host.mode) ? directory_conflict(node) : CONFLICT_NONE;
+	if (!node->base.entry.mode)
+		return node->upper.mode ? CONFLICT_CREATED : CONFLICT_ADDED_INSIDE;
+	if (node->host.mode && (node->base.flags & BASE_UNSURE))
+		return CONFLICT_UNSURE;
+	if (S_ISDIR(node->base.entry.mode))
+		return CONFLICT_DIRECTORY;
+	return node->host.mode ? CONFLICT_EDITED : CONFLICT_DELETED;
+}
+
+static enum change_kind kind_of(const struct node *node)
+{
+	if (!node->host.mode)
+		return CHANGE_ADDED;
+	if (!node->upper.mode)
+		return CHANGE_DELETED;
+	if (node->differences & DIFFER_TYPE)
+		return CHANGE_TYPE;
+	return node->differences == DIFFER_MODE ? CHANGE_MODE : CHANGE_MODIFIED;
+}
+
+struct change node_change(const struct node *node, enum conflict conflict)
+{
+	struct git_place place = node->parent ? node->parent->git : GIT_PLACE_OUTSIDE;
+	enum git_role role = gitdir_role(place, node->path);
+
+	return (struct change){
+		.path = text_copy(node->path),
+		.host = node->host,
+		.upper = node->upper,
+		.git_from = place.from,
+		.layer = (int16_t)node->layer,
+		.repository = (int16_t)(role == GIT_CHECKOUT ? place.repository : -1),
+		.kind = kind_of(node),
+		.conflict = conflict,
+		.git = role,
+		.attrs_differ = (node->differences & DIFFER_ATTRS) != 0,
+		.same_content = S_ISREG(node->upper.mode) &&
+				!(node->differences & (DIFFER_TYPE | DIFFER_CONTENT)),
+		.selected = true,
+	};
+}
+
+static void add_hash(struct changes_state *state, struct node *node)
+{
+	struct base *base = &node->base;
+	const struct base *seen = observed_find(&state->observed, SEEN_FILE, node->path);
+
+	if (seen && entry_same_version(&seen->entry, &base->entry) &&
+	    seen->entry.ctime == base->entry.ctime) {
+		memcpy(base->hash, seen->hash, HASH_SIZE);
+		base->flags |= BASE_HASHED;
+	} else if (node->differences == 0 ||
+		   (base->entry.size <= HASH_FILE_LIMIT && state->hashed_files < HASH_COUNT_LIMIT &&
+		    state->hashed_bytes < HASH_TOTAL_LIMIT)) {
+		state->hashed_files++;
+		state->hashed_bytes += base->entry.size;
+		base_add_hash(base, node->host_dir, node->name);
+	}
+}
+
+void node_keep_base(struct changes *changes, struct node *node)
+{
+	struct changes_state *state = changes->state;
+
+	if (!state->settling)
+		return;
+	if (!node->base_is_stored && node->base.flags == 0 && node->base.entry.mode)
+		add_hash(state, node);
+	if (node->covered && S_ISDIR(node->base.entry.mode))
+		node->base.flags |= BASE_COVERING;
+	base_put(&state->next_baseline, &node->base);
+}
+
+void node_keep_name(struct changes *changes, const struct node *node)
+{
+	const struct node *parent = node->parent;
+
+	if (changes->state->settling && parent && (parent->covered || parent->sealed))
+		base_put(&changes->state->next_baseline,
+			 &(struct base){.path = node->path, .flags = BASE_NAME_ONLY});
+}
+
+void node_tidy(struct changes *changes, const struct node *node, enum tidy_action action)
+{
+	if (changes->state->settling)
+		*ARRAY_PUSH(&changes->state->tidy) =
+			(struct tidying){text_copy(node->path), node->layer, action};
+}

@@ -1,0 +1,40 @@
+/* One path of a walk through a layer, seen three ways: the session's, the host's and the base. */
+#pragma once
+
+#include "changes/gitdir.h"
+#include "changes/state.h"
+#include "changes/zone.h"
+
+struct node {
+	const struct node *parent; /* NULL for the layer's root */
+	const char *path, *name;   /* name is relative to upper_dir and host_dir */
+	int layer, depth;
+	int upper_dir, host_dir; /* the parent's, or the root itself; -1 where there is none */
+	enum zone zone;
+	struct entry upper, host; /* a whiteout counts as absent */
+	bool whited_out;
+	struct base base;
+	bool base_is_stored;
+	unsigned differences; /* between upper and host */
+
+	/* Of a directory, for the entries in it. */
+	enum trust trust;
+	bool displaced; /* on the host it is no longer the directory that the session worked in */
+	bool covered;	/* the host's entries do not show through */
+	bool sealed;	/* it was covered when an earlier run was settled */
+	bool frozen;	/* marks cannot be made explicit here, so nothing may be dropped */
+	bool near_rules;
+	struct git_place git;
+};
+
+/* Finds node's base, among those stored or from what was observed. */
+void node_find_base(struct changes *changes, struct node *node);
+/* Whether the session left the path as it found it. */
+bool node_is_untouched(const struct node *node);
+enum conflict node_conflict(const struct node *node);
+struct change node_change(const struct node *node, enum conflict conflict);
+/* When settling, puts its base into the next baseline. */
+void node_keep_base(struct changes *changes, struct node *node);
+/* When settling, notes that its name was known in a covered directory. */
+void node_keep_name(struct changes *changes, const struct node *node);
+void node_tidy(struct changes *changes, const struct node *node, enum tidy_action action);

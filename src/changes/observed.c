@@ -1,0 +1,187 @@
+#include "changes/observed.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+
+static const char *const log_names[] = {"seen", "listings"};
+
+int observed_open(const struct session *session, enum sighting sighting)
+{
+	AUTO(fd)
+	int fd = openat(session->fd, log_names[sighting == SEEN_LISTING],
+			O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+	AUTO(bytes) struct bytes header = {0};
+
+	table_begin(&header, "observed");
+	if (fd < 0 || (lseek(fd, 0, SEEK_END) == 0 && fd_write(fd, header.data, header.size) < 0))
+		return -1;
+	return fd_take(&fd);
+}
+
+void observed_put(struct bytes *out, enum sighting sighting, const struct base *base)
+{
+	table_put_number(out, sighting);
+	base_put(out, base);
+}
+
+void observed_put_name(struct bytes *listing, const char *name, uint64_t inode, int type)
+{
+	table_put_text(listing, name);
+	table_put_number(listing, inode);
+	table_put_number(listing, (uint64_t)DTTOIF(type));
+}
+
+int observed_remove(const struct session *session, struct error *err)
+{
+	for (size_t i = 0; i < LENGTH(log_names); i++)
+		if (unlinkat(session->fd, log_names[i], 0) < 0 && errno != ENOENT)
+			return error_errno(err, "cannot remove %s/%s", session->path, log_names[i]);
+	return 0;
+}
+
+static void load_names(struct baseline *listings, struct base *base)
+{
+	size_t size;
+	const char *blob = table_blob(&listings->table, &size);
+
+	/* A directory's size and mtime are of no use here, so they say where its names lie. */
+	base->entry.size = size;
+	base->entry.mtime = size ? blob - listings->table.data.data : 0;
+}
+
+static void load_log(struct observed *observed, bool listings)
+{
+	struct baseline *owner = &observed->bases[listings ? SEEN_LISTING - 1 : 0];
+	struct table *table = &owner->table;
+	AUTO(bytes) struct bytes header = {0};
+
+	observed->loaded[listings] = true;
+	table_begin(&header, "observed");
+	if (fs_read(observed->session->fd, log_names[listings], SIZE_MAX, &table->data) < 0 ||
+	    !text_after(bytes_text(&table->data), header.data))
+		return;
+	for (table->at = header.size; table_has_more(table);) {
+		uint64_t sighting = table_number(table);
+		struct base base = base_get(table);
+
+		if (listings)
+			load_names(owner, &base);
+		if (table->unsound || sighting < SEEN_COPIED || sighting > SEEN_LISTING)
+			break;
+		*ARRAY_PUSH(&observed->bases[sighting - 1]) = base;
+	}
+	for (size_t i = 0; i < LENGTH(observed->bases); i++)
+		baseline_sort(&observed->bases[i]);
+}
+
+const struct base *observed_find(struct observed *observed, enum sighting sighting,
+				 const char *path)
+{
+	if (!observed->loaded[sighting == SEEN_LISTING])
+		load_log(observed, sighting == SEEN_LISTING);
+	return baseline_find(&observed->bases[sighting - 1], path);
+}
+
+/* Gives false if the parent was not listed in time. Otherwise *entry may be absent. */
+static bool find_listed(struct observed *observed, const struct inquiry *inquiry,
+			struct entry *entry)
+{
+	AUTO(mem) char *parent = path_parent(inquiry->path);
+	const struct base *listing = observed_find(observed, SEEN_LISTING, parent);
+
+	if (!listing || listing->entry.inode != inquiry->parent->inode)
+		return false;
+
+	const char *name = path_name(inquiry->path);
+	const struct bytes *log = &observed->bases[SEEN_LISTING - 1].table.data;
+	struct table names = {.data = {log->data + listing->entry.mtime, listing->entry.size, 0}};
+
+	*entry = (struct entry){0};
+	while (table_has_more(&names)) {
+		bool found = strcmp(table_text(&names), name) == 0;
+		uint64_t inode = table_number(&names), mode = table_number(&names);
+
+		if (found) {
+			*entry = (struct entry){.inode = inode, .mode = (uint32_t)mode};
+			break;
+		}
+	}
+	return true;
+}
+
+/* Something of this type was there, and the host no longer has it. No entry matches this. */
+static struct base gone(uint32_t mode)
+{
+	if (!mode)
+		return (struct base){0};
+	return (struct base){.entry = {.mode = mode & S_IFMT, .btime = -1},
+			     .flags = BASE_MODE_LOST};
+}
+
+/* The same directory, whose mode may have changed along with its entries. */
+static struct base same_directory(struct observed *observed, const struct inquiry *inquiry)
+{
+	const struct base *listing = observed_find(observed, SEEN_LISTING, inquiry->path);
+	struct base base = {.entry = *inquiry->host, .flags = BASE_MODE_LOST};
+
+	if (listing && listing->entry.inode == inquiry->host->inode) {
+		base.entry.mode = listing->entry.mode;
+		base.flags = listing->flags;
+		memcpy(base.hash, listing->hash, HASH_SIZE);
+	}
+	return base;
+}
+
+/* The host's entry is absent, or something has happened to it during the run. */
+static struct base derive_changed(struct observed *observed, const struct inquiry *inquiry)
+{
+	const struct entry *host = inquiry->host;
+	int64_t start = observed->session->started;
+	const struct base *seen = observed_find(observed, SEEN_FILE, inquiry->path);
+	bool is_young = host->btime >= start;
+	struct entry listed;
+
+	if (seen)
+		return *seen;
+	if (entry_is_older(inquiry->parent, start))
+		return S_ISDIR(host->mode) ? same_directory(observed, inquiry) : gone(host->mode);
+	if (find_listed(observed, inquiry, &listed)) {
+		if (S_ISDIR(listed.mode) && entry_same_version(&listed, host) && !is_young)
+			return same_directory(observed, inquiry);
+		return gone(listed.mode);
+	}
+	if (!host->mode || is_young)
+		return gone(inquiry->copied_type);
+	return (struct base){.entry = *host, .flags = BASE_UNSURE | BASE_MODE_LOST};
+}
+
+struct base observed_derive(struct observed *observed, const struct inquiry *inquiry)
+{
+	const struct base *copied = observed_find(observed, SEEN_COPIED, inquiry->path);
+	const struct entry *host = inquiry->host;
+	struct base base = {0};
+
+	if (copied)
+		base = *copied;
+	else if (inquiry->trust == TRUST_UNSURE && host->mode)
+		base = (struct base){.entry = *host, .flags = BASE_UNSURE};
+	else if (inquiry->trust == TRUST_UNSURE)
+		base = gone(inquiry->copied_type);
+	else if (inquiry->trust == TRUST_NEW)
+		base = gone(0);
+	else if (host->mode && entry_is_older(host, observed->session->started))
+		base.entry = *host; /* a rename would have changed its ctime too */
+	else
+		base = derive_changed(observed, inquiry);
+	base.path = inquiry->path;
+	return base;
+}
+
+void observed_cleanup(struct observed *observed)
+{
+	for (size_t i = 0; i < LENGTH(observed->bases); i++)
+		baseline_cleanup(&observed->bases[i]);
+}

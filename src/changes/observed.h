@@ -1,0 +1,47 @@
+/*
+ * What was seen of the host during a run, and what follows from it about the baseline. The log is
+ * only appended to, and is removed once the run is settled. To lose any of it is safe: more then
+ * counts as a conflict.
+ */
+#pragma once
+
+#include "changes/baseline.h"
+
+enum sighting {
+	SEEN_COPIED = 1, /* a base, exact: this is what the session was given */
+	SEEN_FILE,	 /* a base, hashed just after the session first wrote to the path */
+	SEEN_LISTING,	 /* a directory's base, then a blob: inode, type and name of each entry */
+};
+
+struct observed {
+	const struct session *session;
+	bool loaded[2]; /* listings can be large, and are only read if the host changed something */
+	struct baseline bases[3]; /* by enum sighting, less one */
+};
+
+/* How sure it is that a directory on the host is the one that the run started with. */
+enum trust {
+	TRUST_SAME,
+	TRUST_NEW, /* there was none */
+	TRUST_UNSURE,
+};
+
+/* One path for which there is no base yet. */
+struct inquiry {
+	const char *path;
+	enum trust trust; /* in its parent */
+	const struct entry *parent, *host;
+	uint32_t copied_type; /* the type of the session's entry, if that began as a copy-up */
+};
+
+/* Opens a log for appending: the one for SEEN_LISTING, or the one for the rest. */
+int observed_open(const struct session *session, enum sighting sighting);
+void observed_put(struct bytes *out, enum sighting sighting, const struct base *base);
+void observed_put_name(struct bytes *listing, const char *name, uint64_t inode, int type);
+int observed_remove(const struct session *session, struct error *err);
+
+const struct base *observed_find(struct observed *observed, enum sighting sighting,
+				 const char *path);
+/* The best that is known of what the host had there when the run started. */
+struct base observed_derive(struct observed *observed, const struct inquiry *inquiry);
+void observed_cleanup(struct observed *observed);

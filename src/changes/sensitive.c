@@ -1,0 +1,249 @@
+/* Finds the changes that would make the host run something without being asked. */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "changes/state.h"
+#include "git/host.h"
+
+#define AGENT "agent settings"
+#define EDITOR "editor tasks or settings"
+#define SHELL "shell start-up file"
+#define GIT_CONFIG "git config"
+#define GIT_HOOK "git hook"
+
+/* Each pattern stands at any depth, and covers what lies below it. */
+static const struct {
+	const char *pattern, *reason;
+} places[] = {
+	{".agents/skills", AGENT},
+	{".claude.json", AGENT},
+	{".claude/agents", AGENT},
+	{".claude/commands", AGENT},
+	{".claude/hooks", AGENT},
+	{".claude/plugins", AGENT},
+	{".claude/settings*.json", AGENT},
+	{".claude/skills", AGENT},
+	{".codex/.env", AGENT},
+	{".codex/config.toml", AGENT},
+	{".codex/hooks.json", AGENT},
+	{".codex/packages", AGENT},
+	{".codex/rules", AGENT},
+	{".config/opencode", AGENT},
+	{".cursor/hooks.json", AGENT},
+	{".cursor/mcp.json", AGENT},
+	{".gemini/.env", AGENT},
+	{".gemini/commands", AGENT},
+	{".gemini/extensions", AGENT},
+	{".gemini/policies", AGENT},
+	{".gemini/settings.json", AGENT},
+	{".mcp.json", AGENT},
+	{".opencode", AGENT},
+	{"opencode.json", AGENT},
+	{"opencode.jsonc", AGENT},
+
+	{"*.code-workspace", EDITOR},
+	{".devcontainer.json", EDITOR},
+	{".devcontainer/devcontainer.json", EDITOR},
+	{".dir-locals.el", EDITOR},
+	{".exrc", EDITOR},
+	{".idea/runConfigurations", EDITOR},
+	{".idea/startup.xml", EDITOR},
+	{".idea/tools", EDITOR},
+	{".idea/watcherTasks.xml", EDITOR},
+	{".idea/workspace.xml", EDITOR},
+	{".nvim.lua", EDITOR},
+	{".nvimrc", EDITOR},
+	{".vimrc", EDITOR},
+	{".vscode/launch.json", EDITOR},
+	{".vscode/mcp.json", EDITOR},
+	{".vscode/settings.json", EDITOR},
+	{".vscode/tasks.json", EDITOR},
+	{".zed/settings.json", EDITOR},
+	{".zed/tasks.json", EDITOR},
+
+	{".bash_aliases", SHELL},
+	{".bash_login", SHELL},
+	{".bash_logout", SHELL},
+	{".bash_profile", SHELL},
+	{".bashrc", SHELL},
+	{".bashrc.d", SHELL},
+	{".config/fish", SHELL},
+	{".config/zsh", SHELL},
+	{".cshrc", SHELL},
+	{".kshrc", SHELL},
+	{".profile", SHELL},
+	{".tcshrc", SHELL},
+	{".zlogin", SHELL},
+	{".zlogout", SHELL},
+	{".zprofile", SHELL},
+	{".zshenv", SHELL},
+	{".zshrc", SHELL},
+
+	{".config/git/attributes", GIT_CONFIG},
+	{".config/git/config", GIT_CONFIG},
+	{".gitconfig", GIT_CONFIG},
+
+	{".config/autostart", "runs at login"},
+	{".config/systemd", "runs at login"},
+	{".envrc", "direnv runs it"},
+	{".ephemeral.conf", "ephemeral's own settings"},
+	{".ssh", "ssh settings"},
+};
+
+/* In a git directory. Each pattern covers what lies below it; all else there is sensitive. */
+static const char *const inert_in_git[] = {
+	"BISECT_*",    "HEAD",		"branches",	  "description",
+	"gitdir",      "index",		"info/exclude",	  "info/sparse-checkout",
+	"lfs",	       "locked",	"logs",		  "objects",
+	"packed-refs", "refs",		"reftable",	  "rr-cache",
+	"shallow",     "sharedindex.*", "hooks/*.sample",
+};
+
+static bool starts_with(const char *path, const char *pattern)
+{
+	return fnmatch(pattern, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+}
+
+/* A link in place of a directory on the way (.vscode, .claude) can supply all that lies below. */
+static bool leads_to(const char *name, const char *pattern)
+{
+	return !strchr(name, '/') && strchr(pattern, '/') && path_below(pattern, name);
+}
+
+static const char *reason_by_name(const char *path, bool is_link)
+{
+	for (const char *rest = path; rest;
+	     rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL) {
+		for (size_t i = 0; i < LENGTH(places); i++) {
+			const char *pattern = places[i].pattern;
+
+			if (pattern[0] != '*' && (pattern[0] != rest[0] || pattern[1] != rest[1]))
+				continue;
+			if (starts_with(rest, pattern) || (is_link && leads_to(rest, pattern)))
+				return places[i].reason;
+		}
+	}
+	return NULL;
+}
+
+static bool holds_only(const struct changes *changes, const struct change *change,
+		       const char *pattern)
+{
+	AUTO(bytes) struct bytes text = {0};
+
+	return fs_read(changes_root(changes, change->layer, SIDE_SESSION),
+		       changes_relative(changes, change), 4096, &text) == 0 &&
+	       strlen(bytes_text(&text)) == text.size &&
+	       fnmatch(pattern, bytes_text(&text), 0) == 0;
+}
+
+static const char *reason_in_git(const struct changes *changes, const struct change *change)
+{
+	const char *rest = change->path + change->git_from;
+	bool is_gone = !change->upper.mode;
+
+	if (text_equal(rest, "config") || text_equal(rest, "config.worktree"))
+		return gitconfig_is_sensitive(changes, change) ? GIT_CONFIG : NULL;
+	if (text_equal(rest, "commondir"))
+		return is_gone || holds_only(changes, change, "../..\n") ? NULL : GIT_CONFIG;
+	if (path_below(rest, "hooks"))
+		return text_ends_with(rest, ".sample") ? NULL : GIT_HOOK;
+	if (change->git == GIT_NONE) /* it only looks like a git directory */
+		return NULL;
+	if (text_equal(rest, "objects/info/alternates"))
+		return is_gone || change->upper.size == 0 ? NULL
+							  : "makes git read another repository";
+	if (text_ends_with(rest, "git-rebase-todo") || text_ends_with(rest, "/strategy"))
+		return is_gone ? NULL : "a rebase that can run commands";
+	if (S_ISLNK(change->upper.mode))
+		return "a symlink in a git directory";
+	if (change->git != GIT_FILE || is_gone)
+		return NULL;
+	for (size_t i = 0; i < LENGTH(inert_in_git); i++)
+		if (starts_with(rest, inert_in_git[i]))
+			return NULL;
+	return "in a git directory, and not known to be inert";
+}
+
+/* A .git that is no directory sends git elsewhere. Submodules and worktrees have a usual place. */
+static const char *reason_of_git_link(const struct changes *changes, const struct change *change)
+{
+	if (!change->upper.mode ||
+	    (!change->host.mode && !holds_only(changes, change, "*.git/*/../*") &&
+	     (holds_only(changes, change, "gitdir: *.git/modules/*") ||
+	      holds_only(changes, change, "gitdir: *.git/worktrees/*"))))
+		return NULL;
+	return "points git at another directory";
+}
+
+/* Where the host's git looks for hooks, if not in the git directory. */
+static void find_hook_dirs(const struct changes *changes, struct strings *dirs)
+{
+	ARRAY_EACH(tree, &changes->state->work_trees) {
+		AUTO(bytes) struct bytes out = {0};
+		struct git_call call = {.work_tree = *tree,
+					.env = (const char *const[]){"GIT_CONFIG_COUNT=0", NULL},
+					.out = &out};
+		struct error ignored;
+
+		if (git_try(&call, GIT("config", "-z", "--path", "--get", "core.hooksPath"),
+			    &ignored) != 0)
+			continue;
+
+		char *dir = path_absolute(*tree, bytes_text(&out));
+
+		strings_take(dirs, fs_real_path(dir));
+		/* Husky's hooks in .husky/_ run their namesakes in .husky. */
+		if (text_ends_with(dir, "/_"))
+			strings_take(dirs, path_parent(dir));
+		strings_take(dirs, dir);
+	}
+}
+
+static const char *reason_by_place(const struct changes *changes, const struct change *change)
+{
+	AUTO(strings) struct strings aliases = {0};
+	bool is_link = S_ISLNK(change->upper.mode);
+	const char *reason = reason_by_name(changes_name(changes, change), is_link);
+
+	layout_aliases(&changes->session->layout, change->path, &aliases);
+	ARRAY_EACH(alias, &aliases)
+		if (!reason && !path_below(*alias, changes->session->layout.workspace))
+			reason = reason_by_name(*alias, is_link);
+	return reason;
+}
+
+static const char *reason_for(const struct changes *changes, const struct change *change,
+			      const struct strings *hook_dirs)
+{
+	uint32_t gained = change->upper.mode & ~(change->same_content ? change->host.mode : 0);
+	const char *reason = NULL;
+
+	/* A directory runs nothing. What is in it is judged by itself. */
+	if (S_ISDIR(change->upper.mode ? change->upper.mode : change->host.mode) &&
+	    (!change->host.mode || S_ISDIR(change->host.mode)))
+		return NULL;
+	if (S_ISREG(change->upper.mode) && (gained & (S_ISUID | S_ISGID)))
+		return "setuid or setgid";
+	ARRAY_EACH(dir, hook_dirs)
+		if (path_below(change->path, *dir) ||
+		    (S_ISLNK(change->upper.mode) && path_below(*dir, change->path)))
+			return GIT_HOOK;
+	if (text_equal(path_name(change->path), ".git"))
+		return reason_of_git_link(changes, change);
+	if (change->git_from)
+		reason = reason_in_git(changes, change);
+	return reason || change->git != GIT_NONE ? reason : reason_by_place(changes, change);
+}
+
+void sensitive_classify(struct changes *changes)
+{
+	AUTO(strings) struct strings hook_dirs = {0};
+
+	if (changes->count > 0)
+		find_hook_dirs(changes, &hook_dirs);
+	ARRAY_EACH(change, changes)
+		if (change->git != GIT_REF && change->git != GIT_INDEX)
+			change->sensitive = reason_for(changes, change, &hook_dirs);
+}

@@ -1,0 +1,67 @@
+/* What the files of src/changes share behind struct changes. */
+#pragma once
+
+#include "changes/changes.h"
+#include "changes/observed.h"
+#include "git/work.h"
+
+/* What settling does to an upper directory, in the order that keeps each step harmless. */
+enum tidy_action {
+	TIDY_WHITEOUT, /* make a deletion explicit that an opaque mark implied */
+	TIDY_MARK,     /* move an opaque mark down to where it cannot be made explicit */
+	TIDY_UNMARK,
+	TIDY_DROP, /* remove an entry that changes nothing */
+	TIDY_ACTION_COUNT
+};
+
+struct tidying {
+	char *path;
+	int layer;
+	enum tidy_action action;
+};
+
+/* A regular file of the session's that has several names. */
+struct linked {
+	struct change change; /* as it would be if it were a change */
+	bool unchanged;
+};
+
+struct changes_state {
+	int *roots[2];			      /* by enum side, then by layer */
+	size_t layer_count, repository_count; /* the session may be gone before this is */
+	struct baseline baseline;
+	struct observed observed;
+	struct git_work *work;	   /* for each of the session's repositories */
+	bool *host_only_staged;	   /* likewise */
+	struct strings work_trees; /* directories with changes in which the host has a .git */
+	struct {
+		struct linked *items;
+		size_t count, capacity;
+	} linked;
+
+	/* Only when settling. */
+	bool settling;
+	struct bytes next_baseline;
+	struct {
+		struct tidying *items;
+		size_t count, capacity;
+	} tidy;
+	size_t hashed_files, hashed_bytes;
+};
+
+/* Opens the layers and loads the baseline. */
+int changes_begin(struct changes *changes, const struct session *session, struct error *err);
+void change_release(struct change *change);
+void changes_sort(struct changes *changes);
+/* walk.c: finds the changes to files. */
+int walk_layers(struct changes *changes, struct error *err);
+/* links.c: sets link_to, and adds the files of which only the links changed. */
+void links_resolve(struct changes *changes);
+/* unit.c: adds the changes to refs and the index. */
+int unit_add_changes(struct changes *changes, struct error *err);
+/* sensitive.c */
+void sensitive_classify(struct changes *changes);
+/* gitconfig.c: whether a git config file changes in any key that is not known to be inert. */
+bool gitconfig_is_sensitive(const struct changes *changes, const struct change *change);
+/* ignored.c */
+void ignored_classify(struct changes *changes);

@@ -1,0 +1,9 @@
+/* What a commit needs to know of the git unit beyond its changes. */
+#pragma once
+
+#include "changes/changes.h"
+
+/* Whether the host has only staged something since, so that the session's checkout may win. */
+bool unit_host_only_staged(const struct changes *changes, int repository);
+/* The hash of the index that the session left; see struct checkout. */
+const char *unit_session_index(const struct changes *changes, int repository);

@@ -1,0 +1,318 @@
+/*
+ * Walks the upper directories beside the host's, and finds what the session changed. The cost
+ * follows the size of the change: the host is listed only where the session covered a directory.
+ */
+#include <string.h>
+
+#include "base/path.h"
+#include "changes/compare.h"
+#include "changes/marks.h"
+#include "changes/node.h"
+
+/* Each level holds two descriptors, and the usual limit is 1024. */
+enum {
+	DEPTH_LIMIT = 400
+};
+
+/* What a visit found, at the path or below it. */
+enum outcome {
+	CHANGED = 1 << 0,
+	UPPER_STAYS = 1 << 1, /* the upper directory keeps an entry */
+	HOST_STAYS = 1 << 2,  /* the host keeps an entry, although the session covered it */
+};
+
+static int visit(struct changes *changes, struct node *node, struct error *err);
+
+static bool is_in_upper(const struct node *node)
+{
+	return node->upper.mode || node->whited_out;
+}
+
+static bool is_frozen(const struct node *node)
+{
+	return !node->parent || node->parent->frozen;
+}
+
+static int add_change(struct changes *changes, struct node *node, enum conflict conflict)
+{
+	*ARRAY_PUSH(changes) = node_change(node, conflict);
+	/* What the host added where a mark once was is not the session's, and gets no base. */
+	if (is_in_upper(node) || (node->parent && node->parent->covered))
+		node_keep_base(changes, node);
+	return CHANGED | UPPER_STAYS;
+}
+
+/* The path is no change. Its entry goes, so that the next run sees the host's. */
+static int drop(struct changes *changes, struct node *node)
+{
+	bool may_be_undone = (node->base.flags & BASE_COMMITTED) && node->differences == 0;
+
+	if (is_in_upper(node) && (is_frozen(node) || may_be_undone)) {
+		node_keep_base(changes, node);
+		return UPPER_STAYS;
+	}
+	if (is_in_upper(node))
+		node_tidy(changes, node, TIDY_DROP);
+	node_keep_name(changes, node);
+	return 0;
+}
+
+/* The path is none of the review's business, and stays in the session as the session left it. */
+static int pass_over(struct changes *changes, const struct node *node)
+{
+	bool covered = node->parent->covered && !is_frozen(node) && node->parent->upper.mode;
+
+	if (covered && S_ISDIR(node->upper.mode))
+		node_tidy(changes, node, TIDY_MARK);
+	if (covered && !is_in_upper(node) && node->host.mode && node->zone != ZONE_FOREIGN)
+		node_tidy(changes, node, TIDY_WHITEOUT);
+	return (is_in_upper(node) || covered ? UPPER_STAYS : 0) |
+	       (node->host.mode ? HOST_STAYS : 0);
+}
+
+static int list_names(const struct node *dir, int upper, int host, struct strings *names)
+{
+	if ((dir->covered || dir->sealed) && fs_list(host, names) < 0)
+		return -1;
+	return fs_list(upper, names);
+}
+
+static int visit_name(struct changes *changes, const struct node *dir, int upper, int host,
+		      const char *name, struct error *err)
+{
+	AUTO(mem) char *path = path_join(dir->path, name);
+	struct node node = {.parent = dir,
+			    .path = path,
+			    .name = name,
+			    .layer = dir->layer,
+			    .depth = dir->depth + 1,
+			    .upper_dir = upper,
+			    .host_dir = host,
+			    .zone = dir->zone};
+
+	if (dir->near_rules)
+		node.zone = zone_of(&changes->session->layout, dir->layer, dir->zone, path);
+	if (fs_stat(upper, name, &node.upper) < 0 || fs_stat(host, name, &node.host) < 0)
+		return error_errno(err, "cannot look at %s", path);
+	node.whited_out = node.upper.whiteout;
+	if (node.whited_out)
+		node.upper = (struct entry){0};
+	return visit(changes, &node, err);
+}
+
+static void enter(struct changes *changes, struct node *dir, int upper, int host)
+{
+	const struct node *parent = dir->parent;
+	bool had_one = S_ISDIR(dir->base.entry.mode);
+	bool opaque = marks_is_opaque(upper) || (parent && parent->covered);
+	bool is_same =
+		had_one && base_still_holds(&dir->base, dir->host_dir, dir->name, &dir->host);
+	bool is_hosts = dir->zone == ZONE_HIDDEN || dir->zone == ZONE_OWN;
+	struct entry git;
+
+	dir->git = gitdir_enter(changes->session, parent ? parent->git : GIT_PLACE_OUTSIDE,
+				dir->path, upper, host);
+	dir->trust = is_same ? TRUST_SAME : had_one ? TRUST_UNSURE : TRUST_NEW;
+	dir->displaced = (parent && parent->displaced) ||
+			 (had_one && !is_same && (host < 0 || !(dir->base.flags & BASE_UNSURE)));
+	dir->covered = !is_hosts && (upper < 0 || (opaque && had_one));
+	if (parent && gitdir_treatment(changes->session, parent->git, dir->path) == TREAT_ADD_ONLY)
+		dir->covered = dir->displaced = false;
+	dir->sealed = dir->zone == ZONE_REVIEWED && (dir->base.flags & BASE_COVERING);
+	dir->frozen = (parent && parent->frozen) || is_hosts ||
+		      (dir->covered && dir->zone == ZONE_UNREVIEWED);
+	dir->near_rules = (!parent || parent->near_rules) &&
+			  zone_has_rules_below(&changes->session->layout, dir->path);
+	if (opaque && upper >= 0 && !dir->frozen && parent)
+		node_tidy(changes, dir, TIDY_UNMARK);
+	if (!dir->git.internal && fs_stat(host, ".git", &git) == 0 && git.mode)
+		strings_add(&changes->state->work_trees, dir->path);
+}
+
+static int visit_entries(struct changes *changes, struct node *dir, struct error *err)
+{
+	AUTO(fd) int upper = S_ISDIR(dir->upper.mode) ? fs_open_dir(dir->upper_dir, dir->name) : -1;
+	AUTO(fd) int host = S_ISDIR(dir->host.mode) ? fs_open_dir(dir->host_dir, dir->name) : -1;
+	AUTO(strings) struct strings names = {0};
+	int outcome = 0;
+
+	if ((S_ISDIR(dir->upper.mode) && upper < 0) || (S_ISDIR(dir->host.mode) && host < 0))
+		return error_errno(err, "cannot open %s", dir->path);
+	enter(changes, dir, upper, host);
+	if (list_names(dir, upper, host, &names) < 0)
+		return error_errno(err, "cannot list %s", dir->path);
+	for (size_t i = 0; i < names.count; i++) {
+		if (i > 0 && strcmp(names.items[i], names.items[i - 1]) == 0)
+			continue;
+
+		int found = visit_name(changes, dir, upper, host, names.items[i], err);
+
+		if (found < 0)
+			return -1;
+		outcome |= found;
+	}
+	return outcome;
+}
+
+/* The session has a directory here. */
+static int visit_directory(struct changes *changes, struct node *node, struct error *err)
+{
+	int below = visit_entries(changes, node, err);
+
+	if (below < 0)
+		return -1;
+
+	bool host_has_one = S_ISDIR(node->host.mode);
+	bool is_own_change =
+		node->differences && !node_is_untouched(node) &&
+		(node->zone == ZONE_REVIEWED || (node->zone != ZONE_UNREVIEWED && !host_has_one));
+
+	if (is_own_change || ((below & CHANGED) && !host_has_one)) {
+		bool blocks = node->zone == ZONE_UNREVIEWED && node->host.mode;
+
+		return add_change(changes, node,
+				  blocks ? CONFLICT_HOLDS_KEPT : node_conflict(node));
+	}
+	if (!(below & UPPER_STAYS) && node->zone != ZONE_UNREVIEWED && !node->sealed)
+		return drop(changes, node);
+	node_keep_base(changes, node);
+	return (below & CHANGED) | UPPER_STAYS;
+}
+
+/* The session has nothing here, or something other than a directory, and the host a directory. */
+static int visit_covered(struct changes *changes, struct node *node, struct error *err)
+{
+	int below = HOST_STAYS;
+
+	if (gitdir_is_repository(node->path, node->host_dir))
+		strings_take(
+			&changes->notices,
+			text_format("the session removed the repository %s; a commit leaves it "
+				    "in place",
+				    changes_name_of(changes, node->path)));
+	else
+		below = visit_entries(changes, node, err);
+	if (below < 0)
+		return -1;
+	if (node->zone == ZONE_REVIEWED && !(below & HOST_STAYS))
+		return add_change(changes, node, node_conflict(node));
+	if (node->zone == ZONE_REVIEWED && node->upper.mode)
+		return add_change(changes, node, CONFLICT_HOLDS_KEPT) | HOST_STAYS;
+	node_keep_base(changes, node);
+	return (below & CHANGED) | UPPER_STAYS | HOST_STAYS;
+}
+
+/* Neither side has a directory here. */
+static int visit_file(struct changes *changes, struct node *node)
+{
+	enum conflict conflict = node->differences ? node_conflict(node) : CONFLICT_NONE;
+
+	if (conflict && gitdir_role(node->parent->git, node->path) == GIT_NOTE)
+		return drop(changes, node);
+	if (S_ISREG(node->upper.mode) && node->upper.links > 1) {
+		*ARRAY_PUSH(&changes->state->linked) =
+			(struct linked){node_change(node, node_conflict(node)), !node->differences};
+		if (!node->differences) {
+			node_keep_base(changes, node);
+			return UPPER_STAYS;
+		}
+	}
+	return node->differences ? add_change(changes, node, conflict) : drop(changes, node);
+}
+
+/* Whether the rules, or git's, settle the path without a look at it. Sets *outcome if so. */
+static bool is_exempt(struct changes *changes, struct node *node, int *outcome)
+{
+	const struct node *parent = node->parent;
+	enum git_treatment treatment = gitdir_treatment(changes->session, parent->git, node->path);
+	bool is_hosts = node->zone == ZONE_HIDDEN || node->zone == ZONE_OWN;
+	bool both_directories = S_ISDIR(node->upper.mode) && S_ISDIR(node->host.mode);
+
+	if (node->zone == ZONE_FOREIGN || treatment == TREAT_AS_UNIT ||
+	    (node->zone == ZONE_UNREVIEWED &&
+	     !zone_leads_to_review(&changes->session->layout, node->layer, node->path)))
+		*outcome = pass_over(changes, node);
+	else if (is_hosts && !node->upper.mode)
+		*outcome =
+			(node->whited_out ? UPPER_STAYS : 0) | (node->host.mode ? HOST_STAYS : 0);
+	else if ((treatment == TREAT_ADD_ONLY && node->host.mode && !both_directories) ||
+		 (treatment == TREAT_AS_LITTER && !S_ISDIR(node->upper.mode)))
+		*outcome = S_ISDIR(node->upper.mode)
+				   ? UPPER_STAYS
+				   : drop(changes, node) | (node->host.mode ? HOST_STAYS : 0);
+	else
+		return false;
+	return true;
+}
+
+/* In a directory whose mark is gone, a name that the session knew shows through again. */
+static bool shows_through(struct changes *changes, const struct node *node)
+{
+	if (is_in_upper(node) || node->parent->covered ||
+	    !baseline_find(&changes->state->baseline, node->path))
+		return false;
+	node_keep_name(changes, node);
+	return true;
+}
+
+static int visit(struct changes *changes, struct node *node, struct error *err)
+{
+	int outcome;
+
+	if (is_exempt(changes, node, &outcome))
+		return outcome;
+	if (shows_through(changes, node))
+		return 0;
+	node_find_base(changes, node);
+	node->differences = compare_entries(node->upper_dir, node->host_dir, node->name,
+					    &node->upper, &node->host);
+	if ((S_ISDIR(node->upper.mode) || S_ISDIR(node->host.mode)) && node->depth > DEPTH_LIMIT)
+		return add_change(changes, node, CONFLICT_TOO_DEEP) |
+		       (node->host.mode ? HOST_STAYS : 0);
+	if (S_ISDIR(node->upper.mode))
+		return visit_directory(changes, node, err);
+	/* A whiteout always hid something, so it only counts as untouched once it was committed. */
+	if (node->differences &&
+	    (node->upper.mode || (node->whited_out && (node->base.flags & BASE_COMMITTED))) &&
+	    node_is_untouched(node))
+		return drop(changes, node);
+	if (!is_in_upper(node) && node->parent->covered && S_ISDIR(node->parent->upper.mode) &&
+	    !is_frozen(node))
+		node_tidy(changes, node, TIDY_WHITEOUT);
+	if (S_ISDIR(node->host.mode))
+		return visit_covered(changes, node, err);
+	return node->zone == ZONE_UNREVIEWED ? UPPER_STAYS : visit_file(changes, node);
+}
+
+static int walk_layer(struct changes *changes, int layer, struct error *err)
+{
+	const struct layout *layout = &changes->session->layout;
+	struct node root = {.path = layout->layers.items[layer].root,
+			    .name = "",
+			    .layer = layer,
+			    .upper_dir = changes_root(changes, layer, SIDE_SESSION),
+			    .host_dir = changes_root(changes, layer, SIDE_HOST)};
+
+	if (root.upper_dir < 0)
+		return 0;
+	root.zone = zone_of(layout, layer, ZONE_UNREVIEWED, root.path);
+	if (fs_stat(root.upper_dir, "", &root.upper) < 0 ||
+	    fs_stat(root.host_dir, "", &root.host) < 0)
+		return error_errno(err, "cannot look at %s", root.path);
+	node_find_base(changes, &root);
+	root.differences =
+		compare_entries(root.upper_dir, root.host_dir, "", &root.upper, &root.host);
+	return visit_directory(changes, &root, err) < 0 ? -1 : 0;
+}
+
+int walk_layers(struct changes *changes, struct error *err)
+{
+	const struct layout *layout = &changes->session->layout;
+
+	for (int layer = 0; layer < (int)layout->layers.count; layer++)
+		if (zone_layer_is_reviewed(layout, layer) && walk_layer(changes, layer, err) < 0)
+			return -1;
+	changes_sort(changes);
+	links_resolve(changes);
+	return 0;
+}

@@ -50,6 +50,14 @@ struct setting {
 	const char *key; /* its long name, from the option table */
 	char *value;
 	char *origin; /* "command line", or a file and line */
+	bool is_flag;
+	/* The section that it stood in, which limits where it applies; else NULL. */
+	char *profile, *workspace;
+};
+
+struct setting_list {
+	struct setting *items;
+	size_t count, capacity;
 };
 
 struct settings {
@@ -78,10 +86,7 @@ struct settings {
 	uint64_t undo_size; /* undo-size: bytes for all held sessions together; 5 GiB */
 	int64_t kept_age;   /* gc --kept AGE: also remove kept sessions this old; -1: never */
 
-	struct {
-		struct setting *items;
-		size_t count, capacity;
-	} sandbox;
+	struct setting_list sandbox; /* those of the config, then the flags */
 
 	struct strings operands; /* the words before "--" that are no options: SESSION */
 	struct strings rest;	 /* COMMAND, or the PATHs after "--" */

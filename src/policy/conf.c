@@ -1,0 +1,256 @@
+/*
+ * inih cuts long lines and section names without a word, and takes an indented key for a
+ * continuation. So it is fed one trimmed line at a time, and what may be long is taken from the
+ * line itself.
+ */
+#include "policy/conf.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <ini.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "policy/expand.h"
+#include "policy/options.h"
+
+#define BLANKS " \t"
+
+enum {
+	CONF_LIMIT = 1 << 20
+};
+
+struct parser {
+	const char *file;
+	const char *next, *end;
+	unsigned number;
+	struct bytes line;
+	char *profile, *workspace;
+	struct setting_list *list;
+	struct error *err;
+	bool failed;
+};
+
+static void parser_cleanup(struct parser *parser)
+{
+	bytes_cleanup(&parser->line);
+	free(parser->profile);
+	free(parser->workspace);
+}
+
+static char *trimmed(const char *text, size_t length)
+{
+	for (; length > 0 && strchr(BLANKS, *text); length--)
+		text++;
+	while (length > 0 && strchr(BLANKS, text[length - 1]))
+		length--;
+	return text_copy_n(text, length);
+}
+
+static bool is_blank_or_comment(const char *text)
+{
+	return strchr("#;", text[strspn(text, BLANKS)]);
+}
+
+/* Without quotes, a comment starts at a # or ; that follows a blank. Gives NULL for bad quotes. */
+static char *unquote(const char *text)
+{
+	const char *start = text + strspn(text, BLANKS), *end = start;
+
+	if (*start == '"' || *start == '\'') {
+		end = strchr(start + 1, *start);
+		return end && is_blank_or_comment(end + 1)
+			       ? text_copy_n(start + 1, (size_t)(end - start - 1))
+			       : NULL;
+	}
+	while (*end && !(strchr("#;", *end) && end > text && strchr(BLANKS, end[-1])))
+		end++;
+	return trimmed(start, (size_t)(end - start));
+}
+
+/* As in a shell, the quotes of NAME="a b" are not part of the value. */
+static char *read_value(const struct option *option, const char *text)
+{
+	const char *start = text + strspn(text, BLANKS);
+	size_t name = strcspn(start, "=\"'#;" BLANKS);
+	const char *rest = start + name + strspn(start + name, BLANKS);
+
+	if (!text_equal(option->name, "env") || *rest != '=')
+		return unquote(text);
+
+	AUTO(mem) char *value = unquote(rest + 1);
+
+	return value ? text_format("%.*s=%s", (int)name, start, value) : NULL;
+}
+
+static int open_section(struct parser *parser, const char *line)
+{
+	const char *close = strchr(line, ']');
+
+	while (close && !is_blank_or_comment(close + 1))
+		close = strchr(close + 1, ']');
+
+	AUTO(mem)
+	char *title = close ? trimmed(line + 1, (size_t)(close - line - 1)) : text_copy("");
+	size_t length = strcspn(title, BLANKS);
+	AUTO(mem) char *kind = text_copy_n(title, length);
+	AUTO(mem) char *name = unquote(title + length);
+	bool is_profile = strcasecmp(kind, "profile") == 0;
+
+	if (!name || !*name || (!is_profile && strcasecmp(kind, "workspace") != 0))
+		return error_set(parser->err, "a section is [profile NAME] or [workspace DIR]");
+	if (!is_profile && *name != '/' && !path_below(name, "~"))
+		return error_set(parser->err, "the workspace %s must start with / or ~/", name);
+	free(parser->profile);
+	free(parser->workspace);
+	parser->profile = is_profile ? text_copy(name) : NULL;
+	parser->workspace = is_profile ? NULL : text_copy(name);
+	return 0;
+}
+
+static const struct option *find_key(const char *written, struct error *err)
+{
+	AUTO(mem) char *name = text_copy(written + strspn(written, "-"));
+
+	for (char *at = name; *at; at++)
+		*at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
+
+	const struct option *option = option_find(name);
+	const char *nearest = option ? NULL : option_nearest(name, 0);
+
+	if (option && option->in_config)
+		return option;
+	if (option)
+		(void)error_set(err, "%s can only be given on the command line", name);
+	else
+		(void)error_set(err, "unknown key \"%s\"", written);
+	if (nearest)
+		error_add_hint(err, "did you mean \"%s\"?", nearest);
+	return NULL;
+}
+
+static int add_setting(struct parser *parser, const char *name)
+{
+	const struct option *option = find_key(name, parser->err);
+	const char *separator = strpbrk(bytes_text(&parser->line), "=:");
+
+	if (!option)
+		return -1;
+	if (parser->profile && option->kind != OPTION_SANDBOX)
+		return error_set(parser->err, "%s cannot be set in a profile", option->name);
+
+	AUTO(mem) char *value = read_value(option, separator ? separator + 1 : "");
+
+	if (!value)
+		return error_set(parser->err, "%s: the quotes must enclose the whole value",
+				 option->name);
+	if (option_check(option, value, parser->err) < 0)
+		return error_prefix(parser->err, "%s", option->name);
+	*ARRAY_PUSH(parser->list) = (struct setting){
+		.key = option->name,
+		.value = text_copy(value),
+		.origin = text_format("%s:%u", parser->file, parser->number),
+		.profile = text_copy_optional(parser->profile),
+		.workspace = text_copy_optional(parser->workspace),
+	};
+	return 0;
+}
+
+static int on_key(void *context, const char *section, const char *name, const char *value)
+{
+	struct parser *parser = context;
+
+	(void)section;
+	(void)value;
+	parser->failed = add_setting(parser, name) < 0;
+	return !parser->failed;
+}
+
+/* A line ends with LF, CRLF or CR. Each file of a concatenation may bring its byte order mark. */
+static void advance(struct parser *parser)
+{
+	const char *start = parser->next, *at = start;
+
+	while (at < parser->end && *at != '\n' && *at != '\r')
+		at++;
+	parser->next = at + (at < parser->end);
+	if (parser->next < parser->end && at[0] == '\r' && at[1] == '\n')
+		parser->next++;
+	if (at - start >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0)
+		start += 3;
+	while (start < at && (*start == ' ' || *start == '\t'))
+		start++;
+	bytes_truncate(&parser->line, 0);
+	bytes_add(&parser->line, start, (size_t)(at - start));
+	parser->number++;
+}
+
+static char *next_line(char *buffer, int size, void *context)
+{
+	struct parser *parser = context;
+
+	if (parser->failed || parser->next == parser->end)
+		return NULL;
+	advance(parser);
+
+	const char *line = bytes_text(&parser->line);
+
+	if (strlen(line) != parser->line.size)
+		parser->failed = error_set(parser->err, "this is not UTF-8 text; save it as such");
+	else if (*line == '[')
+		parser->failed = open_section(parser, line) < 0;
+	snprintf(buffer, (size_t)size, "%.*s\n", size - 3, *line == '[' ? "" : line);
+	return parser->failed ? NULL : buffer;
+}
+
+int conf_parse(const char *file, const char *text, size_t size, struct setting_list *list,
+	       struct error *err)
+{
+	AUTO(parser)
+	struct parser parser = {
+		.file = file, .next = text, .end = text + size, .list = list, .err = err};
+	int bad_line = ini_parse_stream(next_line, &parser, on_key, &parser);
+
+	if (bad_line != 0 && (!parser.failed || (unsigned)bad_line < parser.number))
+		return error_set(err, "%s:%d: expected KEY = VALUE", file, bad_line);
+	return parser.failed ? error_prefix(err, "%s:%u", file, parser.number) : 0;
+}
+
+int conf_read(const char *path, struct setting_list *list, struct error *err)
+{
+	AUTO(fd) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	AUTO(bytes) struct bytes text = {0};
+
+	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return 0;
+	if (fd < 0 || fd_read_all(fd, CONF_LIMIT, &text) < 0)
+		return error_errno(err, "cannot read %s", path);
+	return conf_parse(path, bytes_text(&text), text.size, list, err);
+}
+
+bool conf_fits_workspace(const struct setting *setting, const char *workspace)
+{
+	if (!setting->workspace || !workspace)
+		return !setting->workspace;
+
+	AUTO(mem) char *home = expand_home();
+	AUTO(mem) char *written = expand_tilde(home, setting->workspace);
+	AUTO(mem) char *absolute = path_absolute("/", written);
+	AUTO(mem) char *real = fs_real_path(absolute);
+
+	return path_below(workspace, real);
+}
+
+void setting_list_cleanup(struct setting_list *list)
+{
+	ARRAY_EACH(setting, list) {
+		free(setting->value);
+		free(setting->origin);
+		free(setting->profile);
+		free(setting->workspace);
+	}
+	free(list->items);
+	*list = (struct setting_list){0};
+}

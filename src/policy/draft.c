@@ -1,0 +1,205 @@
+#include "policy/draft.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+
+/* Installed software and its settings, where no service of the user's keeps a socket. */
+static const char *const system_dirs[] = {"/usr",    "/etc",  "/opt",	    "/bin",
+					  "/sbin",   "/lib",  "/lib32",	    "/lib64",
+					  "/libx32", "/snap", "/nix/store", "/gnu/store"};
+
+bool access_is_layered(enum access access)
+{
+	return access == ACCESS_COW || access == ACCESS_SCRATCH || access == ACCESS_LOGIN;
+}
+
+bool rank_is_users(enum rank rank)
+{
+	return rank == RANK_CONFIG || rank == RANK_FLAG;
+}
+
+static bool is_system(const struct draft *draft, const char *path)
+{
+	for (size_t i = 0; i < LENGTH(system_dirs); i++)
+		if (path_below(path, system_dirs[i]))
+			return !path_below(path, draft->layout->home);
+	return false;
+}
+
+/* The number of rules that come before path, or are for it. */
+static size_t position_after(const struct draft *draft, const char *path)
+{
+	size_t low = 0, high = draft->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (path_compare(draft->items[middle].rule.path, path) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static struct draft_rule *last_covering(const struct draft *draft, size_t count, const char *path)
+{
+	while (count-- > 0)
+		if (path_below(path, draft->items[count].rule.path))
+			return &draft->items[count];
+	return NULL;
+}
+
+struct draft_rule *draft_rule_for(const struct draft *draft, const char *path)
+{
+	return last_covering(draft, position_after(draft, path), path);
+}
+
+struct draft_rule *draft_rule_above(const struct draft *draft, const struct draft_rule *item)
+{
+	return last_covering(draft, (size_t)(item - draft->items), item->rule.path);
+}
+
+struct draft_rule *draft_rule_around(const struct draft *draft, const struct draft_rule *item)
+{
+	struct draft_rule *above = draft_rule_above(draft, item);
+
+	while (above && above->rule.access == ACCESS_HIDE)
+		above = draft_rule_above(draft, above);
+	return above;
+}
+
+static struct draft_rule *find_or_insert(struct draft *draft, const char *path, bool *is_new)
+{
+	size_t at = position_after(draft, path);
+
+	*is_new = at == 0 || !text_equal(draft->items[at - 1].rule.path, path);
+	if (!*is_new)
+		return &draft->items[at - 1];
+	(void)ARRAY_PUSH(draft);
+	memmove(draft->items + at + 1, draft->items + at,
+		(draft->count - 1 - at) * sizeof(*draft->items));
+	draft->items[at] = (struct draft_rule){.rule = {.path = text_copy(path), .layer = -1}};
+	return &draft->items[at];
+}
+
+static bool gives_way(const struct draft_rule *item, const struct wish *wish)
+{
+	/* A stored layer keeps its rule, and a link that only led elsewhere holds nothing. */
+	if (item->rank == RANK_STORED && item->rule.layer >= 0)
+		return false;
+	if (item->rank == RANK_STORED && item->rule.type == RULE_LINK &&
+	    item->rule.access == ACCESS_RO)
+		return wish->rank > RANK_DERIVED;
+	if (item->rank != wish->rank)
+		return item->rank < wish->rank;
+	/* An agent's profile opens the credential file that the default one hides. */
+	if (wish->access == ACCESS_LOGIN && wish->rank == RANK_BUILT_IN)
+		return true;
+	/* Two profiles may reach one directory through links; then it had better be reviewed. */
+	if (wish->rank == RANK_BUILT_IN && item->rule.access == ACCESS_COW)
+		return wish->access == ACCESS_HIDE;
+	return item->rule.access != ACCESS_HIDE;
+}
+
+void draft_put(struct draft *draft, const struct wish *wish, enum rule_type type, const char *alias)
+{
+	bool is_new;
+	struct draft_rule *item = find_or_insert(draft, wish->path, &is_new);
+
+	if (!item->rule.alias)
+		item->rule.alias = text_copy_optional(alias);
+	if (!is_new && !gives_way(item, wish))
+		return;
+	item->rank = wish->rank;
+	item->origin = wish->origin;
+	item->rule.access = wish->access;
+	item->rule.type = type;
+	item->rule.own = wish->rank == RANK_OWN;
+	item->rule.system = wish->access == ACCESS_RO && is_system(draft, wish->path);
+}
+
+/* A link that stands for the path can be replaced like the file itself, as "sed -i" does. */
+static void put_hop(struct draft *draft, const struct wish *wish, const struct hop *hop)
+{
+	struct wish link = *wish;
+	const struct rule *stored =
+		draft->stored ? layout_rule_for(draft->stored, hop->path) : NULL;
+	bool is_same =
+		hop->final && (access_is_layered(wish->access) || wish->access == ACCESS_HIDE);
+
+	if ((stored && access_is_layered(stored->access) && wish->rank != RANK_OWN) ||
+	    (!is_same && wish->access == ACCESS_HIDE))
+		return;
+	link.path = hop->path;
+	if (!is_same) {
+		link.access = ACCESS_RO;
+		link.rank = RANK_HOP;
+	}
+	draft_put(draft, &link, RULE_LINK,
+		  is_same && !text_equal(hop->path, wish->path) ? wish->path : NULL);
+}
+
+int draft_add(struct draft *draft, const struct wish *wish, struct error *err)
+{
+	AUTO(route) struct route route = {0};
+	struct wish real = *wish;
+
+	route_find(&route, wish->path, draft->layout->home);
+
+	int admitted = draft_admit(draft, wish, &route, err);
+
+	if (admitted <= 0)
+		return admitted;
+	ARRAY_EACH(hop, &route.hops)
+		put_hop(draft, wish, hop);
+	real.path = route.target;
+	draft_put(draft, &real,
+		  wish->access == ACCESS_PRIVATE ? RULE_DIR : rule_type_of(route.mode),
+		  route.hops.count > 0 ? wish->path : NULL);
+	return 0;
+}
+
+/* Whether a writable path is a directory decided its layer, so that much cannot change. */
+static enum rule_type present_type(const struct rule *rule)
+{
+	struct entry entry;
+
+	if (fs_stat(AT_FDCWD, rule->path, &entry) < 0 ||
+	    (rule->layer >= 0 && (rule->type == RULE_DIR || S_ISDIR(entry.mode))))
+		return rule->type;
+	return rule_type_of(entry.mode);
+}
+
+void draft_restore(struct draft *draft, const struct layout *stored)
+{
+	draft->stored = stored;
+	ARRAY_EACH(rule, &stored->rules) {
+		struct draft_rule *item = ARRAY_PUSH(draft);
+
+		*item = (struct draft_rule){*rule, rule->own ? RANK_OWN : RANK_STORED,
+					    "the session"};
+		item->rule.path = text_copy(rule->path);
+		item->rule.alias = text_copy_optional(rule->alias);
+		item->rule.type = present_type(rule);
+	}
+}
+
+void draft_remove(struct draft *draft, struct draft_rule *item)
+{
+	free(item->rule.path);
+	free(item->rule.alias);
+	draft->count--;
+	memmove(item, item + 1, (size_t)(draft->items + draft->count - item) * sizeof(*item));
+}
+
+void draft_cleanup(struct draft *draft)
+{
+	while (draft->count > 0)
+		draft_remove(draft, &draft->items[draft->count - 1]);
+	free(draft->items);
+	draft->items = NULL;
+}

@@ -1,0 +1,73 @@
+#include "policy/environment.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static const char *const signing_keys[] = {"commit.gpgSign", "tag.gpgSign",
+					   "tag.forceSignAnnotated", "push.gpgSign"};
+
+static char **find(const struct strings *env, const char *name, size_t length)
+{
+	ARRAY_EACH(variable, env)
+		if (strncmp(*variable, name, length) == 0 && (*variable)[length] == '=')
+			return variable;
+	return NULL;
+}
+
+static void put(struct strings *env, const char *assignment)
+{
+	char **present = find(env, assignment, strcspn(assignment, "="));
+
+	if (!present) {
+		strings_add(env, assignment);
+		return;
+	}
+	free(*present);
+	*present = text_copy(assignment);
+}
+
+const char *environment_get(const struct strings *env, const char *name)
+{
+	char **variable = find(env, name, strlen(name));
+
+	return variable ? *variable + strlen(name) + 1 : NULL;
+}
+
+void environment_set(struct strings *env, const char *name, const char *value)
+{
+	AUTO(mem) char *assignment = text_format("%s=%s", name, value);
+
+	put(env, assignment);
+}
+
+void environment_allow(struct strings *env, const char *request)
+{
+	size_t length = strcspn(request, "=*");
+
+	if (request[length] == '=') {
+		put(env, request);
+		return;
+	}
+	for (char **variable = environ; *variable; variable++)
+		if (strncmp(*variable, request, length) == 0 && strchr(*variable, '=') &&
+		    (request[length] == '*' || (*variable)[length] == '='))
+			put(env, *variable);
+}
+
+void environment_stop_git_signing(struct strings *env)
+{
+	const char *given = environment_get(env, "GIT_CONFIG_COUNT");
+	unsigned long count = given ? strtoul(given, NULL, 10) : 0;
+
+	for (size_t i = 0; i < LENGTH(signing_keys); i++, count++) {
+		AUTO(mem) char *key = text_format("GIT_CONFIG_KEY_%lu", count);
+		AUTO(mem) char *value = text_format("GIT_CONFIG_VALUE_%lu", count);
+
+		environment_set(env, key, signing_keys[i]);
+		environment_set(env, value, "false");
+	}
+
+	AUTO(mem) char *total = text_format("%lu", count);
+
+	environment_set(env, "GIT_CONFIG_COUNT", total);
+}

@@ -1,0 +1,11 @@
+/* The command's environment: a list of NAME=VALUE that starts empty. */
+#pragma once
+
+#include "base/text.h"
+
+const char *environment_get(const struct strings *env, const char *name);
+void environment_set(struct strings *env, const char *name, const char *value);
+/* Acts on NAME, PREFIX* or NAME=VALUE. */
+void environment_allow(struct strings *env, const char *request);
+/* Signing keys are hidden, and git would rather fail than make an unsigned commit. */
+void environment_stop_git_signing(struct strings *env);

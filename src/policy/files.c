@@ -1,0 +1,282 @@
+#include "policy/files.h"
+
+#include <string.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "policy/derive.h"
+#include "policy/environment.h"
+#include "policy/expand.h"
+#include "policy/gitconfig.h"
+#include "policy/placeholders.h"
+#include "policy/workspace.h"
+
+#define GLOB_CHARACTERS "*?["
+
+struct files {
+	struct draft draft;
+	struct layout *layout;
+	const struct selection *selection;
+	struct strings placeholders;
+	struct git_dirs git;
+};
+
+static void files_cleanup(struct files *files)
+{
+	draft_cleanup(&files->draft);
+	strings_cleanup(&files->placeholders);
+	git_dirs_cleanup(&files->git);
+}
+
+/* Leaves *path NULL for a profile's rule whose variable is not set to an absolute path. */
+static int expand_path(const struct files *files, const struct choice *choice, const char *text,
+		       char **path, struct error *err)
+{
+	const struct expansion expansion = {files->layout->home, &files->placeholders};
+
+	if (choice->rank == RANK_FLAG)
+		return (*path = expand_flag_path(text, err)) ? 0 : -1;
+
+	AUTO(mem) char *expanded = expand_text(&expansion, text, err);
+
+	if (choice->rank == RANK_BUILT_IN && (!expanded || *expanded != '/'))
+		return 0;
+	if (!expanded)
+		return error_prefix(err, "%s", choice->setting->origin);
+	*path = path_absolute(files->layout->workspace, expanded);
+	return 0;
+}
+
+static int add_rules(struct files *files, bool hides, struct error *err)
+{
+	ARRAY_EACH(choice, files->selection) {
+		const struct setting *setting = choice->setting;
+		enum access access = 0;
+		AUTO(mem) char *path = NULL;
+
+		while (access < ACCESS_COUNT && !text_equal(access_names[access], setting->key))
+			access++;
+		if (access == ACCESS_COUNT || (access == ACCESS_HIDE) != hides)
+			continue;
+		if (expand_path(files, choice, setting->value, &path, err) < 0)
+			return -1;
+
+		struct wish wish = {access, path, choice->rank, setting->origin};
+
+		if (path && draft_add(&files->draft, &wish, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void record_history(struct layout *layout, const char *dir, const char *pattern)
+{
+	ARRAY_EACH(history, &layout->histories)
+		if (text_equal(history->dir, dir) && text_equal(history->pattern, pattern))
+			return;
+	*ARRAY_PUSH(&layout->histories) = (struct history){text_copy(dir), text_copy(pattern)};
+}
+
+/* path is the part before the pattern; without a pattern, it is the one file to save. */
+static int add_history_at(struct files *files, const struct choice *choice, const char *path,
+			  const char *pattern, struct error *err)
+{
+	AUTO(mem) char *real = fs_real_path(path);
+	AUTO(mem) char *parent = path_parent(real);
+	const struct draft_rule *item = draft_rule_for(&files->draft, real);
+	/* Unlike other paths on the command line, this one need not exist yet. */
+	struct wish wish = {ACCESS_SCRATCH, path,
+			    choice->rank == RANK_FLAG ? RANK_CONFIG : choice->rank,
+			    choice->setting->origin};
+
+	if (path_below(files->layout->home, real))
+		return error_set(err, "%s: history %s would show the whole home directory",
+				 wish.origin, choice->setting->value);
+	if (!(item && (access_is_layered(item->rule.access) || item->rule.access == ACCESS_RW)) &&
+	    draft_add(&files->draft, &wish, err) < 0)
+		return -1;
+	item = draft_rule_for(&files->draft, real);
+	if (item && access_is_layered(item->rule.access))
+		record_history(files->layout, *pattern ? real : parent,
+			       *pattern ? pattern : path_name(real));
+	return 0;
+}
+
+/* The pattern is split off first, so that a bracket in the name of $HOME is just a bracket. */
+static int add_history(struct files *files, const struct choice *choice, struct error *err)
+{
+	const char *text = choice->setting->value, *pattern = text + strcspn(text, GLOB_CHARACTERS);
+	AUTO(mem) char *path = NULL;
+
+	while (*pattern && pattern > text && pattern[-1] != '/')
+		pattern--;
+
+	AUTO(mem) char *head = text_copy_n(text, (size_t)(pattern - text));
+
+	if (expand_path(files, choice, head, &path, err) < 0)
+		return -1;
+	return path ? add_history_at(files, choice, path, pattern, err) : 0;
+}
+
+static int add_histories(struct files *files, struct error *err)
+{
+	ARRAY_EACH(choice, files->selection)
+		if (text_equal(choice->setting->key, "history") &&
+		    add_history(files, choice, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int hide_own(struct files *files, const struct settings *settings, struct error *err)
+{
+	struct wish state = {ACCESS_HIDE, settings->state_dir, RANK_OWN, "the state directory"};
+	struct wish config = {ACCESS_HIDE, settings->config_dir, RANK_OWN, "the config directory"};
+	AUTO(mem) char *file = path_join(settings->config_dir, "config");
+	AUTO(mem) char *hooks = path_join(settings->config_dir, "hooks");
+	const char *const parts[] = {file, hooks};
+	struct stat status;
+
+	if (draft_add(&files->draft, &state, err) < 0 || draft_add(&files->draft, &config, err) < 0)
+		return -1;
+	/* They may be links into a repository of dot files, which may be the workspace. */
+	for (size_t i = 0; i < LENGTH(parts); i++) {
+		config.path = parts[i];
+		if (lstat(parts[i], &status) == 0 && S_ISLNK(status.st_mode) &&
+		    draft_add(&files->draft, &config, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static bool is_live(const struct selection *selection)
+{
+	ARRAY_EACH(choice, selection)
+		if (text_equal(choice->setting->key, "live"))
+			return true;
+	return false;
+}
+
+static int add_workspace(struct files *files, struct error *err)
+{
+	const struct git_dirs *git = &files->git;
+	bool live = is_live(files->selection);
+	struct wish wish = {live ? ACCESS_RW : ACCESS_COW, files->layout->workspace, RANK_WORKSPACE,
+			    "the workspace"};
+	AUTO(route) struct route route = {0};
+
+	if (files->draft.stored && !live)
+		return 0;
+	if (draft_add(&files->draft, &wish, err) < 0)
+		return -1;
+	if (!git->belong || path_below(git->common, wish.path))
+		return 0;
+	wish.path = git->common;
+	wish.origin = "the git directory";
+	route_find(&route, git->asked, NULL);
+	ARRAY_EACH(hop, &route.hops)
+		draft_put(&files->draft,
+			  &(struct wish){ACCESS_RO, hop->path, RANK_HOP, wish.origin}, RULE_LINK,
+			  NULL);
+	return draft_add(&files->draft, &wish, err);
+}
+
+/* The user's name and address often stand in a file that the main config includes. */
+static void add_git_references(struct files *files, const struct strings *env)
+{
+	const char *home = files->layout->home;
+	const char *base = environment_get(env, "XDG_CONFIG_HOME");
+	const char *global = environment_get(env, "GIT_CONFIG_GLOBAL");
+	AUTO(mem) char *usual = path_join(home, ".gitconfig");
+	AUTO(mem)
+	char *other = base && *base == '/' ? path_join(base, "git/config")
+					   : path_join(home, ".config/git/config");
+	AUTO(strings) struct strings paths = {0};
+	struct error ignored;
+	struct stat status;
+
+	gitconfig_references(global && *global == '/' ? global : usual, home, &paths);
+	gitconfig_references(other, home, &paths);
+	ARRAY_EACH(path, &paths) {
+		AUTO(mem) char *real = fs_real_path(*path);
+		const struct draft_rule *item = draft_rule_for(&files->draft, real);
+
+		if (stat(real, &status) == 0 && S_ISREG(status.st_mode) &&
+		    (!item || item->rule.access == ACCESS_PRIVATE || item->rank > RANK_HOME))
+			draft_add(&files->draft,
+				  &(struct wish){ACCESS_RO, *path, RANK_BUILT_IN, "git's config"},
+				  &ignored);
+	}
+}
+
+static bool has_access(const struct layout *layout, const char *path, enum access access)
+{
+	const struct rule *rule = layout_rule_for(layout, path);
+
+	return rule && rule->access == access;
+}
+
+static void record_git_dirs(struct files *files, struct strings *warnings)
+{
+	const struct git_dirs *git = &files->git;
+	struct layout *layout = files->layout;
+	struct stat status;
+
+	if (!git->own || files->draft.stored)
+		return;
+	if (has_access(layout, git->own, ACCESS_COW) &&
+	    has_access(layout, git->common, ACCESS_COW) && stat(git->own, &status) == 0 &&
+	    S_ISDIR(status.st_mode)) {
+		layout->git_dir = text_copy(git->own);
+		layout->git_common_dir = text_copy(git->common);
+	} else if (!git->belong && (!layout_rule_for(layout, git->common) ||
+				    has_access(layout, git->common, ACCESS_PRIVATE))) {
+		strings_take(warnings,
+			     text_format("%s/.git leads to %s, which does not lead back and "
+					 "is not shown; if it is yours, add --cow for it",
+					 layout->workspace, git->common));
+	}
+}
+
+static void restore(struct files *files, const struct layout *stored)
+{
+	struct layout *layout = files->layout;
+
+	draft_restore(&files->draft, stored);
+	ARRAY_EACH(layer, &stored->layers)
+		*ARRAY_PUSH(&layout->layers) = (struct layer){text_copy(layer->root), layer->kind};
+	ARRAY_EACH(history, &stored->histories)
+		record_history(layout, history->dir, history->pattern);
+	layout->git_dir = text_copy_optional(stored->git_dir);
+	layout->git_common_dir = text_copy_optional(stored->git_common_dir);
+}
+
+int files_lay_out(struct policy *policy, const struct settings *settings,
+		  const struct selection *selection, const struct layout *stored, struct error *err)
+{
+	struct layout *layout = &policy->layout;
+	AUTO(files)
+	struct files files = {.draft = {.layout = layout, .warnings = &policy->warnings},
+			      .layout = layout,
+			      .selection = selection};
+	AUTO(mem) char *written_home = stored ? NULL : expand_home();
+	struct wish home = {ACCESS_PRIVATE, written_home ? written_home : layout->home, RANK_HOME,
+			    "the home directory"};
+
+	git_dirs_find(&files.git, layout->workspace);
+	placeholders_make(&files.placeholders, layout->workspace, policy->cwd,
+			  files.git.belong ? files.git.common : NULL);
+	if (stored)
+		restore(&files, stored);
+	if (hide_own(&files, settings, err) < 0 || add_rules(&files, true, err) < 0 ||
+	    (!stored && draft_add(&files.draft, &home, err) < 0) ||
+	    add_workspace(&files, err) < 0 || add_rules(&files, false, err) < 0 ||
+	    add_histories(&files, err) < 0)
+		return -1;
+	add_git_references(&files, &policy->env);
+	derive_rules(&files.draft, environment_get(&policy->env, "PATH"), policy->argv.items[0],
+		     policy->cwd);
+	if (draft_finish(&files.draft, err) < 0)
+		return -1;
+	record_git_dirs(&files, &policy->warnings);
+	return 0;
+}

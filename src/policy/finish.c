@@ -1,0 +1,160 @@
+/* Each rule's meaning depends on the rules around it. This settles that, from the top down. */
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "policy/draft.h"
+
+static bool is_new(const struct draft_rule *item)
+{
+	return item->rank != RANK_STORED;
+}
+
+static bool shows_host(const struct draft_rule *item)
+{
+	return item && item->rule.access != ACCESS_PRIVATE && item->rule.access != ACCESS_HIDE;
+}
+
+static bool is_unlayered(const struct draft_rule *item)
+{
+	return item && (item->rule.access == ACCESS_RO || item->rule.access == ACCESS_RW);
+}
+
+/* A profile's rule must not take part of the user's work out of the review, or out of --live. */
+static bool intrudes(const struct draft_rule *item, const struct draft_rule *above)
+{
+	enum access access = item->rule.access;
+
+	if (item->rank > RANK_BUILT_IN || !shows_host(above) || access == ACCESS_HIDE)
+		return false;
+	if (above->rule.access == ACCESS_COW)
+		return access == ACCESS_RO || access == ACCESS_SCRATCH;
+	return above->rank > RANK_HOME && is_new(above) && is_unlayered(above);
+}
+
+static bool is_needless(const struct draft_rule *item, const struct draft_rule *above)
+{
+	if (item->rule.access == ACCESS_HIDE)
+		return item->rank == RANK_BUILT_IN && !shows_host(above);
+	if (item->rule.access != ACCESS_RO || !shows_host(above))
+		return false;
+	return item->rule.type == RULE_LINK ||
+	       (above->rule.access == ACCESS_RO && !rank_is_users(item->rank));
+}
+
+static void prune(struct draft *draft)
+{
+	for (size_t i = 0; i < draft->count;) {
+		struct draft_rule *item = &draft->items[i], *above = draft_rule_above(draft, item);
+
+		if (is_new(item) && (intrudes(item, above) || is_needless(item, above)))
+			draft_remove(draft, item);
+		else
+			i++;
+	}
+}
+
+static char *nearest_existing_parent(const char *path)
+{
+	char *parent = path_parent(path);
+	struct stat status;
+
+	while (lstat(parent, &status) < 0 && *path_name(parent)) {
+		AUTO(mem) char *missing = parent;
+
+		parent = path_parent(missing);
+	}
+	return parent;
+}
+
+/* Programs save by rename, so a writable file needs a writable directory around it. */
+static bool needs_home(const struct draft *draft, const struct draft_rule *item)
+{
+	const struct draft_rule *around = draft_rule_around(draft, item);
+
+	return is_new(item) && access_is_layered(item->rule.access) &&
+	       item->rule.type != RULE_DIR && (!around || is_unlayered(around));
+}
+
+/* Changes the draft, so that item no longer needs one, or is gone. */
+static int find_home(struct draft *draft, struct draft_rule *item, struct error *err)
+{
+	struct draft_rule *around = draft_rule_around(draft, item);
+	AUTO(mem) char *parent = nearest_existing_parent(item->rule.path);
+	const struct draft_rule *there = draft_rule_for(draft, parent);
+
+	if (around && around->rank == RANK_DERIVED) {
+		around->rule.access = ACCESS_SCRATCH;
+		around->rule.system = false;
+	} else if (item->rule.type == RULE_LINK && !shows_host(draft_rule_above(draft, item))) {
+		item->rule.access = ACCESS_RO;
+	} else if (!there && *path_name(parent) &&
+		   (item->rule.type != RULE_ABSENT || item->rule.access != ACCESS_SCRATCH)) {
+		draft_put(draft, &(struct wish){ACCESS_PRIVATE, parent, RANK_HOME, item->origin},
+			  RULE_DIR, NULL);
+	} else if (rank_is_users(item->rank) && item->rule.type == RULE_FILE) {
+		(void)error_set(err, "%s: %s cannot be copy-on-write by itself in %s", item->origin,
+				item->rule.path, parent);
+		return error_hint(err, "name its directory instead");
+	} else {
+		draft_remove(draft, item);
+	}
+	return 0;
+}
+
+static int find_homes(struct draft *draft, struct error *err)
+{
+	for (size_t i = 0; i < draft->count;) {
+		if (!needs_home(draft, &draft->items[i]))
+			i++;
+		else if (find_home(draft, &draft->items[i], err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Only what exists can be covered. Otherwise the command could write a config with hooks. */
+static int check_own(const struct draft *draft, struct error *err)
+{
+	ARRAY_EACH(item, draft) {
+		const struct draft_rule *above = draft_rule_above(draft, item);
+
+		if (!item->rule.own || item->rule.type != RULE_ABSENT || !above ||
+		    above->rule.access != ACCESS_RW)
+			continue;
+		(void)error_set(err, "%s is writable for real, so the command could create %s",
+				above->rule.path, item->rule.path);
+		return error_hint(err, "create that directory first; it is then hidden");
+	}
+	return 0;
+}
+
+static int layer_for(struct draft *draft, const struct draft_rule *item)
+{
+	const struct draft_rule *above = draft_rule_above(draft, item);
+	struct layout *layout = draft->layout;
+	bool is_private = item->rule.access == ACCESS_PRIVATE;
+
+	if (item->rule.type != RULE_DIR)
+		return draft_rule_around(draft, item)->rule.layer;
+	if (!is_private && above && above->rule.layer >= 0 &&
+	    layout->layers.items[above->rule.layer].kind == LAYER_OVERLAY)
+		return above->rule.layer;
+	*ARRAY_PUSH(&layout->layers) = (struct layer){text_copy(item->rule.path),
+						      is_private ? LAYER_PRIVATE : LAYER_OVERLAY};
+	return (int)layout->layers.count - 1;
+}
+
+int draft_finish(struct draft *draft, struct error *err)
+{
+	prune(draft);
+	if (find_homes(draft, err) < 0 || check_own(draft, err) < 0)
+		return -1;
+	ARRAY_EACH(item, draft)
+		if (is_new(item) &&
+		    (access_is_layered(item->rule.access) || item->rule.access == ACCESS_PRIVATE))
+			item->rule.layer = layer_for(draft, item);
+	ARRAY_EACH(item, draft)
+		*ARRAY_PUSH(&draft->layout->rules) = item->rule;
+	draft->count = 0;
+	return 0;
+}

@@ -1,0 +1,186 @@
+#include "policy/options.h"
+
+#include <string.h>
+
+#include "policy/expand.h"
+#include "policy/values.h"
+
+#define EVERY_VERB (~0U)
+#define RUNS (VERB_RUN | VERB_RESUME)
+#define COMMITS (RUNS | VERB_COMMIT)
+#define SETS(kind_name, member)                                                                    \
+	.kind = OPTION_##kind_name, .field = offsetof(struct settings, member)
+#define SHAPES_SANDBOX .verbs = RUNS, .in_config = true, .kind = OPTION_SANDBOX
+
+/* Nothing that commits or discards may come from a file: the user says that each time. */
+static const struct option options[] = {
+	{"commit", .verbs = RUNS, SETS(CONSTANT, ending), .value = END_COMMIT,
+	 .help = "commit at the end, if the command exits 0"},
+	{"discard", .verbs = RUNS, SETS(CONSTANT, ending), .value = END_DISCARD,
+	 .help = "discard at the end"},
+	{"keep", .verbs = RUNS, SETS(CONSTANT, ending), .value = END_KEEP,
+	 .help = "keep the session for later, without asking"},
+	{"throwaway", .verbs = VERB_RESUME, SETS(SWITCH, throwaway),
+	 .help = "drop what this run writes; the session stays as it is"},
+	{"fail-on-change", .verbs = RUNS, SETS(SWITCH, fail_on_change),
+	 .help = "exit 123 if the command changed anything"},
+	{"report", "FILE", .verbs = RUNS, SETS(PATH, report),
+	 .help = "write the changes and the exit status as JSON"},
+	{"name", "NAME", .verbs = VERB_RUN, SETS(TEXT, name), .help = "name the session"},
+	{"timeout", "TIME", .verbs = RUNS, .in_config = true, SETS(DURATION, timeout),
+	 .help = "end the command after TIME (90s, 30m, 2h)"},
+
+	{"cow", "PATH", SHAPES_SANDBOX, .help = "show PATH writable, and review its changes"},
+	{"scratch", "PATH", SHAPES_SANDBOX, .help = "show PATH writable, and drop its changes"},
+	{"ro", "PATH", SHAPES_SANDBOX, .help = "show PATH read-only"},
+	{"rw", "PATH", SHAPES_SANDBOX, .help = "let the command write to the real PATH"},
+	{"hide", "PATH", SHAPES_SANDBOX, .help = "do not show PATH"},
+	{"history", "PATTERN", SHAPES_SANDBOX,
+	 .help = "save new and appended files that match, even on discard"},
+	{"login", "PATH", SHAPES_SANDBOX, .help = "save this credential file, even on discard"},
+	{"live", .verbs = RUNS, .kind = OPTION_SANDBOX,
+	 .help = "let the command write to the real workspace"},
+	{"profile", "NAME", SHAPES_SANDBOX, .help = "add a profile's rules"},
+	{"env", "NAME[=VALUE]", SHAPES_SANDBOX, .help = "pass a variable on, or set it"},
+	{"hostname", "NAME", SHAPES_SANDBOX, .help = "the host name inside (default: ephemeral)"},
+	{"net", "host|none", SHAPES_SANDBOX, .help = "the host's network (default), or none"},
+
+	{"all", .verbs = VERB_LIST | VERB_STATUS | VERB_DIFF | VERB_DISCARD, SETS(SWITCH, all),
+	 .help = "leave nothing out"},
+	{"json", .verbs = VERB_LIST | VERB_STATUS, SETS(SWITCH, json), .help = "print JSON"},
+	{"stat", .verbs = VERB_DIFF, SETS(SWITCH, stat),
+	 .help = "print line counts, not the patch"},
+	{"tool", "CMD", .verbs = VERB_DIFF, SETS(TEXT, tool),
+	 .help = "run CMD on a tree of the old files and one of the new"},
+	{"exit-code", .verbs = VERB_DIFF, SETS(SWITCH, exit_code),
+	 .help = "exit 1 if there are changes"},
+
+	{"dry-run", .verbs = VERB_COMMIT | VERB_GC, SETS(SWITCH, dry_run),
+	 .help = "say what would be done, and do nothing"},
+	{"expect", "DIGEST", .verbs = VERB_COMMIT, SETS(TEXT, expect),
+	 .help = "refuse unless the changes are those that were reviewed"},
+	{"allow-sensitive", .verbs = COMMITS, SETS(CONSTANT, on_sensitive),
+	 .value = SENSITIVE_ALLOW, .help = "also commit changes that run later on this machine"},
+	{"skip-sensitive", .verbs = COMMITS, SETS(CONSTANT, on_sensitive), .value = SENSITIVE_SKIP,
+	 .help = "commit all but those"},
+	{"on-conflict", "refuse|host|session", .verbs = COMMITS, SETS(CHOICE, on_conflict),
+	 .help = "which side wins where both changed a path"},
+	{"undo-age", "TIME", .verbs = COMMITS | VERB_GC, .in_config = true,
+	 SETS(DURATION, undo_age), .help = "how long a commit can be undone (default: 7d)"},
+	{"undo-size", "SIZE", .verbs = COMMITS | VERB_GC, .in_config = true, SETS(SIZE, undo_size),
+	 .help = "disk space for undoing (default: 5G)"},
+	{"kept", "AGE", .verbs = VERB_GC, SETS(DURATION, kept_age),
+	 .help = "also remove kept sessions older than AGE"},
+
+	{"workspace", "DIR", .verbs = EVERY_VERB, SETS(PATH, workspace),
+	 .help = "the project (default: the git top level, else here)"},
+	{"state-dir", "DIR", .verbs = EVERY_VERB, .in_config = true, SETS(PATH, state_dir),
+	 .help = "where sessions are stored"},
+	{"color", "auto|always|never", "always", EVERY_VERB, .in_config = true, SETS(CHOICE, color),
+	 .help = "when to use colour"},
+	{"quiet", .verbs = EVERY_VERB, .in_config = true, SETS(SWITCH, quiet),
+	 .help = "say only what went wrong"},
+	{"help", .verbs = EVERY_VERB, SETS(SWITCH, help), .help = "print this help"},
+};
+
+const struct option *option_find(const char *name)
+{
+	for (size_t i = 0; i < LENGTH(options); i++)
+		if (text_equal(options[i].name, name))
+			return &options[i];
+	return NULL;
+}
+
+const char *option_nearest(const char *name, unsigned verb)
+{
+	size_t best = strlen(name) / 3 + 2;
+	const char *nearest = NULL;
+
+	for (size_t i = 0; i < LENGTH(options); i++) {
+		const struct option *option = &options[i];
+		bool abbreviated = strlen(name) > 2 && text_after(option->name, name);
+		size_t distance = abbreviated ? 1 : value_distance(name, option->name);
+
+		if ((verb ? option->verbs & verb : option->in_config) && distance < best) {
+			best = distance;
+			nearest = option->name;
+		}
+	}
+	return nearest;
+}
+
+int option_check(const struct option *option, const char *value, struct error *err)
+{
+	if (!option->argument)
+		return !value || value_boolean(value, &(bool){false})
+			       ? 0
+			       : error_set(err, "\"%s\" is neither true nor false", value);
+	if (!value || !*value)
+		return error_set(err, "needs a value: %s", option->argument);
+	if (strchr(option->argument, '|') && !value_choice(value, option->argument, &(int){0}))
+		return error_set(err, "\"%s\" is not one of %s", value, option->argument);
+	if (option->kind == OPTION_DURATION && !value_duration(value, &(int64_t){0}))
+		return error_set(err, "\"%s\" is not a time such as 90s, 30m, 2h or 7d", value);
+	if (option->kind == OPTION_SIZE && !value_size(value, &(uint64_t){0}))
+		return error_set(err, "\"%s\" is not a size such as 500M or 5G", value);
+	if (text_equal(option->name, "hostname") && !value_is_hostname(value))
+		return error_set(err, "\"%s\" is not a host name", value);
+	/* The value may be a secret, so it is not repeated. */
+	if (text_equal(option->name, "env") && !value_is_variable(value))
+		return error_set(err, "needs NAME, NAME=VALUE or PREFIX*");
+	return 0;
+}
+
+int option_store(const struct option *option, const char *value, struct settings *settings,
+		 struct error *err)
+{
+	void *field = (char *)settings + option->field;
+
+	switch (option->kind) {
+	case OPTION_SWITCH:
+		value_boolean(value ? value : "true", field);
+		return 0;
+	case OPTION_CONSTANT:
+		*(int *)field = option->value;
+		return 0;
+	case OPTION_CHOICE:
+		value_choice(value, option->argument, field);
+		return 0;
+	case OPTION_DURATION:
+		value_duration(value, field);
+		return 0;
+	case OPTION_SIZE:
+		value_size(value, field);
+		return 0;
+	default:
+		mem_cleanup(field);
+		*(char **)field = option->kind == OPTION_PATH ? expand_flag_path(value, err)
+							      : text_copy(value);
+		return *(char **)field ? 0 : -1;
+	}
+}
+
+static void print_option(FILE *out, const struct option *option)
+{
+	enum {
+		COLUMN = 22
+	};
+	AUTO(bytes) struct bytes usage = {0};
+
+	bytes_printf(&usage, "--%s", option->name);
+	if (option->implied)
+		bytes_printf(&usage, "[=%s]", option->argument);
+	else if (option->argument)
+		bytes_printf(&usage, " %s", option->argument);
+	if (usage.size >= COLUMN)
+		fprintf(out, "  %s\n  %*s%s\n", usage.data, COLUMN, "", option->help);
+	else
+		fprintf(out, "  %-*s%s\n", COLUMN, usage.data, option->help);
+}
+
+void settings_print_options(FILE *out, enum verb_mask verb)
+{
+	for (size_t i = 0; i < LENGTH(options); i++)
+		if (options[i].verbs & verb)
+			print_option(out, &options[i]);
+}

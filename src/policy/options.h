@@ -1,0 +1,36 @@
+/* The one table of options, from which flags, config keys and help all come. */
+#pragma once
+
+#include "policy/settings.h"
+
+enum option_kind {
+	OPTION_SWITCH,	 /* sets a bool */
+	OPTION_CONSTANT, /* sets an enum to value; two for one field contradict each other */
+	OPTION_CHOICE,	 /* sets an enum to the argument's position among the choices */
+	OPTION_TEXT,
+	OPTION_PATH, /* made absolute */
+	OPTION_DURATION,
+	OPTION_SIZE,
+	OPTION_SANDBOX, /* goes to settings.sandbox, for policy_build */
+};
+
+struct option {
+	const char *name;
+	const char *argument; /* as help shows it, or the choices; NULL if it takes none */
+	const char *implied;  /* the argument, if it may be left out */
+	unsigned verbs;
+	bool in_config;
+	enum option_kind kind;
+	size_t field; /* its offset in struct settings */
+	int value;
+	const char *help;
+};
+
+const struct option *option_find(const char *name);
+/* The most similar name among verb's options, or among the config's keys if verb is 0; or NULL. */
+const char *option_nearest(const char *name, unsigned verb);
+/* Checks value, which is NULL for none. The message does not name the option. */
+int option_check(const struct option *option, const char *value, struct error *err);
+/* Stores a checked value of any kind but OPTION_SANDBOX. */
+int option_store(const struct option *option, const char *value, struct settings *settings,
+		 struct error *err);

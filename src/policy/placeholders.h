@@ -1,0 +1,10 @@
+/* The values that a profile can name as ${name}, besides the environment's. */
+#pragma once
+
+#include "base/text.h"
+
+/* The name that Claude Code gives a directory's folder under "projects". */
+char *placeholder_dashed(const char *path) __attribute__((returns_nonnull));
+/* Adds NAME=VALUE for each. common_dir is the repository's, or NULL. */
+void placeholders_make(struct strings *locals, const char *workspace, const char *cwd,
+		       const char *common_dir);

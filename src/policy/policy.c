@@ -1,0 +1,162 @@
+#include "policy/policy.h"
+
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "policy/environment.h"
+#include "policy/expand.h"
+#include "policy/files.h"
+
+/* For an account without a home, as containers have them. */
+#define SPARE_HOME "/home/ephemeral"
+#define SPARE_PATH "/usr/local/bin:/usr/bin:/bin"
+
+static const struct strings nothing_remembered;
+
+static int find_places(struct policy *policy, const struct settings *settings,
+		       const struct policy_origin *origin, struct error *err)
+{
+	struct layout *layout = &policy->layout;
+	AUTO(mem) char *home = expand_home();
+	AUTO(mem) char *cwd = getcwd(NULL, 0);
+
+	if (origin)
+		layout->workspace = text_copy(origin->layout->workspace);
+	else if (policy_find_workspace(settings, &layout->workspace, err) < 0)
+		return -1;
+	layout->home = origin && origin->layout->home ? text_copy(origin->layout->home)
+						      : fs_real_path(home ? home : SPARE_HOME);
+	if (cwd && path_below(cwd, layout->workspace))
+		policy->cwd = text_copy(cwd);
+	else
+		policy->cwd = text_copy(origin ? origin->cwd : layout->workspace);
+	return 0;
+}
+
+static void choose_command(struct policy *policy, const struct settings *settings,
+			   const struct policy_origin *origin)
+{
+	const struct strings *given =
+		settings->rest.count || !origin ? &settings->rest : origin->argv;
+	const char *shell = getenv("SHELL");
+
+	strings_add_all(&policy->argv, (const char *const *)given->items);
+	if (policy->argv.count == 0)
+		strings_add(&policy->argv, shell && *shell ? shell : "/bin/sh");
+}
+
+static void recall(const struct strings *remembered, const char *prefix, struct strings *values)
+{
+	ARRAY_EACH(line, remembered)
+		if (text_after(*line, prefix))
+			strings_add(values, text_after(*line, prefix));
+}
+
+static void remember(struct policy *policy, const char *key, const char *value)
+{
+	AUTO(mem) char *line = text_format("%s=%.*s", key, (int)strcspn(value, "="), value);
+
+	if (!strings_contain(&policy->remembered, line))
+		strings_add(&policy->remembered, line);
+}
+
+/* A flag wins, then what the session ran with before, then the config. */
+static const char *single_value(const struct selection *selection, const struct strings *remembered,
+				const char *key, const char *value)
+{
+	const char *earlier = NULL;
+
+	ARRAY_EACH(line, remembered) {
+		const char *rest = text_after(*line, key);
+
+		earlier = rest && *rest == '=' ? rest + 1 : earlier;
+	}
+	ARRAY_EACH(choice, selection) {
+		if (!text_equal(choice->setting->key, key))
+			continue;
+		value = choice->setting->value;
+		earlier = choice->rank == RANK_FLAG ? NULL : earlier;
+	}
+	return earlier ? earlier : value;
+}
+
+static void set_basic_variables(struct policy *policy)
+{
+	AUTO(mem) char *written_home = expand_home();
+	AUTO(mem) char *real_home = written_home ? fs_real_path(written_home) : NULL;
+	AUTO(mem) char *runtime_dir = text_format("/run/user/%u", geteuid());
+	const char *home = policy->layout.home;
+
+	environment_set(&policy->env, "HOME", text_equal(real_home, home) ? written_home : home);
+	environment_set(&policy->env, "PWD", policy->cwd);
+	environment_set(&policy->env, "PATH", SPARE_PATH);
+	environment_set(&policy->env, "XDG_RUNTIME_DIR", runtime_dir);
+}
+
+static void build_environment(struct policy *policy, const struct selection *selection,
+			      const struct strings *remembered)
+{
+	AUTO(strings) struct strings names = {0};
+
+	set_basic_variables(policy);
+	recall(remembered, "env=", &names);
+	ARRAY_EACH(name, &names) {
+		environment_allow(&policy->env, *name);
+		remember(policy, "env", *name);
+	}
+	ARRAY_EACH(choice, selection) {
+		const struct setting *setting = choice->setting;
+
+		if (!text_equal(setting->key, "env"))
+			continue;
+		environment_allow(&policy->env, setting->value);
+		if (setting->is_flag)
+			remember(policy, "env", setting->value);
+	}
+	environment_stop_git_signing(&policy->env);
+	ARRAY_EACH(name, &names)
+		if (!strchr(*name, '*') && !environment_get(&policy->env, *name))
+			strings_take(&policy->warnings,
+				     text_format("%s is not set, and a session stores no values; "
+						 "give it again with --env %s=VALUE",
+						 *name, *name));
+}
+
+int policy_build(struct policy *policy, const struct settings *settings,
+		 const struct policy_origin *origin, struct error *err)
+{
+	const struct strings *remembered = origin ? origin->remembered : &nothing_remembered;
+	AUTO(selection) struct selection selection = {0};
+
+	*policy = (struct policy){0};
+	choose_command(policy, settings, origin);
+	recall(remembered, "profile=", &selection.profiles);
+	if (find_places(policy, settings, origin, err) < 0 ||
+	    selection_make(&selection, settings, policy->layout.workspace, policy->argv.items[0],
+			   err) < 0)
+		return -1;
+	policy->hostname = text_copy(single_value(&selection, remembered, "hostname", "ephemeral"));
+	policy->host_network =
+		strcasecmp(single_value(&selection, remembered, "net", "host"), "host") == 0;
+	ARRAY_EACH(name, &selection.profiles)
+		remember(policy, "profile", *name);
+	remember(policy, "hostname", policy->hostname);
+	remember(policy, "net", policy->host_network ? "host" : "none");
+	build_environment(policy, &selection, remembered);
+	return files_lay_out(policy, settings, &selection, origin ? origin->layout : NULL, err);
+}
+
+void policy_cleanup(struct policy *policy)
+{
+	layout_cleanup(&policy->layout);
+	strings_cleanup(&policy->argv);
+	strings_cleanup(&policy->env);
+	strings_cleanup(&policy->remembered);
+	strings_cleanup(&policy->warnings);
+	free(policy->cwd);
+	free(policy->hostname);
+	*policy = (struct policy){0};
+}

@@ -1,0 +1,120 @@
+#include "policy/profiles.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "policy/conf.h"
+
+/* The build turns each file of profiles/ into one row. */
+static const struct built_in {
+	const char *name;
+	const char *text;
+} built_ins[] = {
+#include "policy/profiles.inc"
+};
+
+static const struct built_in *find_built_in(const char *name)
+{
+	for (size_t i = 0; i < LENGTH(built_ins); i++)
+		if (text_equal(built_ins[i].name, name))
+			return &built_ins[i];
+	return NULL;
+}
+
+static bool exists(const struct settings *settings, const char *name)
+{
+	ARRAY_EACH(setting, &settings->sandbox)
+		if (text_equal(setting->profile, name))
+			return true;
+	return find_built_in(name);
+}
+
+static bool applies(const struct selection *selection, const struct setting *setting,
+		    const char *workspace)
+{
+	return (!setting->profile || strings_contain(&selection->profiles, setting->profile)) &&
+	       conf_fits_workspace(setting, workspace);
+}
+
+static int unknown_profile(const struct setting *setting, struct error *err)
+{
+	AUTO(bytes) struct bytes names = {0};
+
+	for (size_t i = 0; i < LENGTH(built_ins); i++)
+		bytes_printf(&names, "%s%s", i ? ", " : "", built_ins[i].name);
+	(void)error_set(err, "there is no profile \"%s\"", setting->value);
+	if (!setting->is_flag)
+		error_add_prefix(err, "%s", setting->origin);
+	return error_hint(err, "built in: %s; define others as [profile NAME] in the config",
+			  bytes_text(&names));
+}
+
+/* A profile may name others, so this goes round until none is new. */
+static int add_named_profiles(struct selection *selection, const struct settings *settings,
+			      const char *workspace, struct error *err)
+{
+	for (size_t known = 0; known < selection->profiles.count;) {
+		known = selection->profiles.count;
+		ARRAY_EACH(setting, &settings->sandbox) {
+			if (!text_equal(setting->key, "profile") ||
+			    strings_contain(&selection->profiles, setting->value) ||
+			    !applies(selection, setting, workspace))
+				continue;
+			if (!exists(settings, setting->value))
+				return unknown_profile(setting, err);
+			strings_add(&selection->profiles, setting->value);
+		}
+	}
+	return 0;
+}
+
+static int read_built_ins(struct selection *selection, struct error *err)
+{
+	ARRAY_EACH(name, &selection->profiles) {
+		const struct built_in *profile = find_built_in(*name);
+		AUTO(mem) char *label = text_format("profile %s", *name);
+
+		if (profile && conf_parse(label, profile->text, strlen(profile->text),
+					  &selection->built_in, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The top of the config, its profiles, its workspaces, the flags. */
+static int strength(const struct setting *setting)
+{
+	if (setting->is_flag)
+		return 3;
+	return setting->workspace ? 2 : setting->profile != NULL;
+}
+
+int selection_make(struct selection *selection, const struct settings *settings,
+		   const char *workspace, const char *program, struct error *err)
+{
+	const char *const implied[] = {"default", path_name(program)};
+
+	for (size_t i = 0; i < LENGTH(implied); i++)
+		if (exists(settings, implied[i]) &&
+		    !strings_contain(&selection->profiles, implied[i]))
+			strings_add(&selection->profiles, implied[i]);
+	if (add_named_profiles(selection, settings, workspace, err) < 0 ||
+	    read_built_ins(selection, err) < 0)
+		return -1;
+	ARRAY_EACH(setting, &selection->built_in)
+		*ARRAY_PUSH(selection) = (struct choice){setting, RANK_BUILT_IN};
+	for (int level = 0; level <= 3; level++)
+		ARRAY_EACH(setting, &settings->sandbox)
+			if (strength(setting) == level && applies(selection, setting, workspace))
+				*ARRAY_PUSH(selection) = (struct choice){
+					setting, setting->is_flag ? RANK_FLAG : RANK_CONFIG};
+	return 0;
+}
+
+void selection_cleanup(struct selection *selection)
+{
+	free(selection->items);
+	strings_cleanup(&selection->profiles);
+	setting_list_cleanup(&selection->built_in);
+	*selection = (struct selection){0};
+}

@@ -1,0 +1,22 @@
+/* Picks, from the built-in profiles, the config and the flags, the settings that apply to a run. */
+#pragma once
+
+#include "policy/draft.h"
+#include "policy/settings.h"
+
+struct choice {
+	const struct setting *setting;
+	enum rank rank;
+};
+
+struct selection {
+	struct choice *items; /* from the weakest to the strongest */
+	size_t count, capacity;
+	struct strings profiles; /* the names of those in use */
+	struct setting_list built_in;
+};
+
+/* selection->profiles holds, on entry, those that earlier runs of the session used. */
+int selection_make(struct selection *selection, const struct settings *settings,
+		   const char *workspace, const char *program, struct error *err);
+void selection_cleanup(struct selection *selection);

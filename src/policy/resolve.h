@@ -1,0 +1,26 @@
+/* Resolves a path one symlink at a time, so that the sandbox can repeat each hop. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/layout.h"
+
+struct hop {
+	char *path; /* of the link; no symlink leads up to it */
+	bool final; /* it stands for the whole path, not for a directory on the way */
+};
+
+struct route {
+	struct {
+		struct hop *items;
+		size_t count, capacity;
+	} hops;
+	char *target;
+	mode_t mode; /* of the target; 0 if there is none */
+	int failure; /* then, the errno that says why */
+};
+
+/* path is absolute. real, unless NULL, is a directory that is known to hold no symlink. */
+void route_find(struct route *route, const char *path, const char *real);
+void route_cleanup(struct route *route);
+enum rule_type rule_type_of(mode_t mode);

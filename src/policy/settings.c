@@ -1,0 +1,227 @@
+/* Flags win over the environment, that over a [workspace] section, and that over the rest. */
+#include "policy/settings.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "policy/conf.h"
+#include "policy/expand.h"
+#include "policy/options.h"
+#include "policy/policy.h"
+
+static int unknown_flag(const char *word, const char *name, enum verb_mask verb, struct error *err)
+{
+	const char *nearest = option_nearest(name, verb);
+
+	if (option_find(name) && word[1] == '-')
+		(void)error_set(err, "--%s does not apply to this command", name);
+	else
+		(void)error_set(err, "unknown option %.*s", (int)strcspn(word, "="), word);
+	if (nearest && strlen(name) > 1)
+		return error_hint(err, "did you mean --%s?", nearest);
+	return error_hint(err, "--help lists the options");
+}
+
+static int check_agreement(const struct setting_list *flags, const struct option *option,
+			   struct error *err)
+{
+	ARRAY_EACH(flag, flags) {
+		const struct option *earlier = option_find(flag->key);
+
+		if (option->kind == OPTION_CONSTANT && earlier->kind == OPTION_CONSTANT &&
+		    earlier->field == option->field && earlier != option)
+			return error_set(err, "--%s and --%s contradict each other", earlier->name,
+					 option->name);
+	}
+	return 0;
+}
+
+static const char *long_form(const char *word)
+{
+	if (text_equal(word, "-h"))
+		return "--help";
+	return text_equal(word, "-q") ? "--quiet" : word;
+}
+
+/* Gives the number of words that it took. */
+static int read_flag(struct setting_list *flags, enum verb_mask verb, char *const *args,
+		     struct error *err)
+{
+	const char *word = long_form(args[0]), *equals = strchr(word, '=');
+	const char *start = word + (word[1] == '-' ? 2 : 1);
+	AUTO(mem) char *name = text_copy_n(start, strcspn(start, "="));
+	const struct option *option = word[1] == '-' ? option_find(name) : NULL;
+
+	if (!option || !(option->verbs & verb))
+		return unknown_flag(word, name, verb, err);
+	if (equals && !option->argument)
+		return error_set(err, "--%s takes no value", name);
+
+	const char *value = equals ? equals + 1 : option->implied;
+	/* In "--name --commit", the value was forgotten. */
+	bool takes_next = option->argument && !value && args[1] && !text_after(args[1], "--");
+
+	if (takes_next)
+		value = args[1];
+	if (option_check(option, value, err) < 0)
+		return error_prefix(err, "--%s", name);
+	if (check_agreement(flags, option, err) < 0)
+		return -1;
+	*ARRAY_PUSH(flags) = (struct setting){.key = option->name,
+					      .value = text_copy_optional(value),
+					      .origin = text_copy("command line"),
+					      .is_flag = true};
+	return 1 + takes_next;
+}
+
+static int read_words(struct settings *settings, struct setting_list *flags, enum verb_mask verb,
+		      char *const *args, struct error *err)
+{
+	while (*args && !text_equal(*args, "--")) {
+		bool is_flag = (*args)[0] == '-' && (*args)[1];
+		int taken = is_flag ? read_flag(flags, verb, args, err) : 1;
+
+		if (taken < 0)
+			return -1;
+		if (!is_flag && verb == VERB_RUN)
+			break;
+		if (!is_flag)
+			strings_add(&settings->operands, *args);
+		args += taken;
+	}
+	strings_add_all(&settings->rest, (const char *const *)args + text_equal(*args, "--"));
+	return 0;
+}
+
+static int store_flags(struct settings *settings, const struct setting_list *flags,
+		       struct error *err)
+{
+	ARRAY_EACH(flag, flags) {
+		const struct option *option = option_find(flag->key);
+
+		if (option->kind != OPTION_SANDBOX &&
+		    option_store(option, flag->value, settings, err) < 0)
+			return -1;
+	}
+	if (settings->throwaway && settings->ending == END_COMMIT)
+		return error_set(err, "--throwaway and --commit contradict each other");
+	if (settings->stat && settings->tool)
+		return error_set(err, "--stat and --tool contradict each other");
+	return 0;
+}
+
+static int store_key(struct settings *settings, const struct setting *setting, const char *home,
+		     struct error *err)
+{
+	const struct option *option = option_find(setting->key);
+
+	if (option->kind == OPTION_SANDBOX)
+		return 0;
+	if (option->kind != OPTION_PATH)
+		return option_store(option, setting->value, settings, err);
+
+	AUTO(mem) char *path = expand_text(&(struct expansion){.home = home}, setting->value, err);
+
+	if (path && *path != '/')
+		return error_set(err, "%s must start with / or ~/", option->name);
+	return path ? option_store(option, path, settings, err) : -1;
+}
+
+static int store_config(struct settings *settings, const struct setting_list *config,
+			const char *home, struct error *err)
+{
+	AUTO(mem) char *workspace = NULL;
+	struct error ignored;
+
+	/* Sections follow the top level in the file, so they win by coming later. */
+	ARRAY_EACH(setting, config) {
+		if (setting->workspace && !workspace)
+			policy_find_workspace(settings, &workspace, &ignored);
+		if (conf_fits_workspace(setting, workspace) &&
+		    store_key(settings, setting, home, err) < 0)
+			return error_prefix(err, "%s", setting->origin);
+	}
+	return 0;
+}
+
+/* A relative XDG directory is invalid, and to be ignored. */
+static char *base_directory(const char *variable, const char *home, const char *usual)
+{
+	const char *value = getenv(variable);
+	AUTO(mem) char *base = NULL;
+
+	if (value && *value == '/')
+		return path_absolute(value, "ephemeral");
+	base = home ? path_join(home, usual) : NULL;
+	return base ? path_join(base, "ephemeral") : NULL;
+}
+
+static void move_sandbox_settings(struct settings *settings, struct setting_list *list)
+{
+	ARRAY_EACH(setting, list) {
+		if (option_find(setting->key)->kind != OPTION_SANDBOX)
+			continue;
+		*ARRAY_PUSH(&settings->sandbox) = *setting;
+		*setting = (struct setting){0};
+	}
+}
+
+static int load_defaults(struct settings *settings, struct error *err)
+{
+	AUTO(setting_list) struct setting_list config = {0};
+	AUTO(mem) char *home = expand_home();
+	const char *state_dir = getenv("EPHEMERAL_STATE_DIR");
+
+	free(settings->state_dir);
+	settings->state_dir = base_directory("XDG_STATE_HOME", home, ".local/state");
+	settings->config_dir = base_directory("XDG_CONFIG_HOME", home, ".config");
+	if (!settings->config_dir)
+		settings->config_dir = text_copy("/nonexistent/ephemeral");
+
+	AUTO(mem) char *file = path_join(settings->config_dir, "config");
+
+	if (conf_read(file, &config, err) < 0 || store_config(settings, &config, home, err) < 0)
+		return -1;
+	move_sandbox_settings(settings, &config);
+	if (state_dir && *state_dir)
+		return option_store(option_find("state-dir"), state_dir, settings, err);
+	return 0;
+}
+
+int settings_load(struct settings *settings, enum verb_mask verb, char *const *args,
+		  struct error *err)
+{
+	AUTO(setting_list) struct setting_list flags = {0};
+
+	*settings = (struct settings){
+		.undo_age = SECOND * 7 * 86400, .undo_size = UINT64_C(5) << 30, .kept_age = -1};
+	if (read_words(settings, &flags, verb, args, err) < 0 ||
+	    store_flags(settings, &flags, err) < 0)
+		return -1;
+	if (settings->help)
+		return 0;
+	/* The config needed --workspace; now the flags go over what it set. */
+	if (load_defaults(settings, err) < 0 || store_flags(settings, &flags, err) < 0)
+		return -1;
+	move_sandbox_settings(settings, &flags);
+	if (settings->state_dir)
+		return 0;
+	(void)error_set(err, "there is no home directory to keep sessions in");
+	return error_hint(err, "set HOME, or name a directory with --state-dir");
+}
+
+void settings_cleanup(struct settings *settings)
+{
+	free(settings->report);
+	free(settings->name);
+	free(settings->workspace);
+	free(settings->state_dir);
+	free(settings->config_dir);
+	free(settings->tool);
+	free(settings->expect);
+	setting_list_cleanup(&settings->sandbox);
+	strings_cleanup(&settings->operands);
+	strings_cleanup(&settings->rest);
+	*settings = (struct settings){0};
+}

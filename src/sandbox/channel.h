@@ -1,0 +1,29 @@
+/* What the launcher and the sandbox's init tell each other, over one socket pair. */
+#pragma once
+
+#include "base/error.h"
+
+enum message_kind {
+	/* From init. */
+	MESSAGE_FAILED,	  /* err; the command has not run */
+	MESSAGE_TERMINAL, /* with the pty's master */
+	MESSAGE_STREAM,	  /* with the file that stands in for standard descriptor number value */
+	MESSAGE_STOPPED,  /* value is the signal that stopped the command */
+	MESSAGE_TIMED_OUT,
+	MESSAGE_ENDED, /* value is the command's status */
+	/* From the launcher. */
+	MESSAGE_SIGNAL,	    /* value is for the command's process group */
+	MESSAGE_FOREGROUND, /* value says whether the command may use its terminal */
+};
+
+struct message {
+	enum message_kind kind;
+	int value;
+	struct error err;
+};
+
+/* A peer that is gone is no failure here: the next receive says so. fd may be -1. */
+void channel_send(int channel, enum message_kind kind, int value, int fd);
+void channel_send_error(int channel, const struct error *err);
+/* Gives false once the peer is gone. fd may be NULL. */
+bool channel_receive(int channel, struct message *message, int *fd);

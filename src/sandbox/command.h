@@ -1,0 +1,7 @@
+/* The last steps in the command's own process. */
+#pragma once
+
+#include "sandbox/init.h"
+
+/* Runs in a child of init. terminal is the pty's slave, or -1. A failure goes to the launcher. */
+void command_exec(const struct launch *launch, int terminal) __attribute__((noreturn));

@@ -1,0 +1,122 @@
+/*
+ * Three stages: no capabilities and no way to regain them; no abstract sockets of the host's; no
+ * system calls that reach past the namespaces. Creating namespaces and mounting in them stay
+ * allowed, because agents and browsers start sandboxes of their own.
+ */
+#include "sandbox/confine.h"
+
+#include <linux/capability.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+
+/* ENOSYS where programs have a fallback for kernels without the call. */
+static const struct {
+	int call, code;
+} refused_calls[] = {
+	/* The user's keyrings belong to no namespace. */
+	{SCMP_SYS(add_key), ENOSYS},
+	{SCMP_SYS(keyctl), ENOSYS},
+	{SCMP_SYS(request_key), ENOSYS},
+	/* What io_uring does, no filter sees. */
+	{SCMP_SYS(io_uring_setup), ENOSYS},
+	/* These show the host, or have often led into the kernel. */
+	{SCMP_SYS(bpf), EPERM},
+	{SCMP_SYS(open_by_handle_at), EPERM},
+	{SCMP_SYS(perf_event_open), EPERM},
+	{SCMP_SYS(syslog), EPERM},
+	{SCMP_SYS(userfaultfd), EPERM},
+};
+
+static const struct {
+	int call;
+	unsigned position, value;
+} refused_arguments[] = {
+	/* Typing on a terminal's behalf. */
+	{SCMP_SYS(ioctl), 1, TIOCSTI},
+	{SCMP_SYS(ioctl), 1, TIOCLINUX},
+	/* It leads to the hypervisor's services from any network namespace. */
+	{SCMP_SYS(socket), 0, AF_VSOCK},
+};
+
+static int drop_capabilities(struct error *err)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	/* With an empty bounding set, not even uid 0 gets any back by exec. */
+	for (int capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0; capability++)
+		continue;
+	if (errno != EINVAL || syscall(SYS_capset, &header, none) < 0 ||
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return error_errno(err, "cannot drop capabilities");
+	return 0;
+}
+
+/* The ruleset handles no file access: one that did would forbid mounts, and some renames. */
+static int scope_abstract_sockets(struct error *err)
+{
+	enum {
+		ASK_VERSION = 1,
+		FIRST_VERSION_WITH_SCOPES = 6,
+		SCOPE_ABSTRACT_SOCKETS = 1
+	};
+	const struct {
+		uint64_t files, network, scopes;
+	} wanted = {.scopes = SCOPE_ABSTRACT_SOCKETS};
+
+	if (syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_VERSION) < FIRST_VERSION_WITH_SCOPES)
+		return 0;
+
+	AUTO(fd)
+	int ruleset = (int)syscall(SYS_landlock_create_ruleset, &wanted, sizeof(wanted), 0);
+
+	if (ruleset < 0 || syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
+		return error_errno(err, "cannot shut out the host's abstract sockets");
+	return 0;
+}
+
+/* Gives a negative errno, as libseccomp does. A call of an architecture not added here kills. */
+static int fill_filter(scmp_filter_ctx filter)
+{
+	int result = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
+
+	if (result == 0 && seccomp_arch_native() == SCMP_ARCH_X86_64)
+		result = seccomp_arch_add(filter, SCMP_ARCH_X86);
+	if (result == 0 && seccomp_arch_native() == SCMP_ARCH_AARCH64)
+		result = seccomp_arch_add(filter, SCMP_ARCH_ARM);
+	for (size_t i = 0; result == 0 && i < LENGTH(refused_calls); i++)
+		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(refused_calls[i].code),
+					  refused_calls[i].call, 0);
+	/* The kernel ignores the upper half of these arguments, so the filter must too. */
+	for (size_t i = 0; result == 0 && i < LENGTH(refused_arguments); i++)
+		result = seccomp_rule_add(
+			filter, SCMP_ACT_ERRNO(EPERM), refused_arguments[i].call, 1,
+			SCMP_CMP(refused_arguments[i].position, SCMP_CMP_MASKED_EQ, UINT32_MAX,
+				 refused_arguments[i].value));
+	return result;
+}
+
+static int filter_system_calls(struct error *err)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+	int result = filter ? fill_filter(filter) : -ENOSYS;
+
+	if (result == 0)
+		result = seccomp_load(filter);
+	seccomp_release(filter);
+	errno = -result;
+	return result < 0 ? error_errno(err, "cannot load the system call filter") : 0;
+}
+
+int confine_self(struct error *err)
+{
+	if (drop_capabilities(err) < 0 || scope_abstract_sockets(err) < 0)
+		return -1;
+	return filter_system_calls(err);
+}

@@ -1,0 +1,6 @@
+/* Takes from the calling process, for good, the rights that the command must not have. */
+#pragma once
+
+#include "base/error.h"
+
+int confine_self(struct error *err);

@@ -1,0 +1,7 @@
+/* The sandbox's own /proc and /dev. root is the new root, point the directory to mount on. */
+#pragma once
+
+#include "base/error.h"
+
+int kernel_mount_proc(int root, int point, struct error *err);
+int kernel_mount_dev(int root, int point, struct error *err);

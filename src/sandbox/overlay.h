@@ -1,0 +1,8 @@
+/* Mounts one overlay of a plan, through libmount. */
+#pragma once
+
+#include "sandbox/plan.h"
+
+/* stage is a tmpfs directory for shims, outside what the sandbox will see. */
+int overlay_mount(int stage, const struct plan *plan, const struct place *place, int point,
+		  struct error *err);

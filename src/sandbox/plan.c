@@ -1,0 +1,181 @@
+#include "sandbox/plan.h"
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "sandbox/identity.h"
+
+/* A rule for the same path takes the place of one of these. */
+static const struct place fixed_parts[] = {
+	{.path = "/dev", .kind = PLACE_DEV},
+	{.path = "/dev/shm", .kind = PLACE_TMPFS, .mode = 01777},
+	{.path = "/proc", .kind = PLACE_PROC},
+	{.path = "/run", .kind = PLACE_TMPFS, .mode = 0755},
+	{.path = "/sys", .kind = PLACE_BIND},
+	{.path = "/tmp", .kind = PLACE_TMPFS, .mode = 01777},
+	{.path = "/var/tmp", .kind = PLACE_TMPFS, .mode = 01777},
+};
+
+static const struct sandbox_layer host_only;
+
+bool place_shows_host(const struct place *place)
+{
+	return place && (place->kind == PLACE_OVERLAY || place->kind == PLACE_BIND);
+}
+
+bool place_stacks_on_host(const struct place *place)
+{
+	return S_ISDIR(place->host_mode) && !place->layer->without_host;
+}
+
+bool place_is_dir(const struct place *place)
+{
+	if (place->kind == PLACE_BIND || place->kind == PLACE_COVER || place->kind == PLACE_COPY)
+		return S_ISDIR(place->host_mode);
+	return place->kind != PLACE_IDENTITY;
+}
+
+static bool is_for_real(const struct place *place)
+{
+	return place->rule && place->rule->access == ACCESS_RW;
+}
+
+static bool is_shown_already(const struct place *place)
+{
+	return place_shows_host(place->holder) && !place->hidden;
+}
+
+static enum place_kind kind_for_hide(struct place *place)
+{
+	struct place *holder = place->holder;
+
+	if (!is_shown_already(place))
+		return PLACE_NOTHING;
+	if (holder->kind == PLACE_OVERLAY)
+		return place_stacks_on_host(holder) ? PLACE_WHITEOUT : PLACE_NOTHING;
+	if (!place->host_mode)
+		return PLACE_NOTHING;
+	if (!holder->rule || is_for_real(holder))
+		return PLACE_COVER;
+	holder->kind = PLACE_OVERLAY;
+	return PLACE_WHITEOUT;
+}
+
+static enum place_kind kind_for_host_path(const struct place *place)
+{
+	if (!place->host_mode)
+		return PLACE_NOTHING;
+	if (S_ISLNK(place->host_mode))
+		return is_shown_already(place) ? PLACE_NOTHING : PLACE_COPY;
+	if (is_for_real(place) || S_ISREG(place->host_mode))
+		return PLACE_BIND;
+	/* A read-only bind would still let a socket or a FIFO through; an overlay does not. */
+	if (!S_ISDIR(place->host_mode))
+		return PLACE_NOTHING;
+	return place->rule->system ? PLACE_BIND : PLACE_OVERLAY;
+}
+
+static enum place_kind kind_for_writable(struct place *place, const struct sandbox *sandbox)
+{
+	const struct layer *layer = &sandbox->layout->layers.items[place->rule->layer];
+
+	if (!text_equal(layer->root, place->path)) {
+		bool is_file = S_ISREG(place->host_mode) || S_ISLNK(place->host_mode);
+
+		return place->hidden && is_file ? PLACE_COPY : PLACE_NOTHING;
+	}
+	place->layer = &sandbox->layers[place->rule->layer];
+	place->mode = 0700;
+	if (layer->kind == LAYER_OVERLAY)
+		return PLACE_OVERLAY;
+	return place->layer->upper ? PLACE_PRIVATE : PLACE_TMPFS;
+}
+
+static enum place_kind kind_for_fixed_part(const struct place *place)
+{
+	const struct place *holder = place->holder;
+
+	if (!place->host_mode && (place->kind == PLACE_BIND || place_shows_host(holder)))
+		return PLACE_NOTHING;
+	/* Whoever works on /etc itself means the real files. */
+	if (place->kind == PLACE_IDENTITY && place_shows_host(holder) &&
+	    holder->rule->access != ACCESS_RO)
+		return PLACE_NOTHING;
+	return place->kind;
+}
+
+static enum place_kind kind_for(struct place *place, const struct sandbox *sandbox)
+{
+	if (!place->rule)
+		return kind_for_fixed_part(place);
+	if (place->rule->access == ACCESS_HIDE)
+		return kind_for_hide(place);
+	return place->rule->layer < 0 ? kind_for_host_path(place)
+				      : kind_for_writable(place, sandbox);
+}
+
+static void find_holder(struct plan *plan, struct place *place)
+{
+	for (struct place *above = place; above > plan->items;) {
+		above--;
+		if (above->kind == PLACE_NOTHING || !path_below(place->path, above->path))
+			continue;
+		place->hidden = above->kind == PLACE_WHITEOUT;
+		place->holder = place->hidden ? above->holder : above;
+		return;
+	}
+}
+
+/* The rule's own type is not used: a stored layout may be older than what the host has now. */
+static int look_at_host(struct place *place, const struct layout *layout, struct error *err)
+{
+	const struct rule *rule = place->rule;
+	struct entry entry;
+
+	if (rule && (rule->access == ACCESS_PRIVATE || layout_is_copied(layout, rule)))
+		return 0;
+	if (fs_stat(AT_FDCWD, place->path, &entry) < 0 && errno != EACCES)
+		return error_errno(err, "cannot look at %s", place->path);
+	place->host_mode = entry.mode;
+	return 0;
+}
+
+static void add_fixed_part(struct plan *plan, const struct layout *layout, struct place part)
+{
+	const struct rule *rule = layout_rule_for(layout, part.path);
+
+	if (!rule || !text_equal(rule->path, part.path))
+		*ARRAY_PUSH(plan) = part;
+}
+
+static int compare_places(const void *a, const void *b)
+{
+	return path_compare(((const struct place *)a)->path, ((const struct place *)b)->path);
+}
+
+int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *err)
+{
+	const struct layout *layout = sandbox->layout;
+
+	ARRAY_EACH(rule, &layout->rules)
+		*ARRAY_PUSH(plan) = (struct place){.path = rule->path, .rule = rule};
+	for (size_t i = 0; i < LENGTH(fixed_parts); i++)
+		add_fixed_part(plan, layout, fixed_parts[i]);
+	for (size_t i = 0; i < IDENTITY_COUNT; i++)
+		add_fixed_part(plan, layout,
+			       (struct place){.path = identity_paths[i], .kind = PLACE_IDENTITY});
+	mem_sort(plan->items, plan->count, sizeof(*plan->items), compare_places);
+	ARRAY_EACH(place, plan) {
+		place->layer = &host_only;
+		find_holder(plan, place);
+		if (look_at_host(place, layout, err) < 0)
+			return -1;
+		place->kind = kind_for(place, sandbox);
+	}
+	return 0;
+}
+
+void plan_cleanup(struct plan *plan)
+{
+	free(plan->items);
+	*plan = (struct plan){0};
+}

@@ -1,0 +1,9 @@
+/* Sets up descriptors 0 to 2 in init, for the command to inherit. None may be a way out. */
+#pragma once
+
+#include "sandbox/init.h"
+
+/* Runs while the host's root is still in place. */
+int streams_take(const struct launch *launch, struct error *err);
+/* Runs in the new root: puts a new pty where terminals were, and gives its slave. */
+int streams_open_terminal(const struct launch *launch, struct error *err);

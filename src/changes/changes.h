@@ -76,6 +76,9 @@ struct change {
 	bool attrs_differ : 1;
 	bool same_content : 1; /* two regular files whose bytes are equal */
 	bool selected : 1;     /* by changes_select; all are at first */
+
+	/* Where a review took only some of its hunks: the content that the commit will write. */
+	const struct bytes *taken_content;
 };
 
 struct changes {

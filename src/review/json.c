@@ -190,6 +190,9 @@ static void add_delta(struct bytes *out, const struct changes *changes, const st
 	else
 		put_entries(out, delta);
 	put_classes(out, change);
+	if (change->taken_content)
+		put_base64(out, "content", bytes_text(change->taken_content),
+			   change->taken_content->size);
 	bytes_add_text(out, "}");
 }
 
@@ -209,7 +212,7 @@ static void put_session(struct bytes *out, const struct session *session, bool w
 static bool is_partial(const struct changes *changes)
 {
 	ARRAY_EACH(change, changes)
-		if (!change->selected)
+		if (!change->selected || change->taken_content)
 			return true;
 	return false;
 }

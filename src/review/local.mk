@@ -1,5 +1,7 @@
 libephemeral_a_SOURCES += \
 	src/cli/hooks.c \
+	src/review/choices.c \
+	src/review/choices.h \
 	src/review/columns.c \
 	src/review/columns.h \
 	src/review/comparison.c \
@@ -10,6 +12,8 @@ libephemeral_a_SOURCES += \
 	src/review/describe.h \
 	src/review/diff.c \
 	src/review/diff.h \
+	src/review/draw.c \
+	src/review/draw.h \
 	src/review/fold.c \
 	src/review/fold.h \
 	src/review/grid.c \
@@ -25,23 +29,31 @@ libephemeral_a_SOURCES += \
 	src/review/moves.c \
 	src/review/notices.c \
 	src/review/notices.h \
+	src/review/outline.c \
+	src/review/outline.h \
 	src/review/page.c \
 	src/review/page.h \
 	src/review/patch.c \
 	src/review/patch.h \
+	src/review/preview.c \
 	src/review/renames.c \
 	src/review/renames.h \
 	src/review/scope.c \
 	src/review/scope.h \
+	src/review/screen.c \
+	src/review/screen.h \
 	src/review/sections.c \
 	src/review/sections.h \
 	src/review/similar.c \
 	src/review/summary.c \
 	src/review/summary.h \
+	src/review/take.c \
 	src/review/tone.c \
 	src/review/tone.h \
 	src/review/trees.c \
 	src/review/trees.h \
+	src/review/view.c \
+	src/review/view.h \
 	src/review/words.c \
 	src/review/words.h
 
@@ -49,4 +61,7 @@ VERB_SOURCES += \
 	src/cli/diff.c \
 	src/cli/pager.c \
 	src/cli/pager.h \
+	src/cli/questions.c \
+	src/cli/questions.h \
+	src/cli/review.c \
 	src/cli/status.c

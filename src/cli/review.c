@@ -1,0 +1,149 @@
+/*
+ * ephemeral review. The session is not locked while the user reads, so it can be resumed or
+ * committed from elsewhere; a commit from here then finds another digest, and is refused.
+ */
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/owner.h"
+#include "cli/cli.h"
+#include "cli/questions.h"
+
+enum outcome {
+	OUTCOME_DONE,
+	OUTCOME_BACK
+};
+
+static int run_shell(const struct invocation *call, struct error *err)
+{
+	AUTO(mem) char *launcher = dispatch_launcher_path();
+	AUTO(mem) char *state = text_format("EPHEMERAL_STATE_DIR=%s", call->settings.state_dir);
+	const char *shell = getenv("SHELL");
+	struct process process = PROCESS_INIT;
+
+	process.argv =
+		(const char *[]){launcher,	"resume", call->session.name,
+				 "--throwaway", "--",	  shell && *shell ? shell : "/bin/sh",
+				 NULL};
+	process.env = (const char *[]){state, NULL};
+	process.fds[1] = STDERR_FILENO;
+	say("a shell on all of the session's files; what you change in it is dropped when you "
+	    "exit");
+	return owner_start(&process, err) < 0 ? -1 : owner_wait();
+}
+
+static void visit_shell(const struct invocation *call)
+{
+	struct sigaction ignore = {.sa_handler = SIG_IGN}, usual;
+	struct error err;
+
+	sigaction(SIGINT, &ignore, &usual);
+
+	int status = run_shell(call, &err);
+
+	sigaction(SIGINT, &usual, NULL);
+	if (status < 0)
+		say_error(&err);
+	/* The full screen would cover the complaint at once. */
+	if (status < 0 || (status >= STATUS_FAILED && status <= STATUS_NOT_FOUND))
+		ask_key("[b]ack to the review ?", "b");
+}
+
+static enum verdict choose(const struct invocation *call, struct choices *choices)
+{
+	AUTO(outline) struct outline outline;
+	bool color = say_in_color(&call->settings, STDERR_FILENO);
+
+	outline_build(&outline, &call->changes, choices);
+
+	struct screen *screen = screen_open(&outline, stderr, color);
+	enum verdict verdict = screen ? screen_run(screen) : questions_ask_all(&outline, color);
+
+	while (verdict == VERDICT_SHELL) {
+		visit_shell(call);
+		verdict = screen ? screen_run(screen) : questions_ask_verdict(&outline, color);
+	}
+	screen_close(screen);
+	return verdict;
+}
+
+/* The caller holds the lock. */
+static int commit_chosen(struct invocation *call, struct choices *choices, struct error *err)
+{
+	AUTO(mem)
+	struct override *overrides = mem_zeroed(choices->splits.count, sizeof(*overrides));
+	struct commit_request request = {.overrides = overrides};
+
+	if (pick_changes(call, err) < 0 || choices_apply(choices, &call->changes, err) < 0)
+		return -1;
+	ARRAY_EACH(split, &choices->splits)
+		overrides[request.override_count++] =
+			(struct override){call->changes.items[split->change].path, split->content};
+	if (!ask_before_commit(call, &request))
+		return OUTCOME_BACK;
+	if (cli_commit(call, &request, err) >= 0)
+		return OUTCOME_DONE;
+	if (err->status != STATUS_REFUSED)
+		return -1;
+	/* A hook that says no should not cost the user all their choices. */
+	say_error(err);
+	return ask_key("[b]ack to the review  [k]eep for later ?", "bk") == 'b' ? OUTCOME_BACK
+										: STATUS_REFUSED;
+}
+
+static int review(struct invocation *call, struct choices *choices, struct error *err)
+{
+	for (;;) {
+		enum verdict verdict = choose(call, choices);
+
+		if (verdict != VERDICT_COMMIT)
+			return verdict == VERDICT_KEEP ? 0 : 128 + SIGINT;
+		if (pick_lock(call, err) < 0)
+			return -1;
+
+		int outcome = commit_chosen(call, choices, err);
+
+		session_unlock(&call->session);
+		/* The choices, which that points into, do not outlive the review. */
+		ARRAY_EACH(change, &call->changes)
+			change->taken_content = NULL;
+		if (outcome != OUTCOME_BACK)
+			return outcome;
+		if (pick_changes(call, err) < 0 || choices_check(choices, &call->changes, err) < 0)
+			return -1;
+	}
+}
+
+int cli_review(struct invocation *call, struct error *err)
+{
+	AUTO(choices) struct choices choices = {0};
+
+	if (pick_changes(call, err) < 0)
+		return -1;
+	if (call->changes.count == 0) {
+		say("session %s has no changes", call->session.name);
+		return 0;
+	}
+	choices_begin(&choices, &call->changes);
+	return review(call, &choices, err);
+}
+
+int verb_review(struct invocation *call, struct error *err)
+{
+	if (call->settings.rest.count > 0)
+		return error_set(err, "review takes no paths: choose among the files in it");
+	if (pick_session(call, FOR_READING, err) < 0)
+		return -1;
+	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO)) {
+		(void)error_set(err, "review needs a terminal");
+		return error_hint(
+			err, "in a script: ephemeral diff %s, then ephemeral commit %s -- PATH...",
+			call->session.name, call->session.name);
+	}
+
+	int status = cli_review(call, err);
+
+	if (status > STATUS_REFUSED)
+		say("session %s is kept", call->session.name);
+	return status;
+}

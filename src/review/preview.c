@@ -1,0 +1,161 @@
+/* What the review shows of a topic: its label in the list, and its page beside that. */
+#include <string.h>
+
+#include "base/escape.h"
+#include "review/describe.h"
+#include "review/fold.h"
+#include "review/outline.h"
+#include "review/words.h"
+
+enum {
+	LISTED_AT_MOST = 200
+};
+
+#define HISTORY_LABEL "commits, refs and index"
+
+static void add_path_label(struct bytes *out, const struct outline *outline,
+			   const struct topic *topic, size_t from)
+{
+	AUTO(mem) char *path = text_copy_n(topic->delta->change->path, topic->to);
+
+	if (from == 0)
+		describe_path(out, outline->changes, path);
+	else
+		escape_add(out, path + from, topic->to - from);
+	if (topic->kind == TOPIC_DIR || delta_is_dir(topic->delta))
+		bytes_add_text(out, "/");
+}
+
+void outline_label(struct bytes *out, const struct outline *outline, const struct topic *topic)
+{
+	const char *title = section_titles[topic->section];
+
+	if (topic->kind == TOPIC_SECTION)
+		bytes_add_text(out, topic->section == SECTION_SENSITIVE ? "Runs later" : title);
+	else if (topic->kind == TOPIC_HISTORY || topic->kind == TOPIC_NOTICES)
+		bytes_add_text(out, topic->kind == TOPIC_HISTORY ? HISTORY_LABEL : "Notices");
+	else
+		add_path_label(out, outline, topic, topic->from);
+}
+
+const char *outline_mark(const struct topic *topic)
+{
+	if (topic->leaves == 0)
+		return "   ";
+	if (topic->taken == topic->leaves)
+		return "[x]";
+	return topic->taken + topic->split > 0 ? "[~]" : "[ ]";
+}
+
+void outline_describe_total(struct bytes *out, const struct outline *outline)
+{
+	struct topic total = outline_total(outline);
+
+	words_number(out, total.taken + total.split);
+	bytes_add_text(out, " of ");
+	words_count(out, total.leaves, "change");
+	if (total.split > 0) {
+		bytes_add_text(out, " (");
+		words_number(out, total.split);
+		bytes_add_text(out, " in part)");
+	}
+}
+
+static void add_listing_line(struct page *page, const struct outline *outline,
+			     const struct topic *topic)
+{
+	struct bytes line = {0};
+
+	if (topic->kind == TOPIC_HISTORY) {
+		bytes_add_text(&line, "   " HISTORY_LABEL);
+	} else {
+		bytes_printf(&line, "%c  ", describe_letter(topic->delta));
+		describe_name(&line, outline->changes, topic->delta);
+	}
+	page_add(page, TONE_PLAIN, line.data);
+}
+
+static void add_group(struct page *page, const struct outline *outline, const struct topic *group)
+{
+	const struct topic *end = outline->items + group->end;
+	struct bytes title = {0}, counts = {0};
+	struct tally tally = {0};
+	size_t listed = 0;
+
+	if (group->kind == TOPIC_SECTION)
+		bytes_add_text(&title, section_titles[group->section]);
+	else
+		add_path_label(&title, outline, group, 0);
+	page_add(page, TONE_HEADER, title.data);
+	for (const struct topic *topic = group; topic < end; topic++) {
+		struct row row = topic->kind == TOPIC_FILE ? row_of(topic->delta) : (struct row){0};
+
+		tally_add(&tally, &row.tally);
+	}
+	tally_describe(&counts, &tally);
+	if (counts.data)
+		page_add(page, TONE_NOTE, counts.data);
+	for (const struct topic *topic = group; topic < end; topic++)
+		if (!outline_is_group(topic) && listed++ < LISTED_AT_MOST)
+			add_listing_line(page, outline, topic);
+	if (listed > LISTED_AT_MOST)
+		page_add(page, TONE_NOTE, text_format("and %zu more", listed - LISTED_AT_MOST));
+}
+
+static void add_history_entry(struct page *page, const struct outline *outline,
+			      const struct delta *delta)
+{
+	const struct change *change = delta->change;
+	struct bytes line = {0};
+	AUTO(bytes) struct bytes facts = {0};
+
+	describe_name(&line, outline->changes, delta);
+	if (change->move)
+		describe_move(&facts, change->move);
+	else
+		bytes_add_text(&facts, change->git == GIT_INDEX ? "what is staged" : "changed");
+	bytes_printf(&line, ": %s", bytes_text(&facts));
+	page_add(page, TONE_PLAIN, line.data);
+	if (change->conflict)
+		page_add(page, TONE_WARNING,
+			 text_format("  conflict: it %s", conflict_describe(change->conflict)));
+}
+
+static void add_history(struct page *page, const struct outline *outline)
+{
+	struct bytes others = {0};
+	struct tally tally = {0};
+
+	page_add(page, TONE_HEADER, text_copy("Git's " HISTORY_LABEL));
+	page_add(page, TONE_NOTE, text_copy("They are taken or left together."));
+	ARRAY_EACH(delta, &outline->deltas) {
+		const struct change *change = delta->change;
+		struct row row = row_of(delta);
+
+		if (!outline_is_history(change))
+			continue;
+		if (change->move || change->conflict || change->git == GIT_INDEX)
+			add_history_entry(page, outline, delta);
+		else if (!delta_is_implied(&outline->deltas, delta))
+			tally_add(&tally, &row.tally);
+	}
+	tally_describe(&others, &tally);
+	if (others.data)
+		page_add(page, TONE_PLAIN, text_format("internals: %s", others.data));
+	bytes_cleanup(&others);
+}
+
+void outline_page(struct page *page, const struct outline *outline, const struct topic *topic)
+{
+	if (topic->kind == TOPIC_FILE) {
+		page_build(page, outline->changes, topic->delta, false);
+	} else if (topic->kind == TOPIC_HISTORY) {
+		add_history(page, outline);
+	} else if (topic->kind == TOPIC_NOTICES) {
+		page_add(page, TONE_HEADER, text_copy("Notices"));
+		ARRAY_EACH(notice, &outline->notices)
+			page_add(page, TONE_PLAIN, escape_text(*notice));
+	} else {
+		add_group(page, outline, topic);
+	}
+}

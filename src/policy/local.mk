@@ -44,3 +44,5 @@ src/policy/profiles.inc: $(PROFILES)
 		sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $(srcdir)/$$file || exit; \
 		echo '},'; \
 	done >$@.new && mv $@.new $@
+
+include tests/unit/policy.mk

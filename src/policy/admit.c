@@ -40,10 +40,9 @@ static const char *hide_objection(const struct draft *draft, const struct wish *
 		if (rule->access != ACCESS_HIDE || wish->access == ACCESS_HIDE ||
 		    wish->access == ACCESS_PRIVATE)
 			continue;
-		if (wish->rank == RANK_WORKSPACE && rank_is_users(item->rank) &&
-		    text_equal(rule->path, path))
+		if (wish->rank == RANK_WORKSPACE && item->binding && text_equal(rule->path, path))
 			return "a rule hides it";
-		if (wish->rank <= RANK_BUILT_IN && rank_is_users(item->rank))
+		if (wish->rank <= RANK_BUILT_IN && item->binding)
 			return "a rule hides it";
 		if (linked && !path_below(wish->path, rule->path) &&
 		    !(rule->alias && path_below(wish->path, rule->alias)))

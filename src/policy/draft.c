@@ -116,6 +116,8 @@ void draft_put(struct draft *draft, const struct wish *wish, enum rule_type type
 		return;
 	item->rank = wish->rank;
 	item->origin = wish->origin;
+	item->binding = wish->rank > RANK_HOME && wish->rank != RANK_OWN &&
+			!access_is_layered(wish->access);
 	item->rule.access = wish->access;
 	item->rule.type = type;
 	item->rule.own = wish->rank == RANK_OWN;
@@ -181,7 +183,7 @@ void draft_restore(struct draft *draft, const struct layout *stored)
 		struct draft_rule *item = ARRAY_PUSH(draft);
 
 		*item = (struct draft_rule){*rule, rule->own ? RANK_OWN : RANK_STORED,
-					    "the session"};
+					    "the session", false};
 		item->rule.path = text_copy(rule->path);
 		item->rule.alias = text_copy_optional(rule->alias);
 		item->rule.type = present_type(rule);

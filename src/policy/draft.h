@@ -29,6 +29,8 @@ struct draft_rule {
 	struct rule rule;
 	enum rank rank;
 	const char *origin;
+	bool binding; /* a hide, ro or rw of the user's: it keeps the built-in rules beneath it out
+		       */
 };
 
 struct draft {

@@ -12,6 +12,7 @@
 #include "policy/workspace.h"
 
 #define GLOB_CHARACTERS "*?["
+#define BINDING "binding="
 
 struct files {
 	struct draft draft;
@@ -237,11 +238,25 @@ static void record_git_dirs(struct files *files, struct strings *warnings)
 	}
 }
 
-static void restore(struct files *files, const struct layout *stored)
+/* A layout does not say who asked for a rule, and a resume must still know the user's. */
+static void remember_binding_rules(const struct draft *draft, struct strings *remembered)
 {
+	ARRAY_EACH(item, draft)
+		if (item->binding)
+			strings_take(remembered, text_format(BINDING "%s", item->rule.path));
+}
+
+static void restore(struct files *files, const struct policy_origin *origin)
+{
+	const struct layout *stored = origin->layout;
 	struct layout *layout = files->layout;
 
 	draft_restore(&files->draft, stored);
+	ARRAY_EACH(item, &files->draft) {
+		AUTO(mem) char *line = text_format(BINDING "%s", item->rule.path);
+
+		item->binding = strings_contain(origin->remembered, line);
+	}
 	ARRAY_EACH(layer, &stored->layers)
 		*ARRAY_PUSH(&layout->layers) = (struct layer){text_copy(layer->root), layer->kind};
 	ARRAY_EACH(history, &stored->histories)
@@ -251,30 +266,32 @@ static void restore(struct files *files, const struct layout *stored)
 }
 
 int files_lay_out(struct policy *policy, const struct settings *settings,
-		  const struct selection *selection, const struct layout *stored, struct error *err)
+		  const struct selection *selection, const struct policy_origin *origin,
+		  struct error *err)
 {
 	struct layout *layout = &policy->layout;
 	AUTO(files)
 	struct files files = {.draft = {.layout = layout, .warnings = &policy->warnings},
 			      .layout = layout,
 			      .selection = selection};
-	AUTO(mem) char *written_home = stored ? NULL : expand_home();
+	AUTO(mem) char *written_home = origin ? NULL : expand_home();
 	struct wish home = {ACCESS_PRIVATE, written_home ? written_home : layout->home, RANK_HOME,
 			    "the home directory"};
 
 	git_dirs_find(&files.git, layout->workspace);
 	placeholders_make(&files.placeholders, layout->workspace, policy->cwd,
 			  files.git.belong ? files.git.common : NULL);
-	if (stored)
-		restore(&files, stored);
+	if (origin)
+		restore(&files, origin);
 	if (hide_own(&files, settings, err) < 0 || add_rules(&files, true, err) < 0 ||
-	    (!stored && draft_add(&files.draft, &home, err) < 0) ||
+	    (!origin && draft_add(&files.draft, &home, err) < 0) ||
 	    add_workspace(&files, err) < 0 || add_rules(&files, false, err) < 0 ||
 	    add_histories(&files, err) < 0)
 		return -1;
 	add_git_references(&files, &policy->env);
 	derive_rules(&files.draft, environment_get(&policy->env, "PATH"), policy->argv.items[0],
 		     policy->cwd);
+	remember_binding_rules(&files.draft, &policy->remembered);
 	if (draft_finish(&files.draft, err) < 0)
 		return -1;
 	record_git_dirs(&files, &policy->warnings);

@@ -28,7 +28,7 @@ static bool intrudes(const struct draft_rule *item, const struct draft_rule *abo
 		return false;
 	if (above->rule.access == ACCESS_COW)
 		return access == ACCESS_RO || access == ACCESS_SCRATCH;
-	return above->rank > RANK_HOME && is_new(above) && is_unlayered(above);
+	return above->binding;
 }
 
 static bool is_needless(const struct draft_rule *item, const struct draft_rule *above)

@@ -146,7 +146,7 @@ int policy_build(struct policy *policy, const struct settings *settings,
 	remember(policy, "hostname", policy->hostname);
 	remember(policy, "net", policy->host_network ? "host" : "none");
 	build_environment(policy, &selection, remembered);
-	return files_lay_out(policy, settings, &selection, origin ? origin->layout : NULL, err);
+	return files_lay_out(policy, settings, &selection, origin, err);
 }
 
 void policy_cleanup(struct policy *policy)

@@ -219,6 +219,15 @@ TEST(a_resume_adds_layers_and_changes_none)
 	assert_int_equal(resume(WORDS("--cow", "~/.config")), -1);
 }
 
+TEST(a_users_hide_keeps_a_profile_out_also_on_a_resume)
+{
+	make_file(".claude/settings.json", "");
+	build(WORDS("--hide", "~/.claude", "claude"));
+	assert_access(".claude/settings.json", "hide");
+	assert_int_equal(resume(WORDS("--quiet")), 0);
+	assert_access(".claude/settings.json", "hide");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -231,6 +240,7 @@ int main(void)
 		IN_SCRATCH(a_git_file_grants_only_a_directory_that_points_back),
 		IN_SCRATCH(what_git_config_includes_is_shown),
 		IN_SCRATCH(a_resume_adds_layers_and_changes_none),
+		IN_SCRATCH(a_users_hide_keeps_a_profile_out_also_on_a_resume),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -348,7 +348,7 @@ static int add_unit(struct changes *changes, size_t index, struct error *err)
 	return 0;
 }
 
-static bool is_plain_git_state(const struct change *change)
+bool changes_is_git_state(const struct change *change)
 {
 	static const char *const parts[] = {"HEAD",	   "index",    "refs",
 					    "packed-refs", "reftable", "logs"};
@@ -365,7 +365,7 @@ static void tie_plain_repositories(struct changes *changes)
 	AUTO(strings) struct strings troubled = {0};
 
 	ARRAY_EACH(change, changes) {
-		if (!change->conflict || !is_plain_git_state(change))
+		if (!change->conflict || !changes_is_git_state(change))
 			continue;
 
 		AUTO(mem) char *dir = text_copy_n(change->path, change->git_from);
@@ -376,7 +376,7 @@ static void tie_plain_repositories(struct changes *changes)
 	ARRAY_EACH(dir, &troubled)
 		ARRAY_EACH(change, changes)
 			if (!change->conflict && change->git_from == strlen(*dir) &&
-			    text_after(change->path, *dir) && is_plain_git_state(change))
+			    text_after(change->path, *dir) && changes_is_git_state(change))
 				change->conflict = CONFLICT_CHECKOUT;
 }
 

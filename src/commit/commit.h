@@ -23,3 +23,45 @@ struct commit_request {
 	/* If set, called often during long work. */
 	void (*progress)(const char *phase, size_t done, size_t total);
 };
+
+/* What a commit does with one change. */
+enum fate {
+	FATE_LEAVE, /* it stays in the session */
+	FATE_WRITE,
+	FATE_YIELD, /* a conflict, settled for the host */
+};
+
+struct commit_plan {
+	uint8_t *fates; /* an enum fate for each change */
+	size_t counts[FATE_YIELD + 1];
+	bool leaves_git; /* files are written, and commits stay in the session */
+};
+
+/* Decides each change's fate. It refuses where the request leaves a question open. */
+int commit_plan(struct commit_plan *plan, const struct changes *changes,
+		const struct commit_request *request, struct error *err);
+void commit_plan_cleanup(struct commit_plan *plan);
+
+/*
+ * Waits for other commits into the session's workspace, and gives a descriptor that keeps the next
+ * one waiting. Take it before reading the changes.
+ */
+int commit_take_turn(const struct session *session, struct error *err);
+/*
+ * The functions below need the owner's rights. All but commit_recover need the session's lock, and
+ * the turn. They add to notices whatever the user should know.
+ */
+int commit_apply(struct session *session, const struct changes *changes,
+		 const struct commit_plan *plan, const struct commit_request *request,
+		 struct strings *notices, struct error *err);
+/* Takes back the latest commit of the session, which is then kept. */
+int commit_undo(struct session *session, struct strings *notices, struct error *err);
+bool commit_can_undo(const struct session *session);
+/* Whether any commit or undo in the store is under way, or was interrupted. */
+bool commit_is_pending(const struct store *store);
+/*
+ * Finishes or rolls back what was interrupted. In workspace (which may be NULL) it waits for what
+ * is under way, and only there is a failure more than a notice.
+ */
+int commit_recover(const struct store *store, const char *workspace, struct strings *notices,
+		   struct error *err);

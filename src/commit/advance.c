@@ -1,0 +1,125 @@
+/*
+ * A rename changes ctime, and a commit changes more. The baseline follows, but only to versions
+ * that ephemeral itself put there: an edit made between a crash and its recovery stays a conflict.
+ */
+#include <string.h>
+
+#include "base/path.h"
+#include "changes/baseline.h"
+#include "commit/transaction.h"
+
+/* The host's entry for a step, if it is still the version expected. */
+struct found {
+	int dir;
+	const char *name;
+	struct entry entry;
+	bool as_expected;
+};
+
+static struct found look(struct transaction *transaction, const struct step *step,
+			 const struct entry *expected, struct cursor *cursor)
+{
+	struct found found = {.dir = step_open_parent(transaction, step, cursor),
+			      .name = step_name(transaction, step)};
+
+	found.as_expected = fs_stat(found.dir, found.name, &found.entry) == 0 &&
+			    entry_same_version(&found.entry, expected);
+	return found;
+}
+
+static bool has_base(const struct step *step)
+{
+	return !(step->flags & (STEP_LOCK | STEP_INDEX));
+}
+
+int advance_after_commit(struct transaction *transaction, struct error *err)
+{
+	AUTO(baseline) struct baseline baseline = {0};
+	AUTO(baseline) struct baseline updates = {0};
+	AUTO(cursor) struct cursor cursor = CURSOR_AT(-1);
+
+	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0)
+		return -1;
+	ARRAY_EACH(path, &transaction->unsealed) {
+		struct base *base = baseline_find(&baseline, *path);
+
+		if (base)
+			base->flags &= ~(uint32_t)BASE_COVERING;
+	}
+	ARRAY_EACH(step, &transaction->steps) {
+		if (!has_base(step))
+			continue;
+
+		struct found found = look(transaction, step, &step->new, &cursor);
+		const struct base *old = baseline_find(&baseline, step->path);
+		struct base *base = ARRAY_PUSH(&updates);
+
+		*base = (struct base){
+			.path = step->path, .entry = step->new, .flags = BASE_COMMITTED};
+		if (old && (step->flags & STEP_IN_PLACE))
+			base->flags |= old->flags & BASE_COVERING;
+		if (found.as_expected) {
+			base->entry = found.entry;
+			base_add_hash(base, found.dir, found.name);
+		}
+	}
+	baseline_sort(&updates);
+	return baseline_save(&baseline, &updates, transaction->session, BASELINE_FILE, err);
+}
+
+int advance_after_undo(struct transaction *transaction, struct error *err)
+{
+	AUTO(mem) char *commit = path_parent(transaction->dir);
+	AUTO(mem) char *file = path_join(commit, BASELINE_FILE);
+	AUTO(baseline) struct baseline baseline = {0};
+	AUTO(baseline) struct baseline before = {0};
+	AUTO(baseline) struct baseline updates = {0};
+	AUTO(cursor) struct cursor cursor = CURSOR_AT(-1);
+
+	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0 ||
+	    baseline_load(&before, transaction->session, file, err) < 0)
+		return -1;
+	ARRAY_EACH(step, &transaction->steps) {
+		if (!has_base(step))
+			continue;
+
+		struct found found = look(transaction, step, &step->new, &cursor);
+		const struct base *old = baseline_find(&before, step->path);
+		struct base *base = ARRAY_PUSH(&updates);
+
+		*base = old ? *old : (struct base){.path = step->path};
+		if (found.as_expected && !(step->flags & STEP_CONFLICTED) &&
+		    found.entry.mode == base->entry.mode)
+			base->entry = found.entry;
+		else if (found.as_expected && !(step->flags & STEP_CONFLICTED) &&
+			 S_ISDIR(found.entry.mode) && S_ISDIR(base->entry.mode))
+			base->entry = (struct entry){.mode = base->entry.mode,
+						     .inode = found.entry.inode,
+						     .btime = found.entry.btime};
+	}
+	baseline_sort(&updates);
+	return baseline_save(&baseline, &updates, transaction->session, BASELINE_FILE, err);
+}
+
+int advance_after_rollback(struct transaction *transaction, struct error *err)
+{
+	AUTO(baseline) struct baseline baseline = {0};
+	AUTO(cursor) struct cursor cursor = CURSOR_AT(-1);
+
+	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0)
+		return -1;
+	ARRAY_EACH(step, &transaction->steps) {
+		struct base *base = baseline_find(&baseline, step->path);
+
+		if (!base || !entry_same_version(&base->entry, &step->old) ||
+		    base->entry.ctime != step->old.ctime)
+			continue;
+
+		struct found found = look(transaction, step, &step->old, &cursor);
+
+		if (found.as_expected)
+			base->entry.ctime = found.entry.ctime;
+	}
+	return baseline_save(&baseline, &(struct baseline){0}, transaction->session, BASELINE_FILE,
+			     err);
+}

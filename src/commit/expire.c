@@ -1,0 +1,196 @@
+#include "commit/expire.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "commit/slots.h"
+#include "commit/swap.h"
+#include "commit/transaction.h"
+
+#define DISCARD_AGE (SECOND * 24 * 3600)
+
+struct candidate {
+	const char *name;
+	int64_t changed;
+};
+
+/* Gives whether any file that one commit replaced holds, or may yet get, writes of the host's. */
+static bool find_late_writes(struct session *session, const char *dir, struct strings *notices)
+{
+	AUTO(transaction) struct transaction commit = transaction_new(session, dir, notices);
+	AUTO(mem) char *path = path_join(dir, SLOTS_DIR);
+	AUTO(fd) int slots = fs_open_dir(session->fd, path);
+	char slot[SLOT_NAME_SIZE];
+	struct error ignored;
+	struct entry held;
+	bool found = false;
+
+	if (slots < 0 || journal_load(&commit, JOURNAL_APPLIED, &ignored) <= 0)
+		return false;
+	ARRAY_EACH(step, &commit.steps) {
+		/* With a name elsewhere, it has lost nothing; a copy from another mount has no
+		 * writer. */
+		if (!S_ISREG(step->old.mode) || commit.nearby[step->layer] ||
+		    fs_stat(slots, slot_name(&commit, step, slot), &held) < 0 || held.links != 1 ||
+		    (held.size == step->old.size && held.mtime == step->old.mtime &&
+		     !swap_is_being_written(slots, slot)))
+			continue;
+		strings_take(notices,
+			     text_format("a program went on writing to the %s that session %s "
+					 "replaced; that version never expires: %s/%s/%s",
+					 step->path, session->name, session->path, path, slot));
+		found = true;
+	}
+	return found;
+}
+
+static bool has_late_writes(struct session *session, struct strings *notices)
+{
+	bool found = false;
+
+	for (unsigned number = journal_latest(session); number > 0; number--) {
+		AUTO(mem) char *dir = text_format("commits/%u", number);
+
+		found |= find_late_writes(session, dir, notices);
+	}
+	return found;
+}
+
+int expire_now(struct session *session, struct strings *notices, struct error *err)
+{
+	AUTO(strings) struct strings where = {0};
+
+	if (session->layout.workspace && has_late_writes(session, &where)) {
+		AUTO(mem) char *kept = transaction_rescue(session, "commits", err);
+
+		if (!kept)
+			return -1;
+		strings_take(notices,
+			     text_format("a program went on writing to a file that session %s "
+					 "replaced; the replaced files are kept in %s",
+					 session->name, kept));
+	}
+	return session_remove(session, err);
+}
+
+struct measuring {
+	int dir, depth;
+	uint64_t bytes;
+};
+
+static void measure(const char *name, uint64_t inode, int type, void *context)
+{
+	struct measuring *outer = context;
+	struct stat status;
+
+	(void)inode;
+	if (fstatat(outer->dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+		outer->bytes += (uint64_t)status.st_blocks * 512;
+	if (type != DT_DIR || outer->depth > 200)
+		return;
+
+	AUTO(fd) int fd = fs_open_dir(outer->dir, name);
+	struct measuring inner = {fd, outer->depth + 1, 0};
+
+	fs_each(fd, measure, &inner);
+	outer->bytes += inner.bytes;
+}
+
+/* A held session does not change, so it is measured once. */
+static uint64_t size_of(const struct session *session)
+{
+	AUTO(table) struct table table = {0};
+	AUTO(bytes) struct bytes out = {0};
+	struct measuring all = {.dir = session->fd};
+	struct error ignored;
+
+	if (table_load(&table, session, "size", "size", &ignored) > 0 &&
+	    (int64_t)table_number(&table) == session->changed)
+		return table_number(&table);
+	fs_each(session->fd, measure, &all);
+	table_begin(&out, "size");
+	table_put_number(&out, (uint64_t)session->changed);
+	table_put_number(&out, all.bytes);
+	table_save(session, "size", &out, &ignored);
+	return all.bytes;
+}
+
+/* Newer sessions come first, and have used up *used of the room. */
+static const char *why_expired(const struct session *session, const struct expiry *expiry,
+			       uint64_t *used)
+{
+	int64_t age = clock_now() - session->changed;
+
+	if (!session_is_held(session))
+		return session->state == SESSION_KEPT && expiry->kept_age >= 0 &&
+				       age >= expiry->kept_age
+			       ? "kept for too long"
+			       : NULL;
+	if (age >= expiry->undo_age ||
+	    (session->state == SESSION_DISCARDED && age >= DISCARD_AGE && !journal_latest(session)))
+		return "too old to undo";
+
+	uint64_t size = size_of(session);
+
+	if (*used + size > expiry->undo_size && !text_equal(session->name, expiry->spare))
+		return "beyond undo-size";
+	*used += size;
+	return NULL;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	int64_t left = ((const struct candidate *)a)->changed,
+		right = ((const struct candidate *)b)->changed;
+
+	return left > right ? -1 : left < right;
+}
+
+static bool is_being_committed(const struct session *session)
+{
+	AUTO(mem) char *mark = path_join(PENDING_DIR, session->name);
+	struct entry entry;
+
+	return fs_stat(session->store->fd, mark, &entry) < 0 || entry.mode;
+}
+
+int expire_sessions(const struct store *store, const struct expiry *expiry, struct strings *removed,
+		    struct strings *notices, struct error *err)
+{
+	AUTO(strings) struct strings names = {0};
+	struct error ignored;
+	uint64_t used = 0;
+	size_t count = 0;
+
+	if (store_list(store, &names, err) < 0)
+		return -1;
+
+	AUTO(mem) struct candidate *candidates = mem_zeroed(names.count, sizeof(*candidates));
+
+	ARRAY_EACH(name, &names) {
+		AUTO(session) struct session session = SESSION_INIT;
+
+		if (session_open(&session, store, *name, &ignored) == 0 &&
+		    session_load(&session, &ignored) == 0 &&
+		    (session_is_held(&session) || expiry->kept_age >= 0))
+			candidates[count++] = (struct candidate){*name, session.changed};
+	}
+	mem_sort(candidates, count, sizeof(*candidates), newest_first);
+	for (size_t i = 0; i < count; i++) {
+		AUTO(session) struct session session = SESSION_INIT;
+		const char *reason = NULL;
+
+		if (session_open(&session, store, candidates[i].name, &ignored) == 0 &&
+		    session_try_lock(&session, &ignored) > 0 &&
+		    session_load(&session, &ignored) == 0 && !is_being_committed(&session))
+			reason = why_expired(&session, expiry, &used);
+		if (!reason || has_late_writes(&session, notices))
+			continue;
+		if (!expiry->dry_run && session_remove(&session, err) < 0)
+			return -1;
+		strings_take(removed, text_format("%s (%s)", session.name, reason));
+	}
+	return expiry->dry_run ? 0 : store_empty_trash(store, err);
+}

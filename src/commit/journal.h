@@ -1,0 +1,83 @@
+/*
+ * A transaction: the steps and ref moves of one commit or undo. Each step has a slot, named by its
+ * number. The new version waits in the slot, and one swap leaves the old version there.
+ */
+#pragma once
+
+#include "git/work.h"
+
+enum step_flag {
+	STEP_IN_PLACE = 1 << 0,	  /* only mode and attributes change; it has no slot */
+	STEP_FOREVER = 1 << 1,	  /* a git object, which nothing takes back */
+	STEP_LOCK = 1 << 2,	  /* git's index.lock, held while the transaction lasts */
+	STEP_CONFLICTED = 1 << 3, /* old is not the baseline */
+	STEP_IGNORED = 1 << 4,
+	STEP_NOTE = 1 << 5,	/* see GIT_NOTE */
+	STEP_INDEX = 1 << 6,	/* see GIT_INDEX */
+	STEP_IF_EMPTY = 1 << 7, /* a directory that stays if anything is left in it */
+};
+
+struct step {
+	char *path;
+	int layer;
+	uint32_t flags;
+	struct entry old;    /* what the host must have */
+	struct entry new;    /* what is in the slot, once it is staged */
+	struct bytes *attrs; /* for STEP_IN_PLACE: the old ones and the new */
+};
+
+/* The part of one repository. */
+struct ref_update {
+	size_t repository;
+	struct git_moves moves;
+	char *head, *index; /* the host's afterwards; see struct checkout */
+	bool with_head;	    /* the host takes the session's HEAD */
+};
+
+struct transaction {
+	struct session *session;
+	char *dir; /* relative to the session's: commits/N, or commits/N/undo */
+	bool is_partial;
+	int64_t run_started; /* of the session's latest run at that time */
+	int64_t began;
+	struct {
+		struct step *items;
+		size_t count, capacity;
+	} steps;
+	struct {
+		struct ref_update *items;
+		size_t count, capacity;
+	} updates;
+	struct strings unsealed; /* covered directories of which nothing is left to commit */
+	bool *nearby;		 /* for each layer: whether its slots are in the layer's own root */
+
+	/* Not stored. */
+	int *roots, *slots; /* for each layer; -1 until they are opened */
+	int fd;		    /* of dir */
+	struct strings *notices;
+	void (*progress)(const char *phase, size_t done, size_t total);
+};
+
+#define JOURNAL_OPEN "journal"	  /* its name while a crash means a rollback */
+#define JOURNAL_APPLIED "applied" /* and from then on */
+#define UNDO_DIR "undo"
+
+struct transaction transaction_new(struct session *session, const char *dir,
+				   struct strings *notices);
+bool transaction_is_undo(const struct transaction *transaction);
+struct step *transaction_add_step(struct transaction *transaction, const char *path, int layer,
+				  uint32_t flags);
+/* The step's path, relative to the root of its layer. */
+const char *step_relative(const struct transaction *transaction, const struct step *step);
+/* The directory on the host that holds the step's path; -1 and errno. */
+int step_open_parent(struct transaction *transaction, const struct step *step,
+		     struct cursor *cursor);
+/* Its name in that directory: "" for a layer's root. */
+const char *step_name(const struct transaction *transaction, const struct step *step);
+void transaction_cleanup(struct transaction *transaction);
+
+int journal_save(const struct transaction *transaction, struct error *err);
+/* Gives 1, or 0 if there is no such file. */
+int journal_load(struct transaction *transaction, const char *name, struct error *err);
+/* The number of the session's latest commit; 0 if there is none. */
+unsigned journal_latest(const struct session *session);

@@ -1,0 +1,174 @@
+#include "commit/refs.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "changes/unit.h"
+#include "commit/transaction.h"
+#include "git/objects.h"
+#include "git/pin.h"
+
+bool refs_move_checkout(const struct git_moves *moves)
+{
+	ARRAY_EACH(move, moves)
+		if (text_equal(move->name, "HEAD") || text_after(move->name, "refs/heads/"))
+			return true;
+	return false;
+}
+
+static char *pack_dir_on_host(const struct repository *repository)
+{
+	return path_join(repository->common_dir, "objects/pack");
+}
+
+char *refs_pack_source(const struct transaction *transaction, const struct step *step)
+{
+	const struct session *session = transaction->session;
+
+	for (size_t i = 0; (step->flags & STEP_FOREVER) && i < session->repositories.count; i++) {
+		AUTO(mem) char *host = pack_dir_on_host(&session->repositories.items[i]);
+		AUTO(mem) char *quarantine = objects_pack_dir(i);
+		const char *name = path_below(step->path, host);
+
+		if (name)
+			return path_join(quarantine, name);
+	}
+	return NULL;
+}
+
+/* Git sees a pack once its index is there, so that comes last. */
+static int add_pack(struct transaction *transaction, size_t index, struct error *err)
+{
+	const struct repository *repository = &transaction->session->repositories.items[index];
+	AUTO(mem) char *quarantine = objects_pack_dir(index);
+	AUTO(mem) char *host = pack_dir_on_host(repository);
+	AUTO(fd) int from = fs_open_dir(transaction->session->fd, quarantine);
+	AUTO(strings) struct strings names = {0};
+	struct entry ours, theirs;
+
+	if ((from < 0 && errno != ENOENT) || fs_list(from, &names) < 0)
+		return error_errno(err, "cannot list the session's git objects");
+	if (names.count > 0)
+		strings_take(&names, path_join(host, ""));
+	for (size_t i = names.count; i-- > 0;) {
+		bool is_dir = i == names.count - 1;
+		const char *name = is_dir ? "" : names.items[i];
+		AUTO(mem) char *path = path_join(host, name);
+
+		if (fs_stat(from, name, &ours) < 0 || fs_stat(AT_FDCWD, path, &theirs) < 0)
+			return error_errno(err, "cannot look at %s", path);
+		if (!theirs.mode)
+			transaction_add_step(transaction, path,
+					     repository_layer(transaction->session, repository),
+					     STEP_FOREVER)
+				->new = ours;
+	}
+	return 0;
+}
+
+static bool is_taken(const struct git_state *host, const char *name)
+{
+	ARRAY_EACH(ref, &host->refs)
+		if (path_below(ref->name, name) || path_below(name, ref->name))
+			return true;
+	return false;
+}
+
+static void save_aside(struct ref_update *update, const struct session *session,
+		       const struct git_state *host, const struct ref_move *move,
+		       struct strings *saved)
+{
+	const char *branch = text_after(move->name, "refs/heads/");
+	const char *brief = branch ? branch : text_after(move->name, "refs/");
+	AUTO(mem)
+	char *name = text_format("refs/ephemeral/%s/%s", session->name, brief ? brief : move->name);
+
+	for (unsigned number = 2;
+	     is_taken(host, name) && !text_equal(git_state_ref(host, name), move->new); number++) {
+		free(name);
+		name = text_format("refs/ephemeral/%s-%u/%s", session->name, number,
+				   brief ? brief : move->name);
+	}
+	if (!git_state_ref(host, name))
+		git_moves_add(&update->moves, name, NULL, move->new, NULL);
+	strings_take(saved,
+		     text_format("the host keeps its %s; the session's is saved. To join them: "
+				 "git merge %s",
+				 branch ? branch : move->name, name));
+}
+
+static void add_change(struct ref_update *update, const struct changes *changes,
+		       const struct change *change, enum fate fate, const struct git_state *host,
+		       struct strings *saved)
+{
+	const struct ref_move *move = change->move;
+
+	if (fate == FATE_YIELD) {
+		if (move && move->saved_aside)
+			save_aside(update, changes->session, host, move, saved);
+		else if (move)
+			strings_take(saved,
+				     text_format("%s stays as the host has it: it %s", move->name,
+						 conflict_describe(change->conflict)));
+		return;
+	}
+	if (move)
+		git_moves_add(&update->moves, move->name, move->old, move->new, move->message);
+	if (move && text_equal(move->name, "HEAD")) {
+		free(update->head);
+		update->head = text_copy(move->new);
+	}
+	if (change->git == GIT_INDEX) {
+		free(update->index);
+		update->index = text_copy(unit_session_index(changes, change->repository));
+	}
+	update->with_head |=
+		change->git == GIT_INDEX ||
+		(move && (text_equal(move->name, "HEAD") ||
+			  text_equal(move->name, git_symbolic_target(host->checkout.head))));
+}
+
+static int add_update(struct transaction *transaction, const struct changes *changes,
+		      const struct commit_plan *plan, size_t index, struct strings *saved,
+		      struct error *err)
+{
+	const struct repository *repository = &changes->session->repositories.items[index];
+	AUTO(git_state) struct git_state host = {0};
+	struct ref_update *update = ARRAY_PUSH(&transaction->updates);
+
+	update->repository = index;
+	if (git_state_of_host(&host, repository, err) < 0)
+		return -1;
+	update->head = text_copy(host.checkout.head);
+	update->index = text_copy(host.checkout.index);
+	for (size_t i = 0; i < changes->count; i++)
+		if (changes->items[i].repository == (int)index && plan->fates[i] != FATE_LEAVE)
+			add_change(update, changes, &changes->items[i], plan->fates[i], &host,
+				   saved);
+	if (update->with_head || refs_move_checkout(&update->moves))
+		return transaction_lock_index(transaction, index, err);
+	return 0;
+}
+
+int refs_add_to_commit(struct transaction *transaction, const struct changes *changes,
+		       const struct commit_plan *plan, struct strings *saved, struct error *err)
+{
+	for (size_t index = 0; index < changes->session->repositories.count; index++) {
+		const char *dir = changes->session->repositories.items[index].git_dir;
+		bool has_unit = false, needs_objects = false;
+
+		for (size_t i = 0; i < changes->count; i++) {
+			const struct change *change = &changes->items[i];
+
+			if (plan->fates[i] == FATE_LEAVE || change->conflict == CONFLICT_REPOSITORY)
+				continue;
+			has_unit |= change->repository == (int)index;
+			/* FETCH_HEAD and its like name objects too. */
+			needs_objects |= change->git == GIT_NOTE && path_below(change->path, dir);
+		}
+		if ((has_unit && add_update(transaction, changes, plan, index, saved, err) < 0) ||
+		    ((has_unit || needs_objects) && add_pack(transaction, index, err) < 0))
+			return -1;
+	}
+	return 0;
+}

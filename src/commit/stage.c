@@ -1,0 +1,53 @@
+#include "commit/stage.h"
+
+#include <unistd.h>
+
+#include "base/owner.h"
+#include "base/path.h"
+
+/* The step's own path, else the nearest directory above it that the host has. */
+static int open_model(const struct transaction *transaction, const struct step *step, bool *is_own)
+{
+	const char *root = transaction->session->layout.layers.items[step->layer].root;
+	AUTO(mem) char *path = step->old.mode ? text_copy(step->path) : path_parent(step->path);
+
+	*is_own = step->old.mode != 0;
+	for (;;) {
+		int fd = fs_open(AT_FDCWD, path, O_PATH | O_NOFOLLOW);
+
+		if (fd >= 0 || !fs_is_missing(errno) || text_equal(path, root))
+			return fd;
+
+		char *parent = path_parent(path);
+
+		free(path);
+		path = parent;
+		*is_own = false;
+	}
+}
+
+int stage_group(struct transaction *transaction, const struct step *step, int slots,
+		const char *slot)
+{
+	bool is_own;
+	AUTO(fd) int model = open_model(transaction, step, &is_own);
+	struct entry theirs, ours;
+
+	if (model < 0 || fs_stat(model, "", &theirs) < 0)
+		return -1;
+	if (!is_own && !(theirs.mode & S_ISGID))
+		return 0;
+	if (fs_stat(slots, slot, &ours) < 0)
+		return -1;
+	if (ours.group == theirs.group)
+		return 0;
+
+	AUTO(fd) int fd = fs_open(slots, slot, O_PATH | O_NOFOLLOW);
+
+	if (fd < 0 || owner_copy_group(model, fd) < 0)
+		return errno == EPERM ? 0 : -1; /* no member of it: as any editor's save would be */
+	/* A change of group clears the setuid and setgid bits. */
+	if (S_ISREG(ours.mode) && (ours.mode & (S_ISUID | S_ISGID)))
+		return fchmodat(slots, slot, ours.mode & ALLPERMS, 0);
+	return 0;
+}

@@ -1,0 +1,8 @@
+/* Parts of staging that commit and undo share. They give -1 and set errno. */
+#pragma once
+
+#include "commit/journal.h"
+
+/* Gives a staged entry the group of what it replaces, or the one that its directory hands down. */
+int stage_group(struct transaction *transaction, const struct step *step, int slots,
+		const char *slot);

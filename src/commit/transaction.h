@@ -1,0 +1,39 @@
+/*
+ * Carries out a transaction so that a crash or a failure at any point leaves the host wholly old or
+ * wholly new, at the latest after the next command:
+ *
+ *   1. a mark in the store's pending directory tells the next command to look
+ *   2. the new versions are staged in their slots, and made durable
+ *   3. the journal is written
+ *   4. each slot is swapped with its place on the host, then the refs move
+ *   5. the journal is renamed: before this a crash rolls back, after it the work is finished
+ *   6. the session is brought up to date, and the mark is removed
+ */
+#pragma once
+
+#include "commit/journal.h"
+
+#define PENDING_DIR "pending"
+
+/* Puts a step's new version in its slot. It is not called for deletions, or STEP_IN_PLACE. */
+typedef int stage_function(struct transaction *transaction, struct step *step, int slots,
+			   const char *slot, void *context);
+
+/* Adds the step that takes git's lock on the index; it refuses if somebody has it. */
+int transaction_lock_index(struct transaction *transaction, size_t repository, struct error *err);
+int transaction_run(struct transaction *transaction, stage_function *stage, void *context,
+		    struct error *err);
+
+/* steps.c */
+int steps_apply(struct transaction *transaction, struct error *err);
+/* Gives 1 if the host has since changed a path, so that its old version is still in the slot. */
+int steps_revert(struct transaction *transaction, struct error *err);
+int steps_release_locks(struct transaction *transaction, struct error *err);
+
+/* advance.c: the baseline follows what ephemeral itself did to the host. */
+int advance_after_commit(struct transaction *transaction, struct error *err);
+int advance_after_undo(struct transaction *transaction, struct error *err);
+int advance_after_rollback(struct transaction *transaction, struct error *err);
+
+/* Moves a transaction's directory to where nothing expires it. Gives its new path, or NULL. */
+char *transaction_rescue(const struct session *session, const char *dir, struct error *err);

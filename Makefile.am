@@ -11,7 +11,7 @@ AM_LDFLAGS = -Wl,--as-needed
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
-VERB_SOURCES =
+verb_files =
 check_PROGRAMS =
 
 # Both programs and the unit tests take the objects that they need from one archive.

@@ -10,12 +10,16 @@ struct invocation {
 	struct store store;
 	struct session session;
 	struct changes changes;
+	const char *verb;
+	char *const *args; /* the words after the verb */
 };
 
 /* say.c: ephemeral's own words, on standard error, escaped. */
 void say(const char *format, ...) PRINTF(1);
 /* An indented line under the last one. */
 void say_more(const char *format, ...) PRINTF(1);
+/* Says each line, and empties the list. */
+void say_all(struct strings *lines);
 void say_error(const struct error *err);
 /* Whether output to fd gets colour, by --color, NO_COLOR and TERM. */
 bool say_in_color(const struct settings *settings, int fd);
@@ -24,6 +28,7 @@ bool say_in_color(const struct settings *settings, int fd);
 enum purpose {
 	FOR_READING, /* takes no lock, so a hook can look at a session that is being committed */
 	FOR_WRITING, /* locks a kept session */
+	FOR_UNDO,    /* locks the latest session that has something to take back */
 };
 
 /*
@@ -36,8 +41,40 @@ int pick_lock(struct invocation *call, struct error *err);
 /* Reads call->changes (anew, if they were read before) and selects the PATH arguments. */
 int pick_changes(struct invocation *call, struct error *err);
 
-/* dispatch.c: the absolute path of the program that users run. */
+/* Only finds the session and opens its directory; its record may be damaged. */
+int pick_directory(struct invocation *call, enum purpose purpose, struct error *err);
+int pick_check_pending(const struct session *session, struct error *err);
+/* Takes the lock of the open session alone, whatever its state. */
+int pick_take_lock(struct session *session, struct error *err);
+/* Adds the PATH arguments as absolute paths, of which only the last component may be a link. */
+void pick_paths(const struct invocation *call, struct strings *paths);
+
+/* rest.c: brings sessions to rest. */
+/* Opens the store, takes the owner's rights, and recovers what was interrupted. */
+int rest_open_store(struct invocation *call, struct error *err);
+int rest_recover(const struct store *store, const char *workspace, struct error *err);
+/* Saves what survives a discard. */
+void rest_keepsakes(const struct session *session);
+/* Settles the run that has just ended. Gives 1 if anything may be left to review, else 0. */
+int rest_after_run(struct session *session, struct error *err);
+/* Makes a settled session durable, and kept. */
+int rest_keep(struct session *session, struct error *err);
+/* Loads the record. If it says "running" but nobody runs it, the session is settled and kept. */
+int rest_load(struct session *session, struct error *err);
+void rest_read_boot_id(char id[37]);
+
+/* dispatch.c */
+/* The absolute path of the program that users run. */
 char *dispatch_launcher_path(void);
+/* Becomes the second program, with the words of head and then those of tail. Gives only -1. */
+int dispatch_to_verbs(const char *const *head, char *const *tail, struct error *err);
+
+/* discard.c: removes the open, locked session, with its hooks; or holds it, for an undo. */
+int cli_discard(struct invocation *call, bool hold, struct error *err);
+/* gc.c: now and then, removes what has expired, but never the open session. */
+void cli_expire(const struct invocation *call);
+/* prompt.c: asks what to do with the open, unlocked session until that is settled. */
+int cli_prompt(struct invocation *call, struct error *err);
 
 /* commit.c */
 /*
@@ -45,6 +82,9 @@ char *dispatch_launcher_path(void);
  * holds the lock, and has read the changes since taking it.
  */
 int cli_commit(struct invocation *call, const struct commit_request *request, struct error *err);
+
+/* The request that the options make. */
+struct commit_request cli_commit_request(const struct settings *settings);
 
 /* ask.c */
 /* Waits for one of keys, ignoring all that was typed before. Gives 0 for Ctrl-C or a hang-up. */
@@ -84,7 +124,8 @@ int hooks_run(const struct invocation *call, enum hook_event event, const struct
 
 int verb_run(struct invocation *call, struct error *err);
 int verb_resume(struct invocation *call, struct error *err);
-int verb_finish(struct invocation *call, struct error *err);
+/* The end of a run that left something to review. The launcher hands over to it. */
+int verb_finish(struct invocation *call, const char *session, struct error *err);
 int verb_list(struct invocation *call, struct error *err);
 int verb_status(struct invocation *call, struct error *err);
 int verb_diff(struct invocation *call, struct error *err);

@@ -1,0 +1,32 @@
+bin_PROGRAMS = ephemeral
+pkglibexec_PROGRAMS = ephemeral-verbs
+
+libephemeral_a_SOURCES += \
+	src/cli/cli.h \
+	src/cli/dispatch.c \
+	src/cli/pick.c \
+	src/cli/progress.c \
+	src/cli/progress.h \
+	src/cli/rest.c \
+	src/cli/say.c \
+	src/cli/verbs.c \
+	src/cli/verbs.h
+
+ephemeral_SOURCES = \
+	src/cli/launch.c \
+	src/cli/launch.h \
+	src/cli/main.c \
+	src/cli/run.c
+ephemeral_LDADD = $(CORE_LIBS)
+
+ephemeral_verbs_SOURCES = $(verb_files) \
+	src/cli/ask.c \
+	src/cli/commit.c \
+	src/cli/discard.c \
+	src/cli/finish.c \
+	src/cli/gc.c \
+	src/cli/list.c \
+	src/cli/main-verbs.c \
+	src/cli/prompt.c \
+	src/cli/undo.c
+ephemeral_verbs_LDADD = $(VERB_LIBS)

@@ -265,7 +265,7 @@ int commit_apply(struct session *session, const struct changes *changes,
 	AUTO(strings) struct strings saved = {0};
 
 	transaction.progress = request->progress;
-	transaction.is_partial = plan->counts[FATE_LEAVE] > 0 || request->override_count > 0;
+	transaction.is_partial = plan->is_partial;
 	if (refs_add_to_commit(&transaction, changes, plan, &saved, err) < 0 ||
 	    add_steps(&transaction, &staging, plan, err) < 0 ||
 	    (transaction.is_partial && find_unsealed(&transaction, changes, plan, err) < 0))

@@ -34,6 +34,7 @@ enum fate {
 struct commit_plan {
 	uint8_t *fates; /* an enum fate for each change */
 	size_t counts[FATE_YIELD + 1];
+	bool is_partial; /* the session stays kept */
 	bool leaves_git; /* files are written, and commits stay in the session */
 };
 
@@ -42,11 +43,6 @@ int commit_plan(struct commit_plan *plan, const struct changes *changes,
 		const struct commit_request *request, struct error *err);
 void commit_plan_cleanup(struct commit_plan *plan);
 
-/*
- * Waits for other commits into the session's workspace, and gives a descriptor that keeps the next
- * one waiting. Take it before reading the changes.
- */
-int commit_take_turn(const struct session *session, struct error *err);
 /*
  * The functions below need the owner's rights. All but commit_recover need the session's lock, and
  * the turn. They add to notices whatever the user should know.
@@ -57,6 +53,7 @@ int commit_apply(struct session *session, const struct changes *changes,
 /* Takes back the latest commit of the session, which is then kept. */
 int commit_undo(struct session *session, struct strings *notices, struct error *err);
 bool commit_can_undo(const struct session *session);
+bool commit_is_interrupted(const struct session *session);
 /* Whether any commit or undo in the store is under way, or was interrupted. */
 bool commit_is_pending(const struct store *store);
 /*

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "commit/commit.h"
 #include "commit/slots.h"
 #include "commit/swap.h"
 #include "commit/transaction.h"
@@ -148,14 +149,6 @@ static int newest_first(const void *a, const void *b)
 	return left > right ? -1 : left < right;
 }
 
-static bool is_being_committed(const struct session *session)
-{
-	AUTO(mem) char *mark = path_join(PENDING_DIR, session->name);
-	struct entry entry;
-
-	return fs_stat(session->store->fd, mark, &entry) < 0 || entry.mode;
-}
-
 int expire_sessions(const struct store *store, const struct expiry *expiry, struct strings *removed,
 		    struct strings *notices, struct error *err)
 {
@@ -184,7 +177,7 @@ int expire_sessions(const struct store *store, const struct expiry *expiry, stru
 
 		if (session_open(&session, store, candidates[i].name, &ignored) == 0 &&
 		    session_try_lock(&session, &ignored) > 0 &&
-		    session_load(&session, &ignored) == 0 && !is_being_committed(&session))
+		    session_load(&session, &ignored) == 0 && !commit_is_interrupted(&session))
 			reason = why_expired(&session, expiry, &used);
 		if (!reason || has_late_writes(&session, notices))
 			continue;

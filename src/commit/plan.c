@@ -200,6 +200,7 @@ int commit_plan(struct commit_plan *plan, const struct changes *changes,
 			name);
 	}
 	count_fates(plan, changes);
+	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || request->override_count > 0;
 	return check_roots(fates, changes, err);
 }
 

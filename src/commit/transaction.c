@@ -15,6 +15,7 @@
 #include "git/reflog.h"
 #include "git/update.h"
 
+#define PENDING_DIR "pending"
 #define FINISHED_DIR "finished" /* where a directory goes in one step, to be removed in many */
 
 static const struct repository *repository_of(const struct transaction *transaction,
@@ -339,6 +340,14 @@ static int recover_session(struct session *session, bool wait, struct strings *n
 	return recover_transaction(session, bytes_text(&dir), notices, err);
 }
 
+bool commit_is_interrupted(const struct session *session)
+{
+	AUTO(mem) char *mark = path_join(PENDING_DIR, session->name);
+	struct entry entry;
+
+	return fs_stat(session->store->fd, mark, &entry) < 0 || entry.mode;
+}
+
 bool commit_is_pending(const struct store *store)
 {
 	AUTO(fd) int pending = fs_open_dir(store->fd, PENDING_DIR);
@@ -376,19 +385,4 @@ int commit_recover(const struct store *store, const char *workspace, struct stri
 		strings_add(notices, err->message);
 	}
 	return 0;
-}
-
-int commit_take_turn(const struct session *session, struct error *err)
-{
-	AUTO(fd) int fd = fs_open_dir(AT_FDCWD, session->layout.workspace);
-
-	/* Some network filesystems cannot lock a directory. Sessions of one store then share its.
-	 */
-	if (fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0)
-		return fd_take(&fd);
-	fd_cleanup(&fd);
-	fd = fs_open_dir(session->store->fd, "");
-	if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0)
-		return error_errno(err, "cannot lock %s", session->layout.workspace);
-	return fd_take(&fd);
 }

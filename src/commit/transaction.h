@@ -13,8 +13,6 @@
 
 #include "commit/journal.h"
 
-#define PENDING_DIR "pending"
-
 /* Puts a step's new version in its slot. It is not called for deletions, or STEP_IN_PLACE. */
 typedef int stage_function(struct transaction *transaction, struct step *step, int slots,
 			   const char *slot, void *context);

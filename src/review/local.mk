@@ -14,10 +14,14 @@ libephemeral_a_SOURCES += \
 	src/review/diff.h \
 	src/review/draw.c \
 	src/review/draw.h \
+	src/review/fields.c \
+	src/review/fields.h \
 	src/review/fold.c \
 	src/review/fold.h \
 	src/review/grid.c \
 	src/review/grid.h \
+	src/review/heading.c \
+	src/review/heading.h \
 	src/review/history.c \
 	src/review/history.h \
 	src/review/hunks.c \

@@ -2,6 +2,7 @@
  * A session's lock file has two locks, on bytes 0 and 1. The first belongs to whoever may change
  * the session. The second is held by its sandbox, which outlives a killed ephemeral for a moment.
  */
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/fs.h"
@@ -64,8 +65,27 @@ int session_lock_new(struct session *session, struct error *err)
 	return take_lock(session, F_OFD_SETLKW, err) < 0 ? -1 : 0;
 }
 
+static int lock_directory(int dir, const char *path)
+{
+	AUTO(fd) int fd = fs_open_dir(dir, path);
+
+	return fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0 ? -1 : fd_take(&fd);
+}
+
+int session_take_turn(struct session *session, struct error *err)
+{
+	if (session->turn < 0)
+		session->turn = lock_directory(AT_FDCWD, session->layout.workspace);
+	/* Some network filesystems cannot lock a directory; the store's lock then has to do. */
+	if (session->turn < 0)
+		session->turn = lock_directory(session->store->fd, "");
+	return session->turn < 0 ? error_errno(err, "cannot lock %s", session->layout.workspace)
+				 : 0;
+}
+
 void session_unlock(struct session *session)
 {
+	fd_cleanup(&session->turn);
 	fd_cleanup(&session->lock);
 }
 

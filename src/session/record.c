@@ -316,7 +316,7 @@ int session_load(struct session *session, struct error *err)
 void session_cleanup(struct session *session)
 {
 	forget_record(session);
-	fd_cleanup(&session->lock);
+	session_unlock(session);
 	fd_cleanup(&session->fd);
 	free(session->name);
 	free(session->path);

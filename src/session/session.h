@@ -30,6 +30,7 @@ struct session {
 	char *path;
 	int fd;
 	int lock; /* -1 unless we hold it */
+	int turn; /* likewise: the workspace's lock, which a commit holds too */
 
 	char id[17]; /* random; unlike the name, it is never used again */
 	enum session_state state;
@@ -53,7 +54,7 @@ struct session {
 };
 
 #define STORE_INIT ((struct store){.fd = -1, .sessions = -1})
-#define SESSION_INIT ((struct session){.fd = -1, .lock = -1})
+#define SESSION_INIT ((struct session){.fd = -1, .lock = -1, .turn = -1})
 
 extern const char *const session_state_names[SESSION_STATE_COUNT];
 
@@ -85,6 +86,8 @@ void session_forget_repositories(struct session *session);
 int session_try_lock(struct session *session, struct error *err);
 /* Waits for the lock of a session that was just made, which a listing may hold for a moment. */
 int session_lock_new(struct session *session, struct error *err);
+/* Waits for other commits into the workspace, and keeps the next one waiting until the unlock. */
+int session_take_turn(struct session *session, struct error *err);
 void session_unlock(struct session *session);
 /* A descriptor that keeps the next holder of the lock waiting until all its copies are closed. */
 int session_mark_alive(const struct session *session, struct error *err);

@@ -1,0 +1,169 @@
+/* ephemeral commit */
+#include <signal.h>
+#include <string.h>
+
+#include "base/escape.h"
+#include "cli/cli.h"
+#include "cli/progress.h"
+#include "review/json.h"
+#include "review/words.h"
+
+struct commit_request cli_commit_request(const struct settings *settings)
+{
+	static const enum resolution resolutions[] = {
+		[CONFLICT_REFUSE] = RESOLVE_REFUSE,
+		[CONFLICT_TAKE_HOST] = RESOLVE_HOST,
+		[CONFLICT_TAKE_SESSION] = RESOLVE_SESSION,
+	};
+
+	return (struct commit_request){
+		.on_conflict = resolutions[settings->on_conflict],
+		.allow_sensitive = settings->on_sensitive == SENSITIVE_ALLOW,
+		.skip_sensitive = settings->on_sensitive == SENSITIVE_SKIP,
+	};
+}
+
+static const char *action_of(const struct change *change, enum fate fate)
+{
+	static const char *const actions[] = {
+		[CHANGE_ADDED] = "add",	 [CHANGE_MODIFIED] = "modify", [CHANGE_DELETED] = "delete",
+		[CHANGE_MODE] = "chmod", [CHANGE_TYPE] = "replace",
+	};
+
+	if (fate == FATE_WRITE)
+		return change->conflict ? "overwrite" : actions[change->kind];
+	if (fate == FATE_YIELD)
+		return change->move && change->move->saved_aside ? "set aside" : "keep host";
+	return change->selected ? "skip" : NULL;
+}
+
+static void print_plan(const struct changes *changes, const struct commit_plan *plan)
+{
+	for (size_t i = 0; i < changes->count; i++) {
+		const char *action = action_of(&changes->items[i], plan->fates[i]);
+		AUTO(mem) char *name = escape_text(changes_name(changes, &changes->items[i]));
+
+		if (action)
+			printf("%-10s%s\n", action, name);
+	}
+	say("a dry run: nothing was written");
+}
+
+/* Hooks hear of just what is written. */
+static int describe_for_hooks(struct invocation *call, const struct commit_plan *plan,
+			      enum session_state state, struct bytes *status, struct error *err)
+{
+	enum session_state actual = call->session.state;
+	struct changes *changes = &call->changes;
+	AUTO(mem) bool *selected = mem_zeroed(changes->count, sizeof(bool));
+
+	for (size_t i = 0; i < changes->count; i++) {
+		selected[i] = changes->items[i].selected;
+		changes->items[i].selected = plan->fates[i] == FATE_WRITE;
+	}
+	call->session.state = state;
+
+	int result = json_describe(changes, false, status, err);
+
+	call->session.state = actual;
+	for (size_t i = 0; i < changes->count; i++)
+		changes->items[i].selected = selected[i];
+	return result;
+}
+
+static void say_outcome(const struct invocation *call, const struct commit_plan *plan)
+{
+	const struct changes *changes = &call->changes;
+	const char *name = call->session.name;
+	AUTO(bytes) struct bytes count = {0};
+	size_t overruled = 0;
+
+	for (size_t i = 0; i < changes->count; i++)
+		overruled += plan->fates[i] == FATE_YIELD && changes->items[i].repository < 0;
+	words_count(&count, plan->counts[FATE_WRITE], "change");
+	say("committed %s; take that back with: ephemeral undo %s", bytes_text(&count), name);
+	if (overruled > 0)
+		say_more("the host keeps its own version of %zu in conflict", overruled);
+	if (plan->leaves_git)
+		say_more("the host's git history was left alone; the session's commits stay in it");
+	if (call->session.state == SESSION_KEPT)
+		say_more("the rest stays in session %s", name);
+}
+
+/* A commit survives being killed, but a key press should not leave it to the next command. */
+static int apply(struct invocation *call, const struct commit_plan *plan,
+		 struct commit_request request, struct error *err)
+{
+	AUTO(strings) struct strings notices = {0};
+	sigset_t stopping, usual;
+
+	sigemptyset(&stopping);
+	sigaddset(&stopping, SIGHUP);
+	sigaddset(&stopping, SIGINT);
+	sigaddset(&stopping, SIGPIPE);
+	sigaddset(&stopping, SIGTERM);
+	sigaddset(&stopping, SIGXFSZ);
+	signal(SIGXFSZ, SIG_IGN);
+	sigprocmask(SIG_BLOCK, &stopping, &usual);
+	request.progress = call->settings.quiet ? NULL : progress_show;
+
+	int result = commit_apply(&call->session, &call->changes, plan, &request, &notices, err);
+
+	progress_end();
+	if (result == 0 && !call->settings.quiet)
+		say_outcome(call, plan);
+	say_all(&notices);
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+	return result;
+}
+
+int cli_commit(struct invocation *call, const struct commit_request *request, struct error *err)
+{
+	const struct settings *settings = &call->settings;
+	AUTO(commit_plan) struct commit_plan plan = {0};
+	AUTO(bytes) struct bytes before = {0};
+	AUTO(bytes) struct bytes after = {0};
+
+	if (commit_plan(&plan, &call->changes, request, err) < 0)
+		return -1;
+	if (settings->dry_run) {
+		print_plan(&call->changes, &plan);
+		return 0;
+	}
+	if (plan.counts[FATE_LEAVE] > 0 && plan.counts[FATE_LEAVE] == call->changes.count) {
+		say("nothing was left to commit; it all stays in session %s", call->session.name);
+		return 0;
+	}
+
+	enum session_state next = plan.is_partial ? SESSION_KEPT : SESSION_COMMITTED;
+
+	if ((hooks_exist(settings, HOOK_PRE_COMMIT) &&
+	     (describe_for_hooks(call, &plan, SESSION_KEPT, &before, err) < 0 ||
+	      hooks_run(call, HOOK_PRE_COMMIT, &before, err) < 0)) ||
+	    (hooks_exist(settings, HOOK_POST_COMMIT) &&
+	     describe_for_hooks(call, &plan, next, &after, err) < 0) ||
+	    apply(call, &plan, *request, err) < 0)
+		return -1;
+	session_unlock(&call->session);
+	cli_expire(call);
+	return after.size > 0 ? hooks_run(call, HOOK_POST_COMMIT, &after, err) : 0;
+}
+
+int verb_commit(struct invocation *call, struct error *err)
+{
+	struct commit_request request = cli_commit_request(&call->settings);
+	const char *expected = call->settings.expect;
+
+	if (pick_session(call, FOR_WRITING, err) < 0 || pick_changes(call, err) < 0)
+		return -1;
+	if (expected && strcasecmp(expected, call->changes.digest) != 0) {
+		(void)error_refuse(
+			err,
+			"nothing was committed: the changes no longer have the expected digest");
+		return error_hint(err, "look again: ephemeral status %s", call->session.name);
+	}
+	if (!call->settings.quiet)
+		ARRAY_EACH(notice, &call->changes.notices)
+			say("%s", *notice);
+	return cli_commit(call, &request, err);
+}

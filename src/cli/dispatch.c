@@ -1,0 +1,57 @@
+/* How the two programs find each other: side by side in a build, or where they were installed. */
+#include <unistd.h>
+
+#include "base/path.h"
+#include "cli/cli.h"
+
+/* The path from one installed directory to another holds wherever the tree was moved to. */
+static char *relocate(const char *here, const char *from, const char *to)
+{
+	AUTO(mem) char *common = text_copy(from);
+	AUTO(bytes) struct bytes way = {0};
+
+	while (!path_below(to, common)) {
+		char *parent = path_parent(common);
+
+		free(common);
+		common = parent;
+		bytes_add_text(&way, "../");
+	}
+	bytes_add_text(&way, path_below(to, common));
+	return path_absolute(here, bytes_text(&way));
+}
+
+static char *find_program(const char *name, const char *our_dir, const char *its_dir)
+{
+	AUTO(mem) char *self = realpath("/proc/self/exe", NULL);
+	AUTO(mem) char *here = path_parent(self ? self : "/");
+	AUTO(mem) char *moved = relocate(here, our_dir, its_dir);
+	const char *dirs[] = {here, moved};
+
+	for (size_t i = 0; i < LENGTH(dirs); i++) {
+		char *path = path_join(dirs[i], name);
+
+		if (access(path, X_OK) == 0)
+			return path;
+		free(path);
+	}
+	return path_join(its_dir, name);
+}
+
+char *dispatch_launcher_path(void)
+{
+	return find_program("ephemeral", PKGLIBEXECDIR, BINDIR);
+}
+
+int dispatch_to_verbs(const char *const *head, char *const *tail, struct error *err)
+{
+	AUTO(strings) struct strings argv = {0};
+
+	strings_take(&argv, find_program("ephemeral-verbs", BINDIR, PKGLIBEXECDIR));
+	strings_add_all(&argv, head);
+	strings_add_all(&argv, (const char *const *)tail);
+	fflush(NULL);
+	execv(argv.items[0], argv.items);
+	(void)error_errno(err, "cannot run %s", argv.items[0]);
+	return error_hint(err, "it is a part of ephemeral: install that again");
+}

@@ -1,0 +1,183 @@
+/* The end of a run: the summary, then a commit, a discard, the prompt, or word of what to do. */
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "review/json.h"
+
+struct report {
+	int fd;
+	struct bytes text;
+};
+
+static void report_cleanup(struct report *report)
+{
+	fd_cleanup(&report->fd);
+	bytes_cleanup(&report->text);
+}
+
+/* Before any commit, which could put a link of the agent's in its place. */
+static int report_open(struct report *report, const char *path, struct error *err)
+{
+	report->fd = path ? open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666) : -1;
+	return path && report->fd < 0 ? error_errno(err, "cannot write the report to %s", path) : 0;
+}
+
+/* The changes can only be described while they exist, so this comes before the state does. */
+static int report_prepare(struct report *report, struct invocation *call, enum session_state state,
+			  struct error *err)
+{
+	enum session_state actual = call->session.state;
+
+	if (report->fd < 0)
+		return 0;
+	bytes_truncate(&report->text, 0);
+	call->session.state = state;
+
+	int result = json_describe(&call->changes, true, &report->text, err);
+
+	call->session.state = actual;
+	return result;
+}
+
+static int report_write(struct report *report, const char *path, struct error *err)
+{
+	struct stat status;
+
+	if (report->fd >= 0 && (fstat(report->fd, &status) < 0 ||
+				(S_ISREG(status.st_mode) && ftruncate(report->fd, 0) < 0) ||
+				fd_write(report->fd, report->text.data, report->text.size) < 0 ||
+				close(fd_take(&report->fd)) < 0))
+		return error_errno(err, "cannot write the report to %s", path);
+	return 0;
+}
+
+static bool has_notable_change(const struct changes *changes)
+{
+	ARRAY_EACH(change, changes)
+		if (changes_is_notable(change))
+			return true;
+	return false;
+}
+
+static void say_kept(const struct invocation *call)
+{
+	const char *name = call->session.name;
+
+	if (call->settings.quiet)
+		return;
+	say("session %s is kept", name);
+	say_more("look:    ephemeral diff %s", name);
+	say_more("decide:  ephemeral commit %s, or ephemeral discard %s", name, name);
+}
+
+/* Someone may have worked on the session since it was read. */
+static int lock_unchanged(struct invocation *call, struct error *err)
+{
+	int64_t changed = call->session.changed;
+
+	if (pick_lock(call, err) < 0)
+		return -1;
+	if (call->session.changed != changed)
+		return error_refuse(err, "session %s was changed by another command, and is kept",
+				    call->session.name);
+	return 0;
+}
+
+/* A session that was committed from stays, so that this can be undone. */
+static int remove_empty(struct invocation *call, struct error *err)
+{
+	if (lock_unchanged(call, err) < 0)
+		return -1;
+	if (!call->settings.quiet)
+		say_all(&call->changes.notices);
+	if (commit_can_undo(&call->session))
+		return session_set_state(&call->session, SESSION_COMMITTED, err);
+	return session_remove(&call->session, err);
+}
+
+static int commit_all(struct invocation *call, struct report *report, struct error *err)
+{
+	struct commit_request request = cli_commit_request(&call->settings);
+	struct error ignored;
+
+	if (lock_unchanged(call, err) == 0 && pick_changes(call, err) == 0 &&
+	    report_prepare(report, call, SESSION_COMMITTED, err) == 0 &&
+	    cli_commit(call, &request, err) == 0) {
+		if (call->session.state == SESSION_COMMITTED)
+			return 0;
+		return report_prepare(report, call, call->session.state, err);
+	}
+	report_prepare(report, call, SESSION_KEPT, &ignored);
+	return error_hint(err, "session %s is kept", call->session.name);
+}
+
+static bool can_prompt(const struct settings *settings)
+{
+	return settings->ending == END_ASK && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+static int end_session(struct invocation *call, bool is_refused, struct report *report,
+		       struct error *err)
+{
+	const struct settings *settings = &call->settings;
+	bool is_empty = call->changes.count == 0 && settings->ending != END_KEEP;
+	bool goes = settings->ending == END_DISCARD || is_empty;
+	bool asks = !goes && !is_refused && can_prompt(settings);
+
+	if (report_prepare(report, call, goes ? SESSION_DISCARDED : SESSION_KEPT, err) < 0)
+		return -1;
+	if (!asks && !settings->quiet && (is_refused || !goes) &&
+	    cli_summary(call, stderr, err) < 0)
+		return -1;
+	if (settings->ending == END_DISCARD)
+		return lock_unchanged(call, err) < 0 ? -1 : cli_discard(call, false, err);
+	if (is_empty)
+		return remove_empty(call, err);
+	if (asks)
+		return cli_prompt(call, err);
+	if (settings->ending == END_COMMIT && !is_refused && call->session.exit_status == 0)
+		return commit_all(call, report, err);
+	if (settings->ending == END_COMMIT && !is_refused)
+		say("nothing was committed: %s exited %d", call->session.program,
+		    call->session.exit_status);
+	say_kept(call);
+	return 0;
+}
+
+static int run_hooks_after(struct invocation *call, struct error *err)
+{
+	AUTO(bytes) struct bytes status = {0};
+
+	if (!hooks_exist(&call->settings, HOOK_POST_RUN))
+		return 0;
+	if (json_describe(&call->changes, true, &status, err) < 0)
+		return -1;
+	return hooks_run(call, HOOK_POST_RUN, &status, err);
+}
+
+int verb_finish(struct invocation *call, const char *name, struct error *err)
+{
+	AUTO(report) struct report report = {.fd = -1};
+	struct error second;
+
+	strings_cleanup(&call->settings.rest); /* the command, which is no list of paths */
+	if (report_open(&report, call->settings.report, err) < 0 ||
+	    rest_open_store(call, err) < 0 ||
+	    session_open(&call->session, &call->store, name, err) < 0 ||
+	    session_load(&call->session, err) < 0 || pick_changes(call, err) < 0 ||
+	    run_hooks_after(call, err) < 0)
+		return error_hint(err, "session %s is kept", name);
+	/* Standard output was the command's alone, and whoever reads it need not wait for us. */
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+
+	int status = call->session.exit_status;
+	bool is_refused = call->settings.fail_on_change && has_notable_change(&call->changes);
+	int ended = end_session(call, is_refused, &report, err);
+
+	if (report_write(&report, call->settings.report, ended < 0 ? &second : err) < 0 ||
+	    ended < 0)
+		return -1;
+	if (is_refused)
+		say("%s changed files, and --fail-on-change was given", call->session.program);
+	return is_refused && status == 0 ? STATUS_REFUSED : status;
+}

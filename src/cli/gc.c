@@ -1,0 +1,47 @@
+/* ephemeral gc */
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/cli.h"
+#include "commit/expire.h"
+
+#define STAMP "expired"
+#define INTERVAL (3600 * SECOND)
+
+void cli_expire(const struct invocation *call)
+{
+	const struct settings *settings = &call->settings;
+	struct expiry expiry = {settings->undo_age, settings->undo_size, -1, call->session.name,
+				false};
+	AUTO(strings) struct strings removed = {0};
+	AUTO(strings) struct strings notices = {0};
+	struct entry stamp;
+	struct error ignored;
+
+	if (fs_stat(call->store.fd, STAMP, &stamp) < 0 ||
+	    llabs(clock_now() - stamp.mtime) < INTERVAL)
+		return;
+	unlinkat(call->store.fd, STAMP, 0);
+	fs_create(call->store.fd, STAMP, "", 0, 0600);
+	expire_sessions(&call->store, &expiry, &removed, &notices, &ignored);
+	say_all(&notices);
+}
+
+int verb_gc(struct invocation *call, struct error *err)
+{
+	const struct settings *settings = &call->settings;
+	struct expiry expiry = {settings->undo_age, settings->undo_size, settings->kept_age, NULL,
+				settings->dry_run};
+	AUTO(strings) struct strings removed = {0};
+	AUTO(strings) struct strings notices = {0};
+
+	if (rest_open_store(call, err) < 0)
+		return -1;
+
+	int result = expire_sessions(&call->store, &expiry, &removed, &notices, err);
+
+	ARRAY_EACH(line, &removed)
+		printf("%s %s\n", settings->dry_run ? "would remove" : "removed", *line);
+	say_all(&notices);
+	return result;
+}

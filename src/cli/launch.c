@@ -1,0 +1,262 @@
+/*
+ * The launcher stays in the user's own namespaces, since it goes on to become the program that
+ * prompts. Whatever needs the owner's rights is done in a child.
+ */
+#include "cli/launch.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/owner.h"
+#include "base/path.h"
+#include "changes/layers.h"
+#include "changes/observer.h"
+#include "changes/settle.h"
+#include "git/pin.h"
+#include "git/work.h"
+#include "review/heading.h"
+#include "review/notices.h"
+#include "sandbox/sandbox.h"
+
+static int recover(void *store, struct error *err)
+{
+	return owner_take_rights(err) < 0 ? -1 : rest_recover(store, NULL, err);
+}
+
+int launch_open_store(struct invocation *call, bool create, struct error *err)
+{
+	if (store_open(&call->store, call->settings.state_dir, create, err) < 0)
+		return -1;
+	return commit_is_pending(&call->store) ? process_call(recover, &call->store, err) : 0;
+}
+
+int launch_create_session(struct invocation *call, const struct policy *policy, const char *name,
+			  struct error *err)
+{
+	struct session *session = &call->session;
+
+	if (session_create(session, &call->store, name, err) < 0)
+		return -1;
+	strings_add_all(&session->argv, (const char *const *)policy->argv.items);
+	session->cwd = text_copy(policy->cwd);
+	return 0;
+}
+
+/* Whether anybody will look at the changes. If not, nothing is done to find them. */
+static bool is_reviewed(const struct launch *launch)
+{
+	const struct settings *settings = &launch->call->settings;
+
+	return !launch->beneath &&
+	       (launch->is_resumed || settings->ending != END_DISCARD || settings->fail_on_change ||
+		settings->report || hooks_exist(settings, HOOK_POST_RUN) ||
+		hooks_exist(settings, HOOK_POST_DISCARD));
+}
+
+static void describe_run(struct session *session, const struct policy *policy)
+{
+	layout_cleanup(&session->layout);
+	layout_copy(&session->layout, &policy->layout);
+	strings_cleanup(&session->remembered);
+	strings_add_all(&session->remembered, (const char *const *)policy->remembered.items);
+	free(session->program);
+	session->program = text_copy(path_name(policy->argv.items[0]));
+	session->state = SESSION_RUNNING;
+	session->exit_status = -1;
+	session->ended = 0;
+	rest_read_boot_id(session->boot_id);
+}
+
+/* While the session has commits of its own, its refs stay as it first saw them. */
+static int prepare(void *context, struct error *err)
+{
+	const struct launch *launch = context;
+	struct session *session = &launch->call->session;
+	int keeps_pin = !is_reviewed(launch);
+
+	if (launch->is_resumed && (owner_take_rights(err) < 0 || settle_again(session, err) < 0 ||
+				   (keeps_pin = git_work_is_pending(session, err)) < 0))
+		return -1;
+	describe_run(session, launch->policy);
+	session->started = clock_now() + 1;
+	if (!keeps_pin)
+		pin_find_repositories(session);
+	if (session_save(session, launch->is_resumed, err) < 0 || layers_prepare(session, err) < 0)
+		return -1;
+	return keeps_pin ? 0 : pin_take(session, err);
+}
+
+static int run_hooks_before(const struct launch *launch, struct error *err)
+{
+	struct invocation *call = launch->call;
+	AUTO(bytes) struct bytes status = {0};
+
+	if (launch->beneath || !hooks_exist(&call->settings, HOOK_PRE_RUN))
+		return 0;
+	if (!launch->is_resumed)
+		describe_run(&call->session, launch->policy);
+	heading_without_changes(&call->session, &status);
+	return hooks_run(call, HOOK_PRE_RUN, &status, err);
+}
+
+/* The path of a layer's directory, kept in paths; NULL if the session has none. */
+static char *existing(const struct session *session, size_t layer, const char *part,
+		      struct strings *paths)
+{
+	strings_take(paths, session_layer_path(session, layer, part));
+	return access(paths->items[paths->count - 1], F_OK) == 0 ? paths->items[paths->count - 1]
+								 : NULL;
+}
+
+static struct sandbox_layer describe_layer(const struct launch *launch, size_t index,
+					   struct strings *paths)
+{
+	const struct session *session = &launch->call->session, *beneath = launch->beneath;
+	struct sandbox_layer layer = {.upper = existing(session, index, "upper", paths)};
+
+	if (session->layout.layers.items[index].kind == LAYER_PRIVATE)
+		return layer;
+	layer.work = existing(session, index, "work", paths);
+	if (!beneath) {
+		layer.lowers[0] = existing(session, index, "pin", paths);
+	} else if (index < beneath->layout.layers.count) {
+		layer.lowers[0] = existing(beneath, index, "upper", paths);
+		layer.lowers[1] = existing(beneath, index, "pin", paths);
+	}
+	return layer;
+}
+
+static int run_sandbox(const struct launch *launch, int alive, struct sandbox_result *result,
+		       struct error *err)
+{
+	const struct session *session = &launch->call->session;
+	const struct policy *policy = launch->policy;
+	AUTO(mem)
+	struct sandbox_layer *layers = mem_zeroed(policy->layout.layers.count, sizeof(*layers));
+	AUTO(strings) struct strings paths = {0};
+	AUTO(strings) struct strings env = {0};
+
+	for (size_t i = 0; i < policy->layout.layers.count; i++)
+		layers[i] = describe_layer(launch, i, &paths);
+	strings_add_all(&env, (const char *const *)policy->env.items);
+	strings_take(&env, text_format("EPHEMERAL_SESSION=%s",
+				       (launch->beneath ? launch->beneath : session)->name));
+
+	struct sandbox sandbox = {
+		.layout = &policy->layout,
+		.layers = layers,
+		.argv = (const char *const *)policy->argv.items,
+		.env = (const char *const *)env.items,
+		.cwd = policy->cwd,
+		.hostname = policy->hostname,
+		.host_network = policy->host_network,
+		.attached = true,
+		.not_before = is_reviewed(launch) ? session->started : 0,
+		.timeout = launch->call->settings.timeout,
+		.alive_fd = alive,
+	};
+
+	return sandbox_run(&sandbox, result, err);
+}
+
+static int run_command(const struct launch *launch, struct error *err)
+{
+	struct session *session = &launch->call->session;
+	AUTO(fd) int alive = session_mark_alive(session, err);
+	struct observer observer = {.socket = -1};
+	struct sandbox_result result = {0};
+
+	if (alive < 0 ||
+	    (is_reviewed(launch) && observer_start(&observer, session, alive, err) < 0))
+		return -1;
+
+	int ran = run_sandbox(launch, alive, &result, err);
+
+	observer_stop(&observer);
+	session->ended = clock_now();
+	session->exit_status = ran < 0		  ? err->status
+			       : result.timed_out ? STATUS_LIMIT
+						  : result.status;
+	if (ran == 0 && result.timed_out)
+		say("%s was ended: it reached the --timeout", session->program);
+	return ran;
+}
+
+static void say_dropped(const struct session *session)
+{
+	AUTO(strings) struct strings notices = {0};
+
+	notices_collect(&(struct changes){.session = session}, &notices);
+	say_all(&notices);
+}
+
+/* Gives 1 if the session is kept, for the second program to finish; 0 if it is to be removed. */
+static int settle(void *context, struct error *err)
+{
+	const struct launch *launch = context;
+	const struct settings *settings = &launch->call->settings;
+	struct session *session = &launch->call->session;
+	int changed = rest_after_run(session, err);
+
+	if (changed < 0)
+		return -1;
+	if (changed || launch->is_resumed || settings->ending == END_KEEP || settings->report ||
+	    hooks_exist(settings, HOOK_POST_RUN) ||
+	    (settings->ending == END_DISCARD && hooks_exist(settings, HOOK_POST_DISCARD))) {
+		/* What is about to be discarded need not be waited for. */
+		if (settings->ending == END_DISCARD && !launch->is_resumed)
+			return session_set_state(session, SESSION_KEPT, err) < 0 ? -1 : 1;
+		return rest_keep(session, err) < 0 ? -1 : 1;
+	}
+	if (!settings->quiet && settings->ending != END_DISCARD)
+		say_dropped(session);
+	return 0;
+}
+
+/* The command never ran. A resumed session goes back to what it was. */
+static int abandon(const struct launch *launch)
+{
+	struct session *session = &launch->call->session;
+	struct error second;
+
+	if (!launch->is_resumed ? session_remove(session, &second) < 0
+				: session->state == SESSION_RUNNING &&
+					  process_call(settle, (void *)launch, &second) < 0)
+		say_error(&second);
+	return -1;
+}
+
+static int start(const struct launch *launch, struct error *err)
+{
+	ARRAY_EACH(warning, &launch->policy->warnings)
+		say("%s", *warning);
+	if (run_hooks_before(launch, err) < 0)
+		return -1;
+	if (!launch->is_resumed)
+		return prepare((void *)launch, err);
+	if (process_call(prepare, (void *)launch, err) < 0)
+		return -1;
+	return session_load(&launch->call->session, err);
+}
+
+int launch_run(const struct launch *launch, struct error *err)
+{
+	struct invocation *call = launch->call;
+	struct session *session = &call->session;
+	int kept = 0;
+
+	if (start(launch, err) < 0 || run_command(launch, err) < 0)
+		return abandon(launch);
+	if (is_reviewed(launch))
+		kept = process_call(settle, (void *)launch, err);
+	else
+		rest_keepsakes(session);
+	if (kept < 0)
+		return error_hint(err, "nothing is lost: the session is %s", session->name);
+	if (!kept)
+		return session_remove(session, err) < 0 ? -1 : session->exit_status;
+	return dispatch_to_verbs((const char *const[]){"finish", session->name, call->verb, NULL},
+				 call->args, err);
+}

@@ -1,0 +1,82 @@
+/* ephemeral list */
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/path.h"
+#include "cli/cli.h"
+#include "review/heading.h"
+#include "review/words.h"
+
+/* Gives whether it is to be listed. One that cannot be opened is mentioned, and hides no other. */
+static bool open_listed(const struct invocation *call, const char *name, struct session *session)
+{
+	struct error err, ignored;
+
+	if (session_open(session, &call->store, name, &err) < 0)
+		return false;
+	if (rest_load(session, &err) == 0)
+		return call->settings.all || !session_is_held(session);
+	if (session_is_stillborn(session)) {
+		if (session_try_lock(session, &ignored) > 0 && session_is_stillborn(session))
+			session_remove(session, &ignored);
+	} else if (err.code != ENOENT) {
+		say_error(&err);
+	}
+	return false;
+}
+
+static void print_row(const struct session *session, int name_width)
+{
+	const char *home = getenv("HOME");
+	const char *in_home = home && *home ? path_below(session->layout.workspace, home) : NULL;
+	AUTO(mem) char *workspace = escape_text(in_home ? in_home : session->layout.workspace);
+	AUTO(mem) char *program = escape_text(session->program);
+	AUTO(bytes) struct bytes age = {0};
+	int64_t since = session->state == SESSION_RUNNING ? session->started : session->changed;
+
+	words_duration(&age, clock_now() - since);
+	printf("%-*s  %-9s  %-8s  %-10s  %s%s\n", name_width, session->name,
+	       session_state_names[session->state], bytes_text(&age), program, in_home ? "~/" : "",
+	       workspace);
+}
+
+static int widest(const struct strings *names)
+{
+	size_t width = strlen("SESSION");
+
+	ARRAY_EACH(name, names)
+		width = strlen(*name) > width ? strlen(*name) : width;
+	return (int)width;
+}
+
+int verb_list(struct invocation *call, struct error *err)
+{
+	AUTO(strings) struct strings names = {0};
+	AUTO(bytes) struct bytes objects = {0};
+	size_t count = 0;
+
+	if (rest_open_store(call, err) < 0 || store_list(&call->store, &names, err) < 0)
+		return -1;
+
+	int width = widest(&names);
+
+	ARRAY_EACH(name, &names) {
+		AUTO(session) struct session session = SESSION_INIT;
+
+		if (!open_listed(call, *name, &session))
+			continue;
+		if (call->settings.json) {
+			bytes_add_text(&objects, count++ ? ",\n" : "");
+			heading_for_list(&session, &objects);
+			continue;
+		}
+		if (count++ == 0)
+			printf("%-*s  %-9s  %-8s  %-10s  %s\n", width, "SESSION", "STATE", "SINCE",
+			       "COMMAND", "WORKSPACE");
+		print_row(&session, width);
+	}
+	if (call->settings.json)
+		printf("[%s]\n", bytes_text(&objects));
+	return 0;
+}

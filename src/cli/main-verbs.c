@@ -1,0 +1,34 @@
+/*
+ * The second program, in libexec. It serves the verbs that need libgit2 or ncurses, which take
+ * longer to load than a sandbox takes to start.
+ */
+#include "cli/verbs.h"
+
+static const struct {
+	enum verb_mask mask;
+	verb_function *function;
+} functions[] = {
+	{VERB_LIST, verb_list},	    {VERB_STATUS, verb_status}, {VERB_DIFF, verb_diff},
+	{VERB_REVIEW, verb_review}, {VERB_COMMIT, verb_commit}, {VERB_DISCARD, verb_discard},
+	{VERB_UNDO, verb_undo},	    {VERB_GC, verb_gc},
+};
+
+/* The launcher's words are "finish SESSION VERB ARGS...", the last two as the user gave them. */
+static int finish(struct invocation *call, struct error *err)
+{
+	return verb_finish(call, call->args[-2], err);
+}
+
+int main(int argc, char **argv)
+{
+	bool finishing = argc >= 4 && text_equal(argv[1], "finish");
+	const struct verb *verb = argc > 1 ? verbs_find(argv[finishing ? 3 : 1]) : NULL;
+
+	if (verb && finishing)
+		return verbs_invoke(verb, finish, argv + 4);
+	for (size_t i = 0; verb && i < LENGTH(functions); i++)
+		if (functions[i].mask == verb->mask)
+			return verbs_invoke(verb, functions[i].function, argv + 2);
+	say("this program is a part of ephemeral, and not meant to be run by itself");
+	return STATUS_FAILED;
+}

@@ -1,0 +1,197 @@
+/* Finds the session that a verb is about. */
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "cli/cli.h"
+#include "policy/policy.h"
+
+enum {
+	LOCK_ATTEMPTS = 100,
+	NAMES_LISTED = 10
+};
+
+struct search {
+	enum purpose purpose;
+	const char *prefix; /* or: */
+	char *workspace;
+	struct strings matches, others, damaged;
+	int64_t latest;
+};
+
+static void search_cleanup(struct search *search)
+{
+	free(search->workspace);
+	strings_cleanup(&search->matches);
+	strings_cleanup(&search->others);
+	strings_cleanup(&search->damaged);
+}
+
+static bool is_wanted(const struct session *session, enum purpose purpose)
+{
+	if (purpose == FOR_UNDO)
+		return session->state == SESSION_DISCARDED || commit_can_undo(session);
+	return !session_is_held(session);
+}
+
+static void consider(struct search *search, const struct store *store, const char *name)
+{
+	AUTO(session) struct session session = SESSION_INIT;
+	struct error ignored;
+
+	if ((search->prefix && !text_after(name, search->prefix)) ||
+	    session_open(&session, store, name, &ignored) < 0)
+		return;
+	if (session_load(&session, &ignored) < 0) {
+		if (!session_is_stillborn(&session))
+			strings_add(search->prefix ? &search->matches : &search->damaged, name);
+	} else if (!search->prefix && !text_equal(session.layout.workspace, search->workspace)) {
+		return;
+	} else if (!is_wanted(&session, search->purpose)) {
+		strings_add(&search->others, name);
+	} else if (search->prefix || search->purpose != FOR_UNDO) {
+		strings_add(&search->matches, name);
+	} else if (session.changed > search->latest) {
+		search->latest = session.changed;
+		strings_cleanup(&search->matches);
+		strings_add(&search->matches, name);
+	}
+}
+
+static int explain_no_choice(const struct search *search, struct error *err)
+{
+	size_t count = search->matches.count;
+
+	if (count > 1) {
+		if (search->prefix)
+			(void)error_set(err, "%zu sessions start with '%s'; name one", count,
+					search->prefix);
+		else
+			(void)error_set(err, "%s has %zu sessions; name one", search->workspace,
+					count);
+		for (size_t i = 0; i < count && i < NAMES_LISTED; i++)
+			error_add_hint(err, "%s", search->matches.items[i]);
+		return count > NAMES_LISTED ? error_hint(err, "and more: ephemeral list") : -1;
+	}
+	if (search->prefix)
+		(void)error_set(err, "there is no session '%s'", search->prefix);
+	else if (search->purpose == FOR_UNDO)
+		(void)error_set(err, "there is nothing to undo in %s", search->workspace);
+	else
+		(void)error_set(err, "there is no pending session in %s", search->workspace);
+	ARRAY_EACH(name, &search->damaged)
+		error_add_hint(err, "session %s is damaged, and may be the one", *name);
+	return error_hint(err, "see all sessions: ephemeral list --all");
+}
+
+int pick_directory(struct invocation *call, enum purpose purpose, struct error *err)
+{
+	const struct strings *operands = &call->settings.operands;
+	AUTO(search) struct search search = {.purpose = purpose, .prefix = operands->count ? operands->items[0] : NULL};
+	AUTO(strings) struct strings names = {0};
+
+	if (search.prefix && !*search.prefix)
+		return error_set(err, "the session's name is empty");
+	if (!search.prefix && policy_find_workspace(&call->settings, &search.workspace, err) < 0)
+		return -1;
+	if (store_list(&call->store, &names, err) < 0)
+		return -1;
+	if (search.prefix && strings_contain(&names, search.prefix))
+		return session_open(&call->session, &call->store, search.prefix, err);
+	ARRAY_EACH(name, &names)
+		consider(&search, &call->store, *name);
+	if (search.prefix && search.matches.count == 0)
+		strings_add_all(&search.matches, (const char *const *)search.others.items);
+	if (search.matches.count != 1)
+		return explain_no_choice(&search, err);
+	return session_open(&call->session, &call->store, search.matches.items[0], err);
+}
+
+/* Another command may have it for a moment: one that lists sessions, or a run that is ending. */
+int pick_take_lock(struct session *session, struct error *err)
+{
+	struct error ignored;
+
+	for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+		int taken = session_try_lock(session, err);
+
+		if (taken != 0)
+			return taken < 0 ? -1 : 0;
+		nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+	}
+	if (session_load(session, &ignored) < 0 || session->state != SESSION_RUNNING)
+		return error_set(err, "another ephemeral command is at work on session %s",
+				 session->name);
+	(void)error_set(err, "session %s is still running", session->name);
+	return error_hint(err, "end its command first");
+}
+
+/* A commit that died while we waited for our turn is recovered before anything is read. */
+static int lock_for_writing(struct invocation *call, struct error *err)
+{
+	struct session *session = &call->session;
+
+	if (pick_take_lock(session, err) < 0 || session_load(session, err) < 0 ||
+	    session_take_turn(session, err) < 0 ||
+	    rest_recover(&call->store, session->layout.workspace, err) < 0)
+		return -1;
+	return rest_load(session, err);
+}
+
+int pick_check_pending(const struct session *session, struct error *err)
+{
+	if (!session_is_held(session))
+		return 0;
+	(void)error_set(err, "session %s was %s already", session->name,
+			session_state_names[session->state]);
+	return error_hint(err, "get it back with: ephemeral undo %s", session->name);
+}
+
+int pick_lock(struct invocation *call, struct error *err)
+{
+	return lock_for_writing(call, err) < 0 ? -1 : pick_check_pending(&call->session, err);
+}
+
+int pick_session(struct invocation *call, enum purpose purpose, struct error *err)
+{
+	if (rest_open_store(call, err) < 0 || pick_directory(call, purpose, err) < 0)
+		return -1;
+	if (purpose == FOR_READING)
+		return rest_load(&call->session, err);
+	return purpose == FOR_UNDO ? lock_for_writing(call, err) : pick_lock(call, err);
+}
+
+void pick_paths(const struct invocation *call, struct strings *paths)
+{
+	const char *workspace = call->session.layout.workspace;
+	AUTO(mem) char *cwd = getcwd(NULL, 0);
+
+	ARRAY_EACH(word, &call->settings.rest) {
+		AUTO(mem) char *path = path_absolute(cwd ? cwd : workspace, *word);
+		AUTO(mem) char *parent = path_parent(path);
+		AUTO(mem) char *real_parent = fs_real_path(parent);
+		AUTO(mem) char *real = fs_real_path(path);
+
+		/* Within the workspace a path is literal: the session may have replaced a link. */
+		if (path_below(path, workspace))
+			strings_add(paths, path);
+		else if (text_equal(real, workspace))
+			strings_add(paths, real);
+		else
+			strings_take(paths, path_join(real_parent, path_name(path)));
+	}
+}
+
+int pick_changes(struct invocation *call, struct error *err)
+{
+	AUTO(strings) struct strings paths = {0};
+
+	if (strings_contain(&call->settings.rest, ""))
+		return error_set(err, "a path is empty");
+	changes_cleanup(&call->changes);
+	if (changes_read(&call->changes, &call->session, err) < 0)
+		return -1;
+	pick_paths(call, &paths);
+	return paths.count > 0 ? changes_select(&call->changes, &paths, err) : 0;
+}

@@ -1,0 +1,92 @@
+/* Brings sessions to rest: after a run, after a kill, and after an interrupted commit. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/owner.h"
+#include "changes/settle.h"
+#include "cli/cli.h"
+#include "commit/keepsake.h"
+
+int rest_recover(const struct store *store, const char *workspace, struct error *err)
+{
+	AUTO(strings) struct strings notices = {0};
+	int result = commit_recover(store, workspace, &notices, err);
+
+	say_all(&notices);
+	return result;
+}
+
+int rest_open_store(struct invocation *call, struct error *err)
+{
+	if (!call->store.path && store_open(&call->store, call->settings.state_dir, false, err) < 0)
+		return -1;
+	if (call->store.sessions < 0)
+		return 0;
+	return owner_take_rights(err) < 0 ? -1 : rest_recover(&call->store, NULL, err);
+}
+
+void rest_keepsakes(const struct session *session)
+{
+	AUTO(strings) struct strings notices = {0};
+
+	login_save(session, &notices);
+	history_save(session, &notices);
+	say_all(&notices);
+}
+
+int rest_after_run(struct session *session, struct error *err)
+{
+	if (owner_take_rights(err) < 0)
+		return -1;
+	rest_keepsakes(session);
+	return settle_run(session, err);
+}
+
+/* The layers are mounted volatile, so nothing that the command wrote has been synced. */
+int rest_keep(struct session *session, struct error *err)
+{
+	if (syncfs(session->fd) < 0)
+		return error_errno(err, "cannot write session %s to disk", session->name);
+	return session_set_state(session, SESSION_KEPT, err);
+}
+
+void rest_read_boot_id(char id[37])
+{
+	AUTO(fd) int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+
+	memset(id, 0, 37);
+	if (fd >= 0)
+		fd_read(fd, id, 36);
+}
+
+static int settle_killed(struct session *session, struct error *err)
+{
+	char boot_id[37];
+
+	rest_read_boot_id(boot_id);
+	session->unsynced |= !text_equal(boot_id, session->boot_id);
+	session->ended = clock_now();
+	return rest_after_run(session, err) < 0 ? -1 : rest_keep(session, err);
+}
+
+int rest_load(struct session *session, struct error *err)
+{
+	bool had_lock = session->lock >= 0;
+
+	if (session_load(session, err) < 0)
+		return -1;
+	if (session->state != SESSION_RUNNING)
+		return 0;
+
+	int result = session_try_lock(session, err);
+
+	if (result <= 0)
+		return result;
+	result = session_load(session, err);
+	if (result == 0 && session->state == SESSION_RUNNING)
+		result = settle_killed(session, err);
+	if (!had_lock)
+		session_unlock(session);
+	return result;
+}

@@ -1,0 +1,89 @@
+/* ephemeral run, and ephemeral resume. */
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/process.h"
+#include "cli/launch.h"
+
+/* It is written when the command has ended; a mistake in its path should show before. */
+static int check_report(const struct settings *settings, struct error *err)
+{
+	if (!settings->report)
+		return 0;
+
+	AUTO(mem) char *dir = path_parent(settings->report);
+	struct stat status;
+
+	if (stat(settings->report, &status) < 0
+		    ? access(dir, W_OK | X_OK) == 0
+		    : !S_ISDIR(status.st_mode) && access(settings->report, W_OK) == 0)
+		return 0;
+	return error_set(err, "cannot write the report to %s", settings->report);
+}
+
+int verb_run(struct invocation *call, struct error *err)
+{
+	const struct settings *settings = &call->settings;
+	AUTO(policy) struct policy policy = {0};
+
+	if ((settings->name && session_check_name(settings->name, err) < 0) ||
+	    check_report(settings, err) < 0 || launch_open_store(call, true, err) < 0 ||
+	    policy_build(&policy, settings, NULL, err) < 0 ||
+	    launch_create_session(call, &policy, settings->name, err) < 0)
+		return -1;
+	return launch_run(&(struct launch){call, &policy, false, NULL}, err);
+}
+
+static int settle_if_killed(void *session, struct error *err)
+{
+	return rest_load(session, err);
+}
+
+static int run_on_top(struct invocation *call, const struct policy *policy, struct error *err)
+{
+	AUTO(session) struct session beneath = call->session;
+
+	call->session = SESSION_INIT;
+	if (call->settings.ending == END_COMMIT || call->settings.ending == END_KEEP ||
+	    call->settings.report || call->settings.fail_on_change)
+		return error_set(
+			err, "--throwaway keeps and reviews nothing, so it takes no end option");
+	if (beneath.state == SESSION_RUNNING)
+		return error_set(err, "session %s is still running", beneath.name);
+	if (launch_create_session(call, policy, NULL, err) < 0)
+		return -1;
+	return launch_run(&(struct launch){call, policy, false, &beneath}, err);
+}
+
+static int open_for_resume(struct invocation *call, struct error *err)
+{
+	struct session *session = &call->session;
+
+	if (launch_open_store(call, false, err) < 0 || pick_directory(call, FOR_WRITING, err) < 0 ||
+	    (!call->settings.throwaway && pick_take_lock(session, err) < 0) ||
+	    process_call(settle_if_killed, session, err) < 0 || session_load(session, err) < 0)
+		return -1;
+	if (call->settings.throwaway)
+		return 0;
+	if (commit_is_interrupted(session))
+		return error_set(err, "a commit of session %s is not recovered yet", session->name);
+	return pick_check_pending(session, err);
+}
+
+int verb_resume(struct invocation *call, struct error *err)
+{
+	const struct session *session = &call->session;
+	AUTO(policy) struct policy policy = {0};
+
+	if (check_report(&call->settings, err) < 0 || open_for_resume(call, err) < 0)
+		return -1;
+
+	struct policy_origin origin = {&session->layout, &session->remembered, &session->argv,
+				       session->cwd};
+
+	if (policy_build(&policy, &call->settings, &origin, err) < 0)
+		return -1;
+	if (call->settings.throwaway)
+		return run_on_top(call, &policy, err);
+	return launch_run(&(struct launch){call, &policy, true, NULL}, err);
+}

@@ -1,0 +1,107 @@
+#include "cli/verbs.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static const struct verb verbs[] = {
+	{"run", VERB_RUN, "[OPTIONS] [--] [COMMAND [ARG...]]",
+	 "run a command (or your shell) on a copy-on-write workspace"},
+	{"list", VERB_LIST, "[--all] [--json]", "list the running and kept sessions"},
+	{"status", VERB_STATUS, "[SESSION] [--json] [-- PATH...]", "show what a session changed"},
+	{"diff", VERB_DIFF, "[SESSION] [OPTIONS] [-- PATH...]", "show the changes as a patch"},
+	{"review", VERB_REVIEW, "[SESSION]", "take or leave files and hunks, then commit"},
+	{"commit", VERB_COMMIT, "[SESSION] [OPTIONS] [-- PATH...]",
+	 "write the changes to the real files"},
+	{"discard", VERB_DISCARD, "[SESSION | --all] [-- PATH...]",
+	 "drop a session, or some changes"},
+	{"undo", VERB_UNDO, "[SESSION]", "take back a commit, or a discard made at the prompt"},
+	{"resume", VERB_RESUME, "[SESSION] [OPTIONS] [-- COMMAND...]",
+	 "do more work on a kept session"},
+	{"gc", VERB_GC, "[OPTIONS]", "remove the undo records that have expired"},
+};
+
+static const char *const reserved[] = {"doctor", "exec", "export", "import", "policy", "trust"};
+
+const struct verb *verbs_find(const char *word)
+{
+	for (size_t i = 0; i < LENGTH(verbs); i++)
+		if (text_equal(word, verbs[i].name))
+			return &verbs[i];
+	return NULL;
+}
+
+bool verbs_is_reserved(const char *word)
+{
+	for (size_t i = 0; i < LENGTH(reserved); i++)
+		if (text_equal(word, reserved[i]))
+			return true;
+	return false;
+}
+
+void verbs_print_help(const struct verb *verb)
+{
+	if (verb->mask == VERB_RUN) {
+		printf("Usage: ephemeral [run] %s\n       ephemeral VERB [ARG...]\n\n"
+		       "Runs a command on a copy-on-write overlay of the workspace, shows what it\n"
+		       "changed, and lets you commit or discard that.\n\nVerbs:\n",
+		       verb->usage);
+		for (size_t i = 0; i < LENGTH(verbs); i++)
+			printf("  %-9s%s\n", verbs[i].name, verbs[i].summary);
+		printf("  %-9s%s\n", "help", "show the options of a verb: ephemeral help VERB");
+	} else {
+		printf("Usage: ephemeral %s %s\n  %s\n", verb->name, verb->usage, verb->summary);
+	}
+	printf("\nOptions:\n");
+	settings_print_options(stdout, verb->mask);
+	printf("\nExit status: the command's own; 123 refused, and nothing written; 124 a limit "
+	       "was\n"
+	       "reached; 125 ephemeral failed or was misused. The manual is ephemeral(1).\n");
+}
+
+/* Otherwise the first file that we open would become standard output. */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = 0; fd < 3; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			_exit(STATUS_FAILED);
+}
+
+static int check_arguments(const struct verb *verb, const struct settings *settings,
+			   struct error *err)
+{
+	size_t operands = strstr(verb->usage, "SESSION") ? 1 : 0;
+	bool takes_rest = strstr(verb->usage, "...]") != NULL;
+
+	if (settings->operands.count <= operands && (takes_rest || settings->rest.count == 0))
+		return 0;
+	(void)error_set(err, "unexpected argument '%s'",
+			settings->operands.count > operands ? settings->operands.items[operands]
+							    : settings->rest.items[0]);
+	return error_hint(err, "usage: ephemeral %s %s", verb->name, verb->usage);
+}
+
+int verbs_invoke(const struct verb *verb, verb_function *function, char *const *args)
+{
+	struct invocation call = {
+		.store = STORE_INIT, .session = SESSION_INIT, .verb = verb->name, .args = args};
+	struct error err = {0};
+
+	fill_standard_descriptors();
+
+	int status = settings_load(&call.settings, verb->mask, args, &err);
+
+	if (status == 0 && call.settings.help)
+		verbs_print_help(verb);
+	else if (status == 0)
+		status = check_arguments(verb, &call.settings, &err) < 0 ? -1
+									 : function(&call, &err);
+	if (status == 0 && fflush(stdout) != 0)
+		status = error_errno(&err, "cannot write to standard output");
+	if (status < 0)
+		say_error(&err);
+	changes_cleanup(&call.changes);
+	session_cleanup(&call.session);
+	store_cleanup(&call.store);
+	settings_cleanup(&call.settings);
+	return status < 0 ? err.status : status;
+}

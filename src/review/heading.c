@@ -1,0 +1,45 @@
+#include "review/heading.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "review/fields.h"
+
+enum {
+	JSON_FORMAT = 1
+};
+
+void heading_add(struct bytes *out, const struct session *session, bool with_exit)
+{
+	field_number(out, "format", JSON_FORMAT);
+	field_text(out, "session", session->name);
+	field_text(out, "state", session_state_names[session->state]);
+	field_path(out, "workspace", session->layout.workspace);
+	field_list(out, "command", &session->argv);
+	if (with_exit) {
+		field_key(out, "exit_status");
+		bytes_printf(out, "%d", session->exit_status);
+	}
+}
+
+void heading_without_changes(const struct session *session, struct bytes *out)
+{
+	char digest[HASH_TEXT_SIZE];
+
+	hash_text("", 0, digest);
+	bytes_add_text(out, "{");
+	heading_add(out, session, false);
+	field_text(out, "digest", digest);
+	field_flag(out, "partial", false);
+	field_list(out, "notices", &(struct strings){0});
+	field_list(out, "changes", &(struct strings){0});
+	bytes_add_text(out, "}\n");
+}
+
+void heading_for_list(const struct session *session, struct bytes *out)
+{
+	bytes_add_text(out, "{");
+	heading_add(out, session, session->exit_status >= 0);
+	field_number(out, "created", (uint64_t)(session->created / SECOND));
+	field_number(out, "changed", (uint64_t)(session->changed / SECOND));
+	bytes_add_text(out, "}");
+}

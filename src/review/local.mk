@@ -61,7 +61,7 @@ libephemeral_a_SOURCES += \
 	src/review/words.c \
 	src/review/words.h
 
-VERB_SOURCES += \
+verb_files += \
 	src/cli/diff.c \
 	src/cli/pager.c \
 	src/cli/pager.h \

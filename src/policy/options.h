@@ -21,8 +21,8 @@ struct option {
 	unsigned verbs;
 	bool in_config;
 	enum option_kind kind;
-	size_t field; /* its offset in struct settings */
 	int value;
+	size_t field; /* its offset in struct settings */
 	const char *help;
 };
 

@@ -8,7 +8,8 @@ LDADD = $(VERB_LIBS) $(CMOCKA_LIBS)
 if HAVE_CMOCKA
 check_PROGRAMS += \
 	tests/unit/test_base_files \
-	tests/unit/test_base_text
+	tests/unit/test_base_text \
+	tests/unit/test_review
 else
 check-local:
 	@echo "the unit tests need cmocka: install libcmocka-dev or libcmocka-devel" >&2; exit 1

@@ -57,8 +57,8 @@ static bool matches_any(const char *key, const char *const *patterns, size_t cou
 }
 
 /* Git only parses the bytes here: it is in no repository, and follows no include. */
-static int read_entries(const struct changes *changes, const struct change *change, enum side side,
-			struct strings *entries)
+int gitconfig_read(const struct changes *changes, const struct change *change, enum side side,
+		   struct strings *entries)
 {
 	uint32_t mode = side == SIDE_HOST ? change->host.mode : change->upper.mode;
 	AUTO(bytes) struct bytes text = {0};
@@ -115,8 +115,8 @@ bool gitconfig_is_sensitive(const struct changes *changes, const struct change *
 	AUTO(bytes) struct bytes after = {0};
 	bool is_new_module = !change->host.mode && strstr(change->path, "/.git/modules/");
 
-	if (read_entries(changes, change, SIDE_HOST, &old) < 0 ||
-	    read_entries(changes, change, SIDE_SESSION, &new) < 0)
+	if (gitconfig_read(changes, change, SIDE_HOST, &old) < 0 ||
+	    gitconfig_read(changes, change, SIDE_SESSION, &new) < 0)
 		return true;
 	add_weighty(&old, &new, false, &before);
 	add_weighty(&new, &old, is_new_module, &after);

@@ -128,6 +128,11 @@ static void classify_tree(struct changes *changes, const char *tree)
 				strings_search(&tracked, own) ? 0 : outermost(&ignored, tree, own);
 		else if (!strings_search(&tracked, change->path))
 			change->ignored_from = outermost(&ignored, tree, change->path);
+		/* Git judged the host's directory, and "build/" does not cover a file in its place.
+		 */
+		if (change->kind == CHANGE_TYPE && S_ISDIR(change->host.mode) &&
+		    change->ignored_from == strlen(change->path))
+			change->ignored_from = 0;
 	}
 }
 

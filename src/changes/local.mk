@@ -23,6 +23,8 @@ libephemeral_a_SOURCES += \
 	src/changes/observed.h \
 	src/changes/observer.c \
 	src/changes/observer.h \
+	src/changes/reach.c \
+	src/changes/reach.h \
 	src/changes/sensitive.c \
 	src/changes/settle.c \
 	src/changes/settle.h \

@@ -3,14 +3,12 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "changes/reach.h"
 #include "changes/state.h"
-#include "git/host.h"
 
 #define AGENT "agent settings"
 #define EDITOR "editor tasks or settings"
 #define SHELL "shell start-up file"
-#define GIT_CONFIG "git config"
-#define GIT_HOOK "git hook"
 
 /* Each pattern stands at any depth, and covers what lies below it. */
 static const struct {
@@ -177,28 +175,35 @@ static const char *reason_of_git_link(const struct changes *changes, const struc
 	return "points git at another directory";
 }
 
-/* Where the host's git looks for hooks, if not in the git directory. */
-static void find_hook_dirs(const struct changes *changes, struct strings *dirs)
+static void add_linked_places(struct reach *reach, const char *top)
 {
-	ARRAY_EACH(tree, &changes->state->work_trees) {
-		AUTO(bytes) struct bytes out = {0};
-		struct git_call call = {.work_tree = *tree,
-					.env = (const char *const[]){"GIT_CONFIG_COUNT=0", NULL},
-					.out = &out};
-		struct error ignored;
+	for (size_t i = 0; i < LENGTH(places); i++) {
+		AUTO(mem) char *path = path_join(top, places[i].pattern);
 
-		if (git_try(&call, GIT("config", "-z", "--path", "--get", "core.hooksPath"),
-			    &ignored) != 0)
-			continue;
-
-		char *dir = path_absolute(*tree, bytes_text(&out));
-
-		strings_take(dirs, fs_real_path(dir));
-		/* Husky's hooks in .husky/_ run their namesakes in .husky. */
-		if (text_ends_with(dir, "/_"))
-			strings_take(dirs, path_parent(dir));
-		strings_take(dirs, dir);
+		reach_add_place(reach, path, places[i].reason);
 	}
+}
+
+static void find_reach(const struct changes *changes, struct reach *reach)
+{
+	add_linked_places(reach, changes->session->layout.workspace);
+	/* The workspace may be where the user keeps their dot files. */
+	add_linked_places(reach, changes->session->layout.home);
+	ARRAY_EACH(tree, &changes->state->work_trees)
+		reach_add_work_tree(reach, *tree);
+}
+
+/*
+ * Published packages often carry their authors' editor and agent settings. Those take effect only
+ * in a project's top directory, which an installed package is not.
+ */
+static bool is_package_litter(const char *name, const char *reason)
+{
+	bool installed = path_below(name, "node_modules") || strstr(name, "/node_modules/") ||
+			 strstr(name, "/site-packages/");
+
+	return installed && (text_equal(reason, EDITOR) ||
+			     (text_equal(reason, AGENT) && !strstr(name, "/skills")));
 }
 
 static const char *reason_by_place(const struct changes *changes, const struct change *change)
@@ -207,6 +212,9 @@ static const char *reason_by_place(const struct changes *changes, const struct c
 	bool is_link = S_ISLNK(change->upper.mode);
 	const char *reason = reason_by_name(changes_name(changes, change), is_link);
 
+	if (reason && changes_in_workspace(changes, change) &&
+	    is_package_litter(changes_name(changes, change), reason))
+		return NULL;
 	layout_aliases(&changes->session->layout, change->path, &aliases);
 	ARRAY_EACH(alias, &aliases)
 		if (!reason && !path_below(*alias, changes->session->layout.workspace))
@@ -214,22 +222,22 @@ static const char *reason_by_place(const struct changes *changes, const struct c
 	return reason;
 }
 
-static const char *reason_for(const struct changes *changes, const struct change *change,
-			      const struct strings *hook_dirs)
+/* A directory runs nothing, and what is in it is judged by itself. Refs and the index are data. */
+static bool can_be_sensitive(const struct change *change)
+{
+	if (change->git == GIT_REF || change->git == GIT_INDEX)
+		return false;
+	return (change->upper.mode && !S_ISDIR(change->upper.mode)) ||
+	       (change->host.mode && !S_ISDIR(change->host.mode));
+}
+
+static const char *reason_for(const struct changes *changes, const struct change *change)
 {
 	uint32_t gained = change->upper.mode & ~(change->same_content ? change->host.mode : 0);
 	const char *reason = NULL;
 
-	/* A directory runs nothing. What is in it is judged by itself. */
-	if (S_ISDIR(change->upper.mode ? change->upper.mode : change->host.mode) &&
-	    (!change->host.mode || S_ISDIR(change->host.mode)))
-		return NULL;
 	if (S_ISREG(change->upper.mode) && (gained & (S_ISUID | S_ISGID)))
 		return "setuid or setgid";
-	ARRAY_EACH(dir, hook_dirs)
-		if (path_below(change->path, *dir) ||
-		    (S_ISLNK(change->upper.mode) && path_below(*dir, change->path)))
-			return GIT_HOOK;
 	if (text_equal(path_name(change->path), ".git"))
 		return reason_of_git_link(changes, change);
 	if (change->git_from)
@@ -239,11 +247,17 @@ static const char *reason_for(const struct changes *changes, const struct change
 
 void sensitive_classify(struct changes *changes)
 {
-	AUTO(strings) struct strings hook_dirs = {0};
+	AUTO(reach) struct reach reach = {0};
 
 	if (changes->count > 0)
-		find_hook_dirs(changes, &hook_dirs);
+		find_reach(changes, &reach);
+	ARRAY_EACH(change, changes) {
+		if (can_be_sensitive(change))
+			change->sensitive = reason_for(changes, change);
+		if (text_equal(change->sensitive, GIT_CONFIG))
+			reach_add_config(&reach, changes, change);
+	}
 	ARRAY_EACH(change, changes)
-		if (change->git != GIT_REF && change->git != GIT_INDEX)
-			change->sensitive = reason_for(changes, change, &hook_dirs);
+		if (!change->sensitive && can_be_sensitive(change))
+			change->sensitive = reach_reason(&reach, change);
 }

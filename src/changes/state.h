@@ -63,5 +63,8 @@ int unit_add_changes(struct changes *changes, struct error *err);
 void sensitive_classify(struct changes *changes);
 /* gitconfig.c: whether a git config file changes in any key that is not known to be inert. */
 bool gitconfig_is_sensitive(const struct changes *changes, const struct change *change);
+/* gitconfig.c: adds the entries ("KEY\nVALUE") of one side. Gives -1 if git cannot parse it. */
+int gitconfig_read(const struct changes *changes, const struct change *change, enum side side,
+		   struct strings *entries);
 /* ignored.c */
 void ignored_classify(struct changes *changes);

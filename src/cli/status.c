@@ -14,6 +14,7 @@ static int print_summary(const struct invocation *call, const struct strings *na
 			 struct error *err)
 {
 	struct summary_style style = {.color = say_in_color(&call->settings, fileno(out)),
+				      .unfolded = call->settings.all,
 				      .named = named};
 	struct winsize size;
 

@@ -49,7 +49,7 @@ static bool is_named(const struct summary *summary, const char *path, size_t len
 	ARRAY_EACH(named, summary->style->named)
 		if (strncmp(*named, path, length) == 0 && strchr("/", (*named)[length]))
 			return true;
-	return false;
+	return summary->style->unfolded;
 }
 
 static const struct change *dir_change(const struct summary *summary, const struct row *row)
@@ -135,7 +135,7 @@ static void fold(struct summary *summary, enum list list, size_t room, struct ro
 {
 	struct folding folding = {.context = summary, .room = room};
 
-	if (list == LIST_ADDED || list == LIST_IGNORED)
+	if (!summary->style->unfolded && (list == LIST_ADDED || list == LIST_IGNORED))
 		folding.is_bulk = list == LIST_ADDED ? is_new_bulk : is_ignored_bulk;
 	fold_rows(&summary->leaves[list], &folding, out);
 }
@@ -190,9 +190,11 @@ static void share_room(struct summary *summary, size_t height)
 	for (size_t turn = FAIR_SHARE; turn <= height; turn++)
 		for (enum list list = 0; list < LIST_COUNT; list++)
 			grant(summary, list, list == LIST_EDITED ? 2 * turn : turn, &left);
-	if (summary->style->height == 0)
-		summary->room[LIST_SENSITIVE] = summary->room[LIST_CONFLICTS] =
-			summary->room[LIST_NOTICES] = SIZE_MAX;
+	/* In a log, nothing that needs a decision is worth folding. */
+	for (enum list list = 0; list < LIST_COUNT; list++)
+		if (summary->style->unfolded || (summary->style->height == 0 &&
+						 (list <= LIST_CONFLICTS || list == LIST_NOTICES)))
+			summary->room[list] = SIZE_MAX;
 }
 
 static char folded_letter(enum section section, const struct row *row)
@@ -272,7 +274,7 @@ static void add_lines(struct summary *summary, const char *title, struct grid *l
 	if (shown == lines->count)
 		return;
 	words_count(&more, lines->count - shown, shown ? "more line" : "line");
-	bytes_add_text(&more, ": see ephemeral review");
+	bytes_add_text(&more, ": see ephemeral status --all");
 	grid_add_text(&summary->out, GRID_SENTENCE, TONE_PLAIN, more.data);
 }
 

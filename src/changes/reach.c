@@ -1,0 +1,140 @@
+#include "changes/reach.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "changes/state.h"
+#include "git/host.h"
+
+#define LEADING_KEYS "^(core\\.hookspath|include\\.path|includeif\\..*\\.path)$"
+
+static void add(struct reach *reach, const char *path, const char *reason)
+{
+	*ARRAY_PUSH(reach) = (struct reached){text_copy(path), reason};
+}
+
+/* A link may dangle until the commit creates what it names, and then has no real path yet. */
+void reach_add_place(struct reach *reach, const char *path, const char *reason)
+{
+	AUTO(mem) char *real = fs_real_path(path);
+	AUTO(mem) char *parent = path_parent(real);
+	AUTO(bytes) struct bytes target = {0};
+
+	if (!text_equal(real, path))
+		add(reach, real, reason);
+	if (fs_read_link(AT_FDCWD, real, &target) == 0) {
+		AUTO(mem) char *named = path_absolute(parent, bytes_text(&target));
+
+		add(reach, named, reason);
+	}
+}
+
+static void add_linked_hooks(struct reach *reach, const char *path)
+{
+	AUTO(mem) char *real = fs_real_path(path);
+	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, real);
+	AUTO(strings) struct strings names = {0};
+
+	fs_list(dir, &names);
+	ARRAY_EACH(name, &names) {
+		AUTO(mem) char *hook = path_join(real, *name);
+
+		if (!text_ends_with(hook, ".sample"))
+			reach_add_place(reach, hook, GIT_HOOK);
+	}
+}
+
+static void add_hooks_path(struct reach *reach, const char *dir)
+{
+	AUTO(mem) char *parent = path_parent(dir);
+
+	add(reach, dir, GIT_HOOK);
+	reach_add_place(reach, dir, GIT_HOOK);
+	add_linked_hooks(reach, dir);
+	/* Husky's hooks in .husky/_ run their namesakes in .husky. */
+	if (text_ends_with(dir, "/_"))
+		add(reach, parent, GIT_HOOK);
+}
+
+static char *expand(const char *base, const char *value)
+{
+	const char *home = getenv("HOME"), *rest = text_after(value, "~/");
+
+	return home && rest ? path_absolute(home, rest) : path_absolute(base, value);
+}
+
+/* An entry is "KEY\nVALUE" of the config file at file. */
+static void add_entry(struct reach *reach, const char *tree, const char *file, const char *entry)
+{
+	const char *value = strchr(entry, '\n');
+
+	if (!value || !*++value)
+		return;
+
+	AUTO(mem) char *key = text_copy_n(entry, (size_t)(value - entry) - 1);
+	AUTO(mem) char *beside = path_parent(file);
+	bool is_hooks = text_equal(key, "core.hookspath");
+	AUTO(mem) char *path = expand(is_hooks ? tree : beside, value);
+
+	if (is_hooks) {
+		add_hooks_path(reach, path);
+	} else if (fnmatch("include*.path", key, 0) == 0) {
+		add(reach, path, GIT_CONFIG);
+		reach_add_place(reach, path, GIT_CONFIG);
+	}
+}
+
+void reach_add_work_tree(struct reach *reach, const char *tree)
+{
+	AUTO(mem) char *hooks = path_join(tree, ".git/hooks");
+	AUTO(bytes) struct bytes out = {0};
+	struct error ignored;
+	size_t at = 0;
+
+	reach_add_place(reach, hooks, GIT_HOOK);
+	add_linked_hooks(reach, hooks);
+	if (git_try(&(struct git_call){.work_tree = tree, .out = &out},
+		    GIT("config", "-z", "--show-origin", "--get-regexp", LEADING_KEYS),
+		    &ignored) != 0)
+		return;
+	for (const char *origin, *entry;
+	     (origin = bytes_next(&out, &at, '\0')) && (entry = bytes_next(&out, &at, '\0'));) {
+		const char *name = text_after(origin, "file:");
+		AUTO(mem) char *file = name ? path_absolute(tree, name) : NULL;
+
+		if (file)
+			add_entry(reach, tree, file, entry);
+	}
+}
+
+void reach_add_config(struct reach *reach, const struct changes *changes,
+		      const struct change *config)
+{
+	AUTO(strings) struct strings entries = {0};
+	const char *git_dir = strstr(config->path, "/.git/");
+	AUTO(mem)
+	char *tree = git_dir ? text_copy_n(config->path, (size_t)(git_dir - config->path))
+			     : text_copy(changes->session->layout.workspace);
+
+	gitconfig_read(changes, config, SIDE_SESSION, &entries);
+	ARRAY_EACH(entry, &entries)
+		add_entry(reach, tree, config->path, *entry);
+}
+
+const char *reach_reason(const struct reach *reach, const struct change *change)
+{
+	ARRAY_EACH(place, reach)
+		if (path_below(change->path, place->path) ||
+		    (S_ISLNK(change->upper.mode) && path_below(place->path, change->path)))
+			return place->reason;
+	return NULL;
+}
+
+void reach_cleanup(struct reach *reach)
+{
+	ARRAY_EACH(place, reach)
+		free(place->path);
+	free(reach->items);
+	*reach = (struct reach){0};
+}

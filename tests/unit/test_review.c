@@ -1,0 +1,153 @@
+/* The pure logic of src/review: hunks, folding, numbers and columns. */
+#include <string.h>
+
+#include "base/path.h"
+#include "review/columns.h"
+#include "review/fold.h"
+#include "review/hunks.h"
+#include "review/words.h"
+#include "unit.h"
+
+enum {
+	ROUNDS = 300,
+	PLACES = 6,
+	LINES_BETWEEN = 8
+};
+
+/* The same sequence on every machine. */
+static unsigned next_below(unsigned limit)
+{
+	static uint32_t state = 1;
+
+	state = state * 1664525 + 1013904223;
+	return (state >> 16) % limit;
+}
+
+/* Places that lie too far apart to share a hunk. Each has old[i] or new[i] lines of its own. */
+static void build_text(struct bytes *text, const unsigned *old, const unsigned *new,
+		       const bool *is_new, bool final_newline)
+{
+	for (int place = 0; place < PLACES; place++) {
+		for (int i = 0; place > 0 && i < LINES_BETWEEN; i++)
+			bytes_printf(text, "same %d %d\n", place, i);
+		for (unsigned i = 0; i < (is_new[place] ? new : old)[place]; i++)
+			bytes_printf(text, "%s %d %u\n", is_new[place] ? "new" : "old", place, i);
+	}
+	bytes_truncate(text, text->size - !final_newline);
+}
+
+TEST(any_choice_of_hunks_gives_the_text_with_just_those_edits)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		AUTO(bytes) struct bytes before = {0}, after = {0}, wanted = {0}, made = {0};
+		AUTO(hunks) struct hunks hunks = {0};
+		unsigned old[PLACES], new[PLACES];
+		bool none[PLACES] = {0}, all[PLACES], taken[PLACES];
+		bool old_end = next_below(2), new_end = next_below(2);
+		struct error err;
+
+		for (int i = 0; i < PLACES; i++) {
+			old[i] = next_below(3);
+			new[i] = old[i] ? next_below(3) : 1;
+			all[i] = true;
+			taken[i] = next_below(2);
+		}
+		build_text(&before, old, new, none, old_end);
+		build_text(&after, old, new, all, new_end);
+		build_text(&wanted, old, new, taken, taken[PLACES - 1] ? new_end : old_end);
+		assert_int_equal(hunks_find(&hunks, &before, &after, &err), 0);
+		assert_int_equal(hunks.count, PLACES);
+		hunks_apply(&hunks, &before, taken, &made);
+		assert_string_equal(made.data, wanted.data);
+	}
+}
+
+static char *random_path(unsigned number)
+{
+	static const char *const names[] = {"a", "a.b", "ab", ".c"};
+	struct bytes path = {0};
+
+	for (unsigned depth = next_below(4); depth > 0; depth--)
+		bytes_printf(&path, "/%s", names[next_below(LENGTH(names))]);
+	bytes_printf(&path, "/%s%u", names[next_below(LENGTH(names))], number);
+	return path.data;
+}
+
+static size_t count_below(const struct strings *paths, const struct row *row)
+{
+	AUTO(mem) char *dir = text_copy_n(row->path, row->length);
+	size_t count = 0;
+
+	ARRAY_EACH(path, paths)
+		count += path_below(*path, dir) != NULL;
+	return count;
+}
+
+TEST(folding_fills_its_room_and_counts_every_path_once)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		AUTO(strings) struct strings paths = {0};
+		AUTO(rows) struct rows leaves = {0}, rows = {0};
+		struct folding folding = {.room = 1 + next_below(30)};
+		size_t counted = 0;
+
+		for (unsigned left = 1 + next_below(200); left > 0; left--)
+			strings_take(&paths, random_path(left));
+		ARRAY_EACH(path, &paths)
+			*ARRAY_PUSH(&leaves) = (struct row){
+				.path = *path, .length = strlen(*path), .tally.files = 1};
+		fold_rows(&leaves, &folding, &rows);
+		assert_int_equal(rows.count,
+				 paths.count < folding.room ? paths.count : folding.room);
+		ARRAY_EACH(row, &rows) {
+			counted += row->tally.files;
+			if (row->kind != ROW_REST)
+				assert_int_equal(row->tally.files, count_below(&paths, row));
+		}
+		assert_int_equal(counted, paths.count);
+	}
+}
+
+static char *worded(void (*add)(struct bytes *, uint64_t), uint64_t number)
+{
+	struct bytes out = {0};
+
+	add(&out, number);
+	return out.data;
+}
+
+TEST(numbers_and_sizes_round_at_their_edges)
+{
+	assert_gives(worded(words_number, 999), "999");
+	assert_gives(worded(words_number, 1000005), "1,000,005");
+	assert_gives(worded(words_number, UINT64_MAX), "18,446,744,073,709,551,615");
+	assert_gives(worded(words_size, 999), "999 B");
+	assert_gives(worded(words_size, 9960), "10 kB");
+	assert_gives(worded(words_size, 999600), "1.0 MB");
+	assert_gives(worded(words_size, UINT64_MAX), "18 EB");
+}
+
+TEST(eliding_keeps_to_the_width_with_wide_characters_too)
+{
+	const char *text = "語語語語語語語語/é/語語語語語語語語.c";
+
+	assert_int_equal(columns_width(text), 37);
+	for (size_t width = 0; width <= 37; width++) {
+		AUTO(bytes) struct bytes out = {0};
+
+		columns_add_elided(&out, text, width);
+		assert_in_range(columns_width(out.data), width > 2 ? width - 2 : 0, width);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(any_choice_of_hunks_gives_the_text_with_just_those_edits),
+		cmocka_unit_test(folding_fills_its_room_and_counts_every_path_once),
+		cmocka_unit_test(numbers_and_sizes_round_at_their_edges),
+		cmocka_unit_test(eliding_keeps_to_the_width_with_wide_characters_too),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

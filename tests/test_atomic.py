@@ -8,6 +8,7 @@ import pytest
 from harness import trees
 from harness.faults import (NO_EXCHANGE, TRACE_MUTATING, mutating_calls, trace, traced,
                             traced_argv)
+from harness.places import in_namespace
 from harness.processes import wait_until
 from harness.project import Project
 from harness.repository import assert_sound
@@ -146,12 +147,11 @@ def test_a_recovery_can_be_killed_too():
 
 
 def test_a_full_disk_truncates_nothing(project):
-    script = """
-        mount -t tmpfs -o size=1m none .; cd "$PWD"; echo old | tee a b >/dev/null
-        exec setpriv --inh-caps=-all --ambient-caps=-all sh -c '
-            ephemeral sh -c "echo new >a; yes | head -c 2M >b"; ephemeral commit
-            echo $?; ls -A; cat a b; ephemeral commit -- a >&2; cat a'"""
-    result = project.host(["unshare", "-cm", "--keep-caps", "sh", "-ec", script])
+    small_disk = in_namespace("--mount", 'mount -t tmpfs -o size=1m none "$PWD"; cd "$PWD"')
+    result = project.host([*small_disk, "sh", "-c", """
+        echo old >a; echo old >b; ephemeral sh -c 'echo new >a; yes | head -c 2M >b'
+        ephemeral commit; echo $?; ls -A; cat a b
+        ephemeral commit -- a; cat a"""])
     assert result.out.split() == ["125", "a", "b", "old", "old", "new"]
     assert "No space left on device" in result.err
 

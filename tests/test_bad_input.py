@@ -3,6 +3,7 @@ import pytest
 
 from harness import trees
 from harness.faults import traced
+from harness.places import in_namespace
 
 COMMAND = ["sh", "-c", "echo RAN; touch ran"]
 
@@ -107,13 +108,18 @@ def test_a_damaged_session_is_named_and_can_be_discarded(project, damage):
 
 
 def test_without_user_namespaces_the_message_names_the_cause(project):
-    script = 'echo 0 >/proc/sys/user/max_user_namespaces; exec "$@"'
-    # The limit is that of a namespace of the test's own.
-    result = project.host(["unshare", "-c", "--keep-caps", "sh", "-ec", script, "sh", "setpriv",
-                           "--inh-caps=-all", "--ambient-caps=-all", project.program, *COMMAND],
-                          status=125)
+    forbidden = in_namespace("--user", "echo 0 >/proc/sys/user/max_user_namespaces")
+    result = project.host([*forbidden, project.program, *COMMAND], status=125)
     assert_one_message(result, "namespace")
     assert (project.files(), project.sessions(all=True)) == ({}, {})
+
+
+def test_a_workspace_that_cannot_be_overlaid_is_not_used_directly(project):
+    project.write({"mounted": None})
+    result = project.host([*in_namespace("--mount", "mount -t tmpfs none mounted"),
+                           project.program, *COMMAND], status=125)
+    assert_one_message(result, "mounted")
+    assert project.files() == {}
 
 
 @pytest.mark.parametrize("calls", ["mount,move_mount", "pivot_root", "sethostname", "capset",

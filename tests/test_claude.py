@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from harness import model_server
-from harness.places import TOOLS
+from harness.places import TOOLS, in_namespace
 from harness.terminal import PROMPT, Tmux
 
 KEY = "sk-ant-made-up-00000000000000000000"
@@ -15,8 +15,7 @@ UNATTENDED = "--dangerously-skip-permissions"
 BEFORE = {"cart.ts": "const total = 1;\n", "legacy.ts": "forgotten\n"}
 AFTER = {"cart.ts": "const total = 2;\n", "reducer.ts": "export {};\n"}
 CHANGES = {"cart.ts": "modified", "legacy.ts": "deleted", "reducer.ts": "added"}
-OFFLINE = ["unshare", "--map-current-user", "--net", "--keep-caps", "sh", "-ec",
-           'ip link set lo up; exec setpriv --inh-caps=-all --ambient-caps=-all "$@"', "sh"]
+OFFLINE = in_namespace("--net", "ip link set lo up")
 
 
 class Model:
@@ -89,8 +88,7 @@ def test_a_token_that_it_refreshed_inside_works_outside_after_a_discard(project,
         "accessToken": "made-up-first-access", "refreshToken": "made-up-first-refresh",
         "expiresAt": 1_000_000_000_000, "scopes": ["user:inference", "user:profile"]}})})
 
-    model.run("ephemeral", "--discard", "--ro", certificate, "--env", "NODE_EXTRA_CA_CERTS",
-              "claude", "-p", "Hello")
+    model.run("ephemeral", "--discard", "claude", "-p", "Hello")
     (refresh,) = model.requests("/v1/oauth/token")
     assert refresh["body"]["refresh_token"] == "made-up-first-refresh"
 

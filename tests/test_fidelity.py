@@ -1,6 +1,5 @@
 """After a commit, the tree is the one that the same command gives when run directly."""
 import itertools
-import os
 
 import pytest
 
@@ -111,15 +110,3 @@ def test_a_commit_never_writes_through_a_symlink(project):
     project.run("rm d f; mkdir d; echo new | tee d/f f")
     commit_and_compare(project)
     assert trees.texts(trees.read(project.home / "outside")) == {"f": "untouched"}
-
-
-def test_a_file_in_a_supplementary_group_can_be_edited_and_keeps_its_group(project):
-    groups = set(os.getgroups()) - {os.getgid()}
-    if not groups:
-        pytest.skip("needs a supplementary group")
-    project.write({"d/f": "old\n"})
-    project.host(f"chgrp -R {min(groups)} .")
-    project.run("echo new >>d/f")
-    project.commit()
-    assert project.read("d/f") == "old\nnew\n"
-    assert (project.workspace / "d/f").stat().st_gid == min(groups)

@@ -70,4 +70,4 @@ def test_the_manual_and_the_help_name_the_same_verbs_and_options(project):
 
     helps = overview + "".join(project.ephemeral(verb, "--help").out for verb in verbs)
     described = "\n".join(re.findall(r"(?m)^\.T[PQ]\n(.*)", manual))
-    assert options(described) - {"--help"} == options(helps) - {"--help"}
+    assert options(described) == options(helps)

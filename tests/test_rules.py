@@ -113,17 +113,6 @@ def test_nothing_is_created_on_the_host_as_a_mount_point(project):
     assert trees.read(project.home) == before
 
 
-def test_a_workspace_with_a_mount_inside_is_covered_whole(project):
-    project.write({"mounted": None, "plain/a": "old"})
-    script = """
-        mount -t tmpfs none mounted; printf old >mounted/b
-        exec setpriv --inh-caps=-all --ambient-caps=-all sh -ec '
-            ephemeral --keep sh -ec "printf new | tee plain/a mounted/b top" >/dev/null
-            cat plain/a mounted/b; ephemeral commit >/dev/null; cat plain/a mounted/b top'"""
-    result = project.host(["unshare", "-cm", "--keep-caps", "sh", "-ec", script])
-    assert result.out == "oldoldnewnewnew"
-
-
 def test_env_passes_or_sets_a_variable(project):
     project.env["PASSED"] = "from the host"
     out = project.run('echo "$PASSED|$SET|${UNSET-unset}"', env=["PASSED", "SET=a=b", "UNSET"]).out

@@ -15,6 +15,13 @@ SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 AS_OWNER = ("unshare", "--user", "--map-root-user")
 
 
+def in_namespace(kind, setup):
+    """The start of an argv: runs a script with capabilities in a namespace of the test's own, and
+    then the rest of the argv without them."""
+    return ["unshare", "--map-current-user", "--keep-caps", kind, "sh", "-ec",
+            f'{setup}; exec setpriv --inh-caps=-all --ambient-caps=-all "$@"', "sh"]
+
+
 def make_scratch(parent=None):
     """A new directory, with a path that is short enough for Unix sockets."""
     return Path(tempfile.mkdtemp(prefix="eph-", dir=parent)).resolve()

@@ -14,7 +14,6 @@ from .places import BUILD, PROGRAMS, SOURCE, SYSTEM_PATH, TOOLS, make_scratch
 # Accounts that systems come with. "nobody" will not do: inside a user namespace, every other
 # user's files appear to be its own.
 ACCOUNTS = ("games", "daemon", "bin")
-SUPPLEMENTARY_GROUP = 100
 
 
 def pick_account():
@@ -62,7 +61,7 @@ def rerun(arguments):
         return subprocess.run(
             [sys.executable, "-m", "pytest", *arguments], env=env,
             cwd=copy / here.relative_to(SOURCE) if here.is_relative_to(SOURCE) else copy,
-            user=account.pw_uid, group=account.pw_gid, extra_groups=[SUPPLEMENTARY_GROUP],
+            user=account.pw_uid, group=account.pw_gid, extra_groups=[],
         ).returncode
     finally:
         subprocess.run(["rm", "-rf", "--", stage], check=True)

@@ -36,7 +36,8 @@ def test_all_output_arrives_unchanged(project):
 
 def test_the_keys_go_to_the_other_end_of_a_pipeline(project, prefix):
     shell = project.shell()
-    shell.send(f"{prefix}sh -c 'echo up; exec yes' | (read x; echo $x; head -n1 /dev/tty | rev)\n")
+    writer = "sh -c 'echo up; exec yes 2>/dev/null'"
+    shell.send(f"{prefix}{writer} | (read x; echo $x; head -n1 /dev/tty | rev)\n")
     shell.answer("\nup", "abc\n")
     assert shell.expect("cba\nhost$")
 
@@ -78,10 +79,12 @@ def test_a_stopped_job_finishes_in_the_background(project, prefix):
 
 def test_a_shell_inside_has_job_control_of_its_own(project):
     terminal = project.terminal("--env", "PS1=inside>", "bash", "--norc")
-    terminal.answer("inside>", "sh -c 'echo ready; exec sleep 60'\n")
+    terminal.answer("inside>", "sh -c 'echo ready; read x'\n")
     terminal.answer("\nready", "\x1a")
     terminal.expect("Stopped")
-    terminal.answer("inside>", "kill -9 %1; wait; exit 4\n")
+    terminal.answer("inside>", "fg\n")
+    terminal.answer("\nsh -c 'echo ready; read x'", "x\n")
+    terminal.answer("inside>", "exit 4\n")
     terminal.wait(4)
 
 

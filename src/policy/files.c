@@ -134,12 +134,17 @@ static int hide_own(struct files *files, const struct settings *settings, struct
 	struct wish config = {ACCESS_HIDE, settings->config_dir, RANK_OWN, "the config directory"};
 	AUTO(mem) char *file = path_join(settings->config_dir, "config");
 	AUTO(mem) char *hooks = path_join(settings->config_dir, "hooks");
+	AUTO(mem) char *real_state = fs_real_path(settings->state_dir);
 	const char *const parts[] = {file, hooks};
 	struct stat status;
 
 	if (draft_add(&files->draft, &state, err) < 0 || draft_add(&files->draft, &config, err) < 0)
 		return -1;
-	/* They may be links into a repository of dot files, which may be the workspace. */
+	/* Even if it does not exist yet, it will before the command runs: the session is in it. */
+	ARRAY_EACH(item, &files->draft)
+		if (text_equal(item->rule.path, real_state))
+			item->rule.type = RULE_DIR;
+	/* These may be links into a repository of dot files, which may be the workspace. */
 	for (size_t i = 0; i < LENGTH(parts); i++) {
 		config.path = parts[i];
 		if (lstat(parts[i], &status) == 0 && S_ISLNK(status.st_mode) &&

@@ -125,9 +125,8 @@ int option_check(const struct option *option, const char *value, struct error *e
 		return error_set(err, "\"%s\" is not a size such as 500M or 5G", value);
 	if (text_equal(option->name, "hostname") && !value_is_hostname(value))
 		return error_set(err, "\"%s\" is not a host name", value);
-	/* The value may be a secret, so it is not repeated. */
 	if (text_equal(option->name, "env") && !value_is_variable(value))
-		return error_set(err, "needs NAME, NAME=VALUE or PREFIX*");
+		return error_set(err, "\"%s\" is not NAME, NAME=VALUE or PREFIX*", value);
 	return 0;
 }
 

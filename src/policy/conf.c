@@ -168,6 +168,18 @@ static int on_key(void *context, const char *section, const char *name, const ch
 	return !parser->failed;
 }
 
+/* Text copied from a web page has no-break spaces. Inside a value they may be meant. */
+static void plain_blanks_before_value(char *line)
+{
+	for (bool in_key = true; *line; line++) {
+		if (text_after(line, "\xc2\xa0"))
+			line[0] = line[1] = ' ';
+		if (!in_key && !strchr(BLANKS, *line))
+			return;
+		in_key = in_key && !strchr("=:[", *line);
+	}
+}
+
 /* A line ends with LF, CRLF or CR. Each file of a concatenation may bring its byte order mark. */
 static void advance(struct parser *parser)
 {
@@ -180,10 +192,9 @@ static void advance(struct parser *parser)
 		parser->next++;
 	if (at - start >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0)
 		start += 3;
-	while (start < at && (*start == ' ' || *start == '\t'))
-		start++;
 	bytes_truncate(&parser->line, 0);
 	bytes_add(&parser->line, start, (size_t)(at - start));
+	plain_blanks_before_value(parser->line.data);
 	parser->number++;
 }
 
@@ -195,9 +206,9 @@ static char *next_line(char *buffer, int size, void *context)
 		return NULL;
 	advance(parser);
 
-	const char *line = bytes_text(&parser->line);
+	const char *whole = bytes_text(&parser->line), *line = whole + strspn(whole, BLANKS);
 
-	if (strlen(line) != parser->line.size)
+	if (strlen(whole) != parser->line.size)
 		parser->failed = error_set(parser->err, "this is not UTF-8 text; save it as such");
 	else if (*line == '[')
 		parser->failed = open_section(parser, line) < 0;

@@ -117,6 +117,7 @@ TEST(a_config_reads_the_same_however_it_was_saved)
 		"ro = a b\n[profile p]\nenv = A=x y\n",
 		"\xef\xbb\xbfro=a b\r\n\r\n[profile p]\r\nenv=A=x y",
 		"  RO : a b  # why\r\t[ Profile \"p\" ] ; why\r    --env = A = \"x y\"\r",
+		"\u00a0ro\u00a0=\u00a0a b\n[profile p]\nenv = A=x y\n",
 		"# ro = c\nro = 'a b' ; why\n[profile p]\nenv = \"A=x y\"\n",
 	};
 

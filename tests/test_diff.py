@@ -155,6 +155,22 @@ def test_all_that_a_patch_cannot_carry_is_named(project):
         assert words in said
 
 
+def test_a_conflict_is_compared_with_the_host_as_it_is_and_that_is_said(project):
+    project.run("echo session >a", keep=True)
+    project.write({"a": "host\n"})
+    result = project.verb("diff")
+    assert result.out.endswith("-host\n+session\n") and "1 conflict (a)" in result.err
+    assert "conflict: it was" in on_terminal(project)[0]
+
+
+def test_a_path_too_long_for_git_or_a_tool_is_named(project):
+    project.run("for n in $(seq 25); do mkdir $(printf %0200d 0); cd -P 0*; done; echo x >leaf",
+                keep=True)
+    result = project.verb("diff")
+    assert "# +x" in result.out and "git apply would refuse" in result.err
+    assert "too long" in project.verb("diff", tool="true").err
+
+
 def test_huge_files_and_fifos_are_summarised_without_being_read(project):
     project.run("""truncate -s 2G huge; head -c 50000000 /dev/zero | tr '\\0' x >line; mkfifo pipe
                    echo 1 >small""", keep=True)
@@ -178,8 +194,8 @@ def test_a_path_5000_directories_deep_is_reviewed_and_discarded(project):
                  "open('leaf', 'w').write('x')"], keep=True)
     summary = project.summary()
     assert "d/d/d" in summary and len(summary) < 5000
-    assert "d/d/d" in project.verb("diff").err
-    assert "too long" in project.verb("diff", tool="true").err
+    assert "nested too deeply" in summary
+    assert "nested too deeply" in project.verb("diff", exit_code=True, status=1).err
     project.discard()
     assert project.sessions() == {} and project.files() == {}
 
@@ -199,8 +215,8 @@ def test_colour_follows_the_terminal_no_color_and_the_flag(project):
     project.run(r"printf 'a\033b\n' >a", keep=True)
     green = b"\033[32m+a\\x1bb"
     assert green in on_terminal(project)[1]
-    assert b"\033" not in on_terminal(project, "--color", "never")[1]
-    assert green in os.fsencode(project.diff(color="always"))
+    assert b"\033" not in on_terminal(project, "--color=never")[1]
+    assert green in os.fsencode(project.diff("--color"))
     project.env["NO_COLOR"] = "1"
     assert b"\033" not in on_terminal(project)[1]
 

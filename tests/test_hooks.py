@@ -137,7 +137,7 @@ def test_a_hook_finds_no_program_in_the_workspace(project):
 def test_refuse_secrets_names_the_line_but_not_the_secret(project):
     enable(project, "pre-commit", "refuse-secrets")
     project.write({"é \"x\".py": "one\ntwo\n"})
-    project.run(f"echo '++ key = {TOKEN}' >>é*; echo fine >other", keep=True)
+    project.run(f"echo '++ key = {TOKEN}' | tee -a é*; echo fine >other", keep=True)
     said = project.commit(status=123).err
     assert '"x".py:3 looks like a GitHub token' in said and TOKEN not in said
     project.commit(paths=["other"])

@@ -39,14 +39,15 @@ RUNS_LATER = {
 }
 EVERYDAY = {
     "git init": "git init -q new; cd new; echo 1 >a; git add a; git commit -qm One",
-    "git clone": "git clone -q . copy",
+    "git clone": "git clone -q file://$PWD copy",
+    "git clone by path": "git clone -q . copy",
     "tracking branch": "git checkout -q -b topic --track main",
     "remote and fetch": "git remote add o \"$PWD\"; git fetch -q; git checkout -qb t o/main",
     "stash, merge and gc": """git checkout -qb t; echo 2 >a; git stash -q; git stash pop -q
                               git commit -qam Two; git checkout -q main; git merge -q t
                               git gc -q""",
     "worktree": "git worktree add -q tree",
-    "submodule": "git -c protocol.file.allow=always submodule -q add \"$PWD\" module",
+    "submodule": "git -c protocol.file.allow=always submodule -q add file://$PWD module",
     "venv": "python3 -m venv --without-pip .venv",
     "what agents leave": """touch .git/config.worktree .git/objects/info/alternates
                             echo 1234 >.git/opencode; mkdir -p .claude/agents .vscode""",
@@ -176,5 +177,5 @@ def test_at_the_prompt_they_get_a_question_of_their_own(project, key, files):
     terminal.expect_last(SENSITIVE_QUESTION)
     assert project.files() == {}
     terminal.send(key)
-    terminal.wait()
+    terminal.expect("committed")
     assert set(project.files()) == files

@@ -230,7 +230,7 @@ def test_json_is_never_folded_and_keeps_every_byte_of_a_name(project):
     ref = changes[".git/refs/heads/main"]["ref"]
     assert (ref["old"], ref["gained"], ref["subjects"]) == (
         project.git("rev-parse", "HEAD"), 1, ["Empty"])
-    assert any(change.get("git") == "file" for change in changes.values())
+    assert changes[".git/COMMIT_EDITMSG"]["git"] == "note"
 
 
 def test_a_summary_that_cannot_be_written_is_a_failure(project):

@@ -99,8 +99,6 @@ bool ask_before_commit(const struct invocation *call, struct commit_request *req
 int cli_summary(struct invocation *call, FILE *out, struct error *err);
 /* diff.c: the patch of call->changes on standard output, paged on a terminal. */
 int cli_diff(struct invocation *call, struct error *err);
-/* diff.c: the PATH arguments, made absolute. */
-void diff_named_paths(const struct invocation *call, struct strings *named);
 /* review.c: the interactive review of the open, unlocked session. It may commit. */
 int cli_review(struct invocation *call, struct error *err);
 

@@ -13,14 +13,6 @@
 /* In the session's directory: an editor may return at once, and read the files later. */
 #define TREES "trees"
 
-void diff_named_paths(const struct invocation *call, struct strings *named)
-{
-	AUTO(mem) char *cwd = getcwd(NULL, 0);
-
-	ARRAY_EACH(path, &call->settings.rest)
-		strings_take(named, path_absolute(cwd ? cwd : "/", *path));
-}
-
 static int print_patch(const struct invocation *call, struct scope *scope, struct error *err)
 {
 	bool color = say_in_color(&call->settings, STDOUT_FILENO);
@@ -88,7 +80,7 @@ static bool has_changes(const struct scope *scope)
 	ARRAY_EACH(delta, &scope->all)
 		if (delta->change->move)
 			return true;
-	return scope->shown.count > 0;
+	return scope->shown.count > 0 || scope->omitted[OMIT_DEEP].count > 0;
 }
 
 /* Gives whether there are changes. */
@@ -120,7 +112,7 @@ int verb_diff(struct invocation *call, struct error *err)
 		return error_set(err, "--tool and --stat cannot be used together");
 	if (pick_session(call, FOR_READING, err) < 0 || pick_changes(call, err) < 0)
 		return -1;
-	diff_named_paths(call, &named);
+	pick_paths(call, &named);
 
 	int changed = show(call, &named, err);
 

@@ -72,10 +72,11 @@ static int commit_chosen(struct invocation *call, struct choices *choices, struc
 {
 	AUTO(mem)
 	struct override *overrides = mem_zeroed(choices->splits.count, sizeof(*overrides));
-	struct commit_request request = {.overrides = overrides};
+	struct commit_request request = cli_commit_request(&call->settings);
 
 	if (pick_changes(call, err) < 0 || choices_apply(choices, &call->changes, err) < 0)
 		return -1;
+	request.overrides = overrides;
 	ARRAY_EACH(split, &choices->splits)
 		overrides[request.override_count++] =
 			(struct override){call->changes.items[split->change].path, split->content};

@@ -50,6 +50,6 @@ int verb_status(struct invocation *call, struct error *err)
 		return -1;
 	if (call->settings.json)
 		return print_json(call, err);
-	diff_named_paths(call, &named);
+	pick_paths(call, &named);
 	return print_summary(call, &named, stdout, err);
 }

@@ -58,6 +58,8 @@ static void note_losses(struct scope *scope, const struct delta *delta)
 		scope_omit(scope, OMIT_MODE, delta);
 	if (is_empty_dir(scope->all.changes, delta))
 		scope_omit(scope, OMIT_EMPTY_DIR, delta);
+	if (delta->change->conflict)
+		scope_omit(scope, OMIT_CONFLICT, delta);
 	if (delta->change->attrs_differ)
 		scope_omit(scope, OMIT_ATTRS, delta);
 	if (S_ISREG(new->mode) && new->links > 1)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "review/fold.h"
+#include "review/words.h"
 
 static void add_refs(struct grid *grid, const struct deltas *deltas, bool local)
 {
@@ -36,6 +37,8 @@ static void add_files(struct grid *grid, const struct changes *changes, const st
 {
 	struct grid_line *line = grid_add_text(grid, GRID_REF, TONE_PLAIN, "");
 	AUTO(mem) char *path = text_copy_n(files->path, files->length);
+	struct bytes *facts = &line->detail.facts;
+	size_t others = files->tally.files + files->tally.dirs;
 
 	if (files->length > 0) {
 		describe_path(&line->name, changes, path);
@@ -43,11 +46,13 @@ static void add_files(struct grid *grid, const struct changes *changes, const st
 	} else {
 		bytes_add_text(&line->name, "internals");
 	}
-	if (staged)
-		bytes_add_text(&line->detail.facts, files->tally.files || files->tally.dirs
-							    ? "the staged index and "
-							    : "the staged index");
-	tally_describe(&line->detail.facts, &files->tally);
+	if (!staged) {
+		tally_describe(facts, &files->tally);
+		return;
+	}
+	bytes_add_text(facts, others ? "the staged index and " : "the staged index");
+	if (others)
+		words_count(facts, others, "other file");
 }
 
 static void add_internals(struct grid *grid, const struct deltas *deltas)

@@ -15,9 +15,15 @@ bool outline_is_group(const struct topic *topic)
 	return topic->kind == TOPIC_SECTION || topic->kind == TOPIC_DIR;
 }
 
-bool outline_is_history(const struct change *change)
+bool outline_is_history(const struct outline *outline, const struct change *change)
 {
-	return change->repository >= 0 && !change->sensitive;
+	if (change->sensitive || change->git != GIT_NOTE)
+		return change->repository >= 0 && !change->sensitive;
+	/* COMMIT_EDITMSG and its like are not worth a choice of their own. */
+	ARRAY_EACH(repository, &outline->changes->session->repositories)
+		if (path_below(change->path, repository->common_dir))
+			return true;
+	return false;
 }
 
 static size_t add_topic(struct outline *outline, struct topic topic)
@@ -65,14 +71,20 @@ static size_t shared_dir(const char *a, const char *b)
 	return length;
 }
 
-static bool starts_open(const struct outline *outline, const struct topic *dir, size_t count)
+static bool starts_open(const struct outline *outline, const struct topic *dir,
+			const struct row *first, const struct row *end)
 {
 	AUTO(mem) char *path = text_copy_n(dir->delta->change->path, dir->to);
 	const struct change *change = changes_find(outline->changes, path);
 
 	if (dir->depth == 1 && (dir->section == SECTION_IGNORED || dir->section == SECTION_GIT))
 		return false;
-	return count <= FOLD_BULK || !change || change->kind == CHANGE_MODE;
+	if (end - first > FOLD_BULK && change && change->kind != CHANGE_MODE)
+		return false;
+	/* A directory that only moved has nothing in it to read. */
+	while (first < end && first->delta->carried)
+		first++;
+	return first < end;
 }
 
 /* The recursion ends at DEEPEST. */
@@ -97,7 +109,7 @@ static void add_entries(struct outline *outline, const struct row *first, const 
 		dir.kind = TOPIC_DIR;
 		dir.delta = at->delta;
 		dir.to = shared_dir(at->path, next[-1].path);
-		dir.open = starts_open(outline, &dir, (size_t)(next - at));
+		dir.open = starts_open(outline, &dir, at, next);
 		inside.from = dir.to + 1;
 		inside.depth++;
 
@@ -123,7 +135,7 @@ static bool list_history(struct outline *outline)
 	bool found = false;
 
 	ARRAY_EACH(change, outline->changes)
-		if (outline_is_history(change))
+		if (outline_is_history(outline, change))
 			found = outline->listed[index_of(outline, change)] = true;
 	return found;
 }
@@ -135,7 +147,7 @@ static void add_section(struct outline *outline, enum section section)
 
 	ARRAY_EACH(delta, &outline->deltas)
 		if (section_of(outline->changes, delta->change) == section &&
-		    !outline_is_history(delta->change) && needs_topic(outline, delta))
+		    !outline_is_history(outline, delta->change) && needs_topic(outline, delta))
 			*ARRAY_PUSH(&rows) = row_of(delta);
 	if (rows.count == 0 && !history)
 		return;

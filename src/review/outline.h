@@ -40,7 +40,7 @@ void outline_build(struct outline *outline, const struct changes *changes, struc
 void outline_cleanup(struct outline *outline);
 bool outline_is_group(const struct topic *topic);
 /* Whether TOPIC_HISTORY stands for it. */
-bool outline_is_history(const struct change *change);
+bool outline_is_history(const struct outline *outline, const struct change *change);
 
 /* take.c: each also takes or leaves what cannot be committed otherwise. */
 void outline_take(struct outline *outline, const struct topic *topic, bool take);

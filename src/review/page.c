@@ -83,7 +83,7 @@ static void add_warnings(struct page *page, const struct change *change)
 }
 
 static void add_facts(struct page *page, const struct delta *delta,
-		      const struct comparison *comparison)
+		      const struct comparison *comparison, bool headers)
 {
 	struct bytes facts = {0};
 
@@ -92,6 +92,8 @@ static void add_facts(struct page *page, const struct delta *delta,
 				       : delta->new ? "directory"
 						    : "deleted directory");
 	describe_facts(&facts, delta, comparison);
+	if (!facts.data && !headers && delta->similarity == 100)
+		bytes_add_text(&facts, "the content is the same");
 	if (facts.data)
 		page_add(page, TONE_NOTE, facts.data);
 }
@@ -120,7 +122,7 @@ static int add_body(struct page *page, const struct changes *changes, const stru
 
 	if (comparison_make(&comparison, changes, delta, READING_LIMIT, err) < 0)
 		return -1;
-	add_facts(page, delta, &comparison);
+	add_facts(page, delta, &comparison, headers);
 	page->unread = comparison.form == FORM_HUGE;
 	if (compare_file_side(&comparison, changes, &part, err) < 0)
 		return -1;

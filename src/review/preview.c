@@ -11,7 +11,7 @@ enum {
 	LISTED_AT_MOST = 200
 };
 
-#define HISTORY_LABEL "commits, refs and index"
+#define HISTORY_LABEL "commits and refs"
 
 static void add_path_label(struct bytes *out, const struct outline *outline,
 			   const struct topic *topic, size_t from)
@@ -127,12 +127,12 @@ static void add_history(struct page *page, const struct outline *outline)
 	struct tally tally = {0};
 
 	page_add(page, TONE_HEADER, text_copy("Git's " HISTORY_LABEL));
-	page_add(page, TONE_NOTE, text_copy("They are taken or left together."));
+	page_add(page, TONE_NOTE, text_copy("They are taken or left together, with the index."));
 	ARRAY_EACH(delta, &outline->deltas) {
 		const struct change *change = delta->change;
 		struct row row = row_of(delta);
 
-		if (!outline_is_history(change))
+		if (!outline_is_history(outline, change))
 			continue;
 		if (change->move || change->conflict || change->git == GIT_INDEX)
 			add_history_entry(page, outline, delta);

@@ -25,6 +25,8 @@ static const struct {
 	[OMIT_MODE] = {"left out", "mode", " that a patch cannot carry", true},
 	[OMIT_ATTRS] = {"left out", "change", " to extended attributes", true},
 	[OMIT_HARD_LINK] = {"shown as separate files", "hard link", "", true},
+	[OMIT_DEEP] = {"left out", "directory", " nested too deeply to be reviewed", true},
+	[OMIT_CONFLICT] = {"compared with what the host has now", "conflict", "", true},
 	[OMIT_NAME] = {"left out", "path", " too long for the trees", true},
 };
 
@@ -55,7 +57,9 @@ static bool admit(struct scope *scope, const struct delta *delta, bool with_igno
 
 	if (change->sensitive)
 		return true;
-	if (change->git != GIT_NONE && !is_named(change, strlen(change->path), named))
+	if (change->conflict == CONFLICT_TOO_DEEP)
+		scope_omit(scope, OMIT_DEEP, delta);
+	else if (change->git != GIT_NONE && !is_named(change, strlen(change->path), named))
 		scope_omit(scope, OMIT_GIT, delta);
 	else if (change->ignored_from && !with_ignored &&
 		 !is_named(change, change->ignored_from, named))

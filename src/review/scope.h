@@ -13,7 +13,9 @@ enum omission {
 	OMIT_MODE,
 	OMIT_ATTRS,
 	OMIT_HARD_LINK,
+	OMIT_DEEP,
 	OMIT_NAME,
+	OMIT_CONFLICT, /* shown, but without a word of that in a patch */
 	OMIT_COUNT
 };
 

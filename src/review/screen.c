@@ -172,6 +172,13 @@ static void toggle_all(struct outline *outline)
 	outline_take_all(outline, total.taken < total.leaves);
 }
 
+/* What was typed ahead or pasted is no answer: the word "policy" would commit. */
+static bool confirm(struct screen *screen, const char *question)
+{
+	flushinp();
+	return ask(screen, question) == 'y';
+}
+
 static void confirm_commit(struct screen *screen)
 {
 	const struct outline *outline = screen->view.outline;
@@ -183,13 +190,12 @@ static void confirm_commit(struct screen *screen)
 		return;
 	}
 	if (outline_history_outruns(outline) &&
-	    ask(screen, "Git's commits and index may hold what you left. Go on?  [y]es  [n]o") !=
-		    'y')
+	    !confirm(screen, "Git's commits and index may hold what you left. Go on?  [y]es  [n]o"))
 		return;
 	bytes_add_text(&question, "Commit ");
 	outline_describe_total(&question, outline);
 	bytes_add_text(&question, "?  [y]es  [n]o");
-	if (ask(screen, question.data) == 'y')
+	if (confirm(screen, question.data))
 		decide(screen, VERDICT_COMMIT);
 }
 

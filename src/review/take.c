@@ -95,7 +95,7 @@ static void set_leaf(struct outline *outline, const struct topic *topic, bool ta
 	if (topic->kind != TOPIC_HISTORY)
 		return;
 	ARRAY_EACH(change, outline->changes)
-		if (outline_is_history(change))
+		if (outline_is_history(outline, change))
 			choices_set(outline->choices, index_of(outline, change), take);
 }
 
@@ -129,7 +129,7 @@ bool outline_has_hunk(const struct outline *outline, const struct topic *topic, 
 static bool is_history_taken(const struct outline *outline)
 {
 	ARRAY_EACH(change, outline->changes)
-		if (outline_is_history(change))
+		if (outline_is_history(outline, change))
 			return outline->choices->taken[index_of(outline, change)];
 	return false;
 }

@@ -1,6 +1,7 @@
 #include "base/fd.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -105,6 +106,14 @@ const char *fd_path(int fd, char buffer[FD_PATH_SIZE])
 {
 	snprintf(buffer, FD_PATH_SIZE, "/proc/self/fd/%d", fd);
 	return buffer;
+}
+
+void fd_silence_standard(void)
+{
+	AUTO(fd) int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	for (int fd = 0; null >= 0 && fd < 3; fd++)
+		dup2(null, fd);
 }
 
 static void close_between(unsigned first, unsigned last)

@@ -25,6 +25,8 @@ int fd_read_all(int fd, size_t limit, struct bytes *out);
 int fd_from_memory(const void *data, size_t size);
 /* "/proc/self/fd/N", written to buffer. */
 const char *fd_path(int fd, char buffer[FD_PATH_SIZE]);
+/* Points descriptors 0 to 2 at /dev/null, so that no reader of ours waits for this process. */
+void fd_silence_standard(void);
 /* Closes every descriptor above 2 but those in keep, where negative ones are passed over. */
 void fd_close_others(const int *keep, size_t count);
 

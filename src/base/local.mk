@@ -3,6 +3,8 @@ libephemeral_a_SOURCES += \
 	src/base/attrs.h \
 	src/base/clock.c \
 	src/base/clock.h \
+	src/base/companion.c \
+	src/base/companion.h \
 	src/base/copy.c \
 	src/base/copy.h \
 	src/base/error.c \

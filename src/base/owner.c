@@ -96,8 +96,7 @@ static __attribute__((noreturn)) void serve(int socket)
 
 	/* It holds no lock and no pipe of its parent's, and ends when its parent does. */
 	fd_close_others(&socket, 1);
-	for (int fd = 0, null = open("/dev/null", O_RDWR | O_CLOEXEC); fd < 3; fd++)
-		dup2(null, fd);
+	fd_silence_standard();
 	signal(SIGINT, SIG_IGN);
 	signal(SIGQUIT, SIG_IGN);
 	while (fd_receive(socket, &request, sizeof(request), fds, FD_MESSAGE_MAX) > 0) {

@@ -2,10 +2,8 @@
 
 #include <dirent.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/inotify.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -13,7 +11,8 @@
 #include "changes/zone.h"
 
 enum {
-	HASH_LIMIT = 16 << 20
+	HASH_LIMIT = 16 << 20,
+	SYNC_AFTER_MS = 200
 };
 
 struct watch {
@@ -24,7 +23,7 @@ struct watch {
 
 struct watching {
 	const struct session *session;
-	int socket, inotify, seen, listings;
+	int inotify, seen, listings;
 	struct {
 		struct watch *items; /* the kernel hands out rising descriptors, so it is sorted */
 		size_t count, capacity;
@@ -194,61 +193,26 @@ static void sync_record(const struct session *session)
 		fsync(record);
 }
 
-static __attribute__((noreturn)) void observe(const struct session *session, int socket,
-					      int alive_fd)
+void observer_work(const void *context, int stop_fd)
 {
-	struct watching watching = {.session = session, .socket = socket};
-	bool synced = false;
+	struct watching watching = {.session = context};
+	int patience = SYNC_AFTER_MS;
 
-	fd_close_others((int[]){session->fd, socket, alive_fd}, 3);
-	for (int fd = 0, null = open("/dev/null", O_RDWR | O_CLOEXEC); fd < 3; fd++)
-		dup2(null, fd);
-	setsid();
 	begin(&watching);
 	for (;;) {
-		struct pollfd ready[] = {{socket, POLLIN, 0}, {watching.inotify, POLLIN, 0}};
+		struct pollfd ready[] = {{stop_fd, POLLIN, 0}, {watching.inotify, POLLIN, 0}};
 		bool has_work = watching.next < watching.queue.count;
-		int count = poll(ready, LENGTH(ready), has_work ? 0 : synced ? -1 : 200);
+		int count = poll(ready, LENGTH(ready), has_work ? 0 : patience);
 
 		if (ready[0].revents)
-			break;
+			return;
 		if (ready[1].revents)
 			read_events(&watching);
 		if (has_work) {
 			list_next(&watching);
 		} else if (count == 0) {
-			sync_record(session);
-			synced = true;
+			sync_record(watching.session);
+			patience = -1;
 		}
 	}
-	/* Closing an inotify descriptor takes milliseconds, for which nobody need wait. */
-	close(alive_fd);
-	close(socket);
-	_exit(0);
-}
-
-int observer_start(struct observer *observer, const struct session *session, int alive_fd,
-		   struct error *err)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return error_errno(err, "cannot make a socket pair");
-	observer->socket = ends[0];
-
-	AUTO(fd) int theirs = ends[1];
-	pid_t pid = fork();
-
-	if (pid == 0)
-		observe(session, theirs, alive_fd);
-	return pid < 0 ? error_errno(err, "cannot start a process") : 0;
-}
-
-void observer_stop(struct observer *observer)
-{
-	char nothing;
-
-	if (observer->socket >= 0 && shutdown(observer->socket, SHUT_WR) == 0)
-		fd_read(observer->socket, &nothing, 1);
-	fd_cleanup(&observer->socket);
 }

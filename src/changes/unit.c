@@ -22,6 +22,7 @@ struct unit {
 	const struct repository *repository;
 	const struct git_work *work;
 	struct git_state host;
+	size_t stash_count;
 	size_t first; /* of its changes, other than GIT_CHECKOUT ones */
 };
 
@@ -58,8 +59,8 @@ static struct change *add_move(struct unit *unit, const struct git_move *move)
 	bool is_stash = text_equal(move->name, STASH_REF);
 	const char *dir = text_equal(move->name, "HEAD") ? unit->repository->git_dir
 							 : unit->repository->common_dir;
-	char *path = is_stash ? text_format("%s/%s@%.12s", dir, move->name,
-					    move->new ? move->new : move->old)
+	/* Stash entries are numbered, since their order must survive the sorting of changes. */
+	char *path = is_stash ? text_format("%s/%s@%04zu", dir, move->name, unit->stash_count++)
 			      : path_join(dir, move->name);
 	struct change *change = add_change(unit, path, GIT_REF);
 

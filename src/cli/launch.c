@@ -8,12 +8,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/escape.h"
+#include "base/companion.h"
 #include "base/owner.h"
 #include "base/path.h"
 #include "changes/layers.h"
 #include "changes/observer.h"
 #include "changes/settle.h"
+#include "commit/keepsake.h"
+#include "git/host.h"
 #include "git/pin.h"
 #include "git/work.h"
 #include "review/heading.h"
@@ -83,7 +85,8 @@ static int prepare(void *context, struct error *err)
 	session->started = clock_now() + 1;
 	if (!keeps_pin)
 		pin_find_repositories(session);
-	if (session_save(session, launch->is_resumed, err) < 0 || layers_prepare(session, err) < 0)
+	if (session_save(session, launch->is_resumed, err) < 0 ||
+	    layers_prepare(session, err) < 0 || login_copy_in(session, err) < 0)
 		return -1;
 	return keeps_pin ? 0 : pin_take(session, err);
 }
@@ -165,16 +168,19 @@ static int run_command(const struct launch *launch, struct error *err)
 {
 	struct session *session = &launch->call->session;
 	AUTO(fd) int alive = session_mark_alive(session, err);
-	struct observer observer = {.socket = -1};
+	AUTO(companion) struct companion observer = COMPANION_INIT;
+	AUTO(companion) struct companion logins = COMPANION_INIT;
 	struct sandbox_result result = {0};
 
 	if (alive < 0 ||
-	    (is_reviewed(launch) && observer_start(&observer, session, alive, err) < 0))
+	    (is_reviewed(launch) &&
+	     companion_start(&observer, observer_work, session, session->fd, alive, err) < 0) ||
+	    (login_is_used(session) &&
+	     companion_start(&logins, login_work, session, session->fd, alive, err) < 0))
 		return -1;
 
 	int ran = run_sandbox(launch, alive, &result, err);
 
-	observer_stop(&observer);
 	session->ended = clock_now();
 	session->exit_status = ran < 0		  ? err->status
 			       : result.timed_out ? STATUS_LIMIT
@@ -228,10 +234,33 @@ static int abandon(const struct launch *launch)
 	return -1;
 }
 
+/* To git inside, a hidden file that it tracks looks deleted, and the agent may commit that. */
+static void warn_of_hidden_tracked(const struct layout *layout)
+{
+	ARRAY_EACH(rule, &layout->rules) {
+		const char *path = path_below(rule->path, layout->workspace);
+
+		if (!layout->git_dir || !path || rule->access != ACCESS_HIDE ||
+		    rule->type == RULE_ABSENT)
+			continue;
+
+		AUTO(bytes) struct bytes tracked = {0};
+		struct git_call call = {.work_tree = layout->workspace, .out = &tracked};
+		struct error ignored;
+
+		git_try(&call, GIT("--literal-pathspecs", "ls-files", "-z", "--", path), &ignored);
+		if (tracked.size > 0)
+			say("%s is hidden but tracked by git, which inside will take it for "
+			    "deleted",
+			    tracked.data);
+	}
+}
+
 static int start(const struct launch *launch, struct error *err)
 {
 	ARRAY_EACH(warning, &launch->policy->warnings)
 		say("%s", *warning);
+	warn_of_hidden_tracked(&launch->policy->layout);
 	if (run_hooks_before(launch, err) < 0)
 		return -1;
 	if (!launch->is_resumed)

@@ -19,6 +19,8 @@ libephemeral_a_SOURCES += \
 	src/commit/steps.c \
 	src/commit/swap.c \
 	src/commit/swap.h \
+	src/commit/tokens.c \
+	src/commit/tokens.h \
 	src/commit/transaction.c \
 	src/commit/transaction.h \
 	src/commit/undo.c

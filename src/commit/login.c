@@ -1,152 +1,244 @@
-/* A refresh token is good for one use, so to drop the one that the agent got logs the user out. */
-#include <jansson.h>
+/*
+ * A refresh token is good for one use, so whoever holds an old one is logged out. The session's
+ * copy and the host's file are therefore kept in step, both ways. The session remembers a hash of
+ * what both last had, which tells who has changed it since.
+ */
+#include <poll.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/copy.h"
+#include "base/hash.h"
 #include "base/path.h"
 #include "base/remove.h"
-#include "changes/baseline.h"
 #include "commit/keepsake.h"
+#include "commit/tokens.h"
 
 enum {
-	LOGIN_LIMIT = 64 << 10
+	LOGIN_LIMIT = 64 << 10,
+	RETRY_MS = 1000
 };
 
-/* A login file with this name must have these members, in this object. */
-static const struct shape {
-	const char *file, *object;
-	const char *tokens[2];
-	const char *expiry;
-} shapes[] = {
-	{".credentials.json", "claudeAiOauth", {"accessToken", "refreshToken"}, "expiresAt"},
+struct login {
+	const struct session *session;
+	const struct rule *rule;
+	const char *name;
+	int upper, host; /* the directories that hold it; -1 where there is none */
+	char *memo;	 /* the file in the session that has the hash */
+	bool is_unsaved; /* it was valid, and the host could not be written to */
 };
 
-static const struct shape *shape_for(const struct rule *rule)
+static bool is_login(const struct rule *rule)
 {
-	for (size_t i = 0; i < LENGTH(shapes); i++)
-		if (text_equal(path_name(rule->alias ? rule->alias : rule->path), shapes[i].file))
-			return &shapes[i];
+	return rule->access == ACCESS_LOGIN && rule->layer >= 0 && rule->type != RULE_LINK;
+}
+
+static struct login login_open(const struct session *session, const struct rule *rule)
+{
+	const char *path = path_below(rule->path, session->layout.layers.items[rule->layer].root);
+	AUTO(fd) int layer = session_open_layer(session, (size_t)rule->layer, "upper");
+
+	return (struct login){
+		session,
+		rule,
+		path_name(path),
+		fs_open_parent(layer, path),
+		fs_open_parent(AT_FDCWD, rule->path),
+		text_format("login-%zu", (size_t)(rule - session->layout.rules.items)),
+		false};
+}
+
+static void login_cleanup(struct login *login)
+{
+	fd_cleanup(&login->upper);
+	fd_cleanup(&login->host);
+	free(login->memo);
+}
+
+static int remember(const struct login *login, const struct bytes *content)
+{
+	char hash[HASH_TEXT_SIZE];
+
+	hash_text(content->data, content->size, hash);
+	unlinkat(login->session->fd, login->memo, 0);
+	return fs_create(login->session->fd, login->memo, hash, strlen(hash), 0600);
+}
+
+static bool has_changed(const struct login *login, const struct bytes *content)
+{
+	AUTO(bytes) struct bytes memo = {0};
+	char hash[HASH_TEXT_SIZE];
+
+	hash_text(content->data, content->size, hash);
+	return fs_read(login->session->fd, login->memo, sizeof(hash), &memo) < 0 ||
+	       !text_equal(memo.data, hash);
+}
+
+/* In place: an overlay does not notice a rename in its upper directory. */
+static void give_to_session(const struct login *login, const struct bytes *content)
+{
+	AUTO(fd) int fd = fs_open(login->upper, login->name, O_WRONLY | O_NONBLOCK);
+	struct entry entry;
+
+	if (fd >= 0 && fs_stat(fd, "", &entry) == 0 && S_ISREG(entry.mode) && entry.links == 1 &&
+	    fd_write(fd, content->data, content->size) == 0 &&
+	    ftruncate(fd, (off_t)content->size) == 0)
+		remember(login, content);
+}
+
+static const char *give_to_host(struct login *login, const struct bytes *content)
+{
+	AUTO(mem) char *parent = path_parent(login->rule->path);
+
+	if (login->host < 0)
+		login->host = fs_make_dirs(AT_FDCWD, parent, 0700);
+	if (login->host < 0 ||
+	    fs_save(login->host, login->name, content->data, content->size) < 0) {
+		login->is_unsaved = true;
+		return strerror(errno);
+	}
+	remember(login, content);
 	return NULL;
 }
 
-static bool fits_shape(json_t *login, const struct shape *shape)
+/* Gives the reason if the session has a login of its own that the host does not take. */
+static const char *synchronise(struct login *login)
 {
-	json_t *object = json_object_get(login, shape->object);
+	const struct rule *rule = login->rule;
+	AUTO(bytes) struct bytes ours = {0};
+	AUTO(bytes) struct bytes theirs = {0};
+	struct entry entry;
 
-	for (size_t i = 0; i < LENGTH(shape->tokens); i++)
-		if (json_string_length(json_object_get(object, shape->tokens[i])) == 0)
-			return false;
-	return json_is_number(json_object_get(object, shape->expiry));
-}
-
-static double expiry_of(json_t *login, const struct shape *shape)
-{
-	return json_number_value(
-		json_object_get(json_object_get(login, shape->object), shape->expiry));
-}
-
-/* For a file of no known shape, the host's is the model: no text in it may have become empty. */
-static bool fits_model(json_t *login, json_t *model)
-{
-	const char *key;
-	json_t *value;
-
-	if (json_string_length(model) > 0)
-		return json_string_length(login) > 0;
-	json_object_foreach(model, key, value) if (!fits_model(json_object_get(login, key),
-							       value)) return false;
-	return true;
-}
-
-struct versions {
-	struct bytes ours, theirs;
-	bool host_changed, host_has_one;
-};
-
-static void versions_cleanup(struct versions *versions)
-{
-	bytes_cleanup(&versions->ours);
-	bytes_cleanup(&versions->theirs);
-}
-
-/* Why the session's login is not taken; NULL if it is. */
-static const char *objection(const struct rule *rule, const struct versions *versions)
-{
-	json_auto_t *ours = json_loadb(bytes_text(&versions->ours), versions->ours.size,
-				       JSON_REJECT_DUPLICATES, NULL);
-	json_auto_t *theirs =
-		json_loadb(bytes_text(&versions->theirs), versions->theirs.size, 0, NULL);
-	const struct shape *shape = shape_for(rule);
-
-	if (shape ? !fits_shape(ours, shape)
-		  : versions->ours.size == 0 || (theirs && (!ours || !fits_model(ours, theirs))))
-		return "it holds no valid login";
-	if (rule->type == RULE_FILE && !versions->host_has_one)
-		return "the host has logged out meanwhile";
-	if (!shape || !fits_shape(theirs, shape))
-		return !shape && versions->host_changed ? "the host's is newer" : NULL;
-	if (expiry_of(ours, shape) < expiry_of(theirs, shape) ||
-	    (versions->host_changed && expiry_of(ours, shape) <= expiry_of(theirs, shape)))
-		return "the host's is newer";
-	return NULL;
-}
-
-/* Sessions that end together take turns, so that the newest login is the one that stays. */
-static const char *save_login(const struct session *session, const struct rule *rule, int upper)
-{
-	const char *name = path_name(rule->path);
-	AUTO(mem) char *parent = path_parent(rule->path);
-	AUTO(versions) struct versions versions = {0};
-	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, parent);
-	struct entry host;
-
-	if (fs_read(upper, name, LOGIN_LIMIT, &versions.ours) < 0)
-		return "it is no small regular file";
-	if (dir >= 0)
-		flock(dir, LOCK_EX);
-	if (fs_stat(dir, name, &host) < 0 ||
-	    (host.mode && fs_read(dir, name, LOGIN_LIMIT, &versions.theirs) < 0))
-		return "the host's cannot be read";
-	if (host.mode && bytes_equal(&versions.ours, &versions.theirs))
+	if (fs_stat(login->upper, login->name, &entry) < 0 || !entry.mode || entry.whiteout)
 		return NULL;
-	versions.host_has_one = host.mode != 0;
-	versions.host_changed = host.mode && !entry_is_older(&host, session->started);
+	if (fs_read(login->upper, login->name, LOGIN_LIMIT, &ours) < 0)
+		return "it is no small regular file";
+	if (login->host >= 0)
+		flock(login->host,
+		      LOCK_EX); /* sessions take turns, so that the newest login stays */
+	if (fs_read(login->host, login->name, LOGIN_LIMIT, &theirs) < 0 && errno != ENOENT)
+		return "the host's cannot be read";
 
-	const char *reason = objection(rule, &versions);
+	bool host_changed = has_changed(login, &theirs);
+	const char *reason = NULL;
 
-	if (reason)
-		return reason;
-	if (dir < 0)
-		dir = fs_make_dirs(AT_FDCWD, parent, 0700);
-	return dir < 0 || fs_save(dir, name, versions.ours.data, versions.ours.size) < 0
-		       ? strerror(errno)
-		       : NULL;
+	if (!bytes_equal(&ours, &theirs) && has_changed(login, &ours)) {
+		reason = tokens_objection(path_name(rule->alias ? rule->alias : rule->path), &ours,
+					  &theirs, host_changed);
+		if (!reason)
+			return give_to_host(login, &ours);
+	}
+	if (host_changed && theirs.size > 0)
+		give_to_session(login, &theirs);
+	return reason;
+}
+
+/* The directories on the way get the host's modes, or they would read as changes. */
+static int mirror_parents(int host, int upper, const char *path)
+{
+	const char *slash = strchr(path, '/');
+	AUTO(mem) char *name = text_copy_n(path, strcspn(path, "/"));
+	struct entry theirs, ours;
+
+	if (fs_stat(host, name, &theirs) < 0 || fs_stat(upper, name, &ours) < 0 ||
+	    (!ours.mode && (slash ? S_ISDIR(theirs.mode) : S_ISREG(theirs.mode)) &&
+	     copy_entry(host, name, upper, name, &theirs) < 0))
+		return errno == EACCES ? 0 : -1;
+	if (!slash)
+		return 0;
+
+	AUTO(fd) int from = fs_open_dir(host, name);
+	AUTO(fd) int to = fs_open_dir(upper, name);
+
+	return from < 0 || to < 0 ? 0 : mirror_parents(from, to, slash + 1);
+}
+
+static int copy_in(const struct session *session, const struct rule *rule)
+{
+	const char *root = session->layout.layers.items[rule->layer].root;
+	AUTO(fd) int host = fs_open_dir(AT_FDCWD, root);
+	AUTO(fd) int upper = session_open_layer(session, (size_t)rule->layer, "upper");
+	AUTO(bytes) struct bytes content = {0};
+
+	if (mirror_parents(host, upper, path_below(rule->path, root)) < 0)
+		return -1;
+
+	AUTO(login) struct login login = login_open(session, rule);
+
+	/* The host's, since the copy may be one that an earlier run could not save. */
+	fs_read(login.host, login.name, LOGIN_LIMIT, &content);
+	return remember(&login, &content);
+}
+
+int login_copy_in(const struct session *session, struct error *err)
+{
+	ARRAY_EACH(rule, &session->layout.rules)
+		if (is_login(rule) && copy_in(session, rule) < 0)
+			return error_errno(err, "cannot copy %s into the session", rule->path);
+	return 0;
+}
+
+bool login_is_used(const struct session *session)
+{
+	ARRAY_EACH(rule, &session->layout.rules)
+		if (is_login(rule))
+			return true;
+	return false;
+}
+
+static bool watch(int inotify, int dir)
+{
+	char link[FD_PATH_SIZE];
+
+	return dir >= 0 &&
+	       inotify_add_watch(inotify, fd_path(dir, link), IN_CLOSE_WRITE | IN_MOVED_TO) >= 0;
+}
+
+void login_work(const void *context, int stop_fd)
+{
+	const struct session *session = context;
+	int inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+	struct pollfd ready[] = {{stop_fd, POLLIN, 0}, {inotify, POLLIN, 0}};
+	char events[4096];
+
+	while (!ready[0].revents) {
+		bool all_watched = true;
+
+		while (inotify >= 0 && read(inotify, events, sizeof(events)) > 0)
+			;
+		ARRAY_EACH(rule, &session->layout.rules) {
+			if (!is_login(rule))
+				continue;
+
+			AUTO(login) struct login login = login_open(session, rule);
+
+			all_watched &= watch(inotify, login.host);
+			all_watched &= watch(inotify, login.upper);
+			synchronise(&login);
+		}
+		poll(ready, LENGTH(ready), all_watched ? -1 : RETRY_MS);
+	}
 }
 
 void login_save(const struct session *session, struct strings *notices)
 {
 	ARRAY_EACH(rule, &session->layout.rules) {
-		if (rule->access != ACCESS_LOGIN || rule->layer < 0 || rule->type == RULE_LINK)
+		if (!is_login(rule))
 			continue;
 
-		const char *root = session->layout.layers.items[rule->layer].root;
-		AUTO(fd) int layer = session_open_layer(session, (size_t)rule->layer, "upper");
-		AUTO(fd) int upper = fs_open_parent(layer, path_below(rule->path, root));
-		struct entry ours;
+		AUTO(login) struct login login = login_open(session, rule);
+		const char *reason = synchronise(&login);
 
-		if (fs_stat(upper, path_name(rule->path), &ours) < 0 || !ours.mode)
-			continue;
-
-		const char *reason = ours.whiteout ? NULL : save_login(session, rule, upper);
-
-		/* A copy that was never written to is just out of date. */
-		if (reason &&
-		    (!S_ISREG(ours.mode) || ours.mtime >= session->started - SECOND / 100))
+		if (reason)
 			strings_take(notices, text_format("the session's %s was not saved: %s",
 							  rule->path, reason));
-		/* No token stays in a session, and the next run starts from the host's. */
-		remove_tree(upper, path_name(rule->path));
+		/* No token stays in a session, unless it is the only good one. */
+		if (login.is_unsaved)
+			continue;
+		if (login.upper >= 0)
+			remove_tree(login.upper, login.name);
+		unlinkat(session->fd, login.memo, 0);
 	}
 }

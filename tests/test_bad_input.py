@@ -29,7 +29,7 @@ def assert_one_message(result, mention):
     (["--workspace", "/"], "/"),
     (["--state-dir", "/proc/nowhere"], "/proc/nowhere"),
     (["--report", "/no/such/path/report"], "/no/such/path"),
-    (["--env", "=value"], "=value"),
+    (["--env", "=value"], "--env"),
     (["--hostname", "x" * 300], "host"),
     *((["--name", name], "name") for name in ("", "..", "a/b", "-x", "a\nb", "x" * 300)),
 ], ids=lambda value: " ".join(value)[:30] if isinstance(value, list) else "")

@@ -11,7 +11,7 @@ WORK = {
     "detaches": f"git switch -q --detach; {commits('One')}",
     "deletes a branch": "git branch -qD side",
     "renames the branch": "git branch -m trunk",
-    "stashes": "echo 1 >>a; git stash -q; echo 2 >>a; git stash -q",
+    "stashes": "for n in 1 2 3 4 5; do echo $n >>a; git stash -q; done",
     "amends": "echo more >>a; git commit -qa --amend -m Amended",
     "resets": "git reset -q --hard HEAD~",
     "rebases": f"{commits('One')}; git rebase -q side",
@@ -92,7 +92,7 @@ def test_a_commit_never_replaces_an_object(project):
     blob = project.git("rev-parse", "HEAD:a")
     in_session(project, f"cd .git/objects/{blob[:2]}; rm -f {blob[2:]}; echo junk >{blob[2:]};"
                         "touch ../../../new")
-    project.commit()
+    project.commit(on_conflict="session", status=(0, 123))
     assert project.git("show", "HEAD:a") == "a"
     assert_sound(project)
 

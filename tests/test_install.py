@@ -59,11 +59,10 @@ def test_the_manual_has_no_markup_errors(project):
 
 
 def test_the_manual_and_the_help_name_the_same_verbs_and_options(project):
-    manual = MANUAL.read_text().replace("\\-", "-")
+    manual = re.sub(r"\\f[BIR]", "", MANUAL.read_text()).replace("\\-", "-")
     overview = project.ephemeral("--help").out
     verbs = re.findall(r"(?m)^\.SS (\w+)$", manual.partition(".SH COMMANDS")[2].split(".SH")[0])
-    assert set(re.findall(r"(?m)^ +ephemeral (\w+)", overview)) <= {*verbs, "help"}
-    assert len(verbs) > 8 and all(verb in overview for verb in verbs)
+    assert re.findall(r"(?m)^  ([a-z]+)  ", overview) == [*verbs, "help"]
 
     def options(text):
         return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))

@@ -185,6 +185,9 @@ def test_a_sensitive_change_gets_a_question_of_its_own(project, key, hook):
     terminal = project.terminal("touch", "a", ".git/hooks/pre-push")
     terminal.answer(PROMPT, "c")
     assert "pre-push" in terminal.answer(SENSITIVE_QUESTION, key)
+    if not hook:
+        terminal.expect("committed")
+        terminal.answer(PROMPT, "k")
     terminal.wait()
     assert project.files() == {"a": ""}
     assert (project.workspace / ".git/hooks/pre-push").exists() == hook

@@ -39,16 +39,16 @@ def test_an_undone_session_can_be_resumed_without_touching_the_host(project, old
 
 def test_undo_leaves_later_edits_to_other_files_alone(project, old):
     project.run(EDIT, commit=True)
-    project.write({"bystander": "later\n", "fresh": "later\n"})
+    later = dict.fromkeys(["bystander", "fresh", "n/e/in-a-committed-directory"], "later\n")
+    project.write(later)
     project.undo()
-    assert project.files() == {**trees.texts(old), "bystander": "later\n", "fresh": "later\n"}
+    assert project.files() == trees.texts(old) | later
 
 
 @pytest.mark.parametrize("later, path", [
     ("echo later >>edited", "edited"), ("echo later >t; mv t added", "added"),
     ("cp -p edited ../t; echo NEW >edited; touch -r ../t edited", "edited"),
-    ("mkdir gone; echo later >gone/a", "gone"), ("echo later >n/e/file", "n"),
-    ("rm edited", "edited"),
+    ("mkdir gone; echo later >gone/a", "gone"), ("rm edited", "edited"),
 ])
 def test_undo_refuses_where_later_edits_touch_the_same_files(project, old, later, path):
     project.run(EDIT, commit=True, name="s")

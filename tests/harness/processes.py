@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # Seconds after which a wait counts as a hang. No test depends on anything being faster.
-PATIENCE = 90
+PATIENCE = 60
 PAUSED = b"<paused>\n"
 PAUSE = "pause() { echo '<paused>'; read -r _; }; "
 

@@ -95,7 +95,8 @@ def test_a_rename_is_taken_or_left_with_both_its_names(project):
     project.write({"old/a": "apple\n", "old/b": "berry\n"})
     project.run("mv old new", keep=True)
     review = open_review(project)
-    review.send(" ")
+    review.expect("> new/")
+    review.send("lj ")
     commit(review, "1 of 2")
     review.wait()
     assert project.files() == {"old/a": "apple\n", "new/b": "berry\n"}
@@ -130,7 +131,9 @@ def test_taking_the_history_without_its_files_gets_a_warning(project):
     review = open_review(project)
     review.send(" c")
     review.expect("may hold what you left")
-    review.send("yy")
+    review.send("y")
+    review.expect("Commit 1 of 2")
+    review.send("y")
     review.wait()
     assert (project.read("a"), project.git("show", "HEAD:a")) == ("1\n", "2")
 
@@ -211,7 +214,7 @@ def test_it_works_with_very_many_changes(project, count):
     assert project.files() == {"wanted": "1\n"}
 
 
-@pytest.mark.parametrize("key, status", [("q", 0), ("\x03", 130), ("c\x03", 130), ("/a\x03", 130)])
+@pytest.mark.parametrize("key, status", [("q", 0), ("\x03", 130), ("/a\x03", 130)])
 def test_leaving_keeps_the_session_and_restores_the_terminal(project, key, status):
     project.run("touch a", keep=True, name="otter")
     shell = project.shell()
@@ -291,13 +294,25 @@ def test_a_refusal_by_a_hook_does_not_cost_the_choices(project):
 
 def test_r_at_the_prompt_opens_it_and_q_returns(project):
     terminal = project.tmux("sh", "-c", "touch a b")
-    for keys in ("q", " cy"):
+    for key in "q ":
         terminal.expect_last(PROMPT)
         terminal.send("r")
         terminal.expect("taking 2 of 2")
-        terminal.send(keys)
-        terminal.wait_for(lambda text: "taking" not in text)
-    wait_until(lambda: project.files() == {"b": ""}, terminal.text)
+        terminal.send(key)
+    commit(terminal, "1 of 2")
+    terminal.expect("the rest stays")
+    terminal.expect_last(PROMPT)
+    assert project.files() == {"b": ""}
+
+
+def test_pasted_text_does_not_commit(project):
+    project.run("touch a", keep=True)
+    review = open_review(project)
+    review.send("policy")
+    review.expect("Commit 1 of 1")
+    review.press("C-c")
+    review.wait(130)
+    assert project.files() == {}
 
 
 @pytest.mark.parametrize("term, rows", [("dumb", 60), ("no-such-terminal", 60), ("xterm", 6)])

@@ -6,7 +6,7 @@ import re
 
 from harness.places import SOURCE
 from harness.terminal import PROMPT
-from harness.trees import Link
+from harness.trees import Link, Program
 
 SENSITIVE = "Runs later on this machine (needs its own yes)"
 
@@ -231,6 +231,19 @@ def test_json_is_never_folded_and_keeps_every_byte_of_a_name(project):
     assert (ref["old"], ref["gained"], ref["subjects"]) == (
         project.git("rev-parse", "HEAD"), 1, ["Empty"])
     assert changes[".git/COMMIT_EDITMSG"]["git"] == "note"
+
+
+def test_a_long_scan_shows_progress_and_clears_it(project):
+    project.git_init({"a": "1\n"})
+    project.run("echo 2 >a", keep=True)
+    project.write_home({"bin/git": Program(
+        '#!/bin/sh\nuntil [ -e ~/go ]; do sleep 0.05; done\nexec /usr/bin/git "$@"\n')})
+    project.env["PATH"] = f"{project.home}/bin:{project.env['PATH']}"
+    terminal = project.terminal("status")
+    terminal.expect("reading the changes: ")
+    project.write_home({"go": ""})
+    screen = terminal.wait()
+    assert screen.startswith("session ") and "reading" not in screen
 
 
 def test_a_summary_that_cannot_be_written_is_a_failure(project):

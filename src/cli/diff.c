@@ -8,6 +8,7 @@
 #include "base/remove.h"
 #include "cli/cli.h"
 #include "cli/pager.h"
+#include "cli/scan.h"
 #include "review/trees.h"
 
 /* In the session's directory: an editor may return at once, and read the files later. */
@@ -110,7 +111,7 @@ int verb_diff(struct invocation *call, struct error *err)
 
 	if (call->settings.tool && call->settings.stat)
 		return error_set(err, "--tool and --stat cannot be used together");
-	if (pick_session(call, FOR_READING, err) < 0 || pick_changes(call, err) < 0)
+	if (pick_session(call, FOR_READING, err) < 0 || scan_changes(call, err) < 0)
 		return -1;
 	pick_paths(call, &named);
 

@@ -8,6 +8,7 @@
 #include "base/owner.h"
 #include "cli/cli.h"
 #include "cli/questions.h"
+#include "cli/scan.h"
 
 enum outcome {
 	OUTCOME_DONE,
@@ -27,8 +28,7 @@ static int run_shell(const struct invocation *call, struct error *err)
 				 NULL};
 	process.env = (const char *[]){state, NULL};
 	process.fds[1] = STDERR_FILENO;
-	say("a shell on all of the session's files; what you change in it is dropped when you "
-	    "exit");
+	say("a shell on all of the session's files; what it changes is dropped");
 	return owner_start(&process, err) < 0 ? -1 : owner_wait();
 }
 
@@ -74,7 +74,7 @@ static int commit_chosen(struct invocation *call, struct choices *choices, struc
 	struct override *overrides = mem_zeroed(choices->splits.count, sizeof(*overrides));
 	struct commit_request request = cli_commit_request(&call->settings);
 
-	if (pick_changes(call, err) < 0 || choices_apply(choices, &call->changes, err) < 0)
+	if (scan_changes(call, err) < 0 || choices_apply(choices, &call->changes, err) < 0)
 		return -1;
 	request.overrides = overrides;
 	ARRAY_EACH(split, &choices->splits)
@@ -110,7 +110,7 @@ static int review(struct invocation *call, struct choices *choices, struct error
 			change->taken_content = NULL;
 		if (outcome != OUTCOME_BACK)
 			return outcome;
-		if (pick_changes(call, err) < 0 || choices_check(choices, &call->changes, err) < 0)
+		if (scan_changes(call, err) < 0 || choices_check(choices, &call->changes, err) < 0)
 			return -1;
 	}
 }
@@ -119,7 +119,7 @@ int cli_review(struct invocation *call, struct error *err)
 {
 	AUTO(choices) struct choices choices = {0};
 
-	if (pick_changes(call, err) < 0)
+	if (scan_changes(call, err) < 0)
 		return -1;
 	if (call->changes.count == 0) {
 		say("session %s has no changes", call->session.name);

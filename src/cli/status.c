@@ -2,6 +2,7 @@
 #include <sys/ioctl.h>
 
 #include "cli/cli.h"
+#include "cli/scan.h"
 #include "review/json.h"
 #include "review/summary.h"
 
@@ -46,7 +47,7 @@ int verb_status(struct invocation *call, struct error *err)
 {
 	AUTO(strings) struct strings named = {0};
 
-	if (pick_session(call, FOR_READING, err) < 0 || pick_changes(call, err) < 0)
+	if (pick_session(call, FOR_READING, err) < 0 || scan_changes(call, err) < 0)
 		return -1;
 	if (call->settings.json)
 		return print_json(call, err);

@@ -4,8 +4,9 @@
 #include "review/deltas.h"
 #include "review/hunks.h"
 
-/* The largest file that is read: for a person, and for a patch. */
+/* The largest file that is read: to count its lines, for a person, and for a patch. */
 enum {
+	COUNTING_LIMIT = 2 << 20,
 	READING_LIMIT = 8 << 20,
 	EXACT_LIMIT = 32 << 20
 };

@@ -192,8 +192,7 @@ void describe_facts(struct bytes *out, const struct delta *delta,
 		words_count(out, delta->moved_files, "file");
 	add_types(out, delta, comparison);
 	if (comparison->form == FORM_BINARY || comparison->form == FORM_HUGE)
-		add_sizes(out, delta,
-			  comparison->form == FORM_HUGE ? "too large to show" : "binary");
+		add_sizes(out, delta, comparison->form == FORM_HUGE ? "large" : "binary");
 	add_fact(out, S_ISREG(new->mode) && new->size == 0 && !delta->old, "empty");
 	add_modes(out, delta);
 	add_fact(out, delta->change->attrs_differ, "extended attributes");
@@ -274,7 +273,7 @@ void describe_detail(struct detail *detail, const struct changes *changes,
 	struct error err;
 
 	*detail = (struct detail){0};
-	if (comparison_make(&comparison, changes, delta, READING_LIMIT, &err) < 0) {
+	if (comparison_make(&comparison, changes, delta, COUNTING_LIMIT, &err) < 0) {
 		bytes_add_text(&detail->facts, "cannot be read");
 		return;
 	}

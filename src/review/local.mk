@@ -68,4 +68,6 @@ verb_files += \
 	src/cli/questions.c \
 	src/cli/questions.h \
 	src/cli/review.c \
+	src/cli/scan.c \
+	src/cli/scan.h \
 	src/cli/status.c

@@ -124,6 +124,8 @@ static int add_body(struct page *page, const struct changes *changes, const stru
 		return -1;
 	add_facts(page, delta, &comparison, headers);
 	page->unread = comparison.form == FORM_HUGE;
+	if (page->unread)
+		page_add(page, TONE_WARNING, text_copy("its content is too large to show"));
 	if (compare_file_side(&comparison, changes, &part, err) < 0)
 		return -1;
 	if (headers && comparison.hunks.count > 0)

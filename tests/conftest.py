@@ -10,6 +10,7 @@ from harness.project import Project  # noqa: E402
 
 # Under CI, a skip for any other reason is a failure.
 ALLOWED_SKIPS = (
+    "needs to be started as root",
     "needs a git that reads reftable (2.45 or later)",
     "needs Landlock scopes (Linux 6.12 or later)",
 )
@@ -21,17 +22,27 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config):
-    if os.geteuid() == 0:
+    if os.geteuid() == 0 and unprivileged.PASS not in os.environ:
         return unprivileged.rerun(config.invocation_params.args)
     os.umask(0o022)
     return None
 
 
+def is_selected(config, item):
+    if item.get_closest_marker("full") and not config.getoption("--full"):
+        return False
+    which = os.environ.get(unprivileged.PASS)
+    return which is None or (which == "root") == bool(item.get_closest_marker("root"))
+
+
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full"):
-        config.hook.pytest_deselected(
-            items=[item for item in items if item.get_closest_marker("full")])
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+    config.hook.pytest_deselected(items=[item for item in items if not is_selected(config, item)])
+    items[:] = [item for item in items if is_selected(config, item)]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("root") and os.geteuid() != 0:
+        pytest.skip("needs to be started as root")
 
 
 def fail_unlisted_skip(report):

@@ -114,12 +114,11 @@ def test_without_user_namespaces_the_message_names_the_cause(project):
     assert (project.files(), project.sessions(all=True)) == ({}, {})
 
 
-def test_a_workspace_that_cannot_be_overlaid_is_not_used_directly(project):
-    project.write({"mounted": None})
-    result = project.host([*in_namespace("--mount", "mount -t tmpfs none mounted"),
-                           project.program, *COMMAND], status=125)
+def test_a_directory_that_cannot_be_overlaid_stops_the_run(project):
+    project.write_home({"data/mounted": None})
+    result = project.host([*in_namespace("--mount", "mount -t tmpfs none ~/data/mounted"),
+                           project.program, "--ro", project.home / "data", *COMMAND], status=125)
     assert_one_message(result, "mounted")
-    assert project.files() == {}
 
 
 @pytest.mark.parametrize("calls", ["mount,move_mount", "pivot_root", "sethostname", "capset",

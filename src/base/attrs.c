@@ -56,6 +56,7 @@ int attrs_write(int fd, const struct bytes *attrs)
 {
 	AUTO(strings) struct strings present = {0};
 	AUTO(strings) struct strings wanted = {0};
+	int left = 0;
 
 	if (list_names(fd, &present) < 0)
 		return -1;
@@ -71,13 +72,16 @@ int attrs_write(int fd, const struct bytes *attrs)
 			errno = EBADMSG;
 			return -1;
 		}
-		if (fsetxattr(fd, name, attrs->data + at, size, 0) < 0)
-			return -1;
+		if (fsetxattr(fd, name, attrs->data + at, size, 0) < 0) {
+			if (errno != EINVAL || text_after(name, "user."))
+				return -1;
+			left = 1;
+		}
 		strings_add(&wanted, name);
 		at += size;
 	}
 	ARRAY_EACH(name, &present)
 		if (!strings_contain(&wanted, *name) && fremovexattr(fd, *name) < 0)
 			return -1;
-	return 0;
+	return left;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/attrs.h"
+#include "base/owner.h"
 
 enum {
 	BLOCK = 65536
@@ -78,9 +79,10 @@ int copy_set_mtime(int dir, const char *name, int64_t mtime)
 int copy_metadata(int from, int to, const struct entry *entry)
 {
 	AUTO(bytes) struct bytes attrs = {0};
+	int left = attrs_read(from, &attrs) < 0 ? -1 : attrs_write(to, &attrs);
 
-	/* The mode comes second: user attributes need write permission, and an ACL changes it. */
-	if (attrs_read(from, &attrs) < 0 || attrs_write(to, &attrs) < 0 ||
+	/* The mode comes last: user attributes need write permission, and an ACL changes it. */
+	if (left < 0 || (left && owner_copy_acls(from, to) < 0) ||
 	    fchmod(to, entry->mode & ALLPERMS) < 0)
 		return -1;
 	return copy_set_mtime(to, NULL, entry->mtime);

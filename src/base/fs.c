@@ -144,6 +144,8 @@ int fs_stat(int dir, const char *path, struct entry *entry)
 		.btime = status.stx_mask & STATX_BTIME ? nanoseconds(status.stx_btime) : 0,
 		.mode = status.stx_mode,
 		.links = status.stx_nlink,
+		.owner = status.stx_uid,
+		.is_mounted = (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0,
 		.group = status.stx_gid,
 		.whiteout = S_ISCHR(status.stx_mode) && status.stx_rdev_major == 0 &&
 			    status.stx_rdev_minor == 0,

@@ -14,8 +14,9 @@
 struct entry {
 	uint64_t inode, size;
 	int64_t mtime, ctime, btime; /* nanoseconds; btime is 0 where it is not known */
-	uint32_t mode, links, group;
-	bool whiteout; /* a character device 0:0 */
+	uint32_t mode, links, owner, group;
+	bool whiteout;	 /* a character device 0:0 */
+	bool is_mounted; /* something is mounted here */
 };
 
 /* An empty path is dir itself. With AT_FDCWD, path may be absolute. */

@@ -21,6 +21,8 @@ libephemeral_a_SOURCES += \
 	src/base/layout.h \
 	src/base/mem.c \
 	src/base/mem.h \
+	src/base/mounts.c \
+	src/base/mounts.h \
 	src/base/owner.c \
 	src/base/owner.h \
 	src/base/path.c \

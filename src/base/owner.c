@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -18,7 +19,8 @@
 struct request {
 	enum {
 		REQUEST_RUN,
-		REQUEST_GROUP
+		REQUEST_GROUP,
+		REQUEST_ACLS
 	} kind;
 	size_t argument_count;
 };
@@ -53,7 +55,28 @@ static int copy_group(int model, int fd)
 
 	if (fstat(model, &status) < 0)
 		return -1;
-	return fchownat(fd, "", (uid_t)-1, status.st_gid, AT_EMPTY_PATH);
+	return fchownat(fd, "", geteuid() == 0 ? status.st_uid : (uid_t)-1, status.st_gid,
+			AT_EMPTY_PATH);
+}
+
+static int copy_acls(int model, int fd)
+{
+	static const char *const names[] = {"system.posix_acl_access", "system.posix_acl_default"};
+	char value[4096];
+
+	for (size_t i = 0; i < LENGTH(names); i++) {
+		ssize_t size = fgetxattr(model, names[i], value, sizeof(value));
+
+		if (size < 0 ? errno != ENODATA
+			     : fsetxattr(fd, names[i], value, (size_t)size, 0) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int copy(const struct request *request, int model, int fd)
+{
+	return request->kind == REQUEST_GROUP ? copy_group(model, fd) : copy_acls(model, fd);
 }
 
 /* Answers twice: with an error (status 0 if the program started), then with its status. */
@@ -105,7 +128,7 @@ static __attribute__((noreturn)) void serve(int socket)
 			continue;
 		}
 
-		int code = copy_group(fds[0], fds[1]) < 0 ? errno : 0;
+		int code = copy(&request, fds[0], fds[1]) < 0 ? errno : 0;
 
 		fd_cleanup(&fds[0]);
 		fd_cleanup(&fds[1]);
@@ -184,16 +207,25 @@ int owner_wait(void)
 	return fd_receive(outside, &status, sizeof(status), NULL, 0) > 0 ? status : STATUS_FAILED;
 }
 
-int owner_copy_group(int model, int fd)
+static int copy_outside(struct request request, int model, int fd)
 {
-	struct request request = {.kind = REQUEST_GROUP};
 	int code = EPIPE;
 
 	if (outside < 0)
-		return copy_group(model, fd);
+		return copy(&request, model, fd);
 	if (fd_send(outside, &request, sizeof(request), (int[]){model, fd}, 2) < 0 ||
 	    fd_receive(outside, &code, sizeof(code), NULL, 0) < 0)
 		return -1;
 	errno = code;
 	return code ? -1 : 0;
+}
+
+int owner_copy_group(int model, int fd)
+{
+	return copy_outside((struct request){.kind = REQUEST_GROUP}, model, fd);
+}
+
+int owner_copy_acls(int model, int fd)
+{
+	return copy_outside((struct request){.kind = REQUEST_ACLS}, model, fd);
 }

@@ -4,7 +4,8 @@
  * holds capabilities over the user's own files, and over nothing else.
  *
  * From inside, other users and groups have no name, and setuid programs do not work. So one
- * process stays outside, to run the user's programs (pager, hooks, diff tool) and to set groups.
+ * process stays outside, to run the user's programs (pager, hooks, diff tool) and to set groups and
+ * ACLs.
  */
 #pragma once
 
@@ -19,5 +20,8 @@ int owner_take_rights(struct error *err);
 int owner_start(const struct process *process, struct error *err);
 /* Gives its status as process_wait does. */
 int owner_wait(void);
-/* Gives the file fd the group of the file model. Both may be O_PATH. Gives -1 and sets errno. */
+/* These two give -1 and set errno. */
+/* Gives fd the group of model, and for root its owner too. Both may be O_PATH. */
 int owner_copy_group(int model, int fd);
+/* Gives fd the ACLs of model, with the users and groups that have no name in the namespace. */
+int owner_copy_acls(int model, int fd);

@@ -30,6 +30,7 @@ enum conflict {
 	/* From here on, only the host's side can be taken. */
 	CONFLICT_PROTECTED,
 	CONFLICT_HOLDS_KEPT,
+	CONFLICT_MOUNTED,
 	CONFLICT_TOO_DEEP,
 	CONFLICT_INCOMPLETE,
 	CONFLICT_REPOSITORY,

@@ -20,6 +20,8 @@ static const struct {
 			       "goes with a HEAD, branch or index that the host changed"},
 	[CONFLICT_PROTECTED] = {"protected", "belongs to ephemeral itself"},
 	[CONFLICT_HOLDS_KEPT] = {"holds-kept", "would replace something that no commit may remove"},
+	[CONFLICT_MOUNTED] = {"mounted",
+			      "is a mount point on the host, which cannot be replaced in one step"},
 	[CONFLICT_TOO_DEEP] = {"too-deep", "is nested too deeply to be reviewed"},
 	[CONFLICT_INCOMPLETE] = {"incomplete", "builds on git objects that the host no longer has"},
 	[CONFLICT_REPOSITORY] = {"repository", "is in a repository that git cannot read"},

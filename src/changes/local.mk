@@ -28,6 +28,8 @@ libephemeral_a_SOURCES += \
 	src/changes/sensitive.c \
 	src/changes/settle.c \
 	src/changes/settle.h \
+	src/changes/standin.c \
+	src/changes/standin.h \
 	src/changes/state.h \
 	src/changes/unit.c \
 	src/changes/unit.h \

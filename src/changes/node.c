@@ -86,6 +86,8 @@ enum conflict node_conflict(const struct node *node)
 		return CONFLICT_PROTECTED;
 	if (node->zone == ZONE_HIDDEN)
 		return CONFLICT_HIDDEN;
+	if (node->host.is_mounted && !(S_ISDIR(node->host.mode) && S_ISDIR(node->upper.mode)))
+		return CONFLICT_MOUNTED;
 	if (parent && parent->displaced)
 		return CONFLICT_DIRECTORY;
 	if (host_has_base(node))

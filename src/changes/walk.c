@@ -163,8 +163,11 @@ static int visit_directory(struct changes *changes, struct node *node, struct er
 		return -1;
 
 	bool host_has_one = S_ISDIR(node->host.mode);
+	/* An agent makes the directory for its memory or skills at every start, used or not. */
+	bool is_mere_place =
+		node->parent && node->parent->zone == ZONE_UNREVIEWED && !node->host.mode;
 	bool is_own_change =
-		node->differences && !node_is_untouched(node) &&
+		!is_mere_place && node->differences && !node_is_untouched(node) &&
 		(node->zone == ZONE_REVIEWED || (node->zone != ZONE_UNREVIEWED && !host_has_one));
 
 	if (is_own_change || ((below & CHANGED) && !host_has_one)) {

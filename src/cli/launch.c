@@ -14,13 +14,13 @@
 #include "changes/layers.h"
 #include "changes/observer.h"
 #include "changes/settle.h"
+#include "changes/standin.h"
+#include "cli/warn.h"
 #include "commit/keepsake.h"
-#include "git/host.h"
 #include "git/pin.h"
 #include "git/work.h"
 #include "review/heading.h"
-#include "review/notices.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/stacks.h"
 
 static int recover(void *store, struct error *err)
 {
@@ -86,7 +86,8 @@ static int prepare(void *context, struct error *err)
 	if (!keeps_pin)
 		pin_find_repositories(session);
 	if (session_save(session, launch->is_resumed, err) < 0 ||
-	    layers_prepare(session, err) < 0 || login_copy_in(session, err) < 0)
+	    layers_prepare(session, err) < 0 || login_copy_in(session, err) < 0 ||
+	    standin_prepare(session, launch->call->settings.adopt, err) < 0)
 		return -1;
 	return keeps_pin ? 0 : pin_take(session, err);
 }
@@ -104,31 +105,18 @@ static int run_hooks_before(const struct launch *launch, struct error *err)
 	return hooks_run(call, HOOK_PRE_RUN, &status, err);
 }
 
-/* The path of a layer's directory, kept in paths; NULL if the session has none. */
-static char *existing(const struct session *session, size_t layer, const char *part,
-		      struct strings *paths)
-{
-	strings_take(paths, session_layer_path(session, layer, part));
-	return access(paths->items[paths->count - 1], F_OK) == 0 ? paths->items[paths->count - 1]
-								 : NULL;
-}
-
-static struct sandbox_layer describe_layer(const struct launch *launch, size_t index,
-					   struct strings *paths)
+static void stack_layer(const struct launch *launch, size_t index, struct stacks *stacks)
 {
 	const struct session *session = &launch->call->session, *beneath = launch->beneath;
-	struct sandbox_layer layer = {.upper = existing(session, index, "upper", paths)};
 
+	stacks->layers[index].upper = stacks_path(stacks, session, index, "upper");
 	if (session->layout.layers.items[index].kind == LAYER_PRIVATE)
-		return layer;
-	layer.work = existing(session, index, "work", paths);
-	if (!beneath) {
-		layer.lowers[0] = existing(session, index, "pin", paths);
-	} else if (index < beneath->layout.layers.count) {
-		layer.lowers[0] = existing(beneath, index, "upper", paths);
-		layer.lowers[1] = existing(beneath, index, "pin", paths);
-	}
-	return layer;
+		return;
+	stacks->layers[index].work = stacks_path(stacks, session, index, "work");
+	if (beneath)
+		stacks_add(stacks, beneath, index, "upper");
+	stacks_add(stacks, beneath ? beneath : session, index, "pin");
+	stacks_add_stand_ins(stacks, session, index);
 }
 
 static int run_sandbox(const struct launch *launch, int alive, struct sandbox_result *result,
@@ -136,20 +124,18 @@ static int run_sandbox(const struct launch *launch, int alive, struct sandbox_re
 {
 	const struct session *session = &launch->call->session;
 	const struct policy *policy = launch->policy;
-	AUTO(mem)
-	struct sandbox_layer *layers = mem_zeroed(policy->layout.layers.count, sizeof(*layers));
-	AUTO(strings) struct strings paths = {0};
+	AUTO(stacks) struct stacks stacks = stacks_new(&policy->layout);
 	AUTO(strings) struct strings env = {0};
 
 	for (size_t i = 0; i < policy->layout.layers.count; i++)
-		layers[i] = describe_layer(launch, i, &paths);
+		stack_layer(launch, i, &stacks);
 	strings_add_all(&env, (const char *const *)policy->env.items);
 	strings_take(&env, text_format("EPHEMERAL_SESSION=%s",
 				       (launch->beneath ? launch->beneath : session)->name));
 
 	struct sandbox sandbox = {
 		.layout = &policy->layout,
-		.layers = layers,
+		.layers = stacks.layers,
 		.argv = (const char *const *)policy->argv.items,
 		.env = (const char *const *)env.items,
 		.cwd = policy->cwd,
@@ -190,14 +176,6 @@ static int run_command(const struct launch *launch, struct error *err)
 	return ran;
 }
 
-static void say_dropped(const struct session *session)
-{
-	AUTO(strings) struct strings notices = {0};
-
-	notices_collect(&(struct changes){.session = session}, &notices);
-	say_all(&notices);
-}
-
 /* Gives 1 if the session is kept, for the second program to finish; 0 if it is to be removed. */
 static int settle(void *context, struct error *err)
 {
@@ -217,7 +195,7 @@ static int settle(void *context, struct error *err)
 		return rest_keep(session, err) < 0 ? -1 : 1;
 	}
 	if (!settings->quiet && settings->ending != END_DISCARD)
-		say_dropped(session);
+		warn_of_dropped(session);
 	return 0;
 }
 
@@ -232,28 +210,6 @@ static int abandon(const struct launch *launch)
 					  process_call(settle, (void *)launch, &second) < 0)
 		say_error(&second);
 	return -1;
-}
-
-/* To git inside, a hidden file that it tracks looks deleted, and the agent may commit that. */
-static void warn_of_hidden_tracked(const struct layout *layout)
-{
-	ARRAY_EACH(rule, &layout->rules) {
-		const char *path = path_below(rule->path, layout->workspace);
-
-		if (!layout->git_dir || !path || rule->access != ACCESS_HIDE ||
-		    rule->type == RULE_ABSENT)
-			continue;
-
-		AUTO(bytes) struct bytes tracked = {0};
-		struct git_call call = {.work_tree = layout->workspace, .out = &tracked};
-		struct error ignored;
-
-		git_try(&call, GIT("--literal-pathspecs", "ls-files", "-z", "--", path), &ignored);
-		if (tracked.size > 0)
-			say("%s is hidden but tracked by git, which inside will take it for "
-			    "deleted",
-			    tracked.data);
-	}
 }
 
 static int start(const struct launch *launch, struct error *err)
@@ -278,6 +234,8 @@ int launch_run(const struct launch *launch, struct error *err)
 
 	if (start(launch, err) < 0 || run_command(launch, err) < 0)
 		return abandon(launch);
+	if (!call->settings.quiet)
+		warn_of_strays(session);
 	if (is_reviewed(launch))
 		kept = process_call(settle, (void *)launch, err);
 	else

@@ -16,7 +16,9 @@ ephemeral_SOURCES = \
 	src/cli/launch.c \
 	src/cli/launch.h \
 	src/cli/main.c \
-	src/cli/run.c
+	src/cli/run.c \
+	src/cli/warn.c \
+	src/cli/warn.h
 ephemeral_LDADD = $(CORE_LIBS)
 
 ephemeral_verbs_SOURCES = $(verb_files) \

@@ -41,7 +41,7 @@ static bool is_in_place(const struct change *change)
 	if (S_ISDIR(change->host.mode) && S_ISDIR(change->upper.mode))
 		return true;
 	return change->same_content && !change->link_to && change->host.links == 1 &&
-	       change->upper.links == 1;
+	       (change->host.owner == geteuid() || geteuid() == 0) && change->upper.links == 1;
 }
 
 /* In a repository that the host had before. One that the session made goes again as a whole. */

@@ -35,11 +35,15 @@ int stage_group(struct transaction *transaction, const struct step *step, int sl
 
 	if (model < 0 || fs_stat(model, "", &theirs) < 0)
 		return -1;
-	if (!is_own && !(theirs.mode & S_ISGID))
+
+	/* What root commits to another user's checkout belongs to that user. */
+	bool gives_away = geteuid() == 0 && theirs.owner != 0;
+
+	if (!is_own && !gives_away && !(theirs.mode & S_ISGID))
 		return 0;
 	if (fs_stat(slots, slot, &ours) < 0)
 		return -1;
-	if (ours.group == theirs.group)
+	if (ours.group == theirs.group && !gives_away)
 		return 0;
 
 	AUTO(fd) int fd = fs_open(slots, slot, O_PATH | O_NOFOLLOW);

@@ -106,8 +106,8 @@ static int move_stash(const struct repository *repository, const struct git_move
 	return git_run(&call, GIT("reflog", "delete", "--rewrite", "--updateref", entry), err);
 }
 
-static int make_moves(const struct repository *repository, const struct git_moves *moves,
-		      const char *reason, struct error *err)
+static int move_all(const struct repository *repository, const struct git_moves *moves,
+		    const char *reason, struct error *err)
 {
 	for (enum round round = 0; round < ROUND_COUNT; round++)
 		if (apply_round(repository, moves, round, reason, err) < 0)
@@ -116,6 +116,44 @@ static int make_moves(const struct repository *repository, const struct git_move
 		if (is_stash(move) && move_stash(repository, move, err) < 0)
 			return -1;
 	return 0;
+}
+
+static void give_to_owner(int dir, const char *name, const struct entry *owner, int64_t since)
+{
+	AUTO(fd) int fd = fs_open_dir(dir, name);
+	AUTO(strings) struct strings names = {0};
+	struct entry entry;
+
+	if (fs_stat(dir, name, &entry) == 0 && entry.owner == 0 && entry.ctime >= since &&
+	    (fd >= 0 || (S_ISREG(entry.mode) && entry.links == 1)))
+		(void)!fchownat(dir, name, owner->owner, owner->group, AT_SYMLINK_NOFOLLOW);
+	fs_list(fd, &names);
+	ARRAY_EACH(child, &names)
+		give_to_owner(fd, *child, owner, since);
+}
+
+/* What git has written as root to another user's repository is that user's. */
+static void hand_over(const char *git_dir, int64_t since)
+{
+	static const char *const written[] = {"HEAD", "logs", "packed-refs", "refs", "reftable"};
+	AUTO(fd) int dir = geteuid() == 0 ? fs_open_dir(AT_FDCWD, git_dir) : -1;
+	struct entry owner;
+
+	if (fs_stat(dir, "", &owner) < 0 || owner.owner == 0)
+		return;
+	for (size_t i = 0; i < LENGTH(written); i++)
+		give_to_owner(dir, written[i], &owner, since);
+}
+
+static int make_moves(const struct repository *repository, const struct git_moves *moves,
+		      const char *reason, struct error *err)
+{
+	int64_t since = clock_now() - 2 * SECOND;
+	int result = move_all(repository, moves, reason, err);
+
+	hand_over(repository->common_dir, since);
+	hand_over(repository->git_dir, since);
+	return result;
 }
 
 int git_update_apply(const struct repository *repository, const struct git_moves *moves,

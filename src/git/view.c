@@ -6,7 +6,7 @@
 #include "base/fs.h"
 #include "git/host.h"
 #include "git/pin.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/stacks.h"
 
 /* The session's config can make git wait forever; packing a large repository takes minutes. */
 #define READ_TIMEOUT (60 * SECOND)
@@ -18,6 +18,19 @@ static void make_harmless(struct layout *layout)
 	ARRAY_EACH(rule, &layout->rules)
 		if (rule->access == ACCESS_RW)
 			rule->access = ACCESS_RO;
+}
+
+static void stack_layers(struct stacks *stacks, const struct session *session, size_t git,
+			 enum view view)
+{
+	if (view != VIEW_START)
+		stacks_add(stacks, session, git, "upper");
+	if (view != VIEW_WRITTEN)
+		stacks_add(stacks, session, git, "pin");
+	stacks->layers[git].without_host = view == VIEW_WRITTEN;
+	for (size_t layer = 0; layer < session->layout.layers.count; layer++)
+		if (layer != git || view != VIEW_WRITTEN)
+			stacks_add_stand_ins(stacks, session, layer);
 }
 
 static int run_script(struct sandbox *sandbox, int out_fd, struct error *err)
@@ -47,25 +60,20 @@ int view_run(const struct session *session, const struct repository *repository,
 	     const char *script, int out_fd, struct error *err)
 {
 	size_t index = (size_t)repository_layer(session, repository);
-	AUTO(mem) char *upper = session_layer_path(session, index, "upper");
-	AUTO(mem) char *pin = session_layer_path(session, index, "pin");
-	AUTO(mem)
-	struct sandbox_layer *layers = mem_zeroed(session->layout.layers.count, sizeof(*layers));
+	AUTO(stacks) struct stacks stacks = stacks_new(&session->layout);
 	AUTO(layout) struct layout layout = {0};
 	AUTO(strings) struct strings env = {0};
 	const char *path = getenv("PATH");
 
 	layout_copy(&layout, &session->layout);
 	make_harmless(&layout);
-	layers[index].lowers[0] = view == VIEW_START ? pin : upper;
-	layers[index].lowers[1] = view == VIEW_SESSION ? pin : NULL;
-	layers[index].without_host = view == VIEW_WRITTEN;
+	stack_layers(&stacks, session, index, view);
 	git_add_environment(&env, repository->git_dir);
 	strings_take(&env, text_format("PATH=%s:/usr/bin:/bin", path ? path : "/usr/local/bin"));
 
 	struct sandbox sandbox = {
 		.layout = &layout,
-		.layers = layers,
+		.layers = stacks.layers,
 		.argv = (const char *const[]){"/bin/sh", "-c", script, "sh", repository->common_dir,
 					      NULL},
 		.env = (const char *const *)env.items,

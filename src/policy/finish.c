@@ -1,6 +1,10 @@
 /* Each rule's meaning depends on the rules around it. This settles that, from the top down. */
+#include <dirent.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/fs.h"
+#include "base/mounts.h"
 #include "base/path.h"
 #include "policy/draft.h"
 
@@ -128,7 +132,42 @@ static int check_own(const struct draft *draft, struct error *err)
 	return 0;
 }
 
-static int layer_for(struct draft *draft, const struct draft_rule *item)
+static void note_subdirectory(const char *name, uint64_t inode, int type, void *names)
+{
+	(void)inode;
+	if (type == DT_DIR)
+		strings_add(names, name);
+}
+
+/* No overlay can reach across a mount, so each directory beside the way to it gets its own. */
+static void split_at_mounts(struct draft *draft, const struct strings *mounts)
+{
+	for (size_t i = 0; i < draft->count; i++) {
+		const struct draft_rule whole = draft->items[i];
+
+		if (!is_new(&whole) || !access_is_layered(whole.rule.access) ||
+		    whole.rule.type != RULE_DIR || !mounts_lie_below(mounts, whole.rule.path))
+			continue;
+
+		AUTO(fd) int dir = fs_open_dir(AT_FDCWD, whole.rule.path);
+		AUTO(strings) struct strings names = {0};
+
+		fs_each(dir, note_subdirectory, &names);
+		ARRAY_EACH(name, &names) {
+			AUTO(mem) char *path = path_join(whole.rule.path, *name);
+
+			if (!text_equal(draft_rule_for(draft, path)->rule.path, path) &&
+			    access(path, R_OK | X_OK) == 0)
+				draft_put(draft,
+					  &(struct wish){whole.rule.access, path, whole.rank,
+							 whole.origin},
+					  RULE_DIR, NULL);
+		}
+	}
+}
+
+static int layer_for(struct draft *draft, const struct draft_rule *item,
+		     const struct strings *mounts)
 {
 	const struct draft_rule *above = draft_rule_above(draft, item);
 	struct layout *layout = draft->layout;
@@ -137,7 +176,8 @@ static int layer_for(struct draft *draft, const struct draft_rule *item)
 	if (item->rule.type != RULE_DIR)
 		return draft_rule_around(draft, item)->rule.layer;
 	if (!is_private && above && above->rule.layer >= 0 &&
-	    layout->layers.items[above->rule.layer].kind == LAYER_OVERLAY)
+	    layout->layers.items[above->rule.layer].kind == LAYER_OVERLAY &&
+	    !mounts_lie_below(mounts, layout->layers.items[above->rule.layer].root))
 		return above->rule.layer;
 	*ARRAY_PUSH(&layout->layers) = (struct layer){text_copy(item->rule.path),
 						      is_private ? LAYER_PRIVATE : LAYER_OVERLAY};
@@ -146,13 +186,17 @@ static int layer_for(struct draft *draft, const struct draft_rule *item)
 
 int draft_finish(struct draft *draft, struct error *err)
 {
+	AUTO(strings) struct strings mounts = {0};
+
 	prune(draft);
 	if (find_homes(draft, err) < 0 || check_own(draft, err) < 0)
 		return -1;
+	mounts_list(&mounts);
+	split_at_mounts(draft, &mounts);
 	ARRAY_EACH(item, draft)
 		if (is_new(item) &&
 		    (access_is_layered(item->rule.access) || item->rule.access == ACCESS_PRIVATE))
-			item->rule.layer = layer_for(draft, item);
+			item->rule.layer = layer_for(draft, item, &mounts);
 	ARRAY_EACH(item, draft)
 		*ARRAY_PUSH(&draft->layout->rules) = item->rule;
 	draft->count = 0;

@@ -40,6 +40,8 @@ static const struct option options[] = {
 	{"login", "PATH", SHAPES_SANDBOX, .help = "save this credential file, even on discard"},
 	{"live", .verbs = RUNS, .kind = OPTION_SANDBOX,
 	 .help = "let the command write to the real workspace"},
+	{"adopt", .verbs = RUNS, .in_config = true, SETS(SWITCH, adopt),
+	 .help = "make files of other owners and groups editable"},
 	{"profile", "NAME", SHAPES_SANDBOX, .help = "add a profile's rules"},
 	{"env", "NAME[=VALUE]", SHAPES_SANDBOX, .help = "pass a variable on, or set it"},
 	{"hostname", "NAME", SHAPES_SANDBOX, .help = "the host name inside (default: ephemeral)"},

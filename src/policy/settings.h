@@ -69,6 +69,7 @@ struct settings {
 	char *state_dir; /* absolute and always set, once settings_load has run */
 	char *config_dir;
 	int64_t timeout; /* nanoseconds; 0: none */
+	bool adopt;
 	bool quiet;
 	bool help;
 	bool throwaway; /* resume: on a layer of its own, which is discarded */

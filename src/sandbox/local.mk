@@ -27,6 +27,8 @@ libephemeral_a_SOURCES += \
 	src/sandbox/sandbox.h \
 	src/sandbox/shim.c \
 	src/sandbox/shim.h \
+	src/sandbox/stacks.c \
+	src/sandbox/stacks.h \
 	src/sandbox/streams.c \
 	src/sandbox/streams.h \
 	src/sandbox/terminal.c \

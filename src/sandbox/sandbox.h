@@ -11,7 +11,7 @@
  */
 struct sandbox_layer {
 	char *upper, *work; /* they exist, and work is empty */
-	char *lowers[2];
+	char *lowers[3];
 	bool without_host;
 };
 

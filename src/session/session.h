@@ -92,7 +92,11 @@ void session_unlock(struct session *session);
 /* A descriptor that keeps the next holder of the lock waiting until all its copies are closed. */
 int session_mark_alive(const struct session *session, struct error *err);
 
-/* Opens a directory of a layer ("upper", "work", "pin"); -1 and errno if it is not there. */
+/* See changes/standin.h. */
+#define LAYER_SKELETON "skeleton"
+#define LAYER_ADOPTED "adopted"
+
+/* Opens a directory of a layer ("upper", "work", "pin"...); -1 and errno if it is not there. */
 int session_open_layer(const struct session *session, size_t layer, const char *part);
 char *session_layer_path(const struct session *session, size_t layer, const char *part);
 /* Returns when the data is gone. The caller holds the lock. */

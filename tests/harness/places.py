@@ -12,7 +12,7 @@ PROGRAMS = ("ephemeral", "ephemeral-verbs")
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 
 # Runs a program with rights over the user's own files, whatever their modes.
-AS_OWNER = ("unshare", "--user", "--map-root-user")
+AS_OWNER = () if os.geteuid() == 0 else ("unshare", "--user", "--map-root-user")
 
 
 def in_namespace(kind, setup):

@@ -14,6 +14,10 @@ from .places import BUILD, PROGRAMS, SOURCE, SYSTEM_PATH, TOOLS, make_scratch
 # Accounts that systems come with. "nobody" will not do: inside a user namespace, every other
 # user's files appear to be its own.
 ACCOUNTS = ("games", "daemon", "bin")
+# Says which of the two runs this is. The one as root has only the tests marked "root", which set
+# up files of several owners.
+PASS = "EPHEMERAL_TEST_PASS"
+NO_TESTS = 5
 
 
 def pick_account():
@@ -58,10 +62,14 @@ def rerun(arguments):
         env.update(HOME=str(stage), PATH=SYSTEM_PATH, LANG="C.UTF-8",
                    EPHEMERAL_TEST_BUILD=str(stage / "build"),
                    EPHEMERAL_TEST_TOOLS=str(stage / "tools"))
-        return subprocess.run(
-            [sys.executable, "-m", "pytest", *arguments], env=env,
-            cwd=copy / here.relative_to(SOURCE) if here.is_relative_to(SOURCE) else copy,
-            user=account.pw_uid, group=account.pw_gid, extra_groups=[],
-        ).returncode
+        cwd = copy / here.relative_to(SOURCE) if here.is_relative_to(SOURCE) else copy
+        pytest = [sys.executable, "-m", "pytest", *arguments]
+        as_root = subprocess.run(
+            [*pytest, "-p", "no:cacheprovider"], cwd=cwd,
+            env={**env, PASS: "root", "PYTHONDONTWRITEBYTECODE": "1"})
+        as_user = subprocess.run(pytest, cwd=cwd, env={**env, PASS: "user"},
+                                 user=account.pw_uid, group=account.pw_gid, extra_groups=[])
+        statuses = {as_root.returncode, as_user.returncode}
+        return max(statuses - {NO_TESTS}, default=NO_TESTS)
     finally:
         subprocess.run(["rm", "-rf", "--", stage], check=True)

@@ -1,0 +1,30 @@
+#include "base/mounts.h"
+
+#include <mntent.h>
+#include <stdio.h>
+
+#include "base/path.h"
+
+void mounts_list(struct strings *points)
+{
+	FILE *table = setmntent("/proc/self/mounts", "re");
+	struct mntent mount;
+	char line[32768];
+
+	if (!table)
+		return;
+	while (getmntent_r(table, &mount, line, sizeof(line)))
+		strings_add(points, mount.mnt_dir);
+	endmntent(table);
+}
+
+bool mounts_lie_below(const struct strings *points, const char *dir)
+{
+	ARRAY_EACH(point, points) {
+		const char *rest = path_below(*point, dir);
+
+		if (rest && *rest)
+			return true;
+	}
+	return false;
+}

@@ -1,4 +1,5 @@
 """ephemeral review, driven in a real terminal: full screen, and as questions."""
+import random
 import re
 import signal
 
@@ -115,6 +116,34 @@ def test_leaving_a_change_leaves_what_depends_on_it(project):
     assert project.files() == {"was-file": "precious\n", "was-dir/keep": "precious too\n", "z": ""}
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_commit_holds_just_what_is_marked_whatever_was_toggled(project, seed):
+    project.write({"edit": "1\n", "f2d": "2\n", "d2f/s/f1": "3\n", "d2f/f2": "4\n",
+                   "rm/s/f3": "5\n", "rm/f4": "6\n", "mv/f5": "7\n", "mv/s/f6": "8\n",
+                   "mv/e": None, "rm/f7": "9\n"})
+    before = project.files()
+    project.run("""echo 10 >edit; mv d2f/f2 out; rm -r f2d d2f; mkdir -p f2d/s; echo 11 >d2f
+                   mv rm/f7 f2d/s/f8; echo 12 >f2d/f9; rm -r rm; mv mv to; echo 13 >to/e/f0
+                   echo 14 >zz""", keep=True)
+    after = trees.texts(project.tree_after_direct_run())
+    review = open_review(project, rows=40, columns=130)
+    chance = random.Random(seed)
+    review.send("".join("g" + "j" * chance.randrange(1, 22) + " " for _ in range(7)) + "c")
+    screen = review.expect(re.compile("Commit .* of|Nothing is taken"))
+    review.send("y")
+    marks = {name.rpartition("/")[2]: mark == "x"
+             for mark, name in re.findall(r"^\[(.)\] +[AMDRT] (\S+)", screen, re.M)}
+    marks.update(f2=marks["out"], f7=marks["f8"])
+    if any(marks.values()):
+        review.wait()
+    assert project.files() == {
+        name: text for files, taken in ((before, False), (after, True))
+        for name, text in files.items() if marks[name.rpartition("/")[2]] == taken}
+    if not all(marks.values()):
+        project.commit()
+    assert project.tree() == project.tree_after_direct_run()
+
+
 def test_the_history_is_one_row_and_can_be_left(project):
     first = project.git_init({"a": "1\n"})
     project.run("echo 2 >a; git commit -qam Two", keep=True)
@@ -225,6 +254,19 @@ def test_leaving_keeps_the_session_and_restores_the_terminal(project, key, statu
     shell.expect(f"status={status}")
     assert shell.modes() == modes
     assert project.sessions() == {"otter": "kept"} and project.files() == {}
+
+
+def test_it_can_be_suspended_and_brought_back(project):
+    project.run("touch a b", keep=True)
+    shell = project.shell()
+    shell.send("TERM=linux ephemeral review\n")
+    shell.expect("q keep")
+    shell.send(" \x1a")
+    shell.expect("Stopped")
+    shell.send("clear; fg\n")
+    shell.wait_for(lambda text: "Stopped" not in text and "taking 1 of 2" in text)
+    shell.send(" ")
+    shell.expect("taking 2 of 2")
 
 
 @pytest.mark.parametrize("hang_up", ["", "trap '' HUP;"])

@@ -162,7 +162,8 @@ def test_a_screen_holds_every_section_at_once(project):
                    echo 2 >c$n; git branch b$n; done; echo true >.git/hooks/pre-push""", keep=True)
     project.write({f"c{number}": "host\n" for number in range(15)})
     found = sections(screen_of(project, "status"))
-    assert list(found) == [SENSITIVE, "Conflicts", "Changes", "Git", "Ignored by git"]
+    assert list(found) == [SENSITIVE, "Conflicts", "Changes",
+                           "Git (29 more lines in ephemeral status --all)", "Ignored by git"]
     assert "A .git/hooks/pre-push +1 (git hook)" in found[SENSITIVE]
     piped = sections(project.summary())
     assert (len(piped[SENSITIVE]), len(piped["Conflicts"])) == (31, 15)

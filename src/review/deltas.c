@@ -78,6 +78,15 @@ bool delta_is_implied(const struct deltas *deltas, const struct delta *delta)
 	       (!dir->conflict || dir->conflict == next->conflict) && !dir->attrs_differ;
 }
 
+bool delta_has_notable_links(const struct delta *delta)
+{
+	const struct entry *new = delta_entry(delta, SIDE_SESSION);
+
+	return S_ISREG(new->mode) &&
+	       (new->links > 1 || (delta->change->kind == CHANGE_MODIFIED &&
+				   delta->change->same_content && !delta->change->attrs_differ));
+}
+
 static mode_t own_umask(void)
 {
 	static int mask = -1;

@@ -36,5 +36,7 @@ const struct entry *delta_entry(const struct delta *delta, enum side side);
 bool delta_is_dir(const struct delta *delta);
 /* Whether it is a directory that came or went with its entries, which say all there is to say. */
 bool delta_is_implied(const struct deltas *deltas, const struct delta *delta);
+/* Whether it has other names, or differs in nothing but those. */
+bool delta_has_notable_links(const struct delta *delta);
 /* Whether its mode changed, or is new and not what a file or directory gets by default. */
 bool delta_has_notable_mode(const struct delta *delta);

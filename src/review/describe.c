@@ -196,7 +196,8 @@ void describe_facts(struct bytes *out, const struct delta *delta,
 	add_fact(out, S_ISREG(new->mode) && new->size == 0 && !delta->old, "empty");
 	add_modes(out, delta);
 	add_fact(out, delta->change->attrs_differ, "extended attributes");
-	add_fact(out, S_ISREG(new->mode) && new->links > 1, "hard link");
+	add_fact(out, delta_has_notable_links(delta),
+		 new->links > 1 ? "hard link" : "no longer a hard link");
 }
 
 static void add_value(struct bytes *out, const char *value)

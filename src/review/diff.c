@@ -62,7 +62,7 @@ static void note_losses(struct scope *scope, const struct delta *delta)
 		scope_omit(scope, OMIT_CONFLICT, delta);
 	if (delta->change->attrs_differ)
 		scope_omit(scope, OMIT_ATTRS, delta);
-	if (S_ISREG(new->mode) && new->links > 1)
+	if (delta_has_notable_links(delta))
 		scope_omit(scope, OMIT_HARD_LINK, delta);
 }
 

@@ -123,11 +123,13 @@ static void add_entries(struct outline *outline, const struct row *first, const 
 /* A directory that came, went or moved with its entries follows the choices made for them. */
 static bool needs_topic(const struct outline *outline, const struct delta *delta)
 {
-	struct delta arrival = delta_of(delta->change);
+	if (!delta_is_rename(delta) || !delta_is_dir(delta))
+		return !delta_is_implied(&outline->deltas, delta);
 
-	if (delta_is_rename(delta) && delta_is_dir(delta))
-		return !delta_is_implied(&outline->deltas, &arrival);
-	return !delta_is_implied(&outline->deltas, delta);
+	struct delta departure = delta_of(delta->old), arrival = delta_of(delta->new);
+
+	return !delta_is_implied(&outline->deltas, &departure) ||
+	       !delta_is_implied(&outline->deltas, &arrival);
 }
 
 static bool list_history(struct outline *outline)

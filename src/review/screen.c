@@ -64,7 +64,7 @@ static int read_key(struct screen *screen)
 
 	if (key == CONTROL('c') || (key == ERR && errno != EINTR))
 		decide(screen, VERDICT_INTERRUPTED);
-	else if (key == CONTROL('z'))
+	else if (key == CONTROL('z') || key == KEY_SUSPEND)
 		kill(0, SIGTSTP);
 	else if (key == CONTROL('l'))
 		clearok(curscr, TRUE);

@@ -262,20 +262,21 @@ static void add_section(struct summary *summary, enum section section, enum list
 
 static void add_lines(struct summary *summary, const char *title, struct grid *lines, size_t room)
 {
-	size_t shown = lines->count <= room ? lines->count : room - 1;
-	AUTO(bytes) struct bytes more = {0};
+	if (lines->count == 0)
+		return;
 
-	if (lines->count > 0)
-		grid_add_text(&summary->out, GRID_HEADING, TONE_HEADER, title);
-	for (size_t i = 0; i < shown; i++) {
+	struct bytes *heading =
+		&grid_add_text(&summary->out, GRID_HEADING, TONE_HEADER, title)->name;
+
+	if (lines->count > room) {
+		bytes_add_text(heading, " (");
+		words_count(heading, lines->count - room, "more line");
+		bytes_add_text(heading, " in ephemeral status --all)");
+	}
+	for (size_t i = 0; i < lines->count && i < room; i++) {
 		*ARRAY_PUSH(&summary->out) = lines->items[i];
 		lines->items[i] = (struct grid_line){0};
 	}
-	if (shown == lines->count)
-		return;
-	words_count(&more, lines->count - shown, shown ? "more line" : "line");
-	bytes_add_text(&more, ": see ephemeral status --all");
-	grid_add_text(&summary->out, GRID_SENTENCE, TONE_PLAIN, more.data);
 }
 
 static void describe_run(struct bytes *out, const struct session *session)

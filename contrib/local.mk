@@ -1,0 +1,2 @@
+apparmordir = $(pkgdatadir)/apparmor
+dist_apparmor_DATA = contrib/apparmor/ephemeral

@@ -8,7 +8,7 @@ import pytest
 from harness import trees
 from harness.faults import (NO_EXCHANGE, TRACE_MUTATING, mutating_calls, trace, traced,
                             traced_argv)
-from harness.places import in_namespace
+from harness.places import ELSEWHERE, in_namespace
 from harness.processes import wait_until
 from harness.project import Project
 from harness.repository import assert_sound
@@ -165,12 +165,12 @@ def test_data_is_durable_before_it_replaces_anything(project, count):
     unsynced, staged, swapped = set(), 0, 0
     for call in mutating_calls(project):
         path = re.search(r"<(.*?)>", call.text + "<>")[1]
-        if call.name == "write" and "payload" in call.text and not path.startswith("/dev/shm"):
+        if call.name == "write" and "payload" in call.text and not path.startswith(ELSEWHERE):
             unsynced.add(path)
             staged += 1
         elif call.name in ("fsync", "fdatasync"):
             unsynced.discard(path)
-        elif call.name == "syncfs" and not path.startswith("/dev/shm"):
+        elif call.name == "syncfs" and not path.startswith(ELSEWHERE):
             unsynced.clear()
         elif call.name.startswith("rename") and f'{project.workspace}>, "file-' in call.text:
             assert not unsynced

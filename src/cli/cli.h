@@ -50,6 +50,8 @@ int pick_take_lock(struct session *session, struct error *err);
 void pick_paths(const struct invocation *call, struct strings *paths);
 
 /* rest.c: brings sessions to rest. */
+/* owner_take_rights, with the remedy if that fails. */
+int rest_take_rights(struct error *err);
 /* Opens the store, takes the owner's rights, and recovers what was interrupted. */
 int rest_open_store(struct invocation *call, struct error *err);
 int rest_recover(const struct store *store, const char *workspace, struct error *err);
@@ -132,3 +134,4 @@ int verb_commit(struct invocation *call, struct error *err);
 int verb_discard(struct invocation *call, struct error *err);
 int verb_undo(struct invocation *call, struct error *err);
 int verb_gc(struct invocation *call, struct error *err);
+int verb_doctor(struct invocation *call, struct error *err);

@@ -9,12 +9,13 @@
 
 #include "base/clock.h"
 #include "base/companion.h"
-#include "base/owner.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "changes/layers.h"
 #include "changes/observer.h"
 #include "changes/settle.h"
 #include "changes/standin.h"
+#include "cli/state.h"
 #include "cli/warn.h"
 #include "commit/keepsake.h"
 #include "git/pin.h"
@@ -24,12 +25,12 @@
 
 static int recover(void *store, struct error *err)
 {
-	return owner_take_rights(err) < 0 ? -1 : rest_recover(store, NULL, err);
+	return rest_take_rights(err) < 0 ? -1 : rest_recover(store, NULL, err);
 }
 
 int launch_open_store(struct invocation *call, bool create, struct error *err)
 {
-	if (store_open(&call->store, call->settings.state_dir, create, err) < 0)
+	if (state_open(call, create, err) < 0)
 		return -1;
 	return commit_is_pending(&call->store) ? process_call(recover, &call->store, err) : 0;
 }
@@ -78,7 +79,7 @@ static int prepare(void *context, struct error *err)
 	struct session *session = &launch->call->session;
 	int keeps_pin = !is_reviewed(launch);
 
-	if (launch->is_resumed && (owner_take_rights(err) < 0 || settle_again(session, err) < 0 ||
+	if (launch->is_resumed && (rest_take_rights(err) < 0 || settle_again(session, err) < 0 ||
 				   (keeps_pin = git_work_is_pending(session, err)) < 0))
 		return -1;
 	describe_run(session, launch->policy);

@@ -9,6 +9,8 @@ libephemeral_a_SOURCES += \
 	src/cli/progress.h \
 	src/cli/rest.c \
 	src/cli/say.c \
+	src/cli/state.c \
+	src/cli/state.h \
 	src/cli/verbs.c \
 	src/cli/verbs.h
 
@@ -25,10 +27,13 @@ ephemeral_verbs_SOURCES = $(verb_files) \
 	src/cli/ask.c \
 	src/cli/commit.c \
 	src/cli/discard.c \
+	src/cli/doctor.c \
 	src/cli/finish.c \
 	src/cli/gc.c \
 	src/cli/list.c \
 	src/cli/main-verbs.c \
 	src/cli/prompt.c \
+	src/cli/trial.c \
+	src/cli/trial.h \
 	src/cli/undo.c
 ephemeral_verbs_LDADD = $(VERB_LIBS)

@@ -2,6 +2,9 @@
  * The second program, in libexec. It serves the verbs that need libgit2 or ncurses, which take
  * longer to load than a sandbox takes to start.
  */
+#include <unistd.h>
+
+#include "cli/trial.h"
 #include "cli/verbs.h"
 
 static const struct {
@@ -10,7 +13,7 @@ static const struct {
 } functions[] = {
 	{VERB_LIST, verb_list},	    {VERB_STATUS, verb_status}, {VERB_DIFF, verb_diff},
 	{VERB_REVIEW, verb_review}, {VERB_COMMIT, verb_commit}, {VERB_DISCARD, verb_discard},
-	{VERB_UNDO, verb_undo},	    {VERB_GC, verb_gc},
+	{VERB_UNDO, verb_undo},	    {VERB_GC, verb_gc},		{VERB_DOCTOR, verb_doctor},
 };
 
 /* The launcher's words are "finish SESSION VERB ARGS...", the last two as the user gave them. */
@@ -24,6 +27,9 @@ int main(int argc, char **argv)
 	bool finishing = argc >= 4 && text_equal(argv[1], "finish");
 	const struct verb *verb = argc > 1 ? verbs_find(argv[finishing ? 3 : 1]) : NULL;
 
+	/* _exit, because a sanitizer's leak check cannot run in the sandbox. */
+	if (argc == 3 && text_equal(argv[1], "trial"))
+		_exit(trial_inside(argv[2]));
 	if (verb && finishing)
 		return verbs_invoke(verb, finish, argv + 4);
 	for (size_t i = 0; verb && i < LENGTH(functions); i++)

@@ -5,8 +5,14 @@
 #include "base/clock.h"
 #include "base/owner.h"
 #include "changes/settle.h"
-#include "cli/cli.h"
+#include "cli/state.h"
 #include "commit/keepsake.h"
+#include "sandbox/remedy.h"
+
+int rest_take_rights(struct error *err)
+{
+	return owner_take_rights(err) < 0 ? remedy_for_namespaces(err) : 0;
+}
 
 int rest_recover(const struct store *store, const char *workspace, struct error *err)
 {
@@ -19,11 +25,11 @@ int rest_recover(const struct store *store, const char *workspace, struct error 
 
 int rest_open_store(struct invocation *call, struct error *err)
 {
-	if (!call->store.path && store_open(&call->store, call->settings.state_dir, false, err) < 0)
+	if (!call->store.path && state_open(call, false, err) < 0)
 		return -1;
 	if (call->store.sessions < 0)
 		return 0;
-	return owner_take_rights(err) < 0 ? -1 : rest_recover(&call->store, NULL, err);
+	return rest_take_rights(err) < 0 ? -1 : rest_recover(&call->store, NULL, err);
 }
 
 void rest_keepsakes(const struct session *session)
@@ -37,7 +43,7 @@ void rest_keepsakes(const struct session *session)
 
 int rest_after_run(struct session *session, struct error *err)
 {
-	if (owner_take_rights(err) < 0)
+	if (rest_take_rights(err) < 0)
 		return -1;
 	rest_keepsakes(session);
 	return settle_run(session, err);

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sandbox/remedy.h"
+
 static const struct verb verbs[] = {
 	{"run", VERB_RUN, "[OPTIONS] [--] [COMMAND [ARG...]]",
 	 "run a command (or your shell) on a copy-on-write workspace"},
@@ -18,9 +20,10 @@ static const struct verb verbs[] = {
 	{"resume", VERB_RESUME, "[SESSION] [OPTIONS] [-- COMMAND...]",
 	 "do more work on a kept session"},
 	{"gc", VERB_GC, "[OPTIONS]", "remove the undo records that have expired"},
+	{"doctor", VERB_DOCTOR, "[OPTIONS]", "try a real session, and say how to fix what fails"},
 };
 
-static const char *const reserved[] = {"doctor", "exec", "export", "import", "policy", "trust"};
+static const char *const reserved[] = {"exec", "export", "import", "policy", "trust"};
 
 const struct verb *verbs_find(const char *word)
 {
@@ -97,6 +100,8 @@ int verbs_invoke(const struct verb *verb, verb_function *function, char *const *
 									 : function(&call, &err);
 	if (status == 0 && fflush(stdout) != 0)
 		status = error_errno(&err, "cannot write to standard output");
+	if (status < 0 && err.code == ENOSYS)
+		remedy_for_missing_call(&err);
 	if (status < 0)
 		say_error(&err);
 	changes_cleanup(&call.changes);

@@ -140,6 +140,11 @@ static int hide_own(struct files *files, const struct settings *settings, struct
 
 	if (draft_add(&files->draft, &state, err) < 0 || draft_add(&files->draft, &config, err) < 0)
 		return -1;
+	/* Where a spare stands in, the usual one may be in use by a machine that shares $HOME. */
+	state.path = settings->usual_state_dir;
+	if (state.path && !text_equal(state.path, settings->state_dir) &&
+	    draft_add(&files->draft, &state, err) < 0)
+		return -1;
 	/* Even if it does not exist yet, it will before the command runs: the session is in it. */
 	ARRAY_EACH(item, &files->draft)
 		if (text_equal(item->rule.path, real_state))

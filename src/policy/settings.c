@@ -174,7 +174,8 @@ static int load_defaults(struct settings *settings, struct error *err)
 	const char *state_dir = getenv("EPHEMERAL_STATE_DIR");
 
 	free(settings->state_dir);
-	settings->state_dir = base_directory("XDG_STATE_HOME", home, ".local/state");
+	settings->state_dir = NULL;
+	settings->usual_state_dir = base_directory("XDG_STATE_HOME", home, ".local/state");
 	settings->config_dir = base_directory("XDG_CONFIG_HOME", home, ".config");
 	if (!settings->config_dir)
 		settings->config_dir = text_copy("/nonexistent/ephemeral");
@@ -205,6 +206,12 @@ int settings_load(struct settings *settings, enum verb_mask verb, char *const *a
 	if (load_defaults(settings, err) < 0 || store_flags(settings, &flags, err) < 0)
 		return -1;
 	move_sandbox_settings(settings, &flags);
+	if (settings->state_dir) {
+		free(settings->usual_state_dir);
+		settings->usual_state_dir = NULL;
+	} else {
+		settings->state_dir = text_copy_optional(settings->usual_state_dir);
+	}
 	if (settings->state_dir)
 		return 0;
 	(void)error_set(err, "there is no home directory to keep sessions in");
@@ -217,6 +224,7 @@ void settings_cleanup(struct settings *settings)
 	free(settings->name);
 	free(settings->workspace);
 	free(settings->state_dir);
+	free(settings->usual_state_dir);
 	free(settings->config_dir);
 	free(settings->tool);
 	free(settings->expect);

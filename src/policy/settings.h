@@ -43,6 +43,7 @@ enum verb_mask {
 	VERB_DISCARD = 1 << 7,
 	VERB_UNDO = 1 << 8,
 	VERB_GC = 1 << 9,
+	VERB_DOCTOR = 1 << 10,
 };
 
 /* One option that shapes the sandbox (ro, env, net, profile...), in the order given. */
@@ -65,8 +66,9 @@ struct settings {
 	bool fail_on_change;
 	char *report; /* absolute */
 	char *name;
-	char *workspace; /* as given with --workspace, or NULL */
-	char *state_dir; /* absolute and always set, once settings_load has run */
+	char *workspace;       /* as given with --workspace, or NULL */
+	char *state_dir;       /* absolute and always set, once settings_load has run */
+	char *usual_state_dir; /* the default, if the user named none; a spare may stand in */
 	char *config_dir;
 	int64_t timeout; /* nanoseconds; 0: none */
 	bool adopt;

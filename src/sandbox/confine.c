@@ -58,19 +58,28 @@ static int drop_capabilities(struct error *err)
 	return 0;
 }
 
+bool confine_can_scope(void)
+{
+	enum {
+		ASK_VERSION = 1,
+		FIRST_VERSION_WITH_SCOPES = 6
+	};
+
+	return syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_VERSION) >=
+	       FIRST_VERSION_WITH_SCOPES;
+}
+
 /* The ruleset handles no file access: one that did would forbid mounts, and some renames. */
 static int scope_abstract_sockets(struct error *err)
 {
 	enum {
-		ASK_VERSION = 1,
-		FIRST_VERSION_WITH_SCOPES = 6,
 		SCOPE_ABSTRACT_SOCKETS = 1
 	};
 	const struct {
 		uint64_t files, network, scopes;
 	} wanted = {.scopes = SCOPE_ABSTRACT_SOCKETS};
 
-	if (syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_VERSION) < FIRST_VERSION_WITH_SCOPES)
+	if (!confine_can_scope())
 		return 0;
 
 	AUTO(fd)

@@ -4,3 +4,5 @@
 #include "base/error.h"
 
 int confine_self(struct error *err);
+/* Whether this kernel can shut out the abstract sockets of the host's network. */
+bool confine_can_scope(void);

@@ -1,9 +1,13 @@
 libephemeral_a_SOURCES += \
+	src/session/filesystem.c \
+	src/session/filesystem.h \
 	src/session/lock.c \
 	src/session/name.c \
 	src/session/name.h \
 	src/session/record.c \
 	src/session/session.h \
+	src/session/spare.c \
+	src/session/spare.h \
 	src/session/store.c \
 	src/session/table.c \
 	src/session/table.h

@@ -8,6 +8,8 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("EPHEMERAL_TEST_BUILD", SOURCE / ".build/default")).resolve()
 # Programs that tests/run fetches: the real agent, and a newer git.
 TOOLS = Path(os.environ.get("EPHEMERAL_TEST_TOOLS", SOURCE / ".build/tools")).resolve()
+# A directory on another filesystem than the scratch directories, which can hold sessions.
+ELSEWHERE = os.environ.get("EPHEMERAL_TEST_ELSEWHERE", "/dev/shm")
 PROGRAMS = ("ephemeral", "ephemeral-verbs")
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 

@@ -4,7 +4,7 @@ import os
 from contextlib import ExitStack, contextmanager
 
 from . import trees
-from .places import BUILD, SYSTEM_PATH, make_scratch, remove_scratch
+from .places import BUILD, ELSEWHERE, SYSTEM_PATH, make_scratch, remove_scratch
 from .processes import PAUSE, Background, execute
 from .terminal import Terminal, Tmux
 
@@ -65,7 +65,7 @@ class Project:
         return path
 
     def move_state_to_another_filesystem(self):
-        self.state = self.scratch("/dev/shm")
+        self.state = self.scratch(ELSEWHERE)
         self.env["EPHEMERAL_STATE_DIR"] = str(self.state)
         assert self.state.stat().st_dev != self.workspace.stat().st_dev
 

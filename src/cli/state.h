@@ -1,0 +1,16 @@
+/* Settles which state directory a verb works in. It may change settings->state_dir. */
+#pragma once
+
+#include "cli/cli.h"
+
+enum state_use {
+	STATE_TO_READ,	/* the sessions that exist, wherever they are */
+	STATE_TO_CHECK, /* where a run would put its session; nothing is created */
+	STATE_TO_RUN,
+};
+
+/* Adds to notes what the user should know of a spare state directory. */
+int state_locate(struct settings *settings, enum state_use use, struct strings *notes,
+		 struct error *err);
+/* Opens call->store there. For a run, it creates the store and announces a spare directory. */
+int state_open(struct invocation *call, bool for_run, struct error *err);

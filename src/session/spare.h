@@ -1,0 +1,10 @@
+/* The spare state directory, for a home directory whose filesystem cannot hold a layer. */
+#pragma once
+
+#include "base/error.h"
+
+/*
+ * Gives 1 and its path, or 0 if there is none and no place for one. Without create, the path may
+ * be the one that it would get; that is not to be opened, and *exists tells so.
+ */
+int spare_find(bool create, char **path, bool *exists, struct error *err);

@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from harness import trees
+from harness.processes import wait_until
 
 LOGIN = ".claude/.credentials.json"
 
@@ -51,6 +52,18 @@ def test_a_login_is_never_shown(project, credentials):
     result = project.run(f"{save(login(2))}; touch a", profile="claude")
     assert project.changes() == {"a": "added"}
     assert "access-2" not in result.err + project.diff(all=True)
+
+
+def test_a_login_refreshed_inside_reaches_the_host_during_the_run(project, credentials):
+    with project.running(f"{save(login(2))}; pause", profile="claude"):
+        assert wait_until(lambda: credentials.read_text() == login(2))
+
+
+def test_a_login_refreshed_on_the_host_reaches_the_running_command(project, credentials):
+    script = f"test -s ~/{LOGIN}; pause; until grep -o access-2 ~/{LOGIN}; do sleep .1; done"
+    with project.running(script, profile="claude") as run:
+        project.host(save(login(2)))
+    assert run.result.out == "access-2\n"
 
 
 def test_a_resume_starts_from_the_hosts_login(project, credentials):

@@ -1,4 +1,5 @@
 """ephemeral doctor, and the remedies that it shares with a run that fails."""
+import os
 import re
 import shutil
 import signal
@@ -143,6 +144,22 @@ def test_an_unfit_state_directory_fails(project):
 def test_a_state_directory_that_cannot_be_made_fails(project):
     verdict, text = doctor(project, state_dir="/usr/state", status=125)["state directory"]
     assert verdict == "FAIL" and "cannot write in /usr" in text and "--state-dir DIR" in text
+
+
+def test_a_store_that_cannot_be_written_fails(project):
+    project.run("true")
+    (project.state / "sessions").chmod(0o500)
+    assert "--state-dir DIR" in doctor(project, status=125)["state directory"][1]
+    assert "--state-dir DIR" in project.run("true", status=125).err
+
+
+@pytest.mark.root
+def test_root_is_told_of_a_state_directory_in_anothers_closed_home(project):
+    closed = project.scratch()
+    os.chown(closed, 4243, 4243)
+    assert "--state-dir" in doctor(project, state_dir=closed / "state", status=125)["run"][1]
+    assert "--state-dir" in project.run("true", state_dir=closed / "state", status=125).err
+    assert doctor(project)["commit"][0] == "ok"
 
 
 def test_an_old_kernel_that_works_is_a_warning(project):

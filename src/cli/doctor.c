@@ -37,7 +37,7 @@ static void print_line(const char *verdict, const char *name, const char *text)
 }
 
 static void report(struct doctor *doctor, enum verdict verdict, const char *name,
-		   const struct error *finding)
+		   struct error *finding)
 {
 	AUTO(bytes) struct bytes hint = {0};
 	size_t at = 0;
@@ -45,6 +45,8 @@ static void report(struct doctor *doctor, enum verdict verdict, const char *name
 	doctor->failed |= verdict == VERDICT_FAIL;
 	if (doctor->settings->quiet && (verdict == VERDICT_OK || verdict == VERDICT_SKIP))
 		return;
+	if (finding->code == ENOSYS)
+		remedy_for_missing_call(finding);
 	print_line(verdict_names[verdict], name, finding->message);
 	bytes_add_text(&hint, finding->hint);
 	for (const char *line; (line = bytes_next(&hint, &at, '\n'));)
@@ -150,11 +152,8 @@ static enum verdict try_state_dir(struct doctor *doctor, struct error *finding)
 
 	if (state_locate(settings, STATE_TO_CHECK, &notes, finding) < 0 ||
 	    store_open(&store, settings->state_dir, false, finding) < 0 ||
-	    trial_begin(&doctor->trial, settings->state_dir, finding) < 0) {
-		if (finding->code == ENOSYS)
-			remedy_for_missing_call(finding);
+	    trial_begin(&doctor->trial, settings->state_dir, finding) < 0)
 		return VERDICT_FAIL;
-	}
 
 	struct filesystem filesystem = filesystem_of(settings->state_dir);
 

@@ -15,7 +15,6 @@
 #include "sandbox/remedy.h"
 
 #define SESSION "doctor"
-#define PATIENCE "60s"
 
 static int act(const char *step)
 {
@@ -57,9 +56,21 @@ static int add_directory(int workspace, const char *name)
 	return dir < 0 ? -1 : fs_create(dir, "file", "", 0, 0600);
 }
 
+/* A copy, because the original may lie where a sandbox cannot reach: in a closed home, for root. */
+static int add_program(int workspace)
+{
+	AUTO(fd) int self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	AUTO(bytes) struct bytes program = {0};
+
+	if (self < 0 || fd_read_all(self, SIZE_MAX, &program) < 0)
+		return -1;
+	return fs_create(workspace, "program", program.data, program.size, 0700);
+}
+
 int trial_begin(struct trial *trial, const char *state_dir, struct error *err)
 {
-	AUTO(mem) char *parent = nearest_existing(state_dir);
+	AUTO(mem) char *sessions = path_join(state_dir, "sessions");
+	AUTO(mem) char *parent = nearest_existing(sessions);
 	AUTO(mem) char *root = path_join(parent, ".ephemeral-doctor-XXXXXX");
 
 	if (mkdtemp(root)) {
@@ -69,7 +80,7 @@ int trial_begin(struct trial *trial, const char *state_dir, struct error *err)
 		trial->workspace = fs_make_dirs(AT_FDCWD, workspace, 0700);
 	}
 	if (trial->workspace >= 0 && add_directory(trial->workspace, "old") == 0 &&
-	    add_directory(trial->workspace, "emptied") == 0)
+	    add_directory(trial->workspace, "emptied") == 0 && add_program(trial->workspace) == 0)
 		return 0;
 	(void)error_errno(err, "cannot write in %s", parent);
 	return error_hint(err, "choose another with --state-dir DIR");
@@ -115,19 +126,13 @@ static int call_ephemeral(const struct trial *trial, const char *const *words, s
 	return status <= 0 ? status : adopt_complaint(&complaint, status, err);
 }
 
-static int run_step(const struct trial *trial, const char *step, struct error *err)
+static int run_step(const struct trial *trial, const char *verb, const char *session,
+		    const char *step, struct error *err)
 {
-	AUTO(mem) char *self = realpath("/proc/self/exe", NULL);
-	bool first = text_equal(step, "write");
+	const char *const words[] = {verb,    session, "--keep", "--timeout=60s", "--", "./program",
+				     "trial", step,    NULL};
 
-	if (!self)
-		return error_errno(err, "cannot find this program");
-	return call_ephemeral(trial,
-			      (const char *const[]){first ? "run" : "resume",
-						    first ? "--name=" SESSION : SESSION, "--keep",
-						    "--timeout", PATIENCE, "--", self, "trial",
-						    step, NULL},
-			      err);
+	return call_ephemeral(trial, words, err);
 }
 
 static bool has(const struct trial *trial, const char *path)
@@ -146,19 +151,19 @@ static bool shows(const struct trial *trial, bool committed)
 
 int trial_run(struct trial *trial, struct error *err)
 {
-	return run_step(trial, "write", err);
+	return run_step(trial, "run", "--name=" SESSION, "write", err);
 }
 
 int trial_delete(struct trial *trial, struct error *err)
 {
-	if (run_step(trial, "delete", err) == 0)
+	if (run_step(trial, "resume", SESSION, "delete", err) == 0)
 		return 0;
 	return *err->hint ? -1 : remedy_for_state_dir(err);
 }
 
 int trial_rename(struct trial *trial, struct error *err)
 {
-	trial->renamed = run_step(trial, "rename", err) == 0;
+	trial->renamed = run_step(trial, "resume", SESSION, "rename", err) == 0;
 	if (trial->renamed)
 		return 0;
 	error_add_hint(err, "\"git mv\" will fail on a directory; mv works, by copying");

@@ -11,7 +11,7 @@ struct trial {
 
 #define TRIAL_INIT ((struct trial){.workspace = -1})
 
-/* Works in state_dir, or in the nearest directory above it that exists. */
+/* Works beside the real sessions, or in the nearest directory above them that exists. */
 int trial_begin(struct trial *trial, const char *state_dir, struct error *err);
 /* The steps, in their order. Only the rename may fail without ending the trial. */
 int trial_run(struct trial *trial, struct error *err);

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/fd.h"
 #include "base/path.h"
@@ -67,7 +68,6 @@ static int remedy_for_filter(struct error *err)
 
 int remedy_for_missing_call(struct error *err)
 {
-	err->hint[0] = '\0';
 	return remedy_for_old_kernel(err) ? -1 : remedy_for_filter(err);
 }
 
@@ -159,8 +159,6 @@ int remedy_for_namespaces(struct error *err)
 		return remedy_for_limit(err);
 	if (err->code == EPERM || err->code == EACCES)
 		return remedy_for_refusal(err);
-	if (err->code == ENOSYS)
-		return remedy_for_missing_call(err);
 	if (err->code == EINVAL && !remedy_for_old_kernel(err))
 		error_add_hint(err,
 			       "the kernel lacks namespaces: use one built with CONFIG_USER_NS");
@@ -228,4 +226,14 @@ int remedy_for_proc(struct error *err)
 	error_add_hint(err, "parts of /proc are masked here, as in a container");
 	error_add_hint(err, DOCKER "systempaths=unconfined");
 	return error_hint(err, "with Podman, use --security-opt unmask=ALL");
+}
+
+int remedy_for_access(struct error *err)
+{
+	if (err->code != EACCES || geteuid() != 0)
+		return -1;
+	error_add_hint(err,
+		       "in the sandbox, root cannot pass through another user's closed directory");
+	return error_hint(err, "if the state directory is in one, as after \"sudo -E\", use "
+			       "--state-dir /var/lib/ephemeral");
 }

@@ -9,7 +9,9 @@ int remedy_for_namespaces(struct error *err);
 int remedy_for_overlay(struct error *err, const char *lower, const char *upper);
 int remedy_for_proc(struct error *err);
 int remedy_for_state_dir(struct error *err);
-/* For ENOSYS from any call. It replaces the advice given so far, which cannot help. */
+/* For a failure to open what is to be mounted. */
+int remedy_for_access(struct error *err);
+/* For ENOSYS from any call, so it is left to whoever prints the error. */
 int remedy_for_missing_call(struct error *err);
 
 /* Whether the kernel is older than ephemeral is written for. If so, it adds the remedy. */

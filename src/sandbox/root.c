@@ -171,9 +171,10 @@ static int add_mount(const struct root *root, const struct place *place, struct 
 		return kernel_mount_proc(root->fd, point, err);
 	if (place->kind == PLACE_DEV)
 		return kernel_mount_dev(root->fd, point, err);
-	if (mount_plain(root, place, point) < 0)
-		return error_errno(err, "cannot mount %s in the sandbox", place->path);
-	return 0;
+	if (mount_plain(root, place, point) == 0)
+		return 0;
+	(void)error_errno(err, "cannot mount %s in the sandbox", place->path);
+	return remedy_for_access(err);
 }
 
 static int add_places(const struct root *root, struct error *err)

@@ -38,7 +38,7 @@ int store_open(struct store *store, const char *path, bool create, struct error 
 	if (!create && errno == ENOENT)
 		return 0;
 	(void)error_errno(err, "cannot use the state directory %s", store->path);
-	return error_hint(err, "choose another with --state-dir DIR");
+	return err->code == ENOSYS ? -1 : error_hint(err, "choose another with --state-dir DIR");
 }
 
 int store_list(const struct store *store, struct strings *names, struct error *err)
@@ -107,7 +107,10 @@ static int claim_name(const struct store *store, const char *name, struct error 
 {
 	if (mkdirat(store->sessions, name, 0700) == 0)
 		return 1;
-	return errno == EEXIST ? 0 : error_errno(err, "cannot create a session in %s", store->path);
+	if (errno == EEXIST)
+		return 0;
+	(void)error_errno(err, "cannot create a session in %s", store->path);
+	return error_hint(err, "choose another with --state-dir DIR");
 }
 
 static int claim_given_name(const struct store *store, const char *name, struct error *err)

@@ -73,11 +73,15 @@ def test_a_rebase_that_stopped_can_be_continued_on_the_host(project):
     assert project.git("log", "--format=%s").split() == ["One", "Second", "Side", "First"]
 
 
-def test_a_moved_ref_is_a_change_and_objects_are_not(project):
+def test_a_moved_ref_is_a_change_and_its_objects_are_one_pack(project):
     in_session(project, commits("One"))
     changes = project.changes()
     assert changes[".git/refs/heads/main"] == "modified"
-    assert not [path for path in changes if path.startswith(".git/objects")]
+    objects = {path for path in changes if path.startswith(".git/objects")}
+    before = set(project.tree(skip=()))
+    project.commit()
+    assert len([path for path in objects if path.endswith(".pack")]) == 1
+    assert {path for path in set(project.tree(skip=())) - before if "/objects/" in path} == objects
 
 
 def test_a_commit_deletes_no_object(project):

@@ -44,7 +44,8 @@ def owners(project, skip=".git"):
 @pytest.mark.parametrize("theirs", [False, True], ids=["own files", "a colleague's files"])
 def test_a_team_checkout_is_editable_and_keeps_its_group(project, user, theirs):
     owner = COLLEAGUE if theirs else user.pw_uid
-    project.host(f"chown -R {owner}:{TEAM} .; chmod -R g+w .; find . -type d -exec chmod g+s {{}} +")
+    project.host(f"chown -R {owner}:{TEAM} .; chmod -R g+w .")
+    project.host("find . -type d -exec chmod g+s {} +")
     before = project.tree()
     project.run(f"{EDIT}; git add -A; git commit -qm Work")
     assert project.tree() == before
@@ -87,8 +88,9 @@ def test_root_has_no_capabilities_and_cannot_tune_the_kernel(project):
     assert project.run(script, discard=True).out == "0000000000000000\n"
 
 
-@pytest.mark.parametrize("closed", ["true", "chmod -R go= d .git", "chmod -R go= .", "chmod go= .."],
-                         ids=["open", "closed in part", "closed", "in a closed directory"])
+@pytest.mark.parametrize("closed", [
+    "true", "chmod -R go= d .git", "chmod -R go= .", "chmod go= ..",
+], ids=["open", "closed in part", "closed", "in a closed directory"])
 def test_what_root_commits_to_anothers_checkout_is_theirs(project, closed):
     project.write_home({".gitconfig": "[user]\nname = Root\nemail = root@example.org\n"})
     project.write({".git/info/exclude": "*.o\n"})

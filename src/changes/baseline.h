@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "changes/changes.h"
 #include "session/table.h"
 
 enum base_flag {
@@ -37,6 +38,11 @@ void baseline_sort(struct baseline *baseline);
 /* Saves baseline with the bases of updates, which is sorted, in place of its own. */
 int baseline_save(const struct baseline *baseline, const struct baseline *updates,
 		  const struct session *session, const char *file, struct error *err);
+/* Adds the covered directories in which none of the changes stays. stays has a flag for each. */
+void baseline_find_spent(const struct baseline *baseline, const struct changes *changes,
+			 const bool *stays, struct strings *paths);
+/* From now on, what the host adds to these directories is its own affair. */
+void baseline_uncover(struct baseline *baseline, const struct strings *paths);
 void baseline_cleanup(struct baseline *baseline);
 
 void base_put(struct bytes *out, const struct base *base);

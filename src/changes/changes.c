@@ -31,7 +31,7 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 	state->layer_count = layers;
 	state->repository_count = session->repositories.count;
 	state->work = mem_zeroed(state->repository_count, sizeof(*state->work));
-	state->host_only_staged = mem_zeroed(state->repository_count, sizeof(bool));
+	state->units = mem_zeroed(state->repository_count, sizeof(*state->units));
 	for (size_t side = 0; side < LENGTH(state->roots); side++) {
 		state->roots[side] = mem_resize(NULL, layers, sizeof(int));
 		memset(state->roots[side], -1, layers * sizeof(int));
@@ -61,6 +61,8 @@ static void add_to_digest(struct bytes *text, const struct change *change)
 {
 	bool is_dir = S_ISDIR(change->upper.mode);
 
+	if (change->is_pack)
+		return; /* it is made anew after each run, and the refs say all that it holds */
 	table_put_text(text, change->path);
 	table_put_number(text, change->kind | change->conflict << 8 | change->attrs_differ << 16);
 	table_put_entry(text, is_dir && !change->attrs_differ
@@ -128,7 +130,7 @@ static void state_free(struct changes_state *state)
 	bytes_cleanup(&state->next_baseline);
 	free(state->linked.items);
 	free(state->tidy.items);
-	free(state->host_only_staged);
+	free(state->units);
 	free(state->work);
 	free(state);
 }
@@ -196,6 +198,9 @@ bool changes_is_notable(const struct change *change)
 {
 	if (change->sensitive || change->git == GIT_REF)
 		return true;
+	if (change->git == GIT_FILE && change->git_from && !change->ignored_from &&
+	    S_ISREG(change->upper.mode))
+		return text_after(change->path + change->git_from, "refs/") != NULL;
 	/* As in git's own status, a directory counts by what is in it. */
 	return change->git == GIT_NONE && !change->ignored_from &&
 	       !(S_ISDIR(change->upper.mode) && change->kind == CHANGE_ADDED) &&

@@ -25,6 +25,7 @@ enum conflict {
 	CONFLICT_DIRECTORY,
 	CONFLICT_UNSURE,
 	CONFLICT_HIDDEN,
+	CONFLICT_REVERTS,
 	CONFLICT_REF_MOVED,
 	CONFLICT_CHECKOUT,
 	/* From here on, only the host's side can be taken. */
@@ -32,6 +33,7 @@ enum conflict {
 	CONFLICT_HOLDS_KEPT,
 	CONFLICT_MOUNTED,
 	CONFLICT_TOO_DEEP,
+	CONFLICT_WORKTREE,
 	CONFLICT_INCOMPLETE,
 	CONFLICT_REPOSITORY,
 	CONFLICT_COUNT
@@ -76,7 +78,8 @@ struct change {
 	uint8_t git;	    /* enum git_role */
 	bool attrs_differ : 1;
 	bool same_content : 1; /* two regular files whose bytes are equal */
-	bool selected : 1;     /* by changes_select; all are at first */
+	bool is_pack : 1;  /* the session's git objects; it is in the quarantine, not in a layer */
+	bool selected : 1; /* by changes_select; all are at first */
 
 	/* Where a review took only some of its hunks: the content that the commit will write. */
 	const struct bytes *taken_content;

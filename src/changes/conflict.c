@@ -15,6 +15,7 @@ static const struct {
 				"is at or in a directory that the host moved, removed or replaced"},
 	[CONFLICT_UNSURE] = {"unsure", "may have been changed on the host during the run"},
 	[CONFLICT_HIDDEN] = {"hidden", "was hidden from the session, which created its own"},
+	[CONFLICT_REVERTS] = {"reverts", "would go back to before a newer commit of the host's"},
 	[CONFLICT_REF_MOVED] = {"ref-moved", "was moved on the host too"},
 	[CONFLICT_CHECKOUT] = {"checkout",
 			       "goes with a HEAD, branch or index that the host changed"},
@@ -23,6 +24,7 @@ static const struct {
 	[CONFLICT_MOUNTED] = {"mounted",
 			      "is a mount point on the host, which cannot be replaced in one step"},
 	[CONFLICT_TOO_DEEP] = {"too-deep", "is nested too deeply to be reviewed"},
+	[CONFLICT_WORKTREE] = {"worktree", "is checked out in another worktree"},
 	[CONFLICT_INCOMPLETE] = {"incomplete", "builds on git objects that the host no longer has"},
 	[CONFLICT_REPOSITORY] = {"repository", "is in a repository that git cannot read"},
 };

@@ -112,9 +112,15 @@ static int forget_bases(const struct changes *changes, struct error *err)
 {
 	AUTO(baseline) struct baseline baseline = {0};
 	AUTO(baseline) struct baseline updates = {0};
+	AUTO(mem) bool *stays = mem_zeroed(changes->count, sizeof(bool));
+	AUTO(strings) struct strings spent = {0};
 
 	if (baseline_load(&baseline, changes->session, BASELINE_FILE, err) < 0)
 		return -1;
+	for (size_t i = 0; i < changes->count; i++)
+		stays[i] = !changes->items[i].selected;
+	baseline_find_spent(&baseline, changes, stays, &spent);
+	baseline_uncover(&baseline, &spent);
 	ARRAY_EACH(change, changes) {
 		struct base *stored = baseline_find(&baseline, change->path);
 
@@ -142,7 +148,7 @@ int discard_selected(const struct changes *changes, struct error *err)
 	ARRAY_EACH(change, changes) {
 		if (!change->selected || (removed && path_below(change->path, removed)))
 			continue;
-		if (change->git == GIT_REF || change->git == GIT_INDEX) {
+		if (change->git == GIT_REF || change->git == GIT_INDEX || change->is_pack) {
 			if (git_work_discard(changes->session, (size_t)change->repository, err) < 0)
 				return -1;
 			continue;

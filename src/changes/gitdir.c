@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "changes/zone.h"
 #include "git/pin.h"
 
 /* Each name covers what lies below it. */
@@ -49,22 +50,39 @@ static bool is_repository(const char *name, int host)
 	return text_ends_with(name, ".git") && has(host, "HEAD") && has(host, "objects");
 }
 
-bool gitdir_is_repository(const char *path, int host_parent)
+/* Git prunes a worktree whose files it cannot find, as it cannot where they are not shown. */
+static bool is_unseen_worktree(const struct session *session, const char *path, int host)
+{
+	AUTO(bytes) struct bytes link = {0};
+
+	if (fs_read(host, "gitdir", 65536, &link) < 0)
+		return false;
+	bytes_truncate(&link, link.size - text_ends_with(link.data, "\n"));
+
+	AUTO(mem) char *target = path_absolute(path, link.data);
+
+	return has(host, "HEAD") && !zone_is_reviewed(&session->layout, target);
+}
+
+bool gitdir_is_repository(const struct session *session, const char *path, int host_parent)
 {
 	const char *name = path_name(path);
+	bool is_worktree = strstr(path, "/worktrees/") != NULL;
 
-	if (!text_ends_with(name, ".git") && !strstr(path, ".git/modules/"))
+	if (!is_worktree && !text_ends_with(name, ".git") && !strstr(path, ".git/modules/"))
 		return false;
 
 	AUTO(fd) int host = fs_open_dir(host_parent, name);
 
-	return is_repository(".git", host);
+	return is_repository(".git", host) ||
+	       (is_worktree && is_unseen_worktree(session, path, host));
 }
 
 struct git_place gitdir_enter(const struct session *session, struct git_place place,
 			      const char *path, int upper, int host)
 {
-	struct git_place inside = {(uint32_t)strlen(path) + 1, true, -1};
+	struct git_place inside = {
+		.from = (uint32_t)strlen(path) + 1, .internal = true, .repository = -1};
 	const char *name = path_name(path);
 
 	ARRAY_EACH(repository, &session->repositories) {

@@ -7,6 +7,7 @@
 struct git_place {
 	uint32_t from;	/* where a path's part inside the nearest git directory starts; 0 outside */
 	bool internal;	/* false in a directory that only looks like one: it is shown in full */
+	bool recreated; /* the session removed the host's, and made one of its own there */
 	int repository; /* an index into the session's, or -1 */
 };
 
@@ -23,7 +24,7 @@ enum git_treatment {
 struct git_place gitdir_enter(const struct session *session, struct git_place place,
 			      const char *path, int upper, int host);
 /* Whether the host's entry at path is a repository that no commit may remove. */
-bool gitdir_is_repository(const char *path, int host_parent);
+bool gitdir_is_repository(const struct session *session, const char *path, int host_parent);
 enum git_treatment gitdir_treatment(const struct session *session, struct git_place place,
 				    const char *path);
 enum git_role gitdir_role(struct git_place place, const char *path);

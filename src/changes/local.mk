@@ -17,14 +17,17 @@ libephemeral_a_SOURCES += \
 	src/changes/links.c \
 	src/changes/marks.c \
 	src/changes/marks.h \
+	src/changes/moves.c \
 	src/changes/node.c \
 	src/changes/node.h \
 	src/changes/observed.c \
 	src/changes/observed.h \
 	src/changes/observer.c \
 	src/changes/observer.h \
+	src/changes/plain.c \
 	src/changes/reach.c \
 	src/changes/reach.h \
+	src/changes/reverts.c \
 	src/changes/sensitive.c \
 	src/changes/settle.c \
 	src/changes/settle.h \

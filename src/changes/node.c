@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "changes/compare.h"
 #include "changes/marks.h"
 
@@ -116,9 +117,13 @@ struct change node_change(const struct node *node, enum conflict conflict)
 {
 	struct git_place place = node->parent ? node->parent->git : GIT_PLACE_OUTSIDE;
 	enum git_role role = gitdir_role(place, node->path);
+	const char *in_git = node->path + place.from;
+	bool drops_refs = place.recreated && place.internal && S_ISREG(node->host.mode) &&
+			  (path_below(in_git, "refs") || text_equal(in_git, "packed-refs"));
 
 	return (struct change){
 		.path = text_copy(node->path),
+		.sensitive = drops_refs ? REPLACES_HISTORY : NULL,
 		.host = node->host,
 		.upper = node->upper,
 		.git_from = place.from,

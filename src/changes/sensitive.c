@@ -225,7 +225,7 @@ static const char *reason_by_place(const struct changes *changes, const struct c
 /* A directory runs nothing, and what is in it is judged by itself. Refs and the index are data. */
 static bool can_be_sensitive(const struct change *change)
 {
-	if (change->git == GIT_REF || change->git == GIT_INDEX)
+	if (change->git == GIT_REF || change->git == GIT_INDEX || change->is_pack)
 		return false;
 	return (change->upper.mode && !S_ISDIR(change->upper.mode)) ||
 	       (change->host.mode && !S_ISDIR(change->host.mode));
@@ -252,7 +252,7 @@ void sensitive_classify(struct changes *changes)
 	if (changes->count > 0)
 		find_reach(changes, &reach);
 	ARRAY_EACH(change, changes) {
-		if (can_be_sensitive(change))
+		if (!change->sensitive && can_be_sensitive(change))
 			change->sensitive = reason_for(changes, change);
 		if (text_equal(change->sensitive, GIT_CONFIG))
 			reach_add_config(&reach, changes, change);

@@ -5,6 +5,8 @@
 #include "changes/observed.h"
 #include "git/work.h"
 
+#define REPLACES_HISTORY "replaces the history of a repository on the host"
+
 /* What settling does to an upper directory, in the order that keeps each step harmless. */
 enum tidy_action {
 	TIDY_WHITEOUT, /* make a deletion explicit that an opaque mark implied */
@@ -31,9 +33,12 @@ struct changes_state {
 	size_t layer_count, repository_count; /* the session may be gone before this is */
 	struct baseline baseline;
 	struct observed observed;
-	struct git_work *work;	   /* for each of the session's repositories */
-	bool *host_only_staged;	   /* likewise */
-	struct strings work_trees; /* directories with changes in which the host has a .git */
+	struct git_work *work; /* for each of the session's repositories */
+	struct {
+		bool host_only_staged; /* see unit_host_only_staged */
+		bool recreated;	       /* see struct git_place */
+	} * units;		       /* likewise */
+	struct strings work_trees;     /* directories with changes in which the host has a .git */
 	struct {
 		struct linked *items;
 		size_t count, capacity;
@@ -59,6 +64,13 @@ int walk_layers(struct changes *changes, struct error *err);
 void links_resolve(struct changes *changes);
 /* unit.c: adds the changes to refs and the index. */
 int unit_add_changes(struct changes *changes, struct error *err);
+/* moves.c */
+void moves_describe(struct changes *changes, int repository);
+/* reverts.c: flags what would put back a file that the host's commits from..to changed. */
+void reverts_flag(struct changes *changes, int repository, const char *from, const char *to);
+/* plain.c: the refs, HEAD and index of such a repository too conflict together. */
+void plain_tie_repositories(struct changes *changes);
+void plain_name_branches(struct changes *changes);
 /* sensitive.c */
 void sensitive_classify(struct changes *changes);
 /* gitconfig.c: whether a git config file changes in any key that is not known to be inert. */

@@ -5,16 +5,9 @@
 
 #include "base/path.h"
 #include "changes/state.h"
-#include "git/host.h"
 #include "git/objects.h"
 #include "git/pin.h"
 #include "git/update.h"
-
-/* Each described ref costs two runs of git, and a fetch can move thousands. */
-enum {
-	SUBJECTS_KEPT = 5,
-	REFS_DESCRIBED = 40
-};
 
 struct unit {
 	struct changes *changes;
@@ -33,7 +26,16 @@ static void unit_cleanup(struct unit *unit)
 
 bool unit_host_only_staged(const struct changes *changes, int repository)
 {
-	return changes->state->host_only_staged[repository];
+	return changes->state->units[repository].host_only_staged;
+}
+
+bool changes_go_with_unit(const struct changes *changes, const struct change *change,
+			  int repository)
+{
+	return change->repository == repository ||
+	       ((change->git == GIT_NOTE || changes_is_git_state(change)) &&
+		path_below(change->path,
+			   changes->session->repositories.items[repository].common_dir));
 }
 
 const char *unit_session_index(const struct changes *changes, int repository)
@@ -196,6 +198,7 @@ static void leave_checkout_to_host(struct unit *unit, const char *branch)
 			changes->items[kept++] = *change;
 	}
 	changes->count = kept;
+	changes->state->units[unit->index].host_only_staged = false;
 	strings_take(
 		&changes->notices,
 		text_format("the session worked on branch %s and the host has moved on elsewhere, "
@@ -213,21 +216,49 @@ static bool branch_will_fit(const struct unit *unit, const char *branch)
 	return !branch || text_equal(git_state_ref(&unit->host, branch), unit->work->after.tip);
 }
 
+/* Unless the session worked there too, in which case that worktree's index comes with the move. */
+static void flag_other_worktrees(struct unit *unit)
+{
+	ARRAY_EACH(change, unit->changes)
+		if (changes_is_git_state(change) && text_equal(path_name(change->path), "index") &&
+		    path_below(change->path, unit->repository->common_dir) && !change->conflict)
+			return;
+	ARRAY_EACH(change, unit->changes)
+		if (change->move && change->repository == unit->index && !change->conflict &&
+		    git_state_is_busy_elsewhere(&unit->host, change->move->name))
+			change->conflict = CONFLICT_WORKTREE;
+}
+
+static bool host_began_merge(const struct unit *unit)
+{
+	static const char *const marks[] = {"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"};
+	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, unit->repository->git_dir);
+	struct entry entry;
+
+	for (size_t i = 0; i < LENGTH(marks); i++)
+		if (fs_stat(dir, marks[i], &entry) == 0 && entry.mode &&
+		    entry.mtime >= unit->changes->session->created)
+			return true;
+	return false;
+}
+
 static void judge_checkout(struct unit *unit)
 {
 	const struct checkout *before = &unit->work->before, *after = &unit->work->after;
 	const struct checkout *host = &unit->host.checkout;
 	const char *ours = git_symbolic_target(after->head),
-		   *theirs = git_symbolic_target(host->head);
-	bool host_changed = !checkout_equal(before, host) && !checkout_equal(after, host);
+		   *theirs = git_state_branch(&unit->host);
+	bool is_merging = host_began_merge(unit);
+	bool host_changed =
+		is_merging || (!checkout_equal(before, host) && !checkout_equal(after, host));
 	bool session_changed = !checkout_equal(before, after), troubled = false, has_state = false;
 
 	ARRAY_EACH(change, unit->changes) {
 		troubled |= is_checkout(unit, change) && change->conflict;
 		has_state |= is_checkout(unit, change) && change->git == GIT_CHECKOUT;
 	}
-	unit->changes->state->host_only_staged[unit->index] =
-		!troubled && text_equal(before->head, host->head) &&
+	unit->changes->state->units[unit->index].host_only_staged =
+		!troubled && !is_merging && text_equal(before->head, host->head) &&
 		text_equal(before->tip, host->tip) && branch_will_fit(unit, ours);
 	if (host_changed)
 		flag(unit, false, theirs);
@@ -241,62 +272,35 @@ static void judge_checkout(struct unit *unit)
 	}
 }
 
-/* Counts the commits that lead to tip but not to the others, and notes the newest subjects. */
-static size_t count_commits(const struct unit *unit, const char *const *argv,
-			    struct strings *subjects)
+/* Whatever names an object needs the pack: a ref, an index, or FETCH_HEAD and its like. */
+static int add_pack(struct unit *unit, struct error *err)
 {
-	AUTO(bytes) struct bytes out = {0};
-	const char *newest[SUBJECTS_KEPT];
-	size_t count = 0, at = 0;
-	struct error ignored;
+	AUTO(mem) char *quarantine = objects_pack_dir((size_t)unit->index);
+	AUTO(fd) int dir = fs_open_dir(unit->changes->session->fd, quarantine);
+	AUTO(strings) struct strings names = {0};
+	struct entry ours, theirs;
+	bool is_needed = false;
 
-	objects_ask(unit->changes->session, (size_t)unit->index, argv, NULL, &out, &ignored);
-	for (const char *line; (line = bytes_next(&out, &at, '\n'));)
-		if (line[0] == '=' && count++ < SUBJECTS_KEPT)
-			newest[count - 1] = line + 1;
-	for (size_t i = count < SUBJECTS_KEPT ? count : SUBJECTS_KEPT; subjects && i-- > 0;)
-		strings_add(subjects, newest[i]);
-	return count;
-}
+	ARRAY_EACH(change, unit->changes)
+		is_needed |= changes_go_with_unit(unit->changes, change, unit->index);
+	if (is_needed && fs_list(dir, &names) < 0)
+		return error_errno(err, "cannot list the session's git objects");
+	ARRAY_EACH(name, &names) {
+		AUTO(mem)
+		char *path = text_format("%s/objects/pack/%s", unit->repository->common_dir, *name);
 
-static void describe(const struct unit *unit, struct ref_move *move)
-{
-	bool has_old = move->old && git_is_object_id(move->old);
-	bool has_new = move->new &&git_is_object_id(move->new);
-	AUTO(mem) char *exclude = text_format("--exclude=%s", move->name);
-
-	if (has_new)
-		move->gained = count_commits(unit,
-					     GIT("rev-list", "--format==%s", move->new, "--not",
-						 has_old ? move->old : "--all"),
-					     &move->subjects);
-	if (has_old && has_new)
-		move->lost = count_commits(
-			unit, GIT("rev-list", "--format==", move->old, "--not", move->new), NULL);
-	else if (has_old && !move->new)
-		move->lost = count_commits(
-			unit,
-			GIT("rev-list", "--format==", move->old, "--not", exclude, "--glob=refs/*"),
-			NULL);
-}
-
-static void describe_moves(struct unit *unit)
-{
-	size_t described = 0;
-
-	ARRAY_EACH(change, unit->changes) {
-		struct ref_move *move = change->move;
-
-		if (!move || change->repository != unit->index ||
-		    change->conflict == CONFLICT_INCOMPLETE)
+		if (fs_stat(dir, *name, &ours) < 0 || fs_stat(AT_FDCWD, path, &theirs) < 0)
+			return error_errno(err, "cannot look at %s", path);
+		if (theirs.mode)
 			continue;
-		move->saved_aside = change->conflict && move->new &&git_is_object_id(move->new);
-		if (text_after(move->name, "refs/replace/"))
-			change->sensitive = "makes git show one object in place of another";
-		if ((text_after(move->name, "refs/heads/") || text_equal(move->name, "HEAD")) &&
-		    described++ < REFS_DESCRIBED)
-			describe(unit, move);
+
+		struct change *change = add_change(unit, text_copy(path), GIT_FILE);
+
+		change->kind = CHANGE_ADDED;
+		change->upper = ours;
+		change->is_pack = true;
 	}
+	return 0;
 }
 
 static void add_damage(struct unit *unit, const char *damage)
@@ -335,8 +339,10 @@ static int add_unit(struct changes *changes, size_t index, struct error *err)
 	int found = git_work_load(&changes->state->work[index], changes->session, index, err);
 	struct error why;
 
-	if (found <= 0 || (!unit.work->damage && !has_work(&unit)))
-		return found < 0 ? -1 : 0;
+	if (found <= 0)
+		return found;
+	if (!unit.work->damage && !has_work(&unit))
+		return add_pack(&unit, err);
 	if (unit.work->damage || git_state_of_host(&unit.host, unit.repository, &why) < 0) {
 		add_damage(&unit, unit.work->damage ? unit.work->damage : why.message);
 		return 0;
@@ -344,48 +350,21 @@ static int add_unit(struct changes *changes, size_t index, struct error *err)
 	add_moves(&unit);
 	if (add_index(&unit, err) < 0 || check_history(&unit, unit.first, changes->count, err) < 0)
 		return -1;
+	flag_other_worktrees(&unit);
 	judge_checkout(&unit);
-	describe_moves(&unit);
-	return 0;
-}
-
-bool changes_is_git_state(const struct change *change)
-{
-	static const char *const parts[] = {"HEAD",	   "index",    "refs",
-					    "packed-refs", "reftable", "logs"};
-
-	for (size_t i = 0; change->git == GIT_FILE && change->git_from && i < LENGTH(parts); i++)
-		if (path_below(change->path + change->git_from, parts[i]))
-			return true;
-	return change->git == GIT_CHECKOUT && change->repository < 0;
-}
-
-/* Any other repository is carried as files, but those too make sense only together. */
-static void tie_plain_repositories(struct changes *changes)
-{
-	AUTO(strings) struct strings troubled = {0};
-
-	ARRAY_EACH(change, changes) {
-		if (!change->conflict || !changes_is_git_state(change))
-			continue;
-
-		AUTO(mem) char *dir = text_copy_n(change->path, change->git_from);
-
-		if (!strings_contain(&troubled, dir))
-			strings_add(&troubled, dir);
-	}
-	ARRAY_EACH(dir, &troubled)
-		ARRAY_EACH(change, changes)
-			if (!change->conflict && change->git_from == strlen(*dir) &&
-			    text_after(change->path, *dir) && changes_is_git_state(change))
-				change->conflict = CONFLICT_CHECKOUT;
+	moves_describe(changes, (int)index);
+	if (unit.work->before.tip && unit.host.checkout.tip &&
+	    !text_equal(unit.work->before.tip, unit.host.checkout.tip))
+		reverts_flag(changes, (int)index, unit.work->before.tip, unit.host.checkout.tip);
+	return add_pack(&unit, err);
 }
 
 int unit_add_changes(struct changes *changes, struct error *err)
 {
 	const struct session *session = changes->session;
 
-	tie_plain_repositories(changes);
+	plain_tie_repositories(changes);
+	plain_name_branches(changes);
 	if (session->state == SESSION_RUNNING && session->repositories.count > 0) {
 		strings_add(&changes->notices,
 			    "the session is running: its commits are read when the command ends");

@@ -42,11 +42,32 @@ static int add_change(struct changes *changes, struct node *node, enum conflict 
 	return CHANGED | UPPER_STAYS;
 }
 
+/* Both made the same change. The host may yet take its own back, by switching branches. */
+static bool is_shared_change(const struct node *node)
+{
+	const struct base *base = &node->base;
+
+	if (node->differences || S_ISDIR(node->upper.mode) || !base->path)
+		return false;
+	if (node->whited_out)
+		return base->entry.mode != 0 || node->parent->displaced;
+	if (!base->entry.mode)
+		return node->base_is_stored || !marks_is_copy(node->upper_dir, node->name);
+	return (base->flags & BASE_HASHED) && base->entry.ctime != node->host.ctime &&
+	       !base_has_same_content(base, node->upper_dir, node->name, &node->upper);
+}
+
 /* The path is no change. Its entry goes, so that the next run sees the host's. */
 static int drop(struct changes *changes, struct node *node)
 {
 	bool may_be_undone = (node->base.flags & BASE_COMMITTED) && node->differences == 0;
 
+	if (is_in_upper(node) && !may_be_undone && is_shared_change(node)) {
+		node_keep_base(changes, node);
+		/* What the session deleted here may live on where the host moved the directory. */
+		return UPPER_STAYS |
+		       (node->parent->displaced && !node->parent->host.mode ? CHANGED : 0);
+	}
 	if (is_in_upper(node) && (is_frozen(node) || may_be_undone)) {
 		node_keep_base(changes, node);
 		return UPPER_STAYS;
@@ -113,12 +134,21 @@ static void enter(struct changes *changes, struct node *dir, int upper, int host
 	dir->git = gitdir_enter(changes->session, parent ? parent->git : GIT_PLACE_OUTSIDE,
 				dir->path, upper, host);
 	dir->trust = is_same ? TRUST_SAME : had_one ? TRUST_UNSURE : TRUST_NEW;
+	/* Both made it, and the host's was there when this run began. */
+	if (!had_one && dir->base_is_stored && host >= 0 && parent && parent->trust == TRUST_SAME &&
+	    entry_is_older(&dir->host, changes->session->started))
+		dir->trust = TRUST_SAME;
 	dir->displaced = (parent && parent->displaced) ||
 			 (had_one && !is_same && (host < 0 || !(dir->base.flags & BASE_UNSURE)));
 	dir->covered = !is_hosts && (upper < 0 || (opaque && had_one));
 	if (parent && gitdir_treatment(changes->session, parent->git, dir->path) == TREAT_ADD_ONLY)
 		dir->covered = dir->displaced = false;
 	dir->sealed = dir->zone == ZONE_REVIEWED && (dir->base.flags & BASE_COVERING);
+	if (dir->git.from == strlen(dir->path) + 1 && (dir->covered || dir->sealed)) {
+		dir->git.recreated = true;
+		if (dir->git.repository >= 0)
+			changes->state->units[dir->git.repository].recreated = true;
+	}
 	dir->frozen = (parent && parent->frozen) || is_hosts ||
 		      (dir->covered && dir->zone == ZONE_UNREVIEWED);
 	dir->near_rules = (!parent || parent->near_rules) &&
@@ -187,7 +217,7 @@ static int visit_covered(struct changes *changes, struct node *node, struct erro
 {
 	int below = HOST_STAYS;
 
-	if (gitdir_is_repository(node->path, node->host_dir))
+	if (gitdir_is_repository(changes->session, node->path, node->host_dir))
 		strings_take(
 			&changes->notices,
 			text_format("the session removed the repository %s; a commit leaves it "

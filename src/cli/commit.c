@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "cli/cli.h"
 #include "cli/progress.h"
+#include "cli/scan.h"
 #include "review/json.h"
 #include "review/words.h"
 
@@ -154,7 +155,7 @@ int verb_commit(struct invocation *call, struct error *err)
 	struct commit_request request = cli_commit_request(&call->settings);
 	const char *expected = call->settings.expect;
 
-	if (pick_session(call, FOR_WRITING, err) < 0 || pick_changes(call, err) < 0)
+	if (pick_session(call, FOR_WRITING, err) < 0 || scan_changes(call, err) < 0)
 		return -1;
 	if (expected && strcasecmp(expected, call->changes.digest) != 0) {
 		(void)error_refuse(

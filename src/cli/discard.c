@@ -1,6 +1,8 @@
 /* ephemeral discard */
 #include "changes/discard.h"
 
+#include <unistd.h>
+
 #include "cli/cli.h"
 #include "commit/expire.h"
 #include "policy/policy.h"
@@ -39,7 +41,7 @@ int cli_discard(struct invocation *call, bool hold, struct error *err)
 	return status.size > 0 ? hooks_run(call, HOOK_POST_DISCARD, &status, err) : 0;
 }
 
-/* Whatever state it is in; but a half-made commit needs the session, to be rolled back. */
+/* Whatever state it is in; but a half-made commit needs the session, while its project exists. */
 static int discard_whole(struct invocation *call, struct error *err)
 {
 	struct session *session = &call->session;
@@ -48,7 +50,8 @@ static int discard_whole(struct invocation *call, struct error *err)
 	if (pick_take_lock(session, err) < 0)
 		return -1;
 	if (session_load(session, &ignored) == 0) {
-		if (rest_recover(&call->store, session->layout.workspace, err) < 0 ||
+		if ((rest_recover(&call->store, session->layout.workspace, err) < 0 &&
+		     access(session->layout.workspace, F_OK) == 0) ||
 		    session_load(session, err) < 0)
 			return -1;
 		if (session->state == SESSION_RUNNING)

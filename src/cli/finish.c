@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/scan.h"
 #include "review/json.h"
 
 struct report {
@@ -100,7 +101,7 @@ static int commit_all(struct invocation *call, struct report *report, struct err
 	struct commit_request request = cli_commit_request(&call->settings);
 	struct error ignored;
 
-	if (lock_unchanged(call, err) == 0 && pick_changes(call, err) == 0 &&
+	if (lock_unchanged(call, err) == 0 && scan_changes(call, err) == 0 &&
 	    report_prepare(report, call, SESSION_COMMITTED, err) == 0 &&
 	    cli_commit(call, &request, err) == 0) {
 		if (call->session.state == SESSION_COMMITTED)
@@ -164,7 +165,7 @@ int verb_finish(struct invocation *call, const char *name, struct error *err)
 	if (report_open(&report, call->settings.report, err) < 0 ||
 	    rest_open_store(call, err) < 0 ||
 	    session_open(&call->session, &call->store, name, err) < 0 ||
-	    session_load(&call->session, err) < 0 || pick_changes(call, err) < 0 ||
+	    session_load(&call->session, err) < 0 || scan_changes(call, err) < 0 ||
 	    run_hooks_after(call, err) < 0)
 		return error_hint(err, "session %s is kept", name);
 	/* Standard output was the command's alone, and whoever reads it need not wait for us. */

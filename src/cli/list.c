@@ -16,7 +16,7 @@ static bool open_listed(const struct invocation *call, const char *name, struct 
 	if (session_open(session, &call->store, name, &err) < 0)
 		return false;
 	if (rest_load(session, &err) == 0)
-		return call->settings.all || !session_is_held(session);
+		return call->settings.all || !(session_is_held(session) || session->is_throwaway);
 	if (session_is_stillborn(session)) {
 		if (session_try_lock(session, &ignored) > 0 && session_is_stillborn(session))
 			session_remove(session, &ignored);

@@ -46,7 +46,8 @@ static void consider(struct search *search, const struct store *store, const cha
 	if (session_load(&session, &ignored) < 0) {
 		if (!session_is_stillborn(&session))
 			strings_add(search->prefix ? &search->matches : &search->damaged, name);
-	} else if (!search->prefix && !text_equal(session.layout.workspace, search->workspace)) {
+	} else if (session.is_throwaway ||
+		   (!search->prefix && !text_equal(session.layout.workspace, search->workspace))) {
 		return;
 	} else if (!is_wanted(&session, search->purpose)) {
 		strings_add(&search->others, name);
@@ -88,7 +89,9 @@ static int explain_no_choice(const struct search *search, struct error *err)
 int pick_directory(struct invocation *call, enum purpose purpose, struct error *err)
 {
 	const struct strings *operands = &call->settings.operands;
-	AUTO(search) struct search search = {.purpose = purpose, .prefix = operands->count ? operands->items[0] : NULL};
+	AUTO(search)
+	struct search search = {.purpose = purpose,
+				.prefix = operands->count ? operands->items[0] : NULL};
 	AUTO(strings) struct strings names = {0};
 
 	if (search.prefix && !*search.prefix)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/scan.h"
 
 #define QUESTION "[c]ommit  [d]iff  [r]eview  [k]eep for later  [x] discard ?"
 
@@ -17,7 +18,7 @@ static int lock_as_shown(struct invocation *call, struct error *err)
 	char shown[sizeof(call->changes.digest)];
 
 	memcpy(shown, call->changes.digest, sizeof(shown));
-	if (pick_lock(call, err) < 0 || pick_changes(call, err) < 0)
+	if (pick_lock(call, err) < 0 || scan_changes(call, err) < 0)
 		return -1;
 	if (text_equal(shown, call->changes.digest))
 		return 1;
@@ -94,7 +95,7 @@ int cli_prompt(struct invocation *call, struct error *err)
 			return -1;
 		if (next == DONE || session_is_held(&call->session))
 			return 0;
-		if (next == SHOW_AGAIN && pick_changes(call, err) < 0)
+		if (next == SHOW_AGAIN && scan_changes(call, err) < 0)
 			return -1;
 	}
 	keep(call); /* the terminal is gone */

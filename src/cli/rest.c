@@ -70,6 +70,10 @@ static int settle_killed(struct session *session, struct error *err)
 {
 	char boot_id[37];
 
+	if (session->is_throwaway) {
+		rest_keepsakes(session);
+		return session_remove(session, err) < 0 ? -1 : session_gone(session, err);
+	}
 	rest_read_boot_id(boot_id);
 	session->unsynced |= !text_equal(boot_id, session->boot_id);
 	session->ended = clock_now();

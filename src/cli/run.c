@@ -52,6 +52,7 @@ static int run_on_top(struct invocation *call, const struct policy *policy, stru
 		return error_set(err, "session %s is still running", beneath.name);
 	if (launch_create_session(call, policy, NULL, err) < 0)
 		return -1;
+	call->session.is_throwaway = true;
 	return launch_run(&(struct launch){call, policy, false, &beneath}, err);
 }
 

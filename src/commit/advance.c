@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "changes/baseline.h"
+#include "changes/marks.h"
 #include "commit/transaction.h"
 
 /* The host's entry for a step, if it is still the version expected. */
@@ -40,12 +41,7 @@ int advance_after_commit(struct transaction *transaction, struct error *err)
 
 	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0)
 		return -1;
-	ARRAY_EACH(path, &transaction->unsealed) {
-		struct base *base = baseline_find(&baseline, *path);
-
-		if (base)
-			base->flags &= ~(uint32_t)BASE_COVERING;
-	}
+	baseline_uncover(&baseline, &transaction->unsealed);
 	ARRAY_EACH(step, &transaction->steps) {
 		if (!has_base(step))
 			continue;
@@ -65,6 +61,17 @@ int advance_after_commit(struct transaction *transaction, struct error *err)
 	}
 	baseline_sort(&updates);
 	return baseline_save(&baseline, &updates, transaction->session, BASELINE_FILE, err);
+}
+
+/* While the host lacked the path, the session needed no whiteout for it, and may have lost that. */
+static int delete_again(const struct transaction *transaction, const struct step *step)
+{
+	AUTO(fd) int root = session_open_layer(transaction->session, (size_t)step->layer, "upper");
+	AUTO(fd) int upper = fs_open_parent(root, step_relative(transaction, step));
+
+	if (upper < 0)
+		return fs_is_missing(errno) ? 0 : -1;
+	return marks_make_whiteout(upper, step_name(transaction, step));
 }
 
 int advance_after_undo(struct transaction *transaction, struct error *err)
@@ -87,6 +94,11 @@ int advance_after_undo(struct transaction *transaction, struct error *err)
 		const struct base *old = baseline_find(&before, step->path);
 		struct base *base = ARRAY_PUSH(&updates);
 
+		if (!step->old.mode && !(step->flags & STEP_CONFLICTED) &&
+		    delete_again(transaction, step) < 0)
+			return error_errno(err,
+					   "cannot give the deletion of %s back to the session",
+					   step->path);
 		*base = old ? *old : (struct base){.path = step->path};
 		if (found.as_expected && !(step->flags & STEP_CONFLICTED) &&
 		    found.entry.mode == base->entry.mode)

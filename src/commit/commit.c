@@ -14,7 +14,7 @@
 
 /* Where a step's new version comes from. */
 struct source {
-	const struct change *change; /* NULL for a lock or a pack */
+	const struct change *change; /* NULL for a lock, a pack, or a directory of refs */
 	int64_t mtime;
 	size_t twin; /* an earlier step that stages the same file, plus one; or 0 */
 };
@@ -97,6 +97,55 @@ static int add_step(struct transaction *transaction, struct staging *staging,
 	return 0;
 }
 
+/* In a repository that is carried as files, a branch is set aside as one. */
+static int save_plain_branch(struct transaction *transaction, struct staging *staging,
+			     const struct change *change, struct strings *saved, struct error *err)
+{
+	const char *branch = text_after(change->path + change->git_from, "refs/heads/");
+	AUTO(mem)
+	char *path = text_format("%.*srefs/ephemeral/%s/%s", (int)change->git_from, change->path,
+				 transaction->session->name, branch);
+	struct entry there = {0};
+
+	for (const char *end = path + change->git_from; *end;) {
+		end += 1 + strcspn(end + 1, "/");
+
+		AUTO(mem) char *part = text_copy_n(path, (size_t)(end - path));
+		bool is_planned = false;
+
+		if (fs_stat(AT_FDCWD, part, &there) < 0)
+			return error_errno(err, "cannot look at %s", part);
+		ARRAY_EACH(step, &transaction->steps)
+			is_planned |= text_equal(step->path, part);
+		if (there.mode || is_planned)
+			continue;
+		transaction_add_step(transaction, part, change->layer, 0)->new =
+			*end ? (struct entry){.mode = S_IFDIR | 0755} : change->upper;
+		*ARRAY_PUSH(&staging->sources) =
+			(struct source){*end ? NULL : change, clock_now(), 0};
+	}
+	strings_take(saved,
+		     text_format(there.mode ? "the host keeps its %s; the session's could not be "
+					      "saved, since %s exists"
+					    : "the host keeps its %s; the session's is saved as %s",
+				 branch, changes_name_of(staging->changes, path)));
+	return 0;
+}
+
+static int save_plain_branches(struct transaction *transaction, struct staging *staging,
+			       const struct commit_plan *plan, struct strings *saved,
+			       struct error *err)
+{
+	ARRAY_EACH(change, staging->changes)
+		if (plan->fates[change - staging->changes->items] == FATE_YIELD &&
+		    change->git == GIT_FILE && change->git_from && S_ISREG(change->upper.mode) &&
+		    change->conflict != CONFLICT_DIRECTORY &&
+		    text_after(change->path + change->git_from, "refs/heads/") &&
+		    save_plain_branch(transaction, staging, change, saved, err) < 0)
+			return -1;
+	return 0;
+}
+
 /* Deletions come first and from the bottom up; the rest from the top down. */
 static int add_steps(struct transaction *transaction, struct staging *staging,
 		     const struct commit_plan *plan, struct error *err)
@@ -110,7 +159,7 @@ static int add_steps(struct transaction *transaction, struct staging *staging,
 		size_t i = deleting ? changes->count - 1 - n : n - changes->count;
 		const struct change *change = &changes->items[i];
 
-		if (plan->fates[i] == FATE_WRITE && !change->move &&
+		if (plan->fates[i] == FATE_WRITE && !change->move && !change->is_pack &&
 		    deleting == !change->upper.mode &&
 		    add_step(transaction, staging, change, err) < 0)
 			return -1;
@@ -167,12 +216,14 @@ static void set_times_and_twins(struct staging *staging)
 	}
 }
 
-static int stage_pack(const struct transaction *transaction, const struct step *step, int slots,
-		      const char *slot)
+static int stage_for_git(const struct transaction *transaction, const struct step *step, int slots,
+			 const char *slot)
 {
 	AUTO(mem) char *source = refs_pack_source(transaction, step);
 
-	return source ? copy_entry(transaction->session->fd, source, slots, slot, &step->new) : -1;
+	if (!source)
+		return mkdirat(slots, slot, step->new.mode &ALLPERMS);
+	return copy_entry(transaction->session->fd, source, slots, slot, &step->new);
 }
 
 static int stage_override(const struct override *override, int upper, const char *name, int slots,
@@ -229,29 +280,22 @@ static int stage(struct transaction *transaction, struct step *step, int slots, 
 			       : linkat(dir, path_name(source->change->link_to), slots, slot, 0);
 	}
 	if (source->change ? stage_copy(staging, source, slots, slot) < 0
-			   : stage_pack(transaction, step, slots, slot) < 0)
+			   : stage_for_git(transaction, step, slots, slot) < 0)
 		return -1;
 	return stage_group(transaction, step, slots, slot);
 }
 
-/* Both lists are in tree order, so one pass finds the covered directories with nothing left. */
 static int find_unsealed(struct transaction *transaction, const struct changes *changes,
 			 const struct commit_plan *plan, struct error *err)
 {
 	AUTO(baseline) struct baseline baseline = {0};
-	size_t left = 0;
+	AUTO(mem) bool *stays = mem_zeroed(changes->count, sizeof(bool));
 
+	for (size_t i = 0; i < changes->count; i++)
+		stays[i] = plan->fates[i] != FATE_WRITE;
 	if (baseline_load(&baseline, changes->session, BASELINE_FILE, err) < 0)
 		return -1;
-	ARRAY_EACH(base, &baseline) {
-		while (left < changes->count &&
-		       (plan->fates[left] == FATE_WRITE ||
-			path_compare(changes->items[left].path, base->path) < 0))
-			left++;
-		if ((base->flags & BASE_COVERING) &&
-		    (left == changes->count || !path_below(changes->items[left].path, base->path)))
-			strings_add(&transaction->unsealed, base->path);
-	}
+	baseline_find_spent(&baseline, changes, stays, &transaction->unsealed);
 	return 0;
 }
 
@@ -268,6 +312,7 @@ int commit_apply(struct session *session, const struct changes *changes,
 	transaction.is_partial = plan->is_partial;
 	if (refs_add_to_commit(&transaction, changes, plan, &saved, err) < 0 ||
 	    add_steps(&transaction, &staging, plan, err) < 0 ||
+	    save_plain_branches(&transaction, &staging, plan, &saved, err) < 0 ||
 	    (transaction.is_partial && find_unsealed(&transaction, changes, plan, err) < 0))
 		return -1;
 	set_times_and_twins(&staging);

@@ -62,15 +62,18 @@ static bool has_late_writes(struct session *session, struct strings *notices)
 int expire_now(struct session *session, struct strings *notices, struct error *err)
 {
 	AUTO(strings) struct strings where = {0};
+	bool is_half_made = commit_is_interrupted(session) && journal_latest(session) > 0;
 
-	if (session->layout.workspace && has_late_writes(session, &where)) {
+	if (is_half_made || (session->layout.workspace && has_late_writes(session, &where))) {
 		AUTO(mem) char *kept = transaction_rescue(session, "commits", err);
 
 		if (!kept)
 			return -1;
 		strings_take(notices,
-			     text_format("a program went on writing to a file that session %s "
-					 "replaced; the replaced files are kept in %s",
+			     text_format("%s; the files that session %s replaced are kept in %s",
+					 is_half_made
+						 ? "a commit could not be rolled back"
+						 : "a program went on writing to a replaced file",
 					 session->name, kept));
 	}
 	return session_remove(session, err);

@@ -5,6 +5,7 @@
 #include "changes/discard.h"
 #include "changes/unit.h"
 #include "commit/commit.h"
+#include "git/state.h"
 
 enum {
 	NAMED_IN_REFUSAL = 8
@@ -51,6 +52,20 @@ static void choose(uint8_t *fates, const struct changes *changes,
 	}
 }
 
+/* A unit of which one part is skipped stays in the session whole, with what else names objects. */
+static void keep_units_whole(uint8_t *fates, const struct changes *changes)
+{
+	for (int unit = 0; unit < (int)changes->session->repositories.count; unit++) {
+		bool is_left = false;
+
+		for (size_t i = 0; i < changes->count; i++)
+			is_left |= changes->items[i].repository == unit && fates[i] == FATE_LEAVE;
+		for (size_t i = 0; is_left && i < changes->count; i++)
+			if (changes_go_with_unit(changes, &changes->items[i], unit))
+				fates[i] = FATE_LEAVE;
+	}
+}
+
 /* Where both moved a branch, the host keeps it whatever the choice: else its commits would go. */
 static bool session_can_win(const struct changes *changes, const struct change *change)
 {
@@ -69,6 +84,22 @@ static void settle_conflicts(uint8_t *fates, const struct changes *changes, enum
 		if (fates[i] == FATE_WRITE && changes->items[i].conflict &&
 		    (choice == RESOLVE_HOST || !session_can_win(changes, &changes->items[i])))
 			fates[i] = FATE_YIELD;
+}
+
+/* A popped stash lives on in the files, so it may only go if they all arrive. */
+static void keep_stashes(uint8_t *fates, const struct changes *changes)
+{
+	bool any_yields = false;
+
+	for (size_t i = 0; i < changes->count; i++)
+		any_yields |= fates[i] == FATE_YIELD;
+	for (size_t i = 0; any_yields && i < changes->count; i++) {
+		const struct ref_move *move = changes->items[i].move;
+
+		if (fates[i] == FATE_WRITE && move &&
+		    !move->new &&text_equal(move->name, STASH_REF))
+			fates[i] = FATE_YIELD;
+	}
 }
 
 /* A directory goes only with all that is in it, and nothing comes without its directory. */
@@ -183,6 +214,7 @@ int commit_plan(struct commit_plan *plan, const struct changes *changes,
 	if (changes_check_units(changes, err) < 0)
 		return -1;
 	choose(fates, changes, request);
+	keep_units_whole(fates, changes);
 	if (request->on_conflict == RESOLVE_REFUSE &&
 	    refuse_any(fates, changes, conflict_of, "conflict", err) < 0) {
 		error_add_hint(err, "see both:  ephemeral diff %s", name);
@@ -190,6 +222,7 @@ int commit_plan(struct commit_plan *plan, const struct changes *changes,
 				  name);
 	}
 	settle_conflicts(fates, changes, request->on_conflict);
+	keep_stashes(fates, changes);
 	keep_trees_whole(fates, changes);
 	leave_emptied(fates, changes);
 	if (!request->allow_sensitive &&

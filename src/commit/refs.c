@@ -106,6 +106,9 @@ static void add_change(struct ref_update *update, const struct changes *changes,
 	if (fate == FATE_YIELD) {
 		if (move && move->saved_aside)
 			save_aside(update, changes->session, host, move, saved);
+		else if (move && !change->conflict)
+			strings_add(saved, "a stash entry that the session dropped stays, since "
+					   "not all of its files were written");
 		else if (move)
 			strings_take(saved,
 				     text_format("%s stays as the host has it: it %s", move->name,
@@ -154,20 +157,14 @@ int refs_add_to_commit(struct transaction *transaction, const struct changes *ch
 		       const struct commit_plan *plan, struct strings *saved, struct error *err)
 {
 	for (size_t index = 0; index < changes->session->repositories.count; index++) {
-		const char *dir = changes->session->repositories.items[index].git_dir;
-		bool has_unit = false, needs_objects = false;
+		bool has_unit = false;
 
-		for (size_t i = 0; i < changes->count; i++) {
-			const struct change *change = &changes->items[i];
-
-			if (plan->fates[i] == FATE_LEAVE || change->conflict == CONFLICT_REPOSITORY)
-				continue;
-			has_unit |= change->repository == (int)index;
-			/* FETCH_HEAD and its like name objects too. */
-			needs_objects |= change->git == GIT_NOTE && path_below(change->path, dir);
-		}
-		if ((has_unit && add_update(transaction, changes, plan, index, saved, err) < 0) ||
-		    ((has_unit || needs_objects) && add_pack(transaction, index, err) < 0))
+		for (size_t i = 0; i < changes->count; i++)
+			has_unit |= plan->fates[i] != FATE_LEAVE &&
+				    changes->items[i].repository == (int)index &&
+				    changes->items[i].conflict != CONFLICT_REPOSITORY;
+		if (has_unit && (add_update(transaction, changes, plan, index, saved, err) < 0 ||
+				 add_pack(transaction, index, err) < 0))
 			return -1;
 	}
 	return 0;

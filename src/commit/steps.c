@@ -190,7 +190,10 @@ int steps_revert(struct transaction *transaction, struct error *err)
 				step->path);
 
 		struct site site = find_site(transaction, step, &cursor);
-		int result = site.dir < 0 && !fs_is_missing(errno) ? -1 : revert_step(&site);
+		bool is_away = transaction->roots[step->layer] < 0; /* and may come back */
+		int result = site.dir < 0 && (is_away || !fs_is_missing(errno))
+				     ? -1
+				     : revert_step(&site);
 
 		if (result < 0)
 			return error_errno(err, "cannot restore %s", step->path);

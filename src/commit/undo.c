@@ -11,6 +11,7 @@
 #include "commit/slots.h"
 #include "commit/stage.h"
 #include "commit/transaction.h"
+#include "git/index.h"
 #include "git/update.h"
 
 enum {
@@ -39,6 +40,20 @@ static void undoing_cleanup(struct undoing *undoing)
 	free(undoing->origins.items);
 }
 
+/* The index of a repository that is carried as files, which any "git status" may rewrite. */
+static bool is_refreshed_index(const struct transaction *commit, const struct step *step)
+{
+	if (!text_ends_with(step->path, "/.git/index"))
+		return false;
+
+	AUTO(mem) char *git_dir = path_parent(step->path);
+	AUTO(mem) char *upper = session_layer_path(commit->session, (size_t)step->layer, "upper");
+	AUTO(mem) char *ours = path_join(upper, step_relative(commit, step));
+	AUTO(fd) int regular = fs_open_file(AT_FDCWD, ours);
+
+	return regular >= 0 && git_index_equal(git_dir, step->path, ours);
+}
+
 /* By content, not by time: what an undo takes away must be something that the session still has. */
 static bool is_as_committed(const struct undoing *undoing, const struct step *step, int dir,
 			    const struct entry *host)
@@ -48,7 +63,7 @@ static bool is_as_committed(const struct undoing *undoing, const struct step *st
 
 	if (!entry_same_type(host, &step->new) || !host->mode)
 		return entry_same_type(host, &step->new);
-	if (step->flags & STEP_INDEX)
+	if ((step->flags & STEP_INDEX) || is_refreshed_index(commit, step))
 		return true; /* git rewrites it all the time; its entries were compared */
 	if (S_ISDIR(host->mode))
 		return !(step->flags & STEP_IN_PLACE) || host->mode == step->new.mode;
@@ -75,11 +90,27 @@ static bool can_be_left(const struct step *step, const struct entry *host)
 	       (!step->new.mode &&S_ISDIR(step->old.mode) && S_ISDIR(host->mode));
 }
 
+static int check_old_index(const struct undoing *undoing, const struct step *step, const char *slot,
+			   struct error *err)
+{
+	const struct transaction *commit = undoing->commit;
+	AUTO(mem) char *git_dir = path_parent(step->path);
+	AUTO(mem)
+	char *old = text_format("%s/%s/" SLOTS_DIR "/%s", commit->session->path, commit->dir, slot);
+
+	if (git_index_is_complete(git_dir, old))
+		return 0;
+	return error_refuse(err,
+			    "nothing was undone: git has pruned what was staged before the commit");
+}
+
 static int add_reverse(struct transaction *undo, struct undoing *undoing, const struct step *step,
 		       const struct entry *host, struct error *err)
 {
-	uint32_t flags =
-		step->flags | (S_ISDIR(step->new.mode) && !step->old.mode ? STEP_IF_EMPTY : 0);
+	/* A new directory stays if the user has put something in it; half a repository must not. */
+	bool may_stay =
+		S_ISDIR(step->new.mode) && !step->old.mode && !text_ends_with(step->path, "/.git");
+	uint32_t flags = step->flags | (may_stay ? STEP_IF_EMPTY : 0);
 	struct step *back = transaction_add_step(undo, step->path, step->layer, flags);
 	char slot[SLOT_NAME_SIZE];
 
@@ -99,7 +130,8 @@ static int add_reverse(struct transaction *undo, struct undoing *undoing, const 
 	if (S_ISREG(back->new.mode) &&
 	    (back->new.size != step->old.size || back->new.mtime != step->old.mtime))
 		back->flags |= STEP_CONFLICTED; /* a program went on writing to it */
-	return 0;
+	return (flags & STEP_INDEX) && step->old.mode ? check_old_index(undoing, step, slot, err)
+						      : 0;
 }
 
 static int add_steps(struct transaction *undo, struct undoing *undoing, struct error *err)
@@ -128,6 +160,15 @@ static int add_steps(struct transaction *undo, struct undoing *undoing, struct e
 	return 0;
 }
 
+static bool wrote_other_index(const struct transaction *commit)
+{
+	ARRAY_EACH(step, &commit->steps)
+		if (!(step->flags & STEP_INDEX) && text_equal(path_name(step->path), "index") &&
+		    strstr(step->path, ".git/"))
+			return true;
+	return false;
+}
+
 static int add_update(struct transaction *undo, struct undoing *undoing,
 		      const struct ref_update *made, struct error *err)
 {
@@ -142,13 +183,15 @@ static int add_update(struct transaction *undo, struct undoing *undoing,
 	for (size_t i = made->moves.count; i-- > 0;) {
 		const struct git_move *move = &made->moves.items[i];
 
-		if (git_move_is_made(move, &host))
+		if (git_move_is_made(move, &host) &&
+		    (!git_state_is_busy_elsewhere(&host, move->name) ||
+		     wrote_other_index(undoing->commit)))
 			git_moves_add(&update->moves, move->name, move->new, move->old,
 				      move->message);
 		else if (!text_after(move->name, "refs/remotes/"))
 			strings_take(&undoing->touched,
 				     path_join(repository->common_dir, move->name));
-		moves_checkout |= text_equal(move->name, git_symbolic_target(host.checkout.head));
+		moves_checkout |= text_equal(move->name, git_state_branch(&host));
 	}
 	if (moves_checkout && !text_equal(host.checkout.head, made->head))
 		strings_take(&undoing->touched, path_join(repository->git_dir, "HEAD"));

@@ -1,6 +1,8 @@
 libephemeral_a_SOURCES += \
 	src/git/host.c \
 	src/git/host.h \
+	src/git/index.c \
+	src/git/index.h \
 	src/git/objects.c \
 	src/git/objects.h \
 	src/git/pin.c \

@@ -1,5 +1,6 @@
 #include "git/pin.h"
 
+#include <dirent.h>
 #include <string.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -7,6 +8,12 @@
 #include "base/copy.h"
 #include "base/path.h"
 #include "base/remove.h"
+
+/* How many directories are looked at for repositories below the workspace, and how many taken. */
+enum {
+	SEARCH_LIMIT = 128,
+	NESTED_LIMIT = 64
+};
 
 /* Loose refs come before packed-refs, as git reads them: "git pack-refs" then loses us none. */
 static const struct {
@@ -113,21 +120,56 @@ static void find_submodules(struct session *session, const char *dir)
 	}
 }
 
+static void add_with_submodules(struct session *session, const char *git_dir,
+				const char *common_dir)
+{
+	AUTO(fd) int fd = fs_open_dir(AT_FDCWD, git_dir);
+	AUTO(mem) char *modules = path_join(git_dir, "modules");
+
+	if (!has_entry(fd, "HEAD"))
+		return;
+	add_repository(session, git_dir, common_dir);
+	find_submodules(session, modules);
+}
+
+static void note_subdirectory(const char *name, uint64_t inode, int type, void *names)
+{
+	(void)inode;
+	if (type == DT_DIR && name[0] != '.' && !text_equal(name, "node_modules"))
+		strings_add(names, name);
+}
+
+/* Breadth first and bounded, since every start pays for it. */
+static void find_nested(struct session *session)
+{
+	AUTO(strings) struct strings queue = {0};
+
+	strings_add(&queue, session->layout.workspace);
+	for (size_t next = 0; next < queue.count && session->repositories.count < NESTED_LIMIT;
+	     next++) {
+		const char *dir = queue.items[next];
+		AUTO(mem) char *git_dir = path_join(dir, ".git");
+		AUTO(fd) int fd = queue.count < SEARCH_LIMIT ? fs_open_dir(AT_FDCWD, dir) : -1;
+		AUTO(strings) struct strings names = {0};
+
+		if (next > 0)
+			add_with_submodules(session, git_dir, git_dir);
+		fs_each(fd, note_subdirectory, &names);
+		strings_sort(&names);
+		ARRAY_EACH(name, &names)
+			if (queue.count < SEARCH_LIMIT)
+				strings_take(&queue, path_join(dir, *name));
+	}
+}
+
 void pin_find_repositories(struct session *session)
 {
 	const struct layout *layout = &session->layout;
 
-	if (!layout->git_dir || !layout->git_common_dir ||
-	    !path_below(layout->git_dir, layout->git_common_dir))
-		return;
-
-	AUTO(fd) int fd = fs_open_dir(AT_FDCWD, layout->git_dir);
-	AUTO(mem) char *modules = path_join(layout->git_dir, "modules");
-
-	if (!has_entry(fd, "HEAD"))
-		return;
-	add_repository(session, layout->git_dir, layout->git_common_dir);
-	find_submodules(session, modules);
+	if (layout->git_dir && layout->git_common_dir &&
+	    path_below(layout->git_dir, layout->git_common_dir))
+		add_with_submodules(session, layout->git_dir, layout->git_common_dir);
+	find_nested(session);
 }
 
 /* Git works on meanwhile, so what vanishes under us is passed over. */
@@ -211,6 +253,9 @@ static int pin_directory(const struct session *session, const struct repository 
 	AUTO(fd) int pin = fs_make_dirs(AT_FDCWD, pin_dir, 0700);
 	AUTO(fd) int host = fs_open_dir(AT_FDCWD, root);
 
+	/* It has left the host since an earlier run, and a pin would white its place out. */
+	if (!has_entry(AT_FDCWD, dir))
+		return 0;
 	for (size_t i = 0; i < LENGTH(state_entries); i++) {
 		AUTO(mem) char *path = path_join(path_below(dir, root), state_entries[i].pinned);
 

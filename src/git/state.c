@@ -17,6 +17,15 @@ static const char script[] =
 	"  git log -g --no-show-signature --format='stash %H %gs' " STASH_REF " --\n"
 	"fi\n"
 	"if git diff-index --cached --quiet HEAD -- 2>/dev/null; then echo clean; fi\n"
+	"note() { if [ -f \"$2\" ] && read -r name <\"$2\"; then printf '%s %s\\n' \"$1\" "
+	"\"$name\"; fi; }\n"
+	"for file in \"$GIT_DIR\"/rebase-*/head-name; do note rebased \"$file\"; done\n"
+	"if [ -d \"$1/worktrees\" ]; then\n"
+	"  git worktree list --porcelain | sed -n 's,^branch refs/,busy refs/,p'\n"
+	"  for file in \"$1\"/rebase-*/head-name \"$1\"/worktrees/*/rebase-*/head-name; do\n"
+	"    note busy \"$file\"\n"
+	"  done\n"
+	"fi\n"
 	"echo index\n"
 	"git ls-files -z --stage -v\n";
 
@@ -49,6 +58,14 @@ static bool parse_line(struct git_state *state, char *line)
 	if (!line) {
 		state->clean = true;
 		return text_equal(name, "clean");
+	}
+	if (text_equal(name, "rebased")) {
+		state->rebased = line;
+		return true;
+	}
+	if (text_equal(name, "busy")) {
+		strings_add(&state->busy, line);
+		return true;
 	}
 	if (text_equal(name, "stash")) {
 		const char *id = strsep(&line, " ");
@@ -102,7 +119,10 @@ int git_state_of_host(struct git_state *state, const struct repository *reposito
 	struct git_call call = {.git_dir = repository->git_dir, .out = &state->text};
 
 	*state = (struct git_state){0};
-	if (git_run(&call, (const char *const[]){"/bin/sh", "-c", script, NULL}, err) < 0 ||
+	if (git_run(&call,
+		    (const char *const[]){"/bin/sh", "-c", script, "sh", repository->common_dir,
+					  NULL},
+		    err) < 0 ||
 	    parse(state, err) < 0)
 		return error_prefix(err, "cannot read %s", repository->git_dir);
 	return 0;
@@ -134,6 +154,22 @@ const char *git_state_ref(const struct git_state *state, const char *name)
 	return ref ? ref->value : NULL;
 }
 
+const char *git_state_branch(const struct git_state *state)
+{
+	const char *branch = git_symbolic_target(state->checkout.head);
+
+	return branch ? branch : state->rebased;
+}
+
+bool git_state_is_busy_elsewhere(const struct git_state *state, const char *branch)
+{
+	size_t count = 0;
+
+	ARRAY_EACH(name, &state->busy)
+		count += text_equal(*name, branch);
+	return count > (text_equal(git_state_branch(state), branch) ? 1 : 0);
+}
+
 long git_state_find_stash(const struct git_state *state, const char *id)
 {
 	for (size_t i = 0; i < state->stash.count; i++)
@@ -159,6 +195,7 @@ void git_state_cleanup(struct git_state *state)
 {
 	free(state->refs.items);
 	free(state->stash.items);
+	strings_cleanup(&state->busy);
 	checkout_cleanup(&state->checkout);
 	bytes_cleanup(&state->text);
 	*state = (struct git_state){0};

@@ -27,8 +27,11 @@ struct git_state {
 		size_t count, capacity;
 	} stash;
 	struct checkout checkout;
-	bool clean;	      /* nothing is staged */
-	struct bytes text;    /* all of the above points into it */
+	const char *rebased; /* the branch that a stopped rebase will move, or NULL */
+	struct strings
+		busy;	   /* the branches that worktrees are on or rebase, this one's among them */
+	bool clean;	   /* nothing is staged */
+	struct bytes text; /* all of the above points into it */
 	size_t entries_start; /* of the index entries in text: "TAG MODE ID STAGE\tPATH\0" each */
 };
 
@@ -38,6 +41,10 @@ int git_state_of_view(struct git_state *state, const struct session *session,
 		      const struct repository *repository, enum view view, struct error *err);
 /* A ref's value, or NULL. */
 const char *git_state_ref(const struct git_state *state, const char *name);
+/* The branch that this worktree is on, or is rebasing; or NULL. */
+const char *git_state_branch(const struct git_state *state);
+/* Whether another worktree is on that branch, so that its index would not fit if it moved. */
+bool git_state_is_busy_elsewhere(const struct git_state *state, const char *branch);
 /* The position of a stash entry, or -1. */
 long git_state_find_stash(const struct git_state *state, const char *id);
 void git_state_cleanup(struct git_state *state);

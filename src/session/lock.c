@@ -25,6 +25,13 @@ static int open_lock_file(const struct session *session)
 	return openat(session->fd, "lock", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 }
 
+int session_gone(const struct session *session, struct error *err)
+{
+	error_fill(err, STATUS_FAILED, 0, "session %s is gone", session->name);
+	err->code = ENOENT;
+	return -1;
+}
+
 /* It may have been removed or renamed since it was opened. */
 static int check_still_there(const struct session *session, struct error *err)
 {
@@ -34,9 +41,7 @@ static int check_still_there(const struct session *session, struct error *err)
 	    fs_stat(session->store->sessions, session->name, &named) == 0 &&
 	    opened.inode == named.inode)
 		return 0;
-	error_fill(err, STATUS_FAILED, 0, "session %s is gone", session->name);
-	err->code = ENOENT;
-	return -1;
+	return session_gone(session, err);
 }
 
 static int take_lock(struct session *session, int command, struct error *err)

@@ -90,8 +90,9 @@ static json_t *pack_record(const struct session *session)
 				      json_pack("{s:o s:o}", "git_dir",
 						pack_text(repository->git_dir), "common_dir",
 						pack_text(repository->common_dir)));
-	return json_pack("{s:i s:s s:s s:I s:I s:o s:o s:o s:o s:o s:o}", "format", RECORD_FORMAT,
-			 "id", session->id, "state", session_state_names[session->state], "created",
+	return json_pack("{s:i s:b s:s s:s s:I s:I s:o s:o s:o s:o s:o s:o}", "format",
+			 RECORD_FORMAT, "throwaway", session->is_throwaway, "id", session->id,
+			 "state", session_state_names[session->state], "created",
 			 (json_int_t)session->created, "changed", (json_int_t)session->changed,
 			 "command", pack_strings(&session->argv), "cwd", pack_text(session->cwd),
 			 "settings", pack_strings(&session->remembered), "run", pack_run(session),
@@ -251,6 +252,7 @@ static bool unpack_record(json_t *record, struct session *session)
 	snprintf(session->id, sizeof(session->id), "%s", id);
 	session->state = unpack_word(json_object_get(record, "state"), session_state_names,
 				     SESSION_STATE_COUNT, &sound);
+	session->is_throwaway = json_is_true(json_object_get(record, "throwaway"));
 	session->created = unpack_number(json_object_get(record, "created"), &sound);
 	session->changed = unpack_number(json_object_get(record, "changed"), &sound);
 	session->cwd = unpack_path(json_object_get(record, "cwd"), &sound);

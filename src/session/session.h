@@ -34,6 +34,7 @@ struct session {
 
 	char id[17]; /* random; unlike the name, it is never used again */
 	enum session_state state;
+	bool is_throwaway; /* it lies on top of another session, and means nothing without it */
 	struct layout layout;
 	struct strings argv, remembered; /* of the first run */
 	char *cwd;
@@ -80,6 +81,8 @@ bool session_is_held(const struct session *session);
 bool session_is_stillborn(const struct session *session);
 /* Fills err for a file of the session's that is not what it should be. Gives -1. */
 int session_damaged(const struct session *session, const char *file, struct error *err);
+/* The same for a session that was removed meanwhile; err->code is ENOENT. */
+int session_gone(const struct session *session, struct error *err);
 void session_forget_repositories(struct session *session);
 
 /* Gives 1 with the lock taken and no sandbox left on the session, 0 if somebody else has it. */

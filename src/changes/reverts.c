@@ -1,0 +1,62 @@
+/*
+ * A session keeps the HEAD that it started with, but sees the host's files as they are. What the
+ * host has committed since looks like uncommitted work there, and "git stash" or "git reset" takes
+ * it out. The baseline cannot tell that from an edit; git can.
+ */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "changes/state.h"
+#include "git/host.h"
+
+enum {
+	COMPARED_LIMIT = 16 << 20
+};
+
+static bool has_old_version(const struct changes *changes, const struct change *change,
+			    const char *git_dir, const char *id)
+{
+	AUTO(bytes) struct bytes ours = {0};
+	AUTO(bytes) struct bytes old = {0};
+	struct error ignored;
+
+	if (id[strspn(id, "0")] == '\0' || !change->upper.mode)
+		return id[strspn(id, "0")] == '\0' && !change->upper.mode;
+	return fs_read(changes_root(changes, change->layer, SIDE_SESSION),
+		       changes_relative(changes, change), COMPARED_LIMIT, &ours) == 0 &&
+	       git_run(&(struct git_call){.git_dir = git_dir, .out = &old},
+		       GIT("cat-file", "blob", id), &ignored) == 0 &&
+	       bytes_equal(&ours, &old);
+}
+
+static char *work_tree_of(const struct session *session, const char *git_dir)
+{
+	if (text_equal(git_dir, session->layout.git_dir))
+		return text_copy(session->layout.workspace);
+	return text_equal(path_name(git_dir), ".git") ? path_parent(git_dir) : NULL;
+}
+
+void reverts_flag(struct changes *changes, int repository, const char *from, const char *to)
+{
+	const char *git_dir = changes->session->repositories.items[repository].git_dir;
+	AUTO(mem) char *tree = work_tree_of(changes->session, git_dir);
+	AUTO(bytes) struct bytes out = {0};
+	struct error ignored;
+	char id[66];
+	size_t at = 0;
+
+	if (!tree || git_run(&(struct git_call){.git_dir = git_dir, .out = &out},
+			     GIT("diff-tree", "-r", "-z", "--no-renames", from, to), &ignored) < 0)
+		return;
+	changes_sort(changes);
+	for (const char *line, *name;
+	     (line = bytes_next(&out, &at, '\0')) && (name = bytes_next(&out, &at, '\0'));) {
+		AUTO(mem) char *path = path_join(tree, name);
+		struct change *change = changes_find(changes, path);
+
+		if (change && !change->conflict && sscanf(line, ":%*s %*s %65s", id) == 1 &&
+		    has_old_version(changes, change, git_dir, id))
+			change->conflict = CONFLICT_REVERTS;
+	}
+}

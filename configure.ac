@@ -30,6 +30,9 @@ NEED_LIBRARY([NETTLE], [nettle], [nettle-dev], [nettle-devel])
 NEED_LIBRARY([GIT2], [libgit2], [libgit2-dev], [libgit2-devel])
 NEED_LIBRARY([NCURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 
+dnl Before glibc 2.34, threads are a library of their own.
+AC_SEARCH_LIBS([pthread_create], [pthread])
+
 dnl Only "make check" needs cmocka.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "changes/layers.h"
+#include "changes/lifts.h"
 #include "changes/marks.h"
 #include "changes/state.h"
 
@@ -65,6 +66,7 @@ static int settle_layers(const struct session *session, struct error *err)
 
 int settle_run(struct session *session, struct error *err)
 {
+	lifts_take_back(session);
 	layers_find_dropped(session);
 	if (layers_mark_removed(session, err) < 0)
 		return -1;

@@ -120,6 +120,13 @@ static void stack_layer(const struct launch *launch, size_t index, struct stacks
 	stacks_add_stand_ins(stacks, session, index);
 }
 
+static void say_no_rename_helper(int code)
+{
+	say("renaming a directory that exists already will fail inside: %s",
+	    code == EBUSY ? "an outer sandbox has the only seccomp listener" : strerror(code));
+	say_more("mv copes with that; --no-rename-helper leaves this message out");
+}
+
 static int run_sandbox(const struct launch *launch, int alive, struct sandbox_result *result,
 		       struct error *err)
 {
@@ -142,6 +149,8 @@ static int run_sandbox(const struct launch *launch, int alive, struct sandbox_re
 		.cwd = policy->cwd,
 		.hostname = policy->hostname,
 		.host_network = policy->host_network,
+		.rename_helper = !launch->call->settings.no_rename_helper,
+		.on_no_rename_helper = say_no_rename_helper,
 		.attached = true,
 		.not_before = is_reviewed(launch) ? session->started : 0,
 		.timeout = launch->call->settings.timeout,

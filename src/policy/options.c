@@ -29,6 +29,8 @@ static const struct option options[] = {
 	{"name", "NAME", .verbs = VERB_RUN, SETS(TEXT, name), .help = "name the session"},
 	{"timeout", "TIME", .verbs = RUNS, .in_config = true, SETS(DURATION, timeout),
 	 .help = "end the command after TIME (90s, 30m, 2h)"},
+	{"no-rename-helper", .verbs = RUNS, .in_config = true, SETS(SWITCH, no_rename_helper),
+	 .help = "let renames of existing directories fail with EXDEV"},
 
 	{"cow", "PATH", SHAPES_SANDBOX, .help = "show PATH writable, and review its changes"},
 	{"scratch", "PATH", SHAPES_SANDBOX, .help = "show PATH writable, and drop its changes"},

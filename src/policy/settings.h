@@ -72,6 +72,7 @@ struct settings {
 	char *config_dir;
 	int64_t timeout; /* nanoseconds; 0: none */
 	bool adopt;
+	bool no_rename_helper;
 	bool quiet;
 	bool help;
 	bool throwaway; /* resume: on a layer of its own, which is discarded */

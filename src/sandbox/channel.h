@@ -9,6 +9,7 @@ enum message_kind {
 	MESSAGE_TERMINAL, /* with the pty's master */
 	MESSAGE_STREAM,	  /* with the file that stands in for standard descriptor number value */
 	MESSAGE_STOPPED,  /* value is the signal that stopped the command */
+	MESSAGE_NO_RENAME_HELPER, /* value is an errno */
 	MESSAGE_TIMED_OUT,
 	MESSAGE_ENDED, /* value is the command's status */
 	/* From the launcher. */

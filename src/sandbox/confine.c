@@ -69,6 +69,18 @@ bool confine_can_scope(void)
 	       FIRST_VERSION_WITH_SCOPES;
 }
 
+int confine_use_capabilities(bool use)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	if (syscall(SYS_capget, &header, sets) < 0)
+		return -1;
+	for (size_t i = 0; i < LENGTH(sets); i++)
+		sets[i].effective = use ? sets[i].permitted : 0;
+	return (int)syscall(SYS_capset, &header, sets);
+}
+
 /* The ruleset handles no file access: one that did would forbid mounts, and some renames. */
 static int scope_abstract_sockets(struct error *err)
 {

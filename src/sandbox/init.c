@@ -21,6 +21,7 @@
 #include "sandbox/channel.h"
 #include "sandbox/command.h"
 #include "sandbox/remedy.h"
+#include "sandbox/renames.h"
 #include "sandbox/root.h"
 #include "sandbox/streams.h"
 
@@ -72,6 +73,9 @@ static int set_up(struct init *init, const struct launch *launch, struct error *
 	if (root_enter(launch->sandbox, err) < 0)
 		return -1;
 	umask(mask);
+	/* Before the terminal goes raw, since the launcher prints a line. */
+	if (launch->sandbox->rename_helper && renames_start() < 0)
+		channel_send(launch->channel, MESSAGE_NO_RENAME_HELPER, errno, -1);
 	if (launch->terminal.wanted && (init->terminal = streams_open_terminal(launch, err)) < 0)
 		return -1;
 	return 0;

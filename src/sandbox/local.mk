@@ -1,4 +1,6 @@
 libephemeral_a_SOURCES += \
+	src/sandbox/caller.c \
+	src/sandbox/caller.h \
 	src/sandbox/channel.c \
 	src/sandbox/channel.h \
 	src/sandbox/command.c \
@@ -11,6 +13,8 @@ libephemeral_a_SOURCES += \
 	src/sandbox/init.h \
 	src/sandbox/kernel.c \
 	src/sandbox/kernel.h \
+	src/sandbox/lift.c \
+	src/sandbox/lift.h \
 	src/sandbox/modes.c \
 	src/sandbox/modes.h \
 	src/sandbox/mounts.c \
@@ -21,6 +25,8 @@ libephemeral_a_SOURCES += \
 	src/sandbox/plan.h \
 	src/sandbox/remedy.c \
 	src/sandbox/remedy.h \
+	src/sandbox/renames.c \
+	src/sandbox/renames.h \
 	src/sandbox/root.c \
 	src/sandbox/root.h \
 	src/sandbox/sandbox.c \

@@ -19,6 +19,7 @@ static const int forwarded_signals[] = {SIGHUP,	 SIGINT,  SIGQUIT, SIGTERM, SIGU
 					SIGALRM, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH};
 
 struct launcher {
+	const struct sandbox *sandbox;
 	pid_t init;
 	int channel;
 	int signals; /* a signalfd, if the command is attached */
@@ -131,6 +132,8 @@ static bool handle_message(struct launcher *launcher, struct error *err)
 		launcher->streams[message.value] = fd_take(&fd);
 	} else if (message.kind == MESSAGE_STOPPED) {
 		mirror_stop(launcher, message.value);
+	} else if (message.kind == MESSAGE_NO_RENAME_HELPER) {
+		launcher->sandbox->on_no_rename_helper(message.value);
 	} else if (message.kind == MESSAGE_TIMED_OUT) {
 		launcher->result.timed_out = true;
 	} else if (message.kind == MESSAGE_ENDED) {
@@ -262,8 +265,11 @@ static void launcher_cleanup(struct launcher *launcher)
 int sandbox_run(const struct sandbox *sandbox, struct sandbox_result *result, struct error *err)
 {
 	AUTO(launcher)
-	struct launcher launcher = {
-		.channel = -1, .signals = -1, .streams = {-1, -1, -1}, .terminal = TERMINAL_INIT};
+	struct launcher launcher = {.sandbox = sandbox,
+				    .channel = -1,
+				    .signals = -1,
+				    .streams = {-1, -1, -1},
+				    .terminal = TERMINAL_INIT};
 	struct launch launch = {.sandbox = sandbox, .uid = geteuid(), .gid = getegid()};
 
 	sigprocmask(SIG_BLOCK, NULL, &launcher.callers_mask);

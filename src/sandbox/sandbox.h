@@ -23,6 +23,9 @@ struct sandbox {
 	const char *cwd;
 	const char *hostname;
 	bool host_network;
+	bool rename_helper;
+	/* Called with an errno if the command has to run without the helper. */
+	void (*on_no_rename_helper)(int code);
 	/*
 	 * Attached, the command has our standard descriptors (terminals among them are relayed
 	 * through a pty of its own) and our signals. Otherwise it has fds, and no terminal.

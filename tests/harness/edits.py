@@ -17,7 +17,7 @@ class Edits:
         return "{ %s; } 2>/dev/null || :" % template.format(
             path=path, other=self.path(), parent=path.rpartition("/")[0] or ".",
             text=f"{author}-{next(self.serial)}",
-            # The owner keeps all rights: mv has to copy a directory of an overlay.
+            # The owner keeps all rights, so that the scripts can go on editing.
             mode=self.random.choice(["700", "711", "750", "755"]))
 
     def script(self, templates, count, author):
@@ -51,5 +51,10 @@ CHANGE = [
     "rm -rf {path}; echo {text} >{path}",
     "rm -rf {path}; ln -sT {other} {path}",
     "rm -rf {other}; mv -T {path} {other}",
+    # Unlike mv, these do not fall back on copying.
+    "perl -e 'rename shift, shift' {path} {other}",
+    "rm -rf {other}; perl -e 'rename shift, shift' {path} {other}",
+    "perl -e 'rename shift, shift' {parent} {other}",
+    "perl -e 'rename shift, shift' {parent} away && perl -e 'rename shift, shift' away {parent}",
     "setfattr -x user.note {path}",
 ]

@@ -1,0 +1,31 @@
+/* The arguments of a rename that waits for the helper. On failure these give -1 and set errno. */
+#pragma once
+
+#include <limits.h>
+#include <linux/seccomp.h>
+#include <sys/stat.h>
+
+struct operand {
+	char path[PATH_MAX];
+	int base; /* where a relative path starts; else -1 */
+	/* Set by operand_resolve. */
+	int dir;
+	const char *name;
+	struct statx status; /* a mode of 0: there is nothing */
+};
+
+struct rename_call {
+	int root;
+	struct operand from, to;
+	unsigned flags;
+};
+
+#define RENAME_CALL_INIT                                                                           \
+	((struct rename_call){                                                                     \
+		.root = -1, .from.base = -1, .from.dir = -1, .to.base = -1, .to.dir = -1})
+
+/* proc is /proc. With CAP_SYS_PTRACE, neither Yama's default nor PR_SET_DUMPABLE is in the way. */
+int rename_call_read(struct rename_call *call, int proc, const struct seccomp_notif *request);
+void rename_call_cleanup(struct rename_call *call);
+/* Finds the entry that the path names. Our root must be the caller's. */
+int operand_resolve(struct operand *operand);

@@ -1,0 +1,16 @@
+/* Replaces a directory of an overlay by an equal one that lies wholly in the upper layer. */
+#pragma once
+
+#include <sys/stat.h>
+
+/*
+ * While a directory NAME is lifted, its twin is NAME in a holder beside it: a directory without
+ * permissions whose name starts with this. Each entry is in one of the two at every moment, and a
+ * directory that is being emptied has no permissions either; its twin has its mode.
+ */
+#define LIFT_HOLDER ".ephemeral-moving-"
+
+/* Needs CAP_DAC_OVERRIDE. On failure it gives -1, and the entries are back where they were. */
+int lift_directory(int parent, const char *name);
+/* statx with the mount's id, following no link. An empty name is dir itself. */
+int lift_stat(int dir, const char *name, struct statx *status);

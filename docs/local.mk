@@ -1,1 +1,11 @@
 dist_man_MANS = docs/ephemeral.1
+dist_doc_DATA = \
+	docs/architecture.md \
+	docs/commit.md \
+	docs/config.md \
+	docs/formats.md \
+	docs/hooks.md \
+	docs/review.md \
+	docs/sandbox.md \
+	docs/testing.md \
+	docs/troubleshooting.md

@@ -264,3 +264,4 @@ def test_the_capture_in_the_docs_is_real(project):
     screen = shell.expect_last(PROMPT)
     shown = screen[screen.index("session "):].rstrip()
     assert re.sub(r"after \d+s", "after 0s", shown) == capture.rstrip()
+    assert capture in (SOURCE / "README").read_text()

@@ -14,9 +14,9 @@ libephemeral_a_SOURCES += \
 	src/changes/ignored.c \
 	src/changes/layers.c \
 	src/changes/layers.h \
-	src/changes/links.c \
 	src/changes/lifts.c \
 	src/changes/lifts.h \
+	src/changes/links.c \
 	src/changes/marks.c \
 	src/changes/marks.h \
 	src/changes/moves.c \

@@ -133,6 +133,22 @@ def test_a_fault_at_any_call_leaves_all_old_or_all_new(verb, setting, faults, qu
     sweep(verb, setting, faults, lambda calls: calls[quarter::4])
 
 
+@pytest.mark.parametrize("fault", FAULTS[:2])
+@pytest.mark.parametrize("ref", ["heads/main", "tags/v1"])
+def test_a_git_that_dies_between_two_refs_is_rolled_back(ref, fault):
+    with closing(Scene("commit", "one filesystem")) as scene:
+        before = scene.snapshot()
+        renames = "?rename,?renameat,renameat2"
+        argv = traced_argv(scene, [f"trace={renames}", f"inject={renames}:{fault}"], "commit")
+        scene.host([argv[0], "-P", scene.workspace / f".git/refs/{ref}.lock", *argv[1:]],
+                   status=125)
+        assert scene.sessions() == {"s": "kept"}
+        assert scene.snapshot() == before
+        assert_sound(scene)
+        scene.commit()
+        assert scene.git("log", "-1", "--format=%s", "v1") == "Mixed"
+
+
 def test_a_recovery_can_be_killed_too():
     calls, before, after = rehearse("commit", "one filesystem")
     swap = [call for call in calls if call.name.startswith("rename") and "to-file" in call.text][-1]

@@ -64,15 +64,16 @@ MACHINES = {
 def test_on_a_fit_machine_every_step_works(project):
     found = doctor(project)
     for name in ("kernel", "user namespaces", "/proc", "state directory", "run", "delete",
-                 "commit"):
+                 "directory rename", "commit"):
         assert found[name][0] == "ok", found
     assert str(project.state) in found["state directory"][1]
 
 
-def test_it_tells_the_truth_about_renames(project):
-    project.write({"d/f": "1"})
-    renamed = project.run(["perl", "-e", "rename 'd', 'e' or die"], status=None).status == 0
-    assert doctor(project)["directory rename"][0] == ("ok" if renamed else "warn")
+def test_without_the_rename_helper_it_warns_and_goes_on(project):
+    """The outer sandbox has the only seccomp listener."""
+    out = project.run([BUILD / "ephemeral", "doctor"], discard=True).out
+    assert "warn  directory rename" in out and "seccomp listener" in out
+    assert "ok    commit" in out
 
 
 @pytest.mark.parametrize("used_before", [False, True])

@@ -154,11 +154,19 @@ static int run_sandbox(const struct launch *launch, int alive, struct sandbox_re
 		.attached = true,
 		.not_before = is_reviewed(launch) ? session->started : 0,
 		.timeout = launch->call->settings.timeout,
+		.max_procs = launch->call->settings.max_procs,
+		.max_disk = launch->call->settings.max_disk,
 		.alive_fd = alive,
 	};
 
 	return sandbox_run(&sandbox, result, err);
 }
+
+static const char *const limit_texts[] = {
+	[LIMIT_TIME] = "reached the --timeout",
+	[LIMIT_PROCESSES] = "had more processes and threads than --max-procs allows",
+	[LIMIT_DISK] = "wrote more than --max-disk allows",
+};
 
 static int run_command(const struct launch *launch, struct error *err)
 {
@@ -178,11 +186,9 @@ static int run_command(const struct launch *launch, struct error *err)
 	int ran = run_sandbox(launch, alive, &result, err);
 
 	session->ended = clock_now();
-	session->exit_status = ran < 0		  ? err->status
-			       : result.timed_out ? STATUS_LIMIT
-						  : result.status;
-	if (ran == 0 && result.timed_out)
-		say("%s was ended: it reached the --timeout", session->program);
+	session->exit_status = ran < 0 ? err->status : result.limit ? STATUS_LIMIT : result.status;
+	if (ran == 0 && result.limit)
+		say("%s was ended: it %s", session->program, limit_texts[result.limit]);
 	return ran;
 }
 

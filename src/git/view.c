@@ -47,7 +47,7 @@ static int run_script(struct sandbox *sandbox, int out_fd, struct error *err)
 	sandbox->fds[2] = errors;
 	if (sandbox_run(sandbox, &result, err) < 0)
 		return -1;
-	if (result.timed_out)
+	if (result.limit)
 		return error_set(err, "git did not finish");
 	if (result.status == 0)
 		return lseek(out_fd, 0, SEEK_SET) < 0 ? error_errno(err, "cannot run git") : 0;

@@ -29,6 +29,10 @@ static const struct option options[] = {
 	{"name", "NAME", .verbs = VERB_RUN, SETS(TEXT, name), .help = "name the session"},
 	{"timeout", "TIME", .verbs = RUNS, .in_config = true, SETS(DURATION, timeout),
 	 .help = "end the command after TIME (90s, 30m, 2h)"},
+	{"max-procs", "N", .verbs = RUNS, .in_config = true, SETS(COUNT, max_procs),
+	 .help = "end the command if it has more than N processes and threads"},
+	{"max-disk", "SIZE", .verbs = RUNS, .in_config = true, SETS(SIZE, max_disk),
+	 .help = "end the command if it writes more than SIZE (500M, 5G)"},
 	{"no-rename-helper", .verbs = RUNS, .in_config = true, SETS(SWITCH, no_rename_helper),
 	 .help = "let renames of existing directories fail with EXDEV"},
 
@@ -127,6 +131,8 @@ int option_check(const struct option *option, const char *value, struct error *e
 		return error_set(err, "\"%s\" is not a time such as 90s, 30m, 2h or 7d", value);
 	if (option->kind == OPTION_SIZE && !value_size(value, &(uint64_t){0}))
 		return error_set(err, "\"%s\" is not a size such as 500M or 5G", value);
+	if (option->kind == OPTION_COUNT && !value_count(value, &(uint64_t){0}))
+		return error_set(err, "\"%s\" is not a whole number", value);
 	if (text_equal(option->name, "hostname") && !value_is_hostname(value))
 		return error_set(err, "\"%s\" is not a host name", value);
 	if (text_equal(option->name, "env") && !value_is_variable(value))
@@ -154,6 +160,9 @@ int option_store(const struct option *option, const char *value, struct settings
 		return 0;
 	case OPTION_SIZE:
 		value_size(value, field);
+		return 0;
+	case OPTION_COUNT:
+		value_count(value, field);
 		return 0;
 	default:
 		mem_cleanup(field);

@@ -11,6 +11,7 @@ enum option_kind {
 	OPTION_PATH, /* made absolute */
 	OPTION_DURATION,
 	OPTION_SIZE,
+	OPTION_COUNT,
 	OPTION_SANDBOX, /* goes to settings.sandbox, for policy_build */
 };
 

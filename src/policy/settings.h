@@ -72,6 +72,7 @@ struct settings {
 	char *config_dir;
 	int64_t timeout; /* nanoseconds; 0: none */
 	bool adopt;
+	uint64_t max_procs, max_disk; /* 0: no limit */
 	bool no_rename_helper;
 	bool quiet;
 	bool help;

@@ -116,6 +116,11 @@ bool value_size(const char *text, uint64_t *bytes)
 	return true;
 }
 
+bool value_count(const char *text, uint64_t *count)
+{
+	return !text[strspn(text, "0123456789")] && value_size(text, count);
+}
+
 bool value_boolean(const char *text, bool *value)
 {
 	int index;

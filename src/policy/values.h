@@ -7,6 +7,8 @@
 bool value_duration(const char *text, int64_t *nanoseconds);
 /* "4096", "500M", "1.5GiB": K, M, G and T are powers of 1024, with or without "B" or "iB". */
 bool value_size(const char *text, uint64_t *bytes);
+/* Digits alone. */
+bool value_count(const char *text, uint64_t *count);
 bool value_boolean(const char *text, bool *value);
 /* The position of text, in any case, among choices such as "auto|always|never". */
 bool value_choice(const char *text, const char *choices, int *index);

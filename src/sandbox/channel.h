@@ -10,8 +10,8 @@ enum message_kind {
 	MESSAGE_STREAM,	  /* with the file that stands in for standard descriptor number value */
 	MESSAGE_STOPPED,  /* value is the signal that stopped the command */
 	MESSAGE_NO_RENAME_HELPER, /* value is an errno */
-	MESSAGE_TIMED_OUT,
-	MESSAGE_ENDED, /* value is the command's status */
+	MESSAGE_LIMIT,		  /* value is the one that ends the run */
+	MESSAGE_ENDED,		  /* value is the command's status */
 	/* From the launcher. */
 	MESSAGE_SIGNAL,	    /* value is for the command's process group */
 	MESSAGE_FOREGROUND, /* value says whether the command may use its terminal */

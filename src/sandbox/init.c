@@ -20,6 +20,7 @@
 #include "base/owner.h"
 #include "sandbox/channel.h"
 #include "sandbox/command.h"
+#include "sandbox/limits.h"
 #include "sandbox/remedy.h"
 #include "sandbox/renames.h"
 #include "sandbox/root.h"
@@ -36,6 +37,7 @@ struct init {
 	pid_t foreground; /* the group that gets the terminal when the launcher has the real one */
 	int64_t deadline; /* monotonic; 0: none */
 	bool timed_out;
+	struct limits limits;
 };
 
 static int raise_loopback(struct error *err)
@@ -70,7 +72,9 @@ static int set_up(struct init *init, const struct launch *launch, struct error *
 	if (claim_namespaces(launch, err) < 0 || streams_take(launch, err) < 0)
 		return -1;
 	fd_close_others((int[]){launch->channel, launch->sandbox->alive_fd}, 2);
-	if (root_enter(launch->sandbox, err) < 0)
+	if (limits_prepare(&init->limits, err) < 0 ||
+	    root_enter(launch->sandbox, &init->limits.storage, err) < 0 ||
+	    limits_impose(&init->limits, err) < 0)
 		return -1;
 	umask(mask);
 	/* Before the terminal goes raw, since the launcher prints a line. */
@@ -145,6 +149,7 @@ static bool reap(const struct init *init)
 		if (pid != init->command)
 			continue;
 		if (!WIFSTOPPED(status)) {
+			limits_check(&init->limits);
 			channel_send(init->channel, MESSAGE_ENDED, process_status(status), -1);
 			return false;
 		}
@@ -167,7 +172,7 @@ static int keep_time(struct init *init)
 		kill(-1, SIGKILL);
 		return -1;
 	}
-	channel_send(init->channel, MESSAGE_TIMED_OUT, 0, -1);
+	channel_send(init->channel, MESSAGE_LIMIT, LIMIT_TIME, -1);
 	kill(-1, SIGTERM);
 	kill(-1, SIGCONT);
 	init->timed_out = true;
@@ -198,7 +203,10 @@ static void end_everything(void)
 
 void init_main(const struct launch *launch)
 {
-	struct init init = {.channel = launch->channel, .children = -1, .terminal = -1};
+	struct init init = {.channel = launch->channel,
+			    .children = -1,
+			    .terminal = -1,
+			    .limits = {.sandbox = launch->sandbox, .channel = launch->channel}};
 	struct error err = {0};
 
 	if (set_up(&init, launch, &err) < 0 || start_command(&init, launch, &err) < 0) {

@@ -15,6 +15,8 @@ libephemeral_a_SOURCES += \
 	src/sandbox/kernel.h \
 	src/sandbox/lift.c \
 	src/sandbox/lift.h \
+	src/sandbox/limits.c \
+	src/sandbox/limits.h \
 	src/sandbox/modes.c \
 	src/sandbox/modes.h \
 	src/sandbox/mounts.c \
@@ -38,4 +40,6 @@ libephemeral_a_SOURCES += \
 	src/sandbox/streams.c \
 	src/sandbox/streams.h \
 	src/sandbox/terminal.c \
-	src/sandbox/terminal.h
+	src/sandbox/terminal.h \
+	src/sandbox/usage.c \
+	src/sandbox/usage.h

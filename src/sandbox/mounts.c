@@ -30,6 +30,13 @@ int mounts_tmpfs(int point, mode_t mode)
 	return mounts_new(point, "tmpfs", MS_NODEV, options);
 }
 
+int mounts_resize_tmpfs(int root, uint64_t size)
+{
+	AUTO(mem) char *options = text_format("size=%ju", (uintmax_t)size);
+
+	return mounts_new(root, "tmpfs", MS_REMOUNT | MS_NODEV, options);
+}
+
 static int set_attributes(int fd, unsigned flags, uint64_t attributes)
 {
 	struct mount_attr change = {.attr_set = attributes};

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 enum mount_limits {
@@ -15,6 +16,7 @@ enum mount_limits {
 /* Mounts a new filesystem of type over point; flags are those of mount(2). */
 int mounts_new(int point, const char *type, unsigned long flags, const char *options);
 int mounts_tmpfs(int point, mode_t mode);
+int mounts_resize_tmpfs(int root, uint64_t size);
 /* A copy of the mounts at and below source that is attached nowhere. */
 int mounts_clone(int source, enum mount_limits limits);
 int mounts_bind(int source, int point, enum mount_limits limits);

@@ -193,6 +193,16 @@ static int add_places(const struct root *root, struct error *err)
 	return 0;
 }
 
+static int add_memory(const struct root *root, struct storage *storage, uint64_t max_disk,
+		      struct error *err)
+{
+	ARRAY_EACH(place, &root->plan)
+		if (place->kind == PLACE_TMPFS &&
+		    usage_add_tmpfs(storage, open_inside(root, place->path), max_disk) < 0)
+			return error_errno(err, "cannot limit the size of %s", place->path);
+	return 0;
+}
+
 /* XDG_RUNTIME_DIR. It is left out where a rule has put something else at /run. */
 static void add_runtime_dir(const struct root *root, const struct layout *layout)
 {
@@ -250,13 +260,14 @@ static int pivot(struct error *err)
 	return 0;
 }
 
-int root_enter(const struct sandbox *sandbox, struct error *err)
+int root_enter(const struct sandbox *sandbox, struct storage *storage, struct error *err)
 {
 	AUTO(root) struct root root = {.fd = -1, .stage = -1};
 
 	identity_make(&root.identity, sandbox);
 	if (plan_make(&root.plan, sandbox, err) < 0 || begin(&root, err) < 0 ||
-	    add_places(&root, err) < 0)
+	    add_places(&root, err) < 0 ||
+	    (sandbox->max_disk && add_memory(&root, storage, sandbox->max_disk, err) < 0))
 		return -1;
 	add_runtime_dir(&root, sandbox->layout);
 	return seal(&root, err) < 0 ? -1 : pivot(err);

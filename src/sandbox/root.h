@@ -1,7 +1,7 @@
 /* Builds the sandbox's root, and moves the calling process into it. */
 #pragma once
 
-#include "sandbox/sandbox.h"
+#include "sandbox/usage.h"
 
 /* Needs a mount namespace of its own, and capabilities in it. Afterwards the host is gone. */
-int root_enter(const struct sandbox *sandbox, struct error *err);
+int root_enter(const struct sandbox *sandbox, struct storage *storage, struct error *err);

@@ -134,8 +134,8 @@ static bool handle_message(struct launcher *launcher, struct error *err)
 		mirror_stop(launcher, message.value);
 	} else if (message.kind == MESSAGE_NO_RENAME_HELPER) {
 		launcher->sandbox->on_no_rename_helper(message.value);
-	} else if (message.kind == MESSAGE_TIMED_OUT) {
-		launcher->result.timed_out = true;
+	} else if (message.kind == MESSAGE_LIMIT && !launcher->result.limit) {
+		launcher->result.limit = message.value;
 	} else if (message.kind == MESSAGE_ENDED) {
 		launcher->ended = true;
 		launcher->result.status = message.value;

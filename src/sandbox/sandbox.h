@@ -34,12 +34,21 @@ struct sandbox {
 	int fds[3];
 	int64_t not_before; /* the command starts once file times have reached this; 0: at once */
 	int64_t timeout;    /* nanoseconds; 0: none */
+	uint64_t max_procs; /* processes and threads at one time; 0: any number */
+	uint64_t max_disk;  /* bytes that the run may add to its layers and to memory; 0: any */
 	int alive_fd;	    /* held open until every process of the sandbox is gone; or -1 */
 };
 
+enum limit {
+	LIMIT_NONE,
+	LIMIT_TIME,
+	LIMIT_PROCESSES,
+	LIMIT_DISK
+};
+
 struct sandbox_result {
-	int status; /* as a shell gives it */
-	bool timed_out;
+	int status;	  /* as a shell gives it */
+	enum limit limit; /* the one that ended the run */
 };
 
 /*

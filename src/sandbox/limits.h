@@ -1,0 +1,19 @@
+/* Ends the run when the sandbox has too many processes, or has written too much. For init. */
+#pragma once
+
+#include "sandbox/usage.h"
+
+/* Threads use it until init exits. */
+struct limits {
+	const struct sandbox *sandbox;
+	int channel;
+	struct storage storage;
+	uint64_t stored_before; /* by earlier runs of the session */
+};
+
+/* Before the root is entered. */
+int limits_prepare(struct limits *limits, struct error *err);
+/* In the finished root, before the command is started. */
+int limits_impose(struct limits *limits, struct error *err);
+/* When the command has ended: it may have done so between two looks, or at a backstop. */
+void limits_check(const struct limits *limits);

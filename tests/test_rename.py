@@ -132,6 +132,12 @@ def test_modes_attributes_times_and_hard_links_survive(project):
     assert project.tree() == project.tree_after_direct_run()
 
 
+def test_a_tree_with_an_acl_that_cannot_be_copied_is_refused_whole(project):
+    project.host("setfacl -m u:4242:rx src/sub")
+    project.ephemeral("--keep", "sh", "-c", rename("src", "lib"), status=errno.EXDEV)
+    assert project.changes() == {}
+
+
 def test_a_tree_that_the_session_has_worked_on(project):
     project.host("ln src/a src/same")
     project.run("rm src/sub/b; rm -r src/sub/deep; mkdir src/sub/deep src/new; echo 5 >src/new/e",
@@ -281,9 +287,14 @@ def test_the_helper_can_be_switched_off(project):
 
 
 def test_where_a_listener_exists_the_command_runs_and_that_is_said_once(project):
-    result = project.run(["ephemeral", "--discard", "sh", "-c", "mv src lib; cat lib/a"])
+    result = project.run(["ephemeral", "--commit", "mv", "src", "lib"], commit=True)
     assert result.err.count("--no-rename-helper") == 1
-    assert result.out == "1"
+    assert project.files() == MOVED
+
+
+def test_a_commit_that_is_made_inside_can_be_undone_there(project):
+    project.run("ephemeral --commit mv src lib; ephemeral undo", keep=True)
+    assert project.changes() == {}
 
 
 def test_an_idle_helper_is_never_woken(project):

@@ -58,6 +58,13 @@ def test_a_team_checkout_is_editable_and_keeps_its_group(project, user, theirs):
     assert (project.tree(), {group for _, group in owners(project)}) == (before, {TEAM})
 
 
+def test_a_directory_of_a_team_checkout_can_be_renamed(project, user):
+    project.host(f"chgrp -R {TEAM} .; chmod -R g+w .; find . -type d -exec chmod g+s {{}} +")
+    project.run("git mv d e", commit=True)
+    assert project.files() == {"a": "a\n", "e/b": "b\n", "e/gone": "gone\n"}
+    assert {group for _, group in owners(project)} == {TEAM}
+
+
 def test_reading_a_team_checkout_changes_nothing(project, user):
     project.host(f"chgrp -R {TEAM} .")
     assert project.run("git status --short; cat a").out == "a\n"

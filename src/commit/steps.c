@@ -46,8 +46,8 @@ static int check_what_came_out(const struct site *site, struct error *err)
 	if (fs_stat(site->slots, site->slot, &out) < 0 ||
 	    (S_ISDIR(out.mode) && (empty = is_empty(site->slots, site->slot)) < 0))
 		return error_errno(err, "cannot check the old %s", step->path);
-	/* It is a copy where there are no hard links; so is a directory moved inside a sandbox. */
-	if (out.btime != step->old.btime)
+	/* It is a copy on a filesystem without hard links, and so is a directory on an overlay. */
+	if (S_ISDIR(out.mode) || out.btime != step->old.btime)
 		out.inode = step->old.inode;
 	return entry_same_version(&out, &step->old) && empty ? 0 : changed_just_now(step, err);
 }

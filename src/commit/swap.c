@@ -61,8 +61,8 @@ static int swap_by_moving(int slots, const char *slot, int dir, const char *name
 	return renameat(slots, aside, slots, slot);
 }
 
-int swap_entries(int slots, const char *slot, uint32_t slot_mode, int dir, const char *name,
-		 uint32_t mode)
+static int swap(int slots, const char *slot, uint32_t slot_mode, int dir, const char *name,
+		uint32_t mode)
 {
 	if (!mode)
 		return move_to_free_name(slots, slot, dir, name);
@@ -75,6 +75,34 @@ int swap_entries(int slots, const char *slot, uint32_t slot_mode, int dir, const
 	if (S_ISDIR(slot_mode) || S_ISDIR(mode))
 		return swap_by_moving(slots, slot, dir, name);
 	return swap_by_link(slots, slot, dir, name);
+}
+
+/* Puts a copy in the place of an empty directory. The rename fails if that is empty no longer. */
+static int renew_directory(int slots, const char *slot, int dir, const char *name)
+{
+	AUTO(mem) char *copy = text_format("%s.renewed", slot);
+	struct entry entry;
+
+	if (fs_stat(dir, name, &entry) < 0)
+		return -1;
+	if (!S_ISDIR(entry.mode)) {
+		errno = ENOTDIR;
+		return -1;
+	}
+	if (remove_tree(slots, copy) < 0 || copy_entry(dir, name, slots, copy, &entry) < 0)
+		return -1;
+	return renameat(slots, copy, dir, name);
+}
+
+int swap_entries(int slots, const char *slot, uint32_t slot_mode, int dir, const char *name,
+		 uint32_t mode)
+{
+	if (swap(slots, slot, slot_mode, dir, name, mode) == 0)
+		return 0;
+	/* Where the host is an overlay itself, as in a container, only new directories can move. */
+	if (errno != EXDEV || !S_ISDIR(mode) || renew_directory(slots, slot, dir, name) < 0)
+		return -1;
+	return swap(slots, slot, slot_mode, dir, name, mode);
 }
 
 int swap_repair(int slots, const char *slot, int dir, const char *name)

@@ -40,7 +40,7 @@ RUNS_LATER = {
 EVERYDAY = {
     "git init": "git init -q new; cd new; echo 1 >a; git add a; git commit -qm One",
     "git clone": "git clone -q file://$PWD copy",
-    "git clone by path": "git clone -q . copy",
+    "git clone by path": "git clone -q --no-hardlinks . copy",
     "tracking branch": "git checkout -q -b topic --track main",
     "remote and fetch": "git remote add o \"$PWD\"; git fetch -q; git checkout -qb t o/main",
     "stash, merge and gc": """git checkout -qb t; echo 2 >a; git stash -q; git stash pop -q

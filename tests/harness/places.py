@@ -6,7 +6,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("EPHEMERAL_TEST_BUILD", SOURCE / ".build/default")).resolve()
-# Programs that tests/run fetches: the real agent, and a newer git.
+# Programs that tests/run fetches: the real agent, pnpm and a newer git.
 TOOLS = Path(os.environ.get("EPHEMERAL_TEST_TOOLS", SOURCE / ".build/tools")).resolve()
 # A directory on another filesystem than the scratch directories, which can hold sessions.
 ELSEWHERE = os.environ.get("EPHEMERAL_TEST_ELSEWHERE", "/dev/shm")

@@ -1,5 +1,6 @@
 """The fixtures and the rules of a test run. docs/testing.md describes them."""
 import os
+import random
 
 import pytest
 
@@ -38,6 +39,9 @@ def is_selected(config, item):
 def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if not is_selected(config, item)])
     items[:] = [item for item in items if is_selected(config, item)]
+    # xdist deals tests out in long runs, which would give all the slow ones to one worker.
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        random.Random(0).shuffle(items)
 
 
 def pytest_runtest_setup(item):

@@ -293,3 +293,8 @@ def test_a_resumed_agents_tidying_does_not_revert_the_hosts_commit(project):
     project.resume("git stash -uq")
     project.commit(status=(0, 123))
     assert {"g": "host", "h": "host"}.items() <= project.files().items()
+
+
+def test_a_shells_history_file_is_dropped_without_a_word(project):
+    assert project.run("echo ls >~/.bash_history").err == ""
+    assert "~/thesis" in project.run("echo words >~/thesis").err

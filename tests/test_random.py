@@ -1,4 +1,6 @@
 """Seeded property tests. A failing test prints the scripts of its seed."""
+import re
+
 import pytest
 
 from harness.edits import Edits
@@ -71,8 +73,12 @@ def test_nothing_written_on_the_host_is_lost(project, seed):
     with project.running(shown("run", script)):
         project.host(shown("host, during the run", edits.edits("during", 3)))
     project.host(shown("host, while kept", edits.edits("kept", 3)))
+    # A resumed run sees the host's edits, and may replace those at the paths that it names.
+    named = []
     if edits.random.random() < 0.3:
-        project.resume(shown("resume", edits.edits("resumed", 3)))
+        resumed = shown("resume", edits.edits("resumed", 3))
+        project.resume(resumed)
+        named = re.findall(r"(?<=[ >])[abc](?:/[abc])*(?=[ ;])", resumed)
 
     before, pending = project.tree(), sorted(listed(project))
     paths = edits.random.sample(pending, edits.random.randint(0, min(3, len(pending))))
@@ -87,7 +93,8 @@ def test_nothing_written_on_the_host_is_lost(project, seed):
     written = differing(before, after)
     if side != "session":
         assert not {path for path in written & differing(old, before)
-                    if path in before and before[path].type != "dir"}
+                    if path in before and before[path].type != "dir"
+                    and not any(covers(name, path) or covers(path, name) for name in named)}
     if paths:
         assert not {path for path in written
                     if not any(covers(taken, path) or covers(path, taken) for taken in paths)}

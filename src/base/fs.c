@@ -227,6 +227,20 @@ int fs_list(int dir, struct strings *names)
 	return 0;
 }
 
+static void add_dir_name(const char *name, uint64_t inode, int type, void *names)
+{
+	if (type == DT_DIR)
+		add_name(name, inode, type, names);
+}
+
+int fs_list_dirs(int dir, struct strings *names)
+{
+	if (fs_each(dir, add_dir_name, names) < 0)
+		return -1;
+	strings_sort(names);
+	return 0;
+}
+
 static int write_new(int dir, const char *name, const void *data, size_t size, mode_t mode,
 		     bool durable)
 {

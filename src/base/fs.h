@@ -39,6 +39,8 @@ int fs_read(int dir, const char *path, size_t limit, struct bytes *out);
 int fs_read_link(int dir, const char *path, struct bytes *out);
 /* Adds the names in dir, sorted, without "." and "..". A dir of -1 is empty. */
 int fs_list(int dir, struct strings *names);
+/* The same for only the directories in it. */
+int fs_list_dirs(int dir, struct strings *names);
 /* Calls visit for each name in dir, in no order. type is a DT_ value, never DT_UNKNOWN. */
 int fs_each(int dir, void (*visit)(const char *name, uint64_t inode, int type, void *context),
 	    void *context);

@@ -71,7 +71,8 @@ int baseline_save(const struct baseline *baseline, const struct baseline *update
 		if (!baseline_find(updates, base->path))
 			base_put(&out, base);
 	ARRAY_EACH(base, updates)
-		base_put(&out, base);
+		if (!(base->flags & BASE_FORGET))
+			base_put(&out, base);
 	return table_save(session, file, &out, err);
 }
 
@@ -91,13 +92,14 @@ void baseline_find_spent(const struct baseline *baseline, const struct changes *
 	}
 }
 
-void baseline_uncover(struct baseline *baseline, const struct strings *paths)
+void baseline_set_covering(struct baseline *baseline, const struct strings *paths, bool covering)
 {
 	ARRAY_EACH(path, paths) {
 		struct base *base = baseline_find(baseline, *path);
 
 		if (base)
-			base->flags &= ~(uint32_t)BASE_COVERING;
+			base->flags = (base->flags & ~(uint32_t)BASE_COVERING) |
+				      (covering ? BASE_COVERING : 0);
 	}
 }
 

@@ -12,6 +12,8 @@ enum base_flag {
 	BASE_COVERING = 1 << 3,	 /* a directory that the session deleted or replaced */
 	BASE_NAME_ONLY = 1 << 4, /* no baseline: only known to have been in a covered directory */
 	BASE_COMMITTED = 1 << 5, /* written by a partial commit, which an undo may take back */
+	BASE_FORGET =
+		1 << 6, /* only among the updates of baseline_save: the path is to have no base */
 };
 
 /* Where the host changed an entry before it was seen, entry has its type and little else. */
@@ -41,8 +43,8 @@ int baseline_save(const struct baseline *baseline, const struct baseline *update
 /* Adds the covered directories in which none of the changes stays. stays has a flag for each. */
 void baseline_find_spent(const struct baseline *baseline, const struct changes *changes,
 			 const bool *stays, struct strings *paths);
-/* From now on, what the host adds to these directories is its own affair. */
-void baseline_uncover(struct baseline *baseline, const struct strings *paths);
+/* What the host adds to a directory is a conflict only while that is covering. */
+void baseline_set_covering(struct baseline *baseline, const struct strings *paths, bool covering);
 void baseline_cleanup(struct baseline *baseline);
 
 void base_put(struct bytes *out, const struct base *base);

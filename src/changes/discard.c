@@ -120,7 +120,7 @@ static int forget_bases(const struct changes *changes, struct error *err)
 	for (size_t i = 0; i < changes->count; i++)
 		stays[i] = !changes->items[i].selected;
 	baseline_find_spent(&baseline, changes, stays, &spent);
-	baseline_uncover(&baseline, &spent);
+	baseline_set_covering(&baseline, &spent, false);
 	ARRAY_EACH(change, changes) {
 		struct base *stored = baseline_find(&baseline, change->path);
 

@@ -178,6 +178,13 @@ static bool holds_a_file(int dir, const char *name, int depth)
 	return false;
 }
 
+/* What shells, pagers and editors write whenever they run. Nobody misses it. */
+static bool is_trivia(const char *name)
+{
+	return text_ends_with(name, "_history") || text_equal(name, ".lesshst") ||
+	       text_equal(name, ".viminfo") || text_after(name, ".zcompdump");
+}
+
 static void find_dropped(struct session *session, int dir, const char *path)
 {
 	AUTO(strings) struct strings names = {0};
@@ -193,7 +200,7 @@ static void find_dropped(struct session *session, int dir, const char *path)
 			AUTO(fd) int fd = fs_open_dir(dir, *name);
 
 			find_dropped(session, fd, below);
-		} else if (holds_a_file(dir, *name, 0) &&
+		} else if (!(**name == '.' && is_trivia(*name)) && holds_a_file(dir, *name, 0) &&
 			   session->dropped_count++ < DROPPED_NAMED) {
 			strings_add(&session->dropped, below);
 		}

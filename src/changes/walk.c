@@ -47,7 +47,7 @@ static bool is_shared_change(const struct node *node)
 {
 	const struct base *base = &node->base;
 
-	if (node->differences || S_ISDIR(node->upper.mode) || !base->path)
+	if (!node->parent || node->differences || S_ISDIR(node->upper.mode) || !base->path)
 		return false;
 	if (node->whited_out)
 		return base->entry.mode != 0 || node->parent->displaced;

@@ -41,7 +41,7 @@ int advance_after_commit(struct transaction *transaction, struct error *err)
 
 	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0)
 		return -1;
-	baseline_uncover(&baseline, &transaction->unsealed);
+	baseline_set_covering(&baseline, &transaction->unsealed, false);
 	ARRAY_EACH(step, &transaction->steps) {
 		if (!has_base(step))
 			continue;
@@ -86,6 +86,7 @@ int advance_after_undo(struct transaction *transaction, struct error *err)
 	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0 ||
 	    baseline_load(&before, transaction->session, file, err) < 0)
 		return -1;
+	baseline_set_covering(&baseline, &transaction->unsealed, true);
 	ARRAY_EACH(step, &transaction->steps) {
 		if (!has_base(step))
 			continue;
@@ -99,7 +100,7 @@ int advance_after_undo(struct transaction *transaction, struct error *err)
 			return error_errno(err,
 					   "cannot give the deletion of %s back to the session",
 					   step->path);
-		*base = old ? *old : (struct base){.path = step->path};
+		*base = old ? *old : (struct base){.path = step->path, .flags = BASE_FORGET};
 		if (found.as_expected && !(step->flags & STEP_CONFLICTED) &&
 		    found.entry.mode == base->entry.mode)
 			base->entry = found.entry;

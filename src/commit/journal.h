@@ -48,7 +48,7 @@ struct transaction {
 		struct ref_update *items;
 		size_t count, capacity;
 	} updates;
-	struct strings unsealed; /* covered directories of which nothing is left to commit */
+	struct strings unsealed; /* covered directories of which the commit leaves nothing */
 	bool *nearby;		 /* for each layer: whether its slots are in the layer's own root */
 
 	/* Not stored. */

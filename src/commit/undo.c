@@ -25,7 +25,7 @@ struct undoing {
 	struct cursor host;
 	struct strings touched; /* by the user since */
 	struct {
-		const struct step **items; /* for each of the undo's steps, the commit's */
+		size_t *items; /* for each of the undo's steps, the number of the commit's */
 		size_t count, capacity;
 	} origins;
 	int64_t now;
@@ -114,7 +114,7 @@ static int add_reverse(struct transaction *undo, struct undoing *undoing, const 
 	struct step *back = transaction_add_step(undo, step->path, step->layer, flags);
 	char slot[SLOT_NAME_SIZE];
 
-	*ARRAY_PUSH(&undoing->origins) = step;
+	*ARRAY_PUSH(&undoing->origins) = (size_t)(step - undoing->commit->steps.items);
 	back->old = back->new = *host;
 	if (flags & STEP_IN_PLACE) {
 		back->new.mode = step->old.mode;
@@ -225,7 +225,8 @@ static int stage(struct transaction *undo, struct step *step, int slots, const c
 		 void *context)
 {
 	struct undoing *undoing = context;
-	const struct step *origin = undoing->origins.items[step - undo->steps.items];
+	const struct step *origin =
+		&undoing->commit->steps.items[undoing->origins.items[step - undo->steps.items]];
 	bool keeps_time = step->flags & (STEP_IGNORED | STEP_INDEX | STEP_NOTE);
 	struct entry entry = step->new;
 	char held[SLOT_NAME_SIZE];
@@ -278,6 +279,7 @@ int commit_undo(struct session *session, struct strings *notices, struct error *
 
 	if (load_commit(&commit, &undoing, err) < 0)
 		return -1;
+	strings_add_all(&undo.unsealed, (const char *const *)commit.unsealed.items);
 	ARRAY_EACH(made, &commit.updates)
 		if (add_update(&undo, &undoing, made, err) < 0)
 			return -1;

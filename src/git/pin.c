@@ -1,6 +1,5 @@
 #include "git/pin.h"
 
-#include <dirent.h>
 #include <string.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -132,13 +131,6 @@ static void add_with_submodules(struct session *session, const char *git_dir,
 	find_submodules(session, modules);
 }
 
-static void note_subdirectory(const char *name, uint64_t inode, int type, void *names)
-{
-	(void)inode;
-	if (type == DT_DIR && name[0] != '.' && !text_equal(name, "node_modules"))
-		strings_add(names, name);
-}
-
 /* Breadth first and bounded, since every start pays for it. */
 static void find_nested(struct session *session)
 {
@@ -154,10 +146,10 @@ static void find_nested(struct session *session)
 
 		if (next > 0)
 			add_with_submodules(session, git_dir, git_dir);
-		fs_each(fd, note_subdirectory, &names);
-		strings_sort(&names);
+		fs_list_dirs(fd, &names);
 		ARRAY_EACH(name, &names)
-			if (queue.count < SEARCH_LIMIT)
+			if (queue.count < SEARCH_LIMIT && **name != '.' &&
+			    !text_equal(*name, "node_modules"))
 				strings_take(&queue, path_join(dir, *name));
 	}
 }

@@ -1,5 +1,4 @@
 /* Each rule's meaning depends on the rules around it. This settles that, from the top down. */
-#include <dirent.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -132,13 +131,6 @@ static int check_own(const struct draft *draft, struct error *err)
 	return 0;
 }
 
-static void note_subdirectory(const char *name, uint64_t inode, int type, void *names)
-{
-	(void)inode;
-	if (type == DT_DIR)
-		strings_add(names, name);
-}
-
 /* No overlay can reach across a mount, so each directory beside the way to it gets its own. */
 static void split_at_mounts(struct draft *draft, const struct strings *mounts)
 {
@@ -152,7 +144,7 @@ static void split_at_mounts(struct draft *draft, const struct strings *mounts)
 		AUTO(fd) int dir = fs_open_dir(AT_FDCWD, whole.rule.path);
 		AUTO(strings) struct strings names = {0};
 
-		fs_each(dir, note_subdirectory, &names);
+		fs_list_dirs(dir, &names);
 		ARRAY_EACH(name, &names) {
 			AUTO(mem) char *path = path_join(whole.rule.path, *name);
 

@@ -110,3 +110,9 @@ def test_a_commit_never_writes_through_a_symlink(project):
     project.run("rm d f; mkdir d; echo new | tee d/f f")
     commit_and_compare(project)
     assert trees.texts(trees.read(project.home / "outside")) == {"f": "untouched"}
+
+
+def test_a_hard_link_that_replaces_a_directory_stays_a_link(project):
+    project.write({"file": "1", "dir/old": "2"})
+    project.run("rm -r dir; ln file dir", commit=True)
+    assert project.tree() == project.tree_after_direct_run()

@@ -212,6 +212,16 @@ static int visit_directory(struct changes *changes, struct node *node, struct er
 	return (below & CHANGED) | UPPER_STAYS;
 }
 
+/* For links_resolve. Gives whether the session has a file with several names here. */
+static bool note_if_linked(struct changes *changes, const struct node *node)
+{
+	if (!S_ISREG(node->upper.mode) || node->upper.links <= 1)
+		return false;
+	*ARRAY_PUSH(&changes->state->linked) =
+		(struct linked){node_change(node, node_conflict(node)), !node->differences};
+	return true;
+}
+
 /* The session has nothing here, or something other than a directory, and the host a directory. */
 static int visit_covered(struct changes *changes, struct node *node, struct error *err)
 {
@@ -227,8 +237,10 @@ static int visit_covered(struct changes *changes, struct node *node, struct erro
 		below = visit_entries(changes, node, err);
 	if (below < 0)
 		return -1;
-	if (node->zone == ZONE_REVIEWED && !(below & HOST_STAYS))
+	if (node->zone == ZONE_REVIEWED && !(below & HOST_STAYS)) {
+		note_if_linked(changes, node);
 		return add_change(changes, node, node_conflict(node));
+	}
 	if (node->zone == ZONE_REVIEWED && node->upper.mode)
 		return add_change(changes, node, CONFLICT_HOLDS_KEPT) | HOST_STAYS;
 	node_keep_base(changes, node);
@@ -242,13 +254,9 @@ static int visit_file(struct changes *changes, struct node *node)
 
 	if (conflict && gitdir_role(node->parent->git, node->path) == GIT_NOTE)
 		return drop(changes, node);
-	if (S_ISREG(node->upper.mode) && node->upper.links > 1) {
-		*ARRAY_PUSH(&changes->state->linked) =
-			(struct linked){node_change(node, node_conflict(node)), !node->differences};
-		if (!node->differences) {
-			node_keep_base(changes, node);
-			return UPPER_STAYS;
-		}
+	if (note_if_linked(changes, node) && !node->differences) {
+		node_keep_base(changes, node);
+		return UPPER_STAYS;
 	}
 	return node->differences ? add_change(changes, node, conflict) : drop(changes, node);
 }

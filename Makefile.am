@@ -3,7 +3,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(builddir)/src \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DPKGDATADIR='"$(pkgdatadir)"' -DBINDIR='"$(bindir)"' \
 	$(MOUNT_CFLAGS) $(SECCOMP_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS) $(NETTLE_CFLAGS) \
-	$(GIT2_CFLAGS) $(NCURSES_CFLAGS)
+	$(GIT2_CFLAGS) $(ARCHIVE_CFLAGS) $(NCURSES_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -fstack-protector-strong $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
@@ -19,18 +19,21 @@ noinst_LIBRARIES = libephemeral.a
 libephemeral_a_SOURCES =
 CORE_LIBS = libephemeral.a $(MOUNT_LIBS) $(SECCOMP_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) \
 	$(NETTLE_LIBS)
-VERB_LIBS = $(CORE_LIBS) $(GIT2_LIBS) $(NCURSES_LIBS)
+VERB_LIBS = $(CORE_LIBS) $(GIT2_LIBS) $(ARCHIVE_LIBS) $(NCURSES_LIBS)
 
 include src/base/local.mk
 include src/policy/local.mk
 include src/session/local.mk
 include src/sandbox/local.mk
+include src/net/local.mk
 include src/git/local.mk
 include src/changes/local.mk
 include src/review/local.mk
 include src/commit/local.mk
+include src/archive/local.mk
 include src/cli/local.mk
 include hooks/local.mk
 include docs/local.mk
 include contrib/local.mk
 include tests/local.mk
+include tests/bench/local.mk

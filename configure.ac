@@ -28,6 +28,7 @@ NEED_LIBRARY([INIH], [inih], [libinih-dev], [inih-devel])
 NEED_LIBRARY([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
 NEED_LIBRARY([NETTLE], [nettle], [nettle-dev], [nettle-devel])
 NEED_LIBRARY([GIT2], [libgit2], [libgit2-dev], [libgit2-devel])
+NEED_LIBRARY([ARCHIVE], [libarchive], [libarchive-dev], [libarchive-devel])
 NEED_LIBRARY([NCURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 
 dnl Before glibc 2.34, threads are a library of their own.

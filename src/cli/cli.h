@@ -135,3 +135,8 @@ int verb_discard(struct invocation *call, struct error *err);
 int verb_undo(struct invocation *call, struct error *err);
 int verb_gc(struct invocation *call, struct error *err);
 int verb_doctor(struct invocation *call, struct error *err);
+int verb_exec(struct invocation *call, struct error *err);
+int verb_export(struct invocation *call, struct error *err);
+int verb_import(struct invocation *call, struct error *err);
+int verb_policy(struct invocation *call, struct error *err);
+int verb_trust(struct invocation *call, struct error *err);

@@ -15,6 +15,7 @@ struct commit_request cli_commit_request(const struct settings *settings)
 		[CONFLICT_REFUSE] = RESOLVE_REFUSE,
 		[CONFLICT_TAKE_HOST] = RESOLVE_HOST,
 		[CONFLICT_TAKE_SESSION] = RESOLVE_SESSION,
+		[CONFLICT_WRITE_MARKERS] = RESOLVE_REFUSE,
 	};
 
 	return (struct commit_request){

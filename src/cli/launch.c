@@ -8,18 +8,18 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/companion.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "changes/layers.h"
-#include "changes/observer.h"
 #include "changes/settle.h"
 #include "changes/standin.h"
+#include "cli/beside.h"
 #include "cli/state.h"
 #include "cli/warn.h"
 #include "commit/keepsake.h"
 #include "git/pin.h"
 #include "git/work.h"
+#include "policy/environment.h"
 #include "review/heading.h"
 #include "sandbox/stacks.h"
 
@@ -54,7 +54,7 @@ static bool is_reviewed(const struct launch *launch)
 
 	return !launch->beneath &&
 	       (launch->is_resumed || settings->ending != END_DISCARD || settings->fail_on_change ||
-		settings->report || hooks_exist(settings, HOOK_POST_RUN) ||
+		settings->report || settings->output || hooks_exist(settings, HOOK_POST_RUN) ||
 		hooks_exist(settings, HOOK_POST_DISCARD));
 }
 
@@ -127,8 +127,8 @@ static void say_no_rename_helper(int code)
 	say_more("mv copes with that; --no-rename-helper leaves this message out");
 }
 
-static int run_sandbox(const struct launch *launch, int alive, struct sandbox_result *result,
-		       struct error *err)
+static int run_sandbox(const struct launch *launch, const struct beside *beside, int alive,
+		       struct sandbox_result *result, struct error *err)
 {
 	const struct session *session = &launch->call->session;
 	const struct policy *policy = launch->policy;
@@ -138,6 +138,8 @@ static int run_sandbox(const struct launch *launch, int alive, struct sandbox_re
 	for (size_t i = 0; i < policy->layout.layers.count; i++)
 		stack_layer(launch, i, &stacks);
 	strings_add_all(&env, (const char *const *)policy->env.items);
+	ARRAY_EACH(variable, &beside->env)
+		environment_allow(&env, *variable);
 	strings_take(&env, text_format("EPHEMERAL_SESSION=%s",
 				       (launch->beneath ? launch->beneath : session)->name));
 
@@ -148,7 +150,9 @@ static int run_sandbox(const struct launch *launch, int alive, struct sandbox_re
 		.env = (const char *const *)env.items,
 		.cwd = policy->cwd,
 		.hostname = policy->hostname,
-		.host_network = policy->host_network,
+		.host_network = policy->network.mode == NETWORK_HOST,
+		.services = beside->services,
+		.service_count = beside->service_count,
 		.rename_helper = !launch->call->settings.no_rename_helper,
 		.on_no_rename_helper = say_no_rename_helper,
 		.attached = true,
@@ -172,18 +176,13 @@ static int run_command(const struct launch *launch, struct error *err)
 {
 	struct session *session = &launch->call->session;
 	AUTO(fd) int alive = session_mark_alive(session, err);
-	AUTO(companion) struct companion observer = COMPANION_INIT;
-	AUTO(companion) struct companion logins = COMPANION_INIT;
+	AUTO(beside) struct beside beside = BESIDE_INIT;
 	struct sandbox_result result = {0};
 
-	if (alive < 0 ||
-	    (is_reviewed(launch) &&
-	     companion_start(&observer, observer_work, session, session->fd, alive, err) < 0) ||
-	    (login_is_used(session) &&
-	     companion_start(&logins, login_work, session, session->fd, alive, err) < 0))
+	if (alive < 0 || beside_start(&beside, launch, is_reviewed(launch), alive, err) < 0)
 		return -1;
 
-	int ran = run_sandbox(launch, alive, &result, err);
+	int ran = run_sandbox(launch, &beside, alive, &result, err);
 
 	session->ended = clock_now();
 	session->exit_status = ran < 0 ? err->status : result.limit ? STATUS_LIMIT : result.status;
@@ -203,7 +202,7 @@ static int settle(void *context, struct error *err)
 	if (changed < 0)
 		return -1;
 	if (changed || launch->is_resumed || settings->ending == END_KEEP || settings->report ||
-	    hooks_exist(settings, HOOK_POST_RUN) ||
+	    settings->output || hooks_exist(settings, HOOK_POST_RUN) ||
 	    (settings->ending == END_DISCARD && hooks_exist(settings, HOOK_POST_DISCARD))) {
 		/* What is about to be discarded need not be waited for. */
 		if (settings->ending == END_DISCARD && !launch->is_resumed)

@@ -15,10 +15,17 @@ libephemeral_a_SOURCES += \
 	src/cli/verbs.h
 
 ephemeral_SOURCES = \
+	src/cli/beside.c \
+	src/cli/beside.h \
+	src/cli/exec.c \
 	src/cli/launch.c \
 	src/cli/launch.h \
 	src/cli/main.c \
+	src/cli/network.c \
+	src/cli/network.h \
+	src/cli/policy.c \
 	src/cli/run.c \
+	src/cli/trust.c \
 	src/cli/warn.c \
 	src/cli/warn.h
 ephemeral_LDADD = $(CORE_LIBS)
@@ -28,8 +35,10 @@ ephemeral_verbs_SOURCES = $(verb_files) \
 	src/cli/commit.c \
 	src/cli/discard.c \
 	src/cli/doctor.c \
+	src/cli/export.c \
 	src/cli/finish.c \
 	src/cli/gc.c \
+	src/cli/import.c \
 	src/cli/list.c \
 	src/cli/main-verbs.c \
 	src/cli/prompt.c \

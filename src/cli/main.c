@@ -3,6 +3,11 @@
 
 #include "cli/verbs.h"
 
+static const struct verb_binding functions[] = {
+	{VERB_RUN, verb_run},	    {VERB_RESUME, verb_resume}, {VERB_EXEC, verb_exec},
+	{VERB_POLICY, verb_policy}, {VERB_TRUST, verb_trust},
+};
+
 static int fail(const struct error *err)
 {
 	say_error(err);
@@ -35,16 +40,11 @@ int main(int argc, char **argv)
 	}
 	if (text_equal(word, "help"))
 		return help(argv + 2);
-	if (verbs_is_reserved(word)) {
-		say("'%s' is reserved for a verb that this version does not have", word);
-		say_more("to run a program of that name: ephemeral run %s", word);
-		return STATUS_FAILED;
-	}
 	if (!verb)
 		return verbs_invoke(verbs_find("run"), verb_run, argv + (argc > 0));
-	if (verb->mask & (VERB_RUN | VERB_RESUME))
-		return verbs_invoke(verb, verb->mask == VERB_RUN ? verb_run : verb_resume,
-				    argv + 2);
+	for (size_t i = 0; i < LENGTH(functions); i++)
+		if (functions[i].mask == verb->mask)
+			return verbs_invoke(verb, functions[i].function, argv + 2);
 	dispatch_to_verbs(NULL, argv + 1, &err);
 	return fail(&err);
 }

@@ -45,7 +45,7 @@ static int run_on_top(struct invocation *call, const struct policy *policy, stru
 
 	call->session = SESSION_INIT;
 	if (call->settings.ending == END_COMMIT || call->settings.ending == END_KEEP ||
-	    call->settings.report || call->settings.fail_on_change)
+	    call->settings.report || call->settings.output || call->settings.fail_on_change)
 		return error_set(
 			err, "--throwaway keeps and reviews nothing, so it takes no end option");
 	if (beneath.state == SESSION_RUNNING)

@@ -19,11 +19,16 @@ static const struct verb verbs[] = {
 	{"undo", VERB_UNDO, "[SESSION]", "take back a commit, or a discard made at the prompt"},
 	{"resume", VERB_RESUME, "[SESSION] [OPTIONS] [-- COMMAND...]",
 	 "do more work on a kept session"},
+	{"exec", VERB_EXEC, "[SESSION] [-- COMMAND...]",
+	 "run a second command in a running session"},
+	{"export", VERB_EXPORT, "[SESSION] -o FILE", "write a session's changes as an archive"},
+	{"import", VERB_IMPORT, "FILE [--name NAME]", "make a kept session from an archive"},
+	{"policy", VERB_POLICY, "[OPTIONS] [--] [COMMAND [ARG...]]",
+	 "show what a command would see, and why"},
+	{"trust", VERB_TRUST, "[OPTIONS]", "approve the workspace's .ephemeral.conf"},
 	{"gc", VERB_GC, "[OPTIONS]", "remove the undo records that have expired"},
 	{"doctor", VERB_DOCTOR, "[OPTIONS]", "try a real session, and say how to fix what fails"},
 };
-
-static const char *const reserved[] = {"exec", "export", "import", "policy", "trust"};
 
 const struct verb *verbs_find(const char *word)
 {
@@ -31,14 +36,6 @@ const struct verb *verbs_find(const char *word)
 		if (text_equal(word, verbs[i].name))
 			return &verbs[i];
 	return NULL;
-}
-
-bool verbs_is_reserved(const char *word)
-{
-	for (size_t i = 0; i < LENGTH(reserved); i++)
-		if (text_equal(word, reserved[i]))
-			return true;
-	return false;
 }
 
 void verbs_print_help(const struct verb *verb)
@@ -72,7 +69,7 @@ static void fill_standard_descriptors(void)
 static int check_arguments(const struct verb *verb, const struct settings *settings,
 			   struct error *err)
 {
-	size_t operands = strstr(verb->usage, "SESSION") ? 1 : 0;
+	size_t operands = strstr(verb->usage, "SESSION") || verb->mask == VERB_IMPORT ? 1 : 0;
 	bool takes_rest = strstr(verb->usage, "...]") != NULL;
 
 	if (settings->operands.count <= operands && (takes_rest || settings->rest.count == 0))

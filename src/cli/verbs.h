@@ -11,10 +11,13 @@ struct verb {
 
 typedef int verb_function(struct invocation *call, struct error *err);
 
+struct verb_binding {
+	enum verb_mask mask;
+	verb_function *function;
+};
+
 /* NULL if word is none: it then starts a command to run. */
 const struct verb *verbs_find(const char *word);
-/* Whether word is kept for a verb of a later version, so that no script comes to depend on it. */
-bool verbs_is_reserved(const char *word);
 void verbs_print_help(const struct verb *verb);
 /* Reads the options, runs function, prints its error, and gives the exit status. */
 int verbs_invoke(const struct verb *verb, verb_function *function, char *const *args);

@@ -15,6 +15,8 @@ libephemeral_a_SOURCES += \
 	src/policy/finish.c \
 	src/policy/gitconfig.c \
 	src/policy/gitconfig.h \
+	src/policy/network.c \
+	src/policy/network.h \
 	src/policy/options.c \
 	src/policy/options.h \
 	src/policy/placeholders.c \

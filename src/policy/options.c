@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "policy/expand.h"
+#include "policy/network.h"
 #include "policy/values.h"
 
 #define EVERY_VERB (~0U)
@@ -26,7 +27,10 @@ static const struct option options[] = {
 	 .help = "exit 123 if the command changed anything"},
 	{"report", "FILE", .verbs = RUNS, SETS(PATH, report),
 	 .help = "write the changes and the exit status as JSON"},
-	{"name", "NAME", .verbs = VERB_RUN, SETS(TEXT, name), .help = "name the session"},
+	{"export", "FILE", .verbs = RUNS, SETS(TEXT, output),
+	 .help = "write the changes as an archive"},
+	{"name", "NAME", .verbs = VERB_RUN | VERB_IMPORT, SETS(TEXT, name),
+	 .help = "name the session"},
 	{"timeout", "TIME", .verbs = RUNS, .in_config = true, SETS(DURATION, timeout),
 	 .help = "end the command after TIME (90s, 30m, 2h)"},
 	{"max-procs", "N", .verbs = RUNS, .in_config = true, SETS(COUNT, max_procs),
@@ -35,6 +39,10 @@ static const struct option options[] = {
 	 .help = "end the command if it writes more than SIZE (500M, 5G)"},
 	{"no-rename-helper", .verbs = RUNS, .in_config = true, SETS(SWITCH, no_rename_helper),
 	 .help = "let renames of existing directories fail with EXDEV"},
+	{"no-watch", .verbs = RUNS, .in_config = true, SETS(SWITCH, no_watch),
+	 .help = "do not show the command what you save during the run"},
+	{"trace", .verbs = RUNS, SETS(SWITCH, trace),
+	 .help = "list the paths that the command looked for and was not shown"},
 
 	{"cow", "PATH", SHAPES_SANDBOX, .help = "show PATH writable, and review its changes"},
 	{"scratch", "PATH", SHAPES_SANDBOX, .help = "show PATH writable, and drop its changes"},
@@ -51,7 +59,12 @@ static const struct option options[] = {
 	{"profile", "NAME", SHAPES_SANDBOX, .help = "add a profile's rules"},
 	{"env", "NAME[=VALUE]", SHAPES_SANDBOX, .help = "pass a variable on, or set it"},
 	{"hostname", "NAME", SHAPES_SANDBOX, .help = "the host name inside (default: ephemeral)"},
-	{"net", "host|none", SHAPES_SANDBOX, .help = "the host's network (default), or none"},
+	{"net", "host|none|allow|public", SHAPES_SANDBOX,
+	 .help = "the host's network (default), none, listed hosts, or public ones"},
+	{"allow-host", "HOST[:PORT]", SHAPES_SANDBOX,
+	 .help = "admit a host, *.suffix or @set; implies --net allow"},
+	{"host-port", "N", SHAPES_SANDBOX, .help = "let the command reach this port of the host's"},
+	{"publish", "N", SHAPES_SANDBOX, .help = "show this port of the command's on the host"},
 
 	{"all", .verbs = VERB_LIST | VERB_STATUS | VERB_DIFF | VERB_DISCARD, SETS(SWITCH, all),
 	 .help = "leave nothing out"},
@@ -62,6 +75,10 @@ static const struct option options[] = {
 	 .help = "run CMD on a tree of the old files and one of the new"},
 	{"exit-code", .verbs = VERB_DIFF, SETS(SWITCH, exit_code),
 	 .help = "exit 1 if there are changes"},
+	{"output", "FILE", .verbs = VERB_EXPORT, SETS(TEXT, output),
+	 .help = "(or -o) the archive to write: .tar, .tar.gz, .tar.zst..., or -"},
+	{"max-size", "SIZE", .verbs = VERB_IMPORT, SETS(SIZE, max_size),
+	 .help = "refuse an archive that unpacks to more (default: 4G)"},
 
 	{"dry-run", .verbs = VERB_COMMIT | VERB_GC, SETS(SWITCH, dry_run),
 	 .help = "say what would be done, and do nothing"},
@@ -71,7 +88,7 @@ static const struct option options[] = {
 	 .value = SENSITIVE_ALLOW, .help = "also commit changes that run later on this machine"},
 	{"skip-sensitive", .verbs = COMMITS, SETS(CONSTANT, on_sensitive), .value = SENSITIVE_SKIP,
 	 .help = "commit all but those"},
-	{"on-conflict", "refuse|host|session", .verbs = COMMITS, SETS(CHOICE, on_conflict),
+	{"on-conflict", "refuse|host|session|markers", .verbs = COMMITS, SETS(CHOICE, on_conflict),
 	 .help = "which side wins where both changed a path"},
 	{"undo-age", "TIME", .verbs = COMMITS | VERB_GC, .in_config = true,
 	 SETS(DURATION, undo_age), .help = "how long a commit can be undone (default: 7d)"},
@@ -137,7 +154,7 @@ int option_check(const struct option *option, const char *value, struct error *e
 		return error_set(err, "\"%s\" is not a host name", value);
 	if (text_equal(option->name, "env") && !value_is_variable(value))
 		return error_set(err, "\"%s\" is not NAME, NAME=VALUE or PREFIX*", value);
-	return 0;
+	return network_check(option->name, value, err);
 }
 
 int option_store(const struct option *option, const char *value, struct settings *settings,

@@ -63,26 +63,6 @@ static void remember(struct policy *policy, const char *key, const char *value)
 		strings_add(&policy->remembered, line);
 }
 
-/* A flag wins, then what the session ran with before, then the config. */
-static const char *single_value(const struct selection *selection, const struct strings *remembered,
-				const char *key, const char *value)
-{
-	const char *earlier = NULL;
-
-	ARRAY_EACH(line, remembered) {
-		const char *rest = text_after(*line, key);
-
-		earlier = rest && *rest == '=' ? rest + 1 : earlier;
-	}
-	ARRAY_EACH(choice, selection) {
-		if (!text_equal(choice->setting->key, key))
-			continue;
-		value = choice->setting->value;
-		earlier = choice->rank == RANK_FLAG ? NULL : earlier;
-	}
-	return earlier ? earlier : value;
-}
-
 static void set_basic_variables(struct policy *policy)
 {
 	AUTO(mem) char *written_home = expand_home();
@@ -138,13 +118,13 @@ int policy_build(struct policy *policy, const struct settings *settings,
 	    selection_make(&selection, settings, policy->layout.workspace, policy->argv.items[0],
 			   err) < 0)
 		return -1;
-	policy->hostname = text_copy(single_value(&selection, remembered, "hostname", "ephemeral"));
-	policy->host_network =
-		strcasecmp(single_value(&selection, remembered, "net", "host"), "host") == 0;
+	policy->hostname =
+		text_copy(selection_value(&selection, remembered, "hostname", "ephemeral"));
 	ARRAY_EACH(name, &selection.profiles)
 		remember(policy, "profile", *name);
 	remember(policy, "hostname", policy->hostname);
-	remember(policy, "net", policy->host_network ? "host" : "none");
+	if (network_choose(&policy->network, &selection, remembered, &policy->remembered, err) < 0)
+		return -1;
 	build_environment(policy, &selection, remembered);
 	return files_lay_out(policy, settings, &selection, origin, err);
 }
@@ -156,6 +136,7 @@ void policy_cleanup(struct policy *policy)
 	strings_cleanup(&policy->env);
 	strings_cleanup(&policy->remembered);
 	strings_cleanup(&policy->warnings);
+	network_cleanup(&policy->network);
 	free(policy->cwd);
 	free(policy->hostname);
 	*policy = (struct policy){0};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/layout.h"
+#include "policy/network.h"
 #include "policy/settings.h"
 
 struct policy {
@@ -10,7 +11,7 @@ struct policy {
 	struct strings env; /* NAME=VALUE, complete but for EPHEMERAL_SESSION */
 	char *cwd;
 	char *hostname;
-	bool host_network;
+	struct network network;
 	/*
 	 * The KEY=VALUE settings that a resume needs besides the layout (profiles, net, hostname,
 	 * the names of variables). They are stored, so they never hold a variable's value.

@@ -118,3 +118,22 @@ void selection_cleanup(struct selection *selection)
 	setting_list_cleanup(&selection->built_in);
 	*selection = (struct selection){0};
 }
+
+const char *selection_value(const struct selection *selection, const struct strings *remembered,
+			    const char *key, const char *value)
+{
+	const char *earlier = NULL;
+
+	ARRAY_EACH(line, remembered) {
+		const char *rest = text_after(*line, key);
+
+		earlier = rest && *rest == '=' ? rest + 1 : earlier;
+	}
+	ARRAY_EACH(choice, selection) {
+		if (!text_equal(choice->setting->key, key))
+			continue;
+		value = choice->setting->value;
+		earlier = choice->rank == RANK_FLAG ? NULL : earlier;
+	}
+	return earlier ? earlier : value;
+}

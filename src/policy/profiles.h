@@ -20,3 +20,6 @@ struct selection {
 int selection_make(struct selection *selection, const struct settings *settings,
 		   const char *workspace, const char *program, struct error *err);
 void selection_cleanup(struct selection *selection);
+/* A flag wins, then what the session ran with before, then the config, then value. */
+const char *selection_value(const struct selection *selection, const struct strings *remembered,
+			    const char *key, const char *value);

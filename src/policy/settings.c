@@ -41,6 +41,8 @@ static const char *long_form(const char *word)
 {
 	if (text_equal(word, "-h"))
 		return "--help";
+	if (text_equal(word, "-o"))
+		return "--output";
 	return text_equal(word, "-q") ? "--quiet" : word;
 }
 
@@ -221,6 +223,7 @@ int settings_load(struct settings *settings, enum verb_mask verb, char *const *a
 void settings_cleanup(struct settings *settings)
 {
 	free(settings->report);
+	free(settings->output);
 	free(settings->name);
 	free(settings->workspace);
 	free(settings->state_dir);

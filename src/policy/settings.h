@@ -22,7 +22,8 @@ enum on_sensitive {
 enum on_conflict {
 	CONFLICT_REFUSE,
 	CONFLICT_TAKE_HOST,
-	CONFLICT_TAKE_SESSION
+	CONFLICT_TAKE_SESSION,
+	CONFLICT_WRITE_MARKERS
 };
 
 enum color_choice {
@@ -44,6 +45,11 @@ enum verb_mask {
 	VERB_UNDO = 1 << 8,
 	VERB_GC = 1 << 9,
 	VERB_DOCTOR = 1 << 10,
+	VERB_EXEC = 1 << 11,
+	VERB_EXPORT = 1 << 12,
+	VERB_IMPORT = 1 << 13,
+	VERB_POLICY = 1 << 14,
+	VERB_TRUST = 1 << 15,
 };
 
 /* One option that shapes the sandbox (ro, env, net, profile...), in the order given. */
@@ -65,6 +71,8 @@ struct settings {
 	enum ending ending;
 	bool fail_on_change;
 	char *report; /* absolute */
+	char *output; /* the archive of export and --export, as given; "-" is standard output */
+	uint64_t max_size; /* of an import, unpacked; 0: the default */
 	char *name;
 	char *workspace;       /* as given with --workspace, or NULL */
 	char *state_dir;       /* absolute and always set, once settings_load has run */
@@ -73,7 +81,7 @@ struct settings {
 	int64_t timeout; /* nanoseconds; 0: none */
 	bool adopt;
 	uint64_t max_procs, max_disk; /* 0: no limit */
-	bool no_rename_helper;
+	bool no_rename_helper, no_watch, trace;
 	bool quiet;
 	bool help;
 	bool throwaway; /* resume: on a layer of its own, which is discarded */

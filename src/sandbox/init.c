@@ -65,16 +65,37 @@ static int claim_namespaces(const struct launch *launch, struct error *err)
 	return launch->sandbox->host_network ? 0 : raise_loopback(err);
 }
 
+static void close_inherited(const struct launch *launch)
+{
+	const struct sandbox *sandbox = launch->sandbox;
+	int kept[2 + SANDBOX_SERVICE_LIMIT] = {launch->channel, sandbox->alive_fd};
+
+	for (size_t i = 0; i < sandbox->service_count; i++)
+		kept[2 + i] = sandbox->services[i].fd;
+	fd_close_others(kept, 2 + sandbox->service_count);
+}
+
+static int start_services(const struct sandbox *sandbox, struct error *err)
+{
+	for (size_t i = 0; i < sandbox->service_count; i++) {
+		const struct sandbox_service *service = &sandbox->services[i];
+
+		if (service->start(service->fd, service->context, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int set_up(struct init *init, const struct launch *launch, struct error *err)
 {
 	mode_t mask = umask(022);
 
 	if (claim_namespaces(launch, err) < 0 || streams_take(launch, err) < 0)
 		return -1;
-	fd_close_others((int[]){launch->channel, launch->sandbox->alive_fd}, 2);
+	close_inherited(launch);
 	if (limits_prepare(&init->limits, err) < 0 ||
 	    root_enter(launch->sandbox, &init->limits.storage, err) < 0 ||
-	    limits_impose(&init->limits, err) < 0)
+	    start_services(launch->sandbox, err) < 0 || limits_impose(&init->limits, err) < 0)
 		return -1;
 	umask(mask);
 	/* Before the terminal goes raw, since the launcher prints a line. */

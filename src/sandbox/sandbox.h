@@ -15,6 +15,19 @@ struct sandbox_layer {
 	bool without_host;
 };
 
+/* Something outside that needs a step taken inside. */
+struct sandbox_service {
+	int fd; /* init keeps it open, and the command never gets it */
+	/* Called in init, with its capabilities, once the root stands and before the command
+	 * starts. */
+	int (*start)(int fd, const void *context, struct error *err);
+	const void *context;
+};
+
+enum {
+	SANDBOX_SERVICE_LIMIT = 4
+};
+
 struct sandbox {
 	const struct layout *layout;
 	const struct sandbox_layer *layers; /* one for each of the layout's */
@@ -23,6 +36,8 @@ struct sandbox {
 	const char *cwd;
 	const char *hostname;
 	bool host_network;
+	const struct sandbox_service *services;
+	size_t service_count;
 	bool rename_helper;
 	/* Called with an errno if the command has to run without the helper. */
 	void (*on_no_rename_helper)(int code);

@@ -212,7 +212,7 @@ TEST(a_resume_adds_layers_and_changes_none)
 	assert_false(strings_contain(&policy.remembered, "env=KEY=secret"));
 	assert_int_equal(resume(WORDS("--cow", "~/notes")), 0);
 	assert_int_equal(rule_at("notes")->layer, earlier.layout.layers.count);
-	assert_false(policy.host_network);
+	assert_int_equal(policy.network.mode, NETWORK_NONE);
 	assert_int_equal(resume(WORDS("--cow", ".")), 0);
 	assert_int_equal(resume(WORDS("--scratch", "build")), -1);
 	assert_int_equal(resume(WORDS("--live")), -1);

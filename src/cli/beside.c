@@ -1,0 +1,28 @@
+#include "cli/beside.h"
+
+#include "changes/observer.h"
+#include "cli/network.h"
+#include "commit/keepsake.h"
+
+int beside_start(struct beside *beside, const struct launch *launch, bool is_reviewed, int alive,
+		 struct error *err)
+{
+	const struct session *session = &launch->call->session;
+
+	if ((is_reviewed && companion_start(&beside->observer, observer_work, session, session->fd,
+					    alive, err) < 0) ||
+	    (login_is_used(session) &&
+	     companion_start(&beside->logins, login_work, session, session->fd, alive, err) < 0))
+		return -1;
+	return network_start(beside, launch, alive, err);
+}
+
+void beside_cleanup(struct beside *beside)
+{
+	for (size_t i = 0; i < beside->service_count; i++)
+		fd_cleanup(&beside->services[i].fd);
+	companion_cleanup(&beside->proxy);
+	companion_cleanup(&beside->logins);
+	companion_cleanup(&beside->observer);
+	strings_cleanup(&beside->env);
+}

@@ -1,0 +1,22 @@
+/* What works outside while a command runs. */
+#pragma once
+
+#include "base/companion.h"
+#include "cli/launch.h"
+#include "sandbox/sandbox.h"
+
+struct beside {
+	struct companion observer, logins, proxy;
+	struct sandbox_service services[SANDBOX_SERVICE_LIMIT]; /* their descriptors are ours */
+	size_t service_count;
+	struct strings env; /* NAME=VALUE; these replace the policy's */
+};
+
+#define BESIDE_INIT                                                                                \
+	((struct beside){                                                                          \
+		.observer = COMPANION_INIT, .logins = COMPANION_INIT, .proxy = COMPANION_INIT})
+
+int beside_start(struct beside *beside, const struct launch *launch, bool is_reviewed, int alive,
+		 struct error *err);
+/* Returns when they have all stopped. */
+void beside_cleanup(struct beside *beside);

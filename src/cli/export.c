@@ -1,0 +1,7 @@
+/* ephemeral export */
+#include "cli/cli.h"
+
+int verb_export(struct invocation *call, struct error *err)
+{
+	return error_set(err, "this version has no verb '%s'", call->verb);
+}

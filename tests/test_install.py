@@ -10,12 +10,15 @@ SLOW = {"timeout": 900}
 MANUAL = SOURCE / "docs/ephemeral.1"
 GENERATED = shutil.ignore_patterns(
     ".git", ".build", "*.o", "*.a", ".deps", ".dirstamp", "autom4te.cache", "build-aux",
-    "config.*", "configure", "Makefile", "Makefile.in", "ephemeral", "ephemeral-verbs")
+    "config.*", "configure", "Makefile", "Makefile.in")
 
 
 @pytest.fixture
 def sources(project):
-    return shutil.copytree(SOURCE, project.root / "sources", ignore=GENERATED)
+    copy = shutil.copytree(SOURCE, project.root / "sources", ignore=GENERATED)
+    for program in copy.glob("ephemeral*"):
+        program.unlink()
+    return copy
 
 
 def assert_works(project, program):

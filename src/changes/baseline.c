@@ -139,6 +139,14 @@ static int hash_entry(int dir, const char *name, uint32_t mode, uint8_t sum[HASH
 	return 0;
 }
 
+void base_hash_bytes(const void *data, size_t size, uint8_t sum[HASH_SIZE])
+{
+	struct hash hash = hash_begin();
+
+	hash_add(&hash, data, size);
+	hash_end(&hash, sum);
+}
+
 void base_add_hash(struct base *base, int dir, const char *name)
 {
 	struct entry after;

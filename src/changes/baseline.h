@@ -49,6 +49,8 @@ void baseline_cleanup(struct baseline *baseline);
 
 void base_put(struct bytes *out, const struct base *base);
 struct base base_get(struct table *table);
+/* The hash of a file whose content and attributes are data. */
+void base_hash_bytes(const void *data, size_t size, uint8_t sum[HASH_SIZE]);
 /* Hashes name in dir (dir itself if name is ""), unless it is no longer what base->entry says. */
 void base_add_hash(struct base *base, int dir, const char *name);
 /* Whether name in dir, which entry describes, has the base's type, mode, content and attributes. */

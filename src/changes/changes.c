@@ -55,54 +55,6 @@ void changes_sort(struct changes *changes)
 	mem_sort(changes->items, changes->count, sizeof(struct change), compare_changes);
 }
 
-/* No file of the session's can change without its ctime changing; the host's count in a conflict.
- */
-static void add_to_digest(struct bytes *text, const struct change *change)
-{
-	bool is_dir = S_ISDIR(change->upper.mode);
-
-	if (change->is_pack)
-		return; /* it is made anew after each run, and the refs say all that it holds */
-	table_put_text(text, change->path);
-	table_put_number(text, change->kind | change->conflict << 8 | change->attrs_differ << 16);
-	table_put_entry(text, is_dir && !change->attrs_differ
-				      ? &(struct entry){.mode = change->upper.mode}
-				      : &change->upper);
-	if (change->conflict && !S_ISDIR(change->host.mode) && change->git != GIT_INDEX)
-		table_put_entry(text, &change->host);
-	if (change->move) {
-		table_put_text(text, change->move->old);
-		table_put_text(text, change->move->new);
-	}
-}
-
-static void take_digest(struct changes *changes)
-{
-	AUTO(bytes) struct bytes text = {0};
-	struct hash hash = hash_begin();
-
-	ARRAY_EACH(change, changes) {
-		bytes_truncate(&text, 0);
-		add_to_digest(&text, change);
-		hash_add(&hash, text.data, text.size);
-	}
-	hash_end_text(&hash, changes->digest);
-}
-
-int changes_read(struct changes *changes, const struct session *session, struct error *err)
-{
-	if (changes_begin(changes, session, err) < 0 || walk_layers(changes, err) < 0)
-		return -1;
-	baseline_cleanup(&changes->state->baseline);
-	observed_cleanup(&changes->state->observed);
-	if (unit_add_changes(changes, err) < 0)
-		return -1;
-	sensitive_classify(changes);
-	ignored_classify(changes);
-	take_digest(changes);
-	return 0;
-}
-
 void change_release(struct change *change)
 {
 	if (change->move)

@@ -29,6 +29,7 @@ libephemeral_a_SOURCES += \
 	src/changes/plain.c \
 	src/changes/reach.c \
 	src/changes/reach.h \
+	src/changes/read.c \
 	src/changes/reverts.c \
 	src/changes/sensitive.c \
 	src/changes/settle.c \
@@ -36,6 +37,8 @@ libephemeral_a_SOURCES += \
 	src/changes/standin.c \
 	src/changes/standin.h \
 	src/changes/state.h \
+	src/changes/texts.c \
+	src/changes/texts.h \
 	src/changes/unit.c \
 	src/changes/unit.h \
 	src/changes/walk.c \

@@ -38,8 +38,6 @@ enum purpose {
 int pick_session(struct invocation *call, enum purpose purpose, struct error *err);
 /* Takes the lock of the open session, which must be kept, and reads its record again. */
 int pick_lock(struct invocation *call, struct error *err);
-/* Reads call->changes (anew, if they were read before) and selects the PATH arguments. */
-int pick_changes(struct invocation *call, struct error *err);
 
 /* Only finds the session and opens its directory; its record may be damaged. */
 int pick_directory(struct invocation *call, enum purpose purpose, struct error *err);

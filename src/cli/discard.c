@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/scan.h"
 #include "commit/expire.h"
 #include "policy/policy.h"
 #include "review/heading.h"
@@ -15,7 +15,7 @@ static void describe_for_hooks(struct invocation *call, struct bytes *status)
 	struct session *session = &call->session;
 	enum session_state actual = session->state;
 	struct error ignored;
-	bool is_read = session_is_held(session) ? false : pick_changes(call, &ignored) == 0;
+	bool is_read = session_is_held(session) ? false : scan_quietly(call, &ignored) == 0;
 
 	session->state = SESSION_DISCARDED;
 	if (!is_read || json_describe(&call->changes, false, status, &ignored) < 0) {
@@ -91,7 +91,7 @@ int verb_discard(struct invocation *call, struct error *err)
 	if (call->settings.all)
 		return discard_all(call, err);
 	if (call->settings.rest.count > 0) {
-		if (pick_session(call, FOR_WRITING, err) < 0 || pick_changes(call, err) < 0)
+		if (pick_session(call, FOR_WRITING, err) < 0 || scan_quietly(call, err) < 0)
 			return -1;
 		return discard_selected(&call->changes, err);
 	}

@@ -185,16 +185,3 @@ void pick_paths(const struct invocation *call, struct strings *paths)
 			strings_take(paths, path_join(real_parent, path_name(path)));
 	}
 }
-
-int pick_changes(struct invocation *call, struct error *err)
-{
-	AUTO(strings) struct strings paths = {0};
-
-	if (strings_contain(&call->settings.rest, ""))
-		return error_set(err, "a path is empty");
-	changes_cleanup(&call->changes);
-	if (changes_read(&call->changes, &call->session, err) < 0)
-		return -1;
-	pick_paths(call, &paths);
-	return paths.count > 0 ? changes_select(&call->changes, &paths, err) : 0;
-}

@@ -53,9 +53,22 @@ static void ticker_cleanup(struct ticker *ticker)
 		process_wait(ticker->pid);
 }
 
+int scan_quietly(struct invocation *call, struct error *err)
+{
+	AUTO(strings) struct strings paths = {0};
+
+	if (strings_contain(&call->settings.rest, ""))
+		return error_set(err, "a path is empty");
+	changes_cleanup(&call->changes);
+	if (changes_read(&call->changes, &call->session, err) < 0)
+		return -1;
+	pick_paths(call, &paths);
+	return paths.count > 0 ? changes_select(&call->changes, &paths, err) : 0;
+}
+
 int scan_changes(struct invocation *call, struct error *err)
 {
 	AUTO(ticker) struct ticker ticker = ticker_start("reading the changes");
 
-	return pick_changes(call, err);
+	return scan_quietly(call, err);
 }

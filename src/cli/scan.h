@@ -3,5 +3,7 @@
 
 #include "cli/cli.h"
 
-/* Like pick_changes. The line of progress is cleared again when it returns. */
+/* Reads call->changes (anew, if they were read before) and selects the PATH arguments. */
+int scan_quietly(struct invocation *call, struct error *err);
+/* The same with a line of progress, which is cleared again when it returns. */
 int scan_changes(struct invocation *call, struct error *err);

@@ -3,6 +3,8 @@ libephemeral_a_SOURCES += \
 	src/git/host.h \
 	src/git/index.c \
 	src/git/index.h \
+	src/git/libgit.c \
+	src/git/libgit.h \
 	src/git/objects.c \
 	src/git/objects.h \
 	src/git/pin.c \

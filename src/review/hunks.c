@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "review/libgit.h"
+#include "git/libgit.h"
 
 /* Walks forward through a text. */
 struct reader {

@@ -28,8 +28,6 @@ libephemeral_a_SOURCES += \
 	src/review/hunks.h \
 	src/review/json.c \
 	src/review/json.h \
-	src/review/libgit.c \
-	src/review/libgit.h \
 	src/review/moves.c \
 	src/review/notices.c \
 	src/review/notices.h \

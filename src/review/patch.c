@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "base/path.h"
-#include "review/libgit.h"
+#include "git/libgit.h"
 
 enum {
 	CONFIG_LIMIT = 1 << 20,

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "git/libgit.h"
 #include "review/comparison.h"
-#include "review/libgit.h"
 #include "review/renames.h"
 
 #include <git2/sys/hashsig.h>

@@ -1,4 +1,4 @@
-/* libgit2, which the review uses on buffers only: it never opens a repository. */
+/* libgit2, which is used on buffers only: it never opens a repository. */
 #pragma once
 
 #include <git2.h>

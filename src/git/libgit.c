@@ -1,4 +1,4 @@
-#include "review/libgit.h"
+#include "git/libgit.h"
 
 void libgit_start(void)
 {

@@ -25,7 +25,6 @@ ephemeral_SOURCES = \
 	src/cli/network.h \
 	src/cli/policy.c \
 	src/cli/run.c \
-	src/cli/trust.c \
 	src/cli/warn.c \
 	src/cli/warn.h
 ephemeral_LDADD = $(CORE_LIBS)
@@ -44,5 +43,6 @@ ephemeral_verbs_SOURCES = $(verb_files) \
 	src/cli/prompt.c \
 	src/cli/trial.c \
 	src/cli/trial.h \
+	src/cli/trust.c \
 	src/cli/undo.c
 ephemeral_verbs_LDADD = $(VERB_LIBS)

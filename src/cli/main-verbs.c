@@ -11,7 +11,7 @@ static const struct verb_binding functions[] = {
 	{VERB_LIST, verb_list},	    {VERB_STATUS, verb_status}, {VERB_DIFF, verb_diff},
 	{VERB_REVIEW, verb_review}, {VERB_COMMIT, verb_commit}, {VERB_DISCARD, verb_discard},
 	{VERB_UNDO, verb_undo},	    {VERB_GC, verb_gc},		{VERB_DOCTOR, verb_doctor},
-	{VERB_EXPORT, verb_export}, {VERB_IMPORT, verb_import},
+	{VERB_EXPORT, verb_export}, {VERB_IMPORT, verb_import}, {VERB_TRUST, verb_trust},
 };
 
 /* The launcher's words are "finish SESSION VERB ARGS...", the last two as the user gave them. */

@@ -4,8 +4,10 @@
 #include "cli/verbs.h"
 
 static const struct verb_binding functions[] = {
-	{VERB_RUN, verb_run},	    {VERB_RESUME, verb_resume}, {VERB_EXEC, verb_exec},
-	{VERB_POLICY, verb_policy}, {VERB_TRUST, verb_trust},
+	{VERB_RUN, verb_run},
+	{VERB_RESUME, verb_resume},
+	{VERB_EXEC, verb_exec},
+	{VERB_POLICY, verb_policy},
 };
 
 static int fail(const struct error *err)

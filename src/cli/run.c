@@ -28,7 +28,7 @@ int verb_run(struct invocation *call, struct error *err)
 
 	if ((settings->name && session_check_name(settings->name, err) < 0) ||
 	    check_report(settings, err) < 0 || launch_open_store(call, true, err) < 0 ||
-	    policy_build(&policy, settings, NULL, err) < 0 ||
+	    policy_build(&policy, &call->settings, NULL, err) < 0 ||
 	    launch_create_session(call, &policy, settings->name, err) < 0)
 		return -1;
 	return launch_run(&(struct launch){call, &policy, false, NULL}, err);

@@ -1,0 +1,99 @@
+"""The rows about what follows a run: status, diff, commit and discard."""
+import json
+from typing import Iterator
+
+from .measure import compare, duration, line, medians, require
+from .scene import CREATE, EDIT, EPHEMERAL, Scene, Scenes, python
+
+MANY = 20_000
+
+
+def edited_both_ways(scenes: Scenes, count: int) -> tuple[Scene, Scene]:
+    """The same edits to a workspace of as many files: in a kept session, and made directly."""
+    scene, direct = scenes.shared(count), scenes.new(count)
+    direct.output(*python(EDIT, count))
+    scene.keep(*python(EDIT, count))
+    listed = json.loads(scene.output(EPHEMERAL, "status", "--json"))["changes"]
+    require(len(listed) == direct.edited() == count, "the two do not have the same changes")
+    return scene, direct
+
+
+def status(scenes: Scenes) -> Iterator[str]:
+    scene, direct = edited_both_ways(scenes, MANY)
+    ours, theirs = medians(15, lambda: scene.seconds(EPHEMERAL, "status", "--json"),
+                           lambda: direct.seconds("git", "status", "--porcelain", "-uall"))
+    yield compare("`status --json` of 20,000 edits", ours, "`git status --porcelain -uall`",
+                  theirs, 2)
+    scene.discard()
+    scene.rest()
+
+
+def diff(scenes: Scenes) -> Iterator[str]:
+    scene, direct = edited_both_ways(scenes, 1000)
+    require(scene.output(EPHEMERAL, "diff") == direct.output("git", "diff", "--full-index"),
+            "the two patches differ")
+    ours, theirs = medians(31, lambda: scene.seconds(EPHEMERAL, "diff"),
+                           lambda: direct.seconds("git", "diff"))
+    yield compare("`diff` of 1,000 edits", ours, "`git diff`", theirs, 1.5)
+    scene.discard()
+
+
+def commit(scenes: Scenes) -> Iterator[str]:
+    """Each round has a workspace of its own, so that none works among the deletions of the last."""
+    def by_commit() -> float:
+        scene = scenes.new(MANY)
+        scene.keep(*python(EDIT, MANY))
+        seconds = scene.seconds(EPHEMERAL, "commit")
+        require(scene.edited() == MANY, "the commit did not write every file")
+        return seconds
+
+    def by_rsync() -> float:
+        scene = scenes.new(MANY)
+        seconds = scene.seconds("sh", "-ec", 'rsync -a "$0" .; sync', source.workspace / "src")
+        require(scene.edited() == MANY, "rsync did not write every file")
+        scene.rest()
+        return seconds
+
+    source = scenes.new(MANY)
+    source.output(*python(EDIT, MANY))
+    ours, theirs = medians(3, by_commit, by_rsync)
+    yield compare("`commit` of 20,000 edits", ours, "`rsync -a`, then `sync`", theirs, 0.3)
+
+
+def discard(scenes: Scenes) -> Iterator[str]:
+    rounds = 3
+    kept, direct = ([scenes.new() for _ in range(rounds)] for _ in range(2))
+    for one, other in zip(kept, direct):
+        other.output(*python(CREATE, MANY))
+        one.keep(*python(CREATE, MANY))
+    last = kept[-1]
+    ours, theirs = medians(rounds, lambda: kept.pop().seconds(EPHEMERAL, "discard"),
+                           lambda: direct.pop().seconds("rm", "-rf", "src"))
+    require(not any(last.home.rglob("*.c")), "the discard left files")
+    yield compare("`discard` of 20,000 files", ours, "`rm -rf`", theirs, 1)
+    last.rest()
+
+
+def few_changes(scenes: Scenes) -> Iterator[str]:
+    large, small = scenes.shared(200_000), scenes.shared(100)
+
+    def commit_and_undo(scene: Scene) -> float:
+        scene.sync()
+        seconds = scene.seconds(EPHEMERAL, "commit")
+        scene.seconds(EPHEMERAL, "undo")
+        return seconds
+
+    def show(scene: Scene) -> float:
+        return scene.seconds(EPHEMERAL, "status")
+
+    for scene in (large, small):
+        scene.keep(*python(EDIT, 10))
+    for verb, timed in (("status", show), ("commit", commit_and_undo)):
+        ours, theirs, index = medians(15, lambda: timed(large), lambda: timed(small),
+                                      lambda: large.seconds("git", "ls-files", ".gitignore"))
+        yield line(f"`{verb}` of 10 edits in 200,000 files", duration(ours), "in 100 files",
+                   duration(theirs), ours / theirs,
+                   target=f"at most 1.5x, plus {duration(index)} to read the index",
+                   holds=ours <= 1.5 * theirs + index)
+    for scene in (large, small):
+        scene.discard()

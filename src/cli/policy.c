@@ -1,7 +1,143 @@
 /* ephemeral policy */
+#include "policy/policy.h"
+
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/path.h"
 #include "cli/cli.h"
+#include "cli/state.h"
+#include "policy/options.h"
+
+enum {
+	SUBJECT_WIDTH = 40
+};
+
+static char *shown(const struct policy *policy, const char *text)
+{
+	const char *rest = path_below(text, policy->layout.home);
+	AUTO(mem) char *brief = rest ? path_join("~", rest) : text_copy(text);
+
+	return escape_text(brief);
+}
+
+static void print_row(const struct policy *policy, const char *key, const char *subject,
+		      const char *origin)
+{
+	AUTO(mem) char *safe_subject = shown(policy, subject);
+	AUTO(mem) char *safe_origin = shown(policy, origin);
+
+	printf("  %-10s  %-*s  %s\n", key, SUBJECT_WIDTH, safe_subject, safe_origin);
+}
+
+/* The last of list for key, and for value unless that is NULL. */
+static const char *origin_of(const struct setting_list *list, const char *key, const char *value,
+			     const char *otherwise)
+{
+	for (size_t i = list->count; i-- > 0;)
+		if (text_equal(list->items[i].key, key) &&
+		    (!value || text_equal(list->items[i].value, value)))
+			return list->items[i].origin;
+	return otherwise;
+}
+
+static void print_rules(const struct policy *policy)
+{
+	static const char *const remarks[RULE_TYPE_COUNT] = {[RULE_ABSENT] = " (absent)",
+							     [RULE_DIR] = "",
+							     [RULE_FILE] = "",
+							     [RULE_LINK] = " (link)"};
+
+	puts("Files");
+	ARRAY_EACH(rule, &policy->layout.rules) {
+		const char *key = access_names[rule->access];
+		AUTO(mem)
+		char *origin = text_format("%s%s", origin_of(&policy->origins, key, rule->path, ""),
+					   remarks[rule->type]);
+
+		print_row(policy, key, rule->path, origin);
+	}
+	ARRAY_EACH(history, &policy->layout.histories) {
+		AUTO(mem) char *pattern = path_join(history->dir, history->pattern);
+
+		print_row(policy, "history", pattern,
+			  origin_of(&policy->origins, "history", pattern, ""));
+	}
+}
+
+static void print_variables(const struct policy *policy)
+{
+	AUTO(strings) struct strings names = {0};
+
+	ARRAY_EACH(variable, &policy->env)
+		strings_take(&names, text_copy_n(*variable, strcspn(*variable, "=")));
+	strings_add(&names, "EPHEMERAL_SESSION");
+	strings_sort(&names);
+	puts("Variables");
+	ARRAY_EACH(name, &names)
+		print_row(policy, "env", *name,
+			  origin_of(&policy->origins, "env", *name, "ephemeral"));
+}
+
+static void print_each(const struct policy *policy, const char *key)
+{
+	ARRAY_EACH(setting, &policy->origins)
+		if (text_equal(setting->key, key))
+			print_row(policy, key, setting->value, setting->origin);
+}
+
+/* What a session would remember is what was chosen in the end. */
+static void print_chosen(const struct policy *policy, const char *key, const char *otherwise)
+{
+	AUTO(mem) char *prefix = text_format("%s=", key);
+
+	ARRAY_EACH(line, &policy->remembered) {
+		const char *value = text_after(*line, prefix);
+
+		if (value)
+			print_row(policy, key, value,
+				  origin_of(&policy->origins, key, value,
+					    text_equal(value, "default") ? "default" : otherwise));
+	}
+}
+
+static void print_network(const struct policy *policy)
+{
+	bool is_shared = policy->network.mode == NETWORK_HOST;
+
+	puts("Network");
+	print_chosen(policy, "net",
+		     is_shared ? "default" : origin_of(&policy->origins, "allow-host", NULL, ""));
+	if (!is_shared && policy->network.mode != NETWORK_NONE)
+		print_each(policy, "allow-host");
+	print_each(policy, "host-port");
+	print_each(policy, "publish");
+}
+
+static void print_run(const struct policy *policy, const struct settings *settings)
+{
+	puts("Run");
+	print_chosen(policy, "profile", "the command's name");
+	print_chosen(policy, "hostname", "default");
+	ARRAY_EACH(setting, &settings->stored)
+		if (option_find(setting->key)->in_project &&
+		    origin_of(&settings->stored, setting->key, NULL, NULL) == setting->origin)
+			print_row(policy, setting->key, setting->value ? setting->value : "true",
+				  setting->origin);
+}
 
 int verb_policy(struct invocation *call, struct error *err)
 {
-	return error_set(err, "this version has no verb '%s'", call->verb);
+	AUTO(policy) struct policy policy = {0};
+	AUTO(strings) struct strings notes = {0};
+
+	if (state_locate(&call->settings, STATE_TO_READ, &notes, err) < 0 ||
+	    policy_build(&policy, &call->settings, NULL, err) < 0)
+		return -1;
+	print_rules(&policy);
+	print_variables(&policy);
+	print_network(&policy);
+	print_run(&policy, &call->settings);
+	say_all(&policy.warnings);
+	return 0;
 }

@@ -10,13 +10,13 @@
 #include <ini.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/fs.h"
 #include "base/path.h"
 #include "policy/expand.h"
+#include "policy/lines.h"
 #include "policy/options.h"
-
-#define BLANKS " \t"
 
 enum {
 	CONF_LIMIT = 1 << 20
@@ -24,9 +24,7 @@ enum {
 
 struct parser {
 	const char *file;
-	const char *next, *end;
-	unsigned number;
-	struct bytes line;
+	struct lines lines;
 	char *profile, *workspace;
 	struct setting_list *list;
 	struct error *err;
@@ -35,7 +33,7 @@ struct parser {
 
 static void parser_cleanup(struct parser *parser)
 {
-	bytes_cleanup(&parser->line);
+	lines_cleanup(&parser->lines);
 	free(parser->profile);
 	free(parser->workspace);
 }
@@ -134,7 +132,7 @@ static const struct option *find_key(const char *written, struct error *err)
 static int add_setting(struct parser *parser, const char *name)
 {
 	const struct option *option = find_key(name, parser->err);
-	const char *separator = strpbrk(bytes_text(&parser->line), "=:");
+	const char *separator = strpbrk(bytes_text(&parser->lines.line), "=:");
 
 	if (!option)
 		return -1;
@@ -151,7 +149,7 @@ static int add_setting(struct parser *parser, const char *name)
 	*ARRAY_PUSH(parser->list) = (struct setting){
 		.key = option->name,
 		.value = text_copy(value),
-		.origin = text_format("%s:%u", parser->file, parser->number),
+		.origin = text_format("%s:%u", parser->file, parser->lines.number),
 		.profile = text_copy_optional(parser->profile),
 		.workspace = text_copy_optional(parser->workspace),
 	};
@@ -168,49 +166,19 @@ static int on_key(void *context, const char *section, const char *name, const ch
 	return !parser->failed;
 }
 
-/* Text copied from a web page has no-break spaces. Inside a value they may be meant. */
-static void plain_blanks_before_value(char *line)
-{
-	for (bool in_key = true; *line; line++) {
-		if (text_after(line, "\xc2\xa0"))
-			line[0] = line[1] = ' ';
-		if (!in_key && !strchr(BLANKS, *line))
-			return;
-		in_key = in_key && !strchr("=:[", *line);
-	}
-}
-
-/* A line ends with LF, CRLF or CR. Each file of a concatenation may bring its byte order mark. */
-static void advance(struct parser *parser)
-{
-	const char *start = parser->next, *at = start;
-
-	while (at < parser->end && *at != '\n' && *at != '\r')
-		at++;
-	parser->next = at + (at < parser->end);
-	if (parser->next < parser->end && at[0] == '\r' && at[1] == '\n')
-		parser->next++;
-	if (at - start >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0)
-		start += 3;
-	bytes_truncate(&parser->line, 0);
-	bytes_add(&parser->line, start, (size_t)(at - start));
-	plain_blanks_before_value(parser->line.data);
-	parser->number++;
-}
-
 static char *next_line(char *buffer, int size, void *context)
 {
 	struct parser *parser = context;
+	int found = parser->failed ? 0 : lines_next(&parser->lines, parser->err);
 
-	if (parser->failed || parser->next == parser->end)
+	parser->failed |= found < 0;
+	if (found <= 0)
 		return NULL;
-	advance(parser);
+	lines_plain_blanks(&parser->lines, "=:[");
 
-	const char *whole = bytes_text(&parser->line), *line = whole + strspn(whole, BLANKS);
+	const char *whole = bytes_text(&parser->lines.line), *line = whole + strspn(whole, BLANKS);
 
-	if (strlen(whole) != parser->line.size)
-		parser->failed = error_set(parser->err, "this is not UTF-8 text; save it as such");
-	else if (*line == '[')
+	if (*line == '[')
 		parser->failed = open_section(parser, line) < 0;
 	snprintf(buffer, (size_t)size, "%.*s\n", size - 3, *line == '[' ? "" : line);
 	return parser->failed ? NULL : buffer;
@@ -221,12 +189,12 @@ int conf_parse(const char *file, const char *text, size_t size, struct setting_l
 {
 	AUTO(parser)
 	struct parser parser = {
-		.file = file, .next = text, .end = text + size, .list = list, .err = err};
+		.file = file, .lines = LINES_OF(text, size), .list = list, .err = err};
 	int bad_line = ini_parse_stream(next_line, &parser, on_key, &parser);
 
-	if (bad_line != 0 && (!parser.failed || (unsigned)bad_line < parser.number))
+	if (bad_line != 0 && (!parser.failed || (unsigned)bad_line < parser.lines.number))
 		return error_set(err, "%s:%d: expected KEY = VALUE", file, bad_line);
-	return parser.failed ? error_prefix(err, "%s:%u", file, parser.number) : 0;
+	return parser.failed ? error_prefix(err, "%s:%u", file, parser.lines.number) : 0;
 }
 
 int conf_read(const char *path, struct setting_list *list, struct error *err)
@@ -235,7 +203,9 @@ int conf_read(const char *path, struct setting_list *list, struct error *err)
 	AUTO(bytes) struct bytes text = {0};
 
 	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
-		return 0;
+		return readlink(path, &(char){0}, 1) < 0
+			       ? 0
+			       : error_set(err, "%s is a link that leads nowhere", path);
 	if (fd < 0 || fd_read_all(fd, CONF_LIMIT, &text) < 0)
 		return error_errno(err, "cannot read %s", path);
 	return conf_parse(path, bytes_text(&text), text.size, list, err);
@@ -245,6 +215,8 @@ bool conf_fits_workspace(const struct setting *setting, const char *workspace)
 {
 	if (!setting->workspace || !workspace)
 		return !setting->workspace;
+	if (text_equal(setting->workspace, workspace))
+		return true;
 
 	AUTO(mem) char *home = expand_home();
 	AUTO(mem) char *written = expand_tilde(home, setting->workspace);
@@ -252,6 +224,19 @@ bool conf_fits_workspace(const struct setting *setting, const char *workspace)
 	AUTO(mem) char *real = fs_real_path(absolute);
 
 	return path_below(workspace, real);
+}
+
+void setting_list_add(struct setting_list *list, const char *key, const char *value,
+		      const char *origin)
+{
+	*ARRAY_PUSH(list) = (struct setting){
+		.key = key, .value = text_copy_optional(value), .origin = text_copy(origin)};
+}
+
+void setting_list_move(struct setting_list *list, struct setting *setting)
+{
+	*ARRAY_PUSH(list) = *setting;
+	*setting = (struct setting){0};
 }
 
 void setting_list_cleanup(struct setting_list *list)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/layout.h"
 #include "policy/resolve.h"
+#include "policy/settings.h"
 
 /* Of two rules for one path, the higher rank stays. */
 enum rank {
@@ -39,6 +40,7 @@ struct draft {
 	struct layout *layout;	     /* has the workspace and the home; gets the rest at the end */
 	const struct layout *stored; /* on a resume */
 	struct strings *warnings;
+	struct setting_list *origins; /* gets each rule at the end; may be NULL */
 };
 
 bool access_is_layered(enum access access);

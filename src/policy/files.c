@@ -4,6 +4,7 @@
 
 #include "base/fs.h"
 #include "base/path.h"
+#include "policy/conf.h"
 #include "policy/derive.h"
 #include "policy/environment.h"
 #include "policy/expand.h"
@@ -97,9 +98,15 @@ static int add_history_at(struct files *files, const struct choice *choice, cons
 	    draft_add(&files->draft, &wish, err) < 0)
 		return -1;
 	item = draft_rule_for(&files->draft, real);
-	if (item && access_is_layered(item->rule.access))
-		record_history(files->layout, *pattern ? real : parent,
-			       *pattern ? pattern : path_name(real));
+	if (!item || !access_is_layered(item->rule.access))
+		return 0;
+	record_history(files->layout, *pattern ? real : parent,
+		       *pattern ? pattern : path_name(real));
+
+	AUTO(mem) char *whole = path_join(real, pattern);
+
+	if (files->draft.origins)
+		setting_list_add(files->draft.origins, "history", whole, wish.origin);
 	return 0;
 }
 
@@ -276,12 +283,14 @@ static void restore(struct files *files, const struct policy_origin *origin)
 }
 
 int files_lay_out(struct policy *policy, const struct settings *settings,
-		  const struct selection *selection, const struct policy_origin *origin,
-		  struct error *err)
+		  const struct selection *selection, const struct strings *env,
+		  const struct policy_origin *origin, struct error *err)
 {
 	struct layout *layout = &policy->layout;
 	AUTO(files)
-	struct files files = {.draft = {.layout = layout, .warnings = &policy->warnings},
+	struct files files = {.draft = {.layout = layout,
+					.warnings = &policy->warnings,
+					.origins = policy->explains ? &policy->origins : NULL},
 			      .layout = layout,
 			      .selection = selection};
 	AUTO(mem) char *written_home = origin ? NULL : expand_home();
@@ -298,8 +307,8 @@ int files_lay_out(struct policy *policy, const struct settings *settings,
 	    add_workspace(&files, err) < 0 || add_rules(&files, false, err) < 0 ||
 	    add_histories(&files, err) < 0)
 		return -1;
-	add_git_references(&files, &policy->env);
-	derive_rules(&files.draft, environment_get(&policy->env, "PATH"), policy->argv.items[0],
+	add_git_references(&files, env);
+	derive_rules(&files.draft, environment_get(env, "PATH"), policy->argv.items[0],
 		     policy->cwd);
 	remember_binding_rules(&files.draft, &policy->remembered);
 	if (draft_finish(&files.draft, err) < 0)

@@ -4,7 +4,7 @@
 #include "policy/policy.h"
 #include "policy/profiles.h"
 
-/* Needs policy's workspace, home, cwd, argv and env. origin is as for policy_build. */
+/* Needs policy's workspace, home, cwd and argv. origin is as for policy_build. */
 int files_lay_out(struct policy *policy, const struct settings *settings,
-		  const struct selection *selection, const struct policy_origin *origin,
-		  struct error *err);
+		  const struct selection *selection, const struct strings *env,
+		  const struct policy_origin *origin, struct error *err);

@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/mounts.h"
 #include "base/path.h"
+#include "policy/conf.h"
 #include "policy/draft.h"
 
 static bool is_new(const struct draft_rule *item)
@@ -189,8 +190,12 @@ int draft_finish(struct draft *draft, struct error *err)
 		if (is_new(item) &&
 		    (access_is_layered(item->rule.access) || item->rule.access == ACCESS_PRIVATE))
 			item->rule.layer = layer_for(draft, item, &mounts);
-	ARRAY_EACH(item, draft)
+	ARRAY_EACH(item, draft) {
 		*ARRAY_PUSH(&draft->layout->rules) = item->rule;
+		if (draft->origins)
+			setting_list_add(draft->origins, access_names[item->rule.access],
+					 item->rule.path, item->origin);
+	}
 	draft->count = 0;
 	return 0;
 }

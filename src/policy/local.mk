@@ -6,6 +6,8 @@ libephemeral_a_SOURCES += \
 	src/policy/derive.h \
 	src/policy/draft.c \
 	src/policy/draft.h \
+	src/policy/envfile.c \
+	src/policy/envfile.h \
 	src/policy/environment.c \
 	src/policy/environment.h \
 	src/policy/expand.c \
@@ -15,6 +17,8 @@ libephemeral_a_SOURCES += \
 	src/policy/finish.c \
 	src/policy/gitconfig.c \
 	src/policy/gitconfig.h \
+	src/policy/lines.c \
+	src/policy/lines.h \
 	src/policy/network.c \
 	src/policy/network.h \
 	src/policy/options.c \
@@ -31,6 +35,8 @@ libephemeral_a_SOURCES += \
 	src/policy/settings.h \
 	src/policy/values.c \
 	src/policy/values.h \
+	src/policy/variables.c \
+	src/policy/variables.h \
 	src/policy/workspace.c \
 	src/policy/workspace.h
 

@@ -11,7 +11,8 @@
 #define COMMITS (RUNS | VERB_COMMIT)
 #define SETS(kind_name, member)                                                                    \
 	.kind = OPTION_##kind_name, .field = offsetof(struct settings, member)
-#define SHAPES_SANDBOX .verbs = RUNS, .in_config = true, .kind = OPTION_SANDBOX
+#define SHAPES_RUN .verbs = RUNS | VERB_POLICY, .in_config = true, .in_project = true
+#define SHAPES_SANDBOX SHAPES_RUN, .kind = OPTION_SANDBOX
 
 /* Nothing that commits or discards may come from a file: the user says that each time. */
 static const struct option options[] = {
@@ -31,15 +32,15 @@ static const struct option options[] = {
 	 .help = "write the changes as an archive"},
 	{"name", "NAME", .verbs = VERB_RUN | VERB_IMPORT, SETS(TEXT, name),
 	 .help = "name the session"},
-	{"timeout", "TIME", .verbs = RUNS, .in_config = true, SETS(DURATION, timeout),
+	{"timeout", "TIME", SHAPES_RUN, SETS(DURATION, timeout),
 	 .help = "end the command after TIME (90s, 30m, 2h)"},
-	{"max-procs", "N", .verbs = RUNS, .in_config = true, SETS(COUNT, max_procs),
+	{"max-procs", "N", SHAPES_RUN, SETS(COUNT, max_procs),
 	 .help = "end the command if it has more than N processes and threads"},
-	{"max-disk", "SIZE", .verbs = RUNS, .in_config = true, SETS(SIZE, max_disk),
+	{"max-disk", "SIZE", SHAPES_RUN, SETS(SIZE, max_disk),
 	 .help = "end the command if it writes more than SIZE (500M, 5G)"},
-	{"no-rename-helper", .verbs = RUNS, .in_config = true, SETS(SWITCH, no_rename_helper),
+	{"no-rename-helper", SHAPES_RUN, SETS(SWITCH, no_rename_helper),
 	 .help = "let renames of existing directories fail with EXDEV"},
-	{"no-watch", .verbs = RUNS, .in_config = true, SETS(SWITCH, no_watch),
+	{"no-watch", SHAPES_RUN, SETS(SWITCH, no_watch),
 	 .help = "do not show the command what you save during the run"},
 	{"trace", .verbs = RUNS, SETS(SWITCH, trace),
 	 .help = "list the paths that the command looked for and was not shown"},
@@ -52,12 +53,14 @@ static const struct option options[] = {
 	{"history", "PATTERN", SHAPES_SANDBOX,
 	 .help = "save new and appended files that match, even on discard"},
 	{"login", "PATH", SHAPES_SANDBOX, .help = "save this credential file, even on discard"},
-	{"live", .verbs = RUNS, .kind = OPTION_SANDBOX,
+	{"live", .verbs = RUNS | VERB_POLICY, .kind = OPTION_SANDBOX,
 	 .help = "let the command write to the real workspace"},
-	{"adopt", .verbs = RUNS, .in_config = true, SETS(SWITCH, adopt),
+	{"adopt", SHAPES_RUN, SETS(SWITCH, adopt),
 	 .help = "make files of other owners and groups editable"},
 	{"profile", "NAME", SHAPES_SANDBOX, .help = "add a profile's rules"},
 	{"env", "NAME[=VALUE]", SHAPES_SANDBOX, .help = "pass a variable on, or set it"},
+	{"env-file", "FILE", SHAPES_SANDBOX,
+	 .help = "set the variables that FILE lists as NAME=VALUE"},
 	{"hostname", "NAME", SHAPES_SANDBOX, .help = "the host name inside (default: ephemeral)"},
 	{"net", "host|none|allow|public", SHAPES_SANDBOX,
 	 .help = "the host's network (default), none, listed hosts, or public ones"},
@@ -153,7 +156,8 @@ int option_check(const struct option *option, const char *value, struct error *e
 	if (text_equal(option->name, "hostname") && !value_is_hostname(value))
 		return error_set(err, "\"%s\" is not a host name", value);
 	if (text_equal(option->name, "env") && !value_is_variable(value))
-		return error_set(err, "\"%s\" is not NAME, NAME=VALUE or PREFIX*", value);
+		return error_set(err, "\"%.*s\" is not NAME, NAME=VALUE or PREFIX*",
+				 (int)strcspn(value, "="), value);
 	return network_check(option->name, value, err);
 }
 

@@ -21,6 +21,7 @@ struct option {
 	const char *implied;  /* the argument, if it may be left out */
 	unsigned verbs;
 	bool in_config;
+	bool in_project; /* also in a workspace's .ephemeral.conf; see project.c */
 	enum option_kind kind;
 	int value;
 	size_t field; /* its offset in struct settings */

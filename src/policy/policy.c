@@ -6,13 +6,13 @@
 
 #include "base/fs.h"
 #include "base/path.h"
-#include "policy/environment.h"
+#include "policy/conf.h"
 #include "policy/expand.h"
 #include "policy/files.h"
+#include "policy/variables.h"
 
 /* For an account without a home, as containers have them. */
 #define SPARE_HOME "/home/ephemeral"
-#define SPARE_PATH "/usr/local/bin:/usr/bin:/bin"
 
 static const struct strings nothing_remembered;
 
@@ -63,46 +63,16 @@ static void remember(struct policy *policy, const char *key, const char *value)
 		strings_add(&policy->remembered, line);
 }
 
-static void set_basic_variables(struct policy *policy)
+static void note_origins(struct policy *policy, const struct selection *selection)
 {
-	AUTO(mem) char *written_home = expand_home();
-	AUTO(mem) char *real_home = written_home ? fs_real_path(written_home) : NULL;
-	AUTO(mem) char *runtime_dir = text_format("/run/user/%u", geteuid());
-	const char *home = policy->layout.home;
+	static const char *const keys[] = {"profile",	 "hostname",  "net",
+					   "allow-host", "host-port", "publish"};
 
-	environment_set(&policy->env, "HOME", text_equal(real_home, home) ? written_home : home);
-	environment_set(&policy->env, "PWD", policy->cwd);
-	environment_set(&policy->env, "PATH", SPARE_PATH);
-	environment_set(&policy->env, "XDG_RUNTIME_DIR", runtime_dir);
-}
-
-static void build_environment(struct policy *policy, const struct selection *selection,
-			      const struct strings *remembered)
-{
-	AUTO(strings) struct strings names = {0};
-
-	set_basic_variables(policy);
-	recall(remembered, "env=", &names);
-	ARRAY_EACH(name, &names) {
-		environment_allow(&policy->env, *name);
-		remember(policy, "env", *name);
-	}
-	ARRAY_EACH(choice, selection) {
-		const struct setting *setting = choice->setting;
-
-		if (!text_equal(setting->key, "env"))
-			continue;
-		environment_allow(&policy->env, setting->value);
-		if (setting->is_flag)
-			remember(policy, "env", setting->value);
-	}
-	environment_stop_git_signing(&policy->env);
-	ARRAY_EACH(name, &names)
-		if (!strchr(*name, '*') && !environment_get(&policy->env, *name))
-			strings_take(&policy->warnings,
-				     text_format("%s is not set, and a session stores no values; "
-						 "give it again with --env %s=VALUE",
-						 *name, *name));
+	ARRAY_EACH(choice, selection)
+		for (size_t i = 0; i < LENGTH(keys); i++)
+			if (text_equal(choice->setting->key, keys[i]))
+				setting_list_add(&policy->origins, keys[i], choice->setting->value,
+						 choice->setting->origin);
 }
 
 int policy_build(struct policy *policy, const struct settings *settings,
@@ -110,8 +80,9 @@ int policy_build(struct policy *policy, const struct settings *settings,
 {
 	const struct strings *remembered = origin ? origin->remembered : &nothing_remembered;
 	AUTO(selection) struct selection selection = {0};
+	AUTO(strings) struct strings steering = {0};
 
-	*policy = (struct policy){0};
+	*policy = (struct policy){.explains = settings->verb == VERB_POLICY};
 	choose_command(policy, settings, origin);
 	recall(remembered, "profile=", &selection.profiles);
 	if (find_places(policy, settings, origin, err) < 0 ||
@@ -123,10 +94,13 @@ int policy_build(struct policy *policy, const struct settings *settings,
 	ARRAY_EACH(name, &selection.profiles)
 		remember(policy, "profile", *name);
 	remember(policy, "hostname", policy->hostname);
-	if (network_choose(&policy->network, &selection, remembered, &policy->remembered, err) < 0)
+	if (network_choose(&policy->network, &selection, remembered, &policy->remembered, err) <
+		    0 ||
+	    variables_gather(policy, &selection, remembered, &steering, err) < 0)
 		return -1;
-	build_environment(policy, &selection, remembered);
-	return files_lay_out(policy, settings, &selection, origin, err);
+	if (policy->explains)
+		note_origins(policy, &selection);
+	return files_lay_out(policy, settings, &selection, &steering, origin, err);
 }
 
 void policy_cleanup(struct policy *policy)
@@ -136,6 +110,7 @@ void policy_cleanup(struct policy *policy)
 	strings_cleanup(&policy->env);
 	strings_cleanup(&policy->remembered);
 	strings_cleanup(&policy->warnings);
+	setting_list_cleanup(&policy->origins);
 	network_cleanup(&policy->network);
 	free(policy->cwd);
 	free(policy->hostname);

@@ -14,10 +14,17 @@ struct policy {
 	struct network network;
 	/*
 	 * The KEY=VALUE settings that a resume needs besides the layout (profiles, net, hostname,
-	 * the names of variables). They are stored, so they never hold a variable's value.
+	 * the names of variables, the paths of env files). They are stored, so they never hold a
+	 * variable's value.
 	 */
 	struct strings remembered;
 	struct strings warnings; /* for the user, one line each */
+	/*
+	 * Only for "ephemeral policy": who asked for each rule, variable (by its name alone),
+	 * profile and network setting. Of two for the same thing, the later one holds.
+	 */
+	bool explains;
+	struct setting_list origins;
 };
 
 /* What a resume starts from. */

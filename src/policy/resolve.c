@@ -64,6 +64,19 @@ void route_find(struct route *route, const char *path, const char *real)
 	}
 }
 
+bool route_has_link_in(const struct route *route, const char *dir)
+{
+	ARRAY_EACH(hop, &route->hops)
+		if (path_below(hop->path, dir))
+			return true;
+	return false;
+}
+
+bool route_leaves(const struct route *route, const char *dir)
+{
+	return route_has_link_in(route, dir) && !path_below(route->target, dir);
+}
+
 void route_cleanup(struct route *route)
 {
 	ARRAY_EACH(hop, &route->hops)

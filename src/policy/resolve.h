@@ -22,5 +22,8 @@ struct route {
 
 /* path is absolute. real, unless NULL, is a directory that is known to hold no symlink. */
 void route_find(struct route *route, const char *path, const char *real);
+bool route_has_link_in(const struct route *route, const char *dir);
+/* Whether it follows a link in dir, and ends outside dir. */
+bool route_leaves(const struct route *route, const char *dir);
 void route_cleanup(struct route *route);
 enum rule_type rule_type_of(mode_t mode);

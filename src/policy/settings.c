@@ -86,7 +86,7 @@ static int read_words(struct settings *settings, struct setting_list *flags, enu
 
 		if (taken < 0)
 			return -1;
-		if (!is_flag && verb == VERB_RUN)
+		if (!is_flag && (verb & (VERB_RUN | VERB_POLICY)))
 			break;
 		if (!is_flag)
 			strings_add(&settings->operands, *args);
@@ -118,8 +118,6 @@ static int store_key(struct settings *settings, const struct setting *setting, c
 {
 	const struct option *option = option_find(setting->key);
 
-	if (option->kind == OPTION_SANDBOX)
-		return 0;
 	if (option->kind != OPTION_PATH)
 		return option_store(option, setting->value, settings, err);
 
@@ -130,8 +128,8 @@ static int store_key(struct settings *settings, const struct setting *setting, c
 	return path ? option_store(option, path, settings, err) : -1;
 }
 
-static int store_config(struct settings *settings, const struct setting_list *config,
-			const char *home, struct error *err)
+static int store_config(struct settings *settings, struct setting_list *config, const char *home,
+			struct error *err)
 {
 	AUTO(mem) char *workspace = NULL;
 	struct error ignored;
@@ -140,9 +138,13 @@ static int store_config(struct settings *settings, const struct setting_list *co
 	ARRAY_EACH(setting, config) {
 		if (setting->workspace && !workspace)
 			policy_find_workspace(settings, &workspace, &ignored);
-		if (conf_fits_workspace(setting, workspace) &&
-		    store_key(settings, setting, home, err) < 0)
-			return error_prefix(err, "%s", setting->origin);
+		if (option_find(setting->key)->kind == OPTION_SANDBOX) {
+			setting_list_move(&settings->sandbox, setting);
+		} else if (conf_fits_workspace(setting, workspace)) {
+			if (store_key(settings, setting, home, err) < 0)
+				return error_prefix(err, "%s", setting->origin);
+			setting_list_move(&settings->stored, setting);
+		}
 	}
 	return 0;
 }
@@ -157,16 +159,6 @@ static char *base_directory(const char *variable, const char *home, const char *
 		return path_absolute(value, "ephemeral");
 	base = home ? path_join(home, usual) : NULL;
 	return base ? path_join(base, "ephemeral") : NULL;
-}
-
-static void move_sandbox_settings(struct settings *settings, struct setting_list *list)
-{
-	ARRAY_EACH(setting, list) {
-		if (option_find(setting->key)->kind != OPTION_SANDBOX)
-			continue;
-		*ARRAY_PUSH(&settings->sandbox) = *setting;
-		*setting = (struct setting){0};
-	}
 }
 
 static int load_defaults(struct settings *settings, struct error *err)
@@ -186,7 +178,6 @@ static int load_defaults(struct settings *settings, struct error *err)
 
 	if (conf_read(file, &config, err) < 0 || store_config(settings, &config, home, err) < 0)
 		return -1;
-	move_sandbox_settings(settings, &config);
 	if (state_dir && *state_dir)
 		return option_store(option_find("state-dir"), state_dir, settings, err);
 	return 0;
@@ -197,8 +188,10 @@ int settings_load(struct settings *settings, enum verb_mask verb, char *const *a
 {
 	AUTO(setting_list) struct setting_list flags = {0};
 
-	*settings = (struct settings){
-		.undo_age = SECOND * 7 * 86400, .undo_size = UINT64_C(5) << 30, .kept_age = -1};
+	*settings = (struct settings){.verb = verb,
+				      .undo_age = SECOND * 7 * 86400,
+				      .undo_size = UINT64_C(5) << 30,
+				      .kept_age = -1};
 	if (read_words(settings, &flags, verb, args, err) < 0 ||
 	    store_flags(settings, &flags, err) < 0)
 		return -1;
@@ -207,7 +200,11 @@ int settings_load(struct settings *settings, enum verb_mask verb, char *const *a
 	/* The config needed --workspace; now the flags go over what it set. */
 	if (load_defaults(settings, err) < 0 || store_flags(settings, &flags, err) < 0)
 		return -1;
-	move_sandbox_settings(settings, &flags);
+	ARRAY_EACH(flag, &flags)
+		setting_list_move(option_find(flag->key)->kind == OPTION_SANDBOX
+					  ? &settings->sandbox
+					  : &settings->stored,
+				  flag);
 	if (settings->state_dir) {
 		free(settings->usual_state_dir);
 		settings->usual_state_dir = NULL;
@@ -232,6 +229,7 @@ void settings_cleanup(struct settings *settings)
 	free(settings->tool);
 	free(settings->expect);
 	setting_list_cleanup(&settings->sandbox);
+	setting_list_cleanup(&settings->stored);
 	strings_cleanup(&settings->operands);
 	strings_cleanup(&settings->rest);
 	*settings = (struct settings){0};

@@ -68,6 +68,7 @@ struct setting_list {
 };
 
 struct settings {
+	enum verb_mask verb;
 	enum ending ending;
 	bool fail_on_change;
 	char *report; /* absolute */
@@ -100,6 +101,7 @@ struct settings {
 	int64_t kept_age;   /* gc --kept AGE: also remove kept sessions this old; -1: never */
 
 	struct setting_list sandbox; /* those of the config, then the flags */
+	struct setting_list stored; /* all others that were applied to the fields above, in order */
 
 	struct strings operands; /* the words before "--" that are no options: SESSION */
 	struct strings rest;	 /* COMMAND, or the PATHs after "--" */
@@ -107,8 +109,8 @@ struct settings {
 
 /*
  * Reads args (the words after the verb, ending with NULL), then the environment and the user's
- * config for what the flags left open. For VERB_RUN the first word that is no option starts the
- * command; for the others, options and operands mix until "--".
+ * config for what the flags left open. For run and policy the first word that is no option starts
+ * the command; for the others, options and operands mix until "--".
  */
 int settings_load(struct settings *settings, enum verb_mask verb, char *const *args,
 		  struct error *err);

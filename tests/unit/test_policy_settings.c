@@ -140,7 +140,8 @@ TEST(a_bad_config_line_is_named)
 	assert_gives(parsed("discard = true\n"),
 		     "f:1: discard can only be given on the command line");
 	assert_gives(parsed("[claude]\n"), "f:1: a section is [profile NAME] or [workspace DIR]");
-	assert_gives(parsed("net = off\n"), "f:1: net: \"off\" is not one of host|none");
+	assert_gives(parsed("net = off\n"),
+		     "f:1: net: \"off\" is not one of host|none|allow|public");
 }
 
 TEST(variables_expand_and_an_empty_one_is_unset)

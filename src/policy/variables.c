@@ -1,0 +1,228 @@
+/* Of a variable, a session remembers only the name, or the path of the file that set it. */
+#include "policy/variables.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "policy/conf.h"
+#include "policy/envfile.h"
+#include "policy/environment.h"
+#include "policy/expand.h"
+
+#define SPARE_PATH "/usr/local/bin:/usr/bin:/bin"
+#define OWN "ephemeral"
+#define EARLIER "the session"
+
+struct gathering {
+	struct policy *policy;
+	struct strings *steering;
+};
+
+static void remember(struct policy *policy, const char *key, const char *value)
+{
+	AUTO(mem) char *line = text_format("%s=%s", key, value);
+
+	if (!strings_contain(&policy->remembered, line))
+		strings_add(&policy->remembered, line);
+}
+
+static void note_origin(struct policy *policy, const char *assignment, const char *origin)
+{
+	AUTO(mem) char *name = text_copy_n(assignment, strcspn(assignment, "="));
+
+	if (policy->explains)
+		setting_list_add(&policy->origins, "env", name, origin);
+}
+
+static void allow(const struct gathering *into, const char *request, const char *origin)
+{
+	AUTO(strings) struct strings found = {0};
+
+	environment_allow(&found, request);
+	ARRAY_EACH(assignment, &found) {
+		environment_allow(&into->policy->env, *assignment);
+		environment_allow(into->steering, *assignment);
+		note_origin(into->policy, *assignment, origin);
+	}
+}
+
+static void set(const struct gathering *into, const char *name, const char *value)
+{
+	AUTO(mem) char *assignment = text_format("%s=%s", name, value);
+
+	allow(into, assignment, OWN);
+}
+
+static void set_basic_variables(const struct gathering *into)
+{
+	AUTO(mem) char *written_home = expand_home();
+	AUTO(mem) char *real_home = written_home ? fs_real_path(written_home) : NULL;
+	AUTO(mem) char *runtime_dir = text_format("/run/user/%u", geteuid());
+	const char *home = into->policy->layout.home;
+
+	set(into, "HOME", text_equal(real_home, home) ? written_home : home);
+	set(into, "PWD", into->policy->cwd);
+	set(into, "PATH", SPARE_PATH);
+	set(into, "XDG_RUNTIME_DIR", runtime_dir);
+}
+
+/* Gives what envfile_read gives. */
+static int read_file(struct policy *policy, const char *path, bool may_wait, struct error *err)
+{
+	AUTO(setting_list) struct setting_list variables = {0};
+	int is_regular = envfile_read(path, may_wait, &variables, err);
+
+	ARRAY_EACH(variable, &variables) {
+		environment_allow(&policy->env, variable->value);
+		note_origin(policy, variable->value, variable->origin);
+	}
+	return is_regular;
+}
+
+/* Whoever can write the workspace could point a link in it at another project's secrets. */
+static int read_standing_file(struct policy *policy, const char *path, struct error *err)
+{
+	AUTO(route) struct route route = {0};
+
+	route_find(&route, path, NULL);
+	if (route_leaves(&route, policy->layout.workspace)) {
+		(void)error_set(err, "a link in the workspace leads from the env file %s to %s",
+				path, route.target);
+		return error_hint(err, "if that is the file you mean, name it itself");
+	}
+	return read_file(policy, path, false, err) < 0 ? -1 : 0;
+}
+
+static int add_configured_file(struct policy *policy, const struct setting *setting,
+			       struct error *err)
+{
+	const char *workspace = policy->layout.workspace;
+	AUTO(strings) struct strings locals = {0};
+
+	environment_set(&locals, "workspace", workspace);
+
+	AUTO(mem)
+	char *expanded =
+		expand_text(&(struct expansion){policy->layout.home, &locals}, setting->value, err);
+	AUTO(mem) char *path = expanded ? path_absolute(workspace, expanded) : NULL;
+
+	if (!path || read_standing_file(policy, path, err) < 0)
+		return error_prefix(err, "%s", setting->origin);
+	return 0;
+}
+
+/* A pipe, as from <(pass show key), cannot be read again, and is remembered as an empty path. */
+static int add_flagged_file(struct policy *policy, const char *text, struct error *err)
+{
+	AUTO(mem) char *path = expand_flag_path(text, err);
+	int is_regular = path ? read_file(policy, path, true, err) : -1;
+	AUTO(route) struct route route = {0};
+
+	if (is_regular < 0)
+		return -1;
+	route_find(&route, path, NULL);
+	if (!is_regular || !route.mode)
+		remember(policy, "env-file", "");
+	else if (route_leaves(&route, policy->layout.workspace) ||
+		 route_has_link_in(&route, "/proc"))
+		remember(policy, "env-file", route.target);
+	else
+		remember(policy, "env-file", path);
+	return 0;
+}
+
+static int add_chosen(const struct gathering *into, const struct selection *selection, bool flags,
+		      struct error *err)
+{
+	ARRAY_EACH(choice, selection) {
+		const struct setting *setting = choice->setting;
+
+		if (setting->is_flag != flags)
+			continue;
+		if (text_equal(setting->key, "env-file") &&
+		    (flags ? add_flagged_file(into->policy, setting->value, err)
+			   : add_configured_file(into->policy, setting, err)) < 0)
+			return -1;
+		if (!text_equal(setting->key, "env"))
+			continue;
+
+		AUTO(mem) char *name = text_copy_n(setting->value, strcspn(setting->value, "="));
+
+		allow(into, setting->value, setting->origin);
+		if (flags)
+			remember(into->policy, "env", name);
+	}
+	return 0;
+}
+
+static bool has_flagged_file(const struct selection *selection)
+{
+	ARRAY_EACH(choice, selection)
+		if (choice->setting->is_flag && text_equal(choice->setting->key, "env-file"))
+			return true;
+	return false;
+}
+
+/* A file that is gone must not keep the user from the work in the session. */
+static int recall_file(struct policy *policy, const char *path, bool is_replaced, struct error *err)
+{
+	if (*path && (access(path, F_OK) == 0 || errno != ENOENT)) {
+		remember(policy, "env-file", path);
+		return read_standing_file(policy, path, err);
+	}
+	if (is_replaced)
+		return 0;
+	remember(policy, "env-file", path);
+	strings_take(&policy->warnings,
+		     text_format("the env file %s%s, and a session stores no values; "
+				 "give it again with --env-file",
+				 path, *path ? " is gone" : "was a pipe"));
+	return 0;
+}
+
+static int add_remembered(const struct gathering *into, const struct strings *remembered,
+			  bool has_new_file, struct error *err)
+{
+	ARRAY_EACH(line, remembered) {
+		const char *name = text_after(*line, "env="),
+			   *path = text_after(*line, "env-file=");
+
+		if (path && recall_file(into->policy, path, has_new_file, err) < 0)
+			return -1;
+		if (name) {
+			allow(into, name, EARLIER);
+			remember(into->policy, "env", name);
+		}
+	}
+	return 0;
+}
+
+static void warn_of_unset(struct policy *policy, const struct strings *remembered)
+{
+	ARRAY_EACH(line, remembered) {
+		const char *name = text_after(*line, "env=");
+
+		if (name && !strchr(name, '*') && !environment_get(&policy->env, name))
+			strings_take(&policy->warnings,
+				     text_format("%s is not set, and a session stores no values; "
+						 "give it again with --env %s=VALUE",
+						 name, name));
+	}
+}
+
+int variables_gather(struct policy *policy, const struct selection *selection,
+		     const struct strings *remembered, struct strings *steering, struct error *err)
+{
+	const struct gathering into = {policy, steering};
+
+	set_basic_variables(&into);
+	if (add_chosen(&into, selection, false, err) < 0 ||
+	    add_remembered(&into, remembered, has_flagged_file(selection), err) < 0 ||
+	    add_chosen(&into, selection, true, err) < 0)
+		return -1;
+	environment_stop_git_signing(&policy->env);
+	warn_of_unset(policy, remembered);
+	return 0;
+}

@@ -1,7 +1,95 @@
 #include "cli/network.h"
 
+#include <sys/socket.h>
+
+#include "base/fd.h"
+#include "net/proxy.h"
+#include "session/connections.h"
+
+static const char *const proxy_variables[] = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
+					      "http_proxy", "https_proxy", "all_proxy"};
+static const char *const exempting_variables[] = {"NO_PROXY", "no_proxy"};
+
+static void note(const struct passage *passage, void *log)
+{
+	static const enum outcome outcomes[] = {[VERDICT_REACHED] = OUTCOME_REACHED,
+						[VERDICT_DENIED] = OUTCOME_DENIED,
+						[VERDICT_FAILED] = OUTCOME_FAILED};
+	AUTO(mem) char *target = host_format(&passage->request.host);
+	struct contact contact = {.outcome = outcomes[passage->verdict],
+				  .target = target,
+				  .address = passage->address,
+				  .remedy = passage->remedy,
+				  .reason = passage->reason};
+
+	if (passage->door == DOOR_PUBLISHED && contact.outcome == OUTCOME_REACHED)
+		contact.outcome = OUTCOME_ACCEPTED;
+	connections_note(log, &contact);
+}
+
+/* A companion starts with one descriptor, the channel. The log is the first thing to come on it. */
+struct errand {
+	struct proxy proxy;
+	int channel;
+};
+
+static void work(const void *context, int stop_fd)
+{
+	const struct errand *errand = context;
+	struct connection_log *log = errand->proxy.context;
+	char nothing;
+
+	if (fd_receive(errand->channel, &nothing, 1, &log->fd, 1) == 1)
+		proxy_serve(&errand->proxy, errand->channel, stop_fd);
+}
+
+static void set_variables(struct strings *env, const struct policy *policy)
+{
+	for (size_t i = 0; i < LENGTH(proxy_variables); i++)
+		strings_take(env, text_format("%s=http://127.0.0.1:%u", proxy_variables[i],
+					      doors_proxy_port(&policy->network)));
+	for (size_t i = 0; i < LENGTH(exempting_variables); i++)
+		strings_take(env, text_format("%s=localhost,127.0.0.1,::1,0.0.0.0",
+					      exempting_variables[i]));
+	strings_add(env, "NODE_USE_ENV_PROXY=1");
+}
+
+static int start_proxy(struct beside *beside, const struct launch *launch,
+		       const struct upstreams *upstreams, int alive, struct error *err)
+{
+	const struct network *network = &launch->policy->network;
+	AUTO(fd) int log = connections_open(&launch->call->session, err);
+	int ends[2];
+
+	if (log < 0)
+		return -1;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_errno(err, "cannot make a socket pair");
+
+	AUTO(fd) int theirs = ends[1];
+	struct errand errand = {{network, upstreams, note, &(struct connection_log){0}}, theirs};
+
+	beside->services[beside->service_count++] =
+		(struct sandbox_service){ends[0], doors_open_inside, network};
+	if (companion_start(&beside->proxy, work, &errand, theirs, alive, err) < 0)
+		return -1;
+	if (fd_send(ends[0], "", 1, &log, 1) < 0)
+		return error_errno(err, "cannot start the proxy");
+	return doors_open_outside(ends[0], network, err);
+}
+
 int network_start(struct beside *beside, const struct launch *launch, int alive, struct error *err)
 {
-	(void)beside, (void)launch, (void)alive, (void)err;
-	return 0;
+	const struct policy *policy = launch->policy;
+	const struct network *network = &policy->network;
+	AUTO(upstreams) struct upstreams upstreams = {0};
+
+	if (network_has_proxy(network)) {
+		if (upstreams_read(&upstreams, &policy->env, err) < 0)
+			return -1;
+		set_variables(&beside->env, policy);
+	} else if (network->host_ports.count + network->published.count == 0) {
+		return 0;
+	}
+	return start_proxy(beside, launch, &upstreams, alive, err);
 }

@@ -1,0 +1,37 @@
+/*
+ * The listening sockets that the proxy serves. A socket belongs to the network namespace in which
+ * it was made, whoever holds it; so init makes those of the inside, and sends them over a channel.
+ */
+#pragma once
+
+#include "policy/network.h"
+
+enum door_kind {
+	DOOR_PROXY,
+	DOOR_HOST_PORT,
+	DOOR_PUBLISHED,
+};
+
+struct door {
+	int fd;
+	enum door_kind kind;
+	uint16_t port;
+};
+
+struct doors {
+	struct door *items;
+	size_t count, capacity;
+};
+
+/* Where the proxy listens inside. */
+uint16_t doors_proxy_port(const struct network *network);
+/* In the launcher, once the proxy runs: listens on the published ports. */
+int doors_open_outside(int channel, const struct network *network, struct error *err);
+/* In init, after that: listens inside. The context is the struct network. */
+int doors_open_inside(int channel, const void *context, struct error *err);
+
+/* In the proxy: waits for them all. Gives false if the sandbox never came to stand. */
+bool doors_receive(int channel, struct doors *doors);
+/* In the proxy, after that, from any thread: dial_socket for the inside, if a port is published. */
+int doors_inside_socket(int family);
+void doors_cleanup(struct doors *doors);

@@ -1,0 +1,204 @@
+/*
+ * Bytes are looked at with MSG_PEEK, sent, and only then taken. Bulk goes through a pipe with
+ * splice, which copies nothing. There are only a few pipes, since they count against a limit that
+ * all of the user's programs share.
+ */
+#include "net/flow.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "net/http.h"
+
+enum {
+	PIPE_COUNT = 4,
+	PIPE_SIZE = 1 << 20,
+	STEPS_PER_TURN = 16,
+};
+
+enum step {
+	STEP_ON,
+	STEP_BULK, /* on, and much more is waiting */
+	STEP_STOP,
+	STEP_BROKEN
+};
+
+struct lent_pipe {
+	int ends[2];
+	bool is_open;
+	size_t held; /* it is free while this is 0 */
+};
+
+static char buffer[HTTP_HEAD_LIMIT];
+static struct lent_pipe pipes[PIPE_COUNT];
+
+enum head_result flow_peek_head(int fd, const char **head, size_t *size)
+{
+	/* Asked first, so that nothing can have come between what we see and the end. */
+	bool has_ended = poll(&(struct pollfd){.fd = fd, .events = POLLRDHUP}, 1, 0) > 0;
+	ssize_t n = recv(fd, buffer, sizeof(buffer), MSG_PEEK);
+
+	*head = buffer;
+	*size = n > 0 ? http_head_size(buffer, (size_t)n) : 0;
+	if (*size > 0)
+		return HEAD_WHOLE;
+	if (n == sizeof(buffer))
+		return HEAD_TOO_LONG;
+	return has_ended || (n < 0 && errno != EAGAIN) ? HEAD_CUT_OFF : HEAD_AWAITED;
+}
+
+void flow_skip(int fd, size_t size)
+{
+	recv(fd, buffer, size, MSG_TRUNC);
+}
+
+static size_t at_most(const struct flow *flow, size_t size)
+{
+	return flow->left < size ? (size_t)flow->left : size;
+}
+
+/* If the sink is gone, the other direction still gets what it had sent. */
+static enum step after_failed_write(struct flow *flow)
+{
+	flow->is_done = errno != EAGAIN;
+	return STEP_STOP;
+}
+
+static enum step finish(struct flow *flow, int sink)
+{
+	shutdown(sink, SHUT_WR);
+	flow->is_done = true;
+	return STEP_STOP;
+}
+
+static enum step send_first(struct flow *flow, int sink)
+{
+	struct bytes *first = &flow->first;
+	ssize_t n = send(sink, first->data, first->size, 0);
+
+	if (n < 0)
+		return after_failed_write(flow);
+	memmove(first->data, first->data + n, first->size - (size_t)n);
+	bytes_truncate(first, first->size - (size_t)n);
+	if (first->size == 0)
+		bytes_cleanup(first);
+	return STEP_ON;
+}
+
+/* Interim responses go before the real one, and after a 101 it is HTTP no more. */
+static enum step take_response(struct flow *flow, int source)
+{
+	const char *head;
+	size_t size;
+	enum head_result result = flow_peek_head(source, &head, &size);
+	int status = result == HEAD_WHOLE ? http_status(head, size) : 0;
+
+	if (result == HEAD_AWAITED)
+		return STEP_STOP;
+	flow->awaits_response = status / 100 == 1 && status != 101;
+	if (flow->awaits_response)
+		bytes_add(&flow->first, head, size);
+	else if (status >= 200)
+		http_add_last_response(&flow->first, head, size);
+	if (flow->first.size > 0)
+		flow_skip(source, size);
+	return STEP_ON;
+}
+
+static enum step copy(struct flow *flow, int source, int sink)
+{
+	ssize_t n = flow->left ? recv(source, buffer, at_most(flow, sizeof(buffer)), MSG_PEEK)
+			       : recv(source, buffer, sizeof(buffer), MSG_TRUNC);
+
+	if (n < 0)
+		return errno == EAGAIN ? STEP_STOP : STEP_BROKEN;
+	if (n == 0)
+		return finish(flow, sink);
+	if (flow->left == 0)
+		return STEP_ON;
+	if ((n = send(sink, buffer, (size_t)n, 0)) < 0)
+		return after_failed_write(flow);
+	flow_skip(source, (size_t)n);
+	flow->left -= (uint64_t)n;
+	return n == sizeof(buffer) ? STEP_BULK : STEP_ON;
+}
+
+static struct lent_pipe *find_free_pipe(void)
+{
+	for (struct lent_pipe *pipe = pipes; pipe < pipes + PIPE_COUNT; pipe++) {
+		if (!pipe->is_open &&
+		    (pipe->is_open = pipe2(pipe->ends, O_NONBLOCK | O_CLOEXEC) == 0))
+			fcntl(pipe->ends[0], F_SETPIPE_SZ, PIPE_SIZE);
+		if (pipe->is_open && pipe->held == 0)
+			return pipe;
+	}
+	return NULL;
+}
+
+/* Where it gets nothing, copy is to find out why: splice also stops at urgent data. */
+static enum step fill_pipe(struct flow *flow, int source)
+{
+	struct lent_pipe *pipe = find_free_pipe();
+	ssize_t n = pipe ? splice(source, NULL, pipe->ends[1], NULL, at_most(flow, PIPE_SIZE),
+				  SPLICE_F_NONBLOCK)
+			 : 0;
+
+	if (n <= 0)
+		return n < 0 && errno == ECONNRESET ? STEP_BROKEN : STEP_ON;
+	pipe->held = (size_t)n;
+	flow->pipe = pipe;
+	flow->left -= (uint64_t)n;
+	return STEP_BULK;
+}
+
+static enum step empty_pipe(struct flow *flow, int sink)
+{
+	struct lent_pipe *pipe = flow->pipe;
+	ssize_t n = splice(pipe->ends[0], NULL, sink, NULL, pipe->held, SPLICE_F_NONBLOCK);
+
+	if (n < 0)
+		return after_failed_write(flow);
+	pipe->held -= (size_t)n;
+	if (pipe->held == 0)
+		flow->pipe = NULL;
+	return STEP_BULK;
+}
+
+static enum step advance(struct flow *flow, int source, int sink, enum step last)
+{
+	if (flow->first.size > 0)
+		return send_first(flow, sink);
+	if (flow->pipe)
+		return empty_pipe(flow, sink);
+	if (source < 0)
+		return finish(flow, sink);
+	if (flow->awaits_response)
+		return take_response(flow, source);
+	return last == STEP_BULK ? fill_pipe(flow, source) : copy(flow, source, sink);
+}
+
+enum flow_result flow_pump(struct flow *flow, int source, int sink)
+{
+	enum step step = flow->is_done ? STEP_STOP : STEP_ON;
+
+	for (int i = 0; i < STEPS_PER_TURN && step < STEP_STOP; i++)
+		step = advance(flow, source, sink, step);
+	if (step == STEP_BROKEN)
+		return FLOW_BROKEN;
+	return step == STEP_STOP ? FLOW_WAITS : FLOW_BUSY;
+}
+
+void flow_cleanup(struct flow *flow)
+{
+	bytes_cleanup(&flow->first);
+	if (!flow->pipe)
+		return;
+	fd_cleanup(&flow->pipe->ends[0]);
+	fd_cleanup(&flow->pipe->ends[1]);
+	*flow->pipe = (struct lent_pipe){0};
+	flow->pipe = NULL;
+}

@@ -1,0 +1,22 @@
+/* The proxies that the user's own environment names, through which ours goes out. */
+#pragma once
+
+#include "base/error.h"
+#include "policy/hosts.h"
+
+struct upstream {
+	struct host host; /* its port is 0 if there is none */
+	char *fields;	  /* for each request: empty, or a Proxy-Authorization line */
+};
+
+struct upstreams {
+	struct upstream plain, tunnels;
+	struct host_rules exempt; /* NO_PROXY; a name covers what lies below it too */
+};
+
+/* env holds NAME=VALUE. An error never quotes a value, which may hold a password. */
+int upstreams_read(struct upstreams *upstreams, const struct strings *env, struct error *err);
+/* NULL if host is to be dialled directly. */
+const struct upstream *upstreams_choose(const struct upstreams *upstreams, const struct host *host,
+					bool is_tunnel);
+void upstreams_cleanup(struct upstreams *upstreams);

@@ -11,6 +11,8 @@ libephemeral_a_SOURCES += \
 	src/net/passage.h \
 	src/net/proxy.c \
 	src/net/proxy.h \
+	src/net/ssh.c \
+	src/net/ssh.h \
 	src/net/upstream.c \
 	src/net/upstream.h
 
@@ -22,5 +24,7 @@ libephemeral_a_SOURCES += \
 	src/policy/hosts.h \
 	src/policy/hostsets.c \
 	src/policy/hostsets.h \
+	src/review/traffic.c \
+	src/review/traffic.h \
 	src/session/connections.c \
 	src/session/connections.h

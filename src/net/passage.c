@@ -66,7 +66,7 @@ bool passage_screen(struct passage *passage, const struct network *network)
 	enum address_class class =
 		host->is_address ? address_classify(&host->address) : ADDRESS_PUBLIC;
 	AUTO(mem)
-	char *reason = set ? text_format("not listed; it is part of %s", set)
+	char *reason = set ? text_format("not listed; part of %s", set)
 			   : text_copy(class == ADDRESS_PUBLIC ? "not listed"
 							       : address_class_texts[class]);
 

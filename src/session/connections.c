@@ -126,8 +126,10 @@ static bool parse_line(char *line, struct contact *contact)
 	return contact->reason && contact->outcome < OUTCOME_COUNT && strchr(contact->target, ':');
 }
 
-static int compare_keys(const struct contact *a, const struct contact *b)
+static int compare_keys(const void *left, const void *right)
 {
+	const struct contact *a = left, *b = right;
+
 	return a->outcome != b->outcome ? (int)a->outcome - (int)b->outcome
 					: strcmp(a->target, b->target);
 }
@@ -184,6 +186,16 @@ void connections_read(const struct session *session, struct contacts *contacts)
 	if (fs_read(session->fd, LOG_NAME, 2 * (size_t)SIZE_LIMIT, &contacts->text) < 0)
 		contacts->is_incomplete = errno != ENOENT;
 	connections_parse(contacts);
+}
+
+const struct contact *connections_find(const struct contacts *contacts, enum outcome outcome,
+				       const char *target)
+{
+	const struct contact key = {.outcome = outcome, .target = target};
+
+	return contacts->count
+		       ? bsearch(&key, contacts->items, contacts->count, sizeof(key), compare_keys)
+		       : NULL;
 }
 
 void contacts_cleanup(struct contacts *contacts)

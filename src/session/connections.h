@@ -45,4 +45,7 @@ void connections_note(struct connection_log *log, const struct contact *contact)
 void connections_read(const struct session *session, struct contacts *contacts);
 /* The same for the log's text, which is in contacts->text. */
 void connections_parse(struct contacts *contacts);
+/* NULL if there is none. */
+const struct contact *connections_find(const struct contacts *contacts, enum outcome outcome,
+				       const char *target);
 void contacts_cleanup(struct contacts *contacts);

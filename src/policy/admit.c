@@ -42,7 +42,7 @@ static const char *hide_objection(const struct draft *draft, const struct wish *
 			continue;
 		if (wish->rank == RANK_WORKSPACE && item->binding && text_equal(rule->path, path))
 			return "a rule hides it";
-		if (wish->rank <= RANK_BUILT_IN && item->binding)
+		if (wish->rank == RANK_NARROWING || (wish->rank <= RANK_BUILT_IN && item->binding))
 			return "a rule hides it";
 		if (linked && !path_below(wish->path, rule->path) &&
 		    !(rule->alias && path_below(wish->path, rule->alias)))
@@ -78,6 +78,20 @@ static const char *session_objection(const struct layout *stored, const struct w
 	return NULL;
 }
 
+/* Whoever can write the workspace could point a link in it anywhere, and the rule would follow. */
+static bool is_steered(const struct draft *draft, const struct wish *wish,
+		       const struct route *route)
+{
+	const char *workspace = draft->layout->workspace;
+
+	if ((wish->rank != RANK_CONFIG && wish->rank != RANK_NARROWING) ||
+	    wish->access == ACCESS_HIDE)
+		return false;
+	if (wish->access == ACCESS_RO && wish->rank == RANK_CONFIG)
+		return route_leaves(route, workspace);
+	return route_has_link_in(route, workspace);
+}
+
 static const char *objection(const struct draft *draft, const struct wish *wish,
 			     const struct route *route)
 {
@@ -88,6 +102,8 @@ static const char *objection(const struct draft *draft, const struct wish *wish,
 	/* A variable such as GOPATH may point anywhere. */
 	if (wish->rank <= RANK_BUILT_IN && path_below(draft->layout->home, route->target))
 		return "it holds the home directory";
+	if (is_steered(draft, wish, route))
+		return "it is reached through a link in the workspace; name the target itself";
 	reason = hide_objection(draft, wish, route->target, route->hops.count > 0);
 	ARRAY_EACH(hop, &route->hops)
 		reason = reason ? reason : hide_objection(draft, wish, hop->path, true);
@@ -110,7 +126,7 @@ int draft_admit(struct draft *draft, const struct wish *wish, const struct route
 		return error_set(err, "cannot use %s as %s: %s", wish->path, wish->origin, reason);
 	/* One config serves several machines, so a path that is missing here is not worth a word.
 	 */
-	if (wish->rank == RANK_CONFIG && (route->failure != ENOENT || wish->access == ACCESS_HIDE))
+	if (rank_is_users(wish->rank) && (route->failure != ENOENT || wish->access == ACCESS_HIDE))
 		strings_take(draft->warnings, text_format("%s: %s %s is passed over: %s",
 							  wish->origin, key, wish->path, reason));
 	return 0;

@@ -57,6 +57,8 @@ static char *unquote(const char *text)
 {
 	const char *start = text + strspn(text, BLANKS), *end = start;
 
+	if (lines_has_curly_quote(start))
+		return NULL;
 	if (*start == '"' || *start == '\'') {
 		end = strchr(start + 1, *start);
 		return end && is_blank_or_comment(end + 1)
@@ -83,13 +85,22 @@ static char *read_value(const struct option *option, const char *text)
 	return value ? text_format("%.*s=%s", (int)name, start, value) : NULL;
 }
 
-static int open_section(struct parser *parser, const char *line)
+/* A directory's name may hold brackets, and in quotes even what looks like a comment. */
+static const char *closing_bracket(const char *line)
 {
-	const char *close = strchr(line, ']');
+	const char *kind = line + 1 + strspn(line + 1, BLANKS);
+	const char *gap = kind + strcspn(kind, "]" BLANKS), *name = gap + strspn(gap, BLANKS);
+	const char *quote = *name == '"' || *name == '\'' ? strchr(name + 1, *name) : NULL;
+	const char *close = strchr(quote ? quote : line, ']');
 
 	while (close && !is_blank_or_comment(close + 1))
 		close = strchr(close + 1, ']');
+	return close;
+}
 
+static int open_section(struct parser *parser, const char *line)
+{
+	const char *close = closing_bracket(line);
 	AUTO(mem)
 	char *title = close ? trimmed(line + 1, (size_t)(close - line - 1)) : text_copy("");
 	size_t length = strcspn(title, BLANKS);
@@ -101,6 +112,10 @@ static int open_section(struct parser *parser, const char *line)
 		return error_set(parser->err, "a section is [profile NAME] or [workspace DIR]");
 	if (!is_profile && *name != '/' && !path_below(name, "~"))
 		return error_set(parser->err, "the workspace %s must start with / or ~/", name);
+	if (strchr(name, '*') && (is_profile || text_ends_with(name, "*")))
+		return error_set(parser->err, "%s is a pattern; %s", name,
+				 is_profile ? "the top of the file applies to every command"
+					    : "a directory covers the workspaces below it anyway");
 	free(parser->profile);
 	free(parser->workspace);
 	parser->profile = is_profile ? text_copy(name) : NULL;
@@ -142,7 +157,8 @@ static int add_setting(struct parser *parser, const char *name)
 	AUTO(mem) char *value = read_value(option, separator ? separator + 1 : "");
 
 	if (!value)
-		return error_set(parser->err, "%s: the quotes must enclose the whole value",
+		return error_set(parser->err,
+				 "%s: quotes must be \" or ', and enclose the whole value",
 				 option->name);
 	if (option_check(option, value, parser->err) < 0)
 		return error_prefix(parser->err, "%s", option->name);

@@ -31,14 +31,20 @@ static bool is_writable(const struct draft *draft, const char *path)
 {
 	const struct draft_rule *item = draft_rule_for(draft, path);
 
+	/* What is read-only in the workspace today was written by somebody. */
+	if (path_below(path, draft->layout->workspace))
+		return true;
 	return item && (access_is_layered(item->rule.access) || item->rule.access == ACCESS_RW);
 }
 
 static bool is_steerable(const struct draft *draft, const struct route *route)
 {
-	ARRAY_EACH(hop, &route->hops)
-		if (is_writable(draft, hop->path))
+	ARRAY_EACH(hop, &route->hops) {
+		const struct draft_rule *item = draft_rule_for(draft, hop->path);
+
+		if (is_writable(draft, hop->path) || (item && item->rank == RANK_NARROWING))
 			return true;
+	}
 	return false;
 }
 

@@ -18,14 +18,15 @@ bool access_is_layered(enum access access)
 
 bool rank_is_users(enum rank rank)
 {
-	return rank == RANK_CONFIG || rank == RANK_FLAG;
+	return rank == RANK_CONFIG || rank == RANK_NARROWING || rank == RANK_FLAG;
 }
 
 static bool is_system(const struct draft *draft, const char *path)
 {
 	for (size_t i = 0; i < LENGTH(system_dirs); i++)
 		if (path_below(path, system_dirs[i]))
-			return !path_below(path, draft->layout->home);
+			return !path_below(path, draft->layout->home) &&
+			       !path_below(path, draft->layout->workspace);
 	return false;
 }
 
@@ -110,7 +111,7 @@ void draft_put(struct draft *draft, const struct wish *wish, enum rule_type type
 	bool is_new;
 	struct draft_rule *item = find_or_insert(draft, wish->path, &is_new);
 
-	if (!item->rule.alias)
+	if (!item->rule.alias && wish->rank != RANK_NARROWING)
 		item->rule.alias = text_copy_optional(alias);
 	if (!is_new && !gives_way(item, wish))
 		return;

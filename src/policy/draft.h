@@ -13,6 +13,7 @@ enum rank {
 	RANK_BUILT_IN,
 	RANK_HOME,
 	RANK_CONFIG,
+	RANK_NARROWING, /* from .ephemeral.conf: it makes no exception to a hide */
 	RANK_WORKSPACE,
 	RANK_STORED, /* from the session's earlier runs */
 	RANK_FLAG,

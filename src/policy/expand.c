@@ -8,6 +8,10 @@
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
+enum {
+	DEEPEST = 16 /* of defaults within defaults */
+};
+
 char *expand_home(void)
 {
 	const char *home = getenv("HOME");
@@ -63,7 +67,7 @@ static const char *look_up(const struct expansion *expansion, const char *name)
 
 static const char *closing_brace(const char *text)
 {
-	for (int depth = 0; *text; text++) {
+	for (int depth = 0; *text && depth <= DEEPEST; text++) {
 		depth += (*text == '{') - (*text == '}');
 		if (depth == 0)
 			return text;
@@ -104,6 +108,12 @@ char *expand_text(const struct expansion *expansion, const char *text, struct er
 {
 	AUTO(bytes) struct bytes out = {0};
 
+	if (*text == '~' && !path_below(text, "~")) {
+		(void)error_set(err, "\"~\" stands for your home only before a slash");
+		error_add_hint(err, "spell the path out, or write ./%s for a file of that name",
+			       text);
+		return NULL;
+	}
 	if (expansion->home && path_below(text, "~")) {
 		bytes_add_text(&out, expansion->home);
 		text++;

@@ -10,6 +10,7 @@
 #include "policy/expand.h"
 #include "policy/gitconfig.h"
 #include "policy/placeholders.h"
+#include "policy/project.h"
 #include "policy/workspace.h"
 
 #define GLOB_CHARACTERS "*?["
@@ -49,6 +50,58 @@ static int expand_path(const struct files *files, const struct choice *choice, c
 	return 0;
 }
 
+/* Taken for a path that is absent, "hide = *.pem" would hide nothing and say nothing. */
+static int check_single(const struct choice *choice, const char *path, struct error *err)
+{
+	const struct setting *setting = choice->setting;
+	struct stat status;
+
+	if (choice->rank == RANK_BUILT_IN ||
+	    !(strchr(setting->value, '*') || strstr(setting->value, ", ")) ||
+	    lstat(path, &status) == 0)
+		return 0;
+	(void)error_set(err, "%s: %s takes one path, and there is no \"%s\"", setting->origin,
+			setting->key, setting->value);
+	return error_hint(err, "patterns and lists are not expanded; repeat %s for each path",
+			  setting->key);
+}
+
+static bool is_agents_setting(const struct choice *choice)
+{
+	const struct setting *setting = choice->setting;
+
+	return choice->rank == RANK_BUILT_IN && !text_after(setting->origin, "profile default:") &&
+	       (text_equal(setting->key, "ro") || text_equal(setting->key, "cow"));
+}
+
+/* An agent's settings and its site policy hold what it must not do. Warns if wish hides those. */
+static bool would_unguard_agent(const struct files *files, const struct wish *wish)
+{
+	AUTO(mem) char *hidden = fs_real_path(wish->path);
+	struct error ignored;
+
+	if (path_below(hidden, files->layout->workspace))
+		return false;
+	ARRAY_EACH(choice, files->selection) {
+		AUTO(mem) char *path = NULL;
+
+		if (is_agents_setting(choice))
+			expand_path(files, choice, choice->setting->value, &path, &ignored);
+
+		AUTO(mem) char *real = path ? fs_real_path(path) : NULL;
+
+		if (!real || !(path_below(real, hidden) || path_below(hidden, real) ||
+			       path_below(path, hidden)))
+			continue;
+		strings_take(files->draft.warnings,
+			     text_format("%s: hide %s is passed over: only you can hide the "
+					 "agent's own settings",
+					 wish->origin, wish->path));
+		return true;
+	}
+	return false;
+}
+
 static int add_rules(struct files *files, bool hides, struct error *err)
 {
 	ARRAY_EACH(choice, files->selection) {
@@ -60,12 +113,17 @@ static int add_rules(struct files *files, bool hides, struct error *err)
 			access++;
 		if (access == ACCESS_COUNT || (access == ACCESS_HIDE) != hides)
 			continue;
-		if (expand_path(files, choice, setting->value, &path, err) < 0)
+		if (expand_path(files, choice, setting->value, &path, err) < 0 ||
+		    (path && check_single(choice, path, err) < 0))
 			return -1;
 
-		struct wish wish = {access, path, choice->rank, setting->origin};
+		struct wish wish = {access, path,
+				    setting->only_narrows ? RANK_NARROWING : choice->rank,
+				    setting->origin};
 
-		if (path && draft_add(&files->draft, &wish, err) < 0)
+		if (path &&
+		    !(hides && setting->only_narrows && would_unguard_agent(files, &wish)) &&
+		    draft_add(&files->draft, &wish, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -198,6 +256,18 @@ static int add_workspace(struct files *files, struct error *err)
 	return draft_add(&files->draft, &wish, err);
 }
 
+/* A direct write gets no review, so the command could lift the next run's restrictions. */
+static void guard_project_file(struct files *files)
+{
+	AUTO(mem) char *path = path_join(files->layout->workspace, PROJECT_FILE);
+	const struct draft_rule *item = draft_rule_for(&files->draft, path);
+	struct wish wish = {ACCESS_RO, path, RANK_NARROWING, "ephemeral's own settings"};
+	struct error ignored;
+
+	if (item && item->rule.access == ACCESS_RW)
+		draft_add(&files->draft, &wish, &ignored);
+}
+
 /* The user's name and address often stand in a file that the main config includes. */
 static void add_git_references(struct files *files, const struct strings *env)
 {
@@ -307,6 +377,7 @@ int files_lay_out(struct policy *policy, const struct settings *settings,
 	    add_workspace(&files, err) < 0 || add_rules(&files, false, err) < 0 ||
 	    add_histories(&files, err) < 0)
 		return -1;
+	guard_project_file(&files);
 	add_git_references(&files, env);
 	derive_rules(&files.draft, environment_get(env, "PATH"), policy->argv.items[0],
 		     policy->cwd);

@@ -29,10 +29,14 @@ libephemeral_a_SOURCES += \
 	src/policy/policy.h \
 	src/policy/profiles.c \
 	src/policy/profiles.h \
+	src/policy/project.c \
+	src/policy/project.h \
 	src/policy/resolve.c \
 	src/policy/resolve.h \
 	src/policy/settings.c \
 	src/policy/settings.h \
+	src/policy/trust.c \
+	src/policy/trust.h \
 	src/policy/values.c \
 	src/policy/values.h \
 	src/policy/variables.c \

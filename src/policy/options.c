@@ -83,7 +83,7 @@ static const struct option options[] = {
 	{"max-size", "SIZE", .verbs = VERB_IMPORT, SETS(SIZE, max_size),
 	 .help = "refuse an archive that unpacks to more (default: 4G)"},
 
-	{"dry-run", .verbs = VERB_COMMIT | VERB_GC, SETS(SWITCH, dry_run),
+	{"dry-run", .verbs = VERB_COMMIT | VERB_GC | VERB_TRUST, SETS(SWITCH, dry_run),
 	 .help = "say what would be done, and do nothing"},
 	{"expect", "DIGEST", .verbs = VERB_COMMIT, SETS(TEXT, expect),
 	 .help = "refuse unless the changes are those that were reviewed"},
@@ -99,6 +99,7 @@ static const struct option options[] = {
 	 .help = "disk space for undoing (default: 5G)"},
 	{"kept", "AGE", .verbs = VERB_GC, SETS(DURATION, kept_age),
 	 .help = "also remove kept sessions older than AGE"},
+	{"revoke", .verbs = VERB_TRUST, SETS(SWITCH, revoke), .help = "take the approval back"},
 
 	{"workspace", "DIR", .verbs = EVERY_VERB, SETS(PATH, workspace),
 	 .help = "the project (default: the git top level, else here)"},

@@ -9,6 +9,7 @@
 #include "policy/conf.h"
 #include "policy/expand.h"
 #include "policy/files.h"
+#include "policy/project.h"
 #include "policy/variables.h"
 
 /* For an account without a home, as containers have them. */
@@ -75,7 +76,42 @@ static void note_origins(struct policy *policy, const struct selection *selectio
 						 choice->setting->origin);
 }
 
-int policy_build(struct policy *policy, const struct settings *settings,
+/* If that cannot be told, the narrowest is the safe guess. */
+static char *net_without_project(const struct policy *policy, const struct settings *settings,
+				 const struct strings *remembered)
+{
+	AUTO(selection) struct selection selection = {0};
+	AUTO(network) struct network network = {0};
+	AUTO(strings) struct strings chosen = {0};
+	struct error ignored;
+
+	recall(remembered, "profile=", &selection.profiles);
+	if (selection_make(&selection, settings, policy->layout.workspace, policy->argv.items[0],
+			   &ignored) < 0 ||
+	    network_choose(&network, &selection, remembered, &chosen, &ignored) < 0)
+		return text_copy("none");
+	return text_copy(selection_value(&(struct selection){0}, &chosen, "net", "none"));
+}
+
+static int add_project(struct policy *policy, struct settings *settings,
+		       const struct strings *remembered, struct error *err)
+{
+	AUTO(project) struct project project = {0};
+
+	if (project_read(&project, settings->config_dir, policy->layout.workspace, err) < 0)
+		return -1;
+
+	AUTO(mem)
+	char *net = project_sets(&project, "net")
+			    ? net_without_project(policy, settings, remembered)
+			    : NULL;
+
+	if (project.path)
+		project_apply(&project, settings, net, &policy->warnings);
+	return 0;
+}
+
+int policy_build(struct policy *policy, struct settings *settings,
 		 const struct policy_origin *origin, struct error *err)
 {
 	const struct strings *remembered = origin ? origin->remembered : &nothing_remembered;
@@ -86,6 +122,7 @@ int policy_build(struct policy *policy, const struct settings *settings,
 	choose_command(policy, settings, origin);
 	recall(remembered, "profile=", &selection.profiles);
 	if (find_places(policy, settings, origin, err) < 0 ||
+	    add_project(policy, settings, remembered, err) < 0 ||
 	    selection_make(&selection, settings, policy->layout.workspace, policy->argv.items[0],
 			   err) < 0)
 		return -1;

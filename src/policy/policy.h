@@ -38,8 +38,9 @@ struct policy_origin {
 int policy_find_workspace(const struct settings *settings, char **workspace, struct error *err);
 /*
  * origin is NULL for a new session. With one, its rules and layers stay as they are, new ones are
- * added, and its command is the default.
+ * added, and its command is the default. settings gains the lines of the workspace's
+ * .ephemeral.conf, which no other verb reads.
  */
-int policy_build(struct policy *policy, const struct settings *settings,
+int policy_build(struct policy *policy, struct settings *settings,
 		 const struct policy_origin *origin, struct error *err);
 void policy_cleanup(struct policy *policy);

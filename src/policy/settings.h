@@ -58,6 +58,7 @@ struct setting {
 	char *value;
 	char *origin; /* "command line", or a file and line */
 	bool is_flag;
+	bool only_narrows; /* from .ephemeral.conf, and in force without the user's approval */
 	/* The section that it stood in, which limits where it applies; else NULL. */
 	char *profile, *workspace;
 };
@@ -92,6 +93,7 @@ struct settings {
 	enum color_choice color;
 
 	bool dry_run;
+	bool revoke;
 	char *expect;
 	enum on_sensitive on_sensitive;
 	enum on_conflict on_conflict;

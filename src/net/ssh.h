@@ -2,7 +2,7 @@
 #pragma once
 
 #define SSH_CONFIG_PATH "/etc/ssh/ssh_config"
-#define SSH_CONNECT_PATH "/etc/ssh/ephemeral-connect"
+#define SSH_CONNECT_PATH "/run/ephemeral-connect"
 
 /* The texts for those two paths. */
 char *ssh_make_config(unsigned proxy_port) __attribute__((returns_nonnull));

@@ -20,6 +20,8 @@ void say(const char *format, ...) PRINTF(1);
 void say_more(const char *format, ...) PRINTF(1);
 /* Says each line, and empties the list. */
 void say_all(struct strings *lines);
+/* The hosts that were reached and denied, for a run that ends without a summary. */
+void say_traffic(const struct session *session);
 void say_error(const struct error *err);
 /* Whether output to fd gets colour, by --color, NO_COLOR and TERM. */
 bool say_in_color(const struct settings *settings, int fd);

@@ -130,6 +130,8 @@ static int end_session(struct invocation *call, bool is_refused, struct report *
 	if (!asks && !settings->quiet && (is_refused || !goes) &&
 	    cli_summary(call, stderr, err) < 0)
 		return -1;
+	if (goes && !is_refused && !settings->quiet)
+		say_traffic(&call->session);
 	if (settings->ending == END_DISCARD)
 		return lock_unchanged(call, err) < 0 ? -1 : cli_discard(call, false, err);
 	if (is_empty)

@@ -257,6 +257,8 @@ int launch_run(const struct launch *launch, struct error *err)
 		rest_keepsakes(session);
 	if (kept < 0)
 		return error_hint(err, "nothing is lost: the session is %s", session->name);
+	if (!kept && !call->settings.quiet && launch->policy->network.mode != NETWORK_HOST)
+		say_traffic(session);
 	if (!kept)
 		return session_remove(session, err) < 0 ? -1 : session->exit_status;
 	return dispatch_to_verbs((const char *const[]){"finish", session->name, call->verb, NULL},

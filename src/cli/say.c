@@ -5,6 +5,11 @@
 
 #include "base/escape.h"
 #include "cli/cli.h"
+#include "review/traffic.h"
+
+enum {
+	HOSTS_NAMED = 20
+};
 
 static __attribute__((format(printf, 2, 0))) void say_line(const char *lead, const char *format,
 							   va_list args)
@@ -43,6 +48,17 @@ void say_all(struct strings *lines)
 	ARRAY_EACH(line, lines)
 		say("%s", *line);
 	strings_cleanup(lines);
+}
+
+void say_traffic(const struct session *session)
+{
+	AUTO(strings) struct strings lines = {0};
+
+	traffic_describe(session, HOSTS_NAMED, &lines);
+	if (lines.count > 0)
+		say("network");
+	ARRAY_EACH(line, &lines)
+		say_more("%s", *line);
 }
 
 void say_error(const struct error *err)

@@ -8,6 +8,7 @@
 #include "review/fields.h"
 #include "review/heading.h"
 #include "review/notices.h"
+#include "review/traffic.h"
 
 static const char *type_name(uint32_t mode)
 {
@@ -125,6 +126,7 @@ int json_describe(const struct changes *changes, bool with_exit, struct bytes *o
 	field_text(out, "digest", changes->digest);
 	field_flag(out, "partial", is_partial(changes));
 	field_list(out, "notices", &notices);
+	traffic_add_json(out, changes->session);
 	field_key(out, "changes");
 	bytes_add_text(out, "[");
 	ARRAY_EACH(delta, &deltas) {

@@ -9,6 +9,7 @@
 #include "review/history.h"
 #include "review/notices.h"
 #include "review/sections.h"
+#include "review/traffic.h"
 #include "review/words.h"
 
 enum {
@@ -30,6 +31,7 @@ enum list {
 	LIST_OUTSIDE,
 	LIST_IGNORED,
 	LIST_HISTORY, /* from here on, ready lines in place of rows */
+	LIST_NETWORK,
 	LIST_NOTICES,
 	LIST_COUNT
 };
@@ -39,7 +41,7 @@ struct summary {
 	const struct changes *changes;
 	struct deltas deltas;
 	struct rows leaves[LIST_HISTORY];
-	struct grid history, notices, out;
+	struct grid history, network, notices, out;
 	size_t wanted[LIST_COUNT], room[LIST_COUNT];
 };
 
@@ -131,6 +133,15 @@ static void gather_notices(struct summary *summary)
 	}
 }
 
+static void gather_network(struct summary *summary)
+{
+	AUTO(strings) struct strings lines = {0};
+
+	traffic_describe(summary->changes->session, SIZE_MAX, &lines);
+	ARRAY_EACH(line, &lines)
+		grid_add_sentence(&summary->network, *line, summary->style->width);
+}
+
 static void fold(struct summary *summary, enum list list, size_t room, struct rows *out)
 {
 	struct folding folding = {.context = summary, .room = room};
@@ -144,6 +155,8 @@ static size_t demand(struct summary *summary, enum list list, size_t most)
 {
 	AUTO(rows) struct rows rows = {0};
 
+	if (list == LIST_NETWORK)
+		return summary->network.count;
 	if (list >= LIST_HISTORY)
 		return list == LIST_HISTORY ? summary->history.count : summary->notices.count;
 	fold(summary, list, most, &rows);
@@ -319,6 +332,7 @@ static void summary_cleanup(struct summary *summary)
 	for (enum list list = 0; list < LIST_HISTORY; list++)
 		rows_cleanup(&summary->leaves[list]);
 	grid_cleanup(&summary->history);
+	grid_cleanup(&summary->network);
 	grid_cleanup(&summary->notices);
 	grid_cleanup(&summary->out);
 	deltas_cleanup(&summary->deltas);
@@ -333,6 +347,7 @@ void summary_print(const struct changes *changes, const struct summary_style *st
 	ARRAY_EACH(delta, &summary.deltas)
 		gather(&summary, delta);
 	history_describe(&summary.history, &summary.deltas);
+	gather_network(&summary);
 	gather_notices(&summary);
 	add_title(&summary);
 	share_room(&summary, height > summary.out.count ? height - summary.out.count : 1);
@@ -345,6 +360,7 @@ void summary_print(const struct changes *changes, const struct summary_style *st
 		  summary.room[LIST_HISTORY]);
 	add_section(&summary, SECTION_OUTSIDE, LIST_OUTSIDE, LIST_OUTSIDE);
 	add_section(&summary, SECTION_IGNORED, LIST_IGNORED, LIST_IGNORED);
+	add_lines(&summary, "Network", &summary.network, summary.room[LIST_NETWORK]);
 	add_lines(&summary, "Notices", &summary.notices, summary.room[LIST_NOTICES]);
 	grid_print(&summary.out, out, style->width, style->color);
 }

@@ -24,5 +24,8 @@ void beside_cleanup(struct beside *beside)
 	companion_cleanup(&beside->proxy);
 	companion_cleanup(&beside->logins);
 	companion_cleanup(&beside->observer);
+	ARRAY_EACH(file, &beside->files)
+		bytes_cleanup(&file->content);
+	free(beside->files.items);
 	strings_cleanup(&beside->env);
 }

@@ -9,6 +9,10 @@ struct beside {
 	struct companion observer, logins, proxy;
 	struct sandbox_service services[SANDBOX_SERVICE_LIMIT]; /* their descriptors are ours */
 	size_t service_count;
+	struct {
+		struct sandbox_file *items;
+		size_t count, capacity;
+	} files;
 	struct strings env; /* NAME=VALUE; these replace the policy's */
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/fd.h"
 #include "net/proxy.h"
+#include "net/ssh.h"
 #include "session/connections.h"
 
 static const char *const proxy_variables[] = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
@@ -54,6 +55,22 @@ static void set_variables(struct strings *env, const struct policy *policy)
 	strings_add(env, "NODE_USE_ENV_PROXY=1");
 }
 
+static void add_file(struct beside *beside, const char *path, const char *text)
+{
+	struct sandbox_file *file = ARRAY_PUSH(&beside->files);
+
+	file->path = path;
+	bytes_add_text(&file->content, text);
+}
+
+static void configure_ssh(struct beside *beside, const struct network *network)
+{
+	AUTO(mem) char *config = ssh_make_config(doors_proxy_port(network));
+
+	add_file(beside, SSH_CONFIG_PATH, config);
+	add_file(beside, SSH_CONNECT_PATH, ssh_connect_script);
+}
+
 static int start_proxy(struct beside *beside, const struct launch *launch,
 		       const struct upstreams *upstreams, int alive, struct error *err)
 {
@@ -88,6 +105,7 @@ int network_start(struct beside *beside, const struct launch *launch, int alive,
 		if (upstreams_read(&upstreams, &policy->env, err) < 0)
 			return -1;
 		set_variables(&beside->env, policy);
+		configure_ssh(beside, network);
 	} else if (network->host_ports.count + network->published.count == 0) {
 		return 0;
 	}

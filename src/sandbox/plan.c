@@ -163,6 +163,11 @@ int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *er
 	for (size_t i = 0; i < IDENTITY_COUNT; i++)
 		add_fixed_part(plan, layout,
 			       (struct place){.path = identity_paths[i], .kind = PLACE_IDENTITY});
+	for (size_t i = 0; i < sandbox->file_count; i++)
+		add_fixed_part(plan, layout,
+			       (struct place){.path = sandbox->files[i].path,
+					      .kind = PLACE_IDENTITY,
+					      .content = &sandbox->files[i].content});
 	mem_sort(plan->items, plan->count, sizeof(*plan->items), compare_places);
 	ARRAY_EACH(place, plan) {
 		place->layer = &host_only;

@@ -151,7 +151,8 @@ static int mount_plain(const struct root *root, const struct place *place, int p
 		return bind_path(place->layer->upper, point, MOUNT_WRITABLE);
 	case PLACE_IDENTITY:
 		return bind_content(root, place, point,
-				    identity_file(&root->identity, place->path));
+				    place->content ? place->content
+						   : identity_file(&root->identity, place->path));
 	default:
 		if (!place->rule || place->rule->access != ACCESS_RW)
 			return bind_path(place->path, point, MOUNT_READ_ONLY);

@@ -28,6 +28,12 @@ enum {
 	SANDBOX_SERVICE_LIMIT = 4
 };
 
+/* A read-only file that the host does not have. A rule for the same path takes its place. */
+struct sandbox_file {
+	const char *path;
+	struct bytes content;
+};
+
 struct sandbox {
 	const struct layout *layout;
 	const struct sandbox_layer *layers; /* one for each of the layout's */
@@ -35,6 +41,8 @@ struct sandbox {
 	const char *const *env;
 	const char *cwd;
 	const char *hostname;
+	const struct sandbox_file *files;
+	size_t file_count;
 	bool host_network;
 	const struct sandbox_service *services;
 	size_t service_count;

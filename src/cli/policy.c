@@ -2,6 +2,7 @@
 #include "policy/policy.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/escape.h"
 #include "base/path.h"
@@ -79,13 +80,6 @@ static void print_variables(const struct policy *policy)
 			  origin_of(&policy->origins, "env", *name, "ephemeral"));
 }
 
-static void print_each(const struct policy *policy, const char *key)
-{
-	ARRAY_EACH(setting, &policy->origins)
-		if (text_equal(setting->key, key))
-			print_row(policy, key, setting->value, setting->origin);
-}
-
 /* What a session would remember is what was chosen in the end. */
 static void print_chosen(const struct policy *policy, const char *key, const char *otherwise)
 {
@@ -101,17 +95,39 @@ static void print_chosen(const struct policy *policy, const char *key, const cha
 	}
 }
 
+static bool is_open(const struct network *network, const struct setting *setting)
+{
+	bool is_published = text_equal(setting->key, "publish");
+	uint16_t port;
+
+	if (!is_published && !text_equal(setting->key, "host-port"))
+		return text_equal(setting->key, "allow-host") && network_has_proxy(network);
+	return port_parse(setting->value, &port) &&
+	       ports_contain(is_published ? &network->published : &network->host_ports, port);
+}
+
+/* Where no setting names the mode, the strongest opening has implied it. */
+static const char *origin_of_mode(const struct policy *policy, const char *mode)
+{
+	const char *named = NULL, *implied = "default";
+
+	ARRAY_EACH(setting, &policy->origins)
+		if (text_equal(setting->key, "net"))
+			named = strcasecmp(setting->value, mode) == 0 ? setting->origin : NULL;
+		else if (is_open(&policy->network, setting))
+			implied = setting->origin;
+	return named ? named : implied;
+}
+
 static void print_network(const struct policy *policy)
 {
-	bool is_shared = policy->network.mode == NETWORK_HOST;
+	const char *mode = network_mode_name(policy->network.mode);
 
 	puts("Network");
-	print_chosen(policy, "net",
-		     is_shared ? "default" : origin_of(&policy->origins, "allow-host", NULL, ""));
-	if (!is_shared && policy->network.mode != NETWORK_NONE)
-		print_each(policy, "allow-host");
-	print_each(policy, "host-port");
-	print_each(policy, "publish");
+	print_row(policy, "net", mode, origin_of_mode(policy, mode));
+	ARRAY_EACH(setting, &policy->origins)
+		if (is_open(&policy->network, setting))
+			print_row(policy, setting->key, setting->value, setting->origin);
 }
 
 static void print_run(const struct policy *policy, const struct settings *settings)

@@ -30,6 +30,11 @@ static const struct verb verbs[] = {
 	{"doctor", VERB_DOCTOR, "[OPTIONS]", "try a real session, and say how to fix what fails"},
 };
 
+const struct verb *verbs_at(size_t index)
+{
+	return index < LENGTH(verbs) ? &verbs[index] : NULL;
+}
+
 const struct verb *verbs_find(const char *word)
 {
 	for (size_t i = 0; i < LENGTH(verbs); i++)

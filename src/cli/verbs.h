@@ -16,6 +16,8 @@ struct verb_binding {
 	verb_function *function;
 };
 
+/* NULL past the last. */
+const struct verb *verbs_at(size_t index);
 /* NULL if word is none: it then starts a command to run. */
 const struct verb *verbs_find(const char *word);
 void verbs_print_help(const struct verb *verb);

@@ -55,19 +55,18 @@ static bool is_blank_or_comment(const char *text)
 /* Without quotes, a comment starts at a # or ; that follows a blank. Gives NULL for bad quotes. */
 static char *unquote(const char *text)
 {
-	const char *start = text + strspn(text, BLANKS), *end = start;
+	const char *start = text + strspn(text, BLANKS);
 
 	if (lines_has_curly_quote(start))
 		return NULL;
 	if (*start == '"' || *start == '\'') {
-		end = strchr(start + 1, *start);
+		const char *end = strchr(start + 1, *start);
+
 		return end && is_blank_or_comment(end + 1)
 			       ? text_copy_n(start + 1, (size_t)(end - start - 1))
 			       : NULL;
 	}
-	while (*end && !(strchr("#;", *end) && end > text && strchr(BLANKS, end[-1])))
-		end++;
-	return trimmed(start, (size_t)(end - start));
+	return lines_bare_value(text, "#;");
 }
 
 /* As in a shell, the quotes of NAME="a b" are not part of the value. */

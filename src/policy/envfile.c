@@ -33,20 +33,16 @@ static int check_dollar(const char *at, struct error *err)
 	return error_hint(err, "if the $ is part of the value, put that in single quotes");
 }
 
-/* A comment starts at a # that follows a blank. */
 static int read_bare(const char *text, struct bytes *out, struct error *err)
 {
-	const char *start = skip_blanks(text), *end = start;
+	AUTO(mem) char *value = lines_bare_value(text, "#");
 
-	if (lines_has_curly_quote(start))
+	if (lines_has_curly_quote(value))
 		return error_set(err, "the quotes are curly ones; use \" or '");
-	for (; *end && !(*end == '#' && end > text && strchr(BLANKS, end[-1])); end++)
-		if (check_dollar(end, err) < 0)
+	for (const char *at = value; *at; at++)
+		if (check_dollar(at, err) < 0)
 			return -1;
-	while (end > start && strchr(BLANKS, end[-1]))
-		end--;
 
-	AUTO(mem) char *value = text_copy_n(start, (size_t)(end - start));
 	AUTO(mem) char *home = text_after(value, "~/") ? expand_home() : NULL;
 	AUTO(mem) char *expanded = expand_tilde(home, value);
 

@@ -42,6 +42,24 @@ void lines_plain_blanks(struct lines *lines, const char *separators)
 	}
 }
 
+char *lines_bare_value(const char *text, const char *comment_signs)
+{
+	const char *start = NULL, *end = NULL;
+	bool after_blank = false;
+
+	while (*text && !(after_blank && strchr(comment_signs, *text))) {
+		size_t length = text_after(text, NO_BREAK_SPACE) ? 2 : 1;
+
+		after_blank = length == 2 || strchr(BLANKS, *text);
+		if (!after_blank) {
+			start = start ? start : text;
+			end = text + 1;
+		}
+		text += length;
+	}
+	return start ? text_copy_n(start, (size_t)(end - start)) : text_copy("");
+}
+
 bool lines_has_curly_quote(const char *text)
 {
 	return text_after(text, "\u201c") || text_after(text, "\u201d") ||

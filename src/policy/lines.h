@@ -18,6 +18,9 @@ struct lines {
 int lines_next(struct lines *lines, struct error *err);
 /* Turns no-break spaces into blanks, up to the value that follows one of separators. */
 void lines_plain_blanks(struct lines *lines, const char *separators);
+/* An unquoted value, trimmed. It ends where one of comment_signs follows a blank. */
+char *lines_bare_value(const char *text, const char *comment_signs)
+	__attribute__((returns_nonnull));
 /* Whether text starts with a quote that a word processor curled. */
 bool lines_has_curly_quote(const char *text);
 void lines_cleanup(struct lines *lines);

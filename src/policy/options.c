@@ -112,6 +112,20 @@ static const struct option options[] = {
 	{"help", .verbs = EVERY_VERB, SETS(SWITCH, help), .help = "print this help"},
 };
 
+const struct option *option_at(size_t index)
+{
+	return index < LENGTH(options) ? &options[index] : NULL;
+}
+
+const char *option_long_form(const char *word)
+{
+	if (text_equal(word, "-h"))
+		return "--help";
+	if (text_equal(word, "-o"))
+		return "--output";
+	return text_equal(word, "-q") ? "--quiet" : word;
+}
+
 const struct option *option_find(const char *name)
 {
 	for (size_t i = 0; i < LENGTH(options); i++)

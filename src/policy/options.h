@@ -28,6 +28,10 @@ struct option {
 	const char *help;
 };
 
+/* NULL past the last. */
+const struct option *option_at(size_t index);
+/* "--help" for "-h", and so on; any other word as it is. */
+const char *option_long_form(const char *word);
 const struct option *option_find(const char *name);
 /* The most similar name among verb's options, or among the config's keys if verb is 0; or NULL. */
 const char *option_nearest(const char *name, unsigned verb);

@@ -77,8 +77,9 @@ static void note_origins(struct policy *policy, const struct selection *selectio
 }
 
 /* If that cannot be told, the narrowest is the safe guess. */
-static char *net_without_project(const struct policy *policy, const struct settings *settings,
-				 const struct strings *remembered)
+static enum network_mode net_without_project(const struct policy *policy,
+					     const struct settings *settings,
+					     const struct strings *remembered)
 {
 	AUTO(selection) struct selection selection = {0};
 	AUTO(network) struct network network = {0};
@@ -89,8 +90,8 @@ static char *net_without_project(const struct policy *policy, const struct setti
 	if (selection_make(&selection, settings, policy->layout.workspace, policy->argv.items[0],
 			   &ignored) < 0 ||
 	    network_choose(&network, &selection, remembered, &chosen, &ignored) < 0)
-		return text_copy("none");
-	return text_copy(selection_value(&(struct selection){0}, &chosen, "net", "none"));
+		return NETWORK_NONE;
+	return network.mode;
 }
 
 static int add_project(struct policy *policy, struct settings *settings,
@@ -100,14 +101,12 @@ static int add_project(struct policy *policy, struct settings *settings,
 
 	if (project_read(&project, settings->config_dir, policy->layout.workspace, err) < 0)
 		return -1;
-
-	AUTO(mem)
-	char *net = project_sets(&project, "net")
-			    ? net_without_project(policy, settings, remembered)
-			    : NULL;
-
 	if (project.path)
-		project_apply(&project, settings, net, &policy->warnings);
+		project_apply(&project, settings,
+			      project_sets(&project, "net")
+				      ? net_without_project(policy, settings, remembered)
+				      : NETWORK_NONE,
+			      &policy->warnings);
 	return 0;
 }
 

@@ -150,11 +150,11 @@ static bool tightens_limit(const struct settings *settings, const struct setting
 	       limit_of(&wished, line->key, &wish) && wish <= present;
 }
 
-static bool narrows(const struct project *project, const struct settings *settings, const char *net,
-		    const struct setting *line)
+static bool narrows(const struct project *project, const struct settings *settings,
+		    enum network_mode net, const struct setting *line)
 {
 	if (text_equal(line->key, "net"))
-		return net_width(line->value) <= net_width(net);
+		return net_width(line->value) <= net_width(network_mode_name(net));
 	return project_always_narrows(project, line) || tightens_limit(settings, line);
 }
 
@@ -197,7 +197,7 @@ static void warn_of_untrusted(const struct project *project, const struct string
 
 /* The lines count as a [workspace] section: trusted ones before the user's, narrowing ones after.
  */
-void project_apply(struct project *project, struct settings *settings, const char *net,
+void project_apply(struct project *project, struct settings *settings, enum network_mode net,
 		   struct strings *warnings)
 {
 	AUTO(setting_list) struct setting_list ordered = {0};

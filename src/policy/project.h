@@ -1,7 +1,7 @@
 /* A workspace's own .ephemeral.conf, which a stranger or an agent may have written. */
 #pragma once
 
-#include "policy/settings.h"
+#include "policy/network.h"
 #include "policy/trust.h"
 
 #define PROJECT_FILE ".ephemeral.conf"
@@ -24,6 +24,6 @@ bool project_sets(const struct project *project, const char *key);
  * Moves the lines that narrow or are trusted into settings, and warns of the others. net is what
  * the run would have without the file; it is needed only if the file sets that.
  */
-void project_apply(struct project *project, struct settings *settings, const char *net,
+void project_apply(struct project *project, struct settings *settings, enum network_mode net,
 		   struct strings *warnings);
 void project_cleanup(struct project *project);

@@ -37,20 +37,11 @@ static int check_agreement(const struct setting_list *flags, const struct option
 	return 0;
 }
 
-static const char *long_form(const char *word)
-{
-	if (text_equal(word, "-h"))
-		return "--help";
-	if (text_equal(word, "-o"))
-		return "--output";
-	return text_equal(word, "-q") ? "--quiet" : word;
-}
-
 /* Gives the number of words that it took. */
 static int read_flag(struct setting_list *flags, enum verb_mask verb, char *const *args,
 		     struct error *err)
 {
-	const char *word = long_form(args[0]), *equals = strchr(word, '=');
+	const char *word = option_long_form(args[0]), *equals = strchr(word, '=');
 	const char *start = word + (word[1] == '-' ? 2 : 1);
 	AUTO(mem) char *name = text_copy_n(start, strcspn(start, "="));
 	const struct option *option = word[1] == '-' ? option_find(name) : NULL;

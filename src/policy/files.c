@@ -333,6 +333,13 @@ static void remember_binding_rules(const struct draft *draft, struct strings *re
 			strings_take(remembered, text_format(BINDING "%s", item->rule.path));
 }
 
+static void list_credentials(const struct draft *draft, struct strings *credentials)
+{
+	ARRAY_EACH(item, draft)
+		if (item->rule.access == ACCESS_HIDE && item->rank == RANK_BUILT_IN)
+			strings_add(credentials, item->rule.path);
+}
+
 static void restore(struct files *files, const struct policy_origin *origin)
 {
 	const struct layout *stored = origin->layout;
@@ -382,6 +389,8 @@ int files_lay_out(struct policy *policy, const struct settings *settings,
 	derive_rules(&files.draft, environment_get(env, "PATH"), policy->argv.items[0],
 		     policy->cwd);
 	remember_binding_rules(&files.draft, &policy->remembered);
+	if (settings->trace)
+		list_credentials(&files.draft, &policy->credentials);
 	if (draft_finish(&files.draft, err) < 0)
 		return -1;
 	record_git_dirs(&files, &policy->warnings);

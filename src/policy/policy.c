@@ -146,6 +146,7 @@ void policy_cleanup(struct policy *policy)
 	strings_cleanup(&policy->env);
 	strings_cleanup(&policy->remembered);
 	strings_cleanup(&policy->warnings);
+	strings_cleanup(&policy->credentials);
 	setting_list_cleanup(&policy->origins);
 	network_cleanup(&policy->network);
 	free(policy->cwd);

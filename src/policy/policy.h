@@ -19,6 +19,8 @@ struct policy {
 	 */
 	struct strings remembered;
 	struct strings warnings; /* for the user, one line each */
+	/* Only for --trace: what the built-in profiles hide, also where no rule would show it. */
+	struct strings credentials;
 	/*
 	 * Only for "ephemeral policy": who asked for each rule, variable (by its name alone),
 	 * profile and network setting. Of two for the same thing, the later one holds.

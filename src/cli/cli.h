@@ -30,6 +30,7 @@ bool say_in_color(const struct settings *settings, int fd);
 enum purpose {
 	FOR_READING, /* takes no lock, so a hook can look at a session that is being committed */
 	FOR_WRITING, /* locks a kept session */
+	FOR_JOINING, /* only for pick_directory: a running session */
 	FOR_UNDO,    /* locks the latest session that has something to take back */
 };
 

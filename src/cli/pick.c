@@ -32,7 +32,8 @@ static bool is_wanted(const struct session *session, enum purpose purpose)
 {
 	if (purpose == FOR_UNDO)
 		return session->state == SESSION_DISCARDED || commit_can_undo(session);
-	return !session_is_held(session);
+	return purpose == FOR_JOINING ? session->state == SESSION_RUNNING
+				      : !session_is_held(session);
 }
 
 static void consider(struct search *search, const struct store *store, const char *name)
@@ -79,6 +80,8 @@ static int explain_no_choice(const struct search *search, struct error *err)
 		(void)error_set(err, "there is no session '%s'", search->prefix);
 	else if (search->purpose == FOR_UNDO)
 		(void)error_set(err, "there is nothing to undo in %s", search->workspace);
+	else if (search->purpose == FOR_JOINING)
+		(void)error_set(err, "there is no running session in %s", search->workspace);
 	else
 		(void)error_set(err, "there is no pending session in %s", search->workspace);
 	ARRAY_EACH(name, &search->damaged)

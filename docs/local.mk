@@ -1,5 +1,6 @@
 dist_man_MANS = docs/ephemeral.1
 dist_doc_DATA = \
+	docs/agents.md \
 	docs/architecture.md \
 	docs/commit.md \
 	docs/config.md \

@@ -49,18 +49,18 @@ def test_the_first_line_says_what_ran_where_and_how_it_ended(project):
 
 
 def test_sections_come_most_important_first(project):
-    project.write_home({".bashrc": "", ".claude/CLAUDE.md": "old\n"})
+    project.write_home({".bashrc": "", ".inputrc": "old\n"})
     project.git_init({".gitignore": "build/\n", "a": "1\n", "both": "1\n"})
     project.run("""echo 2 >a; git commit -qam Two; echo 2 >both; mkdir build; touch build/x
-                   echo true >.git/hooks/pre-push; echo new >~/.claude/CLAUDE.md; ln -s /etc out
-                """, keep=True, profile="claude")
+                   echo true >.git/hooks/pre-push; echo new >~/.inputrc; ln -s /etc out
+                """, keep=True)
     project.write({"both": "host\n"})
     found = sections(project.summary())
     assert list(found) == [SENSITIVE, "Conflicts", "Changes", "Git", "Outside the workspace",
                            "Ignored by git", "Notices"]
     assert found[SENSITIVE] == ["A .git/hooks/pre-push +1 (git hook)"]
     assert found["Conflicts"][0].startswith("M both was ")
-    assert found["Outside the workspace"] == ["M ~/.claude/CLAUDE.md +1 -1"]
+    assert found["Outside the workspace"] == ["M ~/.inputrc +1 -1"]
 
 
 def test_line_counts_are_gits(project):

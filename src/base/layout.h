@@ -32,9 +32,11 @@ struct rule {
 	char *alias; /* the path as it was asked for, where symlinks led from there; else NULL */
 	enum access access;
 	enum rule_type type;
-	int layer;   /* for a writable rule, the layer that takes its writes; else -1 */
-	bool system; /* ro, in a system directory: a bind will do */
-	bool own;    /* hide of ephemeral's own state or config, which nothing may ever write */
+	int layer;     /* for a writable rule, the layer that takes its writes; else -1 */
+	bool system;   /* ro, in a system directory: a bind will do */
+	bool own;      /* hide of ephemeral's own state or config, which nothing may ever write */
+	bool of_agent; /* cow of an agent's own settings, which run or steer it later */
+	bool made;     /* rw of a directory that is made on the host if it is missing */
 };
 
 /*

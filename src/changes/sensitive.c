@@ -14,27 +14,37 @@
 static const struct {
 	const char *pattern, *reason;
 } places[] = {
+	{".agents/plugins", AGENT},
 	{".agents/skills", AGENT},
 	{".claude.json", AGENT},
 	{".claude/agents", AGENT},
 	{".claude/commands", AGENT},
 	{".claude/hooks", AGENT},
+	{".claude/output-styles", AGENT},
 	{".claude/plugins", AGENT},
 	{".claude/settings*.json", AGENT},
 	{".claude/skills", AGENT},
 	{".codex/.env", AGENT},
-	{".codex/config.toml", AGENT},
+	{".codex/*.toml", AGENT},
+	{".codex/agents", AGENT},
+	{".codex/hooks", AGENT},
 	{".codex/hooks.json", AGENT},
 	{".codex/packages", AGENT},
+	{".codex/plugins", AGENT},
 	{".codex/rules", AGENT},
+	{".codex/skills", AGENT},
 	{".config/opencode", AGENT},
 	{".cursor/hooks.json", AGENT},
 	{".cursor/mcp.json", AGENT},
 	{".gemini/.env", AGENT},
+	{".gemini/agents", AGENT},
 	{".gemini/commands", AGENT},
 	{".gemini/extensions", AGENT},
+	{".gemini/hooks", AGENT},
 	{".gemini/policies", AGENT},
 	{".gemini/settings.json", AGENT},
+	{".gemini/skills", AGENT},
+	{".gemini/system.md", AGENT},
 	{".mcp.json", AGENT},
 	{".opencode", AGENT},
 	{"opencode.json", AGENT},
@@ -206,12 +216,22 @@ static bool is_package_litter(const char *name, const char *reason)
 			     (text_equal(reason, AGENT) && !strstr(name, "/skills")));
 }
 
+/* Wherever a variable has moved them. The worktrees that agents keep beside them are plain work. */
+static bool is_agent_setting(const struct layout *layout, const char *path)
+{
+	const struct rule *rule = layout_rule_for(layout, path);
+
+	return rule && rule->of_agent && !text_after(path_name(rule->path), "worktree");
+}
+
 static const char *reason_by_place(const struct changes *changes, const struct change *change)
 {
 	AUTO(strings) struct strings aliases = {0};
 	bool is_link = S_ISLNK(change->upper.mode);
 	const char *reason = reason_by_name(changes_name(changes, change), is_link);
 
+	if (!reason && is_agent_setting(&changes->session->layout, change->path))
+		return AGENT;
 	if (reason && changes_in_workspace(changes, change) &&
 	    is_package_litter(changes_name(changes, change), reason))
 		return NULL;

@@ -88,6 +88,7 @@ static int prepare(void *context, struct error *err)
 		pin_find_repositories(session);
 	if (session_save(session, launch->is_resumed, err) < 0 ||
 	    layers_prepare(session, err) < 0 || login_copy_in(session, err) < 0 ||
+	    history_prepare(session, launch->policy->cwd, err) < 0 ||
 	    standin_prepare(session, launch->call->settings.adopt, err) < 0)
 		return -1;
 	return keeps_pin ? 0 : pin_take(session, err);

@@ -14,4 +14,10 @@ void login_work(const void *context, int stop_fd);
 /* After it. The session's copies are then gone. */
 void login_save(const struct session *session, struct strings *notices);
 
+/*
+ * Before a run in cwd: makes the directories that keep a workspace's history, and copies in the
+ * transcripts that no overlay shows.
+ */
+int history_prepare(const struct session *session, const char *cwd, struct error *err);
+/* After it. Those copies are then gone, unless they could not be saved. */
 void history_save(const struct session *session, struct strings *notices);

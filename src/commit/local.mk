@@ -23,4 +23,6 @@ libephemeral_a_SOURCES += \
 	src/commit/tokens.h \
 	src/commit/transaction.c \
 	src/commit/transaction.h \
+	src/commit/transcripts.c \
+	src/commit/transcripts.h \
 	src/commit/undo.c

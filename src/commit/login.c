@@ -109,15 +109,16 @@ static const char *synchronise(struct login *login)
 	const struct rule *rule = login->rule;
 	AUTO(bytes) struct bytes ours = {0};
 	AUTO(bytes) struct bytes theirs = {0};
+	AUTO(bytes) struct bytes merged = {0};
 	struct entry entry;
 
 	if (fs_stat(login->upper, login->name, &entry) < 0 || !entry.mode || entry.whiteout)
 		return NULL;
 	if (fs_read(login->upper, login->name, LOGIN_LIMIT, &ours) < 0)
 		return "it is no small regular file";
+	/* Sessions take turns, so that the newest login stays. */
 	if (login->host >= 0)
-		flock(login->host,
-		      LOCK_EX); /* sessions take turns, so that the newest login stays */
+		flock(login->host, LOCK_EX);
 	if (fs_read(login->host, login->name, LOGIN_LIMIT, &theirs) < 0 && errno != ENOENT)
 		return "the host's cannot be read";
 
@@ -125,10 +126,17 @@ static const char *synchronise(struct login *login)
 	const char *reason = NULL;
 
 	if (!bytes_equal(&ours, &theirs) && has_changed(login, &ours)) {
-		reason = tokens_objection(path_name(rule->alias ? rule->alias : rule->path), &ours,
-					  &theirs, host_changed);
-		if (!reason)
-			return give_to_host(login, &ours);
+		struct login_pair pair = {path_name(rule->alias ? rule->alias : rule->path), &ours,
+					  &theirs, host_changed};
+
+		reason = tokens_merge(&pair, &merged);
+	}
+	if (merged.size > 0) {
+		const char *failure = give_to_host(login, &merged);
+
+		if (!failure && host_changed && !bytes_equal(&merged, &ours))
+			give_to_session(login, &merged);
+		return failure ? failure : reason;
 	}
 	if (host_changed && theirs.size > 0)
 		give_to_session(login, &theirs);

@@ -1,38 +1,74 @@
+/*
+ * A login reaches the host unreviewed, so it may hold tokens and nothing that steers the agent.
+ * Several agents use the same file names: what a file holds says whose it is.
+ */
 #include "commit/tokens.h"
 
 #include <jansson.h>
+#include <string.h>
+#include <time.h>
 
-/* A login file with this name must have these members, in this object. */
+#define INVALID "it holds no valid login"
+#define BEHIND "the host's is newer"
+#define LOGGED_OUT "the host has logged out meanwhile"
+#define STEERS "it names a server or a program, so log in outside the sandbox"
+#define HEX "0123456789abcdef"
+
 static const struct shape {
-	const char *file, *object;
+	const char *object; /* the member that holds the tokens; NULL for the top */
 	const char *tokens[2];
-	const char *expiry;
+	const char *stamp; /* beside them or at the top; each refresh makes it later */
+	const char *key;   /* at the top; will do in place of tokens */
 } shapes[] = {
-	{".credentials.json", "claudeAiOauth", {"accessToken", "refreshToken"}, "expiresAt"},
+	{"claudeAiOauth", {"accessToken", "refreshToken"}, "expiresAt", NULL},
+	{"tokens", {"access_token", "refresh_token"}, "last_refresh", "OPENAI_API_KEY"}, /* codex */
+	{NULL, {"access_token", "refresh_token"}, "expiry_date", NULL}, /* gemini */
+	{NULL, {"access", "refresh"}, "expires", "key"}, /* one of opencode's providers */
 };
 
-static const struct shape *shape_for(const char *name)
+/* Where one of these has another value than on the host, the agent would go there or run that. */
+static const char *const steering_members[] = {"enterpriseUrl", "credential_source", "token_url"};
+
+static bool has_text(json_t *object, const char *member)
 {
-	for (size_t i = 0; i < LENGTH(shapes); i++)
-		if (text_equal(name, shapes[i].file))
-			return &shapes[i];
+	return member && json_string_length(json_object_get(object, member)) > 0;
+}
+
+static json_t *holder_in(json_t *login, const struct shape *shape)
+{
+	return shape->object ? json_object_get(login, shape->object) : login;
+}
+
+static const struct shape *shape_of(json_t *login)
+{
+	for (const struct shape *shape = shapes; shape < shapes + LENGTH(shapes); shape++)
+		if (json_object_get(holder_in(login, shape), shape->tokens[1]) ||
+		    (shape->key && json_object_get(login, shape->key)))
+			return shape;
 	return NULL;
 }
 
-static bool fits_shape(json_t *login, const struct shape *shape)
+/* A number, or a time in UTC as RFC 3339 has it. Gives -1 if there is neither. */
+static double stamp_of(json_t *login, const struct shape *shape)
 {
-	json_t *object = json_object_get(login, shape->object);
+	json_t *beside = json_object_get(holder_in(login, shape), shape->stamp);
+	json_t *stamp = beside ? beside : json_object_get(login, shape->stamp);
+	struct tm time = {0};
+	const char *rest = json_is_string(stamp)
+				   ? strptime(json_string_value(stamp), "%Y-%m-%dT%H:%M:%S", &time)
+				   : NULL;
 
-	for (size_t i = 0; i < LENGTH(shape->tokens); i++)
-		if (json_string_length(json_object_get(object, shape->tokens[i])) == 0)
-			return false;
-	return json_is_number(json_object_get(object, shape->expiry));
+	if (rest)
+		return (double)timegm(&time) + (*rest == '.' ? strtod(rest, NULL) : 0);
+	return json_is_number(stamp) ? json_number_value(stamp) : -1;
 }
 
-static double expiry_of(json_t *login, const struct shape *shape)
+static bool has_tokens(json_t *login, const struct shape *shape)
 {
-	return json_number_value(
-		json_object_get(json_object_get(login, shape->object), shape->expiry));
+	json_t *holder = holder_in(login, shape);
+
+	return has_text(holder, shape->tokens[0]) && has_text(holder, shape->tokens[1]) &&
+	       stamp_of(login, shape) >= 0;
 }
 
 /* For a file of no known shape, the host's is the model: no text in it may have become empty. */
@@ -48,22 +84,133 @@ static bool fits_model(json_t *login, json_t *model)
 	return true;
 }
 
-const char *tokens_objection(const char *name, const struct bytes *ours, const struct bytes *theirs,
-			     bool host_changed)
+/* opencode loads settings, and with them programs, from the address of a "wellknown" login. */
+static bool steers(json_t *login, json_t *model)
 {
+	const char *key;
+	json_t *value;
+
+	if (text_equal(json_string_value(json_object_get(login, "type")), "wellknown") &&
+	    !(json_equal(json_object_get(login, "type"), json_object_get(model, "type")) &&
+	      json_equal(json_object_get(login, "key"), json_object_get(model, "key"))))
+		return true;
+	json_object_foreach(login, key, value)
+	{
+		for (size_t i = 0; i < LENGTH(steering_members); i++)
+			if (text_equal(key, steering_members[i]) &&
+			    !json_equal(value, json_object_get(model, key)))
+				return true;
+		if (steers(value, json_object_get(model, key)))
+			return true;
+	}
+	return false;
+}
+
+/* Why login must not replace model, which is NULL if the host has none. */
+static const char *objection(json_t *login, json_t *model, bool host_changed)
+{
+	const struct shape *shape = shape_of(model) ? shape_of(model) : shape_of(login);
+
+	if (shape ? !has_tokens(login, shape) && !has_text(login, shape->key)
+		  : !fits_model(login, model))
+		return INVALID;
+	if (steers(login, model))
+		return STEERS;
+	if (shape && !has_tokens(model, shape) && !has_text(model, shape->key))
+		return NULL;
+	if (!shape || !has_tokens(login, shape) || !has_tokens(model, shape))
+		return host_changed ? BEHIND : NULL;
+
+	double lead = stamp_of(login, shape) - stamp_of(model, shape);
+
+	return lead < 0 || (host_changed && lead <= 0) ? BEHIND : NULL;
+}
+
+static bool lists_providers(json_t *login)
+{
+	const char *name;
+	json_t *entry;
+
+	json_object_foreach(login, name, entry)
+	{
+		const char *type = json_string_value(json_object_get(entry, "type"));
+
+		if (!text_equal(type, "oauth") && !text_equal(type, "api") &&
+		    !text_equal(type, "wellknown"))
+			return false;
+	}
+	return json_object_size(login) > 0;
+}
+
+/* Each provider's token is refreshed by itself, so each side may have the newest of another. */
+static const char *merge_providers(json_t *login, json_t *model, bool host_changed,
+				   struct bytes *merged)
+{
+	json_auto_t *result = json_is_object(model) ? json_copy(model) : json_object();
+	const char *name, *reason = NULL;
+	bool has_news = false;
+	json_t *entry;
+
+	json_object_foreach(login, name, entry)
+	{
+		json_t *theirs = json_object_get(model, name);
+
+		if (json_equal(entry, theirs))
+			continue;
+
+		const char *refusal = !theirs && host_changed
+					      ? LOGGED_OUT
+					      : objection(entry, theirs, host_changed);
+
+		reason = reason ? reason : refusal;
+		has_news |= !refusal && json_object_set(result, name, entry) == 0;
+	}
+
+	AUTO(mem) char *text = has_news ? json_dumps(result, JSON_INDENT(2)) : NULL;
+
+	if (text)
+		bytes_add_text(merged, text);
+	return reason;
+}
+
+/* Gemini CLI's store: a nonce, a tag and the data. Only its form can be checked. */
+static bool is_sealed(const struct bytes *content)
+{
+	const char *at = bytes_text(content);
+
+	for (int part = 0; part < 2; part++) {
+		size_t length = strspn(at, HEX);
+
+		if (length == 0 || at[length] != ':')
+			return false;
+		at += length + 1;
+	}
+	return *at && strlen(at) % 2 == 0 && at + strspn(at, HEX) == content->data + content->size;
+}
+
+static bool is_readable(const struct login_pair *pair, json_t *login, json_t *model)
+{
+	if (text_equal(pair->name, "gemini-credentials.json"))
+		return is_sealed(pair->ours);
+	return login || (pair->ours->size > 0 && !model && !text_ends_with(pair->name, ".json"));
+}
+
+const char *tokens_merge(const struct login_pair *pair, struct bytes *merged)
+{
+	const struct bytes *ours = pair->ours, *theirs = pair->theirs;
 	json_auto_t *login = json_loadb(bytes_text(ours), ours->size, JSON_REJECT_DUPLICATES, NULL);
 	json_auto_t *model = json_loadb(bytes_text(theirs), theirs->size, 0, NULL);
-	const struct shape *shape = shape_for(name);
 
-	if (shape ? !fits_shape(login, shape)
-		  : ours->size == 0 || (model && (!login || !fits_model(login, model))))
-		return "it holds no valid login";
-	if (host_changed && theirs->size == 0)
-		return "the host has logged out meanwhile";
-	if (!shape || !fits_shape(model, shape))
-		return !shape && host_changed ? "the host's is newer" : NULL;
-	if (expiry_of(login, shape) < expiry_of(model, shape) ||
-	    (host_changed && expiry_of(login, shape) <= expiry_of(model, shape)))
-		return "the host's is newer";
-	return NULL;
+	if (!is_readable(pair, login, model))
+		return INVALID;
+	if (pair->host_changed && theirs->size == 0)
+		return LOGGED_OUT;
+	if (lists_providers(model) || (lists_providers(login) && json_object_size(model) == 0))
+		return merge_providers(login, model, pair->host_changed, merged);
+
+	const char *reason = objection(login, model, pair->host_changed);
+
+	if (!reason)
+		bytes_add(merged, ours->data, ours->size);
+	return reason;
 }

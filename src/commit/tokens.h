@@ -3,9 +3,14 @@
 
 #include "base/text.h"
 
+struct login_pair {
+	const char *name;
+	const struct bytes *ours, *theirs; /* theirs is empty if the host has none */
+	bool host_changed;		   /* since both last had the same */
+};
+
 /*
- * Why ours must not replace theirs (which is empty if the host has none); NULL if it may. name is
- * the file's, and says which shape it must have.
+ * Fills merged with what the host should have, or leaves it empty if the host's is to stay. Gives
+ * the reason if any of ours is left out, else NULL.
  */
-const char *tokens_objection(const char *name, const struct bytes *ours, const struct bytes *theirs,
-			     bool host_changed);
+const char *tokens_merge(const struct login_pair *pair, struct bytes *merged);

@@ -11,6 +11,7 @@
 #include "policy/gitconfig.h"
 #include "policy/placeholders.h"
 #include "policy/project.h"
+#include "policy/wishes.h"
 #include "policy/workspace.h"
 
 #define GLOB_CHARACTERS "*?["
@@ -123,7 +124,7 @@ static int add_rules(struct files *files, bool hides, struct error *err)
 
 		if (path &&
 		    !(hides && setting->only_narrows && would_unguard_agent(files, &wish)) &&
-		    draft_add(&files->draft, &wish, err) < 0)
+		    wishes_add(&files->draft, &wish, setting, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -135,6 +136,13 @@ static void record_history(struct layout *layout, const char *dir, const char *p
 		if (text_equal(history->dir, dir) && text_equal(history->pattern, pattern))
 			return;
 	*ARRAY_PUSH(&layout->histories) = (struct history){text_copy(dir), text_copy(pattern)};
+}
+
+/* What a private rule keeps out must not come back with an overlay; its transcripts are copied. */
+static bool takes_history(const struct draft_rule *item)
+{
+	return item && (access_is_layered(item->rule.access) ||
+			(item->rule.access == ACCESS_PRIVATE && item->rank != RANK_HOME));
 }
 
 /* path is the part before the pattern; without a pattern, it is the one file to save. */
@@ -152,11 +160,11 @@ static int add_history_at(struct files *files, const struct choice *choice, cons
 	if (path_below(files->layout->home, real))
 		return error_set(err, "%s: history %s would show the whole home directory",
 				 wish.origin, choice->setting->value);
-	if (!(item && (access_is_layered(item->rule.access) || item->rule.access == ACCESS_RW)) &&
+	if (!(takes_history(item) || (item && item->rule.access == ACCESS_RW)) &&
 	    draft_add(&files->draft, &wish, err) < 0)
 		return -1;
 	item = draft_rule_for(&files->draft, real);
-	if (!item || !access_is_layered(item->rule.access))
+	if (!takes_history(item))
 		return 0;
 	record_history(files->layout, *pattern ? real : parent,
 		       *pattern ? pattern : path_name(real));
@@ -375,8 +383,8 @@ int files_lay_out(struct policy *policy, const struct settings *settings,
 			    "the home directory"};
 
 	git_dirs_find(&files.git, layout->workspace);
-	placeholders_make(&files.placeholders, layout->workspace, policy->cwd,
-			  files.git.belong ? files.git.common : NULL);
+	placeholders_make(&files.placeholders, layout, policy->cwd,
+			  files.git.belong ? files.git.common : NULL, &selection->profiles);
 	if (origin)
 		restore(&files, origin);
 	if (hide_own(&files, settings, err) < 0 || add_rules(&files, true, err) < 0 ||

@@ -30,8 +30,11 @@ static bool intrudes(const struct draft_rule *item, const struct draft_rule *abo
 
 	if (item->rank > RANK_BUILT_IN || !shows_host(above) || access == ACCESS_HIDE)
 		return false;
+	/* An agent's profile knows which part of its own settings is bookkeeping. */
+	if (above->rule.of_agent && above->rank == RANK_BUILT_IN && access == ACCESS_SCRATCH)
+		return false;
 	if (above->rule.access == ACCESS_COW)
-		return access == ACCESS_RO || access == ACCESS_SCRATCH;
+		return access == ACCESS_RO || access == ACCESS_SCRATCH || access == ACCESS_PRIVATE;
 	return above->binding;
 }
 

@@ -41,10 +41,19 @@ libephemeral_a_SOURCES += \
 	src/policy/values.h \
 	src/policy/variables.c \
 	src/policy/variables.h \
+	src/policy/wishes.c \
+	src/policy/wishes.h \
 	src/policy/workspace.c \
 	src/policy/workspace.h
 
-PROFILES = src/policy/profiles/claude.conf src/policy/profiles/default.conf
+PROFILES = \
+	src/policy/profiles/claude.conf \
+	src/policy/profiles/codex.conf \
+	src/policy/profiles/default.conf \
+	src/policy/profiles/gemini.conf \
+	src/policy/profiles/gh.conf \
+	src/policy/profiles/opencode.conf \
+	src/policy/profiles/ssh-agent.conf
 EXTRA_DIST += $(PROFILES)
 BUILT_SOURCES += src/policy/profiles.inc
 CLEANFILES += src/policy/profiles.inc

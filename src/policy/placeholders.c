@@ -1,11 +1,18 @@
 #include "policy/placeholders.h"
 
+#include <jansson.h>
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/fs.h"
+#include "base/hash.h"
 #include "base/path.h"
 
+#define SLUG_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
+
 enum {
+	ID_NAME_MAX = 32,
+	GEMINI_FILE_LIMIT = 4 << 20,
 	DASHED_MAX = 200,
 	REPLACEMENT = 0xfffd
 };
@@ -56,16 +63,93 @@ char *placeholder_dashed(const char *path)
 	return dashed.name.data;
 }
 
-void placeholders_make(struct strings *locals, const char *workspace, const char *cwd,
-		       const char *common_dir)
+/* A name that is readable, and that no other directory has. */
+static char *make_id(const char *path)
+{
+	AUTO(mem) char *name = text_format("%.*s", ID_NAME_MAX, path_name(path));
+	char hash[HASH_TEXT_SIZE];
+
+	for (char *at = name; *at; at++) {
+		if (*at >= 'A' && *at <= 'Z')
+			*at = (char)(*at - 'A' + 'a');
+		if (!strchr(SLUG_CHARACTERS, *at))
+			*at = '-';
+	}
+	hash_text(path, strlen(path), hash);
+	return text_format("%s-%.12s", name, hash);
+}
+
+static bool is_marked(int folders, const char *slug, const char *cwd)
+{
+	AUTO(mem) char *marker = path_join(slug, ".project_root");
+	AUTO(bytes) struct bytes owner = {0};
+
+	return fs_read(folders, marker, GEMINI_FILE_LIMIT, &owner) == 0 &&
+	       text_equal(bytes_text(&owner), cwd);
+}
+
+static char *registered_slug(int gemini, int folders, const char *cwd)
+{
+	AUTO(bytes) struct bytes text = {0};
+	struct entry entry;
+
+	fs_read(gemini, "projects.json", GEMINI_FILE_LIMIT, &text);
+
+	json_auto_t *registry = json_loadb(bytes_text(&text), text.size, 0, NULL);
+	const char *slug =
+		json_string_value(json_object_get(json_object_get(registry, "projects"), cwd));
+
+	if (!slug || !*slug || slug[strspn(slug, SLUG_CHARACTERS)] ||
+	    fs_stat(folders, slug, &entry) < 0 || (entry.mode && !is_marked(folders, slug, cwd)))
+		return NULL;
+	return text_copy(slug);
+}
+
+/*
+ * Gemini CLI takes the folder that its registry names, else the one whose marker names the
+ * directory. So a new one may have any name, and ours cannot collide with another project's.
+ */
+static char *gemini_slug(const char *home, const char *cwd)
+{
+	const char *moved = getenv("GEMINI_CLI_HOME");
+	AUTO(mem) char *path = path_join(moved && *moved == '/' ? moved : home, ".gemini");
+	AUTO(mem) char *real = fs_real_path(path);
+	AUTO(fd) int gemini = fs_open_dir(AT_FDCWD, real);
+	AUTO(fd) int folders = gemini < 0 ? -1 : fs_open_dir(gemini, "tmp");
+	AUTO(strings) struct strings names = {0};
+	char *slug = registered_slug(gemini, folders, cwd);
+
+	if (slug)
+		return slug;
+	fs_list(folders, &names);
+	ARRAY_EACH(name, &names)
+		if (is_marked(folders, *name, cwd))
+			return text_copy(*name);
+	return make_id(cwd);
+}
+
+void placeholders_add_id(struct strings *locals, const char *workspace)
+{
+	AUTO(mem) char *id = make_id(workspace);
+
+	strings_take(locals, text_format("workspace_id=%s", id));
+}
+
+void placeholders_make(struct strings *locals, const struct layout *layout, const char *cwd,
+		       const char *common_dir, const struct strings *profiles)
 {
 	/* The worktrees of a repository share the memory of its main one. */
 	bool has_main = common_dir && text_equal(path_name(common_dir), ".git");
-	AUTO(mem) char *project = has_main ? path_parent(common_dir) : text_copy(workspace);
+	AUTO(mem) char *project = has_main ? path_parent(common_dir) : text_copy(layout->workspace);
 	AUTO(mem) char *dashed_project = placeholder_dashed(project);
 	AUTO(mem) char *dashed_cwd = placeholder_dashed(cwd);
+	AUTO(mem)
+	char *slug = strings_contain(profiles, "gemini") ? gemini_slug(layout->home, cwd) : NULL;
 
-	strings_take(locals, text_format("workspace=%s", workspace));
+	placeholders_add_id(locals, layout->workspace);
+	strings_take(locals, text_format("workspace=%s", layout->workspace));
+	strings_take(locals, text_format("git_dir=%s", common_dir ? common_dir : ""));
 	strings_take(locals, text_format("dashed_project=%s", dashed_project));
 	strings_take(locals, text_format("dashed_cwd=%s", dashed_cwd));
+	strings_take(locals, text_format("gemini_project=%s", slug ? slug : ""));
 }

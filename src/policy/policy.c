@@ -125,11 +125,10 @@ int policy_build(struct policy *policy, struct settings *settings,
 	    selection_make(&selection, settings, policy->layout.workspace, policy->argv.items[0],
 			   err) < 0)
 		return -1;
-	policy->hostname =
-		text_copy(selection_value(&selection, remembered, "hostname", "ephemeral"));
+	policy->hostname = selection_hostname(&selection, remembered, &policy->remembered);
+	selection_warn(&selection, &policy->warnings);
 	ARRAY_EACH(name, &selection.profiles)
 		remember(policy, "profile", *name);
-	remember(policy, "hostname", policy->hostname);
 	if (network_choose(&policy->network, &selection, remembered, &policy->remembered, err) <
 		    0 ||
 	    variables_gather(policy, &selection, remembered, &steering, err) < 0)

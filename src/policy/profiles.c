@@ -1,9 +1,15 @@
 #include "policy/profiles.h"
 
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "base/path.h"
 #include "policy/conf.h"
+#include "policy/expand.h"
+#include "policy/placeholders.h"
+
+/* A profile that starts so is never chosen by a command's name, and its first line is shown. */
+#define OPT_IN "# Opt-in: "
 
 /* The build turns each file of profiles/ into one row. */
 static const struct built_in {
@@ -19,6 +25,13 @@ static const struct built_in *find_built_in(const char *name)
 		if (text_equal(built_ins[i].name, name))
 			return &built_ins[i];
 	return NULL;
+}
+
+static const char *exposure_of(const char *name)
+{
+	const struct built_in *profile = find_built_in(name);
+
+	return profile ? text_after(profile->text, OPT_IN) : NULL;
 }
 
 static bool exists(const struct settings *settings, const char *name)
@@ -68,14 +81,47 @@ static int add_named_profiles(struct selection *selection, const struct settings
 	return 0;
 }
 
-static int read_built_ins(struct selection *selection, struct error *err)
+/* Unlike the user's, a built-in variable may name ${workspace_id}. */
+static int expand_variable(struct setting *setting, const char *workspace, struct error *err)
+{
+	AUTO(strings) struct strings locals = {0};
+
+	placeholders_add_id(&locals, workspace);
+
+	char *value = expand_text(&(struct expansion){.locals = &locals}, setting->value, err);
+
+	if (!value)
+		return -1;
+	free(setting->value);
+	setting->value = value;
+	return 0;
+}
+
+static int read_built_in(struct setting_list *list, const struct built_in *profile,
+			 const char *workspace, struct error *err)
+{
+	AUTO(mem) char *label = text_format("profile %s", profile->name);
+	size_t first = list->count;
+
+	if (conf_parse(label, profile->text, strlen(profile->text), list, err) < 0)
+		return -1;
+	for (size_t i = first; i < list->count; i++) {
+		struct setting *setting = &list->items[i];
+
+		setting->profile = text_copy(profile->name);
+		if (text_equal(setting->key, "env") && strchr(setting->value, '$') &&
+		    expand_variable(setting, workspace, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int read_built_ins(struct selection *selection, const char *workspace, struct error *err)
 {
 	ARRAY_EACH(name, &selection->profiles) {
 		const struct built_in *profile = find_built_in(*name);
-		AUTO(mem) char *label = text_format("profile %s", *name);
 
-		if (profile && conf_parse(label, profile->text, strlen(profile->text),
-					  &selection->built_in, err) < 0)
+		if (profile && read_built_in(&selection->built_in, profile, workspace, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -95,11 +141,11 @@ int selection_make(struct selection *selection, const struct settings *settings,
 	const char *const implied[] = {"default", path_name(program)};
 
 	for (size_t i = 0; i < LENGTH(implied); i++)
-		if (exists(settings, implied[i]) &&
+		if (exists(settings, implied[i]) && !exposure_of(implied[i]) &&
 		    !strings_contain(&selection->profiles, implied[i]))
 			strings_add(&selection->profiles, implied[i]);
 	if (add_named_profiles(selection, settings, workspace, err) < 0 ||
-	    read_built_ins(selection, err) < 0)
+	    read_built_ins(selection, workspace, err) < 0)
 		return -1;
 	ARRAY_EACH(setting, &selection->built_in)
 		*ARRAY_PUSH(selection) = (struct choice){setting, RANK_BUILT_IN};
@@ -136,4 +182,28 @@ const char *selection_value(const struct selection *selection, const struct stri
 		earlier = choice->rank == RANK_FLAG ? NULL : earlier;
 	}
 	return earlier ? earlier : value;
+}
+
+/* The default is not remembered, so that an agent which joins on a resume gets its own choice. */
+char *selection_hostname(const struct selection *selection, const struct strings *remembered,
+			 struct strings *remember)
+{
+	const char *name = selection_value(selection, remembered, "hostname", NULL);
+	struct utsname system;
+
+	if (!name)
+		return text_copy("ephemeral");
+	strings_take(remember, text_format("hostname=%s", name));
+	return text_copy(text_equal(name, "host") && uname(&system) == 0 ? system.nodename : name);
+}
+
+void selection_warn(const struct selection *selection, struct strings *warnings)
+{
+	ARRAY_EACH(name, &selection->profiles) {
+		const char *text = exposure_of(*name);
+
+		if (text)
+			strings_take(warnings, text_format("profile %s: %.*s", *name,
+							   (int)strcspn(text, "\n"), text));
+	}
 }

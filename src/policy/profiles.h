@@ -23,3 +23,8 @@ void selection_cleanup(struct selection *selection);
 /* A flag wins, then what the session ran with before, then the config, then value. */
 const char *selection_value(const struct selection *selection, const struct strings *remembered,
 			    const char *key, const char *value);
+/* The host name inside. A choice of one is added to remember. */
+char *selection_hostname(const struct selection *selection, const struct strings *remembered,
+			 struct strings *remember) __attribute__((returns_nonnull));
+/* Adds a line for each opt-in profile in use, which says what it exposes. */
+void selection_warn(const struct selection *selection, struct strings *warnings);

@@ -47,9 +47,9 @@ static json_t *pack_strings(const struct strings *strings)
 
 static json_t *pack_rule(const struct rule *rule)
 {
-	return json_pack("[s o s i b b o]", access_names[rule->access], pack_text(rule->path),
+	return json_pack("[s o s i b b o b b]", access_names[rule->access], pack_text(rule->path),
 			 type_names[rule->type], rule->layer, rule->system, rule->own,
-			 pack_text(rule->alias));
+			 pack_text(rule->alias), rule->of_agent, rule->made);
 }
 
 static json_t *pack_layout(const struct layout *layout)
@@ -199,6 +199,8 @@ static void unpack_rule(json_t *row, struct layout *layout, bool *sound)
 	rule->system = json_is_true(json_array_get(row, 4));
 	rule->own = json_is_true(json_array_get(row, 5));
 	rule->alias = unpack_optional_text(json_array_get(row, 6), sound);
+	rule->of_agent = json_is_true(json_array_get(row, 7));
+	rule->made = json_is_true(json_array_get(row, 8));
 }
 
 static void unpack_layout(json_t *object, struct layout *layout, bool *sound)

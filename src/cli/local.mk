@@ -17,6 +17,8 @@ libephemeral_a_SOURCES += \
 ephemeral_SOURCES = \
 	src/cli/beside.c \
 	src/cli/beside.h \
+	src/cli/complete.c \
+	src/cli/complete.h \
 	src/cli/exec.c \
 	src/cli/launch.c \
 	src/cli/launch.h \

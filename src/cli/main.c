@@ -1,6 +1,7 @@
 /* The program that users run. It runs commands itself, and hands the other verbs on. */
 #include <signal.h>
 
+#include "cli/complete.h"
 #include "cli/verbs.h"
 
 static const struct verb_binding functions[] = {
@@ -38,6 +39,10 @@ int main(int argc, char **argv)
 	signal(SIGCHLD, SIG_DFL); /* inherited as ignored, it would cost us every exit status */
 	if (text_equal(word, "--version")) {
 		puts(PACKAGE_STRING);
+		return 0;
+	}
+	if (text_equal(word, "--complete")) {
+		complete_print(argv + 2);
 		return 0;
 	}
 	if (text_equal(word, "help"))

@@ -49,6 +49,15 @@ static bool applies(const struct selection *selection, const struct setting *set
 	       conf_fits_workspace(setting, workspace);
 }
 
+void profiles_list(const struct settings *settings, struct strings *names)
+{
+	for (size_t i = 0; i < LENGTH(built_ins); i++)
+		strings_add(names, built_ins[i].name);
+	ARRAY_EACH(setting, &settings->sandbox)
+		if (setting->profile && !strings_contain(names, setting->profile))
+			strings_add(names, setting->profile);
+}
+
 static int unknown_profile(const struct setting *setting, struct error *err)
 {
 	AUTO(bytes) struct bytes names = {0};

@@ -16,6 +16,8 @@ struct selection {
 	struct setting_list built_in;
 };
 
+/* Adds the names of the built-in profiles and of the config's. */
+void profiles_list(const struct settings *settings, struct strings *names);
 /* selection->profiles holds, on entry, those that earlier runs of the session used. */
 int selection_make(struct selection *selection, const struct settings *settings,
 		   const char *workspace, const char *program, struct error *err);

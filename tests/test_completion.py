@@ -1,0 +1,115 @@
+"""Completion, by pressing Tab in bash (with and without bash-completion), zsh and fish."""
+import re
+
+import pytest
+
+from harness import trees
+from harness.places import SOURCE
+from harness.terminal import Terminal
+from harness.trees import Link, Program
+
+SCRIPTS = SOURCE / "contrib/completion"
+BASH = "PS1='> '; bind 'set bell-style none'; "
+# Each shell's start-up file and its argv. The scripts lie where `make install` would put them.
+SHELLS = {
+    "bash": (".bashrc", f"{BASH}. {SCRIPTS}/ephemeral.bash", ["bash"]),
+    "bash-completion": (".bashrc", f"{BASH}. /usr/share/bash-completion/bash_completion", ["bash"]),
+    "zsh": (".zshrc", "PS1='> '; fpath+=(~/.local/share/zsh/site-functions); "
+            "autoload -U compinit; compinit -u -D", ["zsh", "-d"]),
+    "fish": (".config/fish/config.fish", "function fish_prompt; echo '> '; end; "
+             "set fish_greeting; set fish_autosuggestion_enabled 0", ["fish"]),
+}
+INSTALLED = {
+    ".local/share/bash-completion/completions/ephemeral.bash": "ephemeral.bash",
+    ".local/share/zsh/site-functions/_ephemeral": "_ephemeral",
+    ".local/share/fish/vendor_completions.d/ephemeral.fish": "ephemeral.fish",
+}
+# What is typed before Tab, and the line after it.
+CASES = [
+    ("revie", "review"),
+    ("help und", "help undo"),
+    ("commit bri", "commit brisk-otter"),
+    ("commit --dry-run --on-conflict host bri", "commit --dry-run --on-conflict host brisk-otter"),
+    ("undo b", "undo bold-heron"),
+    ("status --state-dir=~/other f", "status --state-dir=~/other far-away"),
+    ("diff --exit", "diff --exit-code"),
+    ("--net pu", "--net public"),
+    ("--net=pu", "--net=public"),
+    ("--allow-host a.example:80 --profile my", "--allow-host a.example:80 --profile myagent"),
+    ("--env MADE_U", "--env MADE_UP"),
+    ("--hide no", r"--hide notes\ 1.txt"),
+    ("--hide=no", r"--hide=notes\ 1.txt"),
+    ("--workspace d", "--workspace docs/"),
+    ("diff brisk-otter -- no", r"diff brisk-otter -- notes\ 1.txt"),
+    ("--net=none made-up-a", "--net=none made-up-agent"),
+    ("resume brisk-otter -- made-up-a", "resume brisk-otter -- made-up-agent"),
+    ("made-up-agent no", r"made-up-agent notes\ 1.txt"),
+    ("made-up-agent --disca", "made-up-agent --disca"),
+]
+
+
+def open_shell(project, name):
+    start_up, text, argv = SHELLS[name]
+    project.write_home({start_up: text + "\n", ".local/share/fish/generated_completions": None,
+                        **{path: Link(SCRIPTS / script) for path, script in INSTALLED.items()}})
+    shell = project.owning(Terminal(argv, project.env, project.cwd))
+    shell.expect_last(">")
+    return shell
+
+
+def line_after_tab(shell, typed):
+    """The mark that follows Tab shows when the shell has finished."""
+    shell.send(f"ephemeral {typed}\t%")
+    line = shell.expect_last("%").rstrip().splitlines()[-1]
+    shell.send("\x15")
+    shell.expect_last(">")
+    return line.removeprefix("> ephemeral ").rstrip("% ")
+
+
+@pytest.mark.parametrize("name", SHELLS)
+def test_tab_completes_verbs_options_values_sessions_and_commands(project, name):
+    project.run("touch a", name="bold-heron", commit=True)
+    project.run("touch b", name="brisk-otter")
+    project.run("touch b", name="far-away", state_dir=project.home / "other")
+    project.write({"notes 1.txt": "", "docs": None, "draft": ""})
+    project.write_home({"bin/made-up-agent": Program("#!/bin/sh\n")})
+    trees.write(project.config, {"config": "[profile myagent]\nnet = none\n"})
+    project.env.update(MADE_UP="1", PATH=f"{project.home}/bin:{project.env['PATH']}")
+    shell = open_shell(project, name)
+    assert {typed: line_after_tab(shell, typed) for typed, _ in CASES} == dict(CASES)
+
+
+def offered(project, *words):
+    result = project.ephemeral("--complete", *words)
+    assert result.err == ""
+    return [line.split("\t")[0] for line in result.out.splitlines()[1:]]
+
+
+def test_the_verbs_and_options_offered_are_those_of_the_help(project):
+    verbs = offered(project, "")
+    assert verbs == re.findall(r"(?m)^  ([a-z]+)  ", project.ephemeral("--help").out)
+    for verb in verbs[:-1]:
+        listed = re.findall(r"(?m)^  (--[a-z-]+)", project.ephemeral(verb, "--help").out)
+        assert offered(project, verb, "-") == listed
+
+
+def test_only_a_running_session_is_offered_to_exec(project):
+    project.run("touch a", name="kept")
+    with project.running("pause", name="running"):
+        assert offered(project, "exec", "") == ["running"]
+        assert offered(project, "status", "") == ["kept", "running"]
+        assert offered(project, "status", "kept", "") == []
+
+
+def test_completion_is_silent_and_creates_nothing_whatever_is_broken(project):
+    trees.write(project.config, {"config": "nonsense"})
+    for words in (["status", ""], ["--nonsense", "--profile", "x"], ["--quiet=", "--=", "-"], []):
+        offered(project, *words)
+    assert not project.state.exists()
+
+
+def test_a_name_in_a_description_is_escaped(project):
+    project.cwd = project.home / "a\x1b[2J\nb"
+    project.cwd.mkdir()
+    project.run("touch a", name="odd")
+    assert project.ephemeral("--complete", "diff", "").out.endswith(r"/a\x1b[2J\nb" + "\n")

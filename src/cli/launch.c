@@ -129,7 +129,7 @@ static void say_no_rename_helper(int code)
 }
 
 static int run_sandbox(const struct launch *launch, const struct beside *beside, int alive,
-		       struct sandbox_result *result, struct error *err)
+		       struct missing *missing, struct sandbox_result *result, struct error *err)
 {
 	const struct session *session = &launch->call->session;
 	const struct policy *policy = launch->policy;
@@ -158,6 +158,8 @@ static int run_sandbox(const struct launch *launch, const struct beside *beside,
 		.service_count = beside->service_count,
 		.rename_helper = !launch->call->settings.no_rename_helper,
 		.on_no_rename_helper = say_no_rename_helper,
+		.on_missing = launch->call->settings.trace ? missing_note : NULL,
+		.context = missing,
 		.attached = true,
 		.not_before = is_reviewed(launch) ? session->started : 0,
 		.timeout = launch->call->settings.timeout,
@@ -180,17 +182,21 @@ static int run_command(const struct launch *launch, struct error *err)
 	struct session *session = &launch->call->session;
 	AUTO(fd) int alive = session_mark_alive(session, err);
 	AUTO(beside) struct beside beside = BESIDE_INIT;
+	AUTO(missing) struct missing missing = {0};
 	struct sandbox_result result = {0};
 
 	if (alive < 0 || beside_start(&beside, launch, is_reviewed(launch), alive, err) < 0)
 		return -1;
 
-	int ran = run_sandbox(launch, &beside, alive, &result, err);
+	int ran = run_sandbox(launch, &beside, alive, &missing, &result, err);
 
 	session->ended = clock_now();
 	session->exit_status = ran < 0 ? err->status : result.limit ? STATUS_LIMIT : result.status;
 	if (ran == 0 && result.limit)
 		say("%s was ended: it %s", session->program, limit_texts[result.limit]);
+	/* The path that is missing may be the command's own. */
+	if (launch->call->settings.trace && (ran == 0 || missing.count > 0))
+		warn_of_missing(&missing, launch->policy, &launch->call->settings);
 	return ran;
 }
 

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "changes/standin.h"
-#include "cli/cli.h"
 #include "git/host.h"
 #include "review/notices.h"
+#include "sandbox/suggest.h"
 
 enum {
 	STRAY_LEAST = 200,
@@ -57,4 +57,25 @@ void warn_of_dropped(const struct session *session)
 
 	notices_collect(&(struct changes){.session = session}, &notices);
 	say_all(&notices);
+}
+
+void warn_of_missing(struct missing *missing, const struct policy *policy,
+		     const struct settings *settings)
+{
+	const char *program = path_name(policy->argv.items[0]);
+	const char *in_home = path_below(settings->config_dir, policy->layout.home);
+	AUTO(strings) struct strings lines = {0};
+
+	missing_judge(missing, policy);
+	suggest_config(missing, &policy->layout, &lines);
+	if (lines.count == 0) {
+		say("%s looked for nothing that exists here and was not shown", program);
+		return;
+	}
+	say("%s looked for these, which exist here and were not shown", program);
+	if (*lines.items[0] == '[')
+		say_more("# Add what it should see to %s%s/config", in_home ? "~/" : "",
+			 in_home ? in_home : settings->config_dir);
+	ARRAY_EACH(line, &lines)
+		say_more("%s", *line);
 }

@@ -1,10 +1,14 @@
 /* What the launcher tells the user about a run that may not have gone as they think. */
 #pragma once
 
-#include "session/session.h"
+#include "cli/cli.h"
+#include "sandbox/missing.h"
 
 void warn_of_hidden_tracked(const struct layout *layout);
 /* After the run: of files that the command could not edit, for their owner or group. */
 void warn_of_strays(const struct session *session);
 /* After a run that leaves no summary: of what it wrote outside every rule. */
 void warn_of_dropped(const struct session *session);
+/* For --trace: lists what the command missed and the host has. */
+void warn_of_missing(struct missing *missing, const struct policy *policy,
+		     const struct settings *settings);

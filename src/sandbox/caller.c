@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/openat2.h>
 #include <seccomp.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -12,7 +13,7 @@
 #include "sandbox/lift.h"
 
 /* The read is split where a page may end, since the next one need not be mapped. */
-static int read_path(pid_t thread, uint64_t address, char path[PATH_MAX])
+int caller_read_path(pid_t thread, uint64_t address, char path[PATH_MAX])
 {
 	for (size_t done = 0; done < PATH_MAX;) {
 		size_t to_page_end = PATH_MAX - (address + done) % PATH_MAX;
@@ -56,7 +57,7 @@ static int borrow_descriptor(int proc, pid_t thread, int fd)
 
 static int read_operand(struct operand *operand, int proc, pid_t thread, int dir, uint64_t address)
 {
-	if (read_path(thread, address, operand->path) < 0)
+	if (caller_read_path(thread, address, operand->path) < 0)
 		return -1;
 	if (operand->path[0] == '/')
 		return 0;
@@ -81,6 +82,25 @@ int rename_call_read(struct rename_call *call, int proc, const struct seccomp_no
 	if (call->root < 0 || read_operand(&call->from, proc, thread, (int)args[0], args[1]) < 0)
 		return -1;
 	return read_operand(&call->to, proc, thread, (int)args[2], args[3]);
+}
+
+bool rename_call_moves_a_file(int proc, const struct seccomp_notif *request)
+{
+	const __u64 *args = request->data.args;
+	bool has_dirs = request->data.nr != SCMP_SYS(rename);
+	int dir = has_dirs ? (int)args[0] : AT_FDCWD;
+	char path[PATH_MAX], way[PATH_MAX + 64];
+	struct stat status;
+
+	if ((request->data.nr == SCMP_SYS(renameat2) && args[4] & RENAME_EXCHANGE) ||
+	    caller_read_path((pid_t)request->pid, args[has_dirs], path) < 0)
+		return false;
+	if (*path == '/' || dir == AT_FDCWD)
+		snprintf(way, sizeof(way), "%u/%s/%s", request->pid, *path == '/' ? "root" : "cwd",
+			 path);
+	else
+		snprintf(way, sizeof(way), "%u/fd/%d/%s", request->pid, dir, path);
+	return fstatat(proc, way, &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISDIR(status.st_mode);
 }
 
 void rename_call_cleanup(struct rename_call *call)

@@ -1,9 +1,14 @@
-/* The arguments of a rename that waits for the helper. On failure these give -1 and set errno. */
+/* The arguments of a call that waits for the listener. On failure these give -1 and set errno. */
 #pragma once
 
 #include <limits.h>
 #include <linux/seccomp.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
+#include <sys/types.h>
+
+int caller_read_path(pid_t thread, uint64_t address, char path[PATH_MAX]);
 
 struct operand {
 	char path[PATH_MAX];
@@ -26,6 +31,8 @@ struct rename_call {
 
 /* proc is /proc. With CAP_SYS_PTRACE, neither Yama's default nor PR_SET_DUMPABLE is in the way. */
 int rename_call_read(struct rename_call *call, int proc, const struct seccomp_notif *request);
+/* Tells the usual rename, which needs no help, in two system calls. In doubt it gives false. */
+bool rename_call_moves_a_file(int proc, const struct seccomp_notif *request);
 void rename_call_cleanup(struct rename_call *call);
 /* Finds the entry that the path names. Our root must be the caller's. */
 int operand_resolve(struct operand *operand);

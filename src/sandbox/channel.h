@@ -1,6 +1,8 @@
 /* What the launcher and the sandbox's init tell each other, over one socket pair. */
 #pragma once
 
+#include <limits.h>
+
 #include "base/error.h"
 
 enum message_kind {
@@ -10,6 +12,7 @@ enum message_kind {
 	MESSAGE_STREAM,	  /* with the file that stands in for standard descriptor number value */
 	MESSAGE_STOPPED,  /* value is the signal that stopped the command */
 	MESSAGE_NO_RENAME_HELPER, /* value is an errno */
+	MESSAGE_MISSING,	  /* path was not found; value is what it was needed for */
 	MESSAGE_LIMIT,		  /* value is the one that ends the run */
 	MESSAGE_ENDED,		  /* value is the command's status */
 	/* From the launcher. */
@@ -20,11 +23,16 @@ enum message_kind {
 struct message {
 	enum message_kind kind;
 	int value;
-	struct error err;
+	union {
+		struct error err;
+		char path[PATH_MAX];
+	};
 };
 
 /* A peer that is gone is no failure here: the next receive says so. fd may be -1. */
 void channel_send(int channel, enum message_kind kind, int value, int fd);
 void channel_send_error(int channel, const struct error *err);
+/* A path that is too long is left out. */
+void channel_send_path(int channel, enum message_kind kind, int value, const char *path);
 /* Gives false once the peer is gone. fd may be NULL. */
 bool channel_receive(int channel, struct message *message, int *fd);

@@ -21,8 +21,8 @@
 #include "sandbox/channel.h"
 #include "sandbox/command.h"
 #include "sandbox/limits.h"
+#include "sandbox/listener.h"
 #include "sandbox/remedy.h"
-#include "sandbox/renames.h"
 #include "sandbox/root.h"
 #include "sandbox/streams.h"
 
@@ -86,6 +86,24 @@ static int start_services(const struct sandbox *sandbox, struct error *err)
 	return 0;
 }
 
+static int start_listener(const struct launch *launch, struct error *err)
+{
+	const struct sandbox *sandbox = launch->sandbox;
+
+	if ((!sandbox->rename_helper && !sandbox->on_missing) ||
+	    listener_start(sandbox, launch->channel) == 0)
+		return 0;
+	if (!sandbox->on_missing) {
+		channel_send(launch->channel, MESSAGE_NO_RENAME_HELPER, errno, -1);
+		return 0;
+	}
+	if (errno != EBUSY)
+		return error_errno(err, "--trace cannot have a seccomp listener");
+	(void)error_set(err,
+			"--trace needs a seccomp listener, and an outer sandbox has the only one");
+	return error_hint(err, "if that is ephemeral, start it with --no-rename-helper");
+}
+
 static int set_up(struct init *init, const struct launch *launch, struct error *err)
 {
 	mode_t mask = umask(022);
@@ -99,8 +117,8 @@ static int set_up(struct init *init, const struct launch *launch, struct error *
 		return -1;
 	umask(mask);
 	/* Before the terminal goes raw, since the launcher prints a line. */
-	if (launch->sandbox->rename_helper && renames_start() < 0)
-		channel_send(launch->channel, MESSAGE_NO_RENAME_HELPER, errno, -1);
+	if (start_listener(launch, err) < 0)
+		return -1;
 	if (launch->terminal.wanted && (init->terminal = streams_open_terminal(launch, err)) < 0)
 		return -1;
 	return 0;

@@ -17,6 +17,12 @@ libephemeral_a_SOURCES += \
 	src/sandbox/lift.h \
 	src/sandbox/limits.c \
 	src/sandbox/limits.h \
+	src/sandbox/listener.c \
+	src/sandbox/listener.h \
+	src/sandbox/lookups.c \
+	src/sandbox/lookups.h \
+	src/sandbox/missing.c \
+	src/sandbox/missing.h \
 	src/sandbox/modes.c \
 	src/sandbox/modes.h \
 	src/sandbox/mounts.c \
@@ -39,6 +45,8 @@ libephemeral_a_SOURCES += \
 	src/sandbox/stacks.h \
 	src/sandbox/streams.c \
 	src/sandbox/streams.h \
+	src/sandbox/suggest.c \
+	src/sandbox/suggest.h \
 	src/sandbox/terminal.c \
 	src/sandbox/terminal.h \
 	src/sandbox/usage.c \

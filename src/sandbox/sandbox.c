@@ -134,6 +134,9 @@ static bool handle_message(struct launcher *launcher, struct error *err)
 		mirror_stop(launcher, message.value);
 	} else if (message.kind == MESSAGE_NO_RENAME_HELPER) {
 		launcher->sandbox->on_no_rename_helper(message.value);
+	} else if (message.kind == MESSAGE_MISSING) {
+		launcher->sandbox->on_missing(message.path, message.value,
+					      launcher->sandbox->context);
 	} else if (message.kind == MESSAGE_LIMIT && !launcher->result.limit) {
 		launcher->result.limit = message.value;
 	} else if (message.kind == MESSAGE_ENDED) {

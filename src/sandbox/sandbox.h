@@ -34,6 +34,13 @@ struct sandbox_file {
 	struct bytes content;
 };
 
+/* What the command wanted of a path, from the least to the most. */
+enum need {
+	NEED_LOOK,
+	NEED_READ,
+	NEED_WRITE
+};
+
 struct sandbox {
 	const struct layout *layout;
 	const struct sandbox_layer *layers; /* one for each of the layout's */
@@ -49,6 +56,9 @@ struct sandbox {
 	bool rename_helper;
 	/* Called with an errno if the command has to run without the helper. */
 	void (*on_no_rename_helper)(int code);
+	/* Unless NULL, it is told of each path that the command misses where no rule shows any. */
+	void (*on_missing)(const char *path, enum need need, void *context);
+	void *context;
 	/*
 	 * Attached, the command has our standard descriptors (terminals among them are relayed
 	 * through a pty of its own) and our signals. Otherwise it has fds, and no terminal.

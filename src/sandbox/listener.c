@@ -1,0 +1,129 @@
+/*
+ * The kernel allows a process one seccomp listener, so all who need one share this. It is a thread
+ * of init, because the command could kill a process, and every call that waits would then fail.
+ */
+#include "sandbox/listener.h"
+
+#include <linux/filter.h>
+#include <pthread.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "sandbox/lookups.h"
+#include "sandbox/renames.h"
+
+/* Linux 5.19: once the listener has the call, only a fatal signal interrupts it. */
+#define WAIT_KILLABLE (1U << 5)
+/* Linux 6.6: caller and listener hand the processor to each other. */
+#define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
+#define WAKE_ON_SAME_CPU 1UL
+
+struct listener {
+	pthread_barrier_t ready;
+	int fd;
+	struct renames renames;
+	struct lookups lookups;
+};
+
+static void *serve(void *context)
+{
+	struct listener *listener = context;
+	bool has_own_root = unshare(CLONE_FS) == 0;
+
+	pthread_barrier_wait(&listener->ready);
+	while (listener->fd >= 0) {
+		struct seccomp_notif request = {0};
+
+		/* It fails if the caller was interrupted first. */
+		if (ioctl(listener->fd, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0) {
+			if (errno != ENOENT && errno != EINTR)
+				fd_cleanup(&listener->fd);
+			continue;
+		}
+
+		struct seccomp_notif_resp answer = {.id = request.id};
+
+		if (!lookups_attend(&listener->lookups, &request) && has_own_root)
+			answer.error = -renames_attend(&listener->renames, listener->fd, &request);
+		answer.flags = answer.error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+		ioctl(listener->fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+	}
+	return NULL;
+}
+
+struct steps {
+	struct sock_filter *items;
+	size_t count, capacity;
+};
+
+static void add_step(struct steps *steps, uint16_t code, uint32_t operand)
+{
+	*ARRAY_PUSH(steps) = (struct sock_filter)BPF_STMT(code, operand);
+}
+
+static void halt_call(int number, void *context)
+{
+	struct steps *steps = context;
+
+	*ARRAY_PUSH(steps) =
+		(struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)number, 0, 1);
+	add_step(steps, BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
+}
+
+/* By hand, as libseccomp 2.5 cannot ask for WAIT_KILLABLE. Calls of another architecture pass. */
+static void write_filter(struct steps *steps, const struct sandbox *sandbox)
+{
+	add_step(steps, BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch));
+	*ARRAY_PUSH(steps) = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
+							  seccomp_arch_native(), 1, 0);
+	add_step(steps, BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+	add_step(steps, BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
+	if (sandbox->rename_helper)
+		renames_each_call(halt_call, steps);
+	if (sandbox->on_missing)
+		lookups_each_call(halt_call, steps);
+	add_step(steps, BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+}
+
+static int load_filter(const struct sandbox *sandbox)
+{
+	struct steps steps = {0};
+
+	write_filter(&steps, sandbox);
+
+	AUTO(mem) struct sock_filter *items = steps.items;
+	struct sock_fprog program = {.len = (unsigned short)steps.count, .filter = items};
+	unsigned flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
+	long fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | WAIT_KILLABLE, &program);
+
+	if (fd < 0 && errno == EINVAL)
+		fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+	if (fd >= 0)
+		ioctl((int)fd, SET_LISTENER_FLAGS, WAKE_ON_SAME_CPU);
+	return (int)fd;
+}
+
+/* The thread comes first, so that the filter does not apply to it. */
+int listener_start(const struct sandbox *sandbox, int channel)
+{
+	static struct listener listener;
+	int root = fs_open(AT_FDCWD, "/", O_PATH), proc = fs_open(AT_FDCWD, "/proc", O_PATH);
+	pthread_t thread;
+
+	listener.renames = (struct renames){.root = root, .proc = proc};
+	listener.lookups = (struct lookups){sandbox->layout, proc, channel};
+	if (root < 0 || proc < 0 || (errno = pthread_barrier_init(&listener.ready, NULL, 2)) != 0 ||
+	    (errno = pthread_create(&thread, NULL, serve, &listener)) != 0)
+		return -1;
+	listener.fd = load_filter(sandbox);
+
+	int code = listener.fd < 0 ? errno : 0;
+
+	pthread_barrier_wait(&listener.ready);
+	errno = code;
+	return code ? -1 : 0;
+}

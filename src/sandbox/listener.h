@@ -1,0 +1,11 @@
+/* Halts chosen system calls of the command until a thread of init has looked at them. */
+#pragma once
+
+#include "sandbox/sandbox.h"
+
+/*
+ * Called by init, inside the finished root. It serves the rename helper and the trace, as far as
+ * sandbox asks for them, for all that this thread starts from then on. Gives -1 and sets errno
+ * where no listener can be had; the calls then go on unseen.
+ */
+int listener_start(const struct sandbox *sandbox, int channel);

@@ -106,7 +106,7 @@ def test_credentials_are_marked_and_stay_hidden_after_pasting(project):
                "plain"}
     project.write_home({**dict.fromkeys(secrets, "hunter2"), "innocent": Link(".ssh/config"),
                         "plain": "KEY=hunter2", "other/readme": "1"})
-    script = "cd; ls .config other; cat innocent other/readme " + " ".join(secrets)
+    script = "cd; echo .config/* other/*; cat innocent other/readme " + " ".join(secrets)
     options = {"env_file": project.home / "plain", "discard": True}
     result = trace(project, ["sh", "-c", script], **options)
     assert withheld(result, "credentials") == {f"~/{name}" for name in secrets | {"innocent"}}

@@ -6,8 +6,10 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/path.h"
 #include "sandbox/channel.h"
 #include "sandbox/confine.h"
+#include "sandbox/lookups.h"
 
 /* An attached command inherits what is ignored, as under nohup. SIGPIPE is ignored only for us. */
 static void reset_signals(bool attached)
@@ -56,6 +58,16 @@ static void explain_failure(const char *program, struct error *err)
 	}
 }
 
+static void trace_failure(const struct launch *launch)
+{
+	const struct sandbox *sandbox = launch->sandbox;
+	AUTO(mem) char *path = path_absolute(sandbox->cwd, sandbox->argv[0]);
+
+	if (sandbox->on_missing && strchr(sandbox->argv[0], '/'))
+		lookups_check_program(&(struct lookups){sandbox->layout, -1, launch->channel},
+				      path);
+}
+
 void command_exec(const struct launch *launch, int terminal)
 {
 	const struct sandbox *sandbox = launch->sandbox;
@@ -66,6 +78,7 @@ void command_exec(const struct launch *launch, int terminal)
 		environ = (char **)sandbox->env;
 		execvp(sandbox->argv[0], (char *const *)sandbox->argv);
 		explain_failure(sandbox->argv[0], &err);
+		trace_failure(launch);
 	}
 	channel_send_error(launch->channel, &err);
 	_exit(err.status);

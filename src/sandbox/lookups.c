@@ -7,6 +7,7 @@
 
 #include <seccomp.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -108,7 +109,7 @@ static bool read_lookup(struct lookup *lookup, const struct call *call,
 	pid_t thread = (pid_t)request->pid;
 
 	lookup->follows = call->action != LOOKS_AT_LINK && !(flags & AT_SYMLINK_NOFOLLOW);
-	lookup->need = call->action == ENTERS || call->action == RUNS ? NEED_READ : NEED_LOOK;
+	lookup->need = call->action == ENTERS ? NEED_READ : NEED_LOOK;
 	lookup->creates = lookup->replaces = call->action == MAKES_DIR;
 	if (call->action == OPENS_HOW && !read_memory(thread, flags, &flags, sizeof(flags)))
 		return false;
@@ -166,12 +167,14 @@ static void report(const struct lookups *lookups, const char *path, enum need ne
 }
 
 /* The kernel looks for a script's interpreter without a call that could be halted. */
-static void check_interpreter(const struct lookups *lookups, const char *program)
+void lookups_check_program(const struct lookups *lookups, const char *path)
 {
 	AUTO(route) struct route route = {0};
 	char line[256] = "";
 
-	route_find(&route, program, NULL);
+	route_find(&route, path, NULL);
+	if (route.failure == ENOENT)
+		report(lookups, path, NEED_READ);
 
 	AUTO(fd) int fd = S_ISREG(route.mode) ? fs_open_file(AT_FDCWD, route.target) : -1;
 
@@ -198,11 +201,10 @@ static void check(const struct lookups *lookups, const struct call *call,
 
 	if (!path)
 		return;
-	if (!is_missing(path, lookup.follows)) {
-		if (call->action == RUNS)
-			check_interpreter(lookups, path);
+	if (call->action == RUNS)
+		lookups_check_program(lookups, path);
+	if (call->action == RUNS || !is_missing(path, lookup.follows))
 		return;
-	}
 
 	AUTO(mem) char *parent = path_absolute(path, "..");
 

@@ -134,6 +134,23 @@ def test_a_limit_applies_only_if_it_is_tighter_and_a_flag_has_the_last_word(proj
     assert (value_of(rows, "timeout"), value_of(rows, "max-procs")) == (["2h"], ["50"])
 
 
+@pytest.mark.parametrize("users, wished, chosen", [
+    ("", "allow", "allow"),
+    ("net = public", "allow", "allow"),
+    ("net = none", "allow", "none"),
+    ("[profile sh]\nnet = none", "public", "none"),
+    ("allow-host = a.example", "public", "allow"),
+    ("allow-host = a.example", "host", "allow"),
+    ("[workspace ~/src]\nnet = host", "none", "none"),
+])
+def test_the_network_can_only_get_narrower(project, users, wished, chosen):
+    configure(project, users)
+    project.write({CONF: f"net = {wished}\nallow-host = b.example\nhost-port = 5432\n"})
+    rows = policy(project, "sh")
+    assert value_of(rows, "net") == [chosen]
+    assert not rows.keys() & {("allow-host", "b.example"), ("host-port", "5432")}
+
+
 @pytest.mark.parametrize("trusted", [False, True])
 def test_ro_makes_no_exception_to_a_hide(project, trusted):
     configure(project, "hide = keys\n")
@@ -369,10 +386,12 @@ def test_a_configured_env_file_must_be_a_file_of_its_own(project, make, complain
     assert "config:1: " in err and complaint in err
 
 
-def test_an_env_file_changes_no_rule(project, notes):
-    project.write({".env": f"PATH={notes}:/usr/bin:/bin\n"})
-    assert project.run(f"echo $PATH; {SEES_NOTES}", env_file=".env").out == (
-        f"{notes}:/usr/bin:/bin\nunseen\n")
+def test_an_env_file_in_the_workspace_changes_no_rule(project, notes):
+    path = f"{notes}:/usr/bin:/bin"
+    project.write_home({"src/shop/.env": f"PATH={path}\n", "mine.env": f"PATH={path}\n"})
+    script = f"echo $PATH; {SEES_NOTES}"
+    assert project.run(script, env_file=".env").out == f"{path}\nunseen\n"
+    assert project.run(script, env_file="~/mine.env").out == f"{path}\nprivate\n"
 
 
 # ephemeral policy
@@ -399,10 +418,21 @@ def test_policy_names_the_origin_of_each_line_and_runs_nothing(project):
     assert trees.read(project.home) == before
 
 
+def test_policy_shows_the_network_rules_that_are_in_force(project):
+    configure(project, "[profile sh]\nallow-host = a.example\npublish = 3000\n")
+    assert not value_of(policy(project, "sh"), "allow-host")
+    assert policy(project, "--allow-host", "*.b.example:8443", "sh").items() >= {
+        (("net", "allow"), "command line"),
+        (("allow-host", "*.b.example:8443"), "command line"),
+        (("allow-host", "a.example"), "~/.config/ephemeral/config:2"),
+        (("publish", "3000"), "~/.config/ephemeral/config:3"),
+    }
+
+
 def test_policy_says_what_a_run_then_gets(project):
     project.env["ANTHROPIC_API_KEY"] = SECRET
     words = ["--profile", "claude", "--scratch", "~/notes"]
-    rows = policy(project, *words, "env")
+    rows = policy(project, "--all", *words, "env")
     assert value_of(rows, "env") == sorted(variables(project, *words, "--keep", "--name", "s"))
     record = json.loads((project.state / "sessions/s/record.json").read_text())
     ruled = {(rule[0], rule[1].replace(str(project.home), "~", 1))

@@ -42,28 +42,35 @@ static const char *origin_of(const struct setting_list *list, const char *key, c
 	return otherwise;
 }
 
-static void print_rules(const struct policy *policy)
+/* The default profile knows many toolchains, of which a user has few. Gives if it printed. */
+static bool print_rule(const struct policy *policy, const struct rule *rule, bool all)
 {
-	static const char *const remarks[RULE_TYPE_COUNT] = {[RULE_ABSENT] = " (absent)",
-							     [RULE_DIR] = "",
-							     [RULE_FILE] = "",
-							     [RULE_LINK] = " (link)"};
+	const char *key = access_names[rule->access];
+	const char *origin = origin_of(&policy->origins, key, rule->path, "");
+	const char *remark = rule->type == RULE_LINK ? " (link)" : "";
+	AUTO(mem)
+	char *remarked =
+		text_format("%s%s", origin, rule->type == RULE_ABSENT ? " (absent)" : remark);
+
+	if (!all && rule->type == RULE_ABSENT && text_after(origin, "profile default:"))
+		return false;
+	print_row(policy, key, rule->path, remarked);
+	return true;
+}
+
+static void print_rules(const struct policy *policy, bool all)
+{
+	size_t folded = 0;
 
 	puts("Files");
-	ARRAY_EACH(rule, &policy->layout.rules) {
-		const char *key = access_names[rule->access];
-		AUTO(mem)
-		char *origin = text_format("%s%s", origin_of(&policy->origins, key, rule->path, ""),
-					   remarks[rule->type]);
-
-		print_row(policy, key, rule->path, origin);
-	}
-	ARRAY_EACH(history, &policy->layout.histories) {
-		AUTO(mem) char *pattern = path_join(history->dir, history->pattern);
-
-		print_row(policy, "history", pattern,
-			  origin_of(&policy->origins, "history", pattern, ""));
-	}
+	ARRAY_EACH(rule, &policy->layout.rules)
+		folded += !print_rule(policy, rule, all);
+	ARRAY_EACH(setting, &policy->origins)
+		if (text_equal(setting->key, "history"))
+			print_row(policy, setting->key, setting->value, setting->origin);
+	if (folded > 0)
+		printf("and %zu default rules for paths that are absent; --all lists them\n",
+		       folded);
 }
 
 static void print_variables(const struct policy *policy)
@@ -150,7 +157,7 @@ int verb_policy(struct invocation *call, struct error *err)
 	if (state_locate(&call->settings, STATE_TO_READ, &notes, err) < 0 ||
 	    policy_build(&policy, &call->settings, NULL, err) < 0)
 		return -1;
-	print_rules(&policy);
+	print_rules(&policy, call->settings.all);
 	print_variables(&policy);
 	print_network(&policy);
 	print_run(&policy, &call->settings);

@@ -5,12 +5,11 @@
 #include "base/escape.h"
 #include "base/fs.h"
 #include "cli/cli.h"
-#include "policy/options.h"
 #include "policy/policy.h"
 #include "policy/project.h"
 
 /* The lines as they were understood: no comment, blank or line ending can disguise one. */
-static void print_line(const struct setting *line, bool explains)
+static void print_line(const struct setting *line)
 {
 	AUTO(bytes) struct bytes text = {0};
 
@@ -26,8 +25,7 @@ static void print_line(const struct setting *line, bool explains)
 
 	AUTO(mem) char *safe = escape_text(bytes_text(&text));
 
-	printf("%5s  %-36s", strrchr(line->origin, ':') + 1, safe);
-	printf(explains ? "  (%s)\n" : "\n", option_find(line->key)->help);
+	printf("%5s  %s\n", strrchr(line->origin, ':') + 1, safe);
 }
 
 /* Gives their number. */
@@ -40,7 +38,7 @@ static size_t print_lines(const struct project *project, bool narrowing, const c
 			continue;
 		if (count++ == 0)
 			puts(heading);
-		print_line(line, !narrowing);
+		print_line(line);
 	}
 	return count;
 }

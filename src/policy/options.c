@@ -71,8 +71,8 @@ static const struct option options[] = {
 	{"host-port", "N", SHAPES_SANDBOX, .help = "let the command reach this port of the host's"},
 	{"publish", "N", SHAPES_SANDBOX, .help = "show this port of the command's on the host"},
 
-	{"all", .verbs = VERB_LIST | VERB_STATUS | VERB_DIFF | VERB_DISCARD, SETS(SWITCH, all),
-	 .help = "leave nothing out"},
+	{"all", .verbs = VERB_LIST | VERB_STATUS | VERB_DIFF | VERB_DISCARD | VERB_POLICY,
+	 SETS(SWITCH, all), .help = "leave nothing out"},
 	{"json", .verbs = VERB_LIST | VERB_STATUS, SETS(SWITCH, json), .help = "print JSON"},
 	{"stat", .verbs = VERB_DIFF, SETS(SWITCH, stat),
 	 .help = "print line counts, not the patch"},

@@ -115,7 +115,6 @@ int policy_build(struct policy *policy, struct settings *settings,
 {
 	const struct strings *remembered = origin ? origin->remembered : &nothing_remembered;
 	AUTO(selection) struct selection selection = {0};
-	AUTO(strings) struct strings steering = {0};
 
 	*policy = (struct policy){.explains = settings->verb == VERB_POLICY};
 	choose_command(policy, settings, origin);
@@ -131,11 +130,11 @@ int policy_build(struct policy *policy, struct settings *settings,
 		remember(policy, "profile", *name);
 	if (network_choose(&policy->network, &selection, remembered, &policy->remembered, err) <
 		    0 ||
-	    variables_gather(policy, &selection, remembered, &steering, err) < 0)
+	    variables_gather(policy, &selection, remembered, err) < 0)
 		return -1;
 	if (policy->explains)
 		note_origins(policy, &selection);
-	return files_lay_out(policy, settings, &selection, &steering, origin, err);
+	return files_lay_out(policy, settings, &selection, &policy->steering, origin, err);
 }
 
 void policy_cleanup(struct policy *policy)
@@ -143,6 +142,7 @@ void policy_cleanup(struct policy *policy)
 	layout_cleanup(&policy->layout);
 	strings_cleanup(&policy->argv);
 	strings_cleanup(&policy->env);
+	strings_cleanup(&policy->steering);
 	strings_cleanup(&policy->remembered);
 	strings_cleanup(&policy->warnings);
 	strings_cleanup(&policy->credentials);

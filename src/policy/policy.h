@@ -9,6 +9,11 @@ struct policy {
 	struct layout layout;
 	struct strings argv;
 	struct strings env; /* NAME=VALUE, complete but for EPHEMERAL_SESSION */
+	/*
+	 * The same, less what came from an env file in the workspace, which a session may have
+	 * written. Whatever decides about the sandbox, or acts on the host, must read this one.
+	 */
+	struct strings steering;
 	char *cwd;
 	char *hostname;
 	struct network network;

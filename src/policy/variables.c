@@ -15,11 +15,6 @@
 #define OWN "ephemeral"
 #define EARLIER "the session"
 
-struct gathering {
-	struct policy *policy;
-	struct strings *steering;
-};
-
 static void remember(struct policy *policy, const char *key, const char *value)
 {
 	AUTO(mem) char *line = text_format("%s=%s", key, value);
@@ -36,36 +31,36 @@ static void note_origin(struct policy *policy, const char *assignment, const cha
 		setting_list_add(&policy->origins, "env", name, origin);
 }
 
-static void allow(const struct gathering *into, const char *request, const char *origin)
+static void allow(struct policy *policy, const char *request, const char *origin)
 {
 	AUTO(strings) struct strings found = {0};
 
 	environment_allow(&found, request);
 	ARRAY_EACH(assignment, &found) {
-		environment_allow(&into->policy->env, *assignment);
-		environment_allow(into->steering, *assignment);
-		note_origin(into->policy, *assignment, origin);
+		environment_allow(&policy->env, *assignment);
+		environment_allow(&policy->steering, *assignment);
+		note_origin(policy, *assignment, origin);
 	}
 }
 
-static void set(const struct gathering *into, const char *name, const char *value)
+static void set(struct policy *policy, const char *name, const char *value)
 {
 	AUTO(mem) char *assignment = text_format("%s=%s", name, value);
 
-	allow(into, assignment, OWN);
+	allow(policy, assignment, OWN);
 }
 
-static void set_basic_variables(const struct gathering *into)
+static void set_basic_variables(struct policy *policy)
 {
 	AUTO(mem) char *written_home = expand_home();
 	AUTO(mem) char *real_home = written_home ? fs_real_path(written_home) : NULL;
 	AUTO(mem) char *runtime_dir = text_format("/run/user/%u", geteuid());
-	const char *home = into->policy->layout.home;
+	const char *home = policy->layout.home;
 
-	set(into, "HOME", text_equal(real_home, home) ? written_home : home);
-	set(into, "PWD", into->policy->cwd);
-	set(into, "PATH", SPARE_PATH);
-	set(into, "XDG_RUNTIME_DIR", runtime_dir);
+	set(policy, "HOME", text_equal(real_home, home) ? written_home : home);
+	set(policy, "PWD", policy->cwd);
+	set(policy, "PATH", SPARE_PATH);
+	set(policy, "XDG_RUNTIME_DIR", runtime_dir);
 }
 
 /* Gives what envfile_read gives. */
@@ -73,8 +68,16 @@ static int read_file(struct policy *policy, const char *path, bool may_wait, str
 {
 	AUTO(setting_list) struct setting_list variables = {0};
 	int is_regular = envfile_read(path, may_wait, &variables, err);
+	const char *workspace = policy->layout.workspace;
+	AUTO(route) struct route route = {0};
+
+	route_find(&route, path, NULL);
+
+	bool steers = !path_below(route.target, workspace) && !route_has_link_in(&route, workspace);
 
 	ARRAY_EACH(variable, &variables) {
+		if (steers)
+			environment_allow(&policy->steering, variable->value);
 		environment_allow(&policy->env, variable->value);
 		note_origin(policy, variable->value, variable->origin);
 	}
@@ -133,7 +136,7 @@ static int add_flagged_file(struct policy *policy, const char *text, struct erro
 	return 0;
 }
 
-static int add_chosen(const struct gathering *into, const struct selection *selection, bool flags,
+static int add_chosen(struct policy *policy, const struct selection *selection, bool flags,
 		      struct error *err)
 {
 	ARRAY_EACH(choice, selection) {
@@ -142,17 +145,17 @@ static int add_chosen(const struct gathering *into, const struct selection *sele
 		if (setting->is_flag != flags)
 			continue;
 		if (text_equal(setting->key, "env-file") &&
-		    (flags ? add_flagged_file(into->policy, setting->value, err)
-			   : add_configured_file(into->policy, setting, err)) < 0)
+		    (flags ? add_flagged_file(policy, setting->value, err)
+			   : add_configured_file(policy, setting, err)) < 0)
 			return -1;
 		if (!text_equal(setting->key, "env"))
 			continue;
 
 		AUTO(mem) char *name = text_copy_n(setting->value, strcspn(setting->value, "="));
 
-		allow(into, setting->value, setting->origin);
+		allow(policy, setting->value, setting->origin);
 		if (flags)
-			remember(into->policy, "env", name);
+			remember(policy, "env", name);
 	}
 	return 0;
 }
@@ -182,18 +185,18 @@ static int recall_file(struct policy *policy, const char *path, bool is_replaced
 	return 0;
 }
 
-static int add_remembered(const struct gathering *into, const struct strings *remembered,
+static int add_remembered(struct policy *policy, const struct strings *remembered,
 			  bool has_new_file, struct error *err)
 {
 	ARRAY_EACH(line, remembered) {
 		const char *name = text_after(*line, "env="),
 			   *path = text_after(*line, "env-file=");
 
-		if (path && recall_file(into->policy, path, has_new_file, err) < 0)
+		if (path && recall_file(policy, path, has_new_file, err) < 0)
 			return -1;
 		if (name) {
-			allow(into, name, EARLIER);
-			remember(into->policy, "env", name);
+			allow(policy, name, EARLIER);
+			remember(policy, "env", name);
 		}
 	}
 	return 0;
@@ -213,14 +216,12 @@ static void warn_of_unset(struct policy *policy, const struct strings *remembere
 }
 
 int variables_gather(struct policy *policy, const struct selection *selection,
-		     const struct strings *remembered, struct strings *steering, struct error *err)
+		     const struct strings *remembered, struct error *err)
 {
-	const struct gathering into = {policy, steering};
-
-	set_basic_variables(&into);
-	if (add_chosen(&into, selection, false, err) < 0 ||
-	    add_remembered(&into, remembered, has_flagged_file(selection), err) < 0 ||
-	    add_chosen(&into, selection, true, err) < 0)
+	set_basic_variables(policy);
+	if (add_chosen(policy, selection, false, err) < 0 ||
+	    add_remembered(policy, remembered, has_flagged_file(selection), err) < 0 ||
+	    add_chosen(policy, selection, true, err) < 0)
 		return -1;
 	environment_stop_git_signing(&policy->env);
 	warn_of_unset(policy, remembered);

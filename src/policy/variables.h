@@ -4,9 +4,6 @@
 #include "policy/policy.h"
 #include "policy/profiles.h"
 
-/*
- * Fills policy->env; needs policy's workspace, home and cwd. steering gets the same, less what
- * came from env files: a session may have written those, so they must not decide what is shown.
- */
+/* Fills policy's env and steering; needs its workspace, home and cwd. */
 int variables_gather(struct policy *policy, const struct selection *selection,
-		     const struct strings *remembered, struct strings *steering, struct error *err);
+		     const struct strings *remembered, struct error *err);

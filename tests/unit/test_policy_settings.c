@@ -118,6 +118,7 @@ TEST(a_config_reads_the_same_however_it_was_saved)
 		"\xef\xbb\xbfro=a b\r\n\r\n[profile p]\r\nenv=A=x y",
 		"  RO : a b  # why\r\t[ Profile \"p\" ] ; why\r    --env = A = \"x y\"\r",
 		"\u00a0ro\u00a0=\u00a0a b\n[profile p]\nenv = A=x y\n",
+		"ro = a b\u00a0\n \t\n[profile p]\r\nENV = A=x y\u00a0# why\n\n\n",
 		"# ro = c\nro = 'a b' ; why\n[profile p]\nenv = \"A=x y\"\n",
 	};
 

@@ -71,7 +71,7 @@ static bool is_agents_setting(const struct choice *choice)
 {
 	const struct setting *setting = choice->setting;
 
-	return choice->rank == RANK_BUILT_IN && !text_after(setting->origin, "profile default:") &&
+	return choice->rank == RANK_BUILT_IN && !text_equal(setting->profile, "default") &&
 	       (text_equal(setting->key, "ro") || text_equal(setting->key, "cow"));
 }
 

@@ -63,23 +63,26 @@ static void set_basic_variables(struct policy *policy)
 	set(policy, "XDG_RUNTIME_DIR", runtime_dir);
 }
 
-/* Gives what envfile_read gives. */
-static int read_file(struct policy *policy, const char *path, bool may_wait, struct error *err)
+static bool is_outside(const char *workspace, const char *path)
 {
-	AUTO(setting_list) struct setting_list variables = {0};
-	int is_regular = envfile_read(path, may_wait, &variables, err);
-	const char *workspace = policy->layout.workspace;
 	AUTO(route) struct route route = {0};
 
 	route_find(&route, path, NULL);
+	return !path_below(route.target, workspace) && !route_has_link_in(&route, workspace);
+}
 
-	bool steers = !path_below(route.target, workspace) && !route_has_link_in(&route, workspace);
+/* Gives what envfile_read gives. */
+static int read_file(struct policy *policy, const char *path, bool may_wait, struct error *err)
+{
+	bool steers = is_outside(policy->layout.workspace, path);
+	AUTO(setting_list) struct setting_list variables = {0};
+	int is_regular = envfile_read(path, may_wait, &variables, err);
 
 	ARRAY_EACH(variable, &variables) {
-		if (steers)
-			environment_allow(&policy->steering, variable->value);
 		environment_allow(&policy->env, variable->value);
 		note_origin(policy, variable->value, variable->origin);
+		if (steers)
+			environment_allow(&policy->steering, variable->value);
 	}
 	return is_regular;
 }

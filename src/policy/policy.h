@@ -24,7 +24,7 @@ struct policy {
 	 */
 	struct strings remembered;
 	struct strings warnings; /* for the user, one line each */
-	/* Only for --trace: what the built-in profiles hide, also where no rule would show it. */
+	/* For --trace: env files, and all that the built-in profiles would hide. */
 	struct strings credentials;
 	/*
 	 * Only for "ephemeral policy": who asked for each rule, variable (by its name alone),

@@ -78,6 +78,7 @@ static int read_file(struct policy *policy, const char *path, bool may_wait, str
 	AUTO(setting_list) struct setting_list variables = {0};
 	int is_regular = envfile_read(path, may_wait, &variables, err);
 
+	strings_add(&policy->credentials, path);
 	ARRAY_EACH(variable, &variables) {
 		environment_allow(&policy->env, variable->value);
 		note_origin(policy, variable->value, variable->origin);

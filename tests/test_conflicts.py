@@ -9,7 +9,7 @@ CONFLICTS = {
     "host saved by rename": ("echo session >f", "echo host >t; mv t f", "f"),
     "host kept size and time": ("echo session >f", "cp -p f ../t; echo OLD >f; touch -r ../t f",
                                 "f"),
-    "host changed the mode": ("echo session >f", "chmod 600 f", "f"),
+    "both changed the mode": ("chmod 700 f", "chmod 600 f", "f"),
     "both created": ("echo session >new", "echo host >new", "new"),
     "a file against a directory": ("echo session >new", "mkdir new; echo host >new/x", "new"),
     "host deleted what was edited": ("echo session >f", "rm f", "f"),
@@ -120,7 +120,7 @@ def test_a_file_only_touched_yields_to_an_edit_during_the_run(project, look):
 
 def test_an_edit_of_a_stale_view_conflicts(project):
     project.write({"f": "old\n"})
-    with project.running("cat f >/dev/null; pause; echo session >>f"):
+    with project.running("cat f >/dev/null; pause; echo session >>f", no_watch=True):
         project.host("echo host >t; mv t f")
     project.commit(status=123)
     assert project.read("f") == "host\n"

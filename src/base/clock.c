@@ -20,11 +20,16 @@ int64_t clock_monotonic(void)
 	return read_clock(CLOCK_MONOTONIC);
 }
 
+int64_t clock_file_time(void)
+{
+	return read_clock(CLOCK_REALTIME_COARSE);
+}
+
 void clock_wait_for_file_time(int64_t time)
 {
 	const struct timespec pause = {.tv_nsec = 200000};
 	int64_t give_up = clock_monotonic() + SECOND; /* the clock may have been set back */
 
-	while (read_clock(CLOCK_REALTIME_COARSE) < time && clock_monotonic() < give_up)
+	while (clock_file_time() < time && clock_monotonic() < give_up)
 		nanosleep(&pause, NULL);
 }

@@ -8,5 +8,7 @@
 /* Since the epoch, as file times are. */
 int64_t clock_now(void);
 int64_t clock_monotonic(void);
+/* The earliest time that a file can still be given. */
+int64_t clock_file_time(void);
 /* Returns once every file time that the kernel hands out is at least time: a tick at most. */
 void clock_wait_for_file_time(int64_t time);

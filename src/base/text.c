@@ -164,10 +164,18 @@ void strings_sort(struct strings *strings)
 	mem_sort(strings->items, strings->count, sizeof(char *), compare_strings);
 }
 
+const char *strings_find(const struct strings *strings, const char *text)
+{
+	char *const *found = strings->count == 0 ? NULL
+						 : bsearch(&text, strings->items, strings->count,
+							   sizeof(char *), compare_strings);
+
+	return found ? *found : NULL;
+}
+
 bool strings_search(const struct strings *strings, const char *text)
 {
-	return strings->count > 0 &&
-	       bsearch(&text, strings->items, strings->count, sizeof(char *), compare_strings);
+	return strings_find(strings, text) != NULL;
 }
 
 void strings_cleanup(struct strings *strings)

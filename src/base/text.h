@@ -45,6 +45,8 @@ void strings_take(struct strings *strings, char *text);
 void strings_add_all(struct strings *strings, const char *const *list);
 bool strings_contain(const struct strings *strings, const char *text);
 void strings_sort(struct strings *strings);
+/* In a sorted list, the item that equals text; or NULL. */
+const char *strings_find(const struct strings *strings, const char *text);
 /* strings_contain for a sorted list. */
 bool strings_search(const struct strings *strings, const char *text);
 void strings_cleanup(struct strings *strings);

@@ -181,7 +181,8 @@ bool base_still_holds(const struct base *base, int dir, const char *name, const 
 	/* Inode numbers are used again at once, so the birth time must agree too. */
 	if (S_ISDIR(host->mode))
 		return then->inode == host->inode && then->btime == host->btime;
-	return (entry_same_version(then, host) && then->ctime == host->ctime) ||
+	return (entry_same_version(then, host) && then->ctime == host->ctime &&
+		!(base->flags & BASE_RACY)) ||
 	       base_has_same_content(base, dir, name, host);
 }
 

@@ -28,6 +28,7 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 
 	*changes = (struct changes){.session = session, .state = state};
 	state->observed.session = session;
+	state->texts.session = session;
 	state->layer_count = layers;
 	state->repository_count = session->repositories.count;
 	state->work = mem_zeroed(state->repository_count, sizeof(*state->work));
@@ -59,6 +60,9 @@ void change_release(struct change *change)
 {
 	if (change->move)
 		strings_cleanup(&change->move->subjects);
+	if (change->merge)
+		bytes_cleanup(&change->merge->text);
+	free(change->merge);
 	free(change->move);
 	free(change->path);
 }
@@ -77,7 +81,10 @@ static void state_free(struct changes_state *state)
 	ARRAY_EACH(tidying, &state->tidy)
 		free(tidying->path);
 	baseline_cleanup(&state->baseline);
+	baseline_cleanup(&state->contested);
 	observed_cleanup(&state->observed);
+	texts_cleanup(&state->texts);
+	clean_files_cleanup(&state->clean);
 	strings_cleanup(&state->work_trees);
 	bytes_cleanup(&state->next_baseline);
 	free(state->linked.items);
@@ -172,8 +179,10 @@ const char *changes_relative(const struct changes *changes, const struct change 
 int changes_open(const struct changes *changes, const struct change *change, enum side side,
 		 struct error *err)
 {
-	int fd = fs_open_file(changes_root(changes, change->layer, side),
-			      changes_relative(changes, change));
+	int fd = change->merged && side == SIDE_SESSION
+			 ? fd_from_memory(change->merge->text.data, change->merge->text.size)
+			 : fs_open_file(changes_root(changes, change->layer, side),
+					changes_relative(changes, change));
 
 	return fd < 0 ? error_errno(err, "cannot read %s", changes_name(changes, change)) : fd;
 }

@@ -60,10 +60,19 @@ struct ref_move {
 	bool saved_aside;	 /* the host keeps its own; new goes under refs/ephemeral/ */
 };
 
+/* Of a text file that both sides edited. */
+struct merge {
+	struct bytes text;
+	uint32_t mode;
+	bool has_markers; /* the edits overlap, so it stays a conflict */
+	struct entry own; /* the session's file as it is in the layer */
+};
+
 struct change {
 	char *path;	       /* absolute */
 	const char *sensitive; /* why it needs its own yes, or NULL */
 	struct ref_move *move; /* for GIT_REF */
+	struct merge *merge;   /* or NULL */
 	const char *link_to; /* an unchanged host file of which this is a new hard link; or NULL */
 	struct entry host;   /* the old side; mode 0 if absent */
 	struct entry upper;  /* the new side; mode 0 if deleted */
@@ -78,6 +87,9 @@ struct change {
 	uint8_t git;	    /* enum git_role */
 	bool attrs_differ : 1;
 	bool same_content : 1; /* two regular files whose bytes are equal */
+	bool merged : 1; /* cleanly: upper and changes_open give the result, not the session's own
+			  */
+	bool saved_meanwhile : 1; /* the session changed what the host saved during a run */
 	bool is_pack : 1;  /* the session's git objects; it is in the quarantine, not in a layer */
 	bool selected : 1; /* by changes_select; all are at first */
 

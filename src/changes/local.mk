@@ -3,6 +3,8 @@ libephemeral_a_SOURCES += \
 	src/changes/baseline.h \
 	src/changes/changes.c \
 	src/changes/changes.h \
+	src/changes/clean.c \
+	src/changes/clean.h \
 	src/changes/compare.c \
 	src/changes/compare.h \
 	src/changes/conflict.c \
@@ -19,6 +21,7 @@ libephemeral_a_SOURCES += \
 	src/changes/links.c \
 	src/changes/marks.c \
 	src/changes/marks.h \
+	src/changes/merge.c \
 	src/changes/moves.c \
 	src/changes/node.c \
 	src/changes/node.h \
@@ -34,6 +37,8 @@ libephemeral_a_SOURCES += \
 	src/changes/sensitive.c \
 	src/changes/settle.c \
 	src/changes/settle.h \
+	src/changes/showing.c \
+	src/changes/showing.h \
 	src/changes/standin.c \
 	src/changes/standin.h \
 	src/changes/state.h \
@@ -42,5 +47,9 @@ libephemeral_a_SOURCES += \
 	src/changes/unit.c \
 	src/changes/unit.h \
 	src/changes/walk.c \
+	src/changes/watcher.c \
+	src/changes/watcher.h \
+	src/changes/watches.c \
+	src/changes/watches.h \
 	src/changes/zone.c \
 	src/changes/zone.h

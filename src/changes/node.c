@@ -7,13 +7,13 @@
 #include "changes/marks.h"
 
 /*
- * A hash lets a file that the host only touched pass as unchanged. Settling must not take long, so
- * beyond these limits such a file is a conflict.
+ * A hash lets a file that the host only touched pass as unchanged, and a text lets it be merged.
+ * Settling must not take long, so beyond these limits such a file is a conflict.
  */
 enum {
 	HASH_FILE_LIMIT = 16 << 20,
 	HASH_TOTAL_LIMIT = 256 << 20,
-	HASH_COUNT_LIMIT = 4096
+	HASH_FILE_COST = 8 << 10 /* of opening one, as bytes */
 };
 
 static bool is_sealed_off(const struct node *node)
@@ -21,9 +21,22 @@ static bool is_sealed_off(const struct node *node)
 	return node->parent && node->parent->sealed;
 }
 
+/* Whether the host changed a file of the session's before anything was known of its content. */
+static bool was_missed(const struct changes *changes, const struct node *node)
+{
+	return S_ISREG(node->upper.mode) && node->upper.mode == node->host.mode &&
+	       node->upper.size <= TEXT_LIMIT && node->host.size <= TEXT_LIMIT &&
+	       !(node->base.flags & (BASE_HASHED | BASE_SHOWN)) &&
+	       !entry_is_older(&node->host, changes->session->started);
+}
+
 static void derive_base(struct changes *changes, struct node *node, bool name_is_known)
 {
-	struct inquiry inquiry = {.path = node->path, .host = &node->host, .trust = TRUST_UNSURE};
+	struct changes_state *state = changes->state;
+	struct inquiry inquiry = {.path = node->path,
+				  .host = &node->host,
+				  .upper = &node->upper,
+				  .trust = TRUST_UNSURE};
 
 	if (node->parent) {
 		inquiry.parent = &node->parent->host;
@@ -34,9 +47,11 @@ static void derive_base(struct changes *changes, struct node *node, bool name_is
 	    !(node->host.mode && entry_is_older(&node->host, changes->session->started)) &&
 	    marks_is_copy(node->upper_dir, node->name))
 		inquiry.copied_type = node->upper.mode;
-	node->base = observed_derive(&changes->state->observed, &inquiry);
+	node->base = observed_derive(&state->observed, &inquiry);
 	if (S_ISDIR(node->base.entry.mode) && node->base.flags == 0)
 		base_add_hash(&node->base, node->host_dir, node->name);
+	if (state->settling && inquiry.trust == TRUST_SAME && was_missed(changes, node))
+		clean_find_base(&state->clean, &state->texts, &node->base, node->upper.mode);
 }
 
 void node_find_base(struct changes *changes, struct node *node)
@@ -135,6 +150,8 @@ struct change node_change(const struct node *node, enum conflict conflict)
 		.attrs_differ = (node->differences & DIFFER_ATTRS) != 0,
 		.same_content = S_ISREG(node->upper.mode) &&
 				!(node->differences & (DIFFER_TYPE | DIFFER_CONTENT)),
+		.saved_meanwhile =
+			(node->base.flags & BASE_SHOWN) && S_ISREG(node->base.entry.mode),
 		.selected = true,
 	};
 }
@@ -148,13 +165,34 @@ static void add_hash(struct changes_state *state, struct node *node)
 	    seen->entry.ctime == base->entry.ctime) {
 		memcpy(base->hash, seen->hash, HASH_SIZE);
 		base->flags |= BASE_HASHED;
-	} else if (node->differences == 0 ||
-		   (base->entry.size <= HASH_FILE_LIMIT && state->hashed_files < HASH_COUNT_LIMIT &&
-		    state->hashed_bytes < HASH_TOTAL_LIMIT)) {
-		state->hashed_files++;
-		state->hashed_bytes += base->entry.size;
+	} else if (node->differences == 0) {
 		base_add_hash(base, node->host_dir, node->name);
 	}
+}
+
+/* While the host still has the base, its hash and its text can be had from there. */
+static void add_text(struct changes_state *state, struct node *node)
+{
+	struct base *base = &node->base;
+	bool wants_text = S_ISREG(node->upper.mode) && base->entry.size <= TEXT_LIMIT &&
+			  !node->parent->git.internal;
+
+	if (!entry_same_version(&base->entry, &node->host) ||
+	    base->entry.ctime != node->host.ctime || base->entry.size > HASH_FILE_LIMIT ||
+	    state->hashed_bytes > HASH_TOTAL_LIMIT)
+		return;
+	if (wants_text ? texts_have(&state->texts, base) : base->flags || node->base_is_stored)
+		return;
+
+	struct base now = *base;
+
+	state->hashed_bytes += base->entry.size + HASH_FILE_COST;
+	if (wants_text)
+		texts_add_file(&state->texts, &now, node->host_dir, node->name);
+	else
+		base_add_hash(&now, node->host_dir, node->name);
+	if (!(base->flags & BASE_HASHED))
+		*base = now;
 }
 
 void node_keep_base(struct changes *changes, struct node *node)
@@ -165,6 +203,9 @@ void node_keep_base(struct changes *changes, struct node *node)
 		return;
 	if (!node->base_is_stored && node->base.flags == 0 && node->base.entry.mode)
 		add_hash(state, node);
+	if (node->differences && node->base.entry.mode && !S_ISDIR(node->base.entry.mode) &&
+	    !(node->base.flags & BASE_UNSURE))
+		add_text(state, node);
 	if (node->covered && S_ISDIR(node->base.entry.mode))
 		node->base.flags |= BASE_COVERING;
 	base_put(&state->next_baseline, &node->base);

@@ -6,12 +6,18 @@
 
 #include "base/path.h"
 
-static const char *const log_names[] = {"seen", "listings"};
+static const char *const log_names[SEEN_END] = {
+	[SEEN_FILE] = "seen", [SEEN_LISTING] = "listings", [SEEN_SHOWN] = "shown"};
+
+static enum sighting log_of(enum sighting sighting)
+{
+	return sighting == SEEN_COPIED ? SEEN_FILE : sighting;
+}
 
 int observed_open(const struct session *session, enum sighting sighting)
 {
 	AUTO(fd)
-	int fd = openat(session->fd, log_names[sighting == SEEN_LISTING],
+	int fd = openat(session->fd, log_names[log_of(sighting)],
 			O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 	AUTO(bytes) struct bytes header = {0};
 
@@ -36,9 +42,12 @@ void observed_put_name(struct bytes *listing, const char *name, uint64_t inode, 
 
 int observed_remove(const struct session *session, struct error *err)
 {
-	for (size_t i = 0; i < LENGTH(log_names); i++)
-		if (unlinkat(session->fd, log_names[i], 0) < 0 && errno != ENOENT)
-			return error_errno(err, "cannot remove %s/%s", session->path, log_names[i]);
+	for (size_t i = 0; i <= SEEN_END; i++) {
+		const char *name = i < SEEN_END ? log_names[i] : DIRTY_FILE;
+
+		if (name && unlinkat(session->fd, name, 0) < 0 && errno != ENOENT)
+			return error_errno(err, "cannot remove %s/%s", session->path, name);
+	}
 	return 0;
 }
 
@@ -52,26 +61,26 @@ static void load_names(struct baseline *listings, struct base *base)
 	base->entry.mtime = size ? blob - listings->table.data.data : 0;
 }
 
-static void load_log(struct observed *observed, bool listings)
+static void load_log(struct observed *observed, enum sighting log)
 {
-	struct baseline *owner = &observed->bases[listings ? SEEN_LISTING - 1 : 0];
+	struct baseline *owner = &observed->bases[log];
 	struct table *table = &owner->table;
 	AUTO(bytes) struct bytes header = {0};
 
-	observed->loaded[listings] = true;
+	observed->loaded[log] = true;
 	table_begin(&header, "observed");
-	if (fs_read(observed->session->fd, log_names[listings], SIZE_MAX, &table->data) < 0 ||
+	if (fs_read(observed->session->fd, log_names[log], SIZE_MAX, &table->data) < 0 ||
 	    !text_after(bytes_text(&table->data), header.data))
 		return;
 	for (table->at = header.size; table_has_more(table);) {
 		uint64_t sighting = table_number(table);
 		struct base base = base_get(table);
 
-		if (listings)
+		if (log == SEEN_LISTING)
 			load_names(owner, &base);
-		if (table->unsound || sighting < SEEN_COPIED || sighting > SEEN_LISTING)
+		if (table->unsound || sighting < SEEN_COPIED || sighting >= SEEN_END)
 			break;
-		*ARRAY_PUSH(&observed->bases[sighting - 1]) = base;
+		*ARRAY_PUSH(&observed->bases[sighting]) = base;
 	}
 	for (size_t i = 0; i < LENGTH(observed->bases); i++)
 		baseline_sort(&observed->bases[i]);
@@ -80,9 +89,9 @@ static void load_log(struct observed *observed, bool listings)
 const struct base *observed_find(struct observed *observed, enum sighting sighting,
 				 const char *path)
 {
-	if (!observed->loaded[sighting == SEEN_LISTING])
-		load_log(observed, sighting == SEEN_LISTING);
-	return baseline_find(&observed->bases[sighting - 1], path);
+	if (!observed->loaded[log_of(sighting)])
+		load_log(observed, log_of(sighting));
+	return baseline_find(&observed->bases[sighting], path);
 }
 
 /* Gives false if the parent was not listed in time. Otherwise *entry may be absent. */
@@ -96,7 +105,7 @@ static bool find_listed(struct observed *observed, const struct inquiry *inquiry
 		return false;
 
 	const char *name = path_name(inquiry->path);
-	const struct bytes *log = &observed->bases[SEEN_LISTING - 1].table.data;
+	const struct bytes *log = &observed->bases[SEEN_LISTING].table.data;
 	struct table names = {.data = {log->data + listing->entry.mtime, listing->entry.size, 0}};
 
 	*entry = (struct entry){0};
@@ -135,15 +144,46 @@ static struct base same_directory(struct observed *observed, const struct inquir
 	return base;
 }
 
+/*
+ * A copy-up that was under way when the path was found untouched has older content, and an older
+ * birth time. Within one tick there is no telling, unless the version came whole.
+ */
+static bool can_stem_from(const struct entry *upper, const struct base *shown)
+{
+	if (!S_ISREG(upper->mode) || !S_ISREG(shown->entry.mode))
+		return true;
+	return upper->btime >= shown->entry.ctime + !(shown->flags & BASE_RENAMED);
+}
+
+/* The last version that was shown before the session touched the path. */
+static const struct base *find_shown(struct observed *observed, const struct inquiry *inquiry)
+{
+	const struct base *at = observed_find(observed, SEEN_SHOWN, inquiry->path), *found = NULL;
+	const struct baseline *all = &observed->bases[SEEN_SHOWN];
+
+	if (!at)
+		return NULL;
+	while (at > all->items && text_equal(at[-1].path, at->path))
+		at--;
+	/* The paths point into the log, so their addresses give the order of time. */
+	for (; at < all->items + all->count && text_equal(at->path, inquiry->path); at++)
+		if (can_stem_from(inquiry->upper, at) && (!found || at->path > found->path))
+			found = at;
+	return found;
+}
+
 /* The host's entry is absent, or something has happened to it during the run. */
 static struct base derive_changed(struct observed *observed, const struct inquiry *inquiry)
 {
 	const struct entry *host = inquiry->host;
 	int64_t start = observed->session->started;
 	const struct base *seen = observed_find(observed, SEEN_FILE, inquiry->path);
+	const struct base *shown = find_shown(observed, inquiry);
 	bool is_young = host->btime >= start;
 	struct entry listed;
 
+	if (shown)
+		return *shown;
 	if (seen)
 		return *seen;
 	if (entry_is_older(inquiry->parent, start))

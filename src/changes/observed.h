@@ -11,12 +11,17 @@ enum sighting {
 	SEEN_COPIED = 1, /* a base, exact: this is what the session was given */
 	SEEN_FILE,	 /* a base, hashed just after the session first wrote to the path */
 	SEEN_LISTING,	 /* a directory's base, then a blob: inode, type and name of each entry */
+	SEEN_SHOWN, /* a base: what the host saved, while the session had not touched the path */
+	SEEN_END
 };
+
+#define DIRTY_FILE "dirty" /* see changes/clean.h */
 
 struct observed {
 	const struct session *session;
-	bool loaded[2]; /* listings can be large, and are only read if the host changed something */
-	struct baseline bases[3]; /* by enum sighting, less one */
+	bool loaded[SEEN_END]; /* by log: listings can be large, and are only read if the host
+				  changed something */
+	struct baseline bases[SEEN_END]; /* by enum sighting */
 };
 
 /* How sure it is that a directory on the host is the one that the run started with. */
@@ -30,11 +35,11 @@ enum trust {
 struct inquiry {
 	const char *path;
 	enum trust trust; /* in its parent */
-	const struct entry *parent, *host;
+	const struct entry *parent, *host, *upper;
 	uint32_t copied_type; /* the type of the session's entry, if that began as a copy-up */
 };
 
-/* Opens a log for appending: the one for SEEN_LISTING, or the one for the rest. */
+/* Opens the log for that kind of sighting, for appending. */
 int observed_open(const struct session *session, enum sighting sighting);
 void observed_put(struct bytes *out, enum sighting sighting, const struct base *base);
 void observed_put_name(struct bytes *listing, const char *name, uint64_t inode, int type);

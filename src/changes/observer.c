@@ -3,11 +3,12 @@
 #include <dirent.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/inotify.h>
 #include <unistd.h>
 
 #include "base/path.h"
+#include "changes/clean.h"
 #include "changes/observed.h"
+#include "changes/watches.h"
 #include "changes/zone.h"
 
 enum {
@@ -15,23 +16,15 @@ enum {
 	SYNC_AFTER_MS = 200
 };
 
-struct watch {
-	int descriptor;
-	int layer;
-	char *path; /* relative to the layer's root */
-};
-
 struct watching {
 	const struct session *session;
-	int inotify, seen, listings;
-	struct {
-		struct watch *items; /* the kernel hands out rising descriptors, so it is sorted */
-		size_t count, capacity;
-	} watches;
+	int seen, listings;
+	struct watches watches;
 	struct strings queue; /* directories to list, breadth first: the top matters most */
 	size_t next;
 	struct bytes names;
 	const char *listed;
+	struct texts texts;
 };
 
 static bool is_worth_seeing(const struct watching *watching, const char *path)
@@ -76,34 +69,14 @@ static void list_next(struct watching *watching)
 
 static void see_written(struct watching *watching, int layer, const char *path);
 
-static int compare_watches(const void *a, const void *b)
-{
-	return ((const struct watch *)a)->descriptor - ((const struct watch *)b)->descriptor;
-}
-
-static const struct watch *find_watch(const struct watching *watching, int descriptor)
-{
-	const struct watch key = {.descriptor = descriptor};
-
-	if (watching->watches.count == 0)
-		return NULL;
-	return bsearch(&key, watching->watches.items, watching->watches.count, sizeof(key),
-		       compare_watches);
-}
-
 /* Watches first and lists second, so that no entry slips between the two. */
 static void watch_directory(struct watching *watching, int layer, int upper, const char *path)
 {
 	AUTO(fd) int dir = fs_open_dir(upper, path);
 	AUTO(strings) struct strings names = {0};
-	char link[FD_PATH_SIZE];
-	int descriptor = dir < 0 ? -1
-				 : inotify_add_watch(watching->inotify, fd_path(dir, link),
-						     IN_CREATE | IN_MOVED_TO | IN_ONLYDIR);
 
-	if (descriptor < 0 || find_watch(watching, descriptor))
+	if (watches_add(&watching->watches, dir, IN_CREATE | IN_MOVED_TO, layer, path) <= 0)
 		return;
-	*ARRAY_PUSH(&watching->watches) = (struct watch){descriptor, layer, text_copy(path)};
 	fs_list(dir, &names);
 	fd_cleanup(&dir);
 	ARRAY_EACH(name, &names) {
@@ -132,33 +105,24 @@ static void see_written(struct watching *watching, int layer, const char *path)
 		watch_directory(watching, layer, upper, path);
 		return;
 	}
-	if (base.entry.size > HASH_LIMIT || !entry_is_older(&base.entry, session->started) ||
-	    fs_stat(upper, path, &written) < 0 || !entry_same_type(&written, &base.entry))
+	if (base.entry.size > HASH_LIMIT || fs_stat(upper, path, &written) < 0 ||
+	    !entry_same_type(&written, &base.entry))
 		return;
-	base_add_hash(&base, AT_FDCWD, absolute);
-	if (!(base.flags & BASE_HASHED))
+	/* A version from during the run may be the base too, if it was shown. */
+	if (strstr(absolute, "/.git/"))
+		base_add_hash(&base, AT_FDCWD, absolute);
+	else
+		texts_add_file(&watching->texts, &base, AT_FDCWD, absolute);
+	if (!(base.flags & BASE_HASHED) || !entry_is_older(&base.entry, session->started))
 		return;
 	observed_put(&out, SEEN_FILE, &base);
 	fd_append_whole(watching->seen, out.data, out.size);
 }
 
-static void read_events(struct watching *watching)
+static void see_event(int layer, const char *path, uint32_t mask, void *watching)
 {
-	char block[2048] __attribute__((aligned(__alignof__(struct inotify_event))));
-	ssize_t size = read(watching->inotify, block, sizeof(block));
-
-	for (ssize_t at = 0; at < size;) {
-		const struct inotify_event *event = (const void *)(block + at);
-		const struct watch *watch = find_watch(watching, event->wd);
-
-		at += (ssize_t)(sizeof(*event) + event->len);
-		if (!watch || event->len == 0)
-			continue;
-
-		AUTO(mem) char *path = path_join(watch->path, event->name);
-
-		see_written(watching, watch->layer, path);
-	}
+	if (!(mask & IN_Q_OVERFLOW))
+		see_written(watching, layer, path);
 }
 
 static void begin(struct watching *watching)
@@ -167,7 +131,7 @@ static void begin(struct watching *watching)
 
 	watching->seen = observed_open(watching->session, SEEN_FILE);
 	watching->listings = observed_open(watching->session, SEEN_LISTING);
-	watching->inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+	watching->watches = watches_new();
 	ARRAY_EACH(layer, &layout->layers) {
 		int index = (int)(layer - layout->layers.items);
 		bool is_nested = false;
@@ -195,19 +159,26 @@ static void sync_record(const struct session *session)
 
 void observer_work(const void *context, int stop_fd)
 {
-	struct watching watching = {.session = context};
+	struct watching watching = {.session = context, .texts.session = context};
 	int patience = SYNC_AFTER_MS;
 
 	begin(&watching);
+
+	AUTO(clean_survey) struct clean_survey survey = clean_survey_start(watching.session);
+
 	for (;;) {
-		struct pollfd ready[] = {{stop_fd, POLLIN, 0}, {watching.inotify, POLLIN, 0}};
+		struct pollfd ready[] = {{stop_fd, POLLIN, 0},
+					 {watching.watches.inotify, POLLIN, 0},
+					 {survey.fd, POLLIN, 0}};
 		bool has_work = watching.next < watching.queue.count;
 		int count = poll(ready, LENGTH(ready), has_work ? 0 : patience);
 
 		if (ready[0].revents)
 			return;
 		if (ready[1].revents)
-			read_events(&watching);
+			watches_read(&watching.watches, see_event, &watching);
+		if (ready[2].revents)
+			clean_survey_cleanup(&survey);
 		if (has_work) {
 			list_next(&watching);
 		} else if (count == 0) {

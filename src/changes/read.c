@@ -14,7 +14,8 @@ static void add_to_digest(struct bytes *text, const struct change *change)
 	table_put_entry(text, is_dir && !change->attrs_differ
 				      ? &(struct entry){.mode = change->upper.mode}
 				      : &change->upper);
-	if (change->conflict && !S_ISDIR(change->host.mode) && change->git != GIT_INDEX)
+	if ((change->conflict || change->merged) && !S_ISDIR(change->host.mode) &&
+	    change->git != GIT_INDEX)
 		table_put_entry(text, &change->host);
 	if (change->move) {
 		table_put_text(text, change->move->old);
@@ -39,6 +40,8 @@ int changes_read(struct changes *changes, const struct session *session, struct 
 {
 	if (changes_begin(changes, session, err) < 0 || walk_layers(changes, err) < 0)
 		return -1;
+	merge_conflicts(changes);
+	texts_cleanup(&changes->state->texts);
 	baseline_cleanup(&changes->state->baseline);
 	observed_cleanup(&changes->state->observed);
 	if (unit_add_changes(changes, err) < 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "changes/changes.h"
+#include "changes/clean.h"
 #include "changes/observed.h"
 #include "git/work.h"
 
@@ -32,7 +33,10 @@ struct changes_state {
 	int *roots[2];			      /* by enum side, then by layer */
 	size_t layer_count, repository_count; /* the session may be gone before this is */
 	struct baseline baseline;
+	struct baseline
+		contested; /* the bases of what both sides edited; the changes hold the paths */
 	struct observed observed;
+	struct texts texts;
 	struct git_work *work; /* for each of the session's repositories */
 	struct {
 		bool host_only_staged; /* see unit_host_only_staged */
@@ -51,7 +55,8 @@ struct changes_state {
 		struct tidying *items;
 		size_t count, capacity;
 	} tidy;
-	size_t hashed_files, hashed_bytes;
+	size_t hashed_bytes;
+	struct clean_files clean;
 };
 
 /* Opens the layers and loads the baseline. */
@@ -62,6 +67,8 @@ void changes_sort(struct changes *changes);
 int walk_layers(struct changes *changes, struct error *err);
 /* links.c: sets link_to, and adds the files of which only the links changed. */
 void links_resolve(struct changes *changes);
+/* merge.c: merges what both sides edited, and drops the changes of which that leaves nothing. */
+void merge_conflicts(struct changes *changes);
 /* unit.c: adds the changes to refs and the index. */
 int unit_add_changes(struct changes *changes, struct error *err);
 /* moves.c */

@@ -36,6 +36,12 @@ static bool is_frozen(const struct node *node)
 static int add_change(struct changes *changes, struct node *node, enum conflict conflict)
 {
 	*ARRAY_PUSH(changes) = node_change(node, conflict);
+	if (conflict == CONFLICT_EDITED) {
+		struct base *base = ARRAY_PUSH(&changes->state->contested);
+
+		*base = node->base;
+		base->path = changes->items[changes->count - 1].path;
+	}
 	/* What the host added where a mark once was is not the session's, and gets no base. */
 	if (is_in_upper(node) || (node->parent && node->parent->covered))
 		node_keep_base(changes, node);
@@ -60,7 +66,8 @@ static bool is_shared_change(const struct node *node)
 /* The path is no change. Its entry goes, so that the next run sees the host's. */
 static int drop(struct changes *changes, struct node *node)
 {
-	bool may_be_undone = (node->base.flags & BASE_COMMITTED) && node->differences == 0;
+	bool may_be_undone = (node->base.flags & BASE_MERGED) ||
+			     ((node->base.flags & BASE_COMMITTED) && node->differences == 0);
 
 	if (is_in_upper(node) && !may_be_undone && is_shared_change(node)) {
 		node_keep_base(changes, node);

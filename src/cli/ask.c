@@ -130,6 +130,15 @@ static bool name_changes(const struct changes *changes, bool sensitive, bool ski
 	return count > 0;
 }
 
+static bool can_mark_all(const struct changes *changes, bool skips_sensitive)
+{
+	ARRAY_EACH(change, changes)
+		if (change->selected && change->conflict &&
+		    !(skips_sensitive && change->sensitive) && !commit_can_mark(change))
+			return false;
+	return true;
+}
+
 bool ask_before_commit(const struct invocation *call, struct commit_request *request)
 {
 	if (!request->allow_sensitive && !request->skip_sensitive &&
@@ -145,12 +154,18 @@ bool ask_before_commit(const struct invocation *call, struct commit_request *req
 	}
 	if (request->on_conflict == RESOLVE_REFUSE &&
 	    name_changes(&call->changes, false, request->skip_sensitive)) {
-		int key = ask_key("Whose version should these have?  [h]ost  [s]ession  [b]ack ?",
-				  "hsb");
+		bool marks = can_mark_all(&call->changes, request->skip_sensitive);
+		AUTO(mem)
+		char *question = text_format(
+			"Whose version should these have?  [h]ost  [s]ession  %s[b]ack ?",
+			marks ? "both, with [m]arkers  " : "");
+		int key = ask_key(question, marks ? "hsmb" : "hsb");
 
-		if (key != 'h' && key != 's')
+		if (key != 'h' && key != 's' && key != 'm')
 			return false;
-		request->on_conflict = key == 'h' ? RESOLVE_HOST : RESOLVE_SESSION;
+		request->on_conflict = key == 'h'   ? RESOLVE_HOST
+				       : key == 's' ? RESOLVE_SESSION
+						    : RESOLVE_MARKERS;
 	}
 	return true;
 }

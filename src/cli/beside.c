@@ -1,8 +1,26 @@
 #include "cli/beside.h"
 
 #include "changes/observer.h"
+#include "changes/showing.h"
+#include "changes/watcher.h"
 #include "cli/network.h"
 #include "commit/keepsake.h"
+
+static int start_watcher(struct beside *beside, const struct watcher_task *task, int alive,
+			 struct error *err)
+{
+	if (companion_start(&beside->watcher, watcher_work, task, task->session->fd, alive, err) <
+	    0)
+		return -1;
+
+	int socket = fcntl(beside->watcher.socket, F_DUPFD_CLOEXEC, 3);
+
+	if (socket < 0)
+		return error_errno(err, "cannot start to watch the workspace");
+	beside->services[beside->service_count++] =
+		(struct sandbox_service){socket, showing_send_views, &task->session->layout};
+	return 0;
+}
 
 int beside_start(struct beside *beside, const struct launch *launch, bool is_reviewed, int alive,
 		 struct error *err)
@@ -14,6 +32,9 @@ int beside_start(struct beside *beside, const struct launch *launch, bool is_rev
 	    (login_is_used(session) &&
 	     companion_start(&beside->logins, login_work, session, session->fd, alive, err) < 0))
 		return -1;
+	if (!launch->call->settings.no_watch && !launch->beneath &&
+	    start_watcher(beside, &(struct watcher_task){session, is_reviewed}, alive, err) < 0)
+		return -1;
 	return network_start(beside, launch, alive, err);
 }
 
@@ -23,6 +44,7 @@ void beside_cleanup(struct beside *beside)
 		fd_cleanup(&beside->services[i].fd);
 	companion_cleanup(&beside->proxy);
 	companion_cleanup(&beside->logins);
+	companion_cleanup(&beside->watcher);
 	companion_cleanup(&beside->observer);
 	ARRAY_EACH(file, &beside->files)
 		bytes_cleanup(&file->content);

@@ -6,7 +6,7 @@
 #include "sandbox/sandbox.h"
 
 struct beside {
-	struct companion observer, logins, proxy;
+	struct companion observer, watcher, logins, proxy;
 	struct sandbox_service services[SANDBOX_SERVICE_LIMIT]; /* their descriptors are ours */
 	size_t service_count;
 	struct {
@@ -17,8 +17,10 @@ struct beside {
 };
 
 #define BESIDE_INIT                                                                                \
-	((struct beside){                                                                          \
-		.observer = COMPANION_INIT, .logins = COMPANION_INIT, .proxy = COMPANION_INIT})
+	((struct beside){.observer = COMPANION_INIT,                                               \
+			 .watcher = COMPANION_INIT,                                                \
+			 .logins = COMPANION_INIT,                                                 \
+			 .proxy = COMPANION_INIT})
 
 int beside_start(struct beside *beside, const struct launch *launch, bool is_reviewed, int alive,
 		 struct error *err);

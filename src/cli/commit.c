@@ -15,7 +15,7 @@ struct commit_request cli_commit_request(const struct settings *settings)
 		[CONFLICT_REFUSE] = RESOLVE_REFUSE,
 		[CONFLICT_TAKE_HOST] = RESOLVE_HOST,
 		[CONFLICT_TAKE_SESSION] = RESOLVE_SESSION,
-		[CONFLICT_WRITE_MARKERS] = RESOLVE_REFUSE,
+		[CONFLICT_WRITE_MARKERS] = RESOLVE_MARKERS,
 	};
 
 	return (struct commit_request){
@@ -25,13 +25,15 @@ struct commit_request cli_commit_request(const struct settings *settings)
 	};
 }
 
-static const char *action_of(const struct change *change, enum fate fate)
+static const char *action_of(const struct change *change, enum fate fate, bool marks)
 {
 	static const char *const actions[] = {
 		[CHANGE_ADDED] = "add",	 [CHANGE_MODIFIED] = "modify", [CHANGE_DELETED] = "delete",
 		[CHANGE_MODE] = "chmod", [CHANGE_TYPE] = "replace",
 	};
 
+	if (fate == FATE_WRITE && change->merge && (change->merged || marks))
+		return change->merged ? "merge" : "mark";
 	if (fate == FATE_WRITE)
 		return change->conflict ? "overwrite" : actions[change->kind];
 	if (fate == FATE_YIELD)
@@ -42,7 +44,7 @@ static const char *action_of(const struct change *change, enum fate fate)
 static void print_plan(const struct changes *changes, const struct commit_plan *plan)
 {
 	for (size_t i = 0; i < changes->count; i++) {
-		const char *action = action_of(&changes->items[i], plan->fates[i]);
+		const char *action = action_of(&changes->items[i], plan->fates[i], plan->marks);
 		AUTO(mem) char *name = escape_text(changes_name(changes, &changes->items[i]));
 
 		if (action)
@@ -86,6 +88,10 @@ static void say_outcome(const struct invocation *call, const struct commit_plan 
 	say("committed %s; take that back with: ephemeral undo %s", bytes_text(&count), name);
 	if (overruled > 0)
 		say_more("the host keeps its own version of %zu in conflict", overruled);
+	for (size_t i = 0; plan->marks && i < changes->count; i++)
+		if (plan->fates[i] == FATE_WRITE && changes->items[i].conflict)
+			say_more("%s has conflict markers",
+				 changes_name(changes, &changes->items[i]));
 	if (plan->leaves_git)
 		say_more("the host's git history was left alone; the session's commits stay in it");
 	if (call->session.state == SESSION_KEPT)

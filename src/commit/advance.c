@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "changes/baseline.h"
 #include "changes/marks.h"
+#include "changes/texts.h"
 #include "commit/transaction.h"
 
 /* The host's entry for a step, if it is still the version expected. */
@@ -33,17 +33,35 @@ static bool has_base(const struct step *step)
 	return !(step->flags & (STEP_LOCK | STEP_INDEX));
 }
 
+/* The session keeps its own text, so that is what its further edits are measured against. */
+static struct base base_after_merge(const struct transaction *transaction, const struct step *step,
+				    struct texts *texts)
+{
+	AUTO(fd) int upper = session_open_layer(transaction->session, (size_t)step->layer, "upper");
+	const char *path = step_relative(transaction, step);
+	struct base base = {.path = step->path, .flags = BASE_MERGED};
+
+	if (fs_stat(upper, path, &base.entry) == 0)
+		texts_add_file(texts, &base, upper, path);
+	base.entry = (struct entry){.mode = base.entry.mode, .size = base.entry.size};
+	return base;
+}
+
 int advance_after_commit(struct transaction *transaction, struct error *err)
 {
 	AUTO(baseline) struct baseline baseline = {0};
 	AUTO(baseline) struct baseline updates = {0};
 	AUTO(cursor) struct cursor cursor = CURSOR_AT(-1);
+	AUTO(texts) struct texts texts = {.session = transaction->session};
 
 	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0)
 		return -1;
 	baseline_set_covering(&baseline, &transaction->unsealed, false);
 	ARRAY_EACH(step, &transaction->steps) {
-		if (!has_base(step))
+		/* After some hunks of a merge, the old base still gives the rest. */
+		if ((step->flags & (STEP_MERGED | STEP_SPLIT)) == STEP_MERGED)
+			*ARRAY_PUSH(&updates) = base_after_merge(transaction, step, &texts);
+		if (!has_base(step) || (step->flags & STEP_MERGED))
 			continue;
 
 		struct found found = look(transaction, step, &step->new, &cursor);
@@ -54,10 +72,13 @@ int advance_after_commit(struct transaction *transaction, struct error *err)
 			.path = step->path, .entry = step->new, .flags = BASE_COMMITTED};
 		if (old && (step->flags & STEP_IN_PLACE))
 			base->flags |= old->flags & BASE_COVERING;
-		if (found.as_expected) {
-			base->entry = found.entry;
+		if (!found.as_expected)
+			continue;
+		base->entry = found.entry;
+		if (step->flags & STEP_SPLIT)
+			texts_add_file(&texts, base, found.dir, found.name);
+		else
 			base_add_hash(base, found.dir, found.name);
-		}
 	}
 	baseline_sort(&updates);
 	return baseline_save(&baseline, &updates, transaction->session, BASELINE_FILE, err);
@@ -101,11 +122,12 @@ int advance_after_undo(struct transaction *transaction, struct error *err)
 					   "cannot give the deletion of %s back to the session",
 					   step->path);
 		*base = old ? *old : (struct base){.path = step->path, .flags = BASE_FORGET};
-		if (found.as_expected && !(step->flags & STEP_CONFLICTED) &&
-		    found.entry.mode == base->entry.mode)
+		if (step->flags & (STEP_CONFLICTED | STEP_MERGED))
+			continue;
+		if (found.as_expected && found.entry.mode == base->entry.mode)
 			base->entry = found.entry;
-		else if (found.as_expected && !(step->flags & STEP_CONFLICTED) &&
-			 S_ISDIR(found.entry.mode) && S_ISDIR(base->entry.mode))
+		else if (found.as_expected && S_ISDIR(found.entry.mode) &&
+			 S_ISDIR(base->entry.mode))
 			base->entry = (struct entry){.mode = base->entry.mode,
 						     .inode = found.entry.inode,
 						     .btime = found.entry.btime};

@@ -40,8 +40,9 @@ static bool is_in_place(const struct change *change)
 {
 	if (S_ISDIR(change->host.mode) && S_ISDIR(change->upper.mode))
 		return true;
-	return change->same_content && !change->link_to && change->host.links == 1 &&
-	       (change->host.owner == geteuid() || geteuid() == 0) && change->upper.links == 1;
+	return change->same_content && !change->merged && !change->link_to &&
+	       change->host.links == 1 && (change->host.owner == geteuid() || geteuid() == 0) &&
+	       change->upper.links == 1;
 }
 
 /* In a repository that the host had before. One that the session made goes again as a whole. */
@@ -77,17 +78,63 @@ static int read_attrs(const struct changes *changes, const struct change *change
 	return fd < 0 ? -1 : attrs_read(fd, attrs);
 }
 
+static const struct override *override_for(const struct staging *staging, const char *path)
+{
+	for (size_t i = 0; i < staging->request->override_count; i++)
+		if (text_equal(staging->request->overrides[i].path, path))
+			return &staging->request->overrides[i];
+	return NULL;
+}
+
+static bool is_merged(const struct staging *staging, const struct change *change)
+{
+	return change->merged ||
+	       (change->merge && staging->request->on_conflict == RESOLVE_MARKERS);
+}
+
+/* What to write in place of the session's own bytes, or NULL. */
+static const struct bytes *content_for(const struct staging *staging, const struct change *change)
+{
+	const struct override *override = override_for(staging, change->path);
+
+	if (override)
+		return &override->content;
+	return is_merged(staging, change) ? &change->merge->text : NULL;
+}
+
+/* The session does not have the result, so an undo must know it by its hash. */
+static int describe_merge(struct step *step, const struct staging *staging,
+			  const struct change *change)
+{
+	const struct bytes *content = content_for(staging, change);
+	AUTO(bytes) struct bytes whole = {0};
+
+	step->new.mode = change->merge->mode;
+	bytes_add(&whole, bytes_text(content), content->size);
+	if (read_attrs(staging->changes, change, SIDE_SESSION, &whole) < 0)
+		return -1;
+	base_hash_bytes(whole.data, whole.size, step->hash);
+	return 0;
+}
+
 static int add_step(struct transaction *transaction, struct staging *staging,
 		    const struct change *change, struct error *err)
 {
 	const struct changes *changes = staging->changes;
-	struct step *step = transaction_add_step(transaction, change->path, change->layer,
-						 flags_for(changes, change));
+	uint32_t flags =
+		flags_for(changes, change) | (override_for(staging, change->path) ? STEP_SPLIT : 0);
+
+	if (is_merged(staging, change))
+		flags = (flags & ~(uint32_t)STEP_CONFLICTED) | STEP_MERGED;
+
+	struct step *step = transaction_add_step(transaction, change->path, change->layer, flags);
 
 	*ARRAY_PUSH(&staging->sources) = (struct source){change, change->upper.mtime, 0};
 	step->old = change->host;
 	step->new = change->upper;
-	if (!(step->flags & STEP_IN_PLACE))
+	if ((flags & STEP_MERGED) && describe_merge(step, staging, change) < 0)
+		return error_errno(err, "cannot read the attributes of %s", change->path);
+	if (!(flags & STEP_IN_PLACE))
 		return 0;
 	step->new = change->host;
 	step->new.mode = change->upper.mode;
@@ -167,14 +214,6 @@ static int add_steps(struct transaction *transaction, struct staging *staging,
 	return 0;
 }
 
-static const struct override *override_for(const struct staging *staging, const char *path)
-{
-	for (size_t i = 0; i < staging->request->override_count; i++)
-		if (text_equal(staging->request->overrides[i].path, path))
-			return &staging->request->overrides[i];
-	return NULL;
-}
-
 /* By mtime, then by inode, which puts the names of one file side by side, the first step first. */
 static int compare_sources(const void *left, const void *right)
 {
@@ -200,7 +239,7 @@ static void set_times_and_twins(struct staging *staging)
 
 	ARRAY_EACH(source, &staging->sources)
 		if (source->change && source->change->upper.mode &&
-		    !override_for(staging, source->change->path))
+		    !content_for(staging, source->change))
 			order[count++] = source;
 	mem_sort(order, count, sizeof(struct source *), compare_sources);
 	for (size_t i = 0; i < count; i++) {
@@ -226,13 +265,12 @@ static int stage_for_git(const struct transaction *transaction, const struct ste
 	return copy_entry(transaction->session->fd, source, slots, slot, &step->new);
 }
 
-static int stage_override(const struct override *override, int upper, const char *name, int slots,
-			  const char *slot, struct entry entry)
+static int stage_content(const struct bytes *content, int upper, const char *name, int slots,
+			 const char *slot, struct entry entry)
 {
 	AUTO(fd) int from = fs_open_file(upper, name);
 
-	if (from < 0 ||
-	    fs_create(slots, slot, override->content.data, override->content.size, 0600) < 0)
+	if (from < 0 || fs_create(slots, slot, bytes_text(content), content->size, 0600) < 0)
 		return -1;
 
 	AUTO(fd) int to = fs_open_file(slots, slot);
@@ -247,7 +285,7 @@ static int stage_copy(struct staging *staging, const struct source *source, int 
 {
 	const struct changes *changes = staging->changes;
 	const struct change *change = source->change;
-	const struct override *override = override_for(staging, change->path);
+	const struct bytes *content = content_for(staging, change);
 	int upper = cursor_parent_in(&staging->upper,
 				     changes_root(changes, change->layer, SIDE_SESSION),
 				     changes_relative(changes, change));
@@ -255,8 +293,10 @@ static int stage_copy(struct staging *staging, const struct source *source, int 
 
 	if (upper < 0)
 		return -1;
-	if (override)
-		return stage_override(override, upper, path_name(change->path), slots, slot, entry);
+	if (is_merged(staging, change))
+		entry.mode = change->merge->mode;
+	if (content)
+		return stage_content(content, upper, path_name(change->path), slots, slot, entry);
 	entry.mtime = source->mtime;
 	return copy_entry(upper, path_name(change->path), slots, slot, &entry);
 }

@@ -12,7 +12,8 @@ struct override {
 enum resolution {
 	RESOLVE_REFUSE,
 	RESOLVE_HOST,
-	RESOLVE_SESSION
+	RESOLVE_SESSION,
+	RESOLVE_MARKERS /* where lines overlap; any other conflict is refused */
 };
 
 struct commit_request {
@@ -35,9 +36,12 @@ struct commit_plan {
 	uint8_t *fates; /* an enum fate for each change */
 	size_t counts[FATE_YIELD + 1];
 	bool is_partial; /* the session stays kept */
+	bool marks;	 /* the conflicts that are written get markers */
 	bool leaves_git; /* files are written, and commits stay in the session */
 };
 
+/* Whether RESOLVE_MARKERS settles its conflict. */
+bool commit_can_mark(const struct change *change);
 /* Decides each change's fate. It refuses where the request leaves a question open. */
 int commit_plan(struct commit_plan *plan, const struct changes *changes,
 		const struct commit_request *request, struct error *err);

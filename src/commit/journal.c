@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/path.h"
 
 struct transaction transaction_new(struct session *session, const char *dir,
@@ -35,6 +36,8 @@ struct step *transaction_add_step(struct transaction *transaction, const char *p
 	*step = (struct step){.path = text_copy(path), .layer = layer, .flags = flags};
 	if (flags & STEP_IN_PLACE)
 		step->attrs = mem_zeroed(2, sizeof(struct bytes));
+	if (flags & STEP_MERGED)
+		step->hash = mem_zeroed(HASH_SIZE, 1);
 	return step;
 }
 
@@ -70,6 +73,7 @@ void transaction_cleanup(struct transaction *transaction)
 		for (size_t i = 0; step->attrs && i < 2; i++)
 			bytes_cleanup(&step->attrs[i]);
 		free(step->attrs);
+		free(step->hash);
 		free(step->path);
 	}
 	ARRAY_EACH(update, &transaction->updates) {
@@ -96,6 +100,8 @@ static void put_step(struct bytes *out, const struct step *step)
 	table_put_entry(out, &step->new);
 	for (size_t i = 0; step->attrs && i < 2; i++)
 		table_put_blob(out, step->attrs[i].data, step->attrs[i].size);
+	if (step->hash)
+		table_put_blob(out, step->hash, HASH_SIZE);
 }
 
 static void get_step(struct table *table, struct transaction *transaction)
@@ -118,6 +124,12 @@ static void get_step(struct table *table, struct transaction *transaction)
 		const void *blob = table_blob(table, &size);
 
 		bytes_add(&step->attrs[i], blob, size);
+	}
+	if (step->hash) {
+		size_t size;
+		const void *blob = table_blob(table, &size);
+
+		memcpy(step->hash, blob, size < HASH_SIZE ? size : HASH_SIZE);
 	}
 }
 

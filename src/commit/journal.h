@@ -15,6 +15,8 @@ enum step_flag {
 	STEP_NOTE = 1 << 5,	/* see GIT_NOTE */
 	STEP_INDEX = 1 << 6,	/* see GIT_INDEX */
 	STEP_IF_EMPTY = 1 << 7, /* a directory that stays if anything is left in it */
+	STEP_MERGED = 1 << 8,	/* old is not the baseline, and new has the changes of both sides */
+	STEP_SPLIT = 1 << 9,	/* new has only some of the session's hunks */
 };
 
 struct step {
@@ -24,6 +26,7 @@ struct step {
 	struct entry old;    /* what the host must have */
 	struct entry new;    /* what is in the slot, once it is staged */
 	struct bytes *attrs; /* for STEP_IN_PLACE: the old ones and the new */
+	uint8_t *hash;	     /* for STEP_MERGED: of the new version, as in a base */
 };
 
 /* The part of one repository. */

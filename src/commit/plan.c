@@ -145,6 +145,16 @@ static const char *conflict_of(const struct change *change)
 	return change->conflict ? conflict_describe(change->conflict) : NULL;
 }
 
+bool commit_can_mark(const struct change *change)
+{
+	return change->merge && change->merge->has_markers && !change->taken_content;
+}
+
+static const char *unmarkable_conflict_of(const struct change *change)
+{
+	return commit_can_mark(change) ? NULL : conflict_of(change);
+}
+
 static const char *sensitivity_of(const struct change *change)
 {
 	return change->sensitive;
@@ -171,13 +181,33 @@ static int refuse_any(const uint8_t *fates, const struct changes *changes,
 		if (named++ > 0 && strlen(err->hint) > sizeof(err->hint) / 2)
 			break;
 		error_add_hint(err, "%.300s%s %s", changes_name(changes, change),
-			       reason_of == conflict_of ? "" : ":", reason_of(change));
+			       reason_of == sensitivity_of ? ":" : "", reason_of(change));
 		count--;
 	}
 	if (count > 0)
 		error_add_hint(err, "and %zu more: ephemeral status %s", count,
 			       changes->session->name);
 	return -1;
+}
+
+static int check_conflicts(const uint8_t *fates, const struct changes *changes,
+			   enum resolution choice, struct error *err)
+{
+	const char *name = changes->session->name;
+	bool can_mark = choice == RESOLVE_REFUSE;
+
+	if (choice == RESOLVE_HOST || choice == RESOLVE_SESSION ||
+	    refuse_any(fates, changes,
+		       choice == RESOLVE_MARKERS ? unmarkable_conflict_of : conflict_of, "conflict",
+		       err) == 0)
+		return 0;
+	for (size_t i = 0; i < changes->count; i++)
+		can_mark &= fates[i] != FATE_WRITE || !unmarkable_conflict_of(&changes->items[i]);
+	if (choice == RESOLVE_MARKERS)
+		error_add_hint(err, "markers are only for text files whose base is known");
+	error_add_hint(err, "see both:  ephemeral diff %s", name);
+	return error_hint(err, "choose:    ephemeral commit %s --on-conflict host|session%s", name,
+			  can_mark ? "|markers" : "");
 }
 
 static int check_roots(const uint8_t *fates, const struct changes *changes, struct error *err)
@@ -210,17 +240,14 @@ int commit_plan(struct commit_plan *plan, const struct changes *changes,
 	const char *name = changes->session->name;
 	uint8_t *fates = mem_zeroed(changes->count, 1);
 
-	*plan = (struct commit_plan){.fates = fates};
+	*plan = (struct commit_plan){.fates = fates,
+				     .marks = request->on_conflict == RESOLVE_MARKERS};
 	if (changes_check_units(changes, err) < 0)
 		return -1;
 	choose(fates, changes, request);
 	keep_units_whole(fates, changes);
-	if (request->on_conflict == RESOLVE_REFUSE &&
-	    refuse_any(fates, changes, conflict_of, "conflict", err) < 0) {
-		error_add_hint(err, "see both:  ephemeral diff %s", name);
-		return error_hint(err, "choose:    ephemeral commit %s --on-conflict host|session",
-				  name);
-	}
+	if (check_conflicts(fates, changes, request->on_conflict, err) < 0)
+		return -1;
 	settle_conflicts(fates, changes, request->on_conflict);
 	keep_stashes(fates, changes);
 	keep_trees_whole(fates, changes);

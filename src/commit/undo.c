@@ -67,6 +67,12 @@ static bool is_as_committed(const struct undoing *undoing, const struct step *st
 		return true; /* git rewrites it all the time; its entries were compared */
 	if (S_ISDIR(host->mode))
 		return !(step->flags & STEP_IN_PLACE) || host->mode == step->new.mode;
+	if (step->flags & STEP_MERGED) {
+		struct base merged = {.entry = step->new, .flags = BASE_HASHED};
+
+		memcpy(merged.hash, step->hash, HASH_SIZE);
+		return base_has_same_content(&merged, dir, name, host);
+	}
 	if (commit->is_partial) {
 		const struct base *base = baseline_find(&undoing->baseline, step->path);
 

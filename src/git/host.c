@@ -97,21 +97,37 @@ static void trust_owner(struct strings *env, const char *work_tree)
 		strings_take(env, text_format("SUDO_UID=%u", status.st_uid));
 }
 
+/* The result borrows env. */
+static struct process describe(const struct git_call *call, const char *const *argv,
+			       struct strings *env)
+{
+	struct process process = PROCESS_INIT;
+
+	strings_add_all(env, inherited);
+	git_add_environment(env, call->git_dir);
+	strings_add_all(env, call->env);
+	trust_owner(env, call->work_tree);
+	process.argv = argv;
+	process.env = (const char *const *)env->items;
+	process.dir = call->work_tree ? call->work_tree : "/";
+	process.detached = true; /* a git that is killed leaves its locks behind */
+	return process;
+}
+
+pid_t git_start(const struct git_call *call, const char *const *argv, int out, struct error *err)
+{
+	AUTO(strings) struct strings env = {0};
+	struct process process = describe(call, argv, &env);
+
+	process.fds[1] = out;
+	return process_start(&process, err);
+}
+
 int git_try(const struct git_call *call, const char *const *argv, struct error *err)
 {
 	AUTO(strings) struct strings env = {0};
 	AUTO(bytes) struct bytes complaint = {0};
-	struct process process = PROCESS_INIT;
-
-	strings_add_all(&env, inherited);
-	git_add_environment(&env, call->git_dir);
-	strings_add_all(&env, call->env);
-	trust_owner(&env, call->work_tree);
-	process.argv = argv;
-	process.env = (const char *const *)env.items;
-	process.dir = call->work_tree ? call->work_tree : "/";
-	process.detached = true; /* a git that is killed leaves its locks behind */
-
+	struct process process = describe(call, argv, &env);
 	int status = call->input_fd > 0
 			     ? run_on_descriptor(&process, call, &complaint, err)
 			     : process_capture(&process, call->input, call->out, &complaint, err);

@@ -1,6 +1,8 @@
 /* Runs real git on the host. Only for the host's own repositories, never the session's. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "session/session.h"
 
 struct git_call {
@@ -18,6 +20,8 @@ void git_add_environment(struct strings *env, const char *git_dir);
 int git_try(const struct git_call *call, const char *const *argv, struct error *err);
 /* Like git_try, but any status but 0 gives -1. */
 int git_run(const struct git_call *call, const char *const *argv, struct error *err);
+/* Only starts it, with its standard output on out. */
+pid_t git_start(const struct git_call *call, const char *const *argv, int out, struct error *err);
 /* Fills err from the last line that git printed on standard error. Gives -1. */
 int git_failed(const char *what, int status, struct bytes *complaint, struct error *err);
 

@@ -195,6 +195,7 @@ void describe_facts(struct bytes *out, const struct delta *delta,
 		add_sizes(out, delta, comparison->form == FORM_HUGE ? "large" : "binary");
 	add_fact(out, S_ISREG(new->mode) && new->size == 0 && !delta->old, "empty");
 	add_modes(out, delta);
+	add_fact(out, delta->change->merged, "merged with the host's edits");
 	add_fact(out, delta->change->attrs_differ, "extended attributes");
 	add_fact(out, delta_has_notable_links(delta),
 		 new->links > 1 ? "hard link" : "no longer a hard link");

@@ -73,6 +73,7 @@ static void put_classes(struct bytes *out, const struct change *change)
 	field_flag(out, "conflict", change->conflict != CONFLICT_NONE);
 	if (change->conflict)
 		field_text(out, "conflict_reason", conflict_name(change->conflict));
+	field_flag(out, "merged", change->merged);
 	if (change->git != GIT_NONE)
 		field_text(out, "git", roles[change->git]);
 }

@@ -108,7 +108,7 @@ static void check_link(const struct changes *changes, const struct change *chang
 
 static void add_own(const struct changes *changes, struct strings *notices)
 {
-	struct mention links = {0}, ignored_links = {0}, workflows = {0};
+	struct mention links = {0}, ignored_links = {0}, workflows = {0}, saved = {0};
 
 	ARRAY_EACH(change, changes) {
 		if (!change->selected || change->move || !changes_in_workspace(changes, change))
@@ -118,7 +118,11 @@ static void add_own(const struct changes *changes, struct strings *notices)
 		if (!S_ISDIR(change->upper.mode ? change->upper.mode : change->host.mode) &&
 		    is_workflow(changes_name(changes, change)))
 			mention(&workflows, changes_name(changes, change), NULL);
+		if (change->saved_meanwhile && !change->conflict)
+			mention(&saved, changes_name(changes, change), NULL);
 	}
+	conclude(&saved, "you saved it during the run, and the session changed it afterwards",
+		 notices);
 	conclude(&workflows, "CI workflow changed, which runs once it is pushed", notices);
 	conclude(&links, "symlink leads outside the workspace", notices);
 	conclude(&ignored_links, "ignored symlink leads outside the workspace", notices);

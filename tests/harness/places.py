@@ -4,6 +4,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from .processes import wait_until
+
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("EPHEMERAL_TEST_BUILD", SOURCE / ".build/default")).resolve()
 # Programs that tests/run fetches: the real agent, pnpm and a newer git.
@@ -30,4 +32,5 @@ def make_scratch(parent=None):
 
 
 def remove_scratch(path):
-    subprocess.run([*AS_OWNER, "rm", "-rf", "--", path], check=True)
+    """A run that was just killed may still be writing there."""
+    wait_until(lambda: subprocess.run([*AS_OWNER, "rm", "-rf", "--", path]).returncode == 0)

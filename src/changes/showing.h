@@ -1,0 +1,53 @@
+/*
+ * Makes a running command see what the host changed, and records each version that it is sure to
+ * see, which is then the base of its edits.
+ *
+ * An overlay goes on showing a file that the host replaced or deleted, and would copy that one up.
+ * Reconfiguring the mount makes it forget, but not what is open. So nothing is taken on trust: a
+ * version counts once it was seen through the overlay itself, with the path still untouched.
+ */
+#pragma once
+
+#include "session/session.h"
+
+enum news_flag {
+	NEWS_RENAMED = 1 << 0, /* the last that happened to the path is that it came by a rename */
+	NEWS_UNSEEN = 1 << 1,  /* no look tells whether the overlay knows: it must be refreshed */
+};
+
+/* The overlay of one layer. */
+struct overlay_view {
+	int root, context; /* as the command sees it, and from fspick; -1 until init sends them */
+	int host, upper;
+	bool is_stale;
+};
+
+struct news {
+	char *path; /* relative to the layer's root */
+	int layer;
+	unsigned flags, tries;
+	int64_t due; /* monotonic */
+};
+
+struct showing {
+	const struct session *session;
+	struct overlay_view *views; /* for each layer */
+	struct {
+		struct news *items;
+		size_t count, capacity;
+	} news;
+	int log; /* -1 if nobody will review the run */
+	int64_t refreshed;
+};
+
+/* Runs in the sandbox's init: sends the overlays of the reviewed layers, and closes socket. */
+int showing_send_views(int socket, const void *layout, struct error *err);
+
+struct showing showing_new(const struct session *session, bool records);
+/* Gives the layer of the view that it took from socket, or -1 at its end. */
+int showing_receive_view(struct showing *showing, int socket);
+void showing_add(struct showing *showing, int layer, const char *path, unsigned flags);
+/* Does what is due. Gives the milliseconds until more is, or -1. */
+int showing_work(struct showing *showing);
+/* The overlays stay mounted until this is done. */
+void showing_cleanup(struct showing *showing);

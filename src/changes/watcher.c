@@ -1,0 +1,208 @@
+#include "changes/watcher.h"
+
+#include <poll.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "changes/baseline.h"
+#include "changes/showing.h"
+#include "changes/watches.h"
+#include "changes/zone.h"
+#include "git/host.h"
+
+enum {
+	EVENTS = IN_CREATE | IN_CLOSE_WRITE | IN_ATTRIB | IN_DELETE | IN_MOVE | IN_EXCL_UNLINK,
+	/* Where no base is recorded there is no hurry, and a short run is spared it all. */
+	UNREVIEWED_DELAY_MS = 200
+};
+
+struct place {
+	int layer;
+	char *path; /* absolute */
+};
+
+struct places {
+	struct place *items;
+	size_t count, capacity;
+};
+
+struct watcher {
+	const struct session *session;
+	struct showing showing;
+	struct watches watches;
+	size_t most_watches;
+	struct places found; /* directories of which git has yet to say whether it ignores them */
+	struct places queue; /* directories to watch */
+};
+
+static const char *root_of(const struct watcher *watcher, int layer)
+{
+	return watcher->session->layout.layers.items[layer].root;
+}
+
+/* A repository seen half before and half after a commit makes no sense: see git/pin.h. */
+static bool is_watched(const struct watcher *watcher, int layer, const char *path)
+{
+	const struct layout *layout = &watcher->session->layout;
+
+	return !text_ends_with(path, "/.git") &&
+	       !(layout->git_dir &&
+		 (path_below(path, layout->git_dir) || path_below(path, layout->git_common_dir))) &&
+	       zone_reaches_review(layout, path) && layout_rule_for(layout, path)->layer == layer;
+}
+
+static void note(struct watcher *watcher, int layer, const char *path, bool is_new_dir,
+		 const unsigned *news)
+{
+	AUTO(mem) char *absolute = path_join(root_of(watcher, layer), path);
+
+	if (!is_watched(watcher, layer, absolute))
+		return;
+	if (news)
+		showing_add(&watcher->showing, layer, path, *news);
+	if (is_new_dir)
+		*ARRAY_PUSH(&watcher->found) = (struct place){layer, text_copy(absolute)};
+}
+
+/* Watches first, and then looks for what has happened since the start. */
+static void watch_next(struct watcher *watcher)
+{
+	struct place place = watcher->queue.items[--watcher->queue.count];
+	AUTO(mem) char *absolute = place.path;
+	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, absolute);
+	AUTO(strings) struct strings names = {0};
+	const char *path = path_below(absolute, root_of(watcher, place.layer));
+	int64_t start = watcher->session->started;
+	struct entry entry;
+
+	if (watcher->watches.count >= watcher->most_watches ||
+	    watches_add(&watcher->watches, dir, EVENTS, place.layer, path) < 0 ||
+	    fs_stat(dir, "", &entry) < 0 || fs_list(dir, &names) < 0)
+		return;
+	if (!entry_is_older(&entry, start))
+		showing_add(&watcher->showing, place.layer, path, NEWS_UNSEEN);
+	ARRAY_EACH(name, &names) {
+		if (fs_stat(dir, *name, &entry) < 0 ||
+		    (!S_ISDIR(entry.mode) && entry_is_older(&entry, start)))
+			continue;
+
+		AUTO(mem) char *below = path_join(path, *name);
+
+		note(watcher, place.layer, below, S_ISDIR(entry.mode),
+		     entry_is_older(&entry, start) ? NULL : &(unsigned){NEWS_UNSEEN});
+	}
+}
+
+static void find_ignored(const struct watcher *watcher, struct strings *ignored)
+{
+	const struct layout *layout = &watcher->session->layout;
+	AUTO(bytes) struct bytes input = {0};
+	AUTO(bytes) struct bytes out = {0};
+	struct git_call call = {.work_tree = layout->workspace, .input = &input, .out = &out};
+	struct error unused;
+	size_t at = 0;
+
+	ARRAY_EACH(place, &watcher->found)
+		if (layout->git_dir && path_below(place->path, layout->workspace))
+			bytes_add_field(&input, place->path);
+	if (input.size == 0 ||
+	    git_try(&call, GIT("check-ignore", "--no-index", "-z", "--stdin"), &unused) != 0)
+		return;
+	for (const char *path; (path = bytes_next(&out, &at, '\0'));)
+		strings_add(ignored, path);
+	strings_sort(ignored);
+}
+
+/* Git is asked once for a whole level of the tree. */
+static void queue_found(struct watcher *watcher)
+{
+	AUTO(strings) struct strings ignored = {0};
+
+	find_ignored(watcher, &ignored);
+	ARRAY_EACH(place, &watcher->found)
+		if (strings_search(&ignored, place->path))
+			free(place->path);
+		else
+			*ARRAY_PUSH(&watcher->queue) = *place;
+	watcher->found.count = 0;
+}
+
+static void queue_root(struct watcher *watcher, int layer)
+{
+	if (watcher->showing.views[layer].root >= 0 &&
+	    is_watched(watcher, layer, root_of(watcher, layer)))
+		*ARRAY_PUSH(&watcher->queue) =
+			(struct place){layer, text_copy(root_of(watcher, layer))};
+}
+
+static void see_event(int layer, const char *path, uint32_t mask, void *context)
+{
+	struct watcher *watcher = context;
+	/* An overlay checks access by the mode that it remembers, whatever stat says. */
+	unsigned news =
+		(mask & IN_MOVED_TO ? NEWS_RENAMED : 0) | (mask & IN_ATTRIB ? NEWS_UNSEEN : 0);
+
+	if (path)
+		note(watcher, layer, path, (mask & IN_ISDIR) && (mask & (IN_CREATE | IN_MOVED_TO)),
+		     &news);
+	for (size_t i = 0; !path && i < watcher->session->layout.layers.count; i++)
+		queue_root(watcher, (int)i);
+}
+
+/* The user's editor needs watches too. */
+static size_t share_of_watches(void)
+{
+	AUTO(bytes) struct bytes text = {0};
+
+	if (fs_read(AT_FDCWD, "/proc/sys/fs/inotify/max_user_watches", 64, &text) < 0)
+		return SIZE_MAX;
+	return strtoul(bytes_text(&text), NULL, 10) / 2;
+}
+
+/* Gives false at the socket's end, which is the order to stop. */
+static bool take_view(struct watcher *watcher, int socket)
+{
+	int layer = showing_receive_view(&watcher->showing, socket);
+
+	if (layer >= 0)
+		queue_root(watcher, layer);
+	return layer >= 0;
+}
+
+static void watch(struct watcher *watcher, int socket)
+{
+	for (;;) {
+		struct pollfd ready[] = {{socket, POLLIN, 0},
+					 {watcher->watches.inotify, POLLIN, 0}};
+		int patience = showing_work(&watcher->showing);
+
+		poll(ready, LENGTH(ready),
+		     watcher->queue.count || watcher->found.count ? 0 : patience);
+		if (ready[0].revents && !take_view(watcher, socket))
+			return;
+		if (ready[1].revents)
+			watches_read(&watcher->watches, see_event, watcher);
+		if (watcher->queue.count > 0)
+			watch_next(watcher);
+		else if (watcher->found.count > 0 && !ready[1].revents)
+			queue_found(watcher);
+	}
+}
+
+void watcher_work(const void *context, int socket)
+{
+	const struct watcher_task *task = context;
+	struct watcher watcher = {.session = task->session,
+				  .showing = showing_new(task->session, task->is_reviewed)};
+	bool goes_on = true;
+
+	while (goes_on && !task->is_reviewed &&
+	       poll(&(struct pollfd){socket, POLLIN, 0}, 1, UNREVIEWED_DELAY_MS) > 0)
+		goes_on = take_view(&watcher, socket);
+	if (goes_on) {
+		watcher.watches = watches_new();
+		watcher.most_watches = share_of_watches();
+		watch(&watcher, socket);
+	}
+	showing_cleanup(&watcher.showing);
+}

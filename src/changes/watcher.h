@@ -1,0 +1,12 @@
+/* Watches the host's side of the reviewed layers during a run, for changes/showing.h. */
+#pragma once
+
+#include "session/session.h"
+
+struct watcher_task {
+	const struct session *session;
+	bool is_reviewed;
+};
+
+/* A companion. Its socket also brings the views, from showing_send_views. */
+void watcher_work(const void *task, int socket);

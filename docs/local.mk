@@ -4,6 +4,7 @@ dist_doc_DATA = \
 	docs/architecture.md \
 	docs/commit.md \
 	docs/config.md \
+	docs/editing.md \
 	docs/formats.md \
 	docs/hooks.md \
 	docs/review.md \

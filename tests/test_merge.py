@@ -1,4 +1,4 @@
-"""Where both sides edited other lines of a file, a commit has both. git merge-file is the oracle."""
+"""Where both sides edited other lines of a file, a commit has both, as with git merge-file."""
 import random
 
 import pytest
@@ -107,7 +107,8 @@ def test_a_change_that_the_host_has_made_too_is_none(diverged):
     assert diverged.changes() == {"other": "added"}
 
 
-@pytest.mark.parametrize("session, host", [("chmod 755 f", edit(3, "x")), (edit(3, "x"), "chmod 755 f")])
+@pytest.mark.parametrize("session, host", [("chmod 755 f", edit(3, "x")),
+                                           (edit(3, "x"), "chmod 755 f")])
 def test_a_mode_and_an_edit_are_merged(project, session, host):
     project.write({"f": LINES})
     project.run(session)
@@ -185,7 +186,7 @@ def test_random_edits_merge_as_git_merges_them(project, seed):
     draw = random.Random(seed)
     versions = {"base": {}, "host": {}, "session": {}}
     for name in map(str, range(60)):
-        base = [draw.choice([f"line {n}", f"line {n}", "}", ""]) for n in range(draw.randint(0, 30))]
+        base = [draw.choice([f"line {n}", f"{n}", "}", ""]) for n in range(draw.randint(0, 30))]
         newline = draw.choice(["\n", "\n", "\r\n"])
         for side, files in versions.items():
             lines = base if side == "base" else mutate(draw, base, side)
@@ -195,9 +196,9 @@ def test_random_edits_merge_as_git_merges_them(project, seed):
     project.write(versions["base"])
     project.run("cp ~/session/* .", ro=project.home / "session", name="s")
     project.write(versions["host"])
-    merges = {name: project.host(["git", "merge-file", "-p", "-L", "host", "-L", "base", "-L", "session s",
-                                  *(project.home / side / name for side in ("host", "base", "session"))],
-                                 status=None) for name in versions["base"]}
+    merges = {name: project.host(f"cd; git merge-file -p -L host -L base -L 'session s' "
+                                 f"host/{name} base/{name} session/{name}", status=None)
+              for name in versions["base"]}
     overlapping = {name for name, merge in merges.items() if merge.status}
     assert overlapping and project.flagged("conflict") == overlapping
     project.commit(on_conflict="markers")

@@ -160,6 +160,11 @@ def test_ro_makes_no_exception_to_a_hide(project, trusted):
     assert "a rule hides it" in project.run("test ! -e keys/a").err
 
 
+def test_a_rule_that_cannot_narrow_says_so(project):
+    project.write({CONF: "ro = .\n"})
+    assert f"{CONF}:1: ro {project.workspace} is passed over" in project.run("true").err
+
+
 def test_a_read_only_part_of_the_workspace_steers_no_rule(project, notes):
     project.write_home({"tools/bin/tool": Program("#!/bin/sh\n")})
     project.write({CONF: "ro = bin\n", "bin/tool": Link(project.home / "tools/bin/tool")})

@@ -102,6 +102,9 @@ static const char *objection(const struct draft *draft, const struct wish *wish,
 	/* A variable such as GOPATH may point anywhere. */
 	if (wish->rank <= RANK_BUILT_IN && path_below(draft->layout->home, route->target))
 		return "it holds the home directory";
+	if (wish->rank == RANK_NARROWING && wish->access == ACCESS_RO &&
+	    text_equal(route->target, draft->layout->workspace))
+		return "only a flag changes how the workspace itself is shown";
 	if (is_steered(draft, wish, route))
 		return "it is reached through a link in the workspace; name the target itself";
 	reason = hide_objection(draft, wish, route->target, route->hops.count > 0);

@@ -10,6 +10,7 @@
 #include "policy/envfile.h"
 #include "policy/environment.h"
 #include "policy/expand.h"
+#include "policy/placeholders.h"
 
 #define SPARE_PATH "/usr/local/bin:/usr/bin:/bin"
 #define OWN "ephemeral"
@@ -109,6 +110,7 @@ static int add_configured_file(struct policy *policy, const struct setting *sett
 	AUTO(strings) struct strings locals = {0};
 
 	environment_set(&locals, "workspace", workspace);
+	placeholders_add_id(&locals, workspace);
 
 	AUTO(mem)
 	char *expanded =

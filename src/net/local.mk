@@ -28,3 +28,7 @@ libephemeral_a_SOURCES += \
 	src/review/traffic.h \
 	src/session/connections.c \
 	src/session/connections.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_net
+endif

@@ -5,21 +5,27 @@ test's process makes the servers' sockets in it, and each ephemeral command star
 """
 import http.server
 import os
+import re
 import socket
 import ssl
+import struct
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 
 from .machines import move_into
-from .processes import PATIENCE
+from .processes import PATIENCE, Result
+from .project import flags
 
 PUBLIC = "44.44.44.1"
 OWN = "44.44.44.2"  # public too, but that of an interface
 PRIVATE = "10.44.44.1"
+LOOPBACK = "127.0.0.1"
+NAME_SERVER = "127.0.0.53"
+PROXY_PORT = 31280
 NAMES = {PUBLIC: "shop.example api.shop.example myshop.example other.example registry.npmjs.org",
-         PRIVATE: "intranet.example", OWN: "self.example", "127.0.0.1": "localhost loop.example"}
+         PRIVATE: "intranet.example", OWN: "self.example", LOOPBACK: "localhost loop.example"}
 
 # Holds the namespaces, and hands out sockets that are bound there (or not, for the port 0).
 KEEPER = """
@@ -34,36 +40,33 @@ while request := channel.recv(100).decode().split():
 """
 
 
-class Internet:
-    def __init__(self, project):
+class Network:
+    """Makes sockets in the network namespace of a keeper, which argv is to start."""
+
+    def __init__(self, project, argv):
         self.project = project
         self.sockets = []
-        self.etc = project.scratch()
-        (self.etc / "hosts").write_text("".join(f"{key} {text}\n" for key, text in NAMES.items()))
-        (self.etc / "resolv.conf").write_text("nameserver 127.0.0.53\n")
-        (self.etc / "nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files dns\n")
-        setup = (f"ip link set lo up; ip route add local {PUBLIC} dev lo; "
-                 f"ip route add local {PRIVATE} dev lo; ip address add {OWN}/32 dev lo; "
-                 f'for file in {self.etc}/*; do mount --bind $file /etc/${{file##*/}}; done')
         self.channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self.channel.settimeout(PATIENCE)
         with theirs:
-            self.keeper = subprocess.Popen(
-                ["unshare", "--map-current-user", "--keep-caps", "--net", "--mount", "sh", "-ec",
-                 f'{setup}; exec "$@"', "sh", sys.executable, "-ISc", KEEPER],
-                stdin=theirs, env=project.env)
-        self.socket()  # once it answers, the namespaces stand
-        self.enter = ["nsenter", f"--target={self.keeper.pid}", "--user", "--net", "--mount",
-                      "--preserve-credentials", "sh", "-c", 'cd "$0" && exec "$@"',
-                      project.workspace]
-        move_into(project, self.enter)
+            self.keeper = subprocess.Popen([*argv, sys.executable, "-ISc", KEEPER], stdin=theirs,
+                                           stderr=subprocess.PIPE, env=project.env,
+                                           cwd=project.workspace, text=True)
+        self.socket()  # once it answers, the namespace stands
+
+    def end(self):
+        """Gives what was printed on standard error."""
+        self.channel.close()
+        err = self.keeper.communicate(timeout=PATIENCE)[1]
+        return Result(self.keeper.returncode, "", err).expect(0).err
 
     def close(self):
         for made in self.sockets:
             with suppress(OSError):
                 made.shutdown(socket.SHUT_RDWR)
             made.close()
-        self.channel.close()
-        self.keeper.wait()
+        if self.keeper.returncode is None:
+            self.end()
 
     def socket(self, address="-", port=0, kind=socket.SOCK_STREAM):
         self.channel.send(f"{int(kind)} {address} {port}".encode())
@@ -72,15 +75,81 @@ class Internet:
         self.sockets.append(made)
         return made
 
-    def connect(self, address, port):
+    def connect(self, port):
         made = self.socket()
-        made.connect((address, port))
+        made.connect((LOOPBACK, port))
         return made
 
-    def listen(self, port, address=PUBLIC):
+    def listen(self, port, address=PUBLIC, backlog=1024):
         listener = self.socket(address, port)
-        listener.listen(1024)
+        listener.listen(backlog)
         return listener
+
+    def accept(self, listener):
+        self.sockets.append(listener.accept()[0])
+        self.sockets[-1].settimeout(PATIENCE)
+        return self.sockets[-1]
+
+
+class Sandbox(Network):
+    """A running session, in which the test plays the command."""
+
+    def __init__(self, project, before=(), **options):
+        super().__init__(project, [*before, project.program, *flags(options), "--"])
+
+    def ask(self, request):
+        client = self.connect(PROXY_PORT)
+        client.sendall(request)
+        return client
+
+    def tunnel(self, target):
+        client = self.ask(f"CONNECT {target} HTTP/1.1\r\n\r\n".encode())
+        assert read_head(client).startswith(b"HTTP/1.1 200 ")
+        return client
+
+
+class Internet(Network):
+    def __init__(self, project):
+        etc = project.scratch()
+        (etc / "hosts").write_text("".join(f"{key} {text}\n" for key, text in NAMES.items()))
+        (etc / "resolv.conf").write_text(f"nameserver {NAME_SERVER}\n")
+        (etc / "nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files dns\n")
+        setup = (f"ip link set lo up; ip route add local {PUBLIC} dev lo; "
+                 f"ip route add local {PRIVATE} dev lo; ip address add {OWN}/32 dev lo; "
+                 f"for file in {etc}/*; do mount --bind $file /etc/${{file##*/}}; done")
+        super().__init__(project, ["unshare", "--map-current-user", "--keep-caps", "--net",
+                                   "--mount", "sh", "-ec", f'{setup}; exec "$@"', "sh"])
+        self.enter = ["nsenter", f"--target={self.keeper.pid}", "--user", "--net", "--mount",
+                      "--preserve-credentials", "sh", "-c", 'cd "$0" && exec "$@"',
+                      project.workspace]
+        move_into(project, self.enter)
+
+    def sandbox(self, **options):
+        return self.project.owning(Sandbox(self.project, **options))
+
+    def name_server(self, answer):
+        """answer(name) gives IPv4 addresses. Gives the list of the names asked for with type A."""
+        server, asked = self.socket(NAME_SERVER, 53, socket.SOCK_DGRAM), []
+        server.settimeout(None)
+
+        def reply(query):
+            question = query[12:query.index(0, 12) + 5]
+            name = re.sub(rb"[\0-\x1f]", b".", question[1:-5]).decode()
+            addresses = []
+            if question.endswith(b"\0\1\0\1"):
+                asked.append(name)
+                addresses = answer(name)
+            return (query[:2] + struct.pack(">5H", 0x8180, 1, len(addresses), 0, 0) + question
+                    + b"".join(struct.pack(">3HIH", 0xC00C, 1, 1, 0, 4) + socket.inet_aton(address)
+                               for address in addresses))
+
+        def attend():
+            with suppress(OSError):
+                while (received := server.recvfrom(512))[0]:
+                    server.sendto(reply(received[0]), received[1])
+
+        threading.Thread(target=attend, daemon=True).start()
+        return asked
 
     def serve(self, port, handle, address=PUBLIC):
         """Calls handle(connection) in a thread for each client. Gives the list of the clients."""
@@ -152,12 +221,12 @@ class Site(http.server.SimpleHTTPRequestHandler):
         self.wfile.write(body)
 
 
-def pour(source, sink):
-    """Copies until the source ends, and passes the end on."""
-    while data := source.recv(1 << 16):
-        sink.sendall(data)
-    sink.shutdown(socket.SHUT_WR)
+def read_head(connection):
+    head = b""
+    while not head.endswith(b"\r\n\r\n") and (byte := connection.recv(1)):
+        head += byte
+    return head
 
 
-def echo(connection):
-    pour(connection, connection)
+def read_all(connection):
+    return b"".join(iter(lambda: connection.recv(1 << 20), b""))

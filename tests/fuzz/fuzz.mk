@@ -1,0 +1,37 @@
+# Read by tests/fuzz/run after a build's Makefile. Only the parsers are compiled again, for speed;
+# what else they call comes from that build's library.
+
+fuzzed = \
+	base/escape base/mem base/path base/text \
+	changes/baseline changes/observed commit/journal git/work \
+	net/http net/upstream \
+	policy/address policy/conf policy/envfile policy/expand policy/gitconfig policy/hosts \
+	policy/hostsets policy/lines policy/network policy/options policy/values \
+	review/traffic session/connections session/record session/table
+
+fuzz_dir = $(checkout)/.build/fuzz
+fuzz_cc = clang-14 -std=gnu11 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+fuzz_compile = mkdir -p $(@D) && $(fuzz_cc) $(DEFS) -I. $(AM_CPPFLAGS) -MMD -MP -c -o $@ $<
+
+.SECONDARY:
+-include $(wildcard $(fuzz_dir)/*.d $(fuzz_dir)/src/*/*.d)
+
+$(fuzz_dir)/src/%.o: $(checkout)/src/%.c
+	$(fuzz_compile)
+
+$(fuzz_dir)/%.o: $(checkout)/tests/fuzz/%.c
+	$(fuzz_compile)
+
+$(fuzz_dir)/parsers.a: $(fuzzed:%=$(fuzz_dir)/src/%.o)
+	rm -f $@ && $(AR) cr $@ $^
+
+$(fuzz_dir)/%.fuzzer: $(fuzz_dir)/%.o $(fuzz_dir)/parsers.a libephemeral.a
+	$(fuzz_cc) -Wl,--as-needed -o $@ $< -Wl,--whole-archive $(fuzz_dir)/parsers.a \
+		-Wl,--no-whole-archive $(VERB_LIBS)
+
+# An input that fails is left in the target's directory, and the log says where.
+fuzz-%: $(fuzz_dir)/%.fuzzer
+	rm -rf $(fuzz_dir)/$*.run && mkdir -p $(fuzz_dir)/$*.run/corpus
+	cd $(fuzz_dir)/$*.run && if $< -seed=1 -runs=20000 -max_len=2048 -timeout=60 \
+		-artifact_prefix=$$PWD/ $(FUZZ_FLAGS) corpus $(checkout)/tests/fuzz/seeds/$* 2>log; \
+	then echo "$*: $$(grep DONE log)"; else tail -n 60 log; echo "$*: FAILED"; exit 1; fi

@@ -399,6 +399,13 @@ def test_an_env_file_in_the_workspace_changes_no_rule(project, notes):
     assert project.run(script, env_file="~/mine.env").out == f"{path}\nprivate\n"
 
 
+def test_an_env_file_in_the_workspace_does_not_choose_the_proxys_upstream(project):
+    text = "HTTPS_PROXY=http://127.0.0.1:not-a-port\n"
+    project.write_home({"src/shop/.env": text, "mine.env": text})
+    project.run("true", net="allow", env_file=".env")
+    assert "HTTPS_PROXY" in project.run("true", net="allow", env_file="~/mine.env", status=125).err
+
+
 # ephemeral policy
 
 def test_policy_names_the_origin_of_each_line_and_runs_nothing(project):
@@ -436,7 +443,7 @@ def test_policy_shows_the_network_rules_that_are_in_force(project):
 
 def test_policy_says_what_a_run_then_gets(project):
     project.env["ANTHROPIC_API_KEY"] = SECRET
-    words = ["--profile", "claude", "--scratch", "~/notes"]
+    words = ["--profile", "claude", "--scratch", "~/notes", "--net", "allow"]
     rows = policy(project, "--all", *words, "env")
     assert value_of(rows, "env") == sorted(variables(project, *words, "--keep", "--name", "s"))
     record = json.loads((project.state / "sessions/s/record.json").read_text())

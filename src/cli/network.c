@@ -44,7 +44,7 @@ static void work(const void *context, int stop_fd)
 		proxy_serve(&errand->proxy, errand->channel, stop_fd);
 }
 
-static void set_variables(struct strings *env, const struct policy *policy)
+void network_set_variables(struct strings *env, const struct policy *policy)
 {
 	for (size_t i = 0; i < LENGTH(proxy_variables); i++)
 		strings_take(env, text_format("%s=http://127.0.0.1:%u", proxy_variables[i],
@@ -102,9 +102,9 @@ int network_start(struct beside *beside, const struct launch *launch, int alive,
 	AUTO(upstreams) struct upstreams upstreams = {0};
 
 	if (network_has_proxy(network)) {
-		if (upstreams_read(&upstreams, &policy->env, err) < 0)
+		if (upstreams_read(&upstreams, &policy->steering, err) < 0)
 			return -1;
-		set_variables(&beside->env, policy);
+		network_set_variables(&beside->env, policy);
 		configure_ssh(beside, network);
 	} else if (network->host_ports.count + network->published.count == 0) {
 		return 0;

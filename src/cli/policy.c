@@ -7,7 +7,9 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "cli/cli.h"
+#include "cli/network.h"
 #include "cli/state.h"
+#include "policy/environment.h"
 #include "policy/options.h"
 
 enum {
@@ -73,18 +75,28 @@ static void print_rules(const struct policy *policy, bool all)
 		       folded);
 }
 
+/* The launch adds its own last, so they win. */
 static void print_variables(const struct policy *policy)
 {
+	AUTO(strings) struct strings added = {0};
+	AUTO(strings) struct strings env = {0};
 	AUTO(strings) struct strings names = {0};
 
-	ARRAY_EACH(variable, &policy->env)
+	strings_add(&added, "EPHEMERAL_SESSION=");
+	if (network_has_proxy(&policy->network))
+		network_set_variables(&added, policy);
+	strings_add_all(&env, (const char *const *)policy->env.items);
+	ARRAY_EACH(variable, &added)
+		environment_allow(&env, *variable);
+	ARRAY_EACH(variable, &env)
 		strings_take(&names, text_copy_n(*variable, strcspn(*variable, "=")));
-	strings_add(&names, "EPHEMERAL_SESSION");
 	strings_sort(&names);
 	puts("Variables");
 	ARRAY_EACH(name, &names)
 		print_row(policy, "env", *name,
-			  origin_of(&policy->origins, "env", *name, "ephemeral"));
+			  environment_get(&added, *name)
+				  ? "ephemeral"
+				  : origin_of(&policy->origins, "env", *name, "ephemeral"));
 }
 
 /* What a session would remember is what was chosen in the end. */

@@ -78,7 +78,7 @@ static void load_log(struct observed *observed, enum sighting log)
 
 		if (log == SEEN_LISTING)
 			load_names(owner, &base);
-		if (table->unsound || sighting < SEEN_COPIED || sighting >= SEEN_END)
+		if (table->unsound || sighting >= SEEN_END || log_of(sighting) != log)
 			break;
 		*ARRAY_PUSH(&observed->bases[sighting]) = base;
 	}

@@ -1,0 +1,22 @@
+/* Where an archive goes: a file that appears only when it is whole, or a pipe. */
+#pragma once
+
+#include "base/error.h"
+
+struct destination {
+	const char *path;
+	const char *filter; /* libarchive's name for the compression, or NULL */
+	int fd;
+	int dir;      /* -1 where fd is written to as it is */
+	char *staged; /* the name in dir under which it lies meanwhile, if it has one */
+};
+
+#define DESTINATION_INIT ((struct destination){.fd = -1, .dir = -1})
+
+/* Finds what can be found before there is anything to write. "-" is standard output. */
+int destination_check(const char *path, struct error *err);
+int destination_open(struct destination *destination, const char *path, struct error *err);
+/* Makes it durable, and gives it its name. */
+int destination_publish(struct destination *destination, struct error *err);
+/* Removes what was not published. */
+void destination_cleanup(struct destination *destination);

@@ -1,0 +1,415 @@
+/*
+ * Each base comes from the baseline. The host is only read while it still has that base, so that
+ * nothing that the user did since gets into an archive.
+ */
+#include "changes/gather.h"
+
+#include <string.h>
+
+#include "base/attrs.h"
+#include "base/path.h"
+
+enum omission {
+	OMIT_NOTHING,
+	OMIT_SILENTLY, /* no work of the session's, or work that git/transfer.h carries */
+	OMIT_OUTSIDE,
+	OMIT_SPECIAL,
+	OMIT_GIT_CONFIG,
+	OMIT_GIT_STATE,
+	OMIT_ACL,
+	OMIT_COUNT
+};
+
+static const char *const omission_words[OMIT_COUNT] = {
+	[OMIT_OUTSIDE] = "changes outside the workspace",
+	[OMIT_SPECIAL] = "FIFOs and sockets",
+	[OMIT_GIT_CONFIG] = "git's config, which can hold a login",
+	[OMIT_GIT_STATE] = "the state of an unfinished merge or rebase",
+	[OMIT_ACL] = "changes to ACLs",
+};
+
+struct omitted {
+	const struct change *first;
+	size_t count;
+};
+
+struct inode_name {
+	uint64_t inode;
+	size_t item;
+};
+
+/* What is only needed while the list is made. */
+struct making {
+	struct gathering *gathering;
+	struct portables *list;
+	struct omitted omitted[OMIT_COUNT];
+	struct {
+		struct inode_name *items;
+		size_t count, capacity;
+	} linked;
+};
+
+static void making_cleanup(struct making *making)
+{
+	free(making->linked.items);
+}
+
+/* One side's entry at a path. dir is borrowed from a cursor, and -1 if there is none. */
+struct spot {
+	int dir;
+	const char *name;
+	struct entry entry;
+};
+
+static int look(struct gathering *gathering, const char *path, enum side side, struct spot *spot)
+{
+	const struct layout *layout = &gathering->changes->session->layout;
+	int layer = portable_layer(layout, path);
+
+	*spot = (struct spot){.dir = -1, .name = ""};
+	if (layer < 0)
+		return 0;
+
+	const char *relative = path_below(path, layout->layers.items[layer].root);
+
+	spot->name = path_name(relative);
+	spot->dir = cursor_parent_in(&gathering->cursors[side],
+				     changes_root(gathering->changes, layer, side), relative);
+	if ((spot->dir < 0 && !fs_is_missing(errno)) ||
+	    fs_stat(spot->dir, spot->name, &spot->entry) < 0)
+		return -1;
+	if (spot->entry.whiteout)
+		spot->entry = (struct entry){0};
+	return 0;
+}
+
+static bool is_special(uint32_t mode)
+{
+	return mode && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode);
+}
+
+/* What the session could not see is no base, and must not leave the machine. */
+static struct base *base_of(const struct gathering *gathering, const char *path,
+			    const struct change *change)
+{
+	struct base *base = baseline_find(&gathering->baseline, path);
+
+	if (change &&
+	    (change->conflict == CONFLICT_HIDDEN || change->conflict == CONFLICT_PROTECTED))
+		return NULL;
+	return base && base->entry.mode ? base : NULL;
+}
+
+/* A repository that the session made is carried whole. */
+static enum omission omission_in_git(const struct changes *changes, const struct change *change)
+{
+	AUTO(mem) char *dir = text_copy_n(change->path, change->git_from - 1);
+	const struct change *made = changes_find(changes, dir);
+	const char *rest = change->path + change->git_from;
+
+	if (made && !S_ISDIR(made->host.mode))
+		return OMIT_NOTHING;
+	if (text_equal(rest, "config") || text_equal(rest, "config.worktree") ||
+	    path_below("objects/info/alternates", rest))
+		return S_ISDIR(change->upper.mode) ||
+				       (!change->host.mode && change->upper.size == 0)
+			       ? OMIT_SILENTLY
+			       : OMIT_GIT_CONFIG;
+	if (change->git == GIT_CHECKOUT)
+		return OMIT_GIT_STATE;
+	return change->git == GIT_NOTE ? OMIT_SILENTLY : OMIT_NOTHING;
+}
+
+static enum omission omission_of(const struct gathering *gathering, const struct change *change)
+{
+	if (change->move || change->is_pack || change->git == GIT_INDEX)
+		return OMIT_SILENTLY;
+	if (!changes_in_workspace(gathering->changes, change))
+		return change->git == GIT_NOTE ? OMIT_SILENTLY : OMIT_OUTSIDE;
+	if (!change->upper.mode && !base_of(gathering, change->path, change))
+		return OMIT_SILENTLY;
+	if (is_special(change->upper.mode))
+		return OMIT_SPECIAL;
+	return change->git != GIT_NONE && change->git_from
+		       ? omission_in_git(gathering->changes, change)
+		       : OMIT_NOTHING;
+}
+
+static void omit(struct making *making, enum omission omission, const struct change *change)
+{
+	if (making->omitted[omission].count++ == 0)
+		making->omitted[omission].first = change;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return path_compare(*(char *const *)a, *(char *const *)b);
+}
+
+/* The paths to describe, sorted; some may be there twice. */
+static int choose_paths(struct making *making, struct strings *paths, struct error *err)
+{
+	const struct changes *changes = making->gathering->changes;
+
+	ARRAY_EACH(change, changes) {
+		enum omission omission = omission_of(making->gathering, change);
+
+		omit(making, omission, change);
+		/* What a FIFO took the place of is still deleted. */
+		if (omission != OMIT_NOTHING &&
+		    !(omission == OMIT_SPECIAL && base_of(making->gathering, change->path, change)))
+			continue;
+		if (change->conflict == CONFLICT_TOO_DEEP)
+			return error_set(err, "%.200s... is nested too deeply to be exported",
+					 changes_name(changes, change));
+		strings_add(paths, change->path);
+		if (change->link_to &&
+		    path_below(change->link_to, changes->session->layout.workspace))
+			strings_add(paths, change->link_to);
+	}
+	mem_sort(paths->items, paths->count, sizeof(char *), compare_paths);
+	return 0;
+}
+
+static bool read_held_base(struct version *version, const struct base *base,
+			   const struct spot *host)
+{
+	struct entry after;
+
+	if (base_still_holds(base, host->dir, host->name, &host->entry) &&
+	    version_read(version, host->dir, host->name, base->entry.mode) == 0 &&
+	    fs_stat(host->dir, host->name, &after) == 0 && after.inode == host->entry.inode &&
+	    after.ctime == host->entry.ctime)
+		return true;
+	version_cleanup(version);
+	return false;
+}
+
+/* The host has moved on, so there is only what the session noted. */
+static void recall_base(struct gathering *gathering, struct version *version,
+			const struct base *base)
+{
+	AUTO(bytes) struct bytes text = {0};
+
+	version->mode = base->entry.mode;
+	version->is_known = S_ISDIR(base->entry.mode) ||
+			    ((base->flags & BASE_HASHED) && !(base->flags & BASE_UNSURE));
+	if (!version->is_known || S_ISDIR(base->entry.mode))
+		return;
+	version->size = base->entry.size;
+	if (S_ISREG(base->entry.mode) && texts_find(&gathering->texts, base, &text))
+		base_hash_bytes(text.data, text.size, version->hash);
+	else
+		memcpy(version->hash, base->hash, HASH_SIZE);
+}
+
+static void describe_base(struct gathering *gathering, struct portable *item, struct base *base,
+			  const struct spot *host)
+{
+	bool is_held = read_held_base(&item->base, base, host);
+
+	if (!is_held)
+		recall_base(gathering, &item->base, base);
+	/* Where the mode was not seen in time, the session is taken to have left it alone. */
+	if ((base->flags & BASE_MODE_LOST) && !is_held &&
+	    (item->base.mode & S_IFMT) == (item->new.mode &S_IFMT))
+		item->base.mode = item->new.mode;
+	if (!S_ISREG(item->base.mode) || !S_ISREG(item->new.mode) || !item->base.is_known ||
+	    version_same_content(&item->base, &item->new))
+		return;
+	if (is_held && !texts_have(&gathering->texts, base)) {
+		base->entry = host->entry;
+		texts_add_file(&gathering->texts, base, host->dir, host->name);
+	}
+
+	AUTO(bytes) struct bytes text = {0};
+
+	item->has_text = texts_find(&gathering->texts, base, &text);
+}
+
+static bool read_acls(const struct spot *spot, struct bytes *acls)
+{
+	AUTO(fd) int fd = fs_open(spot->dir, spot->name, O_RDONLY | O_NONBLOCK);
+	AUTO(bytes) struct bytes all = {0};
+
+	if (fd < 0 || attrs_read(fd, &all) < 0)
+		return false;
+	version_pick_attrs(acls, &all, false);
+	return true;
+}
+
+static bool acls_differ(const struct spot *upper, const struct spot *host)
+{
+	AUTO(bytes) struct bytes ours = {0};
+	AUTO(bytes) struct bytes theirs = {0};
+
+	return read_acls(upper, &ours) && read_acls(host, &theirs) && !bytes_equal(&ours, &theirs);
+}
+
+/* A directory on the way to a change, which is no change itself. */
+static void describe_passage(struct portable *item, const struct spot *host)
+{
+	uint32_t mode = S_ISDIR(host->entry.mode) ? host->entry.mode : S_IFDIR | 0755;
+
+	item->base = item->new = (struct version){.mode = mode, .is_known = true};
+}
+
+static int add_item(struct making *making, const char *path, bool is_passage, struct error *err)
+{
+	struct gathering *gathering = making->gathering;
+	const struct changes *changes = gathering->changes;
+	const struct change *change = changes_find(changes, path);
+	struct base *base = base_of(gathering, path, change);
+	struct portable *item = ARRAY_PUSH(making->list);
+	struct spot upper, host;
+
+	item->path = text_copy(path_below(path, changes->session->layout.workspace));
+	if (look(gathering, path, SIDE_SESSION, &upper) < 0 ||
+	    look(gathering, path, SIDE_HOST, &host) < 0)
+		return error_errno(err, "cannot look at %s", path);
+	item->mtime = upper.entry.mtime;
+	/* Unless the host has since made the directory that the session made. */
+	if (is_passage && (!S_ISDIR(upper.entry.mode) || (base && S_ISDIR(base->entry.mode)) ||
+			   !baseline_find(&gathering->baseline, path))) {
+		describe_passage(item, &host);
+		return 0;
+	}
+	if (upper.entry.mode && !is_special(upper.entry.mode) &&
+	    version_read(&item->new, upper.dir, upper.name, upper.entry.mode) < 0)
+		return error_errno(err, "cannot read %s", changes_name_of(changes, path));
+	if (S_ISREG(upper.entry.mode) && upper.entry.links > 1)
+		*ARRAY_PUSH(&making->linked) =
+			(struct inode_name){upper.entry.inode, making->list->count - 1};
+	if (change && change->attrs_differ && acls_differ(&upper, &host))
+		omit(making, OMIT_ACL, change);
+	if (change && change->conflict == CONFLICT_REVERTS && base && !S_ISDIR(base->entry.mode))
+		item->base.mode = base->entry.mode; /* unknown, so that it stays a conflict */
+	else if (base)
+		describe_base(gathering, item, base, &host);
+	return 0;
+}
+
+/* Adds the directories that lead to path, as far as they do not lead to the last one too. */
+static int add_passages(struct making *making, const char *path, const char *last,
+			struct error *err)
+{
+	const char *workspace = making->gathering->changes->session->layout.workspace;
+
+	for (const char *slash = path_below(path, workspace); (slash = strchr(slash, '/'));
+	     slash++) {
+		AUTO(mem) char *dir = text_copy_n(path, (size_t)(slash - path));
+
+		if (!path_below(last, dir) && add_item(making, dir, true, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct inode_name *a = left, *b = right;
+
+	if (a->inode != b->inode)
+		return a->inode < b->inode ? -1 : 1;
+	return a->item < b->item ? -1 : a->item > b->item;
+}
+
+static void join_links(struct making *making)
+{
+	struct portable *items = making->list->items;
+	const struct inode_name *first = NULL;
+
+	mem_sort(making->linked.items, making->linked.count, sizeof(*first), compare_names);
+	ARRAY_EACH(name, &making->linked) {
+		if (first && first->inode == name->inode)
+			items[name->item].link = text_copy(items[first->item].path);
+		else
+			first = name;
+	}
+}
+
+static void tell_omitted(const struct making *making, struct strings *notices)
+{
+	for (enum omission i = OMIT_OUTSIDE; i < OMIT_COUNT; i++) {
+		const struct omitted *omitted = &making->omitted[i];
+		struct bytes line = {0};
+
+		if (omitted->count == 0)
+			continue;
+		bytes_printf(&line, "the archive leaves out %s: %s", omission_words[i],
+			     changes_name(making->gathering->changes, omitted->first));
+		if (omitted->count > 1)
+			bytes_printf(&line, " and %zu more", omitted->count - 1);
+		strings_take(notices, line.data);
+	}
+}
+
+int gather_changes(struct gathering *gathering, const struct changes *changes,
+		   struct portables *list, struct strings *notices, struct error *err)
+{
+	AUTO(making) struct making making = {.gathering = gathering, .list = list};
+	AUTO(strings) struct strings paths = {0};
+	const char *last = "/";
+
+	gathering->changes = changes;
+	gathering->texts.session = changes->session;
+	list->umask = version_umask();
+	if (baseline_load(&gathering->baseline, changes->session, BASELINE_FILE, err) < 0 ||
+	    choose_paths(&making, &paths, err) < 0)
+		return -1;
+	ARRAY_EACH(path, &paths) {
+		if (!text_equal(*path, last) && (add_passages(&making, *path, last, err) < 0 ||
+						 add_item(&making, *path, false, err) < 0))
+			return -1;
+		last = *path;
+	}
+	join_links(&making);
+	tell_omitted(&making, notices);
+	return 0;
+}
+
+static char *absolute_path(const struct gathering *gathering, const struct portable *item)
+{
+	return path_join(gathering->changes->session->layout.workspace, item->path);
+}
+
+int gather_open(struct gathering *gathering, const struct portable *item, struct error *err)
+{
+	AUTO(mem) char *path = absolute_path(gathering, item);
+	struct spot upper;
+	int fd = look(gathering, path, SIDE_SESSION, &upper) < 0
+			 ? -1
+			 : fs_open_file(upper.dir, upper.name);
+
+	return fd < 0 ? error_errno(err, "cannot read %s", item->path) : fd;
+}
+
+int gather_read_link(struct gathering *gathering, const struct portable *item, struct bytes *target,
+		     struct error *err)
+{
+	AUTO(mem) char *path = absolute_path(gathering, item);
+	struct spot upper;
+
+	if (look(gathering, path, SIDE_SESSION, &upper) < 0 ||
+	    fs_read_link(upper.dir, upper.name, target) < 0)
+		return error_errno(err, "cannot read the link %s", item->path);
+	return 0;
+}
+
+int gather_read_text(struct gathering *gathering, const struct portable *item, struct bytes *text,
+		     struct error *err)
+{
+	AUTO(mem) char *path = absolute_path(gathering, item);
+
+	if (!texts_find(&gathering->texts, baseline_find(&gathering->baseline, path), text))
+		return error_set(err, "cannot read the base text of %s", item->path);
+	return 0;
+}
+
+void gathering_cleanup(struct gathering *gathering)
+{
+	baseline_cleanup(&gathering->baseline);
+	texts_cleanup(&gathering->texts);
+	for (size_t side = 0; side < LENGTH(gathering->cursors); side++)
+		cursor_cleanup(&gathering->cursors[side]);
+}

@@ -1,0 +1,342 @@
+/*
+ * Where this checkout has a base's content, the session's base is the checkout's own entry, with
+ * the permissions, ACLs and attributes that it has here. Elsewhere the base is only a hash, which
+ * makes a merge or a conflict.
+ */
+#include "changes/plant.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/attrs.h"
+#include "base/copy.h"
+#include "base/path.h"
+#include "changes/marks.h"
+#include "changes/state.h"
+#include "changes/zone.h"
+#include "git/pin.h"
+
+#define EXECUTABLE (S_IXUSR | S_IXGRP | S_IXOTH)
+
+/* An item, and what this checkout has at its path. */
+struct site {
+	const struct portable *item;
+	const char *path, *name;
+	int upper_dir, host_dir;
+	struct entry host;
+	bool is_alike; /* the host's entry is of the base's type */
+	uint32_t base_mode, new_mode;
+};
+
+/* What was made with the usual permissions there gets the usual ones here. */
+static uint32_t by_umask(const struct planting *planting, uint32_t mode)
+{
+	uint32_t full = S_ISDIR(mode) || (mode & S_IXUSR) ? ACCESSPERMS : DEFFILEMODE;
+
+	if (!mode || S_ISLNK(mode) || (mode & ACCESSPERMS) != (full & ~planting->list->umask))
+		return mode;
+	return (mode & ~(uint32_t)ACCESSPERMS) | (full & ~planting->umask);
+}
+
+/* As git does it: whoever may read may run. */
+static uint32_t executable_like(uint32_t mode, uint32_t model)
+{
+	if (!((mode ^ model) & S_IXUSR))
+		return mode;
+	return model & S_IXUSR ? mode | S_IXUSR | (mode >> 2 & EXECUTABLE)
+			       : mode & ~(uint32_t)EXECUTABLE;
+}
+
+/* Two checkouts differ in their permissions, so only a change of the session's counts against them.
+ */
+static void choose_modes(const struct planting *planting, struct site *site)
+{
+	uint32_t base = site->item->base.mode, new = site->item->new.mode, host = site->host.mode;
+	uint32_t local = !site->is_alike ? by_umask(planting, base)
+			 : S_ISREG(host) ? executable_like(host, base)
+					 : host;
+
+	site->base_mode = local;
+	if ((base ^ new) & S_IFMT) {
+		site->new_mode = by_umask(planting, new);
+	} else if (new == base || (S_ISREG(new) && new == executable_like(base, new))) {
+		site->new_mode = new == base ? local : executable_like(local, new);
+	} else {
+		site->base_mode = local == base ? base : by_umask(planting, base);
+		site->new_mode = new;
+	}
+}
+
+static bool changes_attrs(const struct portable *item)
+{
+	return !((item->base.mode ^ item->new.mode) & S_IFMT) &&
+	       !bytes_equal(&item->base.attrs, &item->new.attrs);
+}
+
+static void bind_base(struct planting *planting, const struct site *site, struct base *base)
+{
+	const struct portable *item = site->item;
+
+	base->entry = site->host;
+	base->entry.mode = site->base_mode;
+	if (item->has_text)
+		texts_add_file(&planting->texts, base, site->host_dir, site->name);
+	else
+		base_add_hash(base, site->host_dir, site->name);
+	/* Unless the mode is the base's too, only a comparison of content may say that it holds. */
+	if (!S_ISDIR(site->host.mode) && site->base_mode != site->host.mode)
+		base->entry.inode = 0;
+}
+
+static struct base find_base(struct planting *planting, const struct site *site)
+{
+	const struct version *wanted = &site->item->base;
+	struct base base = {.path = site->path};
+	AUTO(version) struct version here = {0};
+
+	if (!wanted->mode)
+		return base;
+
+	bool is_read = site->is_alike &&
+		       (S_ISDIR(wanted->mode) || site->host.size == wanted->size) &&
+		       version_read(&here, site->host_dir, site->name, site->host.mode) == 0;
+	bool attrs_clash =
+		is_read && changes_attrs(site->item) && !bytes_equal(&here.attrs, &wanted->attrs);
+
+	base.entry = (struct entry){.mode = site->base_mode, .size = wanted->size, .btime = -1};
+	if (is_read && version_same_content(&here, wanted)) {
+		bind_base(planting, site, &base);
+	} else if (!S_ISDIR(wanted->mode)) {
+		base.flags = wanted->is_known ? BASE_HASHED : BASE_UNSURE;
+		memcpy(base.hash, wanted->hash, HASH_SIZE);
+	}
+	if (attrs_clash)
+		base.flags = S_ISDIR(wanted->mode) ? BASE_MODE_LOST : BASE_UNSURE;
+	if (S_ISDIR(wanted->mode) && !S_ISDIR(site->item->new.mode))
+		base.flags |= BASE_COVERING;
+	return base;
+}
+
+static int set_user_attrs(int fd, const struct bytes *wanted)
+{
+	AUTO(bytes) struct bytes present = {0};
+	AUTO(bytes) struct bytes attrs = {0};
+
+	if (attrs_read(fd, &present) < 0)
+		return -1;
+	version_pick_attrs(&attrs, &present, false);
+	bytes_add(&attrs, wanted->data, wanted->size);
+	return attrs_write(fd, &attrs);
+}
+
+/* What replaces an entry of the host's starts from its attributes, as a copy-up does. */
+static int set_metadata(const struct site *site, int fd)
+{
+	const struct portable *item = site->item;
+	bool is_copy = site->is_alike && !((site->host.mode ^ item->new.mode) & S_IFMT);
+	struct entry entry = {.mode = site->new_mode, .mtime = item->mtime};
+	AUTO(fd)
+	int host = is_copy ? fs_open(site->host_dir, site->name, O_RDONLY | O_NONBLOCK) : -1;
+
+	if (host >= 0 && copy_metadata(host, fd, &entry) < 0)
+		return -1;
+	if ((host >= 0 ? changes_attrs(item) : item->new.attrs.size > 0) &&
+	    set_user_attrs(fd, &item->new.attrs) < 0)
+		return -1;
+	return fchmod(fd, entry.mode & ALLPERMS) < 0 ? -1 : copy_set_mtime(fd, NULL, entry.mtime);
+}
+
+static int make_directory(struct site *site)
+{
+	struct entry made;
+
+	if (*site->name && mkdirat(site->upper_dir, site->name, 0700) < 0)
+		return -1;
+
+	AUTO(fd) int fd = fs_open_dir(site->upper_dir, site->name);
+
+	if (fd < 0 || fs_stat(fd, "", &made) < 0)
+		return -1;
+	if (!S_ISDIR(site->item->base.mode))
+		site->new_mode |= made.mode & S_ISGID;
+	else if (*site->name && marks_clear_opaque(site->upper_dir, site->name) < 0)
+		return -1;
+	return set_metadata(site, fd);
+}
+
+static int make_link(const struct planting *planting, const struct site *site)
+{
+	const struct layout *layout = &planting->changes.session->layout;
+	AUTO(mem) char *first = path_join(layout->workspace, site->item->link);
+	int layer = portable_layer(layout, first);
+	AUTO(fd)
+	int dir = fs_open_parent(changes_root(&planting->changes, layer, SIDE_SESSION),
+				 path_below(first, layout->layers.items[layer].root));
+
+	return dir < 0 ? -1 : linkat(dir, path_name(first), site->upper_dir, site->name, 0);
+}
+
+static int cannot_make(const struct site *site, struct error *err)
+{
+	return error_errno(err, "cannot write %s into the session", site->item->path);
+}
+
+static int make_file(const struct site *site, const struct seed *seed, struct error *err)
+{
+	AUTO(fd)
+	int fd = openat(site->upper_dir, site->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return cannot_make(site, err);
+	if (seed->fill(seed->context, fd, err) < 0)
+		return -1;
+	return set_metadata(site, fd) < 0 || close(fd_take(&fd)) < 0 ? cannot_make(site, err) : 0;
+}
+
+/* All but a file with content of its own. */
+static int make_other(const struct planting *planting, struct site *site, const struct seed *seed)
+{
+	const struct portable *item = site->item;
+
+	/* One whiteout serves a whole tree, and the root of a layer can have none. */
+	if (!item->new.mode)
+		return site->upper_dir < 0 || !*site->name
+			       ? 0
+			       : marks_make_whiteout(site->upper_dir, site->name);
+	if (S_ISDIR(item->new.mode))
+		return make_directory(site);
+	if (item->link)
+		return make_link(planting, site);
+	if (symlinkat(seed->target, site->upper_dir, site->name) < 0)
+		return -1;
+	return copy_set_mtime(site->upper_dir, site->name, item->mtime);
+}
+
+static bool is_reviewed(const struct layout *layout, const struct portable *item)
+{
+	AUTO(mem) char *path = path_join(layout->workspace, item->path);
+
+	if (portable_layer(layout, path) < 0)
+		return false;
+	if (S_ISDIR(item->base.mode) && S_ISDIR(item->new.mode))
+		return zone_reaches_review(layout, path);
+	return zone_is_reviewed(layout, path) &&
+	       (!item->link || is_reviewed(layout, &(struct portable){.path = item->link}));
+}
+
+static bool is_passage(const struct portable *item)
+{
+	return S_ISDIR(item->new.mode) && item->base.mode == item->new.mode && !changes_attrs(item);
+}
+
+static int find_site(struct planting *planting, struct site *site)
+{
+	const struct layout *layout = &planting->changes.session->layout;
+	int layer = portable_layer(layout, site->path);
+	const char *relative = path_below(site->path, layout->layers.items[layer].root);
+	uint32_t base = site->item->base.mode;
+
+	site->name = path_name(relative);
+	site->host_dir = cursor_parent_in(
+		&planting->host, changes_root(&planting->changes, layer, SIDE_HOST), relative);
+	if ((site->host_dir < 0 && !fs_is_missing(errno)) ||
+	    fs_stat(site->host_dir, site->name, &site->host) < 0)
+		return -1;
+	site->is_alike = base && !((base ^ site->host.mode) & S_IFMT);
+	site->upper_dir = cursor_parent_in(
+		&planting->upper, changes_root(&planting->changes, layer, SIDE_SESSION), relative);
+	return site->upper_dir < 0 && (site->item->new.mode || !fs_is_missing(errno)) ? -1 : 0;
+}
+
+int plant_item(struct planting *planting, const struct portable *item, const struct seed *seed,
+	       struct error *err)
+{
+	const struct layout *layout = &planting->changes.session->layout;
+	struct site site = {.item = item};
+
+	if (!is_reviewed(layout, item)) {
+		if (!is_passage(item))
+			strings_add(&planting->left_out, item->path);
+		return 0;
+	}
+	strings_take(&planting->paths, path_join(layout->workspace, item->path));
+	site.path = planting->paths.items[planting->paths.count - 1];
+	if (find_site(planting, &site) < 0)
+		return cannot_make(&site, err);
+	choose_modes(planting, &site);
+	*ARRAY_PUSH(&planting->bases) = find_base(planting, &site);
+	if (S_ISREG(item->new.mode) && !item->link)
+		return make_file(&site, seed, err);
+	return make_other(planting, &site, seed) < 0 ? cannot_make(&site, err) : 0;
+}
+
+/* As files, they would get past the checks that git/transfer.h makes of refs and objects. */
+static int check_git_dir(const struct planting *planting, const struct repository *repository,
+			 const char *dir, struct error *err)
+{
+	const char *relative = path_below(dir, planting->changes.session->layout.workspace);
+	const struct portable *top = relative ? portables_find(planting->list, relative) : NULL;
+	const struct portable *end = planting->list->items + planting->list->count;
+
+	for (const struct portable *item = top;
+	     top && item < end && path_below(item->path, relative); item++) {
+		const char *name = path_below(item->path, relative);
+
+		if (item == top ? S_ISDIR(item->new.mode)
+				: pin_part_of(repository, dir, name) == PIN_OTHER &&
+					  !text_equal(name, "config") &&
+					  !text_equal(name, "config.worktree"))
+			continue;
+		return error_refuse(err, "it would replace %s, a part of the repository here",
+				    item->path);
+	}
+	return 0;
+}
+
+int plant_begin(struct planting *planting, const struct session *session,
+		const struct portables *list, struct error *err)
+{
+	planting->list = list;
+	planting->umask = version_umask();
+	planting->texts.session = session;
+	if (changes_begin(&planting->changes, session, err) < 0)
+		return -1;
+	ARRAY_EACH(repository, &session->repositories)
+		if (check_git_dir(planting, repository, repository->common_dir, err) < 0 ||
+		    check_git_dir(planting, repository, repository->git_dir, err) < 0)
+			return -1;
+	return 0;
+}
+
+int plant_text(struct planting *planting, const struct bytes *text, struct error *err)
+{
+	return texts_add(&planting->texts, bytes_text(text), text->size, err);
+}
+
+int plant_end(struct planting *planting, struct strings *notices, struct error *err)
+{
+	const struct strings *left = &planting->left_out;
+	struct bytes line = {0};
+
+	texts_cleanup(&planting->texts);
+	if (left->count > 0) {
+		bytes_printf(&line, "left out, because your rules keep it from review: %s",
+			     left->items[0]);
+		if (left->count > 1)
+			bytes_printf(&line, " and %zu more", left->count - 1);
+		strings_take(notices, line.data);
+	}
+	return baseline_save(&(struct baseline){0}, &planting->bases, planting->changes.session,
+			     BASELINE_FILE, err);
+}
+
+void planting_cleanup(struct planting *planting)
+{
+	cursor_cleanup(&planting->upper);
+	cursor_cleanup(&planting->host);
+	texts_cleanup(&planting->texts);
+	baseline_cleanup(&planting->bases);
+	strings_cleanup(&planting->paths);
+	strings_cleanup(&planting->left_out);
+	changes_cleanup(&planting->changes);
+}

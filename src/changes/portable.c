@@ -1,0 +1,138 @@
+#include "changes/portable.h"
+
+#include <endian.h>
+#include <string.h>
+
+#include "base/attrs.h"
+#include "base/path.h"
+
+static int compare_portables(const void *a, const void *b)
+{
+	return path_compare(((const struct portable *)a)->path, ((const struct portable *)b)->path);
+}
+
+const struct portable *portables_find(const struct portables *list, const char *path)
+{
+	const struct portable key = {.path = (char *)path};
+
+	if (list->count == 0)
+		return NULL;
+	return bsearch(&key, list->items, list->count, sizeof(key), compare_portables);
+}
+
+void portables_cleanup(struct portables *list)
+{
+	ARRAY_EACH(item, list) {
+		version_cleanup(&item->base);
+		version_cleanup(&item->new);
+		free(item->path);
+		free(item->link);
+	}
+	free(list->items);
+	*list = (struct portables){0};
+}
+
+int portable_layer(const struct layout *layout, const char *path)
+{
+	const struct layer *found = NULL;
+
+	ARRAY_EACH(layer, &layout->layers)
+		if (layer->kind == LAYER_OVERLAY && path_below(path, layer->root) &&
+		    (!found || path_below(layer->root, found->root)))
+			found = layer;
+	return found ? (int)(found - layout->layers.items) : -1;
+}
+
+static int read_content(struct version *version, struct hash *hash, int fd)
+{
+	char block[65536];
+	long n;
+
+	do {
+		n = fd_read(fd, block, sizeof(block));
+		if (n < 0)
+			return -1;
+		hash_add(hash, block, (size_t)n);
+		version->size += (uint64_t)n;
+	} while (n == sizeof(block));
+	return 0;
+}
+
+int version_read(struct version *version, int dir, const char *name, uint32_t mode)
+{
+	AUTO(bytes) struct bytes extra = {0};
+	struct hash hash = hash_begin();
+
+	*version = (struct version){.mode = mode, .is_known = true};
+	if (S_ISLNK(mode)) {
+		if (fs_read_link(dir, name, &extra) < 0)
+			return -1;
+		hash_add(&hash, extra.data, extra.size);
+		version->size = extra.size;
+	} else if (S_ISREG(mode) || S_ISDIR(mode)) {
+		AUTO(fd) int fd = S_ISREG(mode) ? fs_open_file(dir, name) : fs_open_dir(dir, name);
+
+		if (fd < 0 || attrs_read(fd, &extra) < 0 ||
+		    (S_ISREG(mode) && read_content(version, &hash, fd) < 0))
+			return -1;
+		version_pick_attrs(&version->attrs, &extra, true);
+	}
+	hash_end(&hash, version->hash);
+	return 0;
+}
+
+bool version_same_content(const struct version *a, const struct version *b)
+{
+	return (a->mode & S_IFMT) == (b->mode & S_IFMT) && a->is_known && b->is_known &&
+	       (S_ISDIR(a->mode) ||
+		(a->size == b->size && memcmp(a->hash, b->hash, HASH_SIZE) == 0));
+}
+
+void version_cleanup(struct version *version)
+{
+	bytes_cleanup(&version->attrs);
+	*version = (struct version){0};
+}
+
+const char *version_next_attr(const struct bytes *attrs, size_t *at, struct bytes *value)
+{
+	uint32_t size;
+
+	if (*at >= attrs->size)
+		return NULL;
+
+	const char *name = attrs->data + *at;
+
+	*at += strlen(name) + 1;
+	memcpy(&size, attrs->data + *at, sizeof(size));
+	*value = (struct bytes){attrs->data + *at + sizeof(size), le32toh(size), 0};
+	*at += sizeof(size) + value->size;
+	return name;
+}
+
+void version_add_attr(struct bytes *attrs, const char *name, const struct bytes *value)
+{
+	uint32_t size = htole32((uint32_t)value->size);
+
+	bytes_add_field(attrs, name);
+	bytes_add(attrs, &size, sizeof(size));
+	bytes_add(attrs, value->data, value->size);
+}
+
+void version_pick_attrs(struct bytes *attrs, const struct bytes *all, bool users)
+{
+	struct bytes value;
+	size_t at = 0;
+
+	for (const char *name; (name = version_next_attr(all, &at, &value));)
+		if ((text_after(name, "user.") != NULL) == users)
+			version_add_attr(attrs, name, &value);
+}
+
+uint32_t version_umask(void)
+{
+	mode_t mask = umask(0777);
+
+	umask(mask);
+	return mask;
+}

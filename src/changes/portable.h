@@ -1,0 +1,50 @@
+/*
+ * A change in terms that hold on any checkout: a relative path, and what it held before and after,
+ * by content. gather.h makes them from a session, and plant.h makes a session from them.
+ */
+#pragma once
+
+#include "base/fs.h"
+#include "base/hash.h"
+#include "base/layout.h"
+
+/* One side of a change. A mode of 0 means that there is nothing. */
+struct version {
+	uint32_t mode;
+	bool is_known; /* false for a base of which only the type is sure */
+	uint64_t size; /* with hash: of a file's bytes or a link's target */
+	uint8_t hash[HASH_SIZE];
+	struct bytes attrs; /* the user.* ones, as attrs.h lists them */
+};
+
+struct portable {
+	char *path; /* relative to the workspace; empty for the workspace itself */
+	struct version base, new;
+	int64_t mtime;
+	char *link;    /* the earlier path of which it is a hard link, or NULL */
+	bool has_text; /* the base's bytes go with it */
+};
+
+struct portables {
+	struct portable *items; /* in tree order, with every directory on the way to a change */
+	size_t count, capacity;
+	uint32_t umask; /* of the machine that made them */
+};
+
+const struct portable *portables_find(const struct portables *list, const char *path);
+void portables_cleanup(struct portables *list);
+/* The overlay that holds an absolute path in the workspace, or -1. */
+int portable_layer(const struct layout *layout, const char *path);
+
+/* Describes name in dir, which has that mode. Gives -1 and sets errno. */
+int version_read(struct version *version, int dir, const char *name, uint32_t mode);
+bool version_same_content(const struct version *a, const struct version *b);
+void version_cleanup(struct version *version);
+
+/* Steps through a list of attributes. Gives the name of the one at *at, or NULL at the end. */
+const char *version_next_attr(const struct bytes *attrs, size_t *at, struct bytes *value);
+void version_add_attr(struct bytes *attrs, const char *name, const struct bytes *value);
+/* Adds those of all that are the user's, or else those that are not: the ACLs. */
+void version_pick_attrs(struct bytes *attrs, const struct bytes *all, bool users);
+/* The calling process's. */
+uint32_t version_umask(void);

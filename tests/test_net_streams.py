@@ -180,7 +180,7 @@ def test_a_request_may_trickle_in_while_others_are_served(scene):
 def test_a_server_that_never_answers_holds_up_nobody_and_is_logged(scene):
     full = scene.internet.listen(81, backlog=0)
     scene.internet.socket().connect(full.getsockname())
-    for _ in range(50):
+    for _ in range(300):  # more than there are threads
         scene.sandbox.ask(b"CONNECT other.example:81 HTTP/1.1\r\n\r\n")
     scene.assert_serves()
     assert "no answer before the run ended" in scene.sandbox.end()

@@ -33,20 +33,20 @@ struct lent_pipe {
 	size_t held; /* it is free while this is 0 */
 };
 
-static char buffer[HTTP_HEAD_LIMIT];
+static char buffer[2 * HTTP_HEAD_LIMIT];
 static struct lent_pipe pipes[PIPE_COUNT];
 
 enum head_result flow_peek_head(int fd, const char **head, size_t *size)
 {
 	/* Asked first, so that nothing can have come between what we see and the end. */
 	bool has_ended = poll(&(struct pollfd){.fd = fd, .events = POLLRDHUP}, 1, 0) > 0;
-	ssize_t n = recv(fd, buffer, sizeof(buffer), MSG_PEEK);
+	ssize_t n = recv(fd, buffer, HTTP_HEAD_LIMIT, MSG_PEEK);
 
 	*head = buffer;
 	*size = n > 0 ? http_head_size(buffer, (size_t)n) : 0;
 	if (*size > 0)
 		return HEAD_WHOLE;
-	if (n == sizeof(buffer))
+	if (n == HTTP_HEAD_LIMIT)
 		return HEAD_TOO_LONG;
 	return has_ended || (n < 0 && errno != EAGAIN) ? HEAD_CUT_OFF : HEAD_AWAITED;
 }

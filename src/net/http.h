@@ -7,7 +7,7 @@
 #include "policy/hosts.h"
 
 enum {
-	HTTP_HEAD_LIMIT = 64 << 10
+	HTTP_HEAD_LIMIT = 32 << 10 /* it has to fit into the window of a socket that is not read */
 };
 
 #define HTTP_ENDLESS UINT64_MAX

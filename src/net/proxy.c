@@ -26,7 +26,10 @@
 
 enum {
 	CONNECTION_LIMIT = 4096,
-	DIAL_LIMIT = 512, /* threads; further connections wait for one */
+	/* Threads; further connections wait for one. A dead host cannot take them all. */
+	DIAL_LIMIT = 256,
+	DIALS_PER_LANE = 64,
+	LANE_COUNT = 1021,
 	SPARE_DESCRIPTORS = 64,
 	THREAD_STACK = 512 << 10,
 	KEEPALIVE_SECONDS = 60,
@@ -57,6 +60,7 @@ struct connection {
 	enum door_kind door;
 	int client, server;
 	struct passage *passage; /* while it is queued or dialling */
+	uint8_t *lane;
 	struct flow up, down;
 };
 
@@ -67,6 +71,7 @@ struct loop {
 	int dialled[2]; /* a pipe, on which a thread that is done sends its connection */
 	TAILQ_HEAD(, connection) stages[STAGE_COUNT]; /* the oldest first */
 	size_t count, dialling, limit;
+	uint8_t lanes[LANE_COUNT];
 	bool is_stopped;
 	bool is_starved; /* a client could not be accepted, and no edge will tell of it again */
 };
@@ -209,30 +214,48 @@ static bool start_thread(struct connection *connection)
 	return code == 0;
 }
 
-static void start_dials(struct loop *loop)
+/* The count of the dials to this host and port, which a few others share. */
+static uint8_t *lane_of(struct loop *loop, const struct host *host)
 {
-	for (struct connection *next;
-	     loop->dialling < DIAL_LIMIT && (next = TAILQ_FIRST(&loop->stages[STAGE_QUEUED]));) {
-		if (start_thread(next)) {
-			enter(next, STAGE_DIALLING);
-			loop->dialling++;
-		} else if (loop->dialling > 0) {
-			return;
-		} else {
-			passage_fail(next->passage, "the proxy cannot start a thread");
-			conclude(next);
-		}
+	size_t sum = host->port;
+
+	for (const char *at = host->name; *at; at++)
+		sum = sum * 31 + (unsigned char)*at;
+	return &loop->lanes[sum % LANE_COUNT];
+}
+
+/* Where it cannot start now, the end of another dial will bring its turn. */
+static void start_dial(struct connection *connection)
+{
+	struct loop *loop = connection->loop;
+
+	if (loop->dialling >= DIAL_LIMIT || *connection->lane >= DIALS_PER_LANE)
+		return;
+	if (start_thread(connection)) {
+		enter(connection, STAGE_DIALLING);
+		loop->dialling++;
+		++*connection->lane;
+	} else if (loop->dialling == 0) {
+		passage_fail(connection->passage, "the proxy cannot start a thread");
+		conclude(connection);
 	}
 }
 
 static void finish_dial(struct loop *loop)
 {
-	void *connection;
+	struct connection *connection, *next;
+	void *sent;
 
-	if (fd_read(loop->dialled[0], &connection, sizeof(connection)) != sizeof(connection))
+	if (fd_read(loop->dialled[0], &sent, sizeof(sent)) != sizeof(sent))
 		return;
+	connection = sent;
 	loop->dialling--;
+	--*connection->lane;
 	conclude(connection);
+	for (connection = TAILQ_FIRST(&loop->stages[STAGE_QUEUED]); connection; connection = next) {
+		next = TAILQ_NEXT(connection, link);
+		start_dial(connection);
+	}
 }
 
 static struct http_request *begin_passage(struct connection *connection)
@@ -245,7 +268,7 @@ static struct http_request *begin_passage(struct connection *connection)
 
 static void submit(struct connection *connection)
 {
-	const struct loop *loop = connection->loop;
+	struct loop *loop = connection->loop;
 
 	if (!passage_screen(connection->passage, loop->proxy->network)) {
 		conclude(connection);
@@ -253,7 +276,9 @@ static void submit(struct connection *connection)
 		passage_fail(connection->passage, "too many connections at once");
 		conclude(connection);
 	} else {
+		connection->lane = lane_of(loop, &connection->passage->request.host);
 		enter(connection, STAGE_QUEUED);
+		start_dial(connection);
 	}
 }
 
@@ -391,7 +416,6 @@ static bool turn(struct loop *loop, int milliseconds)
 		attend(event.data.ptr, event.events);
 	if (loop->is_starved && (!has_event || loop->count < before))
 		look_at_doors(loop);
-	start_dials(loop);
 	return has_event;
 }
 

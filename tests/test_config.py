@@ -424,6 +424,7 @@ def test_policy_names_the_origin_of_each_line_and_runs_nothing(project):
         (("env", "X"), "command line"),
         (("net", "none"), f"~/src/shop/{CONF}:2"),
         (("profile", "touch"), "the command's name"),
+        (("hostname", "ephemeral"), "default"),
         (("max-procs", "9"), "command line"),
     }
     assert re.fullmatch(r"profile default:\d+", rows["ro", "/usr"])

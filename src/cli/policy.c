@@ -99,21 +99,6 @@ static void print_variables(const struct policy *policy)
 				  : origin_of(&policy->origins, "env", *name, "ephemeral"));
 }
 
-/* What a session would remember is what was chosen in the end. */
-static void print_chosen(const struct policy *policy, const char *key, const char *otherwise)
-{
-	AUTO(mem) char *prefix = text_format("%s=", key);
-
-	ARRAY_EACH(line, &policy->remembered) {
-		const char *value = text_after(*line, prefix);
-
-		if (value)
-			print_row(policy, key, value,
-				  origin_of(&policy->origins, key, value,
-					    text_equal(value, "default") ? "default" : otherwise));
-	}
-}
-
 static bool is_open(const struct network *network, const struct setting *setting)
 {
 	bool is_published = text_equal(setting->key, "publish");
@@ -152,8 +137,17 @@ static void print_network(const struct policy *policy)
 static void print_run(const struct policy *policy, const struct settings *settings)
 {
 	puts("Run");
-	print_chosen(policy, "profile", "the command's name");
-	print_chosen(policy, "hostname", "default");
+	ARRAY_EACH(line, &policy->remembered) {
+		const char *name = text_after(*line, "profile=");
+		const char *implied =
+			text_equal(name, "default") ? "default" : "the command's name";
+
+		if (name)
+			print_row(policy, "profile", name,
+				  origin_of(&policy->origins, "profile", name, implied));
+	}
+	print_row(policy, "hostname", policy->hostname,
+		  origin_of(&policy->origins, "hostname", NULL, "default"));
 	ARRAY_EACH(setting, &settings->stored)
 		if (option_find(setting->key)->in_project &&
 		    origin_of(&settings->stored, setting->key, NULL, NULL) == setting->origin)

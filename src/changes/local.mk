@@ -10,6 +10,8 @@ libephemeral_a_SOURCES += \
 	src/changes/conflict.c \
 	src/changes/discard.c \
 	src/changes/discard.h \
+	src/changes/gather.c \
+	src/changes/gather.h \
 	src/changes/gitconfig.c \
 	src/changes/gitdir.c \
 	src/changes/gitdir.h \
@@ -30,6 +32,10 @@ libephemeral_a_SOURCES += \
 	src/changes/observer.c \
 	src/changes/observer.h \
 	src/changes/plain.c \
+	src/changes/plant.c \
+	src/changes/plant.h \
+	src/changes/portable.c \
+	src/changes/portable.h \
 	src/changes/reach.c \
 	src/changes/reach.h \
 	src/changes/read.c \

@@ -123,6 +123,9 @@ bool hooks_exist(const struct settings *settings, enum hook_event event);
 int hooks_run(const struct invocation *call, enum hook_event event, const struct bytes *status,
 	      struct error *err);
 
+/* finish.c: says that the open session is kept, and what to do with it. */
+void finish_say_kept(const struct invocation *call);
+
 int verb_run(struct invocation *call, struct error *err);
 int verb_resume(struct invocation *call, struct error *err);
 /* The end of a run that left something to review. The launcher hands over to it. */

@@ -1,7 +1,50 @@
 /* ephemeral export */
-#include "cli/cli.h"
+#include "cli/export.h"
+
+#include <signal.h>
+
+#include "archive/pack.h"
+#include "cli/scan.h"
+
+static int write_archive(struct invocation *call, struct error *err)
+{
+	AUTO(destination) struct destination destination = DESTINATION_INIT;
+	AUTO(strings) struct strings notices = {0};
+
+	if (rest_load(&call->session, err) < 0 || pick_check_pending(&call->session, err) < 0 ||
+	    scan_changes(call, err) < 0 ||
+	    destination_open(&destination, call->settings.output, err) < 0 ||
+	    pack_changes(&call->changes, &destination, &notices, err) < 0 ||
+	    destination_publish(&destination, err) < 0)
+		return -1;
+	say_all(&notices);
+	return 0;
+}
+
+/* It takes no turn in the workspace, so a slow pipe keeps no other session from committing. */
+int export_session(struct invocation *call, struct error *err)
+{
+	if (pick_take_lock(&call->session, err) < 0)
+		return -1;
+
+	/* A reader that goes away, or a file that may not grow, is a failure like any other. */
+	sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN), on_size = signal(SIGXFSZ, SIG_IGN);
+	int result = write_archive(call, err);
+
+	signal(SIGPIPE, on_pipe);
+	signal(SIGXFSZ, on_size);
+	session_unlock(&call->session);
+	return result;
+}
 
 int verb_export(struct invocation *call, struct error *err)
 {
-	return error_set(err, "this version has no verb '%s'", call->verb);
+	if (!call->settings.output) {
+		(void)error_set(err, "export needs a file to write");
+		return error_hint(err, "usage: ephemeral export [SESSION] -o FILE");
+	}
+	if (destination_check(call->settings.output, err) < 0 ||
+	    pick_session(call, FOR_READING, err) < 0)
+		return -1;
+	return export_session(call, err);
 }

@@ -1,7 +1,7 @@
 /* The end of a run: the summary, then a commit, a discard, the prompt, or word of what to do. */
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/export.h"
 #include "cli/scan.h"
 #include "review/json.h"
 
@@ -60,7 +60,7 @@ static bool has_notable_change(const struct changes *changes)
 	return false;
 }
 
-static void say_kept(const struct invocation *call)
+void finish_say_kept(const struct invocation *call)
 {
 	const char *name = call->session.name;
 
@@ -143,7 +143,7 @@ static int end_session(struct invocation *call, bool is_refused, struct report *
 	if (settings->ending == END_COMMIT && !is_refused)
 		say("nothing was committed: %s exited %d", call->session.program,
 		    call->session.exit_status);
-	say_kept(call);
+	finish_say_kept(call);
 	return 0;
 }
 
@@ -158,6 +158,26 @@ static int run_hooks_after(struct invocation *call, struct error *err)
 	return hooks_run(call, HOOK_POST_RUN, &status, err);
 }
 
+/* The session is now the only copy, and one that was to be discarded has not been synced. */
+static int keep_unexported(struct invocation *call, struct report *report, struct error *err)
+{
+	struct error second;
+
+	if (pick_lock(call, &second) < 0 || rest_keep(&call->session, &second) < 0 ||
+	    (report->fd >= 0 && (scan_changes(call, &second) < 0 ||
+				 report_prepare(report, call, SESSION_KEPT, &second) < 0 ||
+				 report_write(report, call->settings.report, &second) < 0)))
+		say_error(&second);
+	return error_hint(err, "try again: ephemeral export %s -o FILE", call->session.name);
+}
+
+static int read_changes(struct invocation *call, struct report *report, struct error *err)
+{
+	if (!call->settings.output)
+		return scan_changes(call, err);
+	return export_session(call, err) < 0 ? keep_unexported(call, report, err) : 0;
+}
+
 int verb_finish(struct invocation *call, const char *name, struct error *err)
 {
 	AUTO(report) struct report report = {.fd = -1};
@@ -167,7 +187,7 @@ int verb_finish(struct invocation *call, const char *name, struct error *err)
 	if (report_open(&report, call->settings.report, err) < 0 ||
 	    rest_open_store(call, err) < 0 ||
 	    session_open(&call->session, &call->store, name, err) < 0 ||
-	    session_load(&call->session, err) < 0 || scan_changes(call, err) < 0 ||
+	    session_load(&call->session, err) < 0 || read_changes(call, &report, err) < 0 ||
 	    run_hooks_after(call, err) < 0)
 		return error_hint(err, "session %s is kept", name);
 	/* Standard output was the command's alone, and whoever reads it need not wait for us. */

@@ -1,7 +1,116 @@
 /* ephemeral import */
-#include "cli/cli.h"
+#include <unistd.h>
+
+#include "archive/unpack.h"
+#include "base/clock.h"
+#include "changes/layers.h"
+#include "changes/settle.h"
+#include "changes/standin.h"
+#include "changes/zone.h"
+#include "cli/scan.h"
+#include "cli/state.h"
+#include "git/pin.h"
+#include "policy/policy.h"
+
+static int open_archive(const char *path, struct error *err)
+{
+	bool is_input = text_equal(path, "-");
+
+	if (is_input && isatty(STDIN_FILENO))
+		return error_set(err, "standard input is a terminal, and no archive");
+
+	int fd = is_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			  : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+
+	return fd < 0 ? error_errno(err, "cannot open %s", path) : fd;
+}
+
+/* The rules, and the command that a resume runs, are this machine's. The archive has no say. */
+static void describe(struct session *session, const struct policy *policy,
+		     const struct manifest *manifest)
+{
+	layout_copy(&session->layout, &policy->layout);
+	strings_add_all(&session->argv, (const char *const *)policy->argv.items);
+	strings_add_all(&session->remembered, (const char *const *)policy->remembered.items);
+	session->cwd = text_copy(policy->cwd);
+	session->program = text_copy(manifest->program);
+	session->exit_status = manifest->exit_status;
+	session->started = clock_now() + 1;
+	session->ended = session->started + manifest->seconds * SECOND;
+	rest_read_boot_id(session->boot_id);
+}
+
+/* Until it is whole the session is a throwaway, which the next command removes if we are killed. */
+static int fill_session(struct invocation *call, struct unpacking *unpacking,
+			struct strings *notices, struct error *err)
+{
+	struct session *session = &call->session;
+
+	session->state = SESSION_RUNNING;
+	session->is_throwaway = true;
+	pin_find_repositories(session);
+	if (session_save(session, false, err) < 0 || layers_prepare(session, err) < 0 ||
+	    standin_prepare(session, call->settings.adopt, err) < 0 || pin_take(session, err) < 0 ||
+	    unpack_into(unpacking, session, notices, err) < 0 || settle_run(session, err) < 0)
+		return -1;
+	session->is_throwaway = false;
+	return rest_keep(session, err);
+}
+
+static int make_session(struct invocation *call, struct unpacking *unpacking, struct error *err)
+{
+	AUTO(policy) struct policy policy = {0};
+	AUTO(strings) struct strings notices = {0};
+	struct error second;
+
+	if (state_open(call, true, err) < 0 ||
+	    policy_build(&policy, &call->settings, NULL, err) < 0)
+		return -1;
+	if (!zone_is_reviewed(&policy.layout, policy.layout.workspace))
+		return error_set(err, "your rules keep %s from review", policy.layout.workspace);
+	if (rest_open_store(call, err) < 0 ||
+	    session_create(&call->session, &call->store, call->settings.name, err) < 0)
+		return -1;
+	describe(&call->session, &policy, &unpacking->manifest);
+	if (fill_session(call, unpacking, &notices, err) < 0) {
+		if (session_remove(&call->session, &second) < 0)
+			say_error(&second);
+		return -1;
+	}
+	session_unlock(&call->session);
+	say_all(&notices);
+	return 0;
+}
+
+static int import(struct invocation *call, const char *path, struct error *err)
+{
+	uint64_t limit = call->settings.max_size ? call->settings.max_size : UNPACK_DEFAULT_LIMIT;
+	AUTO(fd) int fd = open_archive(path, err);
+	AUTO(unpacking) struct unpacking unpacking = {0};
+
+	if (fd < 0)
+		return -1;
+	if (unpack_begin(&unpacking, fd, limit, err) < 0 || make_session(call, &unpacking, err) < 0)
+		return error_prefix(err, "cannot import %.300s",
+				    text_equal(path, "-") ? "standard input" : path);
+	return 0;
+}
 
 int verb_import(struct invocation *call, struct error *err)
 {
-	return error_set(err, "this version has no verb '%s'", call->verb);
+	const struct settings *settings = &call->settings;
+
+	if (settings->operands.count == 0) {
+		(void)error_set(err, "import needs a file to read");
+		return error_hint(err, "usage: ephemeral import FILE [--name NAME]");
+	}
+	if ((settings->name && session_check_name(settings->name, err) < 0) ||
+	    import(call, settings->operands.items[0], err) < 0)
+		return -1;
+	if (settings->quiet)
+		return 0;
+	if (scan_changes(call, err) < 0 || cli_summary(call, stderr, err) < 0)
+		return error_hint(err, "session %s is kept", call->session.name);
+	finish_say_kept(call);
+	return 0;
 }

@@ -250,13 +250,26 @@ static int start(const struct launch *launch, struct error *err)
 	return session_load(&launch->call->session, err);
 }
 
+/* With --export -, standard output is the archive's, and the command's goes to standard error. */
+static int reserve_output(const struct settings *settings, int *reserved, struct error *err)
+{
+	if (!text_equal(settings->output, "-"))
+		return 0;
+	*reserved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (*reserved < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		return error_errno(err, "cannot keep standard output for the archive");
+	return 0;
+}
+
 int launch_run(const struct launch *launch, struct error *err)
 {
 	struct invocation *call = launch->call;
 	struct session *session = &call->session;
+	AUTO(fd) int output = -1;
 	int kept = 0;
 
-	if (start(launch, err) < 0 || run_command(launch, err) < 0)
+	if (reserve_output(&call->settings, &output, err) < 0 || start(launch, err) < 0 ||
+	    run_command(launch, err) < 0)
 		return abandon(launch);
 	if (!call->settings.quiet)
 		warn_of_strays(session);
@@ -270,6 +283,8 @@ int launch_run(const struct launch *launch, struct error *err)
 		say_traffic(session);
 	if (!kept)
 		return session_remove(session, err) < 0 ? -1 : session->exit_status;
+	if (output >= 0)
+		dup2(output, STDOUT_FILENO);
 	return dispatch_to_verbs((const char *const[]){"finish", session->name, call->verb, NULL},
 				 call->args, err);
 }

@@ -37,6 +37,7 @@ ephemeral_verbs_SOURCES = $(verb_files) \
 	src/cli/discard.c \
 	src/cli/doctor.c \
 	src/cli/export.c \
+	src/cli/export.h \
 	src/cli/finish.c \
 	src/cli/gc.c \
 	src/cli/import.c \

@@ -1,6 +1,7 @@
 /* ephemeral run, and ephemeral resume. */
 #include <unistd.h>
 
+#include "archive/destination.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "cli/launch.h"
@@ -21,13 +22,20 @@ static int check_report(const struct settings *settings, struct error *err)
 	return error_set(err, "cannot write the report to %s", settings->report);
 }
 
+static int check_outputs(const struct settings *settings, struct error *err)
+{
+	if (settings->output && destination_check(settings->output, err) < 0)
+		return -1;
+	return check_report(settings, err);
+}
+
 int verb_run(struct invocation *call, struct error *err)
 {
 	const struct settings *settings = &call->settings;
 	AUTO(policy) struct policy policy = {0};
 
 	if ((settings->name && session_check_name(settings->name, err) < 0) ||
-	    check_report(settings, err) < 0 || launch_open_store(call, true, err) < 0 ||
+	    check_outputs(settings, err) < 0 || launch_open_store(call, true, err) < 0 ||
 	    policy_build(&policy, &call->settings, NULL, err) < 0 ||
 	    launch_create_session(call, &policy, settings->name, err) < 0)
 		return -1;
@@ -76,7 +84,7 @@ int verb_resume(struct invocation *call, struct error *err)
 	const struct session *session = &call->session;
 	AUTO(policy) struct policy policy = {0};
 
-	if (check_report(&call->settings, err) < 0 || open_for_resume(call, err) < 0)
+	if (check_outputs(&call->settings, err) < 0 || open_for_resume(call, err) < 0)
 		return -1;
 
 	struct policy_origin origin = {&session->layout, &session->remembered, &session->argv,

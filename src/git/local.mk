@@ -11,8 +11,11 @@ libephemeral_a_SOURCES += \
 	src/git/pin.h \
 	src/git/reflog.c \
 	src/git/reflog.h \
+	src/git/replay.c \
 	src/git/state.c \
 	src/git/state.h \
+	src/git/transfer.c \
+	src/git/transfer.h \
 	src/git/update.c \
 	src/git/update.h \
 	src/git/view.c \

@@ -41,8 +41,7 @@ bool git_is_object_id(const char *text)
 	return text[length] == '\0' && (length == 40 || length == 64);
 }
 
-/* Enough to make a name safe as a word and as a path; git checks the rest. */
-static bool is_ref_name(const char *name)
+bool git_is_ref_name(const char *name)
 {
 	for (const char *at = name; *at; at++)
 		if ((unsigned char)*at <= ' ')
@@ -78,8 +77,8 @@ static bool parse_line(struct git_state *state, char *line)
 
 	if (!text_equal(name, STASH_REF))
 		*ARRAY_PUSH(&state->refs) = (struct git_ref){name, line};
-	return (is_ref_name(name) || text_equal(name, "HEAD")) &&
-	       (target ? is_ref_name(target) : git_is_object_id(line));
+	return (git_is_ref_name(name) || text_equal(name, "HEAD")) &&
+	       (target ? git_is_ref_name(target) : git_is_object_id(line));
 }
 
 static int compare_refs(const void *a, const void *b)

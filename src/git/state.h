@@ -52,5 +52,7 @@ void git_state_cleanup(struct git_state *state);
 /* The ref that a value points to, or NULL if it is an object id. */
 const char *git_symbolic_target(const char *value);
 bool git_is_object_id(const char *text);
+/* Enough to make a name safe as a word and as a path; git checks the rest. */
+bool git_is_ref_name(const char *name);
 bool checkout_equal(const struct checkout *a, const struct checkout *b);
 void checkout_cleanup(struct checkout *checkout);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/fs.h"
+#include "base/remove.h"
 #include "git/host.h"
 #include "git/pin.h"
 #include "sandbox/stacks.h"
@@ -23,8 +24,12 @@ static void make_harmless(struct layout *layout)
 static void stack_layers(struct stacks *stacks, const struct session *session, size_t git,
 			 enum view view)
 {
-	if (view != VIEW_START)
+	if (view == VIEW_WRITABLE) {
+		stacks->layers[git].upper = stacks_path(stacks, session, git, "upper");
+		stacks->layers[git].work = stacks_path(stacks, session, git, "work");
+	} else if (view != VIEW_START) {
 		stacks_add(stacks, session, git, "upper");
+	}
 	if (view != VIEW_WRITTEN)
 		stacks_add(stacks, session, git, "pin");
 	stacks->layers[git].without_host = view == VIEW_WRITTEN;
@@ -33,7 +38,7 @@ static void stack_layers(struct stacks *stacks, const struct session *session, s
 			stacks_add_stand_ins(stacks, session, layer);
 }
 
-static int run_script(struct sandbox *sandbox, int out_fd, struct error *err)
+static int run_script(struct sandbox *sandbox, int in_fd, int out_fd, struct error *err)
 {
 	AUTO(fd) int nothing = fd_from_memory("", 0);
 	AUTO(fd) int errors = fd_from_memory("", 0);
@@ -42,7 +47,7 @@ static int run_script(struct sandbox *sandbox, int out_fd, struct error *err)
 
 	if (nothing < 0 || errors < 0)
 		return error_errno(err, "cannot run git");
-	sandbox->fds[0] = nothing;
+	sandbox->fds[0] = in_fd < 0 ? nothing : in_fd;
 	sandbox->fds[1] = out_fd;
 	sandbox->fds[2] = errors;
 	if (sandbox_run(sandbox, &result, err) < 0)
@@ -56,8 +61,8 @@ static int run_script(struct sandbox *sandbox, int out_fd, struct error *err)
 	return git_failed("git", result.status, &complaint, err);
 }
 
-int view_run(const struct session *session, const struct repository *repository, enum view view,
-	     const char *script, int out_fd, struct error *err)
+static int run_in(const struct session *session, const struct repository *repository,
+		  enum view view, const char *script, int in_fd, int out_fd, struct error *err)
 {
 	size_t index = (size_t)repository_layer(session, repository);
 	AUTO(stacks) struct stacks stacks = stacks_new(&session->layout);
@@ -79,9 +84,29 @@ int view_run(const struct session *session, const struct repository *repository,
 		.env = (const char *const *)env.items,
 		.cwd = "/",
 		.hostname = "ephemeral",
-		.timeout = view == VIEW_WRITTEN ? PACK_TIMEOUT : READ_TIMEOUT,
+		.timeout =
+			view == VIEW_WRITTEN || view == VIEW_WRITABLE ? PACK_TIMEOUT : READ_TIMEOUT,
 		.alive_fd = -1,
 	};
 
-	return run_script(&sandbox, out_fd, err);
+	return run_script(&sandbox, in_fd, out_fd, err);
+}
+
+int view_run(const struct session *session, const struct repository *repository, enum view view,
+	     const char *script, int out_fd, struct error *err)
+{
+	return run_in(session, repository, view, script, -1, out_fd, err);
+}
+
+int view_write(const struct session *session, const struct repository *repository,
+	       const char *script, int in_fd, struct error *err)
+{
+	size_t layer = (size_t)repository_layer(session, repository);
+	AUTO(fd) int work = session_open_layer(session, layer, "work");
+	AUTO(fd) int out = fd_from_memory("", 0);
+
+	/* A volatile mount leaves marks there that forbid the next one. */
+	if (work < 0 || out < 0 || remove_tree(work, "work") < 0)
+		return error_errno(err, "cannot run git");
+	return run_in(session, repository, VIEW_WRITABLE, script, in_fd, out, err);
 }

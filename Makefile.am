@@ -37,3 +37,10 @@ include docs/local.mk
 include contrib/local.mk
 include tests/local.mk
 include tests/bench/local.mk
+
+# The scripts and tests that the README names, without what running them has left.
+EXTRA_DIST += contrib tests
+dist-hook:
+	cd $(distdir) && find contrib tests \( -name '*.o' -o -name '*.log' -o -name '*.trs' -o \
+		-name .deps -o -name .dirstamp -o -name __pycache__ \) -prune -exec rm -rf {} + && \
+		rm -f $(check_PROGRAMS)

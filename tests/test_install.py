@@ -1,16 +1,18 @@
 """Building and installing from a clean copy of the sources, and the manual."""
+import os
 import re
 import shutil
 
 import pytest
 
+from harness import trees
 from harness.places import SOURCE
 
 SLOW = {"timeout": 900}
 MANUAL = SOURCE / "docs/ephemeral.1"
 GENERATED = shutil.ignore_patterns(
     ".git", ".build", "*.o", "*.a", ".deps", ".dirstamp", "autom4te.cache", "build-aux",
-    "config.*", "configure", "Makefile", "Makefile.in")
+    "config.h*", "config.log", "config.status", "configure", "Makefile", "Makefile.in")
 
 
 @pytest.fixture
@@ -53,6 +55,30 @@ def test_a_build_in_place_works_and_the_quick_start_after_it(project, sources):
     assert_works(project, sources / "ephemeral")
     assert "prices.txt:apples 5" in project.host([sources / "contrib/quickstart"], **SLOW).out
     assert project.host([sources / "contrib/quickstart", "uname", "-n"]).out == "ephemeral\n"
+
+
+@pytest.mark.full
+def test_make_distcheck_passes(project, sources):
+    project.host("autoreconf -i; ./configure; "
+                 "make -j2 distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0", cwd=sources, **SLOW)
+    listed = project.host("tar -tf ephemeral-*.tar.gz", cwd=sources).out
+    assert "/tests/run\n" in listed and "/contrib/quickstart\n" in listed
+
+
+@pytest.mark.full
+def test_the_debian_package_installs_a_working_program_and_goes_again(project, sources):
+    package = project.host([sources / "contrib/build-deb"], **SLOW).out.strip()
+    root = project.scratch()
+    trees.write(root, {"var/lib/dpkg/status": "", "etc/apparmor.d/abi/4.0": ""})
+    dpkg = (f"PATH=$PATH:/usr/sbin:/sbin dpkg --root={root} --log=/dev/null "
+            "--force-not-root,script-chrootless,depends")
+    project.host(f"{dpkg} --install {package}")
+    assert_works(project, root / "usr/bin/ephemeral")
+    assert "profile ephemeral" in (root / "etc/apparmor.d/ephemeral").read_text()
+    assert (root / "usr/share/man/man1/ephemeral.1.gz").exists()
+    assert os.access(root / "usr/share/ephemeral/hooks/refuse-secrets", os.X_OK)
+    project.host(f"{dpkg} --remove ephemeral")
+    assert [path.name for path in (root / "etc/apparmor.d").iterdir()] == ["abi"]
 
 
 def test_a_missing_library_is_named_with_its_package(project, sources):

@@ -153,3 +153,108 @@ def test_claudes_settings_are_reviewed_and_its_counters_are_dropped(project):
     project.commit(allow_sensitive=True)
     assert (project.home / ".claude/settings.json").read_text() == "[]\n"
     assert (project.home / ".claude.json").read_text() == "{}"
+
+
+def test_the_history_option_names_one_file(project):
+    project.write_home({"talk.log": "one\n"})
+    project.run("echo two >>~/talk.log", history="~/talk.log", discard=True)
+    assert (project.home / "talk.log").read_text() == "one\ntwo\n"
+
+
+def codex_login(generation, **fields):
+    return {"OPENAI_API_KEY": None, "last_refresh": f"2026-01-02T03:04:05.{generation}Z",
+            "tokens": {"access_token": f"access-{generation}", "refresh_token": "r", **fields}}
+
+
+def gemini_login(generation, **fields):
+    return {"access_token": f"access-{generation}", "refresh_token": "r",
+            "expiry_date": generation, **fields}
+
+
+def provider(generation, **fields):
+    return {"type": "oauth", "access": f"access-{generation}", "refresh": "r",
+            "expires": generation, **fields}
+
+
+OPENCODE = ".local/share/opencode/auth.json"
+# The file, how to make a login, the name of its refresh token, and whether it is saved by rename.
+SHAPES = {
+    "claude": (LOGIN, lambda *given, **fields: json.loads(login(*given, **fields)), "refreshToken",
+               True),
+    "codex": (".codex/auth.json", codex_login, "refresh_token", True),
+    "gemini": (".gemini/oauth_creds.json", gemini_login, "refresh_token", False),
+    "opencode": (OPENCODE, lambda *given, **fields: {"openai": provider(*given, **fields)},
+                 "refresh", False),
+}
+
+
+def write_in_place(value, name):
+    return f"printf %s {shlex.quote(json.dumps(value))} >~/{name}"
+
+
+@pytest.mark.parametrize("agent", SHAPES)
+def test_a_refresh_in_one_session_reaches_the_host_and_a_parallel_one(project, agent):
+    name, make, _, by_rename = SHAPES[agent]
+    project.write_home({name: json.dumps(make(1))})
+
+    def refresh(generation):
+        return (save(json.dumps(make(generation)), f"~/{name}") if by_rename
+                else write_in_place(make(generation), name))
+
+    def await_refresh(generation):
+        return f"until grep -q access-{generation} ~/{name}; do sleep .02; done"
+
+    first = project.start(f"cat ~/{name}; pause; {await_refresh(2)}; {refresh(3)}; pause",
+                          profile=agent, discard=True)
+    with project.running(f"{refresh(2)}; pause; {await_refresh(3)}", profile=agent, discard=True):
+        first.proceed()
+        wait_until(lambda: json.loads((project.home / name).read_text()) == make(3))
+    assert "not saved" not in first.finish().err
+
+
+@pytest.mark.parametrize("agent", SHAPES)
+def test_a_first_login_is_taken_and_then_no_older_or_blank_one(project, agent):
+    name, make, token, _ = SHAPES[agent]
+    for value, objection in [(make(2), ""), (make(1), "the host's is newer"),
+                             (make(3, **{token: ""}), "no valid login")]:
+        result = project.run(f"mkdir -p $(dirname ~/{name}); {write_in_place(value, name)}",
+                             profile=agent, discard=True)
+        assert objection in result.err and bool(objection) == bool(result.err)
+        assert json.loads((project.home / name).read_text()) == make(2)
+
+
+def test_codex_can_change_from_a_login_to_a_key(project):
+    name, key = ".codex/auth.json", {"auth_mode": "apikey", "OPENAI_API_KEY": "made-up"}
+    project.write_home({name: json.dumps(codex_login(1))})
+    project.run(write_in_place(key, name), profile="codex", discard=True)
+    assert json.loads((project.home / name).read_text()) == key
+
+
+def test_opencodes_providers_are_merged_one_by_one(project):
+    key = {"type": "api", "key": "made-up"}
+    project.write_home({OPENCODE: json.dumps({"a": provider(2), "b": provider(2), "c": key})})
+    project.run(write_in_place({"a": provider(1), "b": provider(3), "d": key}, OPENCODE),
+                profile="opencode", discard=True)
+    assert json.loads((project.home / OPENCODE).read_text()) == {
+        "a": provider(2), "b": provider(3), "c": key, "d": key}
+
+
+@pytest.mark.parametrize("on_host", [{}, {"a": provider(1)}])
+@pytest.mark.parametrize("entries", [
+    {"https://example.org": {"type": "wellknown", "key": "K", "token": "t"}},
+    {"https://example.org": {"type": "wellknown", "key": "K", "token": "t"}, **codex_login(1)},
+    {"a": provider(2, enterpriseUrl="example.org")},
+])
+def test_a_login_that_would_steer_opencode_on_the_host_is_not_taken(project, on_host, entries):
+    project.write_home({OPENCODE: json.dumps(on_host)})
+    result = project.run(write_in_place(entries, OPENCODE), profile="opencode", discard=True)
+    assert "log in outside the sandbox" in result.err
+    assert "example.org" not in (project.home / OPENCODE).read_text()
+
+
+def test_geminis_encrypted_store_is_taken_only_whole(project):
+    name = ".gemini/gemini-credentials.json"
+    project.write_home({name: "0a:0b:0c"})
+    for text in "1a:1b:1c", "2a:2b":
+        project.run(f"printf {text} >~/{name}", profile="gemini", discard=True)
+        assert (project.home / name).read_text() == "1a:1b:1c"

@@ -1,58 +1,30 @@
 """The real Claude Code, against a scripted model, in a network that has only loopback."""
 import json
 import re
-import sys
 
 import pytest
 
 from harness import model_server
-from harness.places import TOOLS, in_namespace
+from harness.model import ANSWER, Model
 from harness.terminal import PROMPT, Tmux
 
 KEY = "sk-ant-made-up-00000000000000000000"
-ANSWER = "The cart is split."
 UNATTENDED = "--dangerously-skip-permissions"
 BEFORE = {"cart.ts": "const total = 1;\n", "legacy.ts": "forgotten\n"}
 AFTER = {"cart.ts": "const total = 2;\n", "reducer.ts": "export {};\n"}
 CHANGES = {"cart.ts": "modified", "legacy.ts": "deleted", "reducer.ts": "added"}
-OFFLINE = in_namespace("--net", "ip link set lo up")
-
-
-class Model:
-    def __init__(self, project):
-        self.project = project
-        self.log = project.root / "requests"
-        cart = str(project.workspace / "cart.ts")
-        self.plan = {"log": str(self.log), "answer": ANSWER, "steps": [
-            ["Read", {"file_path": cart}],
-            ["Edit", {"file_path": cart, "old_string": "1", "new_string": "2"}],
-            ["Write", {"file_path": f"{project.workspace}/reducer.ts", "content": "export {};\n"}],
-            ["Bash", {"command": "git status --short && rm legacy.ts"}],
-        ]}
-
-    def around(self, *command):
-        """The argv that runs a command with the model in reach."""
-        self.log.write_text("")
-        (self.project.root / "plan").write_text(json.dumps(self.plan))
-        return [*OFFLINE, sys.executable, model_server.__file__, self.project.root / "plan",
-                *command]
-
-    def run(self, *command):
-        return self.project.host(self.around(*command))
-
-    def requests(self, path):
-        logged = map(json.loads, self.log.read_text().splitlines())
-        return [request for request in logged if request["path"] == path]
 
 
 @pytest.fixture
 def model(project):
-    if not (TOOLS / "claude/bin/claude").exists():
-        pytest.skip("needs Claude Code, which tests/run installs")
+    cart = str(project.workspace / "cart.ts")
     project.git_init(BEFORE)
-    project.env.update(PATH=f"{TOOLS}/claude/bin:{project.env['PATH']}", SHELL="/bin/bash",
-                       ANTHROPIC_BASE_URL=model_server.URL, ANTHROPIC_API_KEY=KEY)
-    return Model(project)
+    project.env.update(ANTHROPIC_BASE_URL=model_server.URL, ANTHROPIC_API_KEY=KEY)
+    return Model(project, "claude", [
+        ["Read", {"file_path": cart}],
+        ["Edit", {"file_path": cart, "old_string": "1", "new_string": "2"}],
+        ["Write", {"file_path": f"{project.workspace}/reducer.ts", "content": "export {};\n"}],
+        ["Bash", {"command": "git status --short && rm legacy.ts"}]])
 
 
 def test_its_edits_are_reviewed_and_then_committed(project, model):
@@ -71,30 +43,24 @@ def test_a_discard_drops_the_edits_and_the_conversation_continues(project, model
     model.plan["steps"] = []
     for wrapper, question in (["ephemeral"], "Which word?"), ([], "And again?"):
         model.run(*wrapper, "claude", "--continue", "-p", question)
-        conversation = json.dumps(model.requests("/v1/messages"))
-        assert "quince" in conversation and "Which word?" in conversation
+        assert "quince" in model.heard() and "Which word?" in model.heard()
 
 
 def test_a_token_that_it_refreshed_inside_works_outside_after_a_discard(project, model):
-    certificate = project.scratch() / "proxy.pem"
-    project.host(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test",
-                  "-addext", "subjectAltName=DNS:platform.claude.com,DNS:api.anthropic.com",
-                  "-keyout", certificate, "-out", certificate])
-    model.plan.update(steps=[], certificate=str(certificate))
+    model.impersonate("platform.claude.com", "api.anthropic.com")
+    model.plan["steps"] = []
     del project.env["ANTHROPIC_API_KEY"]
-    project.env.update(HTTPS_PROXY=model_server.URL, NO_PROXY="127.0.0.1",
-                       NODE_EXTRA_CA_CERTS=str(certificate))
     project.write_home({".claude/.credentials.json": json.dumps({"claudeAiOauth": {
         "accessToken": "made-up-first-access", "refreshToken": "made-up-first-refresh",
         "expiresAt": 1_000_000_000_000, "scopes": ["user:inference", "user:profile"]}})})
 
     model.run("ephemeral", "--discard", "claude", "-p", "Hello")
-    (refresh,) = model.requests("/v1/oauth/token")
+    (refresh,) = model.requests("refresh")
     assert refresh["body"]["refresh_token"] == "made-up-first-refresh"
 
     model.run("claude", "-p", "Hello again")
-    assert model.requests("/v1/oauth/token") == []
-    assert model.requests("/v1/messages")[-1]["authorization"] == "Bearer made-up-second-access"
+    assert model.requests("refresh") == []
+    assert model.requests("model")[-1]["authorization"] == f"Bearer {model_server.SECOND_ACCESS}"
 
 
 def test_its_full_screen_interface_leads_to_the_prompt(project, model):

@@ -233,7 +233,7 @@ def test_codex_can_change_from_a_login_to_a_key(project):
 def test_opencodes_providers_are_merged_one_by_one(project):
     key = {"type": "api", "key": "made-up"}
     project.write_home({OPENCODE: json.dumps({"a": provider(2), "b": provider(2), "c": key})})
-    project.run(write_in_place({"a": provider(1), "b": provider(3), "d": key}, OPENCODE),
+    project.run(write_in_place({"a": provider(1), "b": provider(3), "d": key, "e": {}}, OPENCODE),
                 profile="opencode", discard=True)
     assert json.loads((project.home / OPENCODE).read_text()) == {
         "a": provider(2), "b": provider(3), "c": key, "d": key}

@@ -259,7 +259,7 @@ def ssh_agent(project):
     project.env["SSH_AUTH_SOCK"] = str(project.scratch() / "agent")
     project.background("ssh-agent", "-D", "-a", project.env["SSH_AUTH_SOCK"])
     project.host("mkdir -m 700 ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/key")
-    wait_until(lambda: project.host(["ssh-add", project.home / ".ssh/key"], status=None).status == 0)
+    wait_until(lambda: project.host("ssh-add ~/.ssh/key", status=None).status == 0)
 
 
 def test_the_ssh_agent_profile_signs_without_showing_the_key(project, ssh_agent):
@@ -279,6 +279,12 @@ def test_the_gh_profile_gives_the_token_and_no_command_gets_it_by_its_name(proje
     assert "profile gh: the command can read your GitHub token" in result.err
     project.env["GH_TOKEN"] = "made-up"
     assert project.run(["gh", "auth", "token"], net="none", status=1).out == ""
+
+
+def test_a_workspace_cannot_opt_in_by_itself(project):
+    project.write({".ephemeral.conf": "profile = gh\n"})
+    project.env["GH_TOKEN"] = "made-up"
+    assert project.run("echo ${GH_TOKEN-none}").out == "none\n"
 
 
 @pytest.mark.parametrize("agent", AGENTS)

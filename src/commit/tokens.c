@@ -126,6 +126,14 @@ static const char *objection(json_t *login, json_t *model, bool host_changed)
 	return lead < 0 || (host_changed && lead <= 0) ? BEHIND : NULL;
 }
 
+static bool is_provider(json_t *entry)
+{
+	const char *type = json_string_value(json_object_get(entry, "type"));
+
+	return text_equal(type, "oauth") || text_equal(type, "api") ||
+	       text_equal(type, "wellknown");
+}
+
 static bool lists_providers(json_t *login)
 {
 	const char *name;
@@ -133,13 +141,17 @@ static bool lists_providers(json_t *login)
 
 	json_object_foreach(login, name, entry)
 	{
-		const char *type = json_string_value(json_object_get(entry, "type"));
-
-		if (!text_equal(type, "oauth") && !text_equal(type, "api") &&
-		    !text_equal(type, "wellknown"))
+		if (!is_provider(entry))
 			return false;
 	}
 	return json_object_size(login) > 0;
+}
+
+static const char *provider_objection(json_t *entry, json_t *model, bool host_changed)
+{
+	if (!is_provider(entry) || !shape_of(entry))
+		return INVALID;
+	return !model && host_changed ? LOGGED_OUT : objection(entry, model, host_changed);
 }
 
 /* Each provider's token is refreshed by itself, so each side may have the newest of another. */
@@ -158,9 +170,7 @@ static const char *merge_providers(json_t *login, json_t *model, bool host_chang
 		if (json_equal(entry, theirs))
 			continue;
 
-		const char *refusal = !theirs && host_changed
-					      ? LOGGED_OUT
-					      : objection(entry, theirs, host_changed);
+		const char *refusal = provider_objection(entry, theirs, host_changed);
 
 		reason = reason ? reason : refusal;
 		has_news |= !refusal && json_object_set(result, name, entry) == 0;

@@ -1,7 +1,80 @@
 /* ephemeral exec */
-#include "cli/cli.h"
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/path.h"
+#include "cli/state.h"
+#include "sandbox/entrance.h"
+#include "sandbox/join.h"
+
+/* The guest's terminal may be of another kind than the first command's. */
+static const char *const terminal_variables[] = {
+	"TERM", "COLORTERM", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "VTE_VERSION"};
+
+static void describe_visit(struct visit *visit, const struct invocation *call)
+{
+	const struct session *session = &call->session;
+	const char *shell = getenv("SHELL");
+	AUTO(mem) char *cwd = getcwd(NULL, 0);
+	bool has_terminal = isatty(0) || isatty(1) || isatty(2);
+
+	strings_add_all(&visit->argv, (const char *const *)call->settings.rest.items);
+	if (visit->argv.count == 0)
+		strings_add(&visit->argv, shell && *shell ? shell : "/bin/sh");
+	visit->cwd =
+		text_copy(cwd && path_below(cwd, session->layout.workspace) ? cwd : session->cwd);
+	for (size_t i = 0; has_terminal && i < LENGTH(terminal_variables); i++) {
+		const char *name = terminal_variables[i], *value = getenv(name);
+
+		strings_take(&visit->env,
+			     value ? text_format("%s=%s", name, value) : text_copy(name));
+	}
+}
+
+static int connect_to(struct session *session, struct error *err)
+{
+	if (session_load(session, err) < 0 || pick_check_pending(session, err) < 0)
+		return -1;
+	if (session->state == SESSION_RUNNING) {
+		int channel = entrance_connect(session->fd);
+
+		if (channel >= 0)
+			return channel;
+		if (errno != ENOENT && errno != ECONNREFUSED)
+			return error_errno(err, "cannot reach session %s", session->name);
+	}
+	(void)error_set(err, "session %s is not running", session->name);
+	return error_hint(err, "run a command in it with: ephemeral resume %s -- COMMAND",
+			  session->name);
+}
+
+static int find_session(struct invocation *call, struct error *err)
+{
+	if (state_open(call, false, err) < 0)
+		return -1;
+	if (pick_directory(call, FOR_JOINING, err) == 0)
+		return 0;
+	if (call->settings.operands.count > 0 && call->settings.rest.count == 0)
+		error_add_hint(err, "a command goes after --: ephemeral exec [SESSION] -- COMMAND");
+	return -1;
+}
 
 int verb_exec(struct invocation *call, struct error *err)
 {
-	return error_set(err, "this version has no verb '%s'", call->verb);
+	AUTO(fd) int channel = find_session(call, err) < 0 ? -1 : connect_to(&call->session, err);
+	AUTO(visit) struct visit visit = {0};
+	int status = 0;
+
+	if (channel < 0)
+		return -1;
+	describe_visit(&visit, call);
+
+	int ended = join_run(&channel, &visit, &status, err);
+
+	if (ended != 0)
+		return ended < 0 ? -1 : status;
+	say("%s was ended with the run of session %s, or from inside it",
+	    path_name(visit.argv.items[0]), call->session.name);
+	return 128 + SIGKILL;
 }

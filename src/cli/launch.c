@@ -21,7 +21,23 @@
 #include "git/work.h"
 #include "policy/environment.h"
 #include "review/heading.h"
+#include "sandbox/entrance.h"
 #include "sandbox/stacks.h"
+
+/* What the launcher holds while the command runs. */
+struct run {
+	int entrance, alive;
+	struct beside beside;
+	struct missing missing;
+};
+
+static void run_cleanup(struct run *run)
+{
+	missing_cleanup(&run->missing);
+	beside_cleanup(&run->beside);
+	fd_cleanup(&run->alive);
+	fd_cleanup(&run->entrance);
+}
 
 static int recover(void *store, struct error *err)
 {
@@ -128,11 +144,12 @@ static void say_no_rename_helper(int code)
 	say_more("mv copes with that; --no-rename-helper leaves this message out");
 }
 
-static int run_sandbox(const struct launch *launch, const struct beside *beside, int alive,
-		       struct missing *missing, struct sandbox_result *result, struct error *err)
+static int run_sandbox(const struct launch *launch, struct run *run, struct sandbox_result *result,
+		       struct error *err)
 {
 	const struct session *session = &launch->call->session;
 	const struct policy *policy = launch->policy;
+	const struct beside *beside = &run->beside;
 	AUTO(stacks) struct stacks stacks = stacks_new(&policy->layout);
 	AUTO(strings) struct strings env = {0};
 
@@ -159,13 +176,14 @@ static int run_sandbox(const struct launch *launch, const struct beside *beside,
 		.rename_helper = !launch->call->settings.no_rename_helper,
 		.on_no_rename_helper = say_no_rename_helper,
 		.on_missing = launch->call->settings.trace ? missing_note : NULL,
-		.context = missing,
+		.context = &run->missing,
 		.attached = true,
 		.not_before = is_reviewed(launch) ? session->started : 0,
 		.timeout = launch->call->settings.timeout,
 		.max_procs = launch->call->settings.max_procs,
 		.max_disk = launch->call->settings.max_disk,
-		.alive_fd = alive,
+		.alive_fd = run->alive,
+		.entrance = &run->entrance,
 	};
 
 	return sandbox_run(&sandbox, result, err);
@@ -177,26 +195,24 @@ static const char *const limit_texts[] = {
 	[LIMIT_DISK] = "wrote more than --max-disk allows",
 };
 
-static int run_command(const struct launch *launch, struct error *err)
+static int run_command(const struct launch *launch, struct run *run, struct error *err)
 {
 	struct session *session = &launch->call->session;
-	AUTO(fd) int alive = session_mark_alive(session, err);
-	AUTO(beside) struct beside beside = BESIDE_INIT;
-	AUTO(missing) struct missing missing = {0};
 	struct sandbox_result result = {0};
 
-	if (alive < 0 || beside_start(&beside, launch, is_reviewed(launch), alive, err) < 0)
+	if ((run->alive = session_mark_alive(session, err)) < 0 ||
+	    beside_start(&run->beside, launch, is_reviewed(launch), run->alive, err) < 0)
 		return -1;
 
-	int ran = run_sandbox(launch, &beside, alive, &missing, &result, err);
+	int ran = run_sandbox(launch, run, &result, err);
 
 	session->ended = clock_now();
 	session->exit_status = ran < 0 ? err->status : result.limit ? STATUS_LIMIT : result.status;
 	if (ran == 0 && result.limit)
 		say("%s was ended: it %s", session->program, limit_texts[result.limit]);
 	/* The path that is missing may be the command's own. */
-	if (launch->call->settings.trace && (ran == 0 || missing.count > 0))
-		warn_of_missing(&missing, launch->policy, &launch->call->settings);
+	if (launch->call->settings.trace && (ran == 0 || run->missing.count > 0))
+		warn_of_missing(&run->missing, launch->policy, &launch->call->settings);
 	return ran;
 }
 
@@ -261,6 +277,23 @@ static int reserve_output(const struct settings *settings, int *reserved, struct
 	return 0;
 }
 
+/* The entrance comes first, so that a session that says it is running can be entered. */
+static int start_and_run(const struct launch *launch, struct error *err)
+{
+	const struct session *session = &launch->call->session;
+	AUTO(run)
+	struct run run = {
+		.entrance = entrance_open(session->fd), .alive = -1, .beside = BESIDE_INIT};
+
+	if (run.entrance < 0)
+		return error_errno(err, "cannot make a socket in %s", session->path);
+
+	int result = start(launch, err) < 0 ? -1 : run_command(launch, &run, err);
+
+	entrance_remove(session->fd);
+	return result;
+}
+
 int launch_run(const struct launch *launch, struct error *err)
 {
 	struct invocation *call = launch->call;
@@ -268,8 +301,7 @@ int launch_run(const struct launch *launch, struct error *err)
 	AUTO(fd) int output = -1;
 	int kept = 0;
 
-	if (reserve_output(&call->settings, &output, err) < 0 || start(launch, err) < 0 ||
-	    run_command(launch, err) < 0)
+	if (reserve_output(&call->settings, &output, err) < 0 || start_and_run(launch, err) < 0)
 		return abandon(launch);
 	if (!call->settings.quiet)
 		warn_of_strays(session);

@@ -1,4 +1,7 @@
-/* What the launcher and the sandbox's init tell each other, over one socket pair. */
+/*
+ * What the launcher and the sandbox's init tell each other, over one socket pair. The launcher
+ * of a guest and its keeper do the same.
+ */
 #pragma once
 
 #include <limits.h>
@@ -6,8 +9,10 @@
 #include "base/error.h"
 
 enum message_kind {
+	/* These two keep their numbers, for a guest from another version of ephemeral. */
+	MESSAGE_FAILED, /* err; the command has not run */
+	MESSAGE_KNOCK,	/* from a guest, with its pass; value is CHANNEL_VERSION */
 	/* From init. */
-	MESSAGE_FAILED,	  /* err; the command has not run */
 	MESSAGE_TERMINAL, /* with the pty's master */
 	MESSAGE_STREAM,	  /* with the file that stands in for standard descriptor number value */
 	MESSAGE_STOPPED,  /* value is the signal that stopped the command */
@@ -18,6 +23,12 @@ enum message_kind {
 	/* From the launcher. */
 	MESSAGE_SIGNAL,	    /* value is for the command's process group */
 	MESSAGE_FOREGROUND, /* value says whether the command may use its terminal */
+	MESSAGE_VISIT,	    /* from a guest, after a MESSAGE_STREAM for each that is no terminal */
+};
+
+/* Raise it with any change to the messages or to a visit. */
+enum {
+	CHANNEL_VERSION = 1
 };
 
 struct message {

@@ -35,7 +35,7 @@ static int prepare(const struct launch *launch, int terminal, struct error *err)
 	    (terminal >= 0 && launch->terminal.at_once && tcsetpgrp(terminal, getpid()) < 0))
 		return error_errno(err, "cannot give the command a process group");
 	fd_close_others(&launch->channel, 1);
-	if (confine_self(err) < 0)
+	if (confine_drop_capabilities(err) < 0)
 		return -1;
 	if (chdir(sandbox->cwd) < 0)
 		return error_errno(err, "cannot enter %s in the sandbox", sandbox->cwd);

@@ -44,16 +44,22 @@ static const struct {
 	{SCMP_SYS(socket), 0, AF_VSOCK},
 };
 
-static int drop_capabilities(struct error *err)
+/* With an empty bounding set, not even uid 0 gets any back by exec. */
+static int forbid_new_privileges(struct error *err)
+{
+	for (int capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0; capability++)
+		continue;
+	if (errno != EINVAL || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return error_errno(err, "cannot drop capabilities");
+	return 0;
+}
+
+int confine_drop_capabilities(struct error *err)
 {
 	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
 	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
 
-	/* With an empty bounding set, not even uid 0 gets any back by exec. */
-	for (int capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0; capability++)
-		continue;
-	if (errno != EINVAL || syscall(SYS_capset, &header, none) < 0 ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+	if (syscall(SYS_capset, &header, none) < 0)
 		return error_errno(err, "cannot drop capabilities");
 	return 0;
 }
@@ -135,9 +141,9 @@ static int filter_system_calls(struct error *err)
 	return result < 0 ? error_errno(err, "cannot load the system call filter") : 0;
 }
 
-int confine_self(struct error *err)
+int confine_descendants(struct error *err)
 {
-	if (drop_capabilities(err) < 0 || scope_abstract_sockets(err) < 0)
+	if (forbid_new_privileges(err) < 0 || scope_abstract_sockets(err) < 0)
 		return -1;
 	return filter_system_calls(err);
 }

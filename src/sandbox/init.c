@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -19,7 +18,9 @@
 #include "base/fd.h"
 #include "base/owner.h"
 #include "sandbox/channel.h"
-#include "sandbox/command.h"
+#include "sandbox/confine.h"
+#include "sandbox/guest.h"
+#include "sandbox/job.h"
 #include "sandbox/limits.h"
 #include "sandbox/listener.h"
 #include "sandbox/remedy.h"
@@ -30,11 +31,7 @@
 #define GRACE (2 * SECOND)
 
 struct init {
-	int channel;
-	int children; /* a signalfd for SIGCHLD */
-	int terminal; /* the pty's slave, or -1 */
-	pid_t command;
-	pid_t foreground; /* the group that gets the terminal when the launcher has the real one */
+	struct job job;
 	int64_t deadline; /* monotonic; 0: none */
 	bool timed_out;
 	struct limits limits;
@@ -68,11 +65,12 @@ static int claim_namespaces(const struct launch *launch, struct error *err)
 static void close_inherited(const struct launch *launch)
 {
 	const struct sandbox *sandbox = launch->sandbox;
-	int kept[2 + SANDBOX_SERVICE_LIMIT] = {launch->channel, sandbox->alive_fd};
+	int kept[3 + SANDBOX_SERVICE_LIMIT] = {launch->channel, launch->entrance,
+					       sandbox->alive_fd};
 
 	for (size_t i = 0; i < sandbox->service_count; i++)
-		kept[2 + i] = sandbox->services[i].fd;
-	fd_close_others(kept, 2 + sandbox->service_count);
+		kept[3 + i] = sandbox->services[i].fd;
+	fd_close_others(kept, 3 + sandbox->service_count);
 }
 
 static int start_services(const struct sandbox *sandbox, struct error *err)
@@ -119,82 +117,16 @@ static int set_up(struct init *init, const struct launch *launch, struct error *
 	/* Before the terminal goes raw, since the launcher prints a line. */
 	if (start_listener(launch, err) < 0)
 		return -1;
-	if (launch->terminal.wanted && (init->terminal = streams_open_terminal(launch, err)) < 0)
-		return -1;
-	return 0;
+	return confine_descendants(err);
 }
 
 static int start_command(struct init *init, const struct launch *launch, struct error *err)
 {
-	sigset_t child;
-
-	sigemptyset(&child);
-	sigaddset(&child, SIGCHLD);
-	signal(SIGCHLD, SIG_DFL);
-	init->children = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (init->children < 0 || (init->command = fork()) < 0)
-		return error_errno(err, "cannot start a process in the sandbox");
-	if (init->command == 0)
-		command_exec(launch, init->terminal);
-	/* Both sides do this, so that the group exists whichever of them runs first. */
-	setpgid(init->command, init->command);
-	init->foreground = init->command;
+	if (job_start(&init->job, launch, err) < 0)
+		return -1;
 	if (launch->sandbox->timeout > 0)
 		init->deadline = clock_monotonic() + launch->sandbox->timeout;
-	for (int fd = 0; fd < 3; fd++)
-		close(fd);
 	return 0;
-}
-
-/* Behind init's own group, a command that touches the terminal stops, and so tells of its wish. */
-static void set_foreground(struct init *init, bool granted)
-{
-	pid_t current = tcgetpgrp(init->terminal);
-
-	if (granted && current == getpid() && tcsetpgrp(init->terminal, init->foreground) < 0)
-		tcsetpgrp(init->terminal, init->command);
-	if (!granted && current > 0 && current != getpid()) {
-		init->foreground = current;
-		tcsetpgrp(init->terminal, getpid());
-	}
-}
-
-/* Gives false once the launcher is gone. */
-static bool obey(struct init *init)
-{
-	struct message message;
-
-	if (!channel_receive(init->channel, &message, NULL))
-		return false;
-	if (message.kind == MESSAGE_FOREGROUND) {
-		set_foreground(init, message.value);
-	} else {
-		pid_t group = getpgid(init->command);
-
-		kill(group > 1 ? -group : init->command, message.value);
-	}
-	return true;
-}
-
-/* Gives false once the command has ended. */
-static bool reap(const struct init *init)
-{
-	struct signalfd_siginfo info;
-	int status;
-
-	while (read(init->children, &info, sizeof(info)) > 0)
-		continue;
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
-		if (pid != init->command)
-			continue;
-		if (!WIFSTOPPED(status)) {
-			limits_check(&init->limits);
-			channel_send(init->channel, MESSAGE_ENDED, process_status(status), -1);
-			return false;
-		}
-		channel_send(init->channel, MESSAGE_STOPPED, WSTOPSIG(status), -1);
-	}
-	return true;
 }
 
 /* Gives the milliseconds until it must be called again, or -1. */
@@ -211,7 +143,7 @@ static int keep_time(struct init *init)
 		kill(-1, SIGKILL);
 		return -1;
 	}
-	channel_send(init->channel, MESSAGE_LIMIT, LIMIT_TIME, -1);
+	channel_send(init->job.channel, MESSAGE_LIMIT, LIMIT_TIME, -1);
 	kill(-1, SIGTERM);
 	kill(-1, SIGCONT);
 	init->timed_out = true;
@@ -219,17 +151,25 @@ static int keep_time(struct init *init)
 	return (int)(GRACE / millisecond);
 }
 
-static void supervise(struct init *init)
+static void supervise(struct init *init, const struct launch *launch)
 {
-	for (;;) {
-		struct pollfd fds[] = {{.fd = init->channel, .events = POLLIN},
-				       {.fd = init->children, .events = POLLIN}};
+	int status = -1;
 
-		if (poll(fds, LENGTH(fds), keep_time(init)) < 0 && errno != EINTR)
+	while (status < 0) {
+		struct pollfd fds[] = {{.fd = init->job.channel, .events = POLLIN},
+				       {.fd = init->job.children, .events = POLLIN},
+				       {.fd = launch->entrance, .events = POLLIN}};
+
+		if ((poll(fds, LENGTH(fds), keep_time(init)) < 0 && errno != EINTR) ||
+		    (fds[0].revents && !job_obey(&init->job)))
 			return;
-		if ((fds[0].revents && !obey(init)) || (fds[1].revents && !reap(init)))
-			return;
+		if (fds[1].revents)
+			status = job_reap(&init->job);
+		else if (fds[2].revents)
+			guest_admit(launch);
 	}
+	limits_check(&init->limits);
+	channel_send(init->job.channel, MESSAGE_ENDED, status, -1);
 }
 
 /* The kernel would do this too, but only after closing alive_fd. */
@@ -242,17 +182,14 @@ static void end_everything(void)
 
 void init_main(const struct launch *launch)
 {
-	struct init init = {.channel = launch->channel,
-			    .children = -1,
-			    .terminal = -1,
-			    .limits = {.sandbox = launch->sandbox, .channel = launch->channel}};
+	struct init init = {.limits = {.sandbox = launch->sandbox, .channel = launch->channel}};
 	struct error err = {0};
 
 	if (set_up(&init, launch, &err) < 0 || start_command(&init, launch, &err) < 0) {
-		channel_send_error(init.channel, &err);
+		channel_send_error(launch->channel, &err);
 		_exit(STATUS_FAILED);
 	}
-	supervise(&init);
+	supervise(&init, launch);
 	end_everything();
 	_exit(0);
 }

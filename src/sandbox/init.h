@@ -1,7 +1,7 @@
 /* Process 1 of the sandbox. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "sandbox/sandbox.h"
 #include "sandbox/terminal.h"
@@ -10,6 +10,8 @@
 struct launch {
 	const struct sandbox *sandbox;
 	int channel;
+	int entrance;	     /* or -1 */
+	struct stat outside; /* the launcher's pid namespace, if there is an entrance */
 	uid_t uid;
 	gid_t gid;
 	struct terminal_model terminal;

@@ -7,12 +7,22 @@ libephemeral_a_SOURCES += \
 	src/sandbox/command.h \
 	src/sandbox/confine.c \
 	src/sandbox/confine.h \
+	src/sandbox/entrance.c \
+	src/sandbox/entrance.h \
+	src/sandbox/guest.c \
+	src/sandbox/guest.h \
 	src/sandbox/identity.c \
 	src/sandbox/identity.h \
 	src/sandbox/init.c \
 	src/sandbox/init.h \
+	src/sandbox/job.c \
+	src/sandbox/job.h \
+	src/sandbox/join.c \
+	src/sandbox/join.h \
 	src/sandbox/kernel.c \
 	src/sandbox/kernel.h \
+	src/sandbox/launcher.c \
+	src/sandbox/launcher.h \
 	src/sandbox/lift.c \
 	src/sandbox/lift.h \
 	src/sandbox/limits.c \
@@ -50,4 +60,6 @@ libephemeral_a_SOURCES += \
 	src/sandbox/terminal.c \
 	src/sandbox/terminal.h \
 	src/sandbox/usage.c \
-	src/sandbox/usage.h
+	src/sandbox/usage.h \
+	src/sandbox/visit.c \
+	src/sandbox/visit.h

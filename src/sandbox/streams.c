@@ -100,14 +100,19 @@ static int install(const int fds[3])
 	return result;
 }
 
+int streams_guard(int channel, struct error *err)
+{
+	for (int fd = 0; fd < 3; fd++)
+		if (guard(fd, channel, err) < 0)
+			return -1;
+	return 0;
+}
+
 int streams_take(const struct launch *launch, struct error *err)
 {
 	if (!launch->sandbox->attached && install(launch->sandbox->fds) < 0)
 		return error_errno(err, "cannot pass descriptors to the sandbox");
-	for (int fd = 0; fd < 3; fd++)
-		if (guard(fd, launch->channel, err) < 0)
-			return -1;
-	return 0;
+	return streams_guard(launch->channel, err);
 }
 
 int streams_open_terminal(const struct launch *launch, struct error *err)

@@ -1,0 +1,143 @@
+/*
+ * Init forks a keeper for each guest, so the guest inherits all that confines the first command,
+ * and no process enters the namespaces from outside. The keeper leads the guest's terminal session.
+ * It has a copy of init's memory, so like init it keeps its capabilities and is not dumpable.
+ */
+#include "sandbox/guest.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "policy/environment.h"
+#include "sandbox/channel.h"
+#include "sandbox/job.h"
+#include "sandbox/visit.h"
+
+/* Init has closed 0 to 2, so anything may be there by now. Gives the channel's new number. */
+static int clear_descriptors(int channel)
+{
+	int moved = fcntl(channel, F_DUPFD_CLOEXEC, 3);
+
+	fd_close_others(&moved, 1);
+	for (int fd = 0; fd < 3; fd++) {
+		close(fd);
+		if (open("/dev/null", O_RDWR) != fd)
+			return -1;
+	}
+	return moved;
+}
+
+static int check_pass(int channel, const struct stat *outside, struct error *err)
+{
+	struct message message;
+	AUTO(fd) int pass = -1;
+	struct stat shown;
+
+	if (!channel_receive(channel, &message, &pass) || message.kind != MESSAGE_KNOCK ||
+	    fstat(pass, &shown) < 0 || shown.st_dev != outside->st_dev ||
+	    shown.st_ino != outside->st_ino)
+		return error_set(err,
+				 "a session cannot be entered from another sandbox or container");
+	if (message.value != CHANNEL_VERSION)
+		return error_set(err, "the session runs under another version of ephemeral");
+	return 0;
+}
+
+static int receive_visit(int channel, struct visit *visit, struct error *err)
+{
+	for (;;) {
+		struct message message;
+		AUTO(fd) int fd = -1;
+
+		if (!channel_receive(channel, &message, &fd))
+			return error_set(err, "no command came");
+		if (message.kind == MESSAGE_VISIT && visit_read(visit, fd) == 0)
+			return 0;
+		if (message.kind != MESSAGE_STREAM || (unsigned)message.value > 2 ||
+		    dup2(fd, message.value) < 0)
+			return error_errno(err, "cannot pass the command to the sandbox");
+	}
+}
+
+static void merge_variables(struct strings *env, const char *const *base, const struct visit *visit)
+{
+	for (; *base; base++) {
+		AUTO(mem) char *name = text_copy_n(*base, strcspn(*base, "="));
+
+		if (!strings_contain(&visit->env, name))
+			strings_add(env, *base);
+	}
+	ARRAY_EACH(variable, &visit->env)
+		if (strchr(*variable, '='))
+			environment_allow(env, *variable);
+	environment_set(env, "PWD", visit->cwd);
+}
+
+/* If the launcher goes first, it was killed, and the command shares that fate. */
+static void supervise(struct job *job)
+{
+	int status = -1;
+
+	while (status < 0) {
+		struct pollfd fds[] = {{.fd = job->channel, .events = POLLIN},
+				       {.fd = job->children, .events = POLLIN}};
+
+		if ((poll(fds, LENGTH(fds), -1) < 0 && errno != EINTR) ||
+		    (fds[0].revents && !job_obey(job))) {
+			job_signal(job, SIGKILL);
+			return;
+		}
+		if (fds[1].revents)
+			status = job_reap(job);
+	}
+	channel_send(job->channel, MESSAGE_ENDED, status, -1);
+}
+
+static int keep(const struct launch *first, int channel, struct error *err)
+{
+	AUTO(visit) struct visit visit = {0};
+	AUTO(strings) struct strings env = {0};
+	struct sandbox sandbox = *first->sandbox;
+	struct job job;
+
+	if (check_pass(channel, &first->outside, err) < 0 ||
+	    receive_visit(channel, &visit, err) < 0)
+		return -1;
+	if (setsid() < 0)
+		return error_errno(err, "cannot give the command a session");
+	visit_adopt_manners(&visit);
+	merge_variables(&env, sandbox.env, &visit);
+	sandbox.argv = (const char *const *)visit.argv.items;
+	sandbox.env = (const char *const *)env.items;
+	sandbox.cwd = visit.cwd;
+	sandbox.on_missing = NULL; /* the listener still tells the first launcher */
+
+	struct launch launch = {
+		.sandbox = &sandbox, .channel = channel, .terminal = visit.manners.terminal};
+
+	if (job_start(&job, &launch, err) < 0)
+		return -1;
+	supervise(&job);
+	return 0;
+}
+
+void guest_admit(const struct launch *first)
+{
+	AUTO(fd) int channel = accept4(first->entrance, NULL, NULL, SOCK_CLOEXEC);
+	pid_t keeper = channel < 0 ? -1 : fork();
+	struct error err = {0};
+
+	if (keeper < 0) {
+		(void)error_errno(&err, "cannot start a process in the sandbox");
+		channel_send_error(channel, &err);
+	} else if (keeper == 0) {
+		channel = clear_descriptors(channel);
+		if (channel >= 0 && keep(first, channel, &err) < 0)
+			channel_send_error(channel, &err);
+		_exit(0);
+	}
+}

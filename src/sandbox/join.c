@@ -1,0 +1,77 @@
+#include "sandbox/join.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/owner.h"
+#include "sandbox/channel.h"
+#include "sandbox/entrance.h"
+#include "sandbox/launcher.h"
+#include "sandbox/streams.h"
+
+/* Without the namespaces, a file that needs a stand-in is copied to memory. */
+static int guard_in_child(void *channel, struct error *err)
+{
+	uid_t uid = geteuid();
+	gid_t gid = getegid();
+
+	if (unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && owner_map_ids(uid, gid, err) < 0)
+		return -1;
+	return streams_guard(*(int *)channel, err);
+}
+
+/* Init did this for the first command while it could still reach the host's files. */
+static int guard_streams(struct launcher *launcher, struct error *err)
+{
+	struct message message;
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_errno(err, "cannot make a socket pair");
+
+	AUTO(fd) int ours = ends[0];
+	int result = process_call(guard_in_child, &ends[1], err);
+
+	fd_cleanup(&ends[1]);
+	for (int fd; channel_receive(ours, &message, &fd);)
+		launcher->streams[message.value] = fd;
+	return result;
+}
+
+/* The user's terminal itself never goes inside. */
+static int send_visit(const struct launcher *launcher, const struct visit *visit, struct error *err)
+{
+	AUTO(fd) int pass = open(ENTRANCE_PASS, O_RDONLY | O_CLOEXEC);
+	AUTO(fd) int file = pass < 0 ? -1 : visit_write(visit);
+
+	if (file < 0)
+		return error_errno(err, "cannot pass the command to the sandbox");
+	channel_send(launcher->channel, MESSAGE_KNOCK, CHANNEL_VERSION, pass);
+	for (int fd = 0; fd < 3; fd++)
+		if (!visit->manners.terminal.replaces[fd])
+			channel_send(launcher->channel, MESSAGE_STREAM, fd,
+				     launcher->streams[fd] >= 0 ? launcher->streams[fd] : fd);
+	channel_send(launcher->channel, MESSAGE_VISIT, 0, file);
+	return 0;
+}
+
+int join_run(int *channel, struct visit *visit, int *status, struct error *err)
+{
+	static const struct sandbox attached = {.attached = true};
+	AUTO(launcher) struct launcher launcher;
+
+	launcher_begin(&launcher, &attached);
+	launcher.channel = fd_take(channel);
+	visit_note_manners(visit);
+	if (guard_streams(&launcher, err) < 0 ||
+	    launcher_attach(&launcher, &visit->manners.terminal, err) < 0 ||
+	    send_visit(&launcher, visit, err) < 0)
+		return -1;
+	launcher_attend(&launcher, err);
+	launcher_pass_offsets_back(&launcher);
+	*status = launcher.result.status;
+	return launcher.failed ? -1 : launcher.ended;
+}

@@ -1,0 +1,209 @@
+#include "sandbox/launcher.h"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "sandbox/channel.h"
+
+static const int forwarded_signals[] = {SIGHUP,	 SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+					SIGALRM, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH};
+
+static void forward(const struct launcher *launcher, int signal)
+{
+	channel_send(launcher->channel, MESSAGE_SIGNAL, signal, -1);
+}
+
+/* The command is in its terminal's foreground exactly while we relay the keys. */
+static bool offer_terminal(struct launcher *launcher)
+{
+	bool taken = terminal_take(&launcher->terminal);
+
+	channel_send(launcher->channel, MESSAGE_FOREGROUND, taken, -1);
+	return taken;
+}
+
+/* Returns when we are continued, or at once where no shell could do that. */
+static void stop_self(int signal, bool whole_job)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, signal);
+	kill(whole_job ? 0 : getpid(), signal);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+static bool was_continued(void)
+{
+	sigset_t pending;
+
+	return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT);
+}
+
+static void mirror_stop(struct launcher *launcher, int signal)
+{
+	struct terminal *terminal = &launcher->terminal;
+	bool wants_terminal = (signal == SIGTTIN || signal == SIGTTOU) && terminal->master >= 0;
+	/* While we are raw, the suspend key reaches nobody else in our job. */
+	bool whole_job = terminal->raw || wants_terminal;
+
+	/* Without job control, nobody would continue us, not even to act on a timeout. */
+	if (terminal->master < 0 && !launcher->asked_to_stop)
+		return;
+	launcher->asked_to_stop = false;
+	terminal->claimed |= wants_terminal;
+	if (wants_terminal && offer_terminal(launcher)) {
+		forward(launcher, SIGCONT);
+		return;
+	}
+	terminal_release(terminal);
+	stop_self(wants_terminal ? signal : SIGTSTP, whole_job);
+	if (was_continued())
+		return;
+	/* Our group is orphaned. In the background, the terminal will never be ours again. */
+	if (!offer_terminal(launcher) && wants_terminal)
+		forward(launcher, SIGHUP);
+	forward(launcher, SIGCONT);
+}
+
+static void handle_signal(struct launcher *launcher)
+{
+	struct signalfd_siginfo info;
+
+	if (read(launcher->signals, &info, sizeof(info)) != sizeof(info))
+		return;
+
+	int signal = (int)info.ssi_signo;
+
+	if (signal == SIGWINCH) {
+		terminal_resize(&launcher->terminal);
+		/* The pty signals its foreground group by itself. */
+		if (launcher->terminal.raw)
+			return;
+	}
+	if (signal == SIGCONT)
+		offer_terminal(launcher);
+	if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) {
+		launcher->asked_to_stop = true;
+		signal = SIGTSTP;
+	}
+	forward(launcher, signal);
+}
+
+/* Gives false once init is gone. */
+static bool handle_message(struct launcher *launcher, struct error *err)
+{
+	const struct sandbox *sandbox = launcher->sandbox;
+	struct message message;
+	AUTO(fd) int fd = -1;
+
+	if (!channel_receive(launcher->channel, &message, &fd))
+		return false;
+	if (message.kind == MESSAGE_FAILED) {
+		launcher->failed = true;
+		*err = message.err;
+	} else if (message.kind == MESSAGE_TERMINAL) {
+		launcher->terminal.master = fd_take(&fd);
+		offer_terminal(launcher);
+	} else if (message.kind == MESSAGE_STREAM) {
+		launcher->streams[message.value] = fd_take(&fd);
+	} else if (message.kind == MESSAGE_STOPPED) {
+		mirror_stop(launcher, message.value);
+	} else if (message.kind == MESSAGE_NO_RENAME_HELPER && sandbox->on_no_rename_helper) {
+		sandbox->on_no_rename_helper(message.value);
+	} else if (message.kind == MESSAGE_MISSING && sandbox->on_missing) {
+		sandbox->on_missing(message.path, message.value, sandbox->context);
+	} else if (message.kind == MESSAGE_LIMIT && !launcher->result.limit) {
+		launcher->result.limit = message.value;
+	} else if (message.kind == MESSAGE_ENDED) {
+		launcher->ended = true;
+		launcher->result.status = message.value;
+	}
+	return true;
+}
+
+static void relay(struct launcher *launcher, const struct pollfd *fds)
+{
+	enum terminal_event event = terminal_relay(&launcher->terminal, fds);
+
+	if (event == TERMINAL_GONE) {
+		forward(launcher, SIGHUP);
+		forward(launcher, SIGCONT);
+	} else if (event == TERMINAL_WANTED) {
+		launcher->terminal.claimed = true;
+		offer_terminal(launcher);
+	}
+}
+
+void launcher_attend(struct launcher *launcher, struct error *err)
+{
+	for (;;) {
+		struct pollfd fds[2 + TERMINAL_POLL_COUNT] = {
+			{.fd = launcher->signals, .events = POLLIN},
+			{.fd = launcher->channel, .events = POLLIN},
+		};
+		int timeout = terminal_prepare(&launcher->terminal, fds + 2);
+
+		if (poll(fds, LENGTH(fds), timeout) < 0 && errno != EINTR)
+			return;
+		/* One thing at a time: each may change what the others were polled for. */
+		if (fds[0].revents)
+			handle_signal(launcher);
+		else if (!fds[1].revents)
+			relay(launcher, fds + 2);
+		else if (!handle_message(launcher, err))
+			return;
+	}
+}
+
+void launcher_begin(struct launcher *launcher, const struct sandbox *sandbox)
+{
+	*launcher = (struct launcher){.sandbox = sandbox,
+				      .channel = -1,
+				      .signals = -1,
+				      .streams = {-1, -1, -1},
+				      .terminal = TERMINAL_INIT};
+	sigprocmask(SIG_BLOCK, NULL, &launcher->callers_mask);
+}
+
+int launcher_attach(struct launcher *launcher, struct terminal_model *model, struct error *err)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < LENGTH(forwarded_signals); i++)
+		sigaddset(&set, forwarded_signals[i]);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	launcher->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (launcher->signals < 0)
+		return error_errno(err, "cannot watch for signals");
+	terminal_open(&launcher->terminal, model);
+	return 0;
+}
+
+void launcher_pass_offsets_back(const struct launcher *launcher)
+{
+	const struct sandbox *sandbox = launcher->sandbox;
+
+	for (int fd = 0; fd < 3; fd++)
+		if (launcher->streams[fd] >= 0)
+			lseek(sandbox->attached ? fd : sandbox->fds[fd],
+			      lseek(launcher->streams[fd], 0, SEEK_CUR), SEEK_SET);
+}
+
+void launcher_cleanup(struct launcher *launcher)
+{
+	struct signalfd_siginfo info;
+
+	terminal_cleanup(&launcher->terminal);
+	/* What is still pending was meant for the command, and must not hit the caller. */
+	while (launcher->signals >= 0 && read(launcher->signals, &info, sizeof(info)) > 0)
+		continue;
+	fd_cleanup(&launcher->signals);
+	fd_cleanup(&launcher->channel);
+	for (int fd = 0; fd < 3; fd++)
+		fd_cleanup(&launcher->streams[fd]);
+	sigprocmask(SIG_SETMASK, &launcher->callers_mask, NULL);
+}

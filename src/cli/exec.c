@@ -32,6 +32,13 @@ static void describe_visit(struct visit *visit, const struct invocation *call)
 	}
 }
 
+static int not_running(const struct session *session, struct error *err)
+{
+	(void)error_set(err, "session %s is not running", session->name);
+	return error_hint(err, "run a command in it with: ephemeral resume %s -- COMMAND",
+			  session->name);
+}
+
 static int connect_to(struct session *session, struct error *err)
 {
 	if (session_load(session, err) < 0 || pick_check_pending(session, err) < 0)
@@ -44,9 +51,7 @@ static int connect_to(struct session *session, struct error *err)
 		if (errno != ENOENT && errno != ECONNREFUSED)
 			return error_errno(err, "cannot reach session %s", session->name);
 	}
-	(void)error_set(err, "session %s is not running", session->name);
-	return error_hint(err, "run a command in it with: ephemeral resume %s -- COMMAND",
-			  session->name);
+	return not_running(session, err);
 }
 
 static int find_session(struct invocation *call, struct error *err)
@@ -70,10 +75,12 @@ int verb_exec(struct invocation *call, struct error *err)
 		return -1;
 	describe_visit(&visit, call);
 
-	int ended = join_run(&channel, &visit, &status, err);
+	int end = join_run(&channel, &visit, &status, err);
 
-	if (ended != 0)
-		return ended < 0 ? -1 : status;
+	if (end == JOIN_TOO_LATE)
+		return not_running(&call->session, err);
+	if (end != JOIN_CUT_OFF)
+		return end < 0 ? -1 : status;
 	say("%s was ended with the run of session %s, or from inside it",
 	    path_name(visit.argv.items[0]), call->session.name);
 	return 128 + SIGKILL;

@@ -13,6 +13,7 @@ enum message_kind {
 	MESSAGE_FAILED, /* err; the command has not run */
 	MESSAGE_KNOCK,	/* from a guest, with its pass; value is CHANNEL_VERSION */
 	/* From init. */
+	MESSAGE_ADMITTED, /* to a guest: its command may have run from here on */
 	MESSAGE_TERMINAL, /* with the pty's master */
 	MESSAGE_STREAM,	  /* with the file that stands in for standard descriptor number value */
 	MESSAGE_STOPPED,  /* value is the signal that stopped the command */

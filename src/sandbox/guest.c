@@ -119,6 +119,7 @@ static int keep(const struct launch *first, int channel, struct error *err)
 	struct launch launch = {
 		.sandbox = &sandbox, .channel = channel, .terminal = visit.manners.terminal};
 
+	channel_send(channel, MESSAGE_ADMITTED, 0, -1);
 	if (job_start(&job, &launch, err) < 0)
 		return -1;
 	supervise(&job);

@@ -73,5 +73,7 @@ int join_run(int *channel, struct visit *visit, int *status, struct error *err)
 	launcher_attend(&launcher, err);
 	launcher_pass_offsets_back(&launcher);
 	*status = launcher.result.status;
-	return launcher.failed ? -1 : launcher.ended;
+	if (launcher.failed)
+		return -1;
+	return launcher.ended ? JOIN_ENDED : launcher.admitted ? JOIN_CUT_OFF : JOIN_TOO_LATE;
 }

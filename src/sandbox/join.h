@@ -4,8 +4,14 @@
 #include "base/error.h"
 #include "sandbox/visit.h"
 
+enum join_end {
+	JOIN_TOO_LATE, /* the sandbox was ending, and the command has not run */
+	JOIN_CUT_OFF,  /* the command has, but no status came */
+	JOIN_ENDED
+};
+
 /*
- * Takes over *channel, which is from entrance_connect, and fills in the visit's manners. Gives 1
- * with the command's status, 0 if the sandbox ended it without a word, and -1 as sandbox_run does.
+ * Takes over *channel, which is from entrance_connect, and fills in the visit's manners. Gives an
+ * enum join_end, or -1 as sandbox_run does.
  */
 int join_run(int *channel, struct visit *visit, int *status, struct error *err);

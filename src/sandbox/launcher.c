@@ -104,6 +104,8 @@ static bool handle_message(struct launcher *launcher, struct error *err)
 	if (message.kind == MESSAGE_FAILED) {
 		launcher->failed = true;
 		*err = message.err;
+	} else if (message.kind == MESSAGE_ADMITTED) {
+		launcher->admitted = true;
 	} else if (message.kind == MESSAGE_TERMINAL) {
 		launcher->terminal.master = fd_take(&fd);
 		offer_terminal(launcher);

@@ -14,7 +14,7 @@ struct launcher {
 	int streams[3]; /* files that the command reads in place of ours */
 	struct terminal terminal;
 	bool asked_to_stop;
-	bool ended, failed;
+	bool admitted, ended, failed;
 	struct sandbox_result result;
 };
 

@@ -176,6 +176,13 @@ const char *changes_relative(const struct changes *changes, const struct change 
 	return path_below(change->path, changes->session->layout.layers.items[change->layer].root);
 }
 
+/* In a running session, an entry may be removed or replaced between the walk and a look at it. */
+static bool has_just_gone(const struct changes *changes)
+{
+	return changes->session->state == SESSION_RUNNING &&
+	       (fs_is_missing(errno) || errno == EINVAL || errno == ENXIO);
+}
+
 int changes_open(const struct changes *changes, const struct change *change, enum side side,
 		 struct error *err)
 {
@@ -184,6 +191,8 @@ int changes_open(const struct changes *changes, const struct change *change, enu
 			 : fs_open_file(changes_root(changes, change->layer, side),
 					changes_relative(changes, change));
 
+	if (fd < 0 && has_just_gone(changes))
+		fd = fd_from_memory("", 0);
 	return fd < 0 ? error_errno(err, "cannot read %s", changes_name(changes, change)) : fd;
 }
 
@@ -191,7 +200,8 @@ int changes_read_link(const struct changes *changes, const struct change *change
 		      struct bytes *target, struct error *err)
 {
 	if (fs_read_link(changes_root(changes, change->layer, side),
-			 changes_relative(changes, change), target) < 0)
+			 changes_relative(changes, change), target) < 0 &&
+	    !has_just_gone(changes))
 		return error_errno(err, "cannot read the link %s", changes_name(changes, change));
 	return 0;
 }

@@ -173,8 +173,13 @@ static int visit_entries(struct changes *changes, struct node *dir, struct error
 	AUTO(strings) struct strings names = {0};
 	int outcome = 0;
 
-	if ((S_ISDIR(dir->upper.mode) && upper < 0) || (S_ISDIR(dir->host.mode) && host < 0))
+	if ((S_ISDIR(dir->upper.mode) && upper < 0) || (S_ISDIR(dir->host.mode) && host < 0)) {
+		/* It was there a moment ago. */
+		if (changes->session->state == SESSION_RUNNING && !changes->state->settling &&
+		    fs_is_missing(errno))
+			return 0;
 		return error_errno(err, "cannot open %s", dir->path);
+	}
 	enter(changes, dir, upper, host);
 	if (list_names(dir, upper, host, &names) < 0)
 		return error_errno(err, "cannot list %s", dir->path);

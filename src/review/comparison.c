@@ -27,7 +27,9 @@ int comparison_read(const struct changes *changes, const struct change *change, 
 
 	if (fd < 0)
 		return -1;
-	if (fd_read_all(fd, limit, out) < 0)
+	/* A running session's file may have grown past the limit since it was looked at. */
+	if (fd_read_all(fd, limit, out) < 0 &&
+	    (errno != EFBIG || changes->session->state != SESSION_RUNNING))
 		return error_errno(err, "cannot read %s", changes_name(changes, change));
 	return 0;
 }

@@ -305,6 +305,16 @@ def test_the_hosts_are_named_once_however_the_run_ends(project, internet, work, 
         assert len(json.loads(project.read("../report"))["connections"]) == len(LINES)
 
 
+def test_many_denials_do_not_crowd_out_what_was_reached(project, internet):
+    internet.website(project.scratch())
+    visits = "curl -s http://shop.example/ 'http://h[1-80].example/' >/dev/null"
+    err = project.run(visits, allow_host="shop.example").err
+    assert "shop.example:80" in err and "60 more hosts" in err
+    err = project.run(visits, allow_host="shop.example", keep=True).err
+    assert "shop.example:80" in err and "more lines in ephemeral status --all" in err
+    assert len(host_lines(project.summary(all=True))) == 81
+
+
 def test_nothing_is_said_when_quiet_or_without_connections(project, internet):
     assert project.run(VISITS, net="allow", quiet=True).err == ""
     assert project.run("true", net="allow").err == ""

@@ -20,8 +20,8 @@
 #include "base/fd.h"
 #include "net/flow.h"
 
-/* For what the command sent just before it ended. */
-#define LAST_WORDS SECOND
+/* What the command sent just before it ended gets this long to leave, while it keeps moving. */
+#define LAST_WORDS (5 * SECOND)
 #define SOCKET_EVENTS (EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET)
 
 enum {
@@ -34,6 +34,7 @@ enum {
 	THREAD_STACK = 512 << 10,
 	KEEPALIVE_SECONDS = 60,
 	RETRY_MILLISECONDS = 100,
+	STANDSTILL_MILLISECONDS = 1000,
 	ACCEPTS_PER_TURN = 16,
 };
 
@@ -451,12 +452,11 @@ static void note_unfinished(const struct loop *loop, enum stage stage)
 
 static void wind_down(struct loop *loop)
 {
-	int64_t deadline = clock_monotonic() + LAST_WORDS, left;
+	int64_t deadline = clock_monotonic() + LAST_WORDS;
 
 	look_at_doors(loop);
-	while ((left = deadline - clock_monotonic()) > 0 &&
-	       (turn(loop, 0) ||
-		(has_last_words(loop) && turn(loop, (int)(left * 1000 / SECOND) + 1))))
+	while (clock_monotonic() < deadline &&
+	       turn(loop, has_last_words(loop) ? STANDSTILL_MILLISECONDS : 0))
 		continue;
 	note_unfinished(loop, STAGE_DIALLING);
 	note_unfinished(loop, STAGE_QUEUED);

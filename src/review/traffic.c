@@ -8,6 +8,7 @@
 #include "session/connections.h"
 
 enum {
+	FEW = 5,
 	OUTCOME_COLUMN = 8,
 	TARGET_COLUMN_MOST = 36
 };
@@ -72,14 +73,20 @@ static void add_outcome(const struct contacts *contacts, enum outcome outcome, s
 void traffic_describe(const struct session *session, size_t most, struct strings *lines)
 {
 	AUTO(contacts) struct contacts contacts = {0};
+	size_t counts[OUTCOME_COUNT] = {0};
 
 	connections_read(session, &contacts);
 	if (contacts.is_incomplete)
 		strings_add(
 			lines,
 			"the log is too long or damaged, so there may have been more than this");
-	for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-		add_outcome(&contacts, outcome, most, lines);
+	ARRAY_EACH(contact, &contacts)
+		counts[contact->outcome]++;
+	/* Long lists go last, so that a summary that is cut short still shows the others. */
+	for (int is_long = 0; is_long < 2; is_long++)
+		for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+			if ((counts[outcome] > FEW) == is_long)
+				add_outcome(&contacts, outcome, most, lines);
 }
 
 static void add_optional(struct bytes *out, const char *key, const char *text)

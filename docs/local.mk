@@ -7,6 +7,7 @@ dist_doc_DATA = \
 	docs/editing.md \
 	docs/formats.md \
 	docs/hooks.md \
+	docs/network.md \
 	docs/review.md \
 	docs/sandbox.md \
 	docs/testing.md \

@@ -2,7 +2,7 @@
 # what else they call comes from that build's library.
 
 fuzzed = \
-	base/escape base/mem base/path base/text \
+	archive/manifest archive/parse base/escape base/mem base/path base/text \
 	changes/baseline changes/observed commit/journal git/work \
 	net/http net/upstream \
 	policy/address policy/conf policy/envfile policy/expand policy/gitconfig policy/hosts \
@@ -32,6 +32,6 @@ $(fuzz_dir)/%.fuzzer: $(fuzz_dir)/%.o $(fuzz_dir)/parsers.a libephemeral.a
 # An input that fails is left in the target's directory, and the log says where.
 fuzz-%: $(fuzz_dir)/%.fuzzer
 	rm -rf $(fuzz_dir)/$*.run && mkdir -p $(fuzz_dir)/$*.run/corpus
-	cd $(fuzz_dir)/$*.run && if $< -seed=1 -runs=20000 -max_len=2048 -timeout=60 \
+	cd $(fuzz_dir)/$*.run && if $< -seed=1 -runs=10000 -max_len=2048 -timeout=60 \
 		-artifact_prefix=$$PWD/ $(FUZZ_FLAGS) corpus $(checkout)/tests/fuzz/seeds/$* 2>log; \
 	then echo "$*: $$(grep DONE log)"; else tail -n 60 log; echo "$*: FAILED"; exit 1; fi

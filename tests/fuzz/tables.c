@@ -37,7 +37,8 @@ static void read_observed(struct session *session, const uint8_t *data, size_t s
 
 	write_table("seen", "observed", data, size);
 	write_table("listings", "observed", data, size);
-	observed_derive(&observed, &(struct inquiry){"/a", TRUST_SAME, &parent, &host, S_IFREG});
+	observed_derive(&observed,
+			&(struct inquiry){.path = "/a", .parent = &parent, .host = &host});
 }
 
 static void read_git_work(struct session *session, const uint8_t *data, size_t size)

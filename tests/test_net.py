@@ -86,6 +86,13 @@ def test_a_client_that_ignores_the_proxy_fails_without_waiting(project, internet
     assert not asked and not clients
 
 
+def test_a_second_command_in_the_session_has_the_same_network(project, internet):
+    internet.website(project.scratch())
+    internet.sandbox(allow_host="shop.example")
+    probe = "curl -so /dev/null -w '%{http_code} ' http://shop.example/ -o /dev/null other.example"
+    assert project.ephemeral("exec", "--", "sh", "-c", probe).out == "200 403 "
+
+
 # Which network a run gets
 
 def network_of(project, verb=None, *words):

@@ -185,7 +185,8 @@ int http_status(const char *head, size_t size)
 	const char *code = start + strlen("HTTP/1.1 ");
 
 	memcpy(start, head, size < sizeof(start) - 1 ? size : sizeof(start) - 1);
-	if (!text_after(start, "HTTP/1.") || code[-1] != ' ' || strspn(code, DIGITS) != 3)
+	if ((!text_after(start, "HTTP/1.1 ") && !text_after(start, "HTTP/1.0 ")) ||
+	    strspn(code, DIGITS) != 3)
 		return 0;
 	return (int)strtol(code, NULL, 10);
 }
@@ -195,6 +196,11 @@ void http_add_last_response(struct bytes *out, const char *head, size_t size)
 	AUTO(mem) char *copy = text_copy_n(head, size);
 	char *rest = copy;
 
+	/* What to make of that is the client's business. */
+	if (has_control_bytes(head, size)) {
+		bytes_add(out, head, size);
+		return;
+	}
 	for (const char *line; *(line = next_line(&rest));)
 		if (!is_hop_field(line))
 			bytes_printf(out, "%s\r\n", line);

@@ -348,13 +348,16 @@ def test_each_workspace_gets_its_own_key_also_on_a_resume(project):
     assert project.resume(script, "blog", keep=True).out == "blog\n"
 
 
-def test_a_secret_is_in_no_record_report_or_output(project):
+def test_a_secret_is_in_no_record_report_archive_or_output(project):
     project.write_home({"shop.env": f"A={SECRET}\n"})
     configure(project, f"env = B={SECRET}\n")
-    options = {"env_file": "~/shop.env", "env": f"C={SECRET}", "report": project.root / "report"}
+    options = {"env_file": "~/shop.env", "env": f"C={SECRET}", "report": project.root / "report",
+               "export": project.root / "out.tar"}
     with project.running('test "$A$B" = "$C$C"; touch a; pause', **options) as run:
+        project.ephemeral("exec", "--", "sh", "-c", 'test "$A" = "$C" && test -n "$A"')
         assert stored_with(project, "shop.env") and not stored_with(project, SECRET)
     assert not stored_with(project, SECRET)
+    assert SECRET.encode() not in (project.root / "out.tar").read_bytes()
     report = (project.root / "report").read_text()
     assert json.loads(report)["changes"]
     shown = project.ephemeral("policy", "--env-file", "~/shop.env", "--env", f"C={SECRET}")

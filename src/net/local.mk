@@ -16,19 +16,6 @@ libephemeral_a_SOURCES += \
 	src/net/upstream.c \
 	src/net/upstream.h
 
-# The network's part of other folders.
-libephemeral_a_SOURCES += \
-	src/policy/address.c \
-	src/policy/address.h \
-	src/policy/hosts.c \
-	src/policy/hosts.h \
-	src/policy/hostsets.c \
-	src/policy/hostsets.h \
-	src/review/traffic.c \
-	src/review/traffic.h \
-	src/session/connections.c \
-	src/session/connections.h
-
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_net
 endif

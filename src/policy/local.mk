@@ -1,4 +1,6 @@
 libephemeral_a_SOURCES += \
+	src/policy/address.c \
+	src/policy/address.h \
 	src/policy/admit.c \
 	src/policy/conf.c \
 	src/policy/conf.h \
@@ -17,6 +19,10 @@ libephemeral_a_SOURCES += \
 	src/policy/finish.c \
 	src/policy/gitconfig.c \
 	src/policy/gitconfig.h \
+	src/policy/hosts.c \
+	src/policy/hosts.h \
+	src/policy/hostsets.c \
+	src/policy/hostsets.h \
 	src/policy/lines.c \
 	src/policy/lines.h \
 	src/policy/network.c \

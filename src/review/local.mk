@@ -52,6 +52,8 @@ libephemeral_a_SOURCES += \
 	src/review/take.c \
 	src/review/tone.c \
 	src/review/tone.h \
+	src/review/traffic.c \
+	src/review/traffic.h \
 	src/review/trees.c \
 	src/review/trees.h \
 	src/review/view.c \

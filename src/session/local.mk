@@ -1,4 +1,6 @@
 libephemeral_a_SOURCES += \
+	src/session/connections.c \
+	src/session/connections.h \
 	src/session/filesystem.c \
 	src/session/filesystem.h \
 	src/session/lock.c \

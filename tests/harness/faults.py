@@ -36,7 +36,8 @@ def mutating_calls(project):
     """The calls that change a file, in the latest run traced without its children."""
     seen, calls = collections.Counter(), []
     for line in trace(project).splitlines():
-        if match := re.match(r"(\w+)\(", line):
+        # strace also logs every call that is newer than itself.
+        if (match := re.match(r"(\w+)\(", line)) and match[1] in MUTATING:
             seen[match[1]] += 1
             if match[1] == "openat" and "O_CREAT" not in line:
                 continue

@@ -2,6 +2,8 @@ libephemeral_a_SOURCES += \
 	src/commit/advance.c \
 	src/commit/commit.c \
 	src/commit/commit.h \
+	src/commit/copies.c \
+	src/commit/copies.h \
 	src/commit/expire.c \
 	src/commit/expire.h \
 	src/commit/history.c \

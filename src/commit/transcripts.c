@@ -1,5 +1,6 @@
 #include "commit/transcripts.h"
 
+#include <fnmatch.h>
 #include <jansson.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 
 enum {
 	BLOCK = 4096,
+	DEPTH_LIMIT = 16,
 	LINE_LIMIT = 4 << 20
 };
 
@@ -63,4 +65,82 @@ bool transcript_may_lie_in(int fd, const char *dir)
 	const char *start = key ? key + strlen("\"cwd\":\"") : NULL;
 
 	return !start || start[strcspn(start, "\"\\")] != '"' || text_after(start, dir);
+}
+
+void found_cleanup(struct found *found)
+{
+	ARRAY_EACH(transcript, found)
+		free(transcript->path);
+	free(found->items);
+	fd_cleanup(&found->root);
+}
+
+const char *found_in_layer(const struct found *found, const char *path)
+{
+	return path_below(path, found->layer->root);
+}
+
+/* A rule that is more specific than the history's directory has the last word. */
+static bool is_covered_otherwise(const struct found *found, const char *path)
+{
+	const struct rule *rule = layout_rule_for(&found->session->layout, path);
+
+	return !rule || !path_below(found->history->dir, rule->path);
+}
+
+static void find_below(struct found *found, const char *path, int depth)
+{
+	AUTO(fd) int dir = fs_open_dir(found->root, found_in_layer(found, path));
+	AUTO(strings) struct strings names = {0};
+	struct entry entry;
+
+	fs_list(dir, &names);
+	ARRAY_EACH(name, &names) {
+		AUTO(mem) char *below = path_join(path, *name);
+
+		if (is_covered_otherwise(found, below) || fs_stat(dir, *name, &entry) < 0)
+			continue;
+		if (S_ISDIR(entry.mode) && depth < DEPTH_LIMIT)
+			find_below(found, below, depth + 1);
+		else if (S_ISREG(entry.mode) &&
+			 fnmatch(found->history->pattern, path_below(below, found->history->dir),
+				 0) == 0)
+			*ARRAY_PUSH(found) = (struct transcript){text_copy(below), entry};
+	}
+}
+
+/* One file has a rule of its own, and its directory may be $HOME, which is not to be searched. */
+static void find_named(struct found *found)
+{
+	AUTO(mem) char *path = path_join(found->history->dir, found->history->pattern);
+	const struct rule *rule = layout_rule_for(&found->session->layout, path);
+	struct entry entry;
+
+	if (rule && (rule->access == ACCESS_SCRATCH || !is_covered_otherwise(found, path)) &&
+	    fs_stat(found->root, found_in_layer(found, path), &entry) == 0 && S_ISREG(entry.mode))
+		*ARRAY_PUSH(found) = (struct transcript){text_copy(path), entry};
+}
+
+int transcripts_layer(const struct session *session, const struct history *history)
+{
+	const struct rule *rule = layout_rule_for(&session->layout, history->dir);
+
+	return rule ? rule->layer : -1;
+}
+
+struct found found_search(const struct session *session, const struct history *history,
+			  bool on_host)
+{
+	size_t index = (size_t)transcripts_layer(session, history);
+	struct found found = {.session = session,
+			      .history = history,
+			      .layer = &session->layout.layers.items[index]};
+
+	found.root = on_host ? fs_open_dir(AT_FDCWD, found.layer->root)
+			     : session_open_layer(session, index, "upper");
+	if (found.root >= 0 && strpbrk(history->pattern, "*?["))
+		find_below(&found, history->dir, 0);
+	else if (found.root >= 0)
+		find_named(&found);
+	return found;
 }

@@ -2,8 +2,19 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/limits.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
+#include <unistd.h>
+
+/* Linux 6.13. The calls since 5.1 have the same order on every architecture. */
+#define LISTXATTRAT (SYS_openat2 + 28)
+
+enum {
+	USUAL_LIST_SIZE = 256
+};
 
 static bool belongs_to_file(const char *name)
 {
@@ -12,21 +23,38 @@ static bool belongs_to_file(const char *name)
 	return text_after(name, "system.posix_acl_");
 }
 
-static int list_names(int fd, struct strings *names)
+static void add_names(const char *list, ssize_t size, struct strings *names)
 {
-	ssize_t size = flistxattr(fd, NULL, 0);
-
-	if (size <= 0)
-		return size == 0 || errno == ENOTSUP ? 0 : -1;
-
-	AUTO(mem) char *list = mem_zeroed((size_t)size + 1, 1);
-
-	size = flistxattr(fd, list, (size_t)size);
 	for (ssize_t at = 0; at < size; at += (ssize_t)strlen(list + at) + 1)
 		if (belongs_to_file(list + at))
 			strings_add(names, list + at);
 	strings_sort(names);
-	return size < 0 ? -1 : 0;
+}
+
+static int list_names(int fd, struct strings *names)
+{
+	char usual[USUAL_LIST_SIZE];
+	AUTO(mem) char *longest = NULL;
+	ssize_t size = flistxattr(fd, usual, sizeof(usual));
+
+	if (size < 0 && errno == ERANGE) {
+		longest = mem_resize(NULL, XATTR_LIST_MAX, 1);
+		size = flistxattr(fd, longest, XATTR_LIST_MAX);
+	}
+	if (size < 0)
+		return errno == ENOTSUP ? 0 : -1;
+	add_names(longest ? longest : usual, size, names);
+	return 0;
+}
+
+bool attrs_are_absent(int dir, const char *name)
+{
+	AUTO(strings) struct strings names = {0};
+	char list[USUAL_LIST_SIZE];
+	ssize_t size = syscall(LISTXATTRAT, dir, name, AT_SYMLINK_NOFOLLOW, list, sizeof(list));
+
+	add_names(list, size, &names);
+	return size >= 0 && names.count == 0;
 }
 
 int attrs_read(int fd, struct bytes *out)

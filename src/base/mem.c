@@ -31,6 +31,10 @@ void *mem_grow(void *items, size_t count, size_t *capacity, size_t size)
 
 void mem_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
 {
-	if (count > 1)
-		qsort(items, count, size, compare);
+	for (size_t i = 1; i < count; i++) {
+		if (compare((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
+			qsort(items, count, size, compare);
+			return;
+		}
+	}
 }

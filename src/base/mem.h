@@ -25,7 +25,7 @@ void *mem_resize(void *memory, size_t count, size_t size) __attribute__((returns
 /* Makes room for items[count], and zeroes it. */
 void *mem_grow(void *items, size_t count, size_t *capacity, size_t size)
 	__attribute__((returns_nonnull));
-/* qsort that accepts an empty array. */
+/* qsort that accepts an empty array, and is quick on a sorted one. */
 void mem_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 static inline void mem_cleanup(void *pointer)

@@ -67,6 +67,11 @@ static int rank(unsigned char byte)
 
 int path_compare(const char *a, const char *b)
 {
+	size_t left = strlen(a), right = strlen(b);
+
+	/* The paths of one workspace begin alike, so this is where the time goes. */
+	for (size_t words = (left < right ? left : right) / 8; words && !memcmp(a, b, 8); words--)
+		a += 8, b += 8;
 	while (*a && *a == *b)
 		a++, b++;
 	return rank((unsigned char)*a) - rank((unsigned char)*b);

@@ -2,10 +2,25 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/fs.h"
+
+enum {
+	REMOVED_ALONE = 500, /* before the tree counts as large */
+	SWEEPERS = 8,
+	SWEEP_DEPTH = 64
+};
+
+/* One process's share of the files in a directory. */
+struct sweep {
+	int dir, depth;
+	uint64_t share;
+};
 
 /* One directory on the way down. No descriptor is held, so depth costs only memory. */
 struct level {
@@ -19,7 +34,46 @@ struct descent {
 	size_t count, capacity;
 	int fd;
 	int failure;
+	size_t removed;
+	int top; /* the directory that holds the tree */
+	const char *name;
 };
+
+static void sweep_entry(const char *name, uint64_t inode, int type, void *context)
+{
+	const struct sweep *sweep = context;
+
+	if (type != DT_DIR && inode % SWEEPERS == sweep->share)
+		unlinkat(sweep->dir, name, 0);
+	if (type != DT_DIR || sweep->depth == SWEEP_DEPTH)
+		return;
+
+	AUTO(fd) int dir = fs_open_dir(sweep->dir, name);
+
+	fs_each(dir, sweep_entry, &(struct sweep){dir, sweep->depth + 1, sweep->share});
+}
+
+/*
+ * To free a file's blocks can mean a wait for the disk, and several can wait at once. This only
+ * saves time: the descent removes what they leave, and reports what cannot be removed. They are
+ * processes, because one that has had threads may be refused a user namespace.
+ */
+static void sweep_files(int dir, const char *name)
+{
+	pid_t parent = getpid(), sweepers[SWEEPERS];
+
+	for (uint64_t share = 0; share < SWEEPERS; share++) {
+		sweepers[share] = fork();
+		if (sweepers[share] != 0)
+			continue;
+		if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent)
+			sweep_entry(name, 0, DT_DIR, &(struct sweep){dir, 0, share});
+		_exit(0);
+	}
+	for (size_t i = 0; i < SWEEPERS; i++)
+		if (sweepers[i] > 0)
+			TEMP_FAILURE_RETRY(waitpid(sweepers[i], NULL, 0));
+}
 
 static void descent_cleanup(struct descent *descent)
 {
@@ -34,6 +88,8 @@ static void remove_or_defer(const char *name, uint64_t inode, int type, void *co
 	struct descent *descent = context;
 
 	(void)inode;
+	if (++descent->removed == REMOVED_ALONE)
+		sweep_files(descent->top, descent->name);
 	if (unlinkat(descent->fd, name, type == DT_DIR ? AT_REMOVEDIR : 0) == 0 || errno == ENOENT)
 		return;
 	if (type == DT_DIR && (errno == ENOTEMPTY || errno == EEXIST))
@@ -84,7 +140,7 @@ static int ascend(struct descent *descent)
 
 int remove_tree(int dir, const char *name)
 {
-	AUTO(descent) struct descent descent = {.fd = -1};
+	AUTO(descent) struct descent descent = {.fd = -1, .top = dir, .name = name};
 
 	if (unlinkat(dir, name, 0) == 0 || errno == ENOENT)
 		return 0;

@@ -79,15 +79,20 @@ void bytes_add_field(struct bytes *bytes, const char *text)
 void bytes_printf(struct bytes *bytes, const char *format, ...)
 {
 	va_list args;
-	char *text;
+	char usual[256];
+	AUTO(mem) char *longer = NULL;
 
 	va_start(args, format);
-	int length = vasprintf(&text, format, args);
+	int length = vsnprintf(usual, sizeof(usual), format, args);
 	va_end(args);
+	if (length >= (int)sizeof(usual)) {
+		va_start(args, format);
+		length = vasprintf(&longer, format, args);
+		va_end(args);
+	}
 	if (length < 0)
 		abort();
-	bytes_add(bytes, text, (size_t)length);
-	free(text);
+	bytes_add(bytes, longer ? longer : usual, (size_t)length);
 }
 
 void bytes_truncate(struct bytes *bytes, size_t size)

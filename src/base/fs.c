@@ -241,28 +241,39 @@ int fs_list_dirs(int dir, struct strings *names)
 	return 0;
 }
 
-static int write_new(int dir, const char *name, const void *data, size_t size, mode_t mode,
+struct block {
+	const void *data;
+	size_t size;
+};
+
+static int write_block(int fd, void *context)
+{
+	const struct block *block = context;
+
+	return fd_write(fd, block->data, block->size);
+}
+
+static int write_new(int dir, const char *name, fs_writer *write, void *context, mode_t mode,
 		     bool durable)
 {
 	AUTO(fd) int fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-	if (fd < 0 || fd_write(fd, data, size) < 0 || fchmod(fd, mode) < 0 ||
-	    (durable && fsync(fd) < 0))
+	if (fd < 0 || write(fd, context) < 0 || fchmod(fd, mode) < 0 || (durable && fsync(fd) < 0))
 		return -1;
 	return close(fd_take(&fd));
 }
 
 int fs_create(int dir, const char *name, const void *data, size_t size, mode_t mode)
 {
-	return write_new(dir, name, data, size, mode, false);
+	return write_new(dir, name, write_block, &(struct block){data, size}, mode, false);
 }
 
-int fs_save(int dir, const char *name, const void *data, size_t size)
+int fs_save_with(int dir, const char *name, fs_writer *write, void *context)
 {
 	AUTO(mem) char *staged = text_format(".%s.ephemeral-new", name);
 
 	unlinkat(dir, staged, 0);
-	if (write_new(dir, staged, data, size, 0600, true) < 0 ||
+	if (write_new(dir, staged, write, context, 0600, true) < 0 ||
 	    renameat(dir, staged, dir, name) < 0) {
 		int code = errno;
 
@@ -271,6 +282,11 @@ int fs_save(int dir, const char *name, const void *data, size_t size)
 		return -1;
 	}
 	return fsync(dir);
+}
+
+int fs_save(int dir, const char *name, const void *data, size_t size)
+{
+	return fs_save_with(dir, name, write_block, &(struct block){data, size});
 }
 
 int cursor_parent(struct cursor *cursor, const char *path)

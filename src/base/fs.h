@@ -49,6 +49,9 @@ int fs_each(int dir, void (*visit)(const char *name, uint64_t inode, int type, v
 int fs_create(int dir, const char *name, const void *data, size_t size, mode_t mode);
 /* Replaces name durably, with mode 0600: after a crash it holds the old bytes or the new. */
 int fs_save(int dir, const char *name, const void *data, size_t size);
+/* The same, with the bytes that write puts into fd. */
+typedef int fs_writer(int fd, void *context);
+int fs_save_with(int dir, const char *name, fs_writer *write, void *context);
 
 /* Remembers the last directory that it opened, for visiting many paths in tree order. */
 struct cursor {

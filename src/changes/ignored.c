@@ -58,29 +58,19 @@ static void build_questions(const struct changes *changes, const char *tree, str
 	}
 }
 
-static void split_paths(struct bytes *text, const char *tree, struct strings *paths)
+/* The answers come in tree order. One below another says nothing more. */
+static void read_answers(struct bytes *text, const char *tree, struct strings *ignored)
 {
 	size_t at = 0;
 
-	for (const char *path; (path = bytes_next(text, &at, '\0'));)
-		strings_take(paths, path_absolute(tree, path));
-	strings_sort(paths);
-}
+	for (const char *answer; (answer = bytes_next(text, &at, '\0'));) {
+		AUTO(mem) char *path = path_absolute(tree, answer);
 
-static int list_tracked(const struct changes *changes, const char *tree, struct strings *tracked)
-{
-	AUTO(bytes) struct bytes out = {0};
-	struct error ignored;
-
-	if (git_run(&(struct git_call){.work_tree = tree, .out = &out}, GIT("ls-files", "-z"),
-		    &ignored) < 0)
-		return -1;
-	/* What the session added to the index is tracked as soon as that is committed. */
-	for (size_t i = 0; i < changes->state->repository_count; i++)
-		ARRAY_EACH(path, &changes->state->work[i].staged_paths)
-			bytes_add_field(&out, *path);
-	split_paths(&out, tree, tracked);
-	return 0;
+		if (ignored->count == 0 || !path_below(path, ignored->items[ignored->count - 1]))
+			strings_add(ignored, path);
+	}
+	strings_sort(ignored);
+	bytes_cleanup(text);
 }
 
 static uint32_t outermost(const struct strings *ignored, const char *tree, const char *path)
@@ -100,6 +90,33 @@ static uint32_t outermost(const struct strings *ignored, const char *tree, const
 	return 0;
 }
 
+/* Of all that git tracks, only what would otherwise be taken for ignored. */
+static int list_tracked(const struct changes *changes, const char *tree,
+			const struct strings *ignored, struct strings *tracked)
+{
+	AUTO(bytes) struct bytes out = {0};
+	struct error unused;
+	size_t at = 0;
+
+	if (git_run(&(struct git_call){.work_tree = tree, .out = &out}, GIT("ls-files", "-z"),
+		    &unused) < 0)
+		return -1;
+	/* What the session added to the index is tracked as soon as that is committed. */
+	for (size_t i = 0; i < changes->state->repository_count; i++)
+		ARRAY_EACH(path, &changes->state->work[i].staged_paths)
+			bytes_add_field(&out, *path);
+	for (const char *name; (name = bytes_next(&out, &at, '\0'));) {
+		AUTO(mem) char *path = path_join(tree, name);
+
+		if ((changes_find(changes, path) ||
+		     strings_contain(&changes->state->work_trees, path)) &&
+		    outermost(ignored, tree, path))
+			strings_add(tracked, path);
+	}
+	strings_sort(tracked);
+	return 0;
+}
+
 static void classify_tree(struct changes *changes, const char *tree)
 {
 	AUTO(bytes) struct bytes input = {0};
@@ -111,10 +128,12 @@ static void classify_tree(struct changes *changes, const char *tree)
 
 	build_questions(changes, tree, &input);
 	if (input.size == 0 ||
-	    git_try(&call, GIT("check-ignore", "--no-index", "-z", "--stdin"), &unused) != 0 ||
-	    list_tracked(changes, tree, &tracked) < 0)
+	    git_try(&call, GIT("check-ignore", "--no-index", "-z", "--stdin"), &unused) != 0)
 		return;
-	split_paths(&out, tree, &ignored);
+	bytes_cleanup(&input);
+	read_answers(&out, tree, &ignored);
+	if (list_tracked(changes, tree, &ignored, &tracked) < 0)
+		return;
 	ARRAY_EACH(change, changes) {
 		if (change->ignored_from || change->repository >= 0 ||
 		    !path_below(change->path, tree))

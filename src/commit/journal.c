@@ -91,8 +91,10 @@ void transaction_cleanup(struct transaction *transaction)
 	free(transaction->dir);
 }
 
-static void put_step(struct bytes *out, const struct step *step)
+static void put_step(struct bytes *out, size_t index, const void *steps)
 {
+	const struct step *step = (const struct step *)steps + index;
+
 	table_put_text(out, step->path);
 	table_put_number(out, (uint64_t)step->layer);
 	table_put_number(out, step->flags);
@@ -158,6 +160,7 @@ int journal_save(const struct transaction *transaction, struct error *err)
 {
 	AUTO(mem) char *path = path_join(transaction->dir, JOURNAL_OPEN);
 	AUTO(bytes) struct bytes out = {0};
+	struct table_records steps = {transaction->steps.count, put_step, transaction->steps.items};
 
 	table_begin(&out, "journal");
 	table_put_number(&out, transaction->is_partial);
@@ -168,9 +171,7 @@ int journal_save(const struct transaction *transaction, struct error *err)
 	table_put_number(&out, transaction->updates.count);
 	ARRAY_EACH(update, &transaction->updates)
 		put_update(&out, update);
-	ARRAY_EACH(step, &transaction->steps)
-		put_step(&out, step);
-	return table_save(transaction->session, path, &out, err);
+	return table_save_with(transaction->session, path, &out, &steps, err);
 }
 
 int journal_load(struct transaction *transaction, const char *name, struct error *err)

@@ -168,13 +168,9 @@ static int begin(struct transaction *transaction, struct error *err)
 		transaction->fd = fs_make_dirs(session->fd, transaction->dir, 0700);
 	if (transaction->fd < 0 || sync_dir(session->fd, parent) < 0 || fsync(session->fd) < 0)
 		return error_errno(err, "cannot write to %s", session->store->path);
-	if (transaction_is_undo(transaction))
-		return 0;
-
-	AUTO(bytes) struct bytes baseline = {0};
-
-	if (fs_read(session->fd, BASELINE_FILE, SIZE_MAX, &baseline) < 0 ||
-	    fs_save(transaction->fd, BASELINE_FILE, baseline.data, baseline.size) < 0)
+	/* A baseline is only ever replaced by a rename, so a second name keeps it as it is now. */
+	if (!transaction_is_undo(transaction) &&
+	    linkat(session->fd, BASELINE_FILE, transaction->fd, BASELINE_FILE, 0) < 0)
 		return error_errno(err, "cannot write to %s", session->path);
 	return 0;
 }

@@ -270,7 +270,8 @@ static int load_commit(struct transaction *commit, struct undoing *undoing, stru
 	undoing->slots = fs_open_dir(session->fd, slots);
 	if (undoing->slots < 0 && errno != ENOENT)
 		return error_errno(err, "cannot open %s/%s", session->path, slots);
-	return baseline_load(&undoing->baseline, session, BASELINE_FILE, err);
+	return commit->is_partial ? baseline_load(&undoing->baseline, session, BASELINE_FILE, err)
+				  : 0;
 }
 
 int commit_undo(struct session *session, struct strings *notices, struct error *err)

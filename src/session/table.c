@@ -7,7 +7,8 @@
 #include "base/path.h"
 
 enum {
-	TABLE_FORMAT = 1
+	TABLE_FORMAT = 1,
+	BLOCK = 65536
 };
 
 void table_begin(struct bytes *out, const char *kind)
@@ -59,18 +60,49 @@ static void checksum(const char *data, size_t size, uint8_t sum[HASH_SIZE])
 	hash_end(&hash, sum);
 }
 
-int table_save(const struct session *session, const char *path, struct bytes *out,
-	       struct error *err)
+struct saving {
+	struct bytes *out;
+	const struct table_records *records;
+};
+
+static int write_table(int fd, void *context)
+{
+	const struct saving *saving = context;
+	struct bytes *out = saving->out;
+	struct hash hash = hash_begin();
+	uint8_t sum[HASH_SIZE];
+
+	for (size_t i = 0; i < saving->records->count; i++) {
+		saving->records->put(out, i, saving->records->context);
+		if (out->size < BLOCK)
+			continue;
+		hash_add(&hash, out->data, out->size);
+		if (fd_write(fd, out->data, out->size) < 0)
+			return -1;
+		bytes_truncate(out, 0);
+	}
+	hash_add(&hash, out->data, out->size);
+	hash_end(&hash, sum);
+	bytes_add(out, sum, sizeof(sum));
+	return fd_write(fd, out->data, out->size);
+}
+
+int table_save_with(const struct session *session, const char *path, struct bytes *out,
+		    const struct table_records *records, struct error *err)
 {
 	AUTO(mem) char *parent = path_parent(path);
 	AUTO(fd) int dir = fs_make_dirs(session->fd, parent, 0700);
-	uint8_t sum[HASH_SIZE];
 
-	checksum(out->data, out->size, sum);
-	bytes_add(out, sum, sizeof(sum));
-	if (dir < 0 || fs_save(dir, path_name(path), out->data, out->size) < 0)
+	if (dir < 0 ||
+	    fs_save_with(dir, path_name(path), write_table, &(struct saving){out, records}) < 0)
 		return error_errno(err, "cannot write %s/%s", session->path, path);
 	return 0;
+}
+
+int table_save(const struct session *session, const char *path, struct bytes *out,
+	       struct error *err)
+{
+	return table_save_with(session, path, out, &(struct table_records){0}, err);
 }
 
 int table_load(struct table *table, const struct session *session, const char *path,

@@ -27,6 +27,17 @@ void table_put_entry(struct bytes *out, const struct entry *entry);
 int table_save(const struct session *session, const char *path, struct bytes *out,
 	       struct error *err);
 
+/* Records that are put one at a time, so that a large table is never in memory as a whole. */
+struct table_records {
+	size_t count;
+	void (*put)(struct bytes *out, size_t index, const void *context);
+	const void *context;
+};
+
+/* table_save of out followed by the records. */
+int table_save_with(const struct session *session, const char *path, struct bytes *out,
+		    const struct table_records *records, struct error *err);
+
 /* Gives 1, or 0 if there is no such file. */
 int table_load(struct table *table, const struct session *session, const char *path,
 	       const char *kind, struct error *err);

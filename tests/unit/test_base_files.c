@@ -7,6 +7,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/attrs.h"
 #include "base/copy.h"
 #include "base/process.h"
 #include "base/remove.h"
@@ -122,6 +123,35 @@ TEST(removal_minds_no_mode_and_follows_no_link)
 	assert_int_equal(remove_tree(dir, "t"), 0);
 }
 
+TEST(a_large_removal_stays_inside_its_tree_too)
+{
+	shell("mkdir t other; touch other/f beside; for d in $(seq 12); do mkdir -p t/$d/shut;"
+	      "(cd t/$d; touch $(seq 100) shut/f; ln -s ../../other link; chmod 0 shut); done;"
+	      "mkdir -p t/$(seq -s / 100 200); touch t/$(seq -s / 100 200)/f");
+	assert_int_equal(remove_tree(dir, "t"), 0);
+	shell("test ! -e t; test -e other/f; test -e beside");
+}
+
+TEST(a_long_list_of_attributes_is_read_whole)
+{
+	AUTO(bytes) struct bytes attrs = {0};
+	size_t size = 0;
+
+	shell("touch f");
+	for (int i = 0; i < 10; i++) {
+		AUTO(mem) char *name = text_format("user.%060d", i);
+
+		assert_int_equal(setxattr("f", name, "v", 1, 0), 0);
+		assert_false(attrs_are_absent(dir, "f"));
+		size += strlen(name) + 1 + sizeof(uint32_t) + 1;
+	}
+
+	AUTO(fd) int fd = fs_open_file(dir, "f");
+
+	assert_int_equal(attrs_read(fd, &attrs), 0);
+	assert_int_equal(attrs.size, size);
+}
+
 TEST(a_copy_keeps_holes_mode_and_time)
 {
 	struct entry entry;
@@ -176,6 +206,8 @@ int main(void)
 		IN_SCRATCH(paths_may_be_longer_than_the_kernel_takes),
 		IN_SCRATCH(a_save_replaces_a_link_and_not_its_target),
 		IN_SCRATCH(removal_minds_no_mode_and_follows_no_link),
+		IN_SCRATCH(a_large_removal_stays_inside_its_tree_too),
+		IN_SCRATCH(a_long_list_of_attributes_is_read_whole),
 		IN_SCRATCH(a_copy_keeps_holes_mode_and_time),
 		IN_SCRATCH(a_copy_keeps_user_attributes_but_not_those_of_overlayfs),
 		IN_SCRATCH(a_program_gets_its_input_and_a_signal_shows_in_its_status),

@@ -72,6 +72,13 @@ def measure(names: list[str], scratch: Path) -> int:
     return 1 if unmeasured else 0
 
 
+def remove_in_parallel(scratch: Path) -> None:
+    """There can be half a million files, and each may wait for the disk."""
+    subprocess.run("find . -type f -print0 2>/dev/null | xargs -0 -P 16 -n 1000 rm -f",
+                   shell=True, cwd=scratch)
+    remove_scratch(scratch)
+
+
 def main(names: list[str]) -> int:
     if set(names) - set(ROWS):
         sys.exit(f"usage: tests/bench/run [ROW...]\nthe rows: {' '.join(ROWS)}")
@@ -82,8 +89,8 @@ def main(names: list[str]) -> int:
     try:
         return measure([name for name in ROWS if name in names or not names], scratch)
     finally:
-        remove_scratch(scratch)
-        print(f"\nThat took {time.monotonic() - began:.0f} s.", file=sys.stderr)
+        print(f"\nThat took {time.monotonic() - began:.0f} s. Removing {scratch}.", file=sys.stderr)
+        remove_in_parallel(scratch)
 
 
 sys.exit(main(sys.argv[1:]))

@@ -87,11 +87,12 @@ def few_changes(scenes: Scenes) -> Iterator[str]:
         return scene.seconds(EPHEMERAL, "status")
 
     for scene in (large, small):
-        scene.keep(*python(EDIT, 10))
+        # Only where something is ignored does git's index have to be read.
+        scene.keep(*python(EDIT + "open('built.o', 'w').close()", 9))
     for verb, timed in (("status", show), ("commit", commit_and_undo)):
         ours, theirs, index = medians(15, lambda: timed(large), lambda: timed(small),
                                       lambda: large.seconds("git", "ls-files", ".gitignore"))
-        yield line(f"`{verb}` of 10 edits in 200,000 files", duration(ours), "in 100 files",
+        yield line(f"`{verb}` of 10 changes in 200,000 files", duration(ours), "in 100 files",
                    duration(theirs), ours / theirs,
                    target=f"at most 1.5x, plus {duration(index)} to read the index",
                    holds=ours <= 1.5 * theirs + index)

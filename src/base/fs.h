@@ -14,7 +14,8 @@
 struct entry {
 	uint64_t inode, size;
 	int64_t mtime, ctime, btime; /* nanoseconds; btime is 0 where it is not known */
-	uint32_t mode, links, owner, group;
+	uint32_t links, owner, group;
+	uint16_t mode;
 	bool whiteout;	 /* a character device 0:0 */
 	bool is_mounted; /* something is mounted here */
 };

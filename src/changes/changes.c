@@ -16,7 +16,7 @@ static int open_roots(struct changes *changes, int layer, struct error *err)
 	roots[SIDE_SESSION][layer] = session_open_layer(session, (size_t)layer, "upper");
 	/* A run that was killed while it set up may lack layers; one that was settled may not. */
 	if (roots[SIDE_SESSION][layer] < 0 &&
-	    (errno != ENOENT || baseline_find(&changes->state->baseline, root)))
+	    (errno != ENOENT || lookup_has(&changes->state->baseline, root)))
 		return session_damaged(session, "one of its layers", err);
 	return 0;
 }
@@ -37,7 +37,7 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 		state->roots[side] = mem_resize(NULL, layers, sizeof(int));
 		memset(state->roots[side], -1, layers * sizeof(int));
 	}
-	if (baseline_load(&state->baseline, session, BASELINE_FILE, err) < 0)
+	if (lookup_open(&state->baseline, session, err) < 0)
 		return -1;
 	for (int layer = 0; layer < (int)layers; layer++)
 		if (zone_layer_is_reviewed(&session->layout, layer) &&
@@ -80,7 +80,7 @@ static void state_free(struct changes_state *state)
 		change_release(&name->change);
 	ARRAY_EACH(tidying, &state->tidy)
 		free(tidying->path);
-	baseline_cleanup(&state->baseline);
+	lookup_cleanup(&state->baseline);
 	baseline_cleanup(&state->contested);
 	observed_cleanup(&state->observed);
 	texts_cleanup(&state->texts);

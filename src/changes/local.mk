@@ -21,6 +21,8 @@ libephemeral_a_SOURCES += \
 	src/changes/lifts.c \
 	src/changes/lifts.h \
 	src/changes/links.c \
+	src/changes/lookup.c \
+	src/changes/lookup.h \
 	src/changes/marks.c \
 	src/changes/marks.h \
 	src/changes/merge.c \

@@ -56,13 +56,14 @@ static void derive_base(struct changes *changes, struct node *node, bool name_is
 
 void node_find_base(struct changes *changes, struct node *node)
 {
-	const struct base *stored = baseline_find(&changes->state->baseline, node->path);
+	struct base stored;
+	bool is_known = lookup_find(&changes->state->baseline, node->path, &stored);
 
-	node->base_is_stored = stored && !(stored->flags & BASE_NAME_ONLY);
+	node->base_is_stored = is_known && !(stored.flags & BASE_NAME_ONLY);
 	if (node->base_is_stored)
-		node->base = *stored;
+		node->base = stored;
 	else
-		derive_base(changes, node, stored != NULL);
+		derive_base(changes, node, is_known);
 }
 
 static bool host_has_base(const struct node *node)

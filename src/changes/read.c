@@ -42,7 +42,7 @@ int changes_read(struct changes *changes, const struct session *session, struct 
 		return -1;
 	merge_conflicts(changes);
 	texts_cleanup(&changes->state->texts);
-	baseline_cleanup(&changes->state->baseline);
+	lookup_cleanup(&changes->state->baseline);
 	observed_cleanup(&changes->state->observed);
 	if (unit_add_changes(changes, err) < 0)
 		return -1;

@@ -3,6 +3,7 @@
 
 #include "changes/changes.h"
 #include "changes/clean.h"
+#include "changes/lookup.h"
 #include "changes/observed.h"
 #include "git/work.h"
 
@@ -32,7 +33,7 @@ struct linked {
 struct changes_state {
 	int *roots[2];			      /* by enum side, then by layer */
 	size_t layer_count, repository_count; /* the session may be gone before this is */
-	struct baseline baseline;
+	struct lookup baseline;
 	struct baseline
 		contested; /* the bases of what both sides edited; the changes hold the paths */
 	struct observed observed;
@@ -59,7 +60,7 @@ struct changes_state {
 	struct clean_files clean;
 };
 
-/* Opens the layers and loads the baseline. */
+/* Opens the layers and the baseline. */
 int changes_begin(struct changes *changes, const struct session *session, struct error *err);
 void change_release(struct change *change);
 void changes_sort(struct changes *changes);

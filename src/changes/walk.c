@@ -302,7 +302,7 @@ static bool is_exempt(struct changes *changes, struct node *node, int *outcome)
 static bool shows_through(struct changes *changes, const struct node *node)
 {
 	if (is_in_upper(node) || node->parent->covered ||
-	    !baseline_find(&changes->state->baseline, node->path))
+	    !lookup_has(&changes->state->baseline, node->path))
 		return false;
 	node_keep_name(changes, node);
 	return true;
@@ -367,5 +367,5 @@ int walk_layers(struct changes *changes, struct error *err)
 			return -1;
 	changes_sort(changes);
 	links_resolve(changes);
-	return 0;
+	return lookup_check(&changes->state->baseline, changes->session, err);
 }

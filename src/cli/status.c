@@ -34,11 +34,7 @@ int cli_summary(struct invocation *call, FILE *out, struct error *err)
 
 static int print_json(const struct invocation *call, struct error *err)
 {
-	AUTO(bytes) struct bytes text = {0};
-
-	if (json_describe(&call->changes, false, &text, err) < 0)
-		return -1;
-	if (fwrite(text.data, 1, text.size, stdout) != text.size || fflush(stdout) != 0)
+	if (json_print(&call->changes, stdout) < 0)
 		return error_errno(err, "cannot write to standard output");
 	return 0;
 }

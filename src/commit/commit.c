@@ -127,7 +127,8 @@ static int add_step(struct transaction *transaction, struct staging *staging,
 	if (is_merged(staging, change))
 		flags = (flags & ~(uint32_t)STEP_CONFLICTED) | STEP_MERGED;
 
-	struct step *step = transaction_add_step(transaction, change->path, change->layer, flags);
+	struct step *step =
+		transaction_add_step_for(transaction, change->path, change->layer, flags);
 
 	*ARRAY_PUSH(&staging->sources) = (struct source){change, change->upper.mtime, 0};
 	step->old = change->host;

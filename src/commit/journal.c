@@ -31,9 +31,18 @@ bool transaction_is_undo(const struct transaction *transaction)
 struct step *transaction_add_step(struct transaction *transaction, const char *path, int layer,
 				  uint32_t flags)
 {
+	char *copy = text_copy(path);
+
+	strings_take(&transaction->paths, copy);
+	return transaction_add_step_for(transaction, copy, layer, flags);
+}
+
+struct step *transaction_add_step_for(struct transaction *transaction, const char *path, int layer,
+				      uint32_t flags)
+{
 	struct step *step = ARRAY_PUSH(&transaction->steps);
 
-	*step = (struct step){.path = text_copy(path), .layer = layer, .flags = flags};
+	*step = (struct step){.path = path, .layer = layer, .flags = flags};
 	if (flags & STEP_IN_PLACE)
 		step->attrs = mem_zeroed(2, sizeof(struct bytes));
 	if (flags & STEP_MERGED)
@@ -74,13 +83,13 @@ void transaction_cleanup(struct transaction *transaction)
 			bytes_cleanup(&step->attrs[i]);
 		free(step->attrs);
 		free(step->hash);
-		free(step->path);
 	}
 	ARRAY_EACH(update, &transaction->updates) {
 		git_moves_cleanup(&update->moves);
 		free(update->head);
 		free(update->index);
 	}
+	strings_cleanup(&transaction->paths);
 	strings_cleanup(&transaction->unsealed);
 	fd_cleanup(&transaction->fd);
 	free(transaction->steps.items);

@@ -20,7 +20,7 @@ enum step_flag {
 };
 
 struct step {
-	char *path;
+	const char *path;
 	int layer;
 	uint32_t flags;
 	struct entry old;    /* what the host must have */
@@ -55,8 +55,9 @@ struct transaction {
 	bool *nearby;		 /* for each layer: whether its slots are in the layer's own root */
 
 	/* Not stored. */
-	int *roots, *slots; /* for each layer; -1 until they are opened */
-	int fd;		    /* of dir */
+	struct strings paths; /* those of the steps that nothing else holds */
+	int *roots, *slots;   /* for each layer; -1 until they are opened */
+	int fd;		      /* of dir */
 	struct strings *notices;
 	void (*progress)(const char *phase, size_t done, size_t total);
 };
@@ -68,8 +69,12 @@ struct transaction {
 struct transaction transaction_new(struct session *session, const char *dir,
 				   struct strings *notices);
 bool transaction_is_undo(const struct transaction *transaction);
+/* Keeps a copy of path. */
 struct step *transaction_add_step(struct transaction *transaction, const char *path, int layer,
 				  uint32_t flags);
+/* The same for a path that outlives the transaction. */
+struct step *transaction_add_step_for(struct transaction *transaction, const char *path, int layer,
+				      uint32_t flags);
 /* The step's path, relative to the root of its layer. */
 const char *step_relative(const struct transaction *transaction, const struct step *step);
 /* The directory on the host that holds the step's path; -1 and errno. */

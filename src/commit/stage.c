@@ -29,9 +29,16 @@ static int open_model(const struct transaction *transaction, const struct step *
 int stage_group(struct transaction *transaction, const struct step *step, int slots,
 		const char *slot)
 {
-	bool is_own;
-	AUTO(fd) int model = open_model(transaction, step, &is_own);
 	struct entry theirs, ours;
+	bool is_own;
+
+	if (fs_stat(slots, slot, &ours) < 0)
+		return -1;
+	/* The usual case: it replaces a file of the same owner and group. */
+	if (step->old.mode && step->old.owner == ours.owner && step->old.group == ours.group)
+		return 0;
+
+	AUTO(fd) int model = open_model(transaction, step, &is_own);
 
 	if (model < 0 || fs_stat(model, "", &theirs) < 0)
 		return -1;
@@ -41,8 +48,6 @@ int stage_group(struct transaction *transaction, const struct step *step, int sl
 
 	if (!is_own && !gives_away && !(theirs.mode & S_ISGID))
 		return 0;
-	if (fs_stat(slots, slot, &ours) < 0)
-		return -1;
 	if (ours.group == theirs.group && !gives_away)
 		return 0;
 

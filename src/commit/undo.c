@@ -22,7 +22,8 @@ struct undoing {
 	struct transaction *commit;
 	int slots; /* the commit's */
 	struct baseline baseline;
-	struct cursor host;
+	struct cursor host, upper;
+	int upper_layer;	/* of which upper.root is the upper directory */
 	struct strings touched; /* by the user since */
 	struct {
 		size_t *items; /* for each of the undo's steps, the number of the commit's */
@@ -36,6 +37,8 @@ static void undoing_cleanup(struct undoing *undoing)
 	fd_cleanup(&undoing->slots);
 	baseline_cleanup(&undoing->baseline);
 	cursor_cleanup(&undoing->host);
+	cursor_cleanup(&undoing->upper);
+	fd_cleanup(&undoing->upper.root);
 	strings_cleanup(&undoing->touched);
 	free(undoing->origins.items);
 }
@@ -54,8 +57,23 @@ static bool is_refreshed_index(const struct transaction *commit, const struct st
 	return regular >= 0 && git_index_equal(git_dir, step->path, ours);
 }
 
+/* The session's directory that holds the step's path, borrowed. */
+static int open_upper_parent(struct undoing *undoing, const struct step *step)
+{
+	struct cursor *upper = &undoing->upper;
+
+	if (upper->root < 0 || undoing->upper_layer != step->layer) {
+		cursor_cleanup(upper);
+		fd_cleanup(&upper->root);
+		upper->root =
+			session_open_layer(undoing->commit->session, (size_t)step->layer, "upper");
+		undoing->upper_layer = step->layer;
+	}
+	return cursor_parent(upper, step_relative(undoing->commit, step));
+}
+
 /* By content, not by time: what an undo takes away must be something that the session still has. */
-static bool is_as_committed(const struct undoing *undoing, const struct step *step, int dir,
+static bool is_as_committed(struct undoing *undoing, const struct step *step, int dir,
 			    const struct entry *host)
 {
 	const struct transaction *commit = undoing->commit;
@@ -80,8 +98,7 @@ static bool is_as_committed(const struct undoing *undoing, const struct step *st
 		       base_still_holds(base, dir, name, host);
 	}
 
-	AUTO(fd) int root = session_open_layer(commit->session, (size_t)step->layer, "upper");
-	AUTO(fd) int upper = fs_open_parent(root, step_relative(commit, step));
+	int upper = open_upper_parent(undoing, step);
 	struct entry ours;
 
 	return fs_stat(upper, name, &ours) == 0 &&
@@ -117,7 +134,7 @@ static int add_reverse(struct transaction *undo, struct undoing *undoing, const 
 	bool may_stay =
 		S_ISDIR(step->new.mode) && !step->old.mode && !text_ends_with(step->path, "/.git");
 	uint32_t flags = step->flags | (may_stay ? STEP_IF_EMPTY : 0);
-	struct step *back = transaction_add_step(undo, step->path, step->layer, flags);
+	struct step *back = transaction_add_step_for(undo, step->path, step->layer, flags);
 	char slot[SLOT_NAME_SIZE];
 
 	*ARRAY_PUSH(&undoing->origins) = (size_t)(step - undoing->commit->steps.items);
@@ -281,8 +298,11 @@ int commit_undo(struct session *session, struct strings *notices, struct error *
 	AUTO(transaction) struct transaction commit = transaction_new(session, dir, notices);
 	AUTO(transaction) struct transaction undo = transaction_new(session, undo_dir, notices);
 	AUTO(undoing)
-	struct undoing undoing = {
-		.commit = &commit, .slots = -1, .host = CURSOR_AT(-1), .now = clock_now()};
+	struct undoing undoing = {.commit = &commit,
+				  .slots = -1,
+				  .host = CURSOR_AT(-1),
+				  .upper = CURSOR_AT(-1),
+				  .now = clock_now()};
 
 	if (load_commit(&commit, &undoing, err) < 0)
 		return -1;

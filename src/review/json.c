@@ -10,6 +10,10 @@
 #include "review/notices.h"
 #include "review/traffic.h"
 
+enum {
+	BLOCK = 65536
+};
+
 static const char *type_name(uint32_t mode)
 {
 	if (S_ISREG(mode))
@@ -113,13 +117,12 @@ static bool is_partial(const struct changes *changes)
 	return false;
 }
 
-int json_describe(const struct changes *changes, bool with_exit, struct bytes *out,
-		  struct error *err)
+/* With a stream, what has gathered in out is moved there now and then. */
+static void describe(const struct changes *changes, bool with_exit, struct bytes *out, FILE *stream)
 {
 	AUTO(deltas) struct deltas deltas = {0};
 	AUTO(strings) struct strings notices = {0};
 
-	(void)err;
 	deltas_build(&deltas, changes);
 	notices_collect(changes, &notices);
 	bytes_add_text(out, "{");
@@ -133,7 +136,27 @@ int json_describe(const struct changes *changes, bool with_exit, struct bytes *o
 	ARRAY_EACH(delta, &deltas) {
 		bytes_add_text(out, delta == deltas.items ? "\n" : ",\n");
 		add_delta(out, changes, delta);
+		if (stream && out->size >= BLOCK) {
+			fwrite(out->data, 1, out->size, stream);
+			bytes_truncate(out, 0);
+		}
 	}
 	bytes_add_text(out, "]}\n");
+}
+
+int json_describe(const struct changes *changes, bool with_exit, struct bytes *out,
+		  struct error *err)
+{
+	(void)err;
+	describe(changes, with_exit, out, NULL);
 	return 0;
+}
+
+int json_print(const struct changes *changes, FILE *stream)
+{
+	AUTO(bytes) struct bytes rest = {0};
+
+	describe(changes, false, &rest, stream);
+	fwrite(rest.data, 1, rest.size, stream);
+	return fflush(stream) != 0 || ferror(stream) ? -1 : 0;
 }

@@ -1,0 +1,49 @@
+"""Change sets large enough that the baseline, the journal and the JSON go by blocks."""
+import pytest
+
+FILES = [f"d{number % 7}/file-{number}" for number in range(700)]
+# A path that is longer than any window on the baseline.
+DESCEND = """import os
+for _ in range(80):
+    os.makedirs('x' * 250, exist_ok=True)
+    os.chdir('x' * 250)
+"""
+DEEP = "/".join(["x" * 250] * 80) + "/f"
+
+
+def test_every_base_of_a_large_session_is_found(project):
+    def write_deep(text):
+        return ["python3", "-c", f"{DESCEND}open('f', 'w').write('{text}')"]
+
+    project.write(dict.fromkeys(FILES, "old\n"))
+    project.host(write_deep("old"))
+    project.ephemeral("--keep", "--", "sh", "-c", 'for f in d*/*; do echo new >$f; done; "$@"',
+                      "sh", *write_deep("new"))
+    assert project.changes() == dict.fromkeys([*FILES, DEEP], "modified")
+    assert project.flagged("conflict") == set()
+    project.write(dict.fromkeys(FILES[::99], "host\n"))
+    project.host(write_deep("host"))
+    assert project.flagged("conflict") == {*FILES[::99], DEEP}
+
+
+def test_a_large_commit_is_undone_and_discarded(project):
+    project.write(dict.fromkeys(FILES, "old\n"))
+    before = project.tree()
+    project.run("for f in d*/*; do echo edited >>$f; done")
+    project.commit()
+    assert project.tree() == project.tree_after_direct_run()
+    project.undo()
+    assert project.tree() == before
+    assert project.changes() == dict.fromkeys(FILES, "modified")
+    project.discard()
+    assert project.tree() == before
+    assert not list(project.home.glob(".local/state/ephemeral/sessions/*"))
+
+
+@pytest.mark.parametrize("before, edit", [
+    ("true", "setfattr -n user.note -v 1 f"),
+    ("setfattr -n user.note -v 1 f", "setfattr -x user.note f")])
+def test_the_quick_comparison_of_an_edited_file_minds_its_attributes(project, before, edit):
+    project.host(f"echo old >f; {before}")
+    project.run(f"echo more >>f; {edit}")
+    assert "extended attributes (f)" in project.ephemeral("diff").err

@@ -190,6 +190,7 @@ def test_only_the_newest_rollouts_are_copied_where_they_are_large(project, day):
     os.truncate(day / "rollout-ours.jsonl", 65 << 20)
     os.utime(day / "rollout-below.jsonl", (1, 1))
     assert project.run(f"ls {day}", profile="codex", discard=True).out == "rollout-ours.jsonl\n"
+    assert "below" in project.run(f"ls {day}", profile="codex", scratch="~/.codex/sessions").out
 
 
 @pytest.mark.parametrize("place", [".codex/app-server-control/app-server-control.sock",

@@ -228,6 +228,19 @@ def test_gemini_sees_the_folder_of_this_project_and_not_that_of_its_namesake(pro
     assert (folders / "shop-1/chats/a.jsonl").read_text() == "one\ntwo\n"
 
 
+@pytest.mark.parametrize("home", [{}, {".gemini/settings.json": "{}"}])
+def test_geminis_memory_is_reviewed_beside_the_chats_that_are_saved(project, home):
+    project.write_home(home)
+    for text in "one\n", "one\none\n":
+        project.run("cd ~/.gemini/tmp/*; mkdir -p chats memory; echo one | tee -a chats/a.jsonl "
+                    "memory/MEMORY.md", profile="gemini")
+        (folder,) = project.home.glob(".gemini/tmp/*")
+        assert (folder / "chats/a.jsonl").read_text() == text
+        assert project.flagged("sensitive") == {f"{folder}/memory/MEMORY.md"}
+        project.commit(allow_sensitive=True)
+        assert (folder / "memory/MEMORY.md").read_text() == text
+
+
 def test_a_new_folder_of_geminis_cannot_be_marked_as_another_projects(project):
     result = project.run("cd ~/.gemini/tmp/*; cat .project_root; echo /other >.project_root",
                          profile="gemini", discard=True)

@@ -112,6 +112,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.reply(json.dumps({"accounts": [{
                 "id": "made-up", "workspace_backend_origin": "https://chatgpt.com",
                 "account_routing_override": "NO_CONSTRAINT"}]}))
+        self.protocol_version = "HTTP/1.1"  # or codex would try its WebSocket again and again
         return self.send_error(426 if self.headers["Upgrade"] else 404)
 
     def do_POST(self):

@@ -50,13 +50,10 @@ static bool read_bytes(const char *text, struct bytes *out)
 	return true;
 }
 
-/* NULL stays NULL. */
 static bool read_text(const char *text, char **out)
 {
 	AUTO(bytes) struct bytes raw = {0};
 
-	if (!text)
-		return true;
 	if (!read_bytes(text, &raw) || strlen(bytes_text(&raw)) != raw.size)
 		return false;
 	*out = text_copy(bytes_text(&raw));
@@ -236,7 +233,7 @@ static int read_change(struct portables *list, json_t *line, struct error *err)
 
 	if (json_unpack(line, "{s:s s?o s?o s?I s?s s?b !}", "path", &path, "base", &base, "new",
 			&new, "mtime", &mtime, "link", &link, "text", &has_text) < 0 ||
-	    !read_text(link, &item->link))
+	    (link && !read_text(link, &item->link)))
 		return malformed(err);
 	item->mtime = mtime;
 	item->has_text = has_text;
@@ -319,7 +316,8 @@ static int read_move(struct manifest *manifest, json_t *line, struct error *err)
 	move->old = text_copy_optional(old);
 	move->new = text_copy_optional(new);
 	if (!read_text(name, &move->name) || !git_is_ref_name(move->name) || (!old && !new) ||
-	    !is_id_or_none(old) || !is_id_or_none(new) || !read_text(message, &move->message))
+	    !is_id_or_none(old) || !is_id_or_none(new) ||
+	    (message && !read_text(message, &move->message)))
 		return malformed(err);
 	return 0;
 }

@@ -215,7 +215,7 @@ static void describe_base(struct gathering *gathering, struct portable *item, st
 	    (item->base.mode & S_IFMT) == (item->new.mode &S_IFMT))
 		item->base.mode = item->new.mode;
 	if (!S_ISREG(item->base.mode) || !S_ISREG(item->new.mode) || !item->base.is_known ||
-	    version_same_content(&item->base, &item->new))
+	    (version_same_content(&item->base, &item->new) && item->base.mode == item->new.mode))
 		return;
 	if (is_held && !texts_have(&gathering->texts, base)) {
 		base->entry = host->entry;

@@ -162,11 +162,12 @@ static int run_hooks_after(struct invocation *call, struct error *err)
 static int keep_unexported(struct invocation *call, struct report *report, struct error *err)
 {
 	struct error second;
+	bool is_kept = pick_lock(call, &second) == 0 && rest_keep(&call->session, &second) == 0;
 
-	if (pick_lock(call, &second) < 0 || rest_keep(&call->session, &second) < 0 ||
-	    (report->fd >= 0 && (scan_changes(call, &second) < 0 ||
-				 report_prepare(report, call, SESSION_KEPT, &second) < 0 ||
-				 report_write(report, call->settings.report, &second) < 0)))
+	session_unlock(&call->session);
+	if (!is_kept || scan_changes(call, &second) < 0 || run_hooks_after(call, &second) < 0 ||
+	    report_prepare(report, call, SESSION_KEPT, &second) < 0 ||
+	    report_write(report, call->settings.report, &second) < 0)
 		say_error(&second);
 	return error_hint(err, "try again: ephemeral export %s -o FILE", call->session.name);
 }

@@ -201,7 +201,7 @@ def test_a_conflict_gets_a_question_of_its_own(project, key, text):
     project.write({"a": "host\n"})
     terminal.send("\n")
     terminal.answer(PROMPT, "c")
-    terminal.answer(CONFLICT_QUESTION, key)
+    terminal.answer(CONFLICT_QUESTION.replace("[b]", "both, with [m]arkers  [b]"), key)
     terminal.wait()
     assert project.files() == {"a": text, "b": ""}
 

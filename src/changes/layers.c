@@ -92,6 +92,14 @@ static const char *path_in_layer(const struct session *session, const struct rul
 	return path_below(rule->path, session->layout.layers.items[rule->layer].root);
 }
 
+/* Most of the paths that profiles name are absent, and a new layer has nothing there either. */
+static bool note_if_absent(const struct rule *rule, struct bytes *seen)
+{
+	if (rule->type == RULE_ABSENT && rule->access == ACCESS_COW)
+		observed_put(seen, SEEN_COPIED, &(struct base){.path = rule->path});
+	return rule->type == RULE_ABSENT;
+}
+
 static int copy_rule_in(const struct session *session, const struct rule *rule, struct bytes *seen)
 {
 	AUTO(fd) int upper = session_open_layer(session, (size_t)rule->layer, "upper");
@@ -113,6 +121,7 @@ static int copy_rule_in(const struct session *session, const struct rule *rule, 
 int layers_prepare(const struct session *session, struct error *err)
 {
 	const struct layout *layout = &session->layout;
+	bool is_new = mkdirat(session->fd, "layers", 0700) == 0;
 	AUTO(fd) int layers = fs_make_dirs(session->fd, "layers", 0700);
 	AUTO(bytes) struct bytes seen = {0};
 
@@ -121,7 +130,8 @@ int layers_prepare(const struct session *session, struct error *err)
 			return error_errno(err, "cannot make a layer for %s in %s",
 					   layout->layers.items[layer].root, session->path);
 	ARRAY_EACH(rule, &layout->rules)
-		if (layout_is_copied(layout, rule) && copy_rule_in(session, rule, &seen) < 0)
+		if (layout_is_copied(layout, rule) && !(is_new && note_if_absent(rule, &seen)) &&
+		    copy_rule_in(session, rule, &seen) < 0)
 			return error_errno(err, "cannot copy %s into the session", rule->path);
 
 	AUTO(fd) int log = observed_open(session, SEEN_COPIED);

@@ -183,6 +183,7 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.max_procs = launch->call->settings.max_procs,
 		.max_disk = launch->call->settings.max_disk,
 		.alive_fd = run->alive,
+		.is_doomed = !is_reviewed(launch),
 		.entrance = &run->entrance,
 	};
 

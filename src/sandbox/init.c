@@ -191,5 +191,7 @@ void init_main(const struct launch *launch)
 	}
 	supervise(&init, launch);
 	end_everything();
+	if (launch->sandbox->is_doomed && listener_try_to_stop())
+		shutdown(launch->channel, SHUT_WR);
 	_exit(0);
 }

@@ -29,6 +29,8 @@ struct listener {
 	struct lookups lookups;
 };
 
+static pthread_mutex_t at_work = PTHREAD_MUTEX_INITIALIZER;
+
 static void *serve(void *context)
 {
 	struct listener *listener = context;
@@ -47,8 +49,10 @@ static void *serve(void *context)
 
 		struct seccomp_notif_resp answer = {.id = request.id};
 
+		pthread_mutex_lock(&at_work);
 		if (!lookups_attend(&listener->lookups, &request) && has_own_root)
 			answer.error = -renames_attend(&listener->renames, listener->fd, &request);
+		pthread_mutex_unlock(&at_work);
 		answer.flags = answer.error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE;
 		ioctl(listener->fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 	}
@@ -126,4 +130,9 @@ int listener_start(const struct sandbox *sandbox, int channel)
 	pthread_barrier_wait(&listener.ready);
 	errno = code;
 	return code ? -1 : 0;
+}
+
+bool listener_try_to_stop(void)
+{
+	return pthread_mutex_trylock(&at_work) == 0;
 }

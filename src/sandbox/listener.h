@@ -9,3 +9,5 @@
  * where no listener can be had; the calls then go on unseen.
  */
 int listener_start(const struct sandbox *sandbox, int channel);
+/* For init's last steps. If it gives true, the listener will not touch a file again. */
+bool listener_try_to_stop(void);

@@ -71,6 +71,11 @@ int mounts_bind(int source, int point, enum mount_limits limits)
 			    MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
 }
 
+int mounts_move(int root, const char *path)
+{
+	return (int)syscall(SYS_move_mount, root, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH);
+}
+
 int mounts_seal(int fd)
 {
 	return set_attributes(fd, 0, MOUNT_ATTR_RDONLY);

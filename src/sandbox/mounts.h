@@ -20,5 +20,6 @@ int mounts_resize_tmpfs(int root, uint64_t size);
 /* A copy of the mounts at and below source that is attached nowhere. */
 int mounts_clone(int source, enum mount_limits limits);
 int mounts_bind(int source, int point, enum mount_limits limits);
+int mounts_move(int root, const char *path);
 /* Makes the one mount whose root is fd read-only. */
 int mounts_seal(int fd);

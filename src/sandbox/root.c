@@ -4,6 +4,7 @@
  */
 #include "sandbox/root.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
@@ -65,6 +66,12 @@ static int make_parent(const struct root *root, const char *path)
 	return fs_make_dirs(above, path_name(parent), 0755);
 }
 
+static int make_point(int dir, const char *name, const struct place *place)
+{
+	return place_is_dir(place) ? mkdirat(dir, name, 0755)
+				   : mknodat(dir, name, S_IFREG | 0600, 0);
+}
+
 /* In an overlay it comes from the host or a shim, and in a bind it must be the host's. */
 static int open_mount_point(const struct root *root, const struct place *place)
 {
@@ -76,12 +83,14 @@ static int open_mount_point(const struct root *root, const struct place *place)
 
 	if (dir < 0)
 		return -1;
-	remove_link(dir, name);
-
-	int made = place_is_dir(place) ? mkdirat(dir, name, 0755)
-				       : mknodat(dir, name, S_IFREG | 0600, 0);
-
-	return made < 0 && errno != EEXIST ? -1 : fs_open(dir, name, O_PATH);
+	if (make_point(dir, name, place) < 0) {
+		if (errno != EEXIST)
+			return -1;
+		remove_link(dir, name);
+		if (make_point(dir, name, place) < 0 && errno != EEXIST)
+			return -1;
+	}
+	return fs_open(dir, name, O_PATH);
 }
 
 static int copy_link(const struct root *root, const struct place *place)
@@ -140,6 +149,21 @@ static int cover(const struct root *root, const struct place *place, int point)
 	return place->rule->own ? pin_parents(root, place->holder, place->path) : 0;
 }
 
+static const struct bytes *content_of(const struct root *root, const struct place *place)
+{
+	return place->content ? place->content : identity_file(&root->identity, place->path);
+}
+
+/* The root's own filesystem becomes read-only, so a generated file needs no mount there. */
+static int write_content(const struct root *root, const struct place *place)
+{
+	AUTO(fd) int dir = make_parent(root, place->path);
+	const struct bytes *content = content_of(root, place);
+
+	return dir < 0 ? -1
+		       : fs_create(dir, path_name(place->path), content->data, content->size, 0644);
+}
+
 static int mount_plain(const struct root *root, const struct place *place, int point)
 {
 	switch (place->kind) {
@@ -150,9 +174,7 @@ static int mount_plain(const struct root *root, const struct place *place, int p
 	case PLACE_PRIVATE:
 		return bind_path(place->layer->upper, point, MOUNT_WRITABLE);
 	case PLACE_IDENTITY:
-		return bind_content(root, place, point,
-				    place->content ? place->content
-						   : identity_file(&root->identity, place->path));
+		return bind_content(root, place, point, content_of(root, place));
 	default:
 		if (!place->rule || place->rule->access != ACCESS_RW)
 			return bind_path(place->path, point, MOUNT_READ_ONLY);
@@ -178,20 +200,59 @@ static int add_mount(const struct root *root, const struct place *place, struct 
 	return remedy_for_access(err);
 }
 
-static int add_places(const struct root *root, struct error *err)
+static int add_place(const struct root *root, const struct place *place, struct error *err)
 {
-	ARRAY_EACH(place, &root->plan) {
-		if (place->kind == PLACE_NOTHING || place->kind == PLACE_WHITEOUT)
-			continue;
-		if (place->kind != PLACE_COPY) {
-			if (add_mount(root, place, err) < 0)
-				return -1;
-		} else if (!place_shows_host(place->holder) && copy_link(root, place) < 0) {
+	if (place->kind == PLACE_NOTHING || place->kind == PLACE_WHITEOUT)
+		return 0;
+	if (place->kind == PLACE_COPY) {
+		if (!place_shows_host(place->holder) && copy_link(root, place) < 0)
 			return error_errno(err, "cannot make the link %s in the sandbox",
 					   place->path);
-		}
+		return 0;
 	}
+	if (place->kind != PLACE_IDENTITY || place->holder)
+		return add_mount(root, place, err);
+	if (write_content(root, place) < 0)
+		return error_errno(err, "cannot make %s in the sandbox", place->path);
 	return 0;
+}
+
+/* The many small mounts of /dev and /etc, or all the others. Neither share touches the other. */
+struct share {
+	const struct root *root;
+	bool is_small_mounts;
+	int result;
+	struct error *err;
+};
+
+static void *add_share(void *context)
+{
+	struct share *share = context;
+
+	ARRAY_EACH(place, &share->root->plan) {
+		bool is_small = path_below(place->path, "/dev") || path_below(place->path, "/etc");
+
+		if (is_small == share->is_small_mounts && share->result == 0)
+			share->result = add_place(share->root, place, share->err);
+	}
+	return NULL;
+}
+
+static int add_places(const struct root *root, struct error *err)
+{
+	struct error other_err;
+	struct share ours = {root, false, 0, err}, theirs = {root, true, 0, &other_err};
+	pthread_t thread;
+	bool has_thread = pthread_create(&thread, NULL, add_share, &theirs) == 0;
+
+	add_share(&ours);
+	if (has_thread)
+		pthread_join(thread, NULL);
+	else
+		add_share(&theirs);
+	if (theirs.result < 0)
+		*err = other_err;
+	return theirs.result < 0 ? -1 : ours.result;
 }
 
 static int add_memory(const struct root *root, struct storage *storage, uint64_t max_disk,
@@ -247,7 +308,8 @@ static int seal(const struct root *root, struct error *err)
 		if (fd < 0 || mounts_seal(fd) < 0)
 			return error_errno(err, "cannot make %s read-only", place->path);
 	}
-	if (fchdir(root->fd) < 0 || umount2(STAGE, MNT_DETACH) < 0 || rmdir(STAGE) < 0 ||
+	/* An unmount waits for every processor, so the stage leaves with the old root. */
+	if (mounts_move(root->stage, "/proc") < 0 || fchdir(root->fd) < 0 || rmdir(STAGE) < 0 ||
 	    mounts_seal(root->fd) < 0)
 		return error_errno(err, "cannot make the sandbox's root read-only");
 	return 0;

@@ -59,6 +59,8 @@ static void wait_for_init(struct launcher *launcher, pid_t init)
 	int status = 0;
 
 	fd_cleanup(&launcher->channel);
+	if (launcher->ended && launcher->sandbox->is_doomed)
+		return;
 	TEMP_FAILURE_RETRY(waitpid(init, &status, __WALL));
 	if (!launcher->ended)
 		launcher->result.status = status ? process_status(status) : 128 + SIGKILL;

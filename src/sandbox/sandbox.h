@@ -70,6 +70,8 @@ struct sandbox {
 	uint64_t max_procs; /* processes and threads at one time; 0: any number */
 	uint64_t max_disk;  /* bytes that the run may add to its layers and to memory; 0: any */
 	int alive_fd;	    /* held open until every process of the sandbox is gone; or -1 */
+	/* The layers will only be removed, so the run need not wait until they are unmounted. */
+	bool is_doomed;
 	/* From entrance_open, or NULL. It is closed as soon as init has it, so it ends with init.
 	 */
 	int *entrance;

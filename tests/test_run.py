@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from harness.places import in_namespace
 from harness.trees import Link, Program
 
 
@@ -166,3 +167,15 @@ def test_the_network_is_the_hosts_or_else_loopback_only(project):
         project.run(connect)
         assert "ConnectionRefusedError" in project.run(connect, net="none", status=1).err
     assert project.run("ip -brief link show up", net="none").out.split()[::4] == ["lo"]
+
+
+def test_a_discard_leaves_no_name_and_soon_no_inode(project):
+    """A tmpfs of the test's own counts its inodes exactly. The kernel frees some of them late."""
+    project.env["EPHEMERAL_STATE_DIR"] = str(project.scratch())
+    script = """
+        cd $EPHEMERAL_STATE_DIR; mkdir -m 700 sessions; before=$(stat -fc %d .)
+        (cd ~/src/shop; ephemeral --discard sh -c 'mkdir -m 0 shut; seq 300 | xargs touch')
+        ls -A sessions
+        until [ $(stat -fc %d .) = $before ]; do sleep 0.05; done"""
+    inside = in_namespace("--mount", "mount -t tmpfs -o mode=700 none $EPHEMERAL_STATE_DIR")
+    assert project.host([*inside, "sh", "-ec", script]).out == ""

@@ -6,6 +6,8 @@ libephemeral_a_SOURCES += \
 	src/session/lock.c \
 	src/session/name.c \
 	src/session/name.h \
+	src/session/reclaim.c \
+	src/session/reclaim.h \
 	src/session/record.c \
 	src/session/session.h \
 	src/session/spare.c \

@@ -102,7 +102,7 @@ int session_mark_alive(const struct session *session, struct error *err);
 /* Opens a directory of a layer ("upper", "work", "pin"...); -1 and errno if it is not there. */
 int session_open_layer(const struct session *session, size_t layer, const char *part);
 char *session_layer_path(const struct session *session, size_t layer, const char *part);
-/* Returns when the data is gone. The caller holds the lock. */
+/* Returns when the data is gone, with the session closed. The caller holds the lock. */
 int session_remove(struct session *session, struct error *err);
 /* Finishes removals that were interrupted. */
 int store_empty_trash(const struct store *store, struct error *err);

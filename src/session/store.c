@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/remove.h"
 #include "session/name.h"
+#include "session/reclaim.h"
 #include "session/session.h"
 
 static int check_private(const struct store *store, struct error *err)
@@ -189,11 +190,17 @@ int session_remove(struct session *session, struct error *err)
 	make_id(id);
 
 	AUTO(mem) char *doomed = text_format(".trash-%s", id);
+	AUTO(reclaim) struct reclaim reclaim = {0};
 
 	if (flock(session->fd, LOCK_EX) < 0 ||
-	    renameat(store->sessions, session->name, store->sessions, doomed) < 0 ||
-	    remove_tree(store->sessions, doomed) < 0)
+	    renameat(store->sessions, session->name, store->sessions, doomed) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
+	reclaim_remove(&reclaim, store->sessions, doomed);
+	if (remove_tree(store->sessions, doomed) < 0)
+		return error_errno(err, "cannot remove session %s", session->name);
+	/* Otherwise ours would be the last descriptors. */
+	fd_cleanup(&session->lock);
+	fd_cleanup(&session->fd);
 	return 0;
 }
 

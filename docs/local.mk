@@ -2,6 +2,8 @@ dist_man_MANS = docs/ephemeral.1
 dist_doc_DATA = \
 	docs/agents.md \
 	docs/architecture.md \
+	docs/archives.md \
+	docs/ci.md \
 	docs/commit.md \
 	docs/config.md \
 	docs/editing.md \

@@ -13,6 +13,7 @@ from harness.project import Project  # noqa: E402
 ALLOWED_SKIPS = (
     "needs to be started as root",
     "needs a git that reads reftable (2.45 or later)",
+    "needs actionlint and check-jsonschema",
     "needs Landlock scopes (Linux 6.12 or later)",
 )
 

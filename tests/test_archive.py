@@ -8,7 +8,7 @@ import pytest
 from harness import faults, trees
 from harness.archives import Archive, another_machine, exported, with_a_clone, with_a_copy
 from harness.edits import Edits
-from harness.places import SOURCE
+from harness.places import SOURCE, in_namespace
 from harness.processes import wait_until
 from harness.trees import Link, Program
 
@@ -122,6 +122,30 @@ def test_a_resume_does_not_run_what_the_archive_names(project):
     assert home.status()["command"] == ["/bin/sh"]
 
 
+def test_after_a_partial_commit_only_the_rest_is_exported(project):
+    project.write({"d/a": "1\n", "d/b": "1\n"})
+    project.run("echo 2 >>d/a; rm d/b; mkdir new; touch new/x new/y")
+    project.commit(paths=["d/a", "new/x"])
+    project.resume("echo 3 >>d/a")
+    home = with_a_copy(project)
+    import_into(home, exported(project))
+    assert home.changes() == {"d/a": "modified", "d/b": "deleted", "new/y": "added"}
+    home.commit()
+    assert home.tree() == project.tree_after_direct_run()
+
+
+def test_a_mount_in_either_workspace_makes_no_difference(project):
+    project.write({"top": "1\n", "src/a": "1\n", "src/gone": "1", "data/mounted/b": "1\n"})
+    home, archive = with_a_copy(project), project.root / "out.tar"
+    script = "echo 2 | tee -a top src/a data/mounted/b; rm src/gone; mkdir data/new"
+    project.note_for_direct_run(["sh", "-ec", script])
+    project.host([*in_namespace("--mount", "mount --bind data/mounted data/mounted"),
+                  "ephemeral", "--discard", "--export", archive, "sh", "-ec", script])
+    home.host([*in_namespace("--mount", "mount --bind src src"), "sh", "-ec",
+               f"ephemeral import {archive}; ephemeral resume -- grep 2 src/a; ephemeral commit"])
+    assert home.tree() == project.tree_after_direct_run()
+
+
 # Conflicts and merges
 
 def test_conflicts_are_judged_by_content(project):
@@ -140,6 +164,20 @@ def test_conflicts_are_judged_by_content(project):
     assert home.flagged("conflict") == {"touched", "created", "d/new", "e", "e/old"}
 
 
+@pytest.mark.parametrize("resumed", [False, True])
+def test_a_directory_that_only_this_checkout_has_keeps_all_that_is_in_it(project, resumed):
+    project.git_init({"edited": "1", "deleted": "1"})
+    home = with_a_clone(project)
+    project.run("echo 2 | tee edited added; rm deleted; git add -A; git commit -qm Work")
+    home.host("for d in edited deleted added; do rm -f $d; mkdir -p $d/d; echo 3 >$d/d/f; done")
+    before = home.tree()
+    import_into(home, exported(project))
+    if resumed:
+        home.resume("true")
+    home.commit(on_conflict="host")
+    assert home.tree() == before
+
+
 @pytest.mark.parametrize("when", ["before the import", "after the import"])
 def test_other_lines_that_were_changed_at_home_are_merged(project, when):
     project.write({"f": LINES, "clash": LINES})
@@ -153,6 +191,16 @@ def test_other_lines_that_were_changed_at_home_are_merged(project, when):
     assert home.flagged("conflict") == {"clash"}
     home.commit(on_conflict="host")
     assert home.read("f") == LINES.replace("line 2\n", "two\n").replace("line 19", "nineteen")
+
+
+def test_a_chmod_is_merged_with_an_edit_at_home(project):
+    project.write({"tool": "1\n"})
+    home = with_a_copy(project)
+    project.run("chmod +x tool")
+    home.write({"tool": "2\n"})
+    import_into(home, exported(project))
+    home.commit()
+    assert home.tree()["tool"][1:3] == ("0o755", b"2\n")
 
 
 def test_an_archive_holds_the_base_and_the_sessions_file_whatever_the_host_did_since(project):

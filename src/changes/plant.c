@@ -12,6 +12,7 @@
 #include "base/copy.h"
 #include "base/path.h"
 #include "changes/marks.h"
+#include "changes/settle.h"
 #include "changes/state.h"
 #include "changes/zone.h"
 #include "git/pin.h"
@@ -263,6 +264,8 @@ int plant_item(struct planting *planting, const struct portable *item, const str
 	site.path = planting->paths.items[planting->paths.count - 1];
 	if (find_site(planting, &site) < 0)
 		return cannot_make(&site, err);
+	planting->covers_unknown |=
+		S_ISDIR(site.host.mode) && !S_ISDIR(item->base.mode) && !S_ISDIR(item->new.mode);
 	choose_modes(planting, &site);
 	*ARRAY_PUSH(&planting->bases) = find_base(planting, &site);
 	if (S_ISREG(item->new.mode) && !item->link)
@@ -316,6 +319,7 @@ int plant_text(struct planting *planting, const struct bytes *text, struct error
 int plant_end(struct planting *planting, struct strings *notices, struct error *err)
 {
 	const struct strings *left = &planting->left_out;
+	struct session elsewhere = *planting->changes.session;
 	struct bytes line = {0};
 
 	texts_cleanup(&planting->texts);
@@ -326,8 +330,15 @@ int plant_end(struct planting *planting, struct strings *notices, struct error *
 			bytes_printf(&line, " and %zu more", left->count - 1);
 		strings_take(notices, line.data);
 	}
-	return baseline_save(&(struct baseline){0}, &planting->bases, planting->changes.session,
-			     BASELINE_FILE, err);
+	if (baseline_save(&(struct baseline){0}, &planting->bases, &elsewhere, BASELINE_FILE, err) <
+	    0)
+		return -1;
+	/*
+	 * A run is taken to have seen what is older than its start. This one saw nothing here, so
+	 * what is in such a directory must be recorded as the host's own.
+	 */
+	elsewhere.started = 0;
+	return planting->covers_unknown ? settle_again(&elsewhere, err) : 0;
 }
 
 void planting_cleanup(struct planting *planting)

@@ -16,6 +16,8 @@ struct planting {
 	struct baseline bases;
 	struct strings paths;	 /* of the bases */
 	struct strings left_out; /* relative */
+	bool covers_unknown; /* an item takes the place of a directory that only this checkout has
+			      */
 };
 
 #define PLANTING_INIT ((struct planting){.upper = CURSOR_AT(-1), .host = CURSOR_AT(-1)})

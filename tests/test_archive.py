@@ -146,6 +146,19 @@ def test_a_mount_in_either_workspace_makes_no_difference(project):
     assert home.tree() == project.tree_after_direct_run()
 
 
+@pytest.mark.root
+def test_root_imports_into_another_users_checkout(project):
+    project.git_init({"d/a": "1\n"})
+    home = with_a_clone(project)
+    home.host("chown -R 5:60 .")
+    project.run("echo 2 >>d/a; touch d/new; git add -A; git commit -qm Fix")
+    import_into(home, exported(project))
+    home.commit()
+    assert home.files() == {"d/a": "1\n2\n", "d/new": ""}
+    assert {(home.workspace / name).stat().st_uid for name in home.tree()} == {5}
+    assert home.git("--git-dir=.git", "log", "--format=%s") == "Fix\nFirst"
+
+
 # Conflicts and merges
 
 def test_conflicts_are_judged_by_content(project):
@@ -237,6 +250,13 @@ def test_attributes_and_acls_of_either_checkout_stay_where_they_are(project):
     home.commit()
     assert home.tree() == {path: node._replace(data=node.data and b"1\n2\n")
                            for path, node in before.items()}
+
+
+def test_acls_that_the_session_set_are_named_and_inherited_ones_are_not(project):
+    project.host("touch old; mkdir d; setfacl -d -m u:$(id -u):rx d")
+    result = project.run("touch new d/heir; setfacl -m u:$(id -u):r new old",
+                         export=project.root / "out.tar")
+    assert "the archive leaves out changes to ACLs: new and 1 more\n" in result.err
 
 
 def test_sensitive_and_ignored_changes_are_judged_where_they_arrive(project):

@@ -79,6 +79,14 @@ def test_odd_bytes_in_a_branch_name_or_a_stash_message_are_only_bytes(project, h
     assert home.files() == {"a": "1\n", "b": "1\n"}
 
 
+def test_the_commits_of_a_sha256_repository_arrive(project):
+    project.git_init({"a": "1\n"}, "--object-format=sha256")
+    home = with_a_clone(project)
+    hand_over(project, home, f"git rm -q a; {commits('One')}")
+    home.commit()
+    assert_as_after_direct_run(project, home)
+
+
 def test_a_resume_sees_the_commits_and_adds_to_them(project, home):
     hand_over(project, home, commits("One"))
     assert home.resume(f"git status --porcelain; ({commits('Two')}) >/dev/null").out == ""

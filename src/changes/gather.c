@@ -238,12 +238,20 @@ static bool read_acls(const struct spot *spot, struct bytes *acls)
 	return true;
 }
 
-static bool acls_differ(const struct spot *upper, const struct spot *host)
+/* A new entry in a directory that has ACLs is taken to have inherited its own. */
+static bool changes_acls(const struct change *change, const struct spot *upper,
+			 const struct spot *host)
 {
 	AUTO(bytes) struct bytes ours = {0};
 	AUTO(bytes) struct bytes theirs = {0};
 
-	return read_acls(upper, &ours) && read_acls(host, &theirs) && !bytes_equal(&ours, &theirs);
+	if (change->attrs_differ)
+		return read_acls(upper, &ours) && read_acls(host, &theirs) &&
+		       !bytes_equal(&ours, &theirs);
+	return (S_ISREG(upper->entry.mode) || S_ISDIR(upper->entry.mode)) &&
+	       !entry_same_type(&upper->entry, &host->entry) && read_acls(upper, &ours) &&
+	       ours.size > 0 && read_acls(&(struct spot){.dir = upper->dir, .name = ""}, &theirs) &&
+	       theirs.size == 0;
 }
 
 /* A directory on the way to a change, which is no change itself. */
@@ -280,7 +288,7 @@ static int add_item(struct making *making, const char *path, bool is_passage, st
 	if (S_ISREG(upper.entry.mode) && upper.entry.links > 1)
 		*ARRAY_PUSH(&making->linked) =
 			(struct inode_name){upper.entry.inode, making->list->count - 1};
-	if (change && change->attrs_differ && acls_differ(&upper, &host))
+	if (change && changes_acls(change, &upper, &host))
 		omit(making, OMIT_ACL, change);
 	if (change && change->conflict == CONFLICT_REVERTS && base && !S_ISDIR(base->entry.mode))
 		item->base.mode = base->entry.mode; /* unknown, so that it stays a conflict */

@@ -47,3 +47,14 @@ def test_the_quick_comparison_of_an_edited_file_minds_its_attributes(project, be
     project.host(f"echo old >f; {before}")
     project.run(f"echo more >>f; {edit}")
     assert "extended attributes (f)" in project.ephemeral("diff").err
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_tracked_file_is_not_ignored_among_few_or_many_that_are(project, count):
+    tracked = ["[a].o", "build/kept"]
+    project.write({".gitignore": "*.o\n/build/\n", **dict.fromkeys(tracked, "old\n")})
+    project.git_init()
+    project.git("--literal-pathspecs", "add", "-f", *tracked)
+    project.run(f"echo new | tee '[a].o' build/kept build/new $(seq -f %g.o {count})")
+    assert set(project.changes()) >= set(tracked)
+    assert project.flagged("ignored") == {"build/new", *(f"{n + 1}.o" for n in range(count))}

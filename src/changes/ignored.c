@@ -8,6 +8,11 @@
 #include "changes/state.h"
 #include "git/host.h"
 
+/* Git tries each pathspec on each entry of the index. Beyond a few, printing all is quicker. */
+enum {
+	FEW_PATHSPECS = 4
+};
+
 /* The innermost work tree that holds path, itself excepted. */
 static const char *work_tree_of(const struct changes *changes, const char *path)
 {
@@ -90,30 +95,54 @@ static uint32_t outermost(const struct strings *ignored, const char *tree, const
 	return 0;
 }
 
-/* Of all that git tracks, only what would otherwise be taken for ignored. */
-static int list_tracked(const struct changes *changes, const char *tree,
-			const struct strings *ignored, struct strings *tracked)
+/* Paths relative to a work tree. The index may be large, so they stay where git printed them. */
+struct tracked {
+	const char **items;
+	size_t count, capacity;
+	struct bytes text;
+};
+
+static void tracked_cleanup(struct tracked *tracked)
 {
-	AUTO(bytes) struct bytes out = {0};
+	free(tracked->items);
+	bytes_cleanup(&tracked->text);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool is_tracked(const struct tracked *tracked, const char *tree, const char *path)
+{
+	const char *name = path_below(path, tree);
+
+	return tracked->count > 0 &&
+	       bsearch(&name, tracked->items, tracked->count, sizeof(name), compare_names);
+}
+
+/* At least all that is tracked at or below the ignored paths. */
+static int list_tracked(const struct changes *changes, const char *tree,
+			const struct strings *ignored, struct tracked *tracked)
+{
+	AUTO(strings) struct strings argv = {0};
+	struct git_call call = {.work_tree = tree, .out = &tracked->text};
 	struct error unused;
 	size_t at = 0;
 
-	if (git_run(&(struct git_call){.work_tree = tree, .out = &out}, GIT("ls-files", "-z"),
-		    &unused) < 0)
+	strings_add_all(&argv, GIT("ls-files", "-z", "--"));
+	for (size_t i = 0; ignored->count <= FEW_PATHSPECS && i < ignored->count; i++)
+		strings_take(&argv,
+			     text_format(":(literal)%s", path_below(ignored->items[i], tree)));
+	if (git_run(&call, (const char *const *)argv.items, &unused) < 0)
 		return -1;
 	/* What the session added to the index is tracked as soon as that is committed. */
 	for (size_t i = 0; i < changes->state->repository_count; i++)
 		ARRAY_EACH(path, &changes->state->work[i].staged_paths)
-			bytes_add_field(&out, *path);
-	for (const char *name; (name = bytes_next(&out, &at, '\0'));) {
-		AUTO(mem) char *path = path_join(tree, name);
-
-		if ((changes_find(changes, path) ||
-		     strings_contain(&changes->state->work_trees, path)) &&
-		    outermost(ignored, tree, path))
-			strings_add(tracked, path);
-	}
-	strings_sort(tracked);
+			bytes_add_field(&tracked->text, *path);
+	for (const char *name; (name = bytes_next(&tracked->text, &at, '\0'));)
+		*ARRAY_PUSH(tracked) = name;
+	mem_sort(tracked->items, tracked->count, sizeof(*tracked->items), compare_names);
 	return 0;
 }
 
@@ -122,7 +151,7 @@ static void classify_tree(struct changes *changes, const char *tree)
 	AUTO(bytes) struct bytes input = {0};
 	AUTO(bytes) struct bytes out = {0};
 	AUTO(strings) struct strings ignored = {0};
-	AUTO(strings) struct strings tracked = {0};
+	AUTO(tracked) struct tracked tracked = {0};
 	struct git_call call = {.work_tree = tree, .input = &input, .out = &out};
 	struct error unused;
 
@@ -143,9 +172,10 @@ static void classify_tree(struct changes *changes, const char *tree)
 
 		/* Inside another work tree, ours only says whether all of that is ignored. */
 		if (own && !text_equal(own, tree))
-			change->ignored_from =
-				strings_search(&tracked, own) ? 0 : outermost(&ignored, tree, own);
-		else if (!strings_search(&tracked, change->path))
+			change->ignored_from = is_tracked(&tracked, tree, own)
+						       ? 0
+						       : outermost(&ignored, tree, own);
+		else if (!is_tracked(&tracked, tree, change->path))
 			change->ignored_from = outermost(&ignored, tree, change->path);
 		/* Git judged the host's directory, and "build/" does not cover a file in its place.
 		 */

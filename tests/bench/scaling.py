@@ -15,9 +15,10 @@ Cost = tuple[float, int]
 def costs(scene: Scene, count: int) -> dict[str, Cost]:
     found: dict[str, Cost] = {}
     scene.keep(*python(EDIT, count))
-    for verb, *words in (["status", "--json"], ["diff"]):
-        found[verb] = sorted(scene.seconds_and_peak(EPHEMERAL, verb, *words) for _ in range(3))[1]
-    found["export"] = scene.seconds_and_peak(EPHEMERAL, "export", "-o", scene.home / "exported")
+    found["status"] = sorted(scene.seconds_and_peak(EPHEMERAL, "status", "--json")
+                             for _ in range(5))[2]
+    found["diff"] = scene.seconds_and_peak(EPHEMERAL, "diff")
+    found["export"] = scene.seconds_and_peak(EPHEMERAL, "export", "-o", scene.home / "s.tar")
     for verb, edited in (("commit", count), ("undo", 0)):
         scene.sync()
         found[verb] = scene.seconds_and_peak(EPHEMERAL, verb)

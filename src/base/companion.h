@@ -4,10 +4,11 @@
 #include "base/error.h"
 
 struct companion {
-	int socket; /* -1 unless it runs */
+	int socket; /* -1 unless it runs, or is about to */
+	int theirs; /* the other end, until the fork */
 };
 
-#define COMPANION_INIT ((struct companion){.socket = -1})
+#define COMPANION_INIT ((struct companion){.socket = -1, .theirs = -1})
 
 /*
  * Forks work, which is to return once stop_fd becomes readable. Of our descriptors it has only
@@ -15,5 +16,9 @@ struct companion {
  */
 int companion_start(struct companion *companion, void (*work)(const void *context, int stop_fd),
 		    const void *context, int dir_fd, int alive_fd, struct error *err);
+/* The same in two steps, where the socket is needed sooner than the process. */
+int companion_prepare(struct companion *companion, struct error *err);
+int companion_fork(struct companion *companion, void (*work)(const void *context, int stop_fd),
+		   const void *context, int dir_fd, int alive_fd, struct error *err);
 /* Stops it, and returns when work has. */
 void companion_cleanup(struct companion *companion);

@@ -48,10 +48,12 @@ char *path_absolute(const char *base, const char *path)
 	char *rest = whole;
 
 	for (char *name; (name = strsep(&rest, "/"));) {
-		if (strcmp(name, "..") == 0 && clean.size > 0)
+		if (strcmp(name, "..") == 0 && clean.size > 0) {
 			bytes_truncate(&clean, (size_t)(path_name(clean.data) - clean.data) - 1);
-		else if (*name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
-			bytes_printf(&clean, "/%s", name);
+		} else if (*name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0) {
+			bytes_add(&clean, "/", 1);
+			bytes_add_text(&clean, name);
+		}
 	}
 	if (clean.size == 0)
 		bytes_add_text(&clean, "/");

@@ -6,11 +6,9 @@
 #include "cli/network.h"
 #include "commit/keepsake.h"
 
-static int start_watcher(struct beside *beside, const struct watcher_task *task, int alive,
-			 struct error *err)
+static int prepare_watcher(struct beside *beside, const struct session *session, struct error *err)
 {
-	if (companion_start(&beside->watcher, watcher_work, task, task->session->fd, alive, err) <
-	    0)
+	if (companion_prepare(&beside->watcher, err) < 0)
 		return -1;
 
 	int socket = fcntl(beside->watcher.socket, F_DUPFD_CLOEXEC, 3);
@@ -18,7 +16,7 @@ static int start_watcher(struct beside *beside, const struct watcher_task *task,
 	if (socket < 0)
 		return error_errno(err, "cannot start to watch the workspace");
 	beside->services[beside->service_count++] =
-		(struct sandbox_service){socket, showing_send_views, &task->session->layout};
+		(struct sandbox_service){socket, showing_send_views, &session->layout};
 	return 0;
 }
 
@@ -33,9 +31,20 @@ int beside_start(struct beside *beside, const struct launch *launch, bool is_rev
 	     companion_start(&beside->logins, login_work, session, session->fd, alive, err) < 0))
 		return -1;
 	if (!launch->call->settings.no_watch && !launch->beneath &&
-	    start_watcher(beside, &(struct watcher_task){session, is_reviewed}, alive, err) < 0)
+	    prepare_watcher(beside, session, err) < 0)
 		return -1;
 	return network_start(beside, launch, alive, err);
+}
+
+void beside_start_rest(struct beside *beside, const struct launch *launch, bool is_reviewed,
+		       int alive)
+{
+	const struct watcher_task task = {&launch->call->session, is_reviewed};
+	struct error err;
+
+	if (beside->watcher.theirs >= 0 && companion_fork(&beside->watcher, watcher_work, &task,
+							  task.session->fd, alive, &err) < 0)
+		say("what you save during the run will not show inside: %s", err.message);
 }
 
 void beside_cleanup(struct beside *beside)

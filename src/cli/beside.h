@@ -24,5 +24,8 @@ struct beside {
 
 int beside_start(struct beside *beside, const struct launch *launch, bool is_reviewed, int alive,
 		 struct error *err);
+/* What init need not wait for is started while it sets the sandbox up. */
+void beside_start_rest(struct beside *beside, const struct launch *launch, bool is_reviewed,
+		       int alive);
 /* Returns when they have all stopped. */
 void beside_cleanup(struct beside *beside);

@@ -26,6 +26,7 @@
 
 /* What the launcher holds while the command runs. */
 struct run {
+	const struct launch *launch;
 	int entrance, alive;
 	struct beside beside;
 	struct missing missing;
@@ -144,6 +145,20 @@ static void say_no_rename_helper(int code)
 	say_more("mv copes with that; --no-rename-helper leaves this message out");
 }
 
+static void start_rest(void *context)
+{
+	struct run *run = context;
+
+	beside_start_rest(&run->beside, run->launch, is_reviewed(run->launch), run->alive);
+}
+
+static void note_missing(const char *path, enum need need, void *context)
+{
+	struct run *run = context;
+
+	missing_note(&run->missing, path, need);
+}
+
 static int run_sandbox(const struct launch *launch, struct run *run, struct sandbox_result *result,
 		       struct error *err)
 {
@@ -175,8 +190,9 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.service_count = beside->service_count,
 		.rename_helper = !launch->call->settings.no_rename_helper,
 		.on_no_rename_helper = say_no_rename_helper,
-		.on_missing = launch->call->settings.trace ? missing_note : NULL,
-		.context = &run->missing,
+		.on_missing = launch->call->settings.trace ? note_missing : NULL,
+		.on_started = start_rest,
+		.context = run,
 		.attached = true,
 		.not_before = is_reviewed(launch) ? session->started : 0,
 		.timeout = launch->call->settings.timeout,
@@ -283,8 +299,10 @@ static int start_and_run(const struct launch *launch, struct error *err)
 {
 	const struct session *session = &launch->call->session;
 	AUTO(run)
-	struct run run = {
-		.entrance = entrance_open(session->fd), .alive = -1, .beside = BESIDE_INIT};
+	struct run run = {.launch = launch,
+			  .entrance = entrance_open(session->fd),
+			  .alive = -1,
+			  .beside = BESIDE_INIT};
 
 	if (run.entrance < 0)
 		return error_errno(err, "cannot make a socket in %s", session->path);

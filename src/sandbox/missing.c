@@ -69,9 +69,8 @@ static struct miss *add(struct missing *missing, const char *path, enum need nee
 	return miss;
 }
 
-void missing_note(const char *path, enum need need, void *context)
+void missing_note(struct missing *missing, const char *path, enum need need)
 {
-	struct missing *missing = context;
 	bool is_dir;
 
 	if (!is_on_host(path, &is_dir))

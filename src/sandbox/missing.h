@@ -32,8 +32,7 @@ struct missing {
 	bool overflowed; /* there were more than are kept */
 };
 
-/* Serves as a sandbox's on_missing, with a struct missing as its context. */
-void missing_note(const char *path, enum need need, void *missing);
+void missing_note(struct missing *missing, const char *path, enum need need);
 /* Sorts them, gives each its kind, and puts a directory in the place of many of its entries. */
 void missing_judge(struct missing *missing, const struct policy *policy);
 void missing_cleanup(struct missing *missing);

@@ -84,6 +84,8 @@ int sandbox_run(const struct sandbox *sandbox, struct sandbox_result *result, st
 		return -1;
 	if (sandbox->entrance)
 		fd_cleanup(sandbox->entrance);
+	if (sandbox->on_started)
+		sandbox->on_started(sandbox->context);
 	launcher_attend(&launcher, err);
 	wait_for_init(&launcher, init);
 	launcher_pass_offsets_back(&launcher);

@@ -58,6 +58,8 @@ struct sandbox {
 	void (*on_no_rename_helper)(int code);
 	/* Unless NULL, it is told of each path that the command misses where no rule shows any. */
 	void (*on_missing)(const char *path, enum need need, void *context);
+	/* Unless NULL, it is called while init sets up, for work that can be done meanwhile. */
+	void (*on_started)(void *context);
 	void *context;
 	/*
 	 * Attached, the command has our standard descriptors (terminals among them are relayed

@@ -114,7 +114,8 @@ def test_the_save_shows_once_the_file_is_closed(project):
 
 def test_a_stale_copy_of_a_clean_file_is_merged_by_gits_blob(project):
     project.git_init()
-    with project.running("exec 3<lines; sleep 1; pause; echo session >>lines"):
+    # A copy from the very tick of the save could be of a half-written file.
+    with project.running("exec 3<lines; sleep 1; pause; sleep 0.1; echo session >>lines"):
         project.host("sed -i s/^1$/host/ lines")
     project.commit()
     assert project.read("lines") == "host" + LINES[1:] + "session\n"
@@ -123,7 +124,7 @@ def test_a_stale_copy_of_a_clean_file_is_merged_by_gits_blob(project):
 def test_gits_blob_is_no_base_for_a_file_that_was_edited_before_the_run(project):
     project.git_init()
     project.host("sed -i s/^10$/regretted/ lines")
-    with project.running("exec 3<lines; sleep 1; pause; echo session >>lines"):
+    with project.running("exec 3<lines; sleep 1; pause; sleep 0.1; echo session >>lines"):
         project.host("sed -i 's/^1$/host/; s/regretted/10/' lines")
     project.commit(status=123)
 

@@ -14,10 +14,11 @@ enum base_flag {
 	BASE_COMMITTED = 1 << 5, /* written by a partial commit, which an undo may take back */
 	BASE_FORGET =
 		1 << 6, /* only among the updates of baseline_save: the path is to have no base */
-	BASE_MERGED = 1 << 7,	/* the session's own text, which a partial commit merged */
-	BASE_SHOWN = 1 << 8,	/* saved on the host during the run, and shown inside */
-	BASE_RACY = 1 << 9,	/* seen so soon that a later write may have the same times */
-	BASE_RENAMED = 1 << 10, /* shown, and it came whole, by a rename */
+	BASE_MERGED = 1 << 7, /* the session's own text, which a partial commit merged */
+	BASE_SHOWN = 1 << 8,  /* saved on the host during the run, and shown inside */
+	BASE_RACY = 1 << 9,   /* seen so soon that a later write may have the same times */
+	BASE_RENAMED =
+		1 << 10, /* in a log: it came whole, by a rename; if hashed, after the copy */
 };
 
 /* Where the host changed an entry before it was seen, entry has its type and little else. */

@@ -60,8 +60,10 @@ void change_release(struct change *change)
 {
 	if (change->move)
 		strings_cleanup(&change->move->subjects);
-	if (change->merge)
+	if (change->merge) {
 		bytes_cleanup(&change->merge->text);
+		bytes_cleanup(&change->merge->base);
+	}
 	free(change->merge);
 	free(change->move);
 	free(change->path);

@@ -62,7 +62,7 @@ struct ref_move {
 
 /* Of a text file that both sides edited. */
 struct merge {
-	struct bytes text;
+	struct bytes text, base;
 	uint32_t mode;
 	bool has_markers; /* the edits overlap, so it stays a conflict */
 	struct entry own; /* the session's file as it is in the layer */
@@ -140,3 +140,10 @@ int changes_read_link(const struct changes *changes, const struct change *change
 const char *conflict_describe(enum conflict conflict);
 /* A stable word for JSON: "edited". */
 const char *conflict_name(enum conflict conflict);
+
+/*
+ * Where only some hunks of a merged file are committed, giving written: stores the old base with
+ * those hunks, which is the next one, and gives its hash. If they do not fit, hash stays as it is.
+ */
+void merge_keep_split_base(const struct changes *changes, const struct change *change,
+			   const struct bytes *written, uint8_t *hash);

@@ -108,41 +108,49 @@ static void load(struct clean_files *files, const struct session *session)
 
 	files->loaded = true;
 	table_begin(&header, DIRTY_FILE);
-	if (!index || fs_read(session->fd, DIRTY_FILE, SIZE_MAX, &dirty) < 0 ||
-	    !text_after(bytes_text(&dirty), header.data) ||
-	    git_run(&call, GIT("ls-files", "-s", "-v", "-z"), &ignored) < 0)
+	if (!index || git_run(&call, GIT("ls-files", "-s", "-v", "-z"), &ignored) < 0)
 		return;
+	files->is_surveyed = fs_read(session->fd, DIRTY_FILE, SIZE_MAX, &dirty) == 0 &&
+			     text_after(bytes_text(&dirty), header.data);
 	for (const char *line; (line = bytes_next(&listed, &at, '\0'));)
 		add_entry(files, line);
 	at = header.size;
-	for (const char *name; (name = bytes_next(&dirty, &at, '\0'));)
+	for (const char *name; files->is_surveyed && (name = bytes_next(&dirty, &at, '\0'));)
 		strings_add(&files->dirty, name);
 	strings_sort(&files->entries);
 	strings_sort(&files->dirty);
 }
 
-void clean_find_base(struct clean_files *files, struct texts *texts, struct base *base,
-		     uint32_t mode)
+bool clean_read_blob(struct clean_files *files, const struct session *session, const char *path,
+		     struct bytes *text)
 {
-	const struct layout *layout = &texts->session->layout;
-	const char *name = path_below(base->path, layout->workspace);
-	AUTO(bytes) struct bytes text = {0};
+	const char *name = path_below(path, session->layout.workspace);
 	struct error ignored;
 
 	if (name && !files->loaded)
-		load(files, texts->session);
+		load(files, session);
 
 	const char *entry = name ? strings_find(&files->entries, name) : NULL;
 
-	if (!entry || strings_search(&files->dirty, name) ||
-	    git_run(&(struct git_call){.git_dir = layout->git_dir, .out = &text},
-		    GIT("cat-file", "blob", entry + strlen(entry) + 1), &ignored) < 0 ||
-	    texts_add(texts, bytes_text(&text), text.size, &ignored) < 0)
-		return;
+	return entry && git_run(&(struct git_call){.git_dir = session->layout.git_dir, .out = text},
+				GIT("cat-file", "blob", entry + strlen(entry) + 1), &ignored) == 0;
+}
+
+bool clean_find_base(struct clean_files *files, const struct session *session, struct texts *texts,
+		     struct base *base, uint32_t mode)
+{
+	AUTO(bytes) struct bytes text = {0};
+	struct error ignored;
+
+	if (!clean_read_blob(files, session, base->path, &text) || !files->is_surveyed ||
+	    strings_search(&files->dirty, path_below(base->path, session->layout.workspace)) ||
+	    (texts && texts_add(texts, bytes_text(&text), text.size, &ignored) < 0))
+		return false;
 	*base = (struct base){.path = base->path,
 			      .entry = {.mode = mode, .size = text.size},
 			      .flags = BASE_HASHED};
 	base_hash_bytes(text.data, text.size, base->hash);
+	return true;
 }
 
 void clean_files_cleanup(struct clean_files *files)

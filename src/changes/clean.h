@@ -21,12 +21,15 @@ void clean_survey_cleanup(struct clean_survey *survey);
 
 /* The answer, read on first use. */
 struct clean_files {
-	bool loaded;
+	bool loaded, is_surveyed;
 	struct strings dirty;
 	struct strings entries; /* "PATH", then a NUL and its object id; sorted */
 };
 
-/* If git has the text that base's path started with, makes that the base, with the given mode. */
-void clean_find_base(struct clean_files *files, struct texts *texts, struct base *base,
-		     uint32_t mode);
+/* Adds to text what the index that the session started with has for path, clean or not. */
+bool clean_read_blob(struct clean_files *files, const struct session *session, const char *path,
+		     struct bytes *text);
+/* If git has the text that the path started with, makes that the base, and adds it to any texts. */
+bool clean_find_base(struct clean_files *files, const struct session *session, struct texts *texts,
+		     struct base *base, uint32_t mode);
 void clean_files_cleanup(struct clean_files *files);

@@ -52,6 +52,8 @@ libephemeral_a_SOURCES += \
 	src/changes/state.h \
 	src/changes/texts.c \
 	src/changes/texts.h \
+	src/changes/threeway.c \
+	src/changes/threeway.h \
 	src/changes/unit.c \
 	src/changes/unit.h \
 	src/changes/walk.c \

@@ -2,21 +2,16 @@
  * Where both sides edited a text file, merges their changes as git merge-file would. Nothing is
  * stored: each reading merges anew, with what the host has then.
  */
-#include "changes/state.h"
-#include "git/libgit.h"
+#include <string.h>
 
-enum {
-	BASE_TEXT,
-	HOST_TEXT,
-	SESSION_TEXT,
-	TEXT_COUNT
-};
+#include "changes/state.h"
+#include "changes/threeway.h"
 
 static bool is_candidate(const struct change *change)
 {
 	return change->conflict == CONFLICT_EDITED && change->git == GIT_NONE &&
 	       S_ISREG(change->host.mode) && S_ISREG(change->upper.mode) && !change->attrs_differ &&
-	       !change->same_content && change->upper.links == 1;
+	       change->upper.links == 1;
 }
 
 /* 0 if both changed it, differently. */
@@ -35,42 +30,32 @@ static bool read_text(const struct changes *changes, const struct change *change
 	       texts_is_text(text->data, text->size);
 }
 
-static bool merge_texts(struct merge *merge, const struct bytes texts[TEXT_COUNT],
-			const char *session)
+/* While a session runs, git's blob is not among its texts yet. */
+static bool read_base(struct changes *changes, const struct base *base, struct bytes *text)
 {
-	AUTO(mem) char *label = text_format("session %s", session);
-	git_merge_file_input inputs[TEXT_COUNT];
-	git_merge_file_options options = {.version = GIT_MERGE_FILE_OPTIONS_VERSION,
-					  .our_label = "host",
-					  .their_label = label,
-					  .flags = GIT_MERGE_FILE_SIMPLIFY_ALNUM};
-	git_merge_file_result result = {0};
+	uint8_t hash[HASH_SIZE];
 
-	for (size_t i = 0; i < TEXT_COUNT; i++)
-		inputs[i] = (git_merge_file_input){.version = GIT_MERGE_FILE_INPUT_VERSION,
-						   .ptr = bytes_text(&texts[i]),
-						   .size = texts[i].size};
-	libgit_start();
+	if (texts_find(&changes->state->texts, base, text))
+		return true;
+	if (!(base->flags & BASE_HASHED) ||
+	    !clean_read_blob(&changes->state->clean, changes->session, base->path, text))
+		return false;
+	base_hash_bytes(text->data, text->size, hash);
+	return memcmp(hash, base->hash, HASH_SIZE) == 0 && texts_is_text(text->data, text->size);
+}
 
-	/* Input that it takes for binary gives success, "not automergeable" and no text. */
-	bool merged = git_merge_file(&result, &inputs[BASE_TEXT], &inputs[HOST_TEXT],
-				     &inputs[SESSION_TEXT], &options) == 0 &&
-		      (result.automergeable || result.len > 0);
-
-	merge->has_markers = !result.automergeable;
-	if (merged && result.len > 0)
-		bytes_add(&merge->text, result.ptr, result.len);
-	git_merge_file_result_free(&result);
-	return merged;
+/* See observed_weigh. */
+static bool can_serve(const struct base *base, const struct entry *host)
+{
+	return !(base->flags & BASE_UNSURE) ||
+	       (entry_same_version(&base->entry, host) && base->entry.ctime == host->ctime);
 }
 
 /* Gives false if the host has all that the session did to the file. */
-static bool adopt(struct change *change, const struct merge *merge, const struct bytes *host_text)
+static bool adopt(struct change *change, const struct bytes *host_text)
 {
-	change->merge = mem_zeroed(1, sizeof(*merge));
-	*change->merge = *merge;
-	if (merge->has_markers)
-		return true;
+	const struct merge *merge = change->merge;
+
 	change->conflict = CONFLICT_NONE;
 	change->merged = true;
 	change->upper.mode = merge->mode;
@@ -82,20 +67,27 @@ static bool adopt(struct change *change, const struct merge *merge, const struct
 
 static bool try_merge(struct changes *changes, struct change *change, const struct base *base)
 {
-	struct merge merge = {
-		.own = change->upper,
-		.mode = merge_modes(base->entry.mode, change->host.mode, change->upper.mode)};
-	struct bytes texts[TEXT_COUNT] = {0};
-	bool stays = true;
+	uint32_t mode = merge_modes(base->entry.mode, change->host.mode, change->upper.mode);
+	AUTO(bytes) struct bytes old = {0};
+	AUTO(bytes) struct bytes host = {0};
+	AUTO(bytes) struct bytes ours = {0};
+	struct bytes text = {0};
+	enum threeway_result result = THREEWAY_FAILED;
 
-	if (merge.mode && texts_find(&changes->state->texts, base, &texts[BASE_TEXT]) &&
-	    read_text(changes, change, SIDE_HOST, &texts[HOST_TEXT]) &&
-	    read_text(changes, change, SIDE_SESSION, &texts[SESSION_TEXT]) &&
-	    merge_texts(&merge, texts, changes->session->name))
-		stays = adopt(change, &merge, &texts[HOST_TEXT]);
-	for (size_t i = 0; i < TEXT_COUNT; i++)
-		bytes_cleanup(&texts[i]);
-	return stays;
+	if (mode && can_serve(base, &change->host) && read_base(changes, base, &old) &&
+	    read_text(changes, change, SIDE_HOST, &host) &&
+	    read_text(changes, change, SIDE_SESSION, &ours))
+		result = threeway_merge(&old, &host, &ours, changes->session->name, &text);
+	if (result == THREEWAY_FAILED)
+		return true;
+	change->merge = mem_zeroed(1, sizeof(*change->merge));
+	*change->merge = (struct merge){.text = text,
+					.base = old,
+					.mode = mode,
+					.has_markers = result == THREEWAY_MARKED,
+					.own = change->upper};
+	old = (struct bytes){0};
+	return result == THREEWAY_MARKED || adopt(change, &host);
 }
 
 void merge_conflicts(struct changes *changes)
@@ -114,4 +106,17 @@ void merge_conflicts(struct changes *changes)
 			change_release(change);
 	}
 	changes->count = count;
+}
+
+void merge_keep_split_base(const struct changes *changes, const struct change *change,
+			   const struct bytes *written, uint8_t *hash)
+{
+	AUTO(bytes) struct bytes host = {0};
+	AUTO(bytes) struct bytes next = {0};
+	struct error ignored;
+
+	if (read_text(changes, change, SIDE_HOST, &host) &&
+	    threeway_merge(&host, &change->merge->base, written, "", &next) == THREEWAY_CLEAN &&
+	    texts_add(&changes->state->texts, bytes_text(&next), next.size, &ignored) == 0)
+		base_hash_bytes(next.data, next.size, hash);
 }

@@ -26,7 +26,8 @@ static bool was_missed(const struct changes *changes, const struct node *node)
 {
 	return S_ISREG(node->upper.mode) && node->upper.mode == node->host.mode &&
 	       node->upper.size <= TEXT_LIMIT && node->host.size <= TEXT_LIMIT &&
-	       !(node->base.flags & (BASE_HASHED | BASE_SHOWN)) &&
+	       !(node->base.flags & BASE_HASHED) &&
+	       !observed_find(&changes->state->observed, SEEN_SHOWN, node->path) &&
 	       !entry_is_older(&node->host, changes->session->started);
 }
 
@@ -40,6 +41,8 @@ static void derive_base(struct changes *changes, struct node *node, bool name_is
 
 	if (node->parent) {
 		inquiry.parent = &node->parent->host;
+		inquiry.may_be_shown = node->parent->trust != TRUST_UNSURE &&
+				       (!is_sealed_off(node) || name_is_known);
 		inquiry.trust =
 			is_sealed_off(node) && !name_is_known ? TRUST_NEW : node->parent->trust;
 	}
@@ -50,8 +53,10 @@ static void derive_base(struct changes *changes, struct node *node, bool name_is
 	node->base = observed_derive(&state->observed, &inquiry);
 	if (S_ISDIR(node->base.entry.mode) && node->base.flags == 0)
 		base_add_hash(&node->base, node->host_dir, node->name);
-	if (state->settling && inquiry.trust == TRUST_SAME && was_missed(changes, node))
-		clean_find_base(&state->clean, &state->texts, &node->base, node->upper.mode);
+	if (inquiry.trust == TRUST_SAME && was_missed(changes, node) &&
+	    clean_find_base(&state->clean, changes->session, state->settling ? &state->texts : NULL,
+			    &node->base, node->upper.mode))
+		observed_weigh(&state->observed, &inquiry, &node->base);
 }
 
 void node_find_base(struct changes *changes, struct node *node)
@@ -111,7 +116,7 @@ enum conflict node_conflict(const struct node *node)
 		return S_ISDIR(node->host.mode) ? directory_conflict(node) : CONFLICT_NONE;
 	if (!node->base.entry.mode)
 		return node->upper.mode ? CONFLICT_CREATED : CONFLICT_ADDED_INSIDE;
-	if (node->host.mode && (node->base.flags & BASE_UNSURE))
+	if (node->host.mode && (node->base.flags & (BASE_UNSURE | BASE_HASHED)) == BASE_UNSURE)
 		return CONFLICT_UNSURE;
 	if (S_ISDIR(node->base.entry.mode))
 		return CONFLICT_DIRECTORY;
@@ -152,7 +157,7 @@ struct change node_change(const struct node *node, enum conflict conflict)
 		.same_content = S_ISREG(node->upper.mode) &&
 				!(node->differences & (DIFFER_TYPE | DIFFER_CONTENT)),
 		.saved_meanwhile =
-			(node->base.flags & BASE_SHOWN) && S_ISREG(node->base.entry.mode),
+			(node->base.flags & BASE_SHOWN) && !S_ISDIR(node->base.entry.mode),
 		.selected = true,
 	};
 }
@@ -162,7 +167,7 @@ static void add_hash(struct changes_state *state, struct node *node)
 	struct base *base = &node->base;
 	const struct base *seen = observed_find(&state->observed, SEEN_FILE, node->path);
 
-	if (seen && entry_same_version(&seen->entry, &base->entry) &&
+	if (seen && (seen->flags & BASE_HASHED) && entry_same_version(&seen->entry, &base->entry) &&
 	    seen->entry.ctime == base->entry.ctime) {
 		memcpy(base->hash, seen->hash, HASH_SIZE);
 		base->flags |= BASE_HASHED;

@@ -155,21 +155,46 @@ static bool can_stem_from(const struct entry *upper, const struct base *shown)
 	return upper->btime >= shown->entry.ctime + !(shown->flags & BASE_RENAMED);
 }
 
-/* The last version that was shown before the session touched the path. */
-static const struct base *find_shown(struct observed *observed, const struct inquiry *inquiry)
+/*
+ * The first or the last sighting at the path; of those shown, only one that the session's entry can
+ * stem from. The paths point into the log, so their addresses give the order of time.
+ */
+static const struct base *find_in_time(struct observed *observed, enum sighting sighting,
+				       const struct inquiry *inquiry, bool last)
 {
-	const struct base *at = observed_find(observed, SEEN_SHOWN, inquiry->path), *found = NULL;
-	const struct baseline *all = &observed->bases[SEEN_SHOWN];
+	const struct base *at = observed_find(observed, sighting, inquiry->path), *found = NULL;
+	const struct baseline *all = &observed->bases[sighting];
 
 	if (!at)
 		return NULL;
 	while (at > all->items && text_equal(at[-1].path, at->path))
 		at--;
-	/* The paths point into the log, so their addresses give the order of time. */
 	for (; at < all->items + all->count && text_equal(at->path, inquiry->path); at++)
-		if (can_stem_from(inquiry->upper, at) && (!found || at->path > found->path))
+		if ((sighting != SEEN_SHOWN || can_stem_from(inquiry->upper, at)) &&
+		    (!found || (at->path > found->path) == last))
 			found = at;
 	return found;
+}
+
+static bool is_same_save(const struct entry *a, const struct entry *b)
+{
+	return entry_same_version(a, b) && a->ctime == b->ctime;
+}
+
+void observed_weigh(struct observed *observed, const struct inquiry *inquiry, struct base *base)
+{
+	const struct base *seen = find_in_time(observed, SEEN_FILE, inquiry, false);
+	const struct entry *at_touch = seen ? &seen->entry : inquiry->host;
+
+	if (!S_ISREG(inquiry->upper->mode) || !S_ISREG(base->entry.mode) ||
+	    is_same_save(&base->entry, at_touch))
+		return;
+	if (!seen || (seen->flags & BASE_UNSURE))
+		base->flags = 0;
+	else if (seen->flags & BASE_RENAMED)
+		return;
+	base->entry = at_touch->mode ? *at_touch : (struct entry){.mode = S_IFREG};
+	base->flags |= BASE_UNSURE;
 }
 
 /* The host's entry is absent, or something has happened to it during the run. */
@@ -177,14 +202,11 @@ static struct base derive_changed(struct observed *observed, const struct inquir
 {
 	const struct entry *host = inquiry->host;
 	int64_t start = observed->session->started;
-	const struct base *seen = observed_find(observed, SEEN_FILE, inquiry->path);
-	const struct base *shown = find_shown(observed, inquiry);
+	const struct base *seen = find_in_time(observed, SEEN_FILE, inquiry, false);
 	bool is_young = host->btime >= start;
 	struct entry listed;
 
-	if (shown)
-		return *shown;
-	if (seen)
+	if (seen && entry_is_older(&seen->entry, start) && (seen->flags & BASE_HASHED))
 		return *seen;
 	if (entry_is_older(inquiry->parent, start))
 		return S_ISDIR(host->mode) ? same_directory(observed, inquiry) : gone(host->mode);
@@ -203,20 +225,26 @@ struct base observed_derive(struct observed *observed, const struct inquiry *inq
 	const struct base *copied = observed_find(observed, SEEN_COPIED, inquiry->path);
 	const struct entry *host = inquiry->host;
 	struct base base = {0};
+	bool is_old = host->mode && entry_is_older(host, observed->session->started);
+	const struct base *shown = NULL;
 
-	if (copied)
-		base = *copied;
+	if (!copied && inquiry->may_be_shown && !(is_old && inquiry->trust == TRUST_SAME))
+		shown = find_in_time(observed, SEEN_SHOWN, inquiry, true);
+	if (copied || shown)
+		base = copied ? *copied : *shown;
 	else if (inquiry->trust == TRUST_UNSURE && host->mode)
 		base = (struct base){.entry = *host, .flags = BASE_UNSURE};
 	else if (inquiry->trust == TRUST_UNSURE)
 		base = gone(inquiry->copied_type);
 	else if (inquiry->trust == TRUST_NEW)
 		base = gone(0);
-	else if (host->mode && entry_is_older(host, observed->session->started))
+	else if (is_old)
 		base.entry = *host; /* a rename would have changed its ctime too */
 	else
 		base = derive_changed(observed, inquiry);
 	base.path = inquiry->path;
+	if (shown)
+		observed_weigh(observed, inquiry, &base);
 	return base;
 }
 

@@ -9,7 +9,7 @@
 
 enum sighting {
 	SEEN_COPIED = 1, /* a base, exact: this is what the session was given */
-	SEEN_FILE,	 /* a base, hashed just after the session first wrote to the path */
+	SEEN_FILE,	 /* a base, hashed just after the session wrote to the path */
 	SEEN_LISTING,	 /* a directory's base, then a blob: inode, type and name of each entry */
 	SEEN_SHOWN, /* a base: what the host saved, while the session had not touched the path */
 	SEEN_END
@@ -35,6 +35,7 @@ enum trust {
 struct inquiry {
 	const char *path;
 	enum trust trust; /* in its parent */
+	bool may_be_shown;
 	const struct entry *parent, *host, *upper;
 	uint32_t copied_type; /* the type of the session's entry, if that began as a copy-up */
 };
@@ -49,4 +50,10 @@ const struct base *observed_find(struct observed *observed, enum sighting sighti
 				 const char *path);
 /* The best that is known of what the host had there when the run started. */
 struct base observed_derive(struct observed *observed, const struct inquiry *inquiry);
+/*
+ * base is a version that the session once saw. If the host had saved another before the session
+ * wrote, the copy may stem from either. A merge is then right only while the host has that other
+ * one, so it becomes the entry of an unsure base; where even that is not known, the hash goes too.
+ */
+void observed_weigh(struct observed *observed, const struct inquiry *inquiry, struct base *base);
 void observed_cleanup(struct observed *observed);

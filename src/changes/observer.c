@@ -86,6 +86,12 @@ static void watch_directory(struct watching *watching, int layer, int upper, con
 	}
 }
 
+/* Whether the host's file was there when the copy was made, and has been written to since. */
+static bool may_be_caught_half(const struct entry *host, const struct entry *copy)
+{
+	return host->btime <= copy->btime && host->ctime >= copy->btime;
+}
+
 /* Only what the host has too is of interest, so a new tree of any size costs one look. */
 static void see_written(struct watching *watching, int layer, const char *path)
 {
@@ -108,13 +114,15 @@ static void see_written(struct watching *watching, int layer, const char *path)
 	if (base.entry.size > HASH_LIMIT || fs_stat(upper, path, &written) < 0 ||
 	    !entry_same_type(&written, &base.entry))
 		return;
-	/* A version from during the run may be the base too, if it was shown. */
 	if (strstr(absolute, "/.git/"))
 		base_add_hash(&base, AT_FDCWD, absolute);
 	else
 		texts_add_file(&watching->texts, &base, AT_FDCWD, absolute);
-	if (!(base.flags & BASE_HASHED) || !entry_is_older(&base.entry, session->started))
-		return;
+	if (!(base.flags & BASE_HASHED) || (!entry_is_older(&base.entry, session->started) &&
+					    may_be_caught_half(&base.entry, &written)))
+		base.flags |= BASE_UNSURE;
+	else if (base.entry.btime > written.btime)
+		base.flags |= BASE_RENAMED;
 	observed_put(&out, SEEN_FILE, &base);
 	fd_append_whole(watching->seen, out.data, out.size);
 }
@@ -123,6 +131,21 @@ static void see_event(int layer, const char *path, uint32_t mask, void *watching
 {
 	if (!(mask & IN_Q_OVERFLOW))
 		see_written(watching, layer, path);
+}
+
+/* The launcher copied these in, and left their texts to us. */
+static void keep_copied_texts(struct watching *watching)
+{
+	const struct layout *layout = &watching->session->layout;
+
+	ARRAY_EACH(rule, &layout->rules) {
+		struct base base = {0};
+
+		if (rule->access == ACCESS_COW && rule->type == RULE_FILE &&
+		    layout_is_copied(layout, rule) &&
+		    fs_stat(AT_FDCWD, rule->path, &base.entry) == 0)
+			texts_add_file(&watching->texts, &base, AT_FDCWD, rule->path);
+	}
 }
 
 static void begin(struct watching *watching)
@@ -146,6 +169,7 @@ static void begin(struct watching *watching)
 		if (layer->kind == LAYER_OVERLAY)
 			see_written(watching, index, "");
 	}
+	keep_copied_texts(watching);
 }
 
 /* The launcher did not wait for this, so that the command could start at once. */
@@ -173,7 +197,8 @@ void observer_work(const void *context, int stop_fd)
 		bool has_work = watching.next < watching.queue.count;
 		int count = poll(ready, LENGTH(ready), has_work ? 0 : patience);
 
-		if (ready[0].revents)
+		/* The command's last writes count too. */
+		if (ready[0].revents && !ready[1].revents)
 			return;
 		if (ready[1].revents)
 			watches_read(&watching.watches, see_event, &watching);

@@ -41,6 +41,7 @@ int changes_read(struct changes *changes, const struct session *session, struct 
 	if (changes_begin(changes, session, err) < 0 || walk_layers(changes, err) < 0)
 		return -1;
 	merge_conflicts(changes);
+	reverts_flag_saves(changes);
 	texts_cleanup(&changes->state->texts);
 	lookup_cleanup(&changes->state->baseline);
 	observed_cleanup(&changes->state->observed);

@@ -1,13 +1,15 @@
 /*
  * A session keeps the HEAD that it started with, but sees the host's files as they are. What the
  * host has committed since looks like uncommitted work there, and "git stash" or "git reset" takes
- * it out. The baseline cannot tell that from an edit; git can.
+ * it out, as it does what the user saved during the run. The baseline cannot tell that from an
+ * edit; git can.
  */
 #include <stdio.h>
 #include <string.h>
 
 #include "base/path.h"
 #include "changes/state.h"
+#include "changes/threeway.h"
 #include "git/host.h"
 
 enum {
@@ -59,4 +61,49 @@ void reverts_flag(struct changes *changes, int repository, const char *from, con
 		    has_old_version(changes, change, git_dir, id))
 			change->conflict = CONFLICT_REVERTS;
 	}
+}
+
+static bool read_side(const struct changes *changes, const struct change *change, enum side side,
+		      struct bytes *text)
+{
+	struct error ignored;
+	AUTO(fd) int fd = changes_open(changes, change, side, &ignored);
+
+	return fd >= 0 && fd_read_all(fd, COMPARED_LIMIT, text) == 0;
+}
+
+static bool is_in_hosts_head(const struct changes *changes, const struct change *change)
+{
+	AUTO(mem) char *object = text_format("HEAD:%s", changes_name(changes, change));
+	struct error ignored;
+
+	return git_run(&(struct git_call){.git_dir = changes->session->layout.git_dir},
+		       GIT("cat-file", "-e", object), &ignored) == 0;
+}
+
+/* Lines that the host changed are back as git has them, so a merge would change them again. */
+static bool takes_save_back(struct changes *changes, const struct change *change)
+{
+	AUTO(bytes) struct bytes old = {0};
+	AUTO(bytes) struct bytes host = {0};
+	AUTO(bytes) struct bytes ours = {0};
+	AUTO(bytes) struct bytes merged = {0};
+
+	if (!clean_read_blob(&changes->state->clean, changes->session, change->path, &old))
+		return change->kind == CHANGE_DELETED && is_in_hosts_head(changes, change);
+	if (change->same_content || !read_side(changes, change, SIDE_SESSION, &ours))
+		return false;
+	return bytes_equal(&ours, &old) ||
+	       (read_side(changes, change, SIDE_HOST, &host) &&
+		threeway_merge(&old, &host, &ours, "", &merged) == THREEWAY_CLEAN &&
+		!bytes_equal(&merged, &ours));
+}
+
+void reverts_flag_saves(struct changes *changes)
+{
+	ARRAY_EACH(change, changes)
+		if (change->saved_meanwhile && !change->conflict &&
+		    changes->session->layout.git_dir && changes_in_workspace(changes, change) &&
+		    takes_save_back(changes, change))
+			change->conflict = CONFLICT_REVERTS;
 }

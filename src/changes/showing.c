@@ -13,12 +13,11 @@
 
 /* A refresh costs the command its cache of names, so there is a pause between two. */
 #define PAUSE (SECOND / 10)
-#define LONGEST_PAUSE (SECOND / 2)
+#define LONGEST_PAUSE (30 * SECOND)
 
 enum {
 	HASH_LIMIT = 16 << 20,
 	MOST_NEWS = 20000, /* of more, the overlay is only refreshed */
-	MOST_TRIES = 120   /* for a file that the command keeps open */
 };
 
 int showing_send_views(int socket, const void *context, struct error *err)
@@ -79,7 +78,7 @@ void showing_add(struct showing *showing, int layer, const char *path, unsigned 
 
 	if ((flags & NEWS_UNSEEN) || showing->news.count >= MOST_NEWS)
 		showing->views[layer].is_stale = true;
-	if (last && last->layer == layer && last->tries == 0 && text_equal(last->path, path))
+	if (last && last->layer == layer && last->pause == 0 && text_equal(last->path, path))
 		last->flags = flags;
 	else if (showing->news.count < MOST_NEWS)
 		*ARRAY_PUSH(&showing->news) =
@@ -150,7 +149,7 @@ static bool examine(struct showing *showing, const struct news *news)
 	return false;
 }
 
-/* Keeps the news that is not done with. After a refresh, what failed is put off. */
+/* Keeps the news that is not done with. After a refresh, what failed is put off ever longer. */
 static void examine_due(struct showing *showing, int64_t now, bool is_refreshed)
 {
 	size_t count = 0;
@@ -158,12 +157,15 @@ static void examine_due(struct showing *showing, int64_t now, bool is_refreshed)
 	ARRAY_EACH(news, &showing->news) {
 		bool is_due = news->due <= now;
 
-		if (is_due && (examine(showing, news) || news->tries >= MOST_TRIES)) {
+		if (is_due && examine(showing, news)) {
 			free(news->path);
 			continue;
 		}
-		if (is_due && is_refreshed)
-			news->due = now + (++news->tries < 5 ? PAUSE : LONGEST_PAUSE);
+		if (is_due && is_refreshed) {
+			if (news->pause < LONGEST_PAUSE)
+				news->pause += news->pause / 8 + PAUSE / 2;
+			news->due = now + news->pause;
+		}
 		showing->news.items[count++] = *news;
 	}
 	showing->news.count = count;

@@ -25,8 +25,8 @@ struct overlay_view {
 struct news {
 	char *path; /* relative to the layer's root */
 	int layer;
-	unsigned flags, tries;
-	int64_t due; /* monotonic */
+	unsigned flags;
+	int64_t due, pause; /* monotonic */
 };
 
 struct showing {

@@ -38,6 +38,7 @@ struct changes_state {
 		contested; /* the bases of what both sides edited; the changes hold the paths */
 	struct observed observed;
 	struct texts texts;
+	struct clean_files clean;
 	struct git_work *work; /* for each of the session's repositories */
 	struct {
 		bool host_only_staged; /* see unit_host_only_staged */
@@ -57,7 +58,6 @@ struct changes_state {
 		size_t count, capacity;
 	} tidy;
 	size_t hashed_bytes;
-	struct clean_files clean;
 };
 
 /* Opens the layers and the baseline. */
@@ -76,6 +76,8 @@ int unit_add_changes(struct changes *changes, struct error *err);
 void moves_describe(struct changes *changes, int repository);
 /* reverts.c: flags what would put back a file that the host's commits from..to changed. */
 void reverts_flag(struct changes *changes, int repository, const char *from, const char *to);
+/* reverts.c: flags what would put back lines that the host saved, or committed, during a run. */
+void reverts_flag_saves(struct changes *changes);
 /* plain.c: the refs, HEAD and index of such a repository too conflict together. */
 void plain_tie_repositories(struct changes *changes);
 void plain_name_branches(struct changes *changes);

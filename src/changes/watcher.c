@@ -138,9 +138,9 @@ static void queue_root(struct watcher *watcher, int layer)
 static void see_event(int layer, const char *path, uint32_t mask, void *context)
 {
 	struct watcher *watcher = context;
-	/* An overlay checks access by the mode that it remembers, whatever stat says. */
-	unsigned news =
-		(mask & IN_MOVED_TO ? NEWS_RENAMED : 0) | (mask & IN_ATTRIB ? NEWS_UNSEEN : 0);
+	/* An overlay goes by the mode, and by the lower directory, that it remembers. */
+	unsigned news = (mask & IN_MOVED_TO ? NEWS_RENAMED : 0) |
+			(mask & (IN_ATTRIB | IN_ISDIR) ? NEWS_UNSEEN : 0);
 
 	if (path)
 		note(watcher, layer, path, (mask & IN_ISDIR) && (mask & (IN_CREATE | IN_MOVED_TO)),

@@ -33,18 +33,31 @@ static bool has_base(const struct step *step)
 	return !(step->flags & (STEP_LOCK | STEP_INDEX));
 }
 
-/* The session keeps its own text, so that is what its further edits are measured against. */
-static struct base base_after_merge(const struct transaction *transaction, const struct step *step,
-				    struct texts *texts)
+/*
+ * The session keeps its own text, so its further edits are measured against that, or against the
+ * hunks of it that were taken. Without such a text the old base stays, and gives the rest too.
+ */
+static void advance_merged(const struct transaction *transaction, const struct step *step,
+			   struct texts *texts, struct baseline *updates)
 {
 	AUTO(fd) int upper = session_open_layer(transaction->session, (size_t)step->layer, "upper");
+	AUTO(bytes) struct bytes taken = {0};
 	const char *path = step_relative(transaction, step);
 	struct base base = {.path = step->path, .flags = BASE_MERGED};
 
-	if (fs_stat(upper, path, &base.entry) == 0)
+	if (fs_stat(upper, path, &base.entry) < 0)
+		return;
+	if (step->flags & STEP_SPLIT) {
+		base.flags |= BASE_HASHED;
+		memcpy(base.hash, step->hash + HASH_SIZE, HASH_SIZE);
+		if (!texts_find(texts, &base, &taken))
+			return;
+		base.entry.size = taken.size;
+	} else {
 		texts_add_file(texts, &base, upper, path);
+	}
 	base.entry = (struct entry){.mode = base.entry.mode, .size = base.entry.size};
-	return base;
+	*ARRAY_PUSH(updates) = base;
 }
 
 int advance_after_commit(struct transaction *transaction, struct error *err)
@@ -58,9 +71,8 @@ int advance_after_commit(struct transaction *transaction, struct error *err)
 		return -1;
 	baseline_set_covering(&baseline, &transaction->unsealed, false);
 	ARRAY_EACH(step, &transaction->steps) {
-		/* After some hunks of a merge, the old base still gives the rest. */
-		if ((step->flags & (STEP_MERGED | STEP_SPLIT)) == STEP_MERGED)
-			*ARRAY_PUSH(&updates) = base_after_merge(transaction, step, &texts);
+		if (step->flags & STEP_MERGED)
+			advance_merged(transaction, step, &texts, &updates);
 		if (!has_base(step) || (step->flags & STEP_MERGED))
 			continue;
 
@@ -122,6 +134,9 @@ int advance_after_undo(struct transaction *transaction, struct error *err)
 					   "cannot give the deletion of %s back to the session",
 					   step->path);
 		*base = old ? *old : (struct base){.path = step->path, .flags = BASE_FORGET};
+		/* Such a base names the host's version with which it can be merged. */
+		if ((step->flags & STEP_MERGED) && (base->flags & BASE_UNSURE) && found.as_expected)
+			base->entry = found.entry;
 		if (step->flags & (STEP_CONFLICTED | STEP_MERGED))
 			continue;
 		if (found.as_expected && found.entry.mode == base->entry.mode)

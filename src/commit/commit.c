@@ -114,6 +114,8 @@ static int describe_merge(struct step *step, const struct staging *staging,
 	if (read_attrs(staging->changes, change, SIDE_SESSION, &whole) < 0)
 		return -1;
 	base_hash_bytes(whole.data, whole.size, step->hash);
+	if (step->flags & STEP_SPLIT)
+		merge_keep_split_base(staging->changes, change, content, step->hash + HASH_SIZE);
 	return 0;
 }
 

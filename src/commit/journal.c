@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/hash.h"
 #include "base/path.h"
 
 struct transaction transaction_new(struct session *session, const char *dir,
@@ -46,7 +45,7 @@ struct step *transaction_add_step_for(struct transaction *transaction, const cha
 	if (flags & STEP_IN_PLACE)
 		step->attrs = mem_zeroed(2, sizeof(struct bytes));
 	if (flags & STEP_MERGED)
-		step->hash = mem_zeroed(HASH_SIZE, 1);
+		step->hash = mem_zeroed(STEP_HASHES_SIZE, 1);
 	return step;
 }
 
@@ -112,7 +111,7 @@ static void put_step(struct bytes *out, size_t index, const void *steps)
 	for (size_t i = 0; step->attrs && i < 2; i++)
 		table_put_blob(out, step->attrs[i].data, step->attrs[i].size);
 	if (step->hash)
-		table_put_blob(out, step->hash, HASH_SIZE);
+		table_put_blob(out, step->hash, STEP_HASHES_SIZE);
 }
 
 static void get_step(struct table *table, struct transaction *transaction)
@@ -140,7 +139,7 @@ static void get_step(struct table *table, struct transaction *transaction)
 		size_t size;
 		const void *blob = table_blob(table, &size);
 
-		memcpy(step->hash, blob, size < HASH_SIZE ? size : HASH_SIZE);
+		memcpy(step->hash, blob, size < STEP_HASHES_SIZE ? size : STEP_HASHES_SIZE);
 	}
 }
 

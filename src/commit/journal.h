@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/hash.h"
 #include "git/work.h"
 
 enum step_flag {
@@ -19,6 +20,10 @@ enum step_flag {
 	STEP_SPLIT = 1 << 9,	/* new has only some of the session's hunks */
 };
 
+enum {
+	STEP_HASHES_SIZE = 2 * HASH_SIZE
+};
+
 struct step {
 	const char *path;
 	int layer;
@@ -26,7 +31,7 @@ struct step {
 	struct entry old;    /* what the host must have */
 	struct entry new;    /* what is in the slot, once it is staged */
 	struct bytes *attrs; /* for STEP_IN_PLACE: the old ones and the new */
-	uint8_t *hash;	     /* for STEP_MERGED: of the new version, as in a base */
+	uint8_t *hash;	     /* for STEP_MERGED: of the new version, then of any next base */
 };
 
 /* The part of one repository. */

@@ -87,9 +87,11 @@ static bool is_as_committed(struct undoing *undoing, const struct step *step, in
 		return !(step->flags & STEP_IN_PLACE) || host->mode == step->new.mode;
 	if (step->flags & STEP_MERGED) {
 		struct base merged = {.entry = step->new, .flags = BASE_HASHED};
+		const struct base *base = baseline_find(&undoing->baseline, step->path);
 
 		memcpy(merged.hash, step->hash, HASH_SIZE);
-		return base_has_same_content(&merged, dir, name, host);
+		return base && !(base->flags & BASE_NAME_ONLY) &&
+		       base_has_same_content(&merged, dir, name, host);
 	}
 	if (commit->is_partial) {
 		const struct base *base = baseline_find(&undoing->baseline, step->path);

@@ -118,7 +118,7 @@ static void add_own(const struct changes *changes, struct strings *notices)
 		if (!S_ISDIR(change->upper.mode ? change->upper.mode : change->host.mode) &&
 		    is_workflow(changes_name(changes, change)))
 			mention(&workflows, changes_name(changes, change), NULL);
-		if (change->saved_meanwhile && !change->conflict)
+		if (change->saved_meanwhile && S_ISREG(change->host.mode) && !change->conflict)
 			mention(&saved, changes_name(changes, change), NULL);
 	}
 	conclude(&saved, "you saved it during the run, and the session changed it afterwards",

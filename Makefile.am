@@ -6,6 +6,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(builddir)/src \
 	$(GIT2_CFLAGS) $(ARCHIVE_CFLAGS) $(NCURSES_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -fstack-protector-strong $(WERROR)
+ARFLAGS = cr
 AM_LDFLAGS = -Wl,--as-needed
 
 BUILT_SOURCES =

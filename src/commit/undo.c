@@ -90,7 +90,7 @@ static bool is_as_committed(struct undoing *undoing, const struct step *step, in
 		const struct base *base = baseline_find(&undoing->baseline, step->path);
 
 		memcpy(merged.hash, step->hash, HASH_SIZE);
-		return base && !(base->flags & BASE_NAME_ONLY) &&
+		return (!commit->is_partial || (base && !(base->flags & BASE_NAME_ONLY))) &&
 		       base_has_same_content(&merged, dir, name, host);
 	}
 	if (commit->is_partial) {

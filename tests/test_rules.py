@@ -86,6 +86,14 @@ def test_hiding_a_tracked_file_warns(project):
     assert "tracked.env" in project.run("true", hide="tracked.env").err
 
 
+def test_many_hidden_tracked_files_give_a_short_warning(project):
+    names = [f"{number:03}.env" for number in range(300)]
+    project.git_init(dict.fromkeys([*names, "dir/a", "dir/b"], "secret"))
+    project.write({"untracked": "secret"})
+    lines = project.run("true", hide=[*names, "dir", "untracked"]).err.splitlines()
+    assert [line.split()[1] for line in lines] == [*names[:5], "296"]
+
+
 def test_a_rules_symlinks_are_reproduced(project, notes):
     project.write_home({"first": Link("second"), "second": Link(notes)})
     assert project.run("cat ~/first/a; readlink ~/first", ro="~/first").out == "old\nsecond\n"

@@ -1,6 +1,7 @@
 """What each built-in profile shows and keeps. A shell script stands in for the agent."""
 import json
 import os
+import re
 import shlex
 import socket
 import stat
@@ -97,6 +98,35 @@ def test_settings_need_their_own_yes_and_bookkeeping_is_dropped(project, agent, 
     project.commit(allow_sensitive=True)
     assert [path for path in settings + noise
             if path.exists() and path.read_text().endswith("new\n")] == settings
+
+
+def test_an_agents_notes_on_the_project_need_no_yes(project):
+    memory = project.home / ".claude/projects" / re.sub(r"\W|_", "-", str(project.cwd)) / "memory"
+    notes, others = [memory / "MEMORY.md"], [memory / "run.sh", memory / "skills/a/SKILL.md"]
+    project.run(f"{writing(notes + others)}; ln -s /etc/hosts {memory}/link.md", profile="claude")
+    assert str(notes[0]) in project.changes()
+    assert project.flagged("sensitive") == set(map(str, [*others, memory / "link.md"]))
+
+
+COUNTER = '\n[tui.model_availability_nux]\n"gpt-6.1-sol" = 1\n'
+INSTRUCTIONS = 'instructions = """\nBe brief.\n%s"""\n'
+
+
+@pytest.mark.parametrize("before, after, needs_yes", [
+    (None, "[tui]\nscreen_reader_detection_done = true\n" + COUNTER, False),
+    (INSTRUCTIONS % "" + COUNTER, INSTRUCTIONS % "" + COUNTER.replace("= 1", "= 2"), False),
+    ("", COUNTER + '[projects."/a"]\ntrust_level = "trusted"\n', True),
+    ("", COUNTER + 'notify = ["sh"]\n', True),
+    ('sandbox_mode = "read-only"\n', COUNTER + 'sandbox_mode = "read-only"\n', True),
+    (COUNTER + "  [limits]\na = 1\n", COUNTER + "  [limits]\na = 2\n", True),
+    (INSTRUCTIONS % "", INSTRUCTIONS % COUNTER, True),
+])
+def test_codexs_counters_need_no_yes(project, before, after, needs_yes):
+    config = project.home / ".codex/config.toml"
+    project.write_home({config.parent: None} if before is None else {config: before})
+    project.run(f"cat >{config}", input=after, profile="codex")
+    assert list(project.changes()) == [str(config)]
+    assert bool(project.flagged("sensitive")) == needs_yes
 
 
 def test_settings_that_are_links_into_the_workspace_stay_in_the_review(project):
@@ -236,8 +266,8 @@ def test_geminis_memory_is_reviewed_beside_the_chats_that_are_saved(project, hom
                     "memory/MEMORY.md", profile="gemini")
         (folder,) = project.home.glob(".gemini/tmp/*")
         assert (folder / "chats/a.jsonl").read_text() == text
-        assert project.flagged("sensitive") == {f"{folder}/memory/MEMORY.md"}
-        project.commit(allow_sensitive=True)
+        assert f"{folder}/memory/MEMORY.md" in project.changes()
+        project.commit()
         assert (folder / "memory/MEMORY.md").read_text() == text
 
 

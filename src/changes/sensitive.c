@@ -1,5 +1,6 @@
 /* Finds the changes that would make the host run something without being asked. */
 #include <fnmatch.h>
+#include <regex.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -9,6 +10,10 @@
 #define AGENT "agent settings"
 #define EDITOR "editor tasks or settings"
 #define SHELL "shell start-up file"
+
+enum {
+	SETTINGS_LIMIT = 1 << 20
+};
 
 /* Each pattern stands at any depth, and covers what lies below it. */
 static const struct {
@@ -106,6 +111,14 @@ static const char *const inert_in_git[] = {
 	"lfs",	       "locked",	"logs",		  "objects",
 	"packed-refs", "refs",		"reftable",	  "rr-cache",
 	"shallow",     "sharedindex.*", "hooks/*.sample",
+};
+
+/* In codex's config.toml, as it writes them. Trust in a folder lets that folder's hooks run. */
+static const struct {
+	const char *table, *line;
+} inert_in_codex[] = {
+	{"[tui]", "^screen_reader_detection_done = true$"},
+	{"[tui.model_availability_nux]", "^\"?[-._[:alnum:]]+\"? = [0-9]+$"},
 };
 
 static bool starts_with(const char *path, const char *pattern)
@@ -224,12 +237,93 @@ static bool is_agent_setting(const struct layout *layout, const char *path)
 	return rule && rule->of_agent && !text_after(path_name(rule->path), "worktree");
 }
 
+static bool fits(const char *pattern, const char *line)
+{
+	regex_t regex;
+
+	if (regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+		return false;
+
+	bool does = regexec(&regex, line, 0, NULL, 0) == 0;
+
+	regfree(&regex);
+	return does;
+}
+
+static bool is_bookkeeping(const char *table, const char *line)
+{
+	for (size_t i = 0; i < LENGTH(inert_in_codex); i++)
+		if (text_equal(table, inert_in_codex[i].table) &&
+		    (line == table || fits(inert_in_codex[i].line, line)))
+			return true;
+	return !*line;
+}
+
+static bool opens_or_closes(const char *line, const char *quotes)
+{
+	const char *at = strstr(line, quotes);
+
+	return at && !strstr(at + strlen(quotes), quotes);
+}
+
+/* Adds each line that is not known to be inert, with its table. Gives false if it cannot tell. */
+static bool read_weighty(const struct changes *changes, const struct change *change, enum side side,
+			 struct bytes *weighty)
+{
+	AUTO(bytes) struct bytes text = {0};
+	const char *table = "", *named = table;
+	bool in_string = false;
+
+	if (fs_read(changes_root(changes, change->layer, side), changes_relative(changes, change),
+		    SETTINGS_LIMIT, &text) < 0 ||
+	    strlen(bytes_text(&text)) != text.size)
+		return false;
+	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
+		if (!in_string && line[strspn(line, " \t")] == '[')
+			table = line;
+		if (in_string || !is_bookkeeping(table, line)) {
+			bytes_printf(weighty, "%s\n%s\n", named == table ? "" : table, line);
+			named = table;
+		}
+		in_string ^= opens_or_closes(line, "\"\"\"") || opens_or_closes(line, "'''");
+	}
+	return true;
+}
+
+static bool changes_only_bookkeeping(const struct changes *changes, const struct change *change)
+{
+	AUTO(bytes) struct bytes before = {0};
+	AUTO(bytes) struct bytes after = {0};
+
+	return (!change->host.mode || read_weighty(changes, change, SIDE_HOST, &before)) &&
+	       read_weighty(changes, change, SIDE_SESSION, &after) && bytes_equal(&before, &after);
+}
+
+/*
+ * What an agent writes by itself in an ordinary run, and what runs nothing. Its notes on a project
+ * reach no further than the instructions in the workspace do.
+ */
+static bool is_agent_routine(const struct changes *changes, const struct change *change)
+{
+	const struct rule *rule = layout_rule_for(&changes->session->layout, change->path);
+
+	if (!rule || !rule->of_agent || (change->upper.mode && !S_ISREG(change->upper.mode)))
+		return false;
+	if (text_equal(path_name(rule->path), "memory"))
+		return fnmatch("*.md", path_below(change->path, rule->path), FNM_PATHNAME) == 0;
+	return text_equal(rule->path, change->path) &&
+	       text_equal(path_name(rule->path), "config.toml") &&
+	       changes_only_bookkeeping(changes, change);
+}
+
 static const char *reason_by_place(const struct changes *changes, const struct change *change)
 {
 	AUTO(strings) struct strings aliases = {0};
 	bool is_link = S_ISLNK(change->upper.mode);
 	const char *reason = reason_by_name(changes_name(changes, change), is_link);
 
+	if (is_agent_routine(changes, change))
+		return NULL;
 	if (!reason && is_agent_setting(&changes->session->layout, change->path))
 		return AGENT;
 	if (reason && changes_in_workspace(changes, change) &&

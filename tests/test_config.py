@@ -454,3 +454,12 @@ def test_policy_says_what_a_run_then_gets(project):
     ruled = {(rule[0], rule[1].replace(str(project.home), "~", 1))
              for rule in record["layout"]["rules"]}
     assert ruled == {row for row in rows if row[1][0] in "~/" and row[0] != "history"}
+
+
+def test_an_import_needs_no_env_file(project):
+    archive = project.scratch() / "work.tar"
+    project.run("touch new", export=archive, discard=True)
+    project.write_home({".config/ephemeral/config": "env-file = ~/absent.env\n"})
+    project.ephemeral("import", archive)
+    assert project.changes() == {"new": "added"}
+    assert "absent.env" in project.resume("true", status=125).err

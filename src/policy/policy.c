@@ -116,7 +116,8 @@ int policy_build(struct policy *policy, struct settings *settings,
 	const struct strings *remembered = origin ? origin->remembered : &nothing_remembered;
 	AUTO(selection) struct selection selection = {0};
 
-	*policy = (struct policy){.explains = settings->verb == VERB_POLICY};
+	*policy = (struct policy){.explains = settings->verb == VERB_POLICY,
+				  .runs_nothing = settings->verb == VERB_IMPORT};
 	choose_command(policy, settings, origin);
 	recall(remembered, "profile=", &selection.profiles);
 	if (find_places(policy, settings, origin, err) < 0 ||

@@ -14,6 +14,7 @@ struct policy {
 	 * written. Whatever decides about the sandbox, or acts on the host, must read this one.
 	 */
 	struct strings steering;
+	bool runs_nothing; /* as for an import, which needs no env file */
 	char *cwd;
 	char *hostname;
 	struct network network;

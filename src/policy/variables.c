@@ -150,7 +150,7 @@ static int add_chosen(struct policy *policy, const struct selection *selection, 
 
 		if (setting->is_flag != flags)
 			continue;
-		if (text_equal(setting->key, "env-file") &&
+		if (text_equal(setting->key, "env-file") && !policy->runs_nothing &&
 		    (flags ? add_flagged_file(policy, setting->value, err)
 			   : add_configured_file(policy, setting, err)) < 0)
 			return -1;

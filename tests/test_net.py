@@ -188,6 +188,16 @@ def test_what_is_sent_just_before_the_end_arrives(project, internet):
     assert read_all(internet.accept(listener)) == b"goodbye\n"
 
 
+@pytest.mark.parametrize("option", [{"host_port": 5432}, {"allow_host": "127.0.0.1:5432"},
+                                    {"allow_host": "localhost:5432"}])
+def test_a_client_that_asks_the_proxy_for_a_host_port_gets_it(internet, option):
+    for port in 5432, 5433:
+        internet.listen(port, LOOPBACK)
+    expected = {"localhost:5432": 200, "127.0.0.1:5432": 200, "localhost:5433": 403,
+                "127.0.0.2:5432": 403, "loop.example:5432": 403}
+    assert answers(internet.sandbox(**option), expected) == expected
+
+
 def test_a_published_port_shows_the_inside_server_on_loopback_only(project, internet):
     for _ in range(2):  # the port is free again at once
         sandbox = internet.sandbox(publish=3000, net="none")

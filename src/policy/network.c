@@ -15,6 +15,7 @@ static const char *const mode_names[] = {[NETWORK_HOST] = "host",
 					 [NETWORK_ALLOW] = "allow",
 					 [NETWORK_PUBLIC] = "public"};
 static const char *const openings[] = {"allow-host", "host-port", "publish"};
+static const char *const loopback_names[] = {"localhost", "127.0.0.1", "[::1]"};
 
 enum strength {
 	FROM_NOWHERE,
@@ -104,27 +105,33 @@ static void add_port(struct ports *ports, uint16_t port)
 		*ARRAY_PUSH(ports) = port;
 }
 
-/* No client asks a proxy for localhost, so such a rule works only as a --host-port. */
-static void open_loopback(struct network *network, struct host host)
+/* Some clients ask the proxy even for localhost. It admits what the port itself leads to. */
+static void open_host_port(struct network *network, uint16_t port)
 {
-	static const char *const names[] = {"localhost", "127.0.0.1", "[::1]"};
-	AUTO(mem) char *name = NULL;
-	uint16_t port = host.port;
-	bool is_loopback = false;
-
-	host.port = 0;
-	name = host_format(&host);
-	for (size_t i = 0; i < LENGTH(names); i++)
-		is_loopback |= text_equal(name, names[i]);
-	if (!is_loopback)
-		return;
-	add_port(&network->host_ports, port ? port : 80);
-	add_port(&network->host_ports, port ? port : 443);
-	for (size_t i = 0; text_equal(name, "localhost") && i < LENGTH(names); i++) {
+	add_port(&network->host_ports, port);
+	for (size_t i = 0; i < LENGTH(loopback_names); i++) {
 		struct host_rule *rule = ARRAY_PUSH(&network->hosts);
 
-		host_rule_parse(names[i], rule);
+		host_rule_parse(loopback_names[i], rule);
 		rule->host.port = port;
+	}
+}
+
+/* Most clients do not, so a rule for localhost is also a --host-port. */
+static void open_loopback(struct network *network, struct host host)
+{
+	uint16_t port = host.port;
+
+	host.port = 0;
+
+	AUTO(mem) char *name = host_format(&host);
+
+	for (size_t i = 0; i < LENGTH(loopback_names); i++) {
+		if (!text_equal(name, loopback_names[i]))
+			continue;
+		open_host_port(network, port ? port : 80);
+		if (!port)
+			open_host_port(network, 443);
 	}
 }
 
@@ -141,7 +148,10 @@ static int add_opening(struct network *network, const char *key, const char *val
 	}
 	if (!port_parse(value, &port))
 		return error_set(err, "\"%s\" is not a port from 1 to 65535", value);
-	add_port(text_equal(key, "publish") ? &network->published : &network->host_ports, port);
+	if (text_equal(key, "publish"))
+		add_port(&network->published, port);
+	else
+		open_host_port(network, port);
 	return 0;
 }
 

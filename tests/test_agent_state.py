@@ -139,6 +139,72 @@ def test_other_projects_transcripts_are_neither_seen_nor_touched(project, transc
     assert trees.texts(trees.read(other.parent)) == {"talk.jsonl": "private\n"}
 
 
+def folder_of(project, path):
+    return project.home / ".claude/projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(path))
+
+
+@pytest.mark.parametrize("home", [None, ".claude", ".claude/projects", "folder"])
+@pytest.mark.parametrize("where", ["", "lib/deep", ".claude/worktrees/new"])
+def test_a_resume_goes_on_from_the_hosts_transcripts(project, home, where):
+    project.write({"lib/a": "1"})
+    folder = folder_of(project, project.workspace / where)
+    project.write_home({folder if home == "folder" else home: None} if home else {})
+    project.run(f"mkdir -p {folder}; cd {folder}; echo one | tee a.jsonl b.jsonl",
+                profile="claude", keep=True)
+    project.host(f"cd {folder}; echo host >>a.jsonl; rm b.jsonl")
+    result = project.resume(f"cd {folder}; echo two >>a.jsonl; cat *")
+    assert result.out == "one\nhost\ntwo\n" and "not saved" not in result.err
+    assert trees.texts(trees.read(folder)) == {"a.jsonl": "one\nhost\ntwo\n"}
+
+
+def test_a_transcript_in_a_recreated_directory_is_still_there_on_a_resume(project, transcripts):
+    project.run(f"cd {transcripts}; mkdir new; echo one >new/a.jsonl; mv new sub",
+                profile="claude", keep=True)
+    assert project.resume(f"cat {transcripts}/sub/a.jsonl").out == "one\n"
+
+
+@pytest.mark.parametrize("neighbour", ["shop-api", "shop-api/src", "shop-api-v2", "shop-gone",
+                                       "shopping"])
+def test_a_folder_that_may_be_a_neighbours_is_neither_seen_nor_touched(project, neighbour):
+    project.write({"api/a": "1"})
+    if "gone" not in neighbour:
+        project.write_home({f"src/{neighbour}": None})
+    other = folder_of(project, project.workspace.parent / neighbour)
+    project.write_home({other / "talk.jsonl": "private\n"})
+    project.run(f"test ! -e {other}; mkdir -p {other}; echo planted >{other}/new.jsonl",
+                profile="claude", discard=True)
+    assert trees.texts(trees.read(other)) == {"talk.jsonl": "private\n"}
+
+
+@pytest.mark.parametrize("hidden", ["~/.claude", "~/.claude/projects"])
+def test_transcripts_that_you_hide_are_neither_seen_nor_saved(project, hidden):
+    project.write({"lib/a": "1"})
+    folder = folder_of(project, project.workspace / "lib")
+    project.write_home({folder / "old.jsonl": "one\n"})
+    project.run(f"test ! -e {folder}; mkdir -p {folder}; echo new >{folder}/new.jsonl",
+                profile="claude", hide=hidden, discard=True)
+    assert trees.texts(trees.read(folder)) == {"old.jsonl": "one\n"}
+
+
+def test_history_in_the_workspace_does_not_conflict_with_itself(project):
+    project.write({"logs/a.log": "one\n", "logs/cut.log": "one\n"})
+    project.run("cd logs; mkdir -p x/y; echo two | tee -a a.log x/y/new.log; : >cut.log",
+                history="logs/*.log")
+    assert project.changes() == {"logs/cut.log": "modified"}
+    project.commit()
+    assert project.files() == {"logs/a.log": "one\ntwo\n", "logs/x/y/new.log": "two\n",
+                               "logs/cut.log": ""}
+
+
+@pytest.mark.parametrize("servers", [{}, {"mcpOAuth": {"new": {"accessToken": "2"}}}])
+def test_a_new_login_leaves_the_host_its_logins_to_mcp_servers(project, credentials, servers):
+    old = {"old": {"accessToken": "1"}}
+    credentials.write_text(json.dumps(json.loads(login(1)) | {"mcpOAuth": old}))
+    new = json.loads(login(2)) | servers
+    assert project.run(save(json.dumps(new)), profile="claude", discard=True).err == ""
+    assert json.loads(credentials.read_text()) == new | {"mcpOAuth": old | new.get("mcpOAuth", {})}
+
+
 def test_the_history_option_names_other_files(project):
     project.write_home({".agent/logs/a.log": "one\n"})
     project.run("cd ~/.agent/logs; echo two >>a.log; touch b.txt", history="~/.agent/logs/*.log",

@@ -83,3 +83,16 @@ def test_its_full_screen_interface_leads_to_the_prompt(project, model):
     tmux.send("c")
     tmux.wait()
     assert project.files() == AFTER
+
+
+@pytest.mark.full
+def test_its_memory_needs_no_yes_and_a_worktrees_conversation_is_saved(project, model):
+    folder = project.home / ".claude/projects" / re.sub(r"\W|_", "-", str(project.workspace))
+    model.plan["steps"] = [["Write", {"file_path": f"{folder}/memory/MEMORY.md", "content": "x"}]]
+    model.run("ephemeral", "--commit", "claude", "-p", "Take a note", UNATTENDED)
+    assert (folder / "memory/MEMORY.md").read_text() == "x"
+    model.plan["steps"] = []
+    for words in ["-p", "Remember the word quince"], ["--continue", "-p", "Which word?"]:
+        model.run("ephemeral", "--discard", "claude", "--worktree", "side", *words)
+    assert "quince" in model.heard()
+    assert list(folder.parent.glob("*-claude-worktrees-side/*.jsonl"))

@@ -130,9 +130,7 @@ int history_prepare(const struct session *session, const char *cwd, struct error
 			return error_errno(err, "cannot make %s", rule->path);
 	}
 	ARRAY_EACH(history, &layout->histories) {
-		int layer = transcripts_layer(session, history);
-
-		if (layer >= 0 && layout->layers.items[layer].kind == LAYER_PRIVATE &&
+		if (transcripts_are_copied(session, history) &&
 		    copy_in(session, history, cwd, &copies) < 0)
 			return error_errno(err,
 					   "cannot copy the transcripts in %s into the session",

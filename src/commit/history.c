@@ -5,6 +5,8 @@
 
 #include "base/copy.h"
 #include "base/path.h"
+#include "changes/marks.h"
+#include "changes/zone.h"
 #include "commit/copies.h"
 #include "commit/keepsake.h"
 #include "commit/swap.h"
@@ -78,6 +80,24 @@ static bool is_planted(const struct layout *layout, int fd, const char *name)
 	return !rule || !(path_below(owner, layout->workspace) || rule->access == ACCESS_COW);
 }
 
+/* Where it is reviewed, a directory of another mode than the session's would be a conflict. */
+static int make_dirs(const struct found *found, const char *path)
+{
+	AUTO(mem) char *parent = path_parent(path);
+	int fd = fs_open_dir(AT_FDCWD, path);
+	struct entry ours;
+
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+	if (!zone_is_reviewed(&found->session->layout, path) || !found_in_layer(found, parent) ||
+	    fs_stat(found->root, found_in_layer(found, path), &ours) < 0)
+		return fs_make_dirs(AT_FDCWD, path, 0700);
+
+	AUTO(fd) int above = make_dirs(found, parent);
+
+	return above < 0 ? -1 : fs_make_dirs(above, path_name(path), (ours.mode & 0775) | 0700);
+}
+
 /* Gives the reason if it could not. */
 static const char *save(const struct found *found, const struct transcript *transcript)
 {
@@ -89,12 +109,35 @@ static const char *save(const struct found *found, const struct transcript *tran
 	if (ours >= 0 && is_planted(&found->session->layout, ours, name))
 		return "it is not of this workspace";
 
-	AUTO(fd) int dir = ours < 0 ? -1 : fs_make_dirs(AT_FDCWD, parent, 0700);
+	AUTO(fd) int dir = ours < 0 ? -1 : make_dirs(found, parent);
 
 	if (dir < 0 || fs_stat(dir, name, &host) < 0)
 		return strerror(errno);
 	return host.mode ? append(ours, transcript->entry.size, dir, name)
 			 : create(found->session, ours, transcript->entry.size, dir, name);
+}
+
+static bool lies_in_opaque(int root, const char *path)
+{
+	AUTO(mem) char *parent = path_parent(path);
+	AUTO(fd) int dir = fs_open_dir(root, parent);
+
+	return strchr(path, '/') && (marks_is_opaque(dir) || lies_in_opaque(root, parent));
+}
+
+/* Once saved, the session's copy could only go stale: the next run is to see the host's. */
+static bool host_can_stand_in(const struct found *found, const struct transcript *transcript)
+{
+	struct entry host;
+
+	if (transcripts_are_copied(found->session, found->history))
+		return true;
+	if (lies_in_opaque(found->root, found_in_layer(found, transcript->path)))
+		return false;
+	/* To cut a file short is a change, which the host has not taken. */
+	return !zone_is_reviewed(&found->session->layout, transcript->path) ||
+	       (fs_stat(AT_FDCWD, transcript->path, &host) == 0 &&
+		host.size == transcript->entry.size);
 }
 
 /* A copy that the session has not touched must not undo a deletion on the host. */
@@ -111,7 +154,7 @@ static void save_all(const struct found *found, const struct strings *copies,
 		if (reason)
 			strings_take(notices, text_format("the session's %s was not saved: %s",
 							  transcript->path, reason));
-		else if (found->layer->kind == LAYER_PRIVATE)
+		else if (host_can_stand_in(found, transcript))
 			unlinkat(dir, path_name(transcript->path), 0);
 	}
 }

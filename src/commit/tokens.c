@@ -12,6 +12,7 @@
 #define BEHIND "the host's is newer"
 #define LOGGED_OUT "the host has logged out meanwhile"
 #define STEERS "it names a server or a program, so log in outside the sandbox"
+#define SERVERS "mcpOAuth"
 #define HEX "0123456789abcdef"
 
 static const struct shape {
@@ -183,6 +184,19 @@ static const char *merge_providers(json_t *login, json_t *model, bool host_chang
 	return reason;
 }
 
+/* Claude Code keeps the logins to MCP servers in the same file. Gives true if any was missing. */
+static bool restore_servers(json_t *login, json_t *model)
+{
+	json_t *ours = json_object_get(login, SERVERS), *theirs = json_object_get(model, SERVERS);
+	size_t before = json_object_size(ours);
+
+	if (json_object_size(theirs) == 0)
+		return false;
+	if (!json_is_object(ours))
+		return json_object_set(login, SERVERS, theirs) == 0;
+	return json_object_update_missing(ours, theirs) == 0 && json_object_size(ours) > before;
+}
+
 /* Gemini CLI's store: a nonce, a tag and the data. Only its form can be checked. */
 static bool is_sealed(const struct bytes *content)
 {
@@ -218,9 +232,17 @@ const char *tokens_merge(const struct login_pair *pair, struct bytes *merged)
 	if (lists_providers(model) || (lists_providers(login) && json_object_size(model) == 0))
 		return merge_providers(login, model, pair->host_changed, merged);
 
-	const char *reason = objection(login, model, pair->host_changed);
+	bool is_restored = restore_servers(login, model);
 
-	if (!reason)
+	if (is_restored && json_equal(login, model))
+		return NULL;
+
+	const char *reason = objection(login, model, pair->host_changed);
+	AUTO(mem) char *text = is_restored ? json_dumps(login, JSON_COMPACT) : NULL;
+
+	if (!reason && text)
+		bytes_add_text(merged, text);
+	else if (!reason)
 		bytes_add(merged, ours->data, ours->size);
 	return reason;
 }

@@ -104,7 +104,7 @@ static void find_below(struct found *found, const char *path, int depth)
 			find_below(found, below, depth + 1);
 		else if (S_ISREG(entry.mode) &&
 			 fnmatch(found->history->pattern, path_below(below, found->history->dir),
-				 0) == 0)
+				 FNM_EXTMATCH) == 0)
 			*ARRAY_PUSH(found) = (struct transcript){text_copy(below), entry};
 	}
 }
@@ -125,7 +125,24 @@ int transcripts_layer(const struct session *session, const struct history *histo
 {
 	const struct rule *rule = layout_rule_for(&session->layout, history->dir);
 
+	while (rule && rule->access == ACCESS_HIDE)
+		rule = layout_rule_above(&session->layout, rule);
 	return rule ? rule->layer : -1;
+}
+
+bool transcripts_are_copied(const struct session *session, const struct history *history)
+{
+	const struct layout *layout = &session->layout;
+	const struct rule *rule = layout_rule_for(layout, history->dir);
+
+	if (!rule || rule->layer < 0)
+		return false;
+
+	const struct rule *above = layout_rule_above(layout, rule);
+
+	/* A directory that was absent at first has no overlay, and what is around it hides it. */
+	return layout->layers.items[rule->layer].kind == LAYER_PRIVATE ||
+	       (rule->type == RULE_ABSENT && above && above->access == ACCESS_HIDE);
 }
 
 struct found found_search(const struct session *session, const struct history *history,

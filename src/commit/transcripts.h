@@ -24,6 +24,8 @@ struct found {
 
 /* The number of the layer that holds the rule's files, or -1. */
 int transcripts_layer(const struct session *session, const struct history *history);
+/* Whether no overlay shows the host's, so that each run needs copies. */
+bool transcripts_are_copied(const struct session *session, const struct history *history);
 /* For a rule that has a layer. */
 struct found found_search(const struct session *session, const struct history *history,
 			  bool on_host);

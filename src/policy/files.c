@@ -8,6 +8,7 @@
 #include "policy/derive.h"
 #include "policy/environment.h"
 #include "policy/expand.h"
+#include "policy/folders.h"
 #include "policy/gitconfig.h"
 #include "policy/placeholders.h"
 #include "policy/project.h"
@@ -16,6 +17,7 @@
 
 #define GLOB_CHARACTERS "*?["
 #define BINDING "binding="
+#define EACH_FOLDER "/${dashed_each}/"
 
 struct files {
 	struct draft draft;
@@ -176,20 +178,58 @@ static int add_history_at(struct files *files, const struct choice *choice, cons
 	return 0;
 }
 
+/* Whether the command can write at path, since all that hides it is a profile's. */
+static bool is_scratch_beneath(const struct draft *draft, const char *path)
+{
+	const struct draft_rule *item = draft_rule_for(draft, path);
+
+	while (item && item->rule.access == ACCESS_HIDE && !item->binding && !item->rule.own)
+		item = draft_rule_above(draft, item);
+	return item && item->rule.access == ACCESS_SCRATCH;
+}
+
+/* Those that exist are shown. The rest of their parent stays hidden, and only takes new ones. */
+static int add_folders(struct files *files, const struct choice *choice, const char *path,
+		       const char *pattern, struct error *err)
+{
+	AUTO(mem) char *real = fs_real_path(path);
+	AUTO(mem) char *folders = folders_pattern(files->layout->workspace);
+	AUTO(mem) char *whole = path_join(folders, pattern);
+	AUTO(strings) struct strings names = {0};
+
+	folders_find(real, folders, &names);
+	ARRAY_EACH(name, &names) {
+		AUTO(mem) char *folder = path_join(path, *name);
+
+		if (add_history_at(files, choice, folder, pattern, err) < 0)
+			return -1;
+	}
+	if (!is_scratch_beneath(&files->draft, real))
+		return 0;
+	record_history(files->layout, real, whole);
+
+	AUTO(mem) char *shown = path_join(real, whole);
+
+	if (files->draft.origins)
+		setting_list_add(files->draft.origins, "history", shown, choice->setting->origin);
+	return 0;
+}
+
 /* The pattern is split off first, so that a bracket in the name of $HOME is just a bracket. */
 static int add_history(struct files *files, const struct choice *choice, struct error *err)
 {
 	const char *text = choice->setting->value, *pattern = text + strcspn(text, GLOB_CHARACTERS);
+	const char *each = choice->rank == RANK_BUILT_IN ? strstr(text, EACH_FOLDER) : NULL;
 	AUTO(mem) char *path = NULL;
 
 	while (*pattern && pattern > text && pattern[-1] != '/')
 		pattern--;
 
-	AUTO(mem) char *head = text_copy_n(text, (size_t)(pattern - text));
+	AUTO(mem) char *head = text_copy_n(text, (size_t)((each ? each : pattern) - text));
 
 	if (expand_path(files, choice, head, &path, err) < 0)
 		return -1;
-	return path ? add_history_at(files, choice, path, pattern, err) : 0;
+	return path ? (each ? add_folders : add_history_at)(files, choice, path, pattern, err) : 0;
 }
 
 static int add_histories(struct files *files, struct error *err)

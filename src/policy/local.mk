@@ -17,6 +17,8 @@ libephemeral_a_SOURCES += \
 	src/policy/files.c \
 	src/policy/files.h \
 	src/policy/finish.c \
+	src/policy/folders.c \
+	src/policy/folders.h \
 	src/policy/gitconfig.c \
 	src/policy/gitconfig.h \
 	src/policy/hosts.c \

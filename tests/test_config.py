@@ -463,3 +463,10 @@ def test_an_import_needs_no_env_file(project):
     project.ephemeral("import", archive)
     assert project.changes() == {"new": "added"}
     assert "absent.env" in project.resume("true", status=125).err
+
+
+def test_a_built_in_profiles_section_in_other_letters_is_not_passed_over(project):
+    project.write_home({".config/ephemeral/config": "[Profile Claude]\nhide = .env\n"})
+    assert "config:2: write [profile claude]" in project.run("true", profile="claude",
+                                                             status=125).err
+    project.run("true")

@@ -1,6 +1,7 @@
 #include "policy/profiles.h"
 
 #include <string.h>
+#include <strings.h>
 #include <sys/utsname.h>
 
 #include "base/path.h"
@@ -69,6 +70,21 @@ static int unknown_profile(const struct setting *setting, struct error *err)
 		error_add_prefix(err, "%s", setting->origin);
 	return error_hint(err, "built in: %s; define others as [profile NAME] in the config",
 			  bytes_text(&names));
+}
+
+/* A section for "Claude" would never apply to claude, and hide nothing without a word. */
+static int check_spelling(const struct selection *selection, const struct settings *settings,
+			  struct error *err)
+{
+	ARRAY_EACH(setting, &settings->sandbox) {
+		if (!setting->profile || strings_contain(&selection->profiles, setting->profile))
+			continue;
+		ARRAY_EACH(name, &selection->profiles)
+			if (strcasecmp(*name, setting->profile) == 0 && find_built_in(*name))
+				return error_set(err, "%s: write [profile %s], not [profile %s]",
+						 setting->origin, *name, setting->profile);
+	}
+	return 0;
 }
 
 /* A profile may name others, so this goes round until none is new. */
@@ -154,6 +170,7 @@ int selection_make(struct selection *selection, const struct settings *settings,
 		    !strings_contain(&selection->profiles, implied[i]))
 			strings_add(&selection->profiles, implied[i]);
 	if (add_named_profiles(selection, settings, workspace, err) < 0 ||
+	    check_spelling(selection, settings, err) < 0 ||
 	    read_built_ins(selection, workspace, err) < 0)
 		return -1;
 	ARRAY_EACH(setting, &selection->built_in)

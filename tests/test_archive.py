@@ -320,6 +320,16 @@ def test_it_is_compressed_as_its_suffix_says_and_plain_tar_reads_it(project, suf
     assert project.diff("again").count("\n+2\n") == 1
 
 
+def test_plain_tar_can_pack_it_again_in_the_same_order(project):
+    project.run("mkdir d; echo 1 >d/f")
+    archive, place = exported(project), project.scratch()
+    project.host(f"tar -xpf {archive}; tar -cf other.tar manifest.jsonl manifest.sha256 files; "
+                 f"tar -tf {archive} | tar -H pax --no-recursion -czf same.tgz -T -", cwd=place)
+    assert "keep their names and order" in import_into(project, place / "other.tar", status=123).err
+    import_into(project, place / "same.tgz", "--name", "again")
+    assert project.changes("again") == {"d": "added", "d/f": "added"}
+
+
 def test_it_goes_through_a_pipe(project):
     home = with_a_copy(project)
     script = (f"ephemeral --discard --export - sh -c 'echo chatter; echo 1 >a' | "

@@ -1,6 +1,7 @@
 """The commits that a session made go with its archive."""
 import pytest
 
+from harness import trees
 from harness.archives import Archive, another_machine, exported, with_a_clone
 from harness.places import SOURCE
 from harness.repository import DESCRIBE, assert_sound, commits
@@ -161,3 +162,51 @@ def test_the_commits_arrive_in_a_linked_worktree(project, home):
     home.commit()
     assert (home.git("rev-parse", "side"), home.git("status", "--porcelain")) == (tip, "")
     assert home.git("rev-parse", "main") != tip
+
+
+@pytest.mark.parametrize("script", ["git checkout -q HEAD~", "git commit -q --amend -m Other"])
+def test_a_branch_that_the_session_was_not_on_loses_no_commit(project, home, script):
+    mine = project.git_commit("Second", {"a": "2\n"})
+    home.git("pull", "-q")
+    project.git("checkout", "-q", "--detach")
+    (tip,), _ = hand_over(project, home, f"{script}; git rev-parse HEAD")
+    home.commit()
+    assert home.git("rev-parse", "main", "HEAD").split() == [mine, tip]
+    assert home.git("status", "--porcelain") == ""
+
+
+def add_submodule(project, home):
+    project.host(f"git config --global protocol.file.allow always; echo up >.git/info/exclude; "
+                 f"git init -q --template= up; (cd up; {commits('Old')}); "
+                 f"git submodule -q add file://$PWD/up sub; git commit -qm Sub")
+    home.host("git pull -q; git -c protocol.file.allow=always submodule -q update --init")
+
+
+def test_the_commits_in_a_submodule_arrive(project, home):
+    add_submodule(project, home)
+    (tip,), _ = hand_over(project, home, f"(cd sub; {commits('Fix')}); git commit -qam Bump")
+    home.commit()
+    assert (home.git("-C", "sub", "rev-parse", "HEAD"), home.git("status", "-s")) == (tip, "")
+
+
+def test_a_submodule_that_the_session_cloned_leaves_the_one_at_home_alone(project, home):
+    add_submodule(project, home)
+    project.host("git submodule -q deinit sub; rm -rf .git/modules")
+    before = trees.read(home.workspace / ".git/modules")
+    _, said = hand_over(project, home, "git submodule -q update --init; echo 2 >a")
+    assert "config of a repository here: .git/modules/sub and " in said
+    home.commit()
+    assert trees.read(home.workspace / ".git/modules") == before
+    assert home.git("status", "--porcelain") == " M a"
+
+
+def test_a_session_whose_commits_cannot_be_read_is_not_discarded(project, home):
+    archive = project.root / "out.tar"
+    result = project.run(f"{commits('Fix')}; echo '[' >>.git/config", discard=True, export=archive,
+                         name="s", status=125)
+    assert "holds the files, but not the session's commits" in result.err
+    assert Archive(archive).data("files/fix") == b"Fix\n"
+    project.resume("sed -i '$d' .git/config", discard=True, export=archive)
+    home.ephemeral("import", archive)
+    home.commit()
+    assert home.git("rev-parse", "main") == result.out.strip()

@@ -13,6 +13,7 @@ from harness.project import Project
 from harness.repository import commits
 
 MALFORMED, DAMAGED = "its manifest is malformed", "it is cut short or damaged"
+FOREIGN = f"it is no archive of ephemeral's: it does not start with {MANIFEST}"
 CORPUS = {}
 
 
@@ -148,15 +149,10 @@ bad("second archive", "something follows its end", lambda a: a.packed() + pack(m
 bad("no checksum", f"it lacks {CHECKSUM}",
     lambda a: pack(member(MANIFEST, a.manifest()), *a.members))
 
-bad("empty", "it is empty", lambda a: b"")
-bad("text", "it is not a tar file", lambda a: b"<html>Not Found</html>\n" * 50)
-bad("another tar file", f"it is no archive of ephemeral's: it does not start with {MANIFEST}",
-    lambda a: pack(member("README", b"hello")))
 bad("no JSON", MALFORMED, lambda a: pack(member(MANIFEST, b"{\n")))
 bad("empty manifest", MALFORMED, lambda a: pack(member(MANIFEST)))
 bad("unknown key", MALFORMED, setting("edited", sensitive=False))
 bad("negative size", MALFORMED, setting("edited", "new", size=-5))
-bad("newer format", "it has format 2, from a newer ephemeral", setting(1, key="format", format=2))
 
 bad("huge manifest", "its manifest is larger than 256 MiB", huge_manifest)
 bad("understated size", "the size of files/edited is not what its manifest says",
@@ -166,12 +162,6 @@ bad("endless padding", "it expands to more than its manifest says",
 bad("nested compression", "it is compressed more than once",
     lambda a: gzip.compress(gzip.compress(a.packed())))
 
-bad("ref as a file", "it would replace .git/HEAD, a part of the repository here",
-    in_git(".git", ".git/HEAD"))
-bad("object as a file", "it would replace .git/objects, a part of the repository here",
-    in_git(".git", ".git/objects", ".git/objects/x"))
-bad("git config", "it would replace .git/config, a part of the repository here",
-    in_git(".git", ".git/config"))
 for ref in ("refs/../hooks/pre-push", "refs/heads/a%0Adelete refs/heads/main", "HEAD"):
     bad(ref, MALFORMED, setting("refs/heads/main", key="ref", ref=ref))
 bad("command for an id", MALFORMED, setting(".", "after", key="git", tip="$(touch x)"))
@@ -180,12 +170,12 @@ bad("no pack", "its commits cannot be taken: git: fatal: pack signature mismatch
     git_load("pack", b"not a pack at all"))
 
 
-def refusal(world, data, *words):
+def refusal(world, data, *words, status=123):
     """Gives the first line that it says, once it is seen to have left nothing behind."""
     home, path = world.home, world.project.root / "bad.tar"
     path.write_bytes(data)
     before = trees.read(home.root)
-    result = home.ephemeral("import", path, *words, status=123)
+    result = home.ephemeral("import", path, *words, status=status)
     assert trees.read(home.root) == before
     assert (result.out, os.listdir(home.state / "sessions")) == ("", [])
     return result.err.splitlines()[0].removeprefix(f"ephemeral: cannot import {path}: ")
@@ -197,6 +187,28 @@ def test_a_bad_archive_is_refused_and_leaves_nothing(world, name):
     archive = Archive(world.sound)
     data = spoil(archive)
     assert refusal(world, archive.packed() if data is None else data) == message
+
+
+@pytest.mark.parametrize("data, message", [
+    (b"", "it is empty"), (b"<html>Not Found</html>\n" * 50, "it is not a tar file"),
+    (pack(member("README", b"hello")), FOREIGN), (pack(member("./", type=tarfile.DIRTYPE)), FOREIGN),
+    (pack(member(MANIFEST, b'{"format":2}\n')), "it has format 2, from a newer ephemeral"),
+], ids=["empty", "text", "another tar file", "a packed directory", "newer format"])
+def test_another_kind_of_file_is_bad_input(world, data, message):
+    assert refusal(world, data, status=125) == message
+
+
+@pytest.mark.parametrize("paths", [[".git/HEAD"], [".git/objects", ".git/objects/x"],
+                                   [".git/config"], [".git/shallow"]], ids=lambda paths: paths[-1])
+def test_parts_of_the_repository_are_not_taken_as_plain_files(world, paths):
+    archive, path = Archive(world.sound), world.project.root / "parts.tar"
+    in_git(".git", *paths)(archive)
+    path.write_bytes(archive.packed())
+    said = world.home.ephemeral("import", path).err
+    changes = world.home.changes()
+    world.home.discard()
+    assert f"config of a repository here: {paths[-1]}\n" in said
+    assert paths[-1] not in changes and "edited" in changes
 
 
 def test_without_its_fault_such_an_archive_is_imported(world):

@@ -1,5 +1,9 @@
 # These do without libarchive, which the launcher does not load.
 libephemeral_a_SOURCES += \
+	src/archive/check.c \
+	src/archive/check.h \
+	src/archive/decode.c \
+	src/archive/decode.h \
 	src/archive/destination.c \
 	src/archive/destination.h \
 	src/archive/manifest.c \

@@ -38,10 +38,6 @@ void manifest_write(const struct manifest *manifest, struct bytes *out);
  * Whatever the result, manifest is to be cleaned up.
  */
 int manifest_parse(struct manifest *manifest, const char *data, size_t size, struct error *err);
-/* Refuses a name that is absolute, or not in its simplest form. */
-int manifest_check_path(const char *path, struct error *err);
-/* Refuses an extended attribute that no change may have. */
-int manifest_check_attr(const char *path, const char *name, struct error *err);
 /* The name of the member that holds a load. */
 char *manifest_load_member(size_t repository, enum git_load load);
 /* What the last member holds. */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "archive/manifest.h"
+#include "archive/check.h"
 
 enum {
 	BLOCK = 65536,
@@ -63,7 +63,7 @@ static int failed(const struct reader *reader, struct error *err)
 	if (reader->is_overrun)
 		return error_refuse(err, "it expands to more than its manifest says");
 	if (!reader->entry && !reader->is_broken)
-		return error_refuse(err, "it is not a tar file");
+		return error_set(err, "it is not a tar file");
 	return error_refuse(err, "it is cut short or damaged");
 }
 
@@ -95,7 +95,7 @@ int reader_open(struct reader *reader, int fd, uint64_t allowance, struct error 
 	if (status == ARCHIVE_OK)
 		status = archive_read_next_header(reader->raw, &whole);
 	if (status == ARCHIVE_EOF)
-		return error_refuse(err, "it is empty");
+		return error_set(err, "it is empty");
 	reader->is_broken = status != ARCHIVE_OK;
 	if (reader->is_broken ||
 	    archive_read_open(reader->tar, reader, NULL, expand, NULL) != ARCHIVE_OK)
@@ -111,7 +111,7 @@ static int check_member(struct archive_entry *entry, const struct member *member
 	const void *value;
 	size_t size;
 
-	if (manifest_check_path(path, err) < 0)
+	if (check_path(path, err) < 0)
 		return -1;
 	if (S_ISCHR(member->mode) || S_ISBLK(member->mode))
 		return error_refuse(err, "%.300s is a device", name);
@@ -120,7 +120,7 @@ static int check_member(struct archive_entry *entry, const struct member *member
 	archive_entry_xattr_reset(entry);
 	if (archive_entry_xattr_next(entry, &attr, &value, &size) != ARCHIVE_OK)
 		return 0;
-	if (manifest_check_attr(name, attr, err) < 0)
+	if (check_attr(name, attr, err) < 0)
 		return -1;
 	return error_refuse(err, "%.300s has an attribute outside the manifest", name);
 }

@@ -57,6 +57,24 @@ static int too_large(uint64_t size, uint64_t limit, struct error *err)
 	return error_hint(err, "if you trust it, raise the limit with --max-size SIZE");
 }
 
+static int hint_at_order(struct error *err)
+{
+	return error_hint(err,
+			  "if it was packed again, its members must keep their names and order");
+}
+
+static int find_manifest(struct reader *reader, struct member *member, struct error *err)
+{
+	/* "tar -c ." starts with "./", which is a mistake and no threat. */
+	if (reader_next(reader, member, err) < 0 && !text_equal(member->name, "./"))
+		return -1;
+	if (text_equal(member->name, MANIFEST_MEMBER) && S_ISREG(member->mode) && !member->hardlink)
+		return 0;
+	(void)error_set(err,
+			"it is no archive of ephemeral's: it does not start with " MANIFEST_MEMBER);
+	return hint_at_order(err);
+}
+
 int unpack_begin(struct unpacking *unpacking, int fd, uint64_t limit, struct error *err)
 {
 	struct reader *reader = &unpacking->reader;
@@ -65,12 +83,8 @@ int unpack_begin(struct unpacking *unpacking, int fd, uint64_t limit, struct err
 	struct member member;
 
 	if (reader_open(reader, fd, ARCHIVE_SLACK, err) < 0 ||
-	    reader_next(reader, &member, err) < 0)
+	    find_manifest(reader, &member, err) < 0)
 		return -1;
-	if (!text_equal(member.name, MANIFEST_MEMBER) || !S_ISREG(member.mode) || member.hardlink)
-		return error_refuse(
-			err,
-			"it is no archive of ephemeral's: it does not start with " MANIFEST_MEMBER);
 	if (member.size > MANIFEST_LIMIT)
 		return error_refuse(err, "its manifest is larger than %d MiB",
 				    MANIFEST_LIMIT >> 20);
@@ -117,8 +131,9 @@ static int unexpected(const struct unpacking *unpacking, const struct member *me
 
 	if (parent && S_ISLNK(parent->new.mode))
 		return error_refuse(err, "%.300s lies behind the symlink %.300s", path, dir);
-	return error_refuse(err, "it holds %.300s where its manifest has %.300s", member->name,
-			    wanted);
+	(void)error_refuse(err, "it holds %.300s where its manifest has %.300s", member->name,
+			   wanted);
+	return hint_at_order(err);
 }
 
 /* Reads the next header, which must be that of intake->name. */

@@ -225,6 +225,45 @@ static bool is_reviewed(const struct layout *layout, const struct portable *item
 	       (!item->link || is_reviewed(layout, &(struct portable){.path = item->link}));
 }
 
+/*
+ * As files, these would get past the checks that git/transfer.h makes of refs and objects. A
+ * repository that the session made there, such as a submodule, is not mixed into the one here.
+ */
+static bool is_part_of(const struct planting *planting, const struct repository *repository,
+		       const char *dir, const char *path)
+{
+	const char *relative = path_below(dir, planting->changes.session->layout.workspace);
+	const char *rest = relative ? path_below(path, relative) : NULL;
+
+	if (!rest)
+		return false;
+
+	const struct portable *top = portables_find(planting->list, relative);
+	AUTO(mem) char *name = text_copy_n(rest, strcspn(rest, "/"));
+
+	return !top || !S_ISDIR(top->base.mode) || !S_ISDIR(top->new.mode) ||
+	       pin_part_of(repository, dir, name) != PIN_OTHER || text_equal(name, "config") ||
+	       text_equal(name, "config.worktree") || text_equal(name, "shallow");
+}
+
+static bool is_in_repository(const struct planting *planting, const char *path)
+{
+	ARRAY_EACH(repository, &planting->changes.session->repositories)
+		if (is_part_of(planting, repository, repository->common_dir, path) ||
+		    is_part_of(planting, repository, repository->git_dir, path))
+			return true;
+	return false;
+}
+
+/* Where to note an item that is not to be written, or NULL. */
+static struct strings *left_out_in(struct planting *planting, const struct portable *item)
+{
+	if (is_in_repository(planting, item->path) ||
+	    (item->link && is_in_repository(planting, item->link)))
+		return &planting->in_repositories;
+	return is_reviewed(&planting->changes.session->layout, item) ? NULL : &planting->unreviewed;
+}
+
 static bool is_passage(const struct portable *item)
 {
 	return S_ISDIR(item->new.mode) && item->base.mode == item->new.mode && !changes_attrs(item);
@@ -253,11 +292,12 @@ int plant_item(struct planting *planting, const struct portable *item, const str
 	       struct error *err)
 {
 	const struct layout *layout = &planting->changes.session->layout;
+	struct strings *left_out = left_out_in(planting, item);
 	struct site site = {.item = item};
 
-	if (!is_reviewed(layout, item)) {
+	if (left_out) {
 		if (!is_passage(item))
-			strings_add(&planting->left_out, item->path);
+			strings_add(left_out, item->path);
 		return 0;
 	}
 	strings_take(&planting->paths, path_join(layout->workspace, item->path));
@@ -273,42 +313,13 @@ int plant_item(struct planting *planting, const struct portable *item, const str
 	return make_other(planting, &site, seed) < 0 ? cannot_make(&site, err) : 0;
 }
 
-/* As files, they would get past the checks that git/transfer.h makes of refs and objects. */
-static int check_git_dir(const struct planting *planting, const struct repository *repository,
-			 const char *dir, struct error *err)
-{
-	const char *relative = path_below(dir, planting->changes.session->layout.workspace);
-	const struct portable *top = relative ? portables_find(planting->list, relative) : NULL;
-	const struct portable *end = planting->list->items + planting->list->count;
-
-	for (const struct portable *item = top;
-	     top && item < end && path_below(item->path, relative); item++) {
-		const char *name = path_below(item->path, relative);
-
-		if (item == top ? S_ISDIR(item->new.mode)
-				: pin_part_of(repository, dir, name) == PIN_OTHER &&
-					  !text_equal(name, "config") &&
-					  !text_equal(name, "config.worktree"))
-			continue;
-		return error_refuse(err, "it would replace %s, a part of the repository here",
-				    item->path);
-	}
-	return 0;
-}
-
 int plant_begin(struct planting *planting, const struct session *session,
 		const struct portables *list, struct error *err)
 {
 	planting->list = list;
 	planting->umask = version_umask();
 	planting->texts.session = session;
-	if (changes_begin(&planting->changes, session, err) < 0)
-		return -1;
-	ARRAY_EACH(repository, &session->repositories)
-		if (check_git_dir(planting, repository, repository->common_dir, err) < 0 ||
-		    check_git_dir(planting, repository, repository->git_dir, err) < 0)
-			return -1;
-	return 0;
+	return changes_begin(&planting->changes, session, err);
 }
 
 int plant_text(struct planting *planting, const struct bytes *text, struct error *err)
@@ -316,20 +327,26 @@ int plant_text(struct planting *planting, const struct bytes *text, struct error
 	return texts_add(&planting->texts, bytes_text(text), text->size, err);
 }
 
-int plant_end(struct planting *planting, struct strings *notices, struct error *err)
+static void tell_left_out(const struct strings *paths, const char *why, struct strings *notices)
 {
-	const struct strings *left = &planting->left_out;
-	struct session elsewhere = *planting->changes.session;
 	struct bytes line = {0};
 
+	if (paths->count == 0)
+		return;
+	bytes_printf(&line, "left out, because %s: %s", why, paths->items[0]);
+	if (paths->count > 1)
+		bytes_printf(&line, " and %zu more", paths->count - 1);
+	strings_take(notices, line.data);
+}
+
+int plant_end(struct planting *planting, struct strings *notices, struct error *err)
+{
+	struct session elsewhere = *planting->changes.session;
+
 	texts_cleanup(&planting->texts);
-	if (left->count > 0) {
-		bytes_printf(&line, "left out, because your rules keep it from review: %s",
-			     left->items[0]);
-		if (left->count > 1)
-			bytes_printf(&line, " and %zu more", left->count - 1);
-		strings_take(notices, line.data);
-	}
+	tell_left_out(&planting->unreviewed, "your rules keep it from review", notices);
+	tell_left_out(&planting->in_repositories,
+		      "it would replace the refs, objects or config of a repository here", notices);
 	if (baseline_save(&(struct baseline){0}, &planting->bases, &elsewhere, BASELINE_FILE, err) <
 	    0)
 		return -1;
@@ -348,6 +365,7 @@ void planting_cleanup(struct planting *planting)
 	texts_cleanup(&planting->texts);
 	baseline_cleanup(&planting->bases);
 	strings_cleanup(&planting->paths);
-	strings_cleanup(&planting->left_out);
+	strings_cleanup(&planting->unreviewed);
+	strings_cleanup(&planting->in_repositories);
 	changes_cleanup(&planting->changes);
 }

@@ -14,10 +14,9 @@ struct planting {
 	struct cursor upper, host;
 	struct texts texts;
 	struct baseline bases;
-	struct strings paths;	 /* of the bases */
-	struct strings left_out; /* relative */
-	bool covers_unknown; /* an item takes the place of a directory that only this checkout has
-			      */
+	struct strings paths;			    /* of the bases */
+	struct strings unreviewed, in_repositories; /* the relative paths that are left out */
+	bool covers_unknown; /* an item replaces a directory that only this checkout has */
 };
 
 #define PLANTING_INIT ((struct planting){.upper = CURSOR_AT(-1), .host = CURSOR_AT(-1)})

@@ -6,6 +6,19 @@
 #include "archive/pack.h"
 #include "cli/scan.h"
 
+/* The archive is still worth having, but must not be the reason to discard the session. */
+static int check_commits_were_read(const struct changes *changes, struct error *err)
+{
+	ARRAY_EACH(change, changes) {
+		if (change->conflict != CONFLICT_REPOSITORY)
+			continue;
+		(void)error_set(err, "the archive holds the files, but not the session's commits");
+		return error_hint(err, "repair the repository: ephemeral resume %s -- sh",
+				  changes->session->name);
+	}
+	return 0;
+}
+
 static int write_archive(struct invocation *call, struct error *err)
 {
 	AUTO(destination) struct destination destination = DESTINATION_INIT;
@@ -18,7 +31,7 @@ static int write_archive(struct invocation *call, struct error *err)
 	    destination_publish(&destination, err) < 0)
 		return -1;
 	say_all(&notices);
-	return 0;
+	return check_commits_were_read(&call->changes, err);
 }
 
 /* It takes no turn in the workspace, so a slow pipe keeps no other session from committing. */

@@ -122,7 +122,22 @@ static void add_move(struct replay *replay, const struct git_move *move)
 				    move->name));
 }
 
-/* CI often works on a detached HEAD, so the commits go on whatever is checked out here. */
+/*
+ * CI often works on a detached HEAD, so the commits go on whatever is checked out here. But a
+ * branch that the session was not on must lose none of its own: then HEAD is detached instead.
+ */
+static void add_tip(struct replay *replay)
+{
+	const struct checkout *before = &replay->transfer->before;
+	const char *tip = replay->transfer->after.tip;
+
+	if (before->tip && !text_equal(before->head, replay->host.checkout.head))
+		bytes_printf(&replay->script,
+			     "git merge-base --is-ancestor %s %s || detach=--no-deref\n",
+			     before->tip, tip);
+	bytes_printf(&replay->script, "git update-ref -m import $detach HEAD %s\n", tip);
+}
+
 static void add_checkout(struct replay *replay)
 {
 	const struct checkout *before = &replay->transfer->before,
@@ -133,7 +148,7 @@ static void add_checkout(struct replay *replay)
 	AUTO(mem) char *quoted = escape_shell(branch ? branch : after->head);
 
 	if (replay->follows && replay->stays && has_news)
-		bytes_printf(&replay->script, "git update-ref -m import HEAD %s\n", after->tip);
+		add_tip(replay);
 	else if (replay->follows && !replay->stays)
 		bytes_printf(&replay->script, "git %s -m import HEAD %s\n",
 			     branch ? "symbolic-ref" : "update-ref --no-deref", quoted);

@@ -8,30 +8,7 @@
 
 #include "base/attrs.h"
 #include "base/path.h"
-
-enum omission {
-	OMIT_NOTHING,
-	OMIT_SILENTLY, /* no work of the session's, or work that git/transfer.h carries */
-	OMIT_OUTSIDE,
-	OMIT_SPECIAL,
-	OMIT_GIT_CONFIG,
-	OMIT_GIT_STATE,
-	OMIT_ACL,
-	OMIT_COUNT
-};
-
-static const char *const omission_words[OMIT_COUNT] = {
-	[OMIT_OUTSIDE] = "changes outside the workspace",
-	[OMIT_SPECIAL] = "FIFOs and sockets",
-	[OMIT_GIT_CONFIG] = "git's config, which can hold a login",
-	[OMIT_GIT_STATE] = "the state of an unfinished merge or rebase",
-	[OMIT_ACL] = "changes to ACLs",
-};
-
-struct omitted {
-	const struct change *first;
-	size_t count;
-};
+#include "changes/omission.h"
 
 struct inode_name {
 	uint64_t inode;
@@ -42,7 +19,7 @@ struct inode_name {
 struct making {
 	struct gathering *gathering;
 	struct portables *list;
-	struct omitted omitted[OMIT_COUNT];
+	struct omissions omissions;
 	struct {
 		struct inode_name *items;
 		size_t count, capacity;
@@ -83,11 +60,6 @@ static int look(struct gathering *gathering, const char *path, enum side side, s
 	return 0;
 }
 
-static bool is_special(uint32_t mode)
-{
-	return mode && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode);
-}
-
 /* What the session could not see is no base, and must not leave the machine. */
 static struct base *base_of(const struct gathering *gathering, const char *path,
 			    const struct change *change)
@@ -98,47 +70,6 @@ static struct base *base_of(const struct gathering *gathering, const char *path,
 	    (change->conflict == CONFLICT_HIDDEN || change->conflict == CONFLICT_PROTECTED))
 		return NULL;
 	return base && base->entry.mode ? base : NULL;
-}
-
-/* A repository that the session made is carried whole. */
-static enum omission omission_in_git(const struct changes *changes, const struct change *change)
-{
-	AUTO(mem) char *dir = text_copy_n(change->path, change->git_from - 1);
-	const struct change *made = changes_find(changes, dir);
-	const char *rest = change->path + change->git_from;
-
-	if (made && !S_ISDIR(made->host.mode))
-		return OMIT_NOTHING;
-	if (text_equal(rest, "config") || text_equal(rest, "config.worktree") ||
-	    path_below("objects/info/alternates", rest))
-		return S_ISDIR(change->upper.mode) ||
-				       (!change->host.mode && change->upper.size == 0)
-			       ? OMIT_SILENTLY
-			       : OMIT_GIT_CONFIG;
-	if (change->git == GIT_CHECKOUT)
-		return OMIT_GIT_STATE;
-	return change->git == GIT_NOTE ? OMIT_SILENTLY : OMIT_NOTHING;
-}
-
-static enum omission omission_of(const struct gathering *gathering, const struct change *change)
-{
-	if (change->move || change->is_pack || change->git == GIT_INDEX)
-		return OMIT_SILENTLY;
-	if (!changes_in_workspace(gathering->changes, change))
-		return change->git == GIT_NOTE ? OMIT_SILENTLY : OMIT_OUTSIDE;
-	if (!change->upper.mode && !base_of(gathering, change->path, change))
-		return OMIT_SILENTLY;
-	if (is_special(change->upper.mode))
-		return OMIT_SPECIAL;
-	return change->git != GIT_NONE && change->git_from
-		       ? omission_in_git(gathering->changes, change)
-		       : OMIT_NOTHING;
-}
-
-static void omit(struct making *making, enum omission omission, const struct change *change)
-{
-	if (making->omitted[omission].count++ == 0)
-		making->omitted[omission].first = change;
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -152,12 +83,12 @@ static int choose_paths(struct making *making, struct strings *paths, struct err
 	const struct changes *changes = making->gathering->changes;
 
 	ARRAY_EACH(change, changes) {
-		enum omission omission = omission_of(making->gathering, change);
+		bool has_base = base_of(making->gathering, change->path, change) != NULL;
+		enum omission omission = omission_of(changes, change, has_base);
 
-		omit(making, omission, change);
+		omissions_add(&making->omissions, omission, change);
 		/* What a FIFO took the place of is still deleted. */
-		if (omission != OMIT_NOTHING &&
-		    !(omission == OMIT_SPECIAL && base_of(making->gathering, change->path, change)))
+		if (omission != OMIT_NOTHING && !(omission == OMIT_SPECIAL && has_base))
 			continue;
 		if (change->conflict == CONFLICT_TOO_DEEP)
 			return error_set(err, "%.200s... is nested too deeply to be exported",
@@ -282,14 +213,14 @@ static int add_item(struct making *making, const char *path, bool is_passage, st
 		describe_passage(item, &host);
 		return 0;
 	}
-	if (upper.entry.mode && !is_special(upper.entry.mode) &&
+	if (upper.entry.mode && !portable_is_special(upper.entry.mode) &&
 	    version_read(&item->new, upper.dir, upper.name, upper.entry.mode) < 0)
 		return error_errno(err, "cannot read %s", changes_name_of(changes, path));
 	if (S_ISREG(upper.entry.mode) && upper.entry.links > 1)
 		*ARRAY_PUSH(&making->linked) =
 			(struct inode_name){upper.entry.inode, making->list->count - 1};
 	if (change && changes_acls(change, &upper, &host))
-		omit(making, OMIT_ACL, change);
+		omissions_add(&making->omissions, OMIT_ACL, change);
 	if (change && change->conflict == CONFLICT_REVERTS && base && !S_ISDIR(base->entry.mode))
 		item->base.mode = base->entry.mode; /* unknown, so that it stays a conflict */
 	else if (base)
@@ -336,22 +267,6 @@ static void join_links(struct making *making)
 	}
 }
 
-static void tell_omitted(const struct making *making, struct strings *notices)
-{
-	for (enum omission i = OMIT_OUTSIDE; i < OMIT_COUNT; i++) {
-		const struct omitted *omitted = &making->omitted[i];
-		struct bytes line = {0};
-
-		if (omitted->count == 0)
-			continue;
-		bytes_printf(&line, "the archive leaves out %s: %s", omission_words[i],
-			     changes_name(making->gathering->changes, omitted->first));
-		if (omitted->count > 1)
-			bytes_printf(&line, " and %zu more", omitted->count - 1);
-		strings_take(notices, line.data);
-	}
-}
-
 int gather_changes(struct gathering *gathering, const struct changes *changes,
 		   struct portables *list, struct strings *notices, struct error *err)
 {
@@ -372,7 +287,7 @@ int gather_changes(struct gathering *gathering, const struct changes *changes,
 		last = *path;
 	}
 	join_links(&making);
-	tell_omitted(&making, notices);
+	omissions_tell(&making.omissions, changes, notices);
 	return 0;
 }
 

@@ -33,6 +33,8 @@ libephemeral_a_SOURCES += \
 	src/changes/observed.h \
 	src/changes/observer.c \
 	src/changes/observer.h \
+	src/changes/omission.c \
+	src/changes/omission.h \
 	src/changes/plain.c \
 	src/changes/plant.c \
 	src/changes/plant.h \

@@ -32,6 +32,11 @@ void portables_cleanup(struct portables *list)
 	*list = (struct portables){0};
 }
 
+bool portable_is_special(uint32_t mode)
+{
+	return mode && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode);
+}
+
 int portable_layer(const struct layout *layout, const char *path)
 {
 	const struct layer *found = NULL;

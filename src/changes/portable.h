@@ -33,6 +33,8 @@ struct portables {
 
 const struct portable *portables_find(const struct portables *list, const char *path);
 void portables_cleanup(struct portables *list);
+/* Whether it is of a type that cannot be carried, such as a FIFO. */
+bool portable_is_special(uint32_t mode);
 /* The overlay that holds an absolute path in the workspace, or -1. */
 int portable_layer(const struct layout *layout, const char *path);
 

@@ -4,6 +4,7 @@
 #include "archive/destination.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "changes/zone.h"
 #include "cli/launch.h"
 
 /* It is written when the command has ended; a mistake in its path should show before. */
@@ -29,6 +30,16 @@ static int check_outputs(const struct settings *settings, struct error *err)
 	return check_report(settings, err);
 }
 
+static int check_export(const struct settings *settings, const struct layout *layout,
+			struct error *err)
+{
+	if (!settings->output || zone_reaches_review(layout, layout->workspace))
+		return 0;
+	return error_set(
+		err,
+		"--export would carry nothing: --live or a rule keeps the workspace from review");
+}
+
 int verb_run(struct invocation *call, struct error *err)
 {
 	const struct settings *settings = &call->settings;
@@ -37,6 +48,7 @@ int verb_run(struct invocation *call, struct error *err)
 	if ((settings->name && session_check_name(settings->name, err) < 0) ||
 	    check_outputs(settings, err) < 0 || launch_open_store(call, true, err) < 0 ||
 	    policy_build(&policy, &call->settings, NULL, err) < 0 ||
+	    check_export(settings, &policy.layout, err) < 0 ||
 	    launch_create_session(call, &policy, settings->name, err) < 0)
 		return -1;
 	return launch_run(&(struct launch){call, &policy, false, NULL}, err);

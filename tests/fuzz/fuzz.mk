@@ -2,7 +2,8 @@
 # what else they call comes from that build's library.
 
 fuzzed = \
-	archive/manifest archive/parse base/escape base/mem base/path base/text \
+	archive/check archive/decode archive/manifest archive/parse \
+	base/escape base/mem base/path base/text \
 	changes/baseline changes/observed commit/journal git/work \
 	net/http net/upstream \
 	policy/address policy/conf policy/envfile policy/expand policy/gitconfig policy/hosts \

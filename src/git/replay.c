@@ -9,6 +9,10 @@
 #include "git/host.h"
 #include "git/transfer.h"
 
+enum {
+	SCRIPT_LIMIT = 100000 /* it is one argument, and the kernel takes 128 KiB */
+};
+
 struct replay {
 	const struct git_transfer *transfer;
 	const struct session *session;
@@ -237,5 +241,7 @@ int git_transfer_replay(const struct git_transfer *transfer, const int loads[LOA
 	if (git_state_of_host(&replay.host, replay.repository, err) < 0)
 		return -1;
 	plan(&replay);
+	if (replay.script.size > SCRIPT_LIMIT)
+		return error_refuse(err, "its stash entries are too many, or too long");
 	return run(&replay, loads, err);
 }

@@ -17,12 +17,12 @@ def costs(scene: Scene, count: int) -> dict[str, Cost]:
     scene.keep(*python(EDIT, count))
     found["status"] = sorted(scene.seconds_and_peak(EPHEMERAL, "status", "--json")
                              for _ in range(5))[2]
-    found["diff"] = scene.seconds_and_peak(EPHEMERAL, "diff")
-    found["export"] = scene.seconds_and_peak(EPHEMERAL, "export", "-o", scene.home / "s.tar")
-    for verb, edited in (("commit", count), ("undo", 0)):
+    for verb, *words in (["diff"], ["export", "-o", "../s.tar"], ["commit"], ["undo"]):
         scene.sync()
-        found[verb] = scene.seconds_and_peak(EPHEMERAL, verb)
-        require(scene.edited() == edited, f"the {verb} did not write every file")
+        scene.warm()
+        found[verb] = scene.seconds_and_peak(EPHEMERAL, verb, *words)
+        require(scene.edited() == (count if verb == "commit" else 0),
+                f"the host is not as {verb} should leave it")
     return found
 
 

@@ -101,6 +101,11 @@ class Scene:
         """So that no command pays for the writes of the one before."""
         self.output("sync", "-f", ".")
 
+    def warm(self) -> None:
+        """Reads the files and their versions in the store, which the kernel may have let go."""
+        self.output("sh", "-c", "find ~/shop/src ~/.local/state -type f -print0 | "
+                    "xargs -0 -P 8 -n 2000 cat >/dev/null")
+
     def rest(self) -> None:
         """After many deletions. For 5 s, ext4 without a journal is slow to make new files."""
         self.sync()

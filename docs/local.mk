@@ -10,6 +10,7 @@ dist_doc_DATA = \
 	docs/formats.md \
 	docs/hooks.md \
 	docs/network.md \
+	docs/performance.md \
 	docs/review.md \
 	docs/sandbox.md \
 	docs/testing.md \

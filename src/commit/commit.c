@@ -1,39 +1,13 @@
-/* Turns a plan into a transaction, and stages the session's versions. */
+/* Turns a plan into a transaction. */
 #include <string.h>
 #include <unistd.h>
 
 #include "base/attrs.h"
 #include "base/clock.h"
-#include "base/copy.h"
 #include "base/path.h"
 #include "changes/baseline.h"
 #include "commit/refs.h"
-#include "commit/slots.h"
-#include "commit/stage.h"
-#include "commit/transaction.h"
-
-/* Where a step's new version comes from. */
-struct source {
-	const struct change *change; /* NULL for a lock, a pack, or a directory of refs */
-	int64_t mtime;
-	size_t twin; /* an earlier step that stages the same file, plus one; or 0 */
-};
-
-struct staging {
-	const struct changes *changes;
-	const struct commit_request *request;
-	struct {
-		struct source *items; /* one for each step */
-		size_t count, capacity;
-	} sources;
-	struct cursor upper;
-};
-
-static void staging_cleanup(struct staging *staging)
-{
-	free(staging->sources.items);
-	cursor_cleanup(&staging->upper);
-}
+#include "commit/staging.h"
 
 /* A file with other names is replaced, since its mode would change under those too. */
 static bool is_in_place(const struct change *change)
@@ -78,35 +52,11 @@ static int read_attrs(const struct changes *changes, const struct change *change
 	return fd < 0 ? -1 : attrs_read(fd, attrs);
 }
 
-static const struct override *override_for(const struct staging *staging, const char *path)
-{
-	for (size_t i = 0; i < staging->request->override_count; i++)
-		if (text_equal(staging->request->overrides[i].path, path))
-			return &staging->request->overrides[i];
-	return NULL;
-}
-
-static bool is_merged(const struct staging *staging, const struct change *change)
-{
-	return change->merged ||
-	       (change->merge && staging->request->on_conflict == RESOLVE_MARKERS);
-}
-
-/* What to write in place of the session's own bytes, or NULL. */
-static const struct bytes *content_for(const struct staging *staging, const struct change *change)
-{
-	const struct override *override = override_for(staging, change->path);
-
-	if (override)
-		return &override->content;
-	return is_merged(staging, change) ? &change->merge->text : NULL;
-}
-
 /* The session does not have the result, so an undo must know it by its hash. */
 static int describe_merge(struct step *step, const struct staging *staging,
 			  const struct change *change)
 {
-	const struct bytes *content = content_for(staging, change);
+	const struct bytes *content = staging_content(staging, change);
 	AUTO(bytes) struct bytes whole = {0};
 
 	step->new.mode = change->merge->mode;
@@ -123,10 +73,10 @@ static int add_step(struct transaction *transaction, struct staging *staging,
 		    const struct change *change, struct error *err)
 {
 	const struct changes *changes = staging->changes;
-	uint32_t flags =
-		flags_for(changes, change) | (override_for(staging, change->path) ? STEP_SPLIT : 0);
+	uint32_t flags = flags_for(changes, change) |
+			 (staging_override(staging, change->path) ? STEP_SPLIT : 0);
 
-	if (is_merged(staging, change))
+	if (staging_is_merged(staging, change))
 		flags = (flags & ~(uint32_t)STEP_CONFLICTED) | STEP_MERGED;
 
 	struct step *step =
@@ -217,117 +167,6 @@ static int add_steps(struct transaction *transaction, struct staging *staging,
 	return 0;
 }
 
-/* By mtime, then by inode, which puts the names of one file side by side, the first step first. */
-static int compare_sources(const void *left, const void *right)
-{
-	const struct source *a = *(struct source *const *)left, *b = *(struct source *const *)right;
-
-	if (a->mtime != b->mtime)
-		return a->mtime < b->mtime ? -1 : 1;
-	if (a->change->upper.inode != b->change->upper.inode)
-		return a->change->upper.inode < b->change->upper.inode ? -1 : 1;
-	return a < b ? -1 : a > b;
-}
-
-/*
- * As after a checkout, what is not ignored gets the commit's time, so that make rebuilds from it.
- * A nanosecond between them keeps their order, for build output that git does not ignore.
- */
-static void set_times_and_twins(struct staging *staging)
-{
-	AUTO(mem)
-	struct source **order = mem_zeroed(staging->sources.count, sizeof(struct source *));
-	int64_t now = clock_now(), last = INT64_MIN;
-	size_t count = 0;
-
-	ARRAY_EACH(source, &staging->sources)
-		if (source->change && source->change->upper.mode &&
-		    !content_for(staging, source->change))
-			order[count++] = source;
-	mem_sort(order, count, sizeof(struct source *), compare_sources);
-	for (size_t i = 0; i < count; i++) {
-		const struct change *change = order[i]->change;
-
-		if (i > 0 && S_ISREG(change->upper.mode) && change->upper.links > 1 &&
-		    order[i - 1]->change->upper.inode == change->upper.inode)
-			order[i]->twin = (size_t)(order[i - 1] - staging->sources.items) + 1;
-		now += order[i]->mtime != last;
-		last = order[i]->mtime;
-		if (!change->ignored_from && change->git == GIT_NONE)
-			order[i]->mtime = now;
-	}
-}
-
-static int stage_for_git(const struct transaction *transaction, const struct step *step, int slots,
-			 const char *slot)
-{
-	AUTO(mem) char *source = refs_pack_source(transaction, step);
-
-	if (!source)
-		return mkdirat(slots, slot, step->new.mode &ALLPERMS);
-	return copy_entry(transaction->session->fd, source, slots, slot, &step->new);
-}
-
-static int stage_content(const struct bytes *content, int upper, const char *name, int slots,
-			 const char *slot, struct entry entry)
-{
-	AUTO(fd) int from = fs_open_file(upper, name);
-
-	if (from < 0 || fs_create(slots, slot, bytes_text(content), content->size, 0600) < 0)
-		return -1;
-
-	AUTO(fd) int to = fs_open_file(slots, slot);
-
-	entry.mtime = clock_now();
-	return to < 0 ? -1 : copy_metadata(from, to, &entry);
-}
-
-/* Always a copy: the upper directory stays whole, for a rollback or an undo to fall back on. */
-static int stage_copy(struct staging *staging, const struct source *source, int slots,
-		      const char *slot)
-{
-	const struct changes *changes = staging->changes;
-	const struct change *change = source->change;
-	const struct bytes *content = content_for(staging, change);
-	int upper = cursor_parent_in(&staging->upper,
-				     changes_root(changes, change->layer, SIDE_SESSION),
-				     changes_relative(changes, change));
-	struct entry entry = change->upper;
-
-	if (upper < 0)
-		return -1;
-	if (is_merged(staging, change))
-		entry.mode = change->merge->mode;
-	if (content)
-		return stage_content(content, upper, path_name(change->path), slots, slot, entry);
-	entry.mtime = source->mtime;
-	return copy_entry(upper, path_name(change->path), slots, slot, &entry);
-}
-
-static int stage(struct transaction *transaction, struct step *step, int slots, const char *slot,
-		 void *context)
-{
-	struct staging *staging = context;
-	const struct source *source = &staging->sources.items[step - transaction->steps.items];
-	char twin[SLOT_NAME_SIZE];
-
-	if (source->twin)
-		return linkat(
-			slots,
-			slot_name(transaction, &transaction->steps.items[source->twin - 1], twin),
-			slots, slot, 0);
-	if (source->change && source->change->link_to && !override_for(staging, step->path)) {
-		AUTO(fd) int dir = fs_open_parent(AT_FDCWD, source->change->link_to);
-
-		return dir < 0 ? -1
-			       : linkat(dir, path_name(source->change->link_to), slots, slot, 0);
-	}
-	if (source->change ? stage_copy(staging, source, slots, slot) < 0
-			   : stage_for_git(transaction, step, slots, slot) < 0)
-		return -1;
-	return stage_group(transaction, step, slots, slot);
-}
-
 static int find_unsealed(struct transaction *transaction, const struct changes *changes,
 			 const struct commit_plan *plan, struct error *err)
 {
@@ -358,8 +197,8 @@ int commit_apply(struct session *session, const struct changes *changes,
 	    save_plain_branches(&transaction, &staging, plan, &saved, err) < 0 ||
 	    (transaction.is_partial && find_unsealed(&transaction, changes, plan, err) < 0))
 		return -1;
-	set_times_and_twins(&staging);
-	if (transaction_run(&transaction, stage, &staging, err) < 0)
+	staging_order(&staging);
+	if (transaction_run(&transaction, staging_stage, &staging, err) < 0)
 		return -1;
 	strings_add_all(notices, (const char *const *)saved.items);
 	return 0;

@@ -18,6 +18,8 @@ libephemeral_a_SOURCES += \
 	src/commit/slots.h \
 	src/commit/stage.c \
 	src/commit/stage.h \
+	src/commit/staging.c \
+	src/commit/staging.h \
 	src/commit/steps.c \
 	src/commit/swap.c \
 	src/commit/swap.h \

@@ -8,24 +8,14 @@
 #include "policy/derive.h"
 #include "policy/environment.h"
 #include "policy/expand.h"
-#include "policy/folders.h"
 #include "policy/gitconfig.h"
+#include "policy/histories.h"
 #include "policy/placeholders.h"
 #include "policy/project.h"
 #include "policy/wishes.h"
 #include "policy/workspace.h"
 
-#define GLOB_CHARACTERS "*?["
 #define BINDING "binding="
-#define EACH_FOLDER "/${dashed_each}/"
-
-struct files {
-	struct draft draft;
-	struct layout *layout;
-	const struct selection *selection;
-	struct strings placeholders;
-	struct git_dirs git;
-};
 
 static void files_cleanup(struct files *files)
 {
@@ -34,9 +24,8 @@ static void files_cleanup(struct files *files)
 	git_dirs_cleanup(&files->git);
 }
 
-/* Leaves *path NULL for a profile's rule whose variable is not set to an absolute path. */
-static int expand_path(const struct files *files, const struct choice *choice, const char *text,
-		       char **path, struct error *err)
+int files_expand_path(const struct files *files, const struct choice *choice, const char *text,
+		      char **path, struct error *err)
 {
 	const struct expansion expansion = {files->layout->home, &files->placeholders};
 
@@ -89,7 +78,7 @@ static bool would_unguard_agent(const struct files *files, const struct wish *wi
 		AUTO(mem) char *path = NULL;
 
 		if (is_agents_setting(choice))
-			expand_path(files, choice, choice->setting->value, &path, &ignored);
+			files_expand_path(files, choice, choice->setting->value, &path, &ignored);
 
 		AUTO(mem) char *real = path ? fs_real_path(path) : NULL;
 
@@ -116,7 +105,7 @@ static int add_rules(struct files *files, bool hides, struct error *err)
 			access++;
 		if (access == ACCESS_COUNT || (access == ACCESS_HIDE) != hides)
 			continue;
-		if (expand_path(files, choice, setting->value, &path, err) < 0 ||
+		if (files_expand_path(files, choice, setting->value, &path, err) < 0 ||
 		    (path && check_single(choice, path, err) < 0))
 			return -1;
 
@@ -129,115 +118,6 @@ static int add_rules(struct files *files, bool hides, struct error *err)
 		    wishes_add(&files->draft, &wish, setting, err) < 0)
 			return -1;
 	}
-	return 0;
-}
-
-static void record_history(struct layout *layout, const char *dir, const char *pattern)
-{
-	ARRAY_EACH(history, &layout->histories)
-		if (text_equal(history->dir, dir) && text_equal(history->pattern, pattern))
-			return;
-	*ARRAY_PUSH(&layout->histories) = (struct history){text_copy(dir), text_copy(pattern)};
-}
-
-/* What a private rule keeps out must not come back with an overlay; its transcripts are copied. */
-static bool takes_history(const struct draft_rule *item)
-{
-	return item && (access_is_layered(item->rule.access) ||
-			(item->rule.access == ACCESS_PRIVATE && item->rank != RANK_HOME));
-}
-
-/* path is the part before the pattern; without a pattern, it is the one file to save. */
-static int add_history_at(struct files *files, const struct choice *choice, const char *path,
-			  const char *pattern, struct error *err)
-{
-	AUTO(mem) char *real = fs_real_path(path);
-	AUTO(mem) char *parent = path_parent(real);
-	const struct draft_rule *item = draft_rule_for(&files->draft, real);
-	/* Unlike other paths on the command line, this one need not exist yet. */
-	struct wish wish = {ACCESS_SCRATCH, path,
-			    choice->rank == RANK_FLAG ? RANK_CONFIG : choice->rank,
-			    choice->setting->origin};
-
-	if (path_below(files->layout->home, real))
-		return error_set(err, "%s: history %s would show the whole home directory",
-				 wish.origin, choice->setting->value);
-	if (!(takes_history(item) || (item && item->rule.access == ACCESS_RW)) &&
-	    draft_add(&files->draft, &wish, err) < 0)
-		return -1;
-	item = draft_rule_for(&files->draft, real);
-	if (!takes_history(item))
-		return 0;
-	record_history(files->layout, *pattern ? real : parent,
-		       *pattern ? pattern : path_name(real));
-
-	AUTO(mem) char *whole = path_join(real, pattern);
-
-	if (files->draft.origins)
-		setting_list_add(files->draft.origins, "history", whole, wish.origin);
-	return 0;
-}
-
-/* Whether the command can write at path, since all that hides it is a profile's. */
-static bool is_scratch_beneath(const struct draft *draft, const char *path)
-{
-	const struct draft_rule *item = draft_rule_for(draft, path);
-
-	while (item && item->rule.access == ACCESS_HIDE && !item->binding && !item->rule.own)
-		item = draft_rule_above(draft, item);
-	return item && item->rule.access == ACCESS_SCRATCH;
-}
-
-/* Those that exist are shown. The rest of their parent stays hidden, and only takes new ones. */
-static int add_folders(struct files *files, const struct choice *choice, const char *path,
-		       const char *pattern, struct error *err)
-{
-	AUTO(mem) char *real = fs_real_path(path);
-	AUTO(mem) char *folders = folders_pattern(files->layout->workspace);
-	AUTO(mem) char *whole = path_join(folders, pattern);
-	AUTO(strings) struct strings names = {0};
-
-	folders_find(real, folders, &names);
-	ARRAY_EACH(name, &names) {
-		AUTO(mem) char *folder = path_join(path, *name);
-
-		if (add_history_at(files, choice, folder, pattern, err) < 0)
-			return -1;
-	}
-	if (!is_scratch_beneath(&files->draft, real))
-		return 0;
-	record_history(files->layout, real, whole);
-
-	AUTO(mem) char *shown = path_join(real, whole);
-
-	if (files->draft.origins)
-		setting_list_add(files->draft.origins, "history", shown, choice->setting->origin);
-	return 0;
-}
-
-/* The pattern is split off first, so that a bracket in the name of $HOME is just a bracket. */
-static int add_history(struct files *files, const struct choice *choice, struct error *err)
-{
-	const char *text = choice->setting->value, *pattern = text + strcspn(text, GLOB_CHARACTERS);
-	const char *each = choice->rank == RANK_BUILT_IN ? strstr(text, EACH_FOLDER) : NULL;
-	AUTO(mem) char *path = NULL;
-
-	while (*pattern && pattern > text && pattern[-1] != '/')
-		pattern--;
-
-	AUTO(mem) char *head = text_copy_n(text, (size_t)((each ? each : pattern) - text));
-
-	if (expand_path(files, choice, head, &path, err) < 0)
-		return -1;
-	return path ? (each ? add_folders : add_history_at)(files, choice, path, pattern, err) : 0;
-}
-
-static int add_histories(struct files *files, struct error *err)
-{
-	ARRAY_EACH(choice, files->selection)
-		if (text_equal(choice->setting->key, "history") &&
-		    add_history(files, choice, err) < 0)
-			return -1;
 	return 0;
 }
 
@@ -402,7 +282,7 @@ static void restore(struct files *files, const struct policy_origin *origin)
 	ARRAY_EACH(layer, &stored->layers)
 		*ARRAY_PUSH(&layout->layers) = (struct layer){text_copy(layer->root), layer->kind};
 	ARRAY_EACH(history, &stored->histories)
-		record_history(layout, history->dir, history->pattern);
+		histories_record(layout, history->dir, history->pattern);
 	layout->git_dir = text_copy_optional(stored->git_dir);
 	layout->git_common_dir = text_copy_optional(stored->git_common_dir);
 }
@@ -430,7 +310,7 @@ int files_lay_out(struct policy *policy, const struct settings *settings,
 	if (hide_own(&files, settings, err) < 0 || add_rules(&files, true, err) < 0 ||
 	    (!origin && draft_add(&files.draft, &home, err) < 0) ||
 	    add_workspace(&files, err) < 0 || add_rules(&files, false, err) < 0 ||
-	    add_histories(&files, err) < 0)
+	    histories_add(&files, err) < 0)
 		return -1;
 	guard_project_file(&files);
 	add_git_references(&files, env);

@@ -21,6 +21,8 @@ libephemeral_a_SOURCES += \
 	src/policy/folders.h \
 	src/policy/gitconfig.c \
 	src/policy/gitconfig.h \
+	src/policy/histories.c \
+	src/policy/histories.h \
 	src/policy/hosts.c \
 	src/policy/hosts.h \
 	src/policy/hostsets.c \

@@ -1,0 +1,32 @@
+/* Makes the new version of each step of a commit. */
+#pragma once
+
+#include "commit/commit.h"
+#include "commit/transaction.h"
+
+/* Where a step's new version comes from. */
+struct source {
+	const struct change *change; /* NULL for a lock, a pack, or a directory of refs */
+	int64_t mtime;
+	size_t twin; /* an earlier step that stages the same file, plus one; or 0 */
+};
+
+struct staging {
+	const struct changes *changes;
+	const struct commit_request *request;
+	struct {
+		struct source *items; /* one for each step */
+		size_t count, capacity;
+	} sources;
+	struct cursor upper;
+};
+
+/* The hunks that were taken of path, or NULL. */
+const struct override *staging_override(const struct staging *staging, const char *path);
+bool staging_is_merged(const struct staging *staging, const struct change *change);
+/* What to write in place of the session's own bytes, or NULL. */
+const struct bytes *staging_content(const struct staging *staging, const struct change *change);
+/* Once all sources are there: sets their times, and finds the names of one file. */
+void staging_order(struct staging *staging);
+stage_function staging_stage;
+void staging_cleanup(struct staging *staging);

@@ -65,20 +65,31 @@ def test_committing_piece_by_piece_ends_in_the_same_tree(project, seed):
     assert project.tree() == project.tree_after_direct_run()
 
 
+def named_by(script, paths):
+    names = re.findall(r"(?<=[ >])[abc](?:/[abc])*(?=[ ;])", script)
+    return {path for path in paths
+            if any(covers(name, path) or covers(path, name) for name in names)}
+
+
 @pytest.mark.parametrize("seed", seeds(60, 900))
 def test_nothing_written_on_the_host_is_lost(project, seed):
     edits = plant(project, seed)
     old = project.tree()
-    script = f"touch always\n{edits.edits('early', 8)}\npause\n{edits.edits('late', 3)}"
-    with project.running(shown("run", script)):
+    early, late = edits.edits("early", 8), edits.edits("late", 3)
+    is_watched = seed % 2 == 1
+    with project.running(shown("run", f"touch always\n{early}\npause\n{late}"),
+                         no_watch=not is_watched):
         project.host(shown("host, during the run", edits.edits("during", 3)))
+    after_run = project.tree()
     project.host(shown("host, while kept", edits.edits("kept", 3)))
-    # A resumed run sees the host's edits, and may replace those at the paths that it names.
-    named = []
+    # A run may replace those of the host's edits that it was shown, at the paths that it names.
+    named = set()
+    if is_watched:
+        named = named_by(late, differing(old, after_run) - differing(after_run, project.tree()))
     if edits.random.random() < 0.3:
         resumed = shown("resume", edits.edits("resumed", 3))
         project.resume(resumed)
-        named = re.findall(r"(?<=[ >])[abc](?:/[abc])*(?=[ ;])", resumed)
+        named |= named_by(resumed, project.tree())
 
     before, pending = project.tree(), sorted(listed(project))
     paths = edits.random.sample(pending, edits.random.randint(0, min(3, len(pending))))
@@ -92,9 +103,8 @@ def test_nothing_written_on_the_host_is_lost(project, seed):
 
     written = differing(before, after)
     if side != "session":
-        assert not {path for path in written & differing(old, before)
-                    if path in before and before[path].type != "dir"
-                    and not any(covers(name, path) or covers(path, name) for name in named)}
+        assert not {path for path in written & differing(old, before) - named
+                    if path in before and before[path].type != "dir"}
     if paths:
         assert not {path for path in written
                     if not any(covers(taken, path) or covers(path, taken) for taken in paths)}

@@ -118,6 +118,13 @@ def test_the_name_of_a_held_session_can_be_used_again(project):
     assert project.changes("s") == {"b": "added"}
 
 
+def test_the_user_can_remove_the_state_directory(project):
+    project.run("touch a", commit=True)
+    project.run("touch b")
+    project.host(["rm", "-r", project.state])
+    assert project.sessions(all=True) == {}
+
+
 def test_discard_removes_everything_read_only_trees_included(project):
     project.write({"a": "old"})
     before = project.tree()

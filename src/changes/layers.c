@@ -234,3 +234,12 @@ void layers_find_dropped(struct session *session)
 		find_dropped(session, upper, layer->root);
 	}
 }
+
+void layers_drop_work(const struct session *session)
+{
+	for (size_t layer = 0; layer < session->layout.layers.count; layer++) {
+		AUTO(mem) char *work = session_layer_path(session, layer, "work");
+
+		remove_tree(AT_FDCWD, work);
+	}
+}

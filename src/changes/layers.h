@@ -12,3 +12,5 @@ int layers_prepare(const struct session *session, struct error *err);
 int layers_mark_removed(const struct session *session, struct error *err);
 /* Fills session->dropped with what lies in the private home outside every rule. */
 void layers_find_dropped(struct session *session);
+/* Removes the work directories, whose mode 000 would stop the user's own "rm -rf" or "du". */
+void layers_drop_work(const struct session *session);

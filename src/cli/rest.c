@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/owner.h"
+#include "changes/layers.h"
 #include "changes/settle.h"
 #include "cli/state.h"
 #include "commit/keepsake.h"
@@ -52,6 +53,7 @@ int rest_after_run(struct session *session, struct error *err)
 /* The layers are mounted volatile, so nothing that the command wrote has been synced. */
 int rest_keep(struct session *session, struct error *err)
 {
+	layers_drop_work(session);
 	if (syncfs(session->fd) < 0)
 		return error_errno(err, "cannot write session %s to disk", session->name);
 	return session_set_state(session, SESSION_KEPT, err);

@@ -55,6 +55,13 @@ int fs_open_dir(int dir, const char *path)
 	return fs_open(dir, path, O_RDONLY | O_DIRECTORY);
 }
 
+int fs_sync_dir(int dir, const char *path)
+{
+	AUTO(fd) int fd = fs_open_dir(dir, path);
+
+	return fd < 0 ? -1 : fsync(fd);
+}
+
 int fs_open_file(int dir, const char *path)
 {
 	AUTO(fd) int fd = fs_open(dir, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);

@@ -23,6 +23,7 @@ struct entry {
 /* An empty path is dir itself. With AT_FDCWD, path may be absolute. */
 int fs_open(int dir, const char *path, int flags);
 int fs_open_dir(int dir, const char *path);
+int fs_sync_dir(int dir, const char *path);
 /* Opens a regular file for reading; anything else fails with EINVAL. */
 int fs_open_file(int dir, const char *path);
 /* Opens the directory that holds path; path_name() gives the rest. */

@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "commit/commit.h"
+#include "commit/ending.h"
 #include "commit/slots.h"
 #include "commit/swap.h"
-#include "commit/transaction.h"
 
 #define DISCARD_AGE (SECOND * 24 * 3600)
 
@@ -65,7 +65,7 @@ int expire_now(struct session *session, struct strings *notices, struct error *e
 	bool is_half_made = commit_is_interrupted(session) && journal_latest(session) > 0;
 
 	if (is_half_made || (session->layout.workspace && has_late_writes(session, &where))) {
-		AUTO(mem) char *kept = transaction_rescue(session, "commits", err);
+		AUTO(mem) char *kept = ending_rescue(session, "commits", err);
 
 		if (!kept)
 			return -1;

@@ -70,6 +70,12 @@ int step_open_parent(struct transaction *transaction, const struct step *step,
 	return *root < 0 ? -1 : cursor_parent_in(cursor, *root, step_relative(transaction, step));
 }
 
+const struct repository *update_repository(const struct transaction *transaction,
+					   const struct ref_update *update)
+{
+	return &transaction->session->repositories.items[update->repository];
+}
+
 void transaction_cleanup(struct transaction *transaction)
 {
 	for (size_t i = 0; transaction->roots && i < transaction->session->layout.layers.count;

@@ -87,6 +87,8 @@ int step_open_parent(struct transaction *transaction, const struct step *step,
 		     struct cursor *cursor);
 /* Its name in that directory: "" for a layer's root. */
 const char *step_name(const struct transaction *transaction, const struct step *step);
+const struct repository *update_repository(const struct transaction *transaction,
+					   const struct ref_update *update);
 void transaction_cleanup(struct transaction *transaction);
 
 int journal_save(const struct transaction *transaction, struct error *err);

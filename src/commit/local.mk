@@ -4,6 +4,8 @@ libephemeral_a_SOURCES += \
 	src/commit/commit.h \
 	src/commit/copies.c \
 	src/commit/copies.h \
+	src/commit/ending.c \
+	src/commit/ending.h \
 	src/commit/expire.c \
 	src/commit/expire.h \
 	src/commit/history.c \
@@ -12,6 +14,7 @@ libephemeral_a_SOURCES += \
 	src/commit/keepsake.h \
 	src/commit/login.c \
 	src/commit/plan.c \
+	src/commit/recover.c \
 	src/commit/refs.c \
 	src/commit/refs.h \
 	src/commit/slots.c \

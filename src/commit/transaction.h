@@ -13,10 +13,17 @@
 
 #include "commit/journal.h"
 
+#define PENDING_DIR "pending" /* in the store; a mark is a link named after its session */
+
 /* Puts a step's new version in its slot. It is not called for deletions, or STEP_IN_PLACE. */
 typedef int stage_function(struct transaction *transaction, struct step *step, int slots,
 			   const char *slot, void *context);
 
+/*
+ * Gives a descriptor that holds the lock; how is as for flock. The git that moves refs inherits it:
+ * if that outlives us, the next command waits for it.
+ */
+int transaction_lock(const struct session *session, int how);
 /* Adds the step that takes git's lock on the index; it refuses if somebody has it. */
 int transaction_lock_index(struct transaction *transaction, size_t repository, struct error *err);
 int transaction_run(struct transaction *transaction, stage_function *stage, void *context,
@@ -32,6 +39,3 @@ int steps_release_locks(struct transaction *transaction, struct error *err);
 int advance_after_commit(struct transaction *transaction, struct error *err);
 int advance_after_undo(struct transaction *transaction, struct error *err);
 int advance_after_rollback(struct transaction *transaction, struct error *err);
-
-/* Moves a transaction's directory to where nothing expires it. Gives its new path, or NULL. */
-char *transaction_rescue(const struct session *session, const char *dir, struct error *err);

@@ -9,6 +9,8 @@ libephemeral_a_SOURCES += \
 	src/net/http.h \
 	src/net/passage.c \
 	src/net/passage.h \
+	src/net/pool.c \
+	src/net/pool.h \
 	src/net/proxy.c \
 	src/net/proxy.h \
 	src/net/ssh.c \

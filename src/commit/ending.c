@@ -1,0 +1,127 @@
+#include "commit/ending.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/remove.h"
+#include "commit/slots.h"
+#include "git/reflog.h"
+#include "git/update.h"
+
+#define FINISHED_DIR "finished" /* where a directory goes in one step, to be removed in many */
+
+int ending_clear_away(const struct session *session, const char *dir, struct error *err)
+{
+	AUTO(mem) char *mark = path_join(PENDING_DIR, session->name);
+
+	if (dir &&
+	    (remove_tree(session->fd, FINISHED_DIR) < 0 ||
+	     (renameat(session->fd, dir, session->fd, FINISHED_DIR) < 0 && errno != ENOENT) ||
+	     fsync(session->fd) < 0))
+		return error_errno(err, "cannot remove %s/%s", session->path, dir);
+	if (slots_remove_nearby(session, err) < 0)
+		return -1;
+	if (remove_tree(session->fd, FINISHED_DIR) < 0 ||
+	    (unlinkat(session->store->fd, mark, 0) < 0 && errno != ENOENT) ||
+	    fs_sync_dir(session->store->fd, PENDING_DIR) < 0)
+		return error_errno(err, "cannot tidy %s", session->path);
+	return 0;
+}
+
+char *ending_rescue(const struct session *session, const char *dir, struct error *err)
+{
+	AUTO(fd) int rescued = fs_make_dirs(session->store->fd, "rescued", 0700);
+	AUTO(mem) char *name = text_format("%s-%lld", session->name, (long long)clock_now());
+
+	if (rescued >= 0 && renameat(session->fd, dir, rescued, name) == 0 && fsync(rescued) == 0)
+		return text_format("%s/rescued/%s", session->store->path, name);
+	(void)error_errno(err, "cannot keep %s/%s", session->path, dir);
+	return NULL;
+}
+
+int ending_roll_back(struct transaction *transaction, struct error *err)
+{
+	ARRAY_EACH(update, &transaction->updates) {
+		git_update_clear_locks(update_repository(transaction, update), &update->moves,
+				       transaction->began);
+		if (git_update_revert(update_repository(transaction, update), &update->moves, err) <
+		    0)
+			return -1;
+	}
+
+	int stuck = steps_revert(transaction, err);
+
+	if (stuck < 0 || slots_sync_swapped(transaction, err) < 0 ||
+	    advance_after_rollback(transaction, err) < 0)
+		return -1;
+	if (stuck) {
+		AUTO(mem)
+		char *kept = slots_bring_home(transaction, err) < 0
+				     ? NULL
+				     : ending_rescue(transaction->session, transaction->dir, err);
+
+		if (!kept)
+			return -1;
+		strings_take(transaction->notices,
+			     text_format("old versions are kept in %s", kept));
+	}
+	return ending_clear_away(transaction->session, transaction->dir, err);
+}
+
+/* What was committed of a session that goes on is set aside, for an undo to put back. */
+static int move_git_work(const struct transaction *transaction, const char *commit, bool back,
+			 struct error *err)
+{
+	int dir = transaction->session->fd;
+
+	ARRAY_EACH(update, &transaction->updates) {
+		AUTO(mem) char *live = git_work_file(update->repository);
+		AUTO(mem) char *aside = path_join(commit, path_name(live));
+
+		if (renameat(dir, back ? aside : live, dir, back ? live : aside) < 0 &&
+		    errno != ENOENT)
+			return error_errno(err, "cannot update session %s",
+					   transaction->session->name);
+	}
+	return 0;
+}
+
+static int finish_commit(struct transaction *transaction, struct error *err)
+{
+	struct session *session = transaction->session;
+
+	ARRAY_EACH(update, &transaction->updates)
+		reflog_carry(session, update->repository, &update->moves, update->with_head);
+	if (transaction->is_partial &&
+	    (advance_after_commit(transaction, err) < 0 ||
+	     move_git_work(transaction, transaction->dir, false, err) < 0))
+		return -1;
+	if (session_set_state(session, transaction->is_partial ? SESSION_KEPT : SESSION_COMMITTED,
+			      err) < 0)
+		return -1;
+	return ending_clear_away(session, NULL, err);
+}
+
+static int finish_undo(struct transaction *transaction, struct error *err)
+{
+	AUTO(mem) char *commit = path_parent(transaction->dir);
+
+	if (advance_after_undo(transaction, err) < 0 ||
+	    move_git_work(transaction, commit, true, err) < 0 ||
+	    session_set_state(transaction->session, SESSION_KEPT, err) < 0)
+		return -1;
+	return ending_clear_away(transaction->session, commit, err);
+}
+
+int ending_finish(struct transaction *transaction, struct error *err)
+{
+	if (fsync(transaction->fd) < 0)
+		return error_errno(err, "cannot write %s/%s", transaction->session->path,
+				   transaction->dir);
+	if (steps_release_locks(transaction, err) < 0)
+		return -1;
+	return transaction_is_undo(transaction) ? finish_undo(transaction, err)
+						: finish_commit(transaction, err);
+}

@@ -1,0 +1,95 @@
+/* Finds the transactions that were interrupted, and ends them. */
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "commit/commit.h"
+#include "commit/ending.h"
+
+static int recover_transaction(struct session *session, const char *dir, struct strings *notices,
+			       struct error *err)
+{
+	AUTO(transaction) struct transaction transaction = transaction_new(session, dir, notices);
+	const char *what = transaction_is_undo(&transaction) ? "undo" : "commit";
+
+	transaction.fd = fs_open_dir(session->fd, dir);
+	if (transaction.fd < 0 && errno != ENOENT)
+		return error_errno(err, "cannot open %s/%s", session->path, dir);
+
+	int applied = journal_load(&transaction, JOURNAL_APPLIED, err);
+	int open = applied == 0 ? journal_load(&transaction, JOURNAL_OPEN, err) : 0;
+
+	if (applied < 0 || open < 0)
+		return -1;
+	if (!applied && !open)
+		return ending_clear_away(session, dir, err);
+	if ((applied ? ending_finish(&transaction, err) : ending_roll_back(&transaction, err)) < 0)
+		return -1;
+	strings_take(notices, text_format("an interrupted %s of session %s was %s", what,
+					  session->name, applied ? "finished" : "rolled back"));
+	return 0;
+}
+
+static int recover_session(struct session *session, bool wait, struct strings *notices,
+			   struct error *err)
+{
+	AUTO(fd) int lock = transaction_lock(session, wait ? LOCK_EX : LOCK_EX | LOCK_NB);
+	AUTO(mem) char *mark = path_join(PENDING_DIR, session->name);
+	AUTO(bytes) struct bytes dir = {0};
+
+	if (lock < 0)
+		return errno == EAGAIN ? 0
+				       : error_errno(err, "cannot lock session %s", session->name);
+	if (fs_read_link(session->store->fd, mark, &dir) < 0)
+		return errno == ENOENT ? 0 : error_errno(err, "cannot read %s", mark);
+	if (session_load(session, err) < 0)
+		return -1;
+	return recover_transaction(session, bytes_text(&dir), notices, err);
+}
+
+bool commit_is_interrupted(const struct session *session)
+{
+	AUTO(mem) char *mark = path_join(PENDING_DIR, session->name);
+	struct entry entry;
+
+	return fs_stat(session->store->fd, mark, &entry) < 0 || entry.mode;
+}
+
+bool commit_is_pending(const struct store *store)
+{
+	AUTO(fd) int pending = fs_open_dir(store->fd, PENDING_DIR);
+	AUTO(strings) struct strings names = {0};
+
+	return fs_list(pending, &names) < 0 || names.count > 0;
+}
+
+int commit_recover(const struct store *store, const char *workspace, struct strings *notices,
+		   struct error *err)
+{
+	AUTO(fd) int pending = fs_open_dir(store->fd, PENDING_DIR);
+	AUTO(strings) struct strings names = {0};
+
+	if ((pending < 0 && errno != ENOENT) || fs_list(pending, &names) < 0)
+		return error_errno(err, "cannot list %s/" PENDING_DIR, store->path);
+	ARRAY_EACH(name, &names) {
+		AUTO(session) struct session session = SESSION_INIT;
+		int result = session_open(&session, store, *name, err);
+
+		if (result < 0 && err->code == ENOENT) {
+			unlinkat(pending, *name, 0);
+			continue;
+		}
+		if (result == 0)
+			result = session_load(&session, err);
+
+		bool is_ours = workspace && text_equal(session.layout.workspace, workspace);
+
+		if (result == 0 && recover_session(&session, is_ours, notices, err) == 0)
+			continue;
+		error_add_prefix(err, "cannot recover the interrupted commit of session %s", *name);
+		if (is_ours)
+			return -1;
+		strings_add(notices, err->message);
+	}
+	return 0;
+}

@@ -1,0 +1,393 @@
+#include "net/pool.h"
+
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <pthread.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "net/flow.h"
+
+#define SOCKET_EVENTS (EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET)
+
+enum {
+	CONNECTION_LIMIT = 4096,
+	/* Threads; further connections wait for one. A dead host cannot take them all. */
+	DIAL_LIMIT = 256,
+	DIALS_PER_LANE = 64,
+	SPARE_DESCRIPTORS = 64,
+	THREAD_STACK = 512 << 10,
+	KEEPALIVE_SECONDS = 60,
+};
+
+struct connection {
+	TAILQ_ENTRY(connection) link;
+	struct pool *pool;
+	enum stage stage;
+	enum door_kind door;
+	int client, server;
+	struct passage *passage; /* while it is queued or dialling */
+	uint8_t *lane;
+	struct flow up, down;
+};
+
+static size_t raise_limit(void)
+{
+	struct rlimit files = {0};
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+	if (files.rlim_max >= 2 * CONNECTION_LIMIT + SPARE_DESCRIPTORS)
+		return CONNECTION_LIMIT;
+	return files.rlim_max > 2 * (rlim_t)SPARE_DESCRIPTORS
+		       ? (files.rlim_max - SPARE_DESCRIPTORS) / 2
+		       : files.rlim_max / 4;
+}
+
+int pool_open(struct pool *pool, const struct proxy *proxy)
+{
+	*pool = (struct pool){.proxy = proxy, .limit = raise_limit()};
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+		TAILQ_INIT(&pool->stages[stage]);
+	pool->epoll = epoll_create1(EPOLL_CLOEXEC);
+	return pool->epoll < 0 ? -1 : pipe2(pool->dialled, O_CLOEXEC);
+}
+
+int pool_watch(const struct pool *pool, int operation, int fd, uint32_t events, uintptr_t about)
+{
+	return epoll_ctl(pool->epoll, operation, fd,
+			 &(struct epoll_event){.events = events, .data.u64 = about});
+}
+
+static int adopt_socket(struct connection *connection, int fd)
+{
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+	setsockopt(fd, SOL_SOCKET, SO_OOBINLINE, &(int){1}, sizeof(int));
+	setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+	setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){KEEPALIVE_SECONDS}, sizeof(int));
+	return pool_watch(connection->pool, EPOLL_CTL_ADD, fd, SOCKET_EVENTS,
+			  (uintptr_t)connection);
+}
+
+static void look_again(struct connection *connection)
+{
+	pool_watch(connection->pool, EPOLL_CTL_MOD, connection->client, SOCKET_EVENTS,
+		   (uintptr_t)connection);
+}
+
+static void enter(struct connection *connection, enum stage stage)
+{
+	TAILQ_REMOVE(&connection->pool->stages[connection->stage], connection, link);
+	TAILQ_INSERT_TAIL(&connection->pool->stages[stage], connection, link);
+	connection->stage = stage;
+}
+
+static void drop_passage(struct connection *connection)
+{
+	if (connection->passage)
+		passage_cleanup(connection->passage);
+	free(connection->passage);
+	connection->passage = NULL;
+}
+
+static void close_connection(struct connection *connection)
+{
+	TAILQ_REMOVE(&connection->pool->stages[connection->stage], connection, link);
+	connection->pool->count--;
+	drop_passage(connection);
+	flow_cleanup(&connection->up);
+	flow_cleanup(&connection->down);
+	fd_cleanup(&connection->client);
+	fd_cleanup(&connection->server);
+	free(connection);
+}
+
+/* A plain close would pass for the end of the data. */
+static void reset_connection(struct connection *connection)
+{
+	const struct linger at_once = {.l_onoff = 1};
+
+	setsockopt(connection->client, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+	setsockopt(connection->server, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+	close_connection(connection);
+}
+
+/* What the client still sends is read and dropped, or a reset could overtake the answer. */
+static void refuse(struct connection *connection, const char *status, const char *text)
+{
+	if (connection->door != DOOR_PROXY) {
+		reset_connection(connection);
+		return;
+	}
+	http_add_refusal(&connection->down.first, status, text);
+	drop_passage(connection);
+	enter(connection, STAGE_REFUSED);
+	look_again(connection);
+}
+
+static void refuse_passage(struct connection *connection)
+{
+	const struct passage *passage = connection->passage;
+	AUTO(mem) char *target = host_format(&passage->request.host);
+	AUTO(mem) char *text = NULL;
+
+	if (passage->verdict == VERDICT_DENIED)
+		text = text_format("%s is denied (%s); --allow-host %s would admit it", target,
+				   passage->reason, passage->remedy);
+	else
+		text = text_format("cannot reach %s: %s", target, passage->reason);
+	refuse(connection,
+	       passage->verdict == VERDICT_DENIED ? "403 Denied by ephemeral" : "502 Bad Gateway",
+	       text);
+}
+
+static void conclude(struct connection *connection)
+{
+	const struct proxy *proxy = connection->pool->proxy;
+	struct passage *passage = connection->passage;
+
+	proxy->note(passage, proxy->context);
+	if (passage->verdict != VERDICT_REACHED) {
+		refuse_passage(connection);
+		return;
+	}
+	connection->server = fd_take(&passage->fd);
+	connection->up =
+		(struct flow){.first = passage->greeting, .left = passage->request.body_size};
+	passage->greeting = (struct bytes){0};
+	connection->down = (struct flow){.left = HTTP_ENDLESS,
+					 .awaits_response = connection->up.first.size > 0};
+	if (passage->request.is_tunnel)
+		bytes_add_text(&connection->down.first,
+			       "HTTP/1.1 200 Connection established\r\n\r\n");
+	drop_passage(connection);
+	enter(connection, STAGE_OPEN);
+	if (adopt_socket(connection, connection->server) < 0)
+		reset_connection(connection);
+}
+
+static void *dial(void *context)
+{
+	struct connection *connection = context;
+	const struct pool *pool = connection->pool;
+
+	passage_open(connection->passage, pool->proxy->network, pool->proxy->upstreams);
+	fd_write(pool->dialled[1], &context, sizeof(context));
+	return NULL;
+}
+
+static bool start_thread(struct connection *connection)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	pthread_attr_setstacksize(&attributes, THREAD_STACK);
+
+	int code = pthread_create(&thread, &attributes, dial, connection);
+
+	pthread_attr_destroy(&attributes);
+	return code == 0;
+}
+
+/* The count of the dials to this host and port, which a few others share. */
+static uint8_t *lane_of(struct pool *pool, const struct host *host)
+{
+	size_t sum = host->port;
+
+	for (const char *at = host->name; *at; at++)
+		sum = sum * 31 + (unsigned char)*at;
+	return &pool->lanes[sum % LANE_COUNT];
+}
+
+/* Where it cannot start now, the end of another dial will bring its turn. */
+static void start_dial(struct connection *connection)
+{
+	struct pool *pool = connection->pool;
+
+	if (pool->dialling >= DIAL_LIMIT || *connection->lane >= DIALS_PER_LANE)
+		return;
+	if (start_thread(connection)) {
+		enter(connection, STAGE_DIALLING);
+		pool->dialling++;
+		++*connection->lane;
+	} else if (pool->dialling == 0) {
+		passage_fail(connection->passage, "the proxy cannot start a thread");
+		conclude(connection);
+	}
+}
+
+void pool_finish_dial(struct pool *pool)
+{
+	struct connection *connection, *next;
+	void *sent;
+
+	if (fd_read(pool->dialled[0], &sent, sizeof(sent)) != sizeof(sent))
+		return;
+	connection = sent;
+	pool->dialling--;
+	--*connection->lane;
+	conclude(connection);
+	for (connection = TAILQ_FIRST(&pool->stages[STAGE_QUEUED]); connection; connection = next) {
+		next = TAILQ_NEXT(connection, link);
+		start_dial(connection);
+	}
+}
+
+static struct http_request *begin_passage(struct connection *connection)
+{
+	connection->passage = mem_zeroed(1, sizeof(*connection->passage));
+	connection->passage->door = connection->door;
+	connection->passage->fd = -1;
+	return &connection->passage->request;
+}
+
+static void submit(struct connection *connection)
+{
+	struct pool *pool = connection->pool;
+
+	if (!passage_screen(connection->passage, pool->proxy->network)) {
+		conclude(connection);
+	} else if (pool->count > pool->limit) {
+		passage_fail(connection->passage, "too many connections at once");
+		conclude(connection);
+	} else {
+		connection->lane = lane_of(pool, &connection->passage->request.host);
+		enter(connection, STAGE_QUEUED);
+		start_dial(connection);
+	}
+}
+
+static void read_request(struct connection *connection)
+{
+	const char *head, *problem;
+	size_t size;
+	enum head_result result = flow_peek_head(connection->client, &head, &size);
+
+	if (result == HEAD_CUT_OFF) {
+		close_connection(connection);
+	} else if (result == HEAD_TOO_LONG) {
+		refuse(connection, "431 Request Header Fields Too Large",
+		       "the request's head is too long");
+	} else if (result == HEAD_WHOLE) {
+		problem = http_parse_request(head, size, begin_passage(connection));
+		flow_skip(connection->client, size);
+		if (problem)
+			refuse(connection, "400 Bad Request", problem);
+		else
+			submit(connection);
+	}
+}
+
+static bool has_error(int fd)
+{
+	int code = 0;
+
+	return getsockopt(fd, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof(code)}) == 0 && code;
+}
+
+/* One that had half closed is read no more, so no flow would find out while the other is silent. */
+static bool has_lost_a_peer(const struct connection *connection)
+{
+	return (connection->up.is_done && has_error(connection->client)) ||
+	       (connection->down.is_done && has_error(connection->server));
+}
+
+static void relay(struct connection *connection, uint32_t events)
+{
+	enum flow_result up = flow_pump(&connection->up, connection->client, connection->server);
+	enum flow_result down =
+		flow_pump(&connection->down, connection->server, connection->client);
+
+	if (up == FLOW_BROKEN || down == FLOW_BROKEN ||
+	    (events & EPOLLERR && has_lost_a_peer(connection)))
+		reset_connection(connection);
+	else if (connection->up.is_done && connection->down.is_done)
+		close_connection(connection);
+	else if (up == FLOW_BUSY || down == FLOW_BUSY)
+		look_again(connection);
+}
+
+void connection_attend(struct connection *connection, uint32_t events)
+{
+	if (connection->stage == STAGE_ASKING)
+		read_request(connection);
+	else if (connection->stage == STAGE_REFUSED || connection->stage == STAGE_OPEN)
+		relay(connection, events);
+}
+
+/* Each gets a last turn, in which it may still ask, or hear its refusal. */
+static void make_room(struct pool *pool)
+{
+	struct connection *oldest;
+
+	while (pool->count >= pool->limit &&
+	       ((oldest = TAILQ_FIRST(&pool->stages[STAGE_REFUSED])) ||
+		(oldest = TAILQ_FIRST(&pool->stages[STAGE_ASKING])))) {
+		size_t before = pool->count;
+		enum stage stage = oldest->stage;
+
+		connection_attend(oldest, 0);
+		if (pool->count == before && oldest->stage == stage)
+			close_connection(oldest);
+	}
+}
+
+void pool_welcome(struct pool *pool, const struct door *door, int client)
+{
+	struct connection *connection = mem_zeroed(1, sizeof(*connection));
+
+	make_room(pool);
+	*connection = (struct connection){
+		.pool = pool, .door = door->kind, .client = client, .server = -1};
+	TAILQ_INSERT_TAIL(&pool->stages[STAGE_ASKING], connection, link);
+	pool->count++;
+	if (adopt_socket(connection, client) < 0) {
+		reset_connection(connection);
+	} else if (door->kind != DOOR_PROXY) {
+		*begin_passage(connection) =
+			(struct http_request){.host = {.name = "localhost", .port = door->port},
+					      .body_size = HTTP_ENDLESS};
+		submit(connection);
+	}
+}
+
+bool pool_has_last_words(const struct pool *pool)
+{
+	const struct connection *connection;
+
+	TAILQ_FOREACH(connection, &pool->stages[STAGE_OPEN], link)
+	{
+		if (!(connection->door == DOOR_PUBLISHED ? connection->down : connection->up)
+			     .is_done)
+			return true;
+	}
+	return pool->dialling > 0;
+}
+
+/* A thread that is still at work has its passage, except for what was asked. */
+static void note_unfinished(const struct pool *pool, enum stage stage)
+{
+	const struct connection *connection;
+
+	TAILQ_FOREACH(connection, &pool->stages[stage], link)
+	{
+		AUTO(passage)
+		struct passage passage = {.door = connection->door,
+					  .request.host = connection->passage->request.host,
+					  .fd = -1};
+
+		passage_fail(&passage, "no answer before the run ended");
+		pool->proxy->note(&passage, pool->proxy->context);
+	}
+}
+
+void pool_note_unfinished(const struct pool *pool)
+{
+	note_unfinished(pool, STAGE_DIALLING);
+	note_unfinished(pool, STAGE_QUEUED);
+}

@@ -34,6 +34,9 @@ RUNS_LATER = {
     "git file": ("mkdir d; echo 'gitdir: ../e' >d/.git", "d/.git"),
     "settings directory as a link": ("mkdir d; ln -s d .vscode", ".vscode"),
     "envrc as a link": ("ln -s a .envrc", ".envrc"),
+    "open git directory": ("chmod 777 .git", ".git"),
+    "open hooks": ("chmod g+w .git/hooks", ".git/hooks"),
+    "open config": ("chmod o+w .git/config", ".git/config"),
     "setuid": ("chmod u+s a", "a"),
     "setgid": ("cp a b; chmod 2755 b", "b"),
 }
@@ -46,6 +49,8 @@ EVERYDAY = {
     "stash, merge and gc": """git checkout -qb t; echo 2 >a; git stash -q; git stash pop -q
                               git commit -qam Two; git checkout -q main; git merge -q t
                               git gc -q""",
+    "a wide umask": """umask 0; git init -q new; git config user.name N; git gc -q
+                       git commit -qm Two --allow-empty""",
     "worktree": "git worktree add -q tree",
     "submodule": "git -c protocol.file.allow=always submodule -q add file://$PWD module",
     "venv": "python3 -m venv --without-pip .venv",

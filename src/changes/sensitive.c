@@ -345,6 +345,17 @@ static bool can_be_sensitive(const struct change *change)
 	       (change->host.mode && !S_ISDIR(change->host.mode));
 }
 
+/* Whoever may write there can plant a hook. The mode of what is new only follows the umask. */
+static bool opens_git_to_others(const struct change *change)
+{
+	const char *name = path_name(change->path);
+
+	return change->git == GIT_FILE && change->host.mode &&
+	       (change->upper.mode & ~change->host.mode & (S_IWGRP | S_IWOTH)) &&
+	       (S_ISDIR(change->upper.mode) ? S_ISDIR(change->host.mode)
+					    : text_equal(name, "config"));
+}
+
 static const char *reason_for(const struct changes *changes, const struct change *change)
 {
 	uint32_t gained = change->upper.mode & ~(change->same_content ? change->host.mode : 0);
@@ -370,6 +381,8 @@ void sensitive_classify(struct changes *changes)
 			change->sensitive = reason_for(changes, change);
 		if (text_equal(change->sensitive, GIT_CONFIG))
 			reach_add_config(&reach, changes, change);
+		if (!change->sensitive && opens_git_to_others(change))
+			change->sensitive = "lets other users write to git's files";
 	}
 	ARRAY_EACH(change, changes)
 		if (!change->sensitive && can_be_sensitive(change))

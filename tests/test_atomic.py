@@ -194,6 +194,17 @@ def test_data_is_durable_before_it_replaces_anything(project, count):
     assert staged == count <= swapped
 
 
+def test_a_write_error_that_only_the_early_sync_hears_of_stops_a_large_commit(project):
+    project.run("seq 1200 | xargs touch", name="s")
+    result = traced(project, ["trace=syncfs", "inject=syncfs:error=EIO:when=1"], "commit",
+                    status=125)
+    assert "Input/output error" in result.err
+    assert trace(project).count("syncfs(") == 1
+    assert (project.files(), project.sessions()) == ({}, {"s": "kept"})
+    project.commit()
+    assert len(project.files()) == 1200
+
+
 def test_a_session_cannot_be_committed_twice(project):
     project.run("echo session >>a", name="s")
     commits = [project.background(project.program, "commit", "s") for _ in range(3)]

@@ -8,6 +8,8 @@ libephemeral_a_SOURCES += \
 	src/commit/ending.h \
 	src/commit/expire.c \
 	src/commit/expire.h \
+	src/commit/flusher.c \
+	src/commit/flusher.h \
 	src/commit/history.c \
 	src/commit/journal.c \
 	src/commit/journal.h \

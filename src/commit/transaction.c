@@ -8,9 +8,14 @@
 #include "base/path.h"
 #include "changes/baseline.h"
 #include "commit/ending.h"
+#include "commit/flusher.h"
 #include "commit/slots.h"
 #include "git/pin.h"
 #include "git/update.h"
+
+enum {
+	STEPS_BEFORE_FLUSHING = 1000
+};
 
 int transaction_lock(const struct session *session, int how)
 {
@@ -56,20 +61,29 @@ static int stage_step(struct transaction *transaction, struct step *step, stage_
 	return fs_stat(slots, slot, &step->new);
 }
 
-static int prepare(struct transaction *transaction, stage_function *stage, void *context,
-		   struct error *err)
+static int stage_all(struct transaction *transaction, stage_function *stage, void *context,
+		     struct error *err)
 {
-	if (begin(transaction, err) < 0)
-		return -1;
+	AUTO(flusher) struct flusher flusher = {0};
+	size_t done = 0;
+
 	ARRAY_EACH(step, &transaction->steps) {
 		if (stage_step(transaction, step, stage, context) < 0)
 			return error_errno(err, "cannot write %s", step->path);
+		if (++done == STEPS_BEFORE_FLUSHING)
+			flusher_start(&flusher, transaction->slots[step->layer]);
 		if (transaction->progress)
-			transaction->progress("preparing",
-					      (size_t)(step - transaction->steps.items) + 1,
-					      transaction->steps.count);
+			transaction->progress("preparing", done, transaction->steps.count);
 	}
-	if (slots_sync_staged(transaction, err) < 0)
+	return flusher_stop(&flusher) < 0 ? error_errno(err, "cannot write the new files to disk")
+					  : 0;
+}
+
+static int prepare(struct transaction *transaction, stage_function *stage, void *context,
+		   struct error *err)
+{
+	if (begin(transaction, err) < 0 || stage_all(transaction, stage, context, err) < 0 ||
+	    slots_sync_staged(transaction, err) < 0)
 		return -1;
 	return journal_save(transaction, err);
 }

@@ -66,3 +66,13 @@ def test_a_live_run_has_nothing_to_export(project):
     result = project.run("echo ran", live=True, export=project.root / "out.tar", status=125)
     assert (result.out, project.sessions(all=True)) == ("", {})
     assert "--export would carry nothing" in result.err
+
+
+@pytest.mark.parametrize("began_live, live, words", [
+    (True, False, "--export would carry nothing"), (True, True, "--export would carry nothing"),
+    (False, True, "began without --live")])
+def test_a_live_resume_has_nothing_to_export(project, began_live, live, words):
+    archive = project.root / "out.tar"
+    project.run("true", name="s", live=began_live, keep=True)
+    assert words in project.resume("touch a", live=live, export=archive, status=125).err
+    assert (project.files(), archive.exists(), project.sessions()) == ({}, False, {"s": "kept"})

@@ -106,5 +106,7 @@ int verb_resume(struct invocation *call, struct error *err)
 		return -1;
 	if (call->settings.throwaway)
 		return run_on_top(call, &policy, err);
+	if (check_export(&call->settings, &policy.layout, err) < 0)
+		return -1;
 	return launch_run(&(struct launch){call, &policy, true, NULL}, err);
 }

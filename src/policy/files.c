@@ -160,6 +160,13 @@ static bool is_live(const struct selection *selection)
 	return false;
 }
 
+static bool has_access(const struct layout *layout, const char *path, enum access access)
+{
+	const struct rule *rule = layout_rule_for(layout, path);
+
+	return rule && rule->access == access;
+}
+
 static int add_workspace(struct files *files, struct error *err)
 {
 	const struct git_dirs *git = &files->git;
@@ -170,6 +177,10 @@ static int add_workspace(struct files *files, struct error *err)
 
 	if (files->draft.stored && !live)
 		return 0;
+	if (files->draft.stored && has_access(files->draft.stored, wish.path, ACCESS_COW)) {
+		(void)error_set(err, "a session that began without --live cannot go on with it");
+		return error_hint(err, "commit or discard it, and start a new run with --live");
+	}
 	if (draft_add(&files->draft, &wish, err) < 0)
 		return -1;
 	if (!git->belong || path_below(git->common, wish.path))
@@ -222,13 +233,6 @@ static void add_git_references(struct files *files, const struct strings *env)
 				  &(struct wish){ACCESS_RO, *path, RANK_BUILT_IN, "git's config"},
 				  &ignored);
 	}
-}
-
-static bool has_access(const struct layout *layout, const char *path, enum access access)
-{
-	const struct rule *rule = layout_rule_for(layout, path);
-
-	return rule && rule->access == access;
 }
 
 static void record_git_dirs(struct files *files, struct strings *warnings)

@@ -67,6 +67,12 @@ def test_live_writes_the_workspace_directly_and_still_hides_the_rest(project, no
     assert project.sessions() == {}
 
 
+def test_a_throwaway_run_does_not_write_to_the_workspace_of_a_live_session(project):
+    project.run("true", name="s", live=True, keep=True)
+    assert "real workspace" in project.resume("touch a", throwaway=True, status=125).err
+    assert (project.files(), project.sessions(all=True)) == ({}, {"s": "kept"})
+
+
 def test_what_is_hidden_is_absent_and_no_change(project):
     project.write({".env": "secret", "keys/a": "secret", "visible": ""})
     assert project.run("ls -A", hide=[".env", "keys"]).out == "visible\n"

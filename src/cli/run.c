@@ -62,6 +62,7 @@ static int settle_if_killed(void *session, struct error *err)
 static int run_on_top(struct invocation *call, const struct policy *policy, struct error *err)
 {
 	AUTO(session) struct session beneath = call->session;
+	const struct rule *workspace = layout_rule_for(&policy->layout, policy->layout.workspace);
 
 	call->session = SESSION_INIT;
 	if (call->settings.ending == END_COMMIT || call->settings.ending == END_KEEP ||
@@ -70,6 +71,11 @@ static int run_on_top(struct invocation *call, const struct policy *policy, stru
 			err, "--throwaway keeps and reviews nothing, so it takes no end option");
 	if (beneath.state == SESSION_RUNNING)
 		return error_set(err, "session %s is still running", beneath.name);
+	if (workspace && workspace->access == ACCESS_RW)
+		return error_set(err,
+				 "session %s writes to the real workspace, so --throwaway could "
+				 "drop nothing",
+				 beneath.name);
 	if (launch_create_session(call, policy, NULL, err) < 0)
 		return -1;
 	call->session.is_throwaway = true;

@@ -154,6 +154,7 @@ def test_a_private_directory_shows_only_what_other_rules_put_there(project):
     assert result.out == "settings\n"
     assert trees.texts(trees.read(project.home / ".agent")) == {"settings": "new\n", "log": "old\n"}
     assert "not a directory" in project.run("true", private="~/.agent/log", status=125).err
+    assert "--private " in project.run("true", private="~/absent", status=125).err
 
 
 # codex

@@ -17,6 +17,8 @@ static struct draft_rule *rule_at(const struct draft *draft, const char *path)
 static int add_private(struct draft *draft, struct wish wish, const struct route *route,
 		       struct error *err)
 {
+	if (!route->mode && wish.rank == RANK_FLAG)
+		return error_set(err, "--private %s: %s", wish.path, strerror(route->failure));
 	if (!route->mode)
 		wish.access = ACCESS_SCRATCH;
 	else if (!S_ISDIR(route->mode) && rank_is_users(wish.rank))

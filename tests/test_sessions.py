@@ -22,6 +22,13 @@ def test_without_a_terminal_it_keeps_the_session_and_says_how_to_review_it(proje
     assert project.sessions() == {"otter": "kept"}
 
 
+def test_a_path_or_a_command_in_the_place_of_a_session_gets_a_hint(project):
+    project.run("touch a.c")
+    assert "a path goes after --" in project.ephemeral("diff", "a.c", status=125).err
+    assert "a command goes after --" in project.ephemeral("resume", "a.out", status=125).err
+    assert "goes after" not in project.ephemeral("undo", "a.c", status=125).err
+
+
 def test_status_as_json_describes_every_kind_of_change(project):
     project.write({"edit": "1", "gone": "2", "chmod": "3", "retype": "4", "from": "moved\n" * 9})
     project.run("echo x >edit; rm gone retype; chmod +x chmod; ln -s edit retype; mv from to;"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "cli/cli.h"
+#include "cli/verbs.h"
 #include "policy/policy.h"
 
 enum {
@@ -89,6 +89,19 @@ static int explain_no_choice(const struct search *search, struct error *err)
 	return error_hint(err, "see all sessions: ephemeral list --all");
 }
 
+/* The word may have been meant as a path or a command, as in "ephemeral diff main.c". */
+static int explain_unknown_name(const struct search *search, const char *verb_name,
+				struct error *err)
+{
+	const struct verb *verb = verbs_find(verb_name);
+
+	(void)explain_no_choice(search, err);
+	if (!verb || !strstr(verb->usage, "[-- "))
+		return -1;
+	return error_hint(err, "a %s goes after --",
+			  strstr(verb->usage, "PATH") ? "path" : "command");
+}
+
 int pick_directory(struct invocation *call, enum purpose purpose, struct error *err)
 {
 	const struct strings *operands = &call->settings.operands;
@@ -109,6 +122,8 @@ int pick_directory(struct invocation *call, enum purpose purpose, struct error *
 		consider(&search, &call->store, *name);
 	if (search.prefix && search.matches.count == 0)
 		strings_add_all(&search.matches, (const char *const *)search.others.items);
+	if (search.prefix && search.matches.count == 0)
+		return explain_unknown_name(&search, call->verb, err);
 	if (search.matches.count != 1)
 		return explain_no_choice(&search, err);
 	return session_open(&call->session, &call->store, search.matches.items[0], err);

@@ -90,6 +90,12 @@ def test_the_manual_has_no_markup_errors(project):
     assert project.host(["groff", "-man", "-ww", "-z", MANUAL]).err == ""
 
 
+def test_the_synopsis_has_every_verb(project):
+    synopsis = MANUAL.read_text().partition(".SH SYNOPSIS")[2].partition(".SH")[0]
+    verbs = re.findall(r"(?m)^  ([a-z]+)  ", project.ephemeral("--help").out)
+    assert ["run", *re.findall(r"\\fBephemeral ([a-z]+)", synopsis)] == verbs
+
+
 def test_the_manual_and_the_help_name_the_same_verbs_and_options(project):
     manual = re.sub(r"\\f[BIR]", "", MANUAL.read_text()).replace("\\-", "-")
     overview = project.ephemeral("--help").out

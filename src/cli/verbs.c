@@ -46,7 +46,8 @@ const struct verb *verbs_find(const char *word)
 void verbs_print_help(const struct verb *verb)
 {
 	if (verb->mask == VERB_RUN) {
-		printf("Usage: ephemeral [run] %s\n       ephemeral VERB [ARG...]\n\n"
+		printf("Usage: ephemeral [run] %s\n       ephemeral VERB [ARG...]\n"
+		       "       ephemeral --version\n\n"
 		       "Runs a command on a copy-on-write overlay of the workspace, shows what it\n"
 		       "changed, and lets you commit or discard that.\n\nVerbs:\n",
 		       verb->usage);

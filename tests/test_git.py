@@ -157,6 +157,29 @@ def test_both_commit_on_the_same_branch(project, race, side):
     assert_sound(project, ours, theirs)
 
 
+@pytest.mark.parametrize("after", ["the refusal", "a whole commit"])
+@pytest.mark.parametrize("place", [".", "sub", "../linked tree"])
+def test_the_advice_for_a_branch_that_both_moved_merges_it(project, after, place):
+    project.host("mkdir sub; git worktree add -q -b linked '../linked tree'")
+    project.cwd = (project.workspace / place).resolve()
+    ours = in_session(project, commits("Agent") + "; touch unfinished")
+    theirs = on_host(project, commits("Host"))
+
+    def follow(result):
+        advice = result.err.splitlines()[-1].rpartition(": ")[2]
+        return project.host(advice)
+
+    if after == "the refusal":
+        follow(follow(project.commit(status=123)))
+    else:
+        follow(project.commit(on_conflict="host"))
+    assert project.git("log", "-1", "--format=%P").split() == [theirs, ours]
+    assert project.git("status", "--porcelain") == ""
+    project.commit()
+    assert project.git("status", "--porcelain").endswith("unfinished")
+    assert_sound(project, ours, theirs)
+
+
 def test_a_saved_tip_is_not_replaced_by_a_later_session_of_that_name(project):
     tips = []
     for number in "12":

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "changes/discard.h"
 #include "changes/unit.h"
-#include "commit/commit.h"
+#include "commit/refs.h"
 #include "git/state.h"
 
 enum {
@@ -190,6 +190,22 @@ static int refuse_any(const uint8_t *fates, const struct changes *changes,
 	return -1;
 }
 
+static void suggest_merge(const uint8_t *fates, const struct changes *changes, struct error *err)
+{
+	ARRAY_EACH(change, changes) {
+		if (fates[change - changes->items] != FATE_WRITE ||
+		    change->conflict != CONFLICT_REF_MOVED || !change->move ||
+		    !change->move->saved_aside)
+			continue;
+
+		AUTO(mem)
+		char *command = refs_history_command(changes->session, (size_t)change->repository);
+
+		error_add_hint(err, "or take only its commits, for git to merge: %s", command);
+		return;
+	}
+}
+
 static int check_conflicts(const uint8_t *fates, const struct changes *changes,
 			   enum resolution choice, struct error *err)
 {
@@ -206,8 +222,10 @@ static int check_conflicts(const uint8_t *fates, const struct changes *changes,
 	if (choice == RESOLVE_MARKERS)
 		error_add_hint(err, "markers are only for text files whose base is known");
 	error_add_hint(err, "see both:  ephemeral diff %s", name);
-	return error_hint(err, "choose:    ephemeral commit %s --on-conflict host|session%s", name,
-			  can_mark ? "|markers" : "");
+	error_add_hint(err, "choose:    ephemeral commit %s --on-conflict host|session%s", name,
+		       can_mark ? "|markers" : "");
+	suggest_merge(fates, changes, err);
+	return -1;
 }
 
 static int check_roots(const uint8_t *fates, const struct changes *changes, struct error *err)

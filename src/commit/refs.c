@@ -1,7 +1,9 @@
 #include "commit/refs.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "base/escape.h"
 #include "base/path.h"
 #include "changes/unit.h"
 #include "commit/transaction.h"
@@ -74,10 +76,44 @@ static bool is_taken(const struct git_state *host, const char *name)
 	return false;
 }
 
-static void save_aside(struct ref_update *update, const struct session *session,
-		       const struct git_state *host, const struct ref_move *move,
-		       struct strings *saved)
+char *refs_history_command(const struct session *session, size_t repository)
 {
+	const char *dir = session->repositories.items[repository].common_dir;
+	AUTO(mem) char *cwd = getcwd(NULL, 0);
+	const char *below = cwd ? path_below(dir, cwd) : NULL;
+	AUTO(mem) char *word = escape_shell(below && *below ? below : dir);
+
+	return text_format("ephemeral commit %s --on-conflict host -- %s", session->name, word);
+}
+
+static bool writes_work_tree(const struct changes *changes, const struct commit_plan *plan)
+{
+	ARRAY_EACH(change, changes)
+		if (plan->fates[change - changes->items] == FATE_WRITE && change->git == GIT_NONE &&
+		    !change->ignored_from && changes_in_workspace(changes, change))
+			return true;
+	return false;
+}
+
+/* Git refuses to merge over the files that this commit leaves uncommitted. */
+static char *advise_merge(const struct changes *changes, const struct commit_plan *plan,
+			  size_t repository, const char *ref)
+{
+	AUTO(mem) char *history = refs_history_command(changes->session, repository);
+	AUTO(mem) char *word = escape_shell(ref);
+
+	if (!writes_work_tree(changes, plan))
+		return text_format("to join the two: git merge %s", word);
+	return text_format("its files are now uncommitted changes. To merge instead: "
+			   "ephemeral undo %s && %s && git merge %s",
+			   changes->session->name, history, word);
+}
+
+static void save_aside(struct ref_update *update, const struct changes *changes,
+		       const struct commit_plan *plan, const struct git_state *host,
+		       const struct ref_move *move, struct strings *saved)
+{
+	const struct session *session = changes->session;
 	const char *branch = text_after(move->name, "refs/heads/");
 	const char *brief = branch ? branch : text_after(move->name, "refs/");
 	AUTO(mem)
@@ -91,21 +127,22 @@ static void save_aside(struct ref_update *update, const struct session *session,
 	}
 	if (!git_state_ref(host, name))
 		git_moves_add(&update->moves, name, NULL, move->new, NULL);
-	strings_take(saved,
-		     text_format("the host keeps its %s; the session's is saved. To join them: "
-				 "git merge %s",
-				 branch ? branch : move->name, name));
+	strings_take(saved, text_format("the host keeps its %s; the session's is saved as %s",
+					branch ? branch : move->name, name));
+	if (text_equal(move->name, "HEAD") ||
+	    text_equal(move->name, git_symbolic_target(host->checkout.head)))
+		strings_take(saved, advise_merge(changes, plan, update->repository, name));
 }
 
 static void add_change(struct ref_update *update, const struct changes *changes,
-		       const struct change *change, enum fate fate, const struct git_state *host,
-		       struct strings *saved)
+		       const struct commit_plan *plan, const struct change *change,
+		       const struct git_state *host, struct strings *saved)
 {
 	const struct ref_move *move = change->move;
 
-	if (fate == FATE_YIELD) {
+	if (plan->fates[change - changes->items] == FATE_YIELD) {
 		if (move && move->saved_aside)
-			save_aside(update, changes->session, host, move, saved);
+			save_aside(update, changes, plan, host, move, saved);
 		else if (move && !change->conflict)
 			strings_add(saved, "a stash entry that the session dropped stays, since "
 					   "not all of its files were written");
@@ -146,8 +183,7 @@ static int add_update(struct transaction *transaction, const struct changes *cha
 	update->index = text_copy(host.checkout.index);
 	for (size_t i = 0; i < changes->count; i++)
 		if (changes->items[i].repository == (int)index && plan->fates[i] != FATE_LEAVE)
-			add_change(update, changes, &changes->items[i], plan->fates[i], &host,
-				   saved);
+			add_change(update, changes, plan, &changes->items[i], &host, saved);
 	if (update->with_head || refs_move_checkout(&update->moves))
 		return transaction_lock_index(transaction, index, err);
 	return 0;

@@ -67,6 +67,14 @@ def test_live_writes_the_workspace_directly_and_still_hides_the_rest(project, no
     assert project.sessions() == {}
 
 
+def test_a_live_run_cannot_promise_to_fail_on_a_change(project):
+    assert "--fail-on-change" in project.run("touch a", live=True, fail_on_change=True,
+                                             status=125).err
+    project.run("true", name="s", live=True, keep=True)
+    assert "--fail-on-change" in project.resume("touch a", fail_on_change=True, status=125).err
+    assert (project.files(), project.sessions(all=True)) == ({}, {"s": "kept"})
+
+
 def test_a_throwaway_run_does_not_write_to_the_workspace_of_a_live_session(project):
     project.run("true", name="s", live=True, keep=True)
     assert "real workspace" in project.resume("touch a", throwaway=True, status=125).err

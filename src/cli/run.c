@@ -30,14 +30,17 @@ static int check_outputs(const struct settings *settings, struct error *err)
 	return check_report(settings, err);
 }
 
-static int check_export(const struct settings *settings, const struct layout *layout,
-			struct error *err)
+/* An archive or a check that cannot hold the workspace's changes would seem to say there are none.
+ */
+static int check_reviewed(const struct settings *settings, const struct layout *layout,
+			  struct error *err)
 {
-	if (!settings->output || zone_reaches_review(layout, layout->workspace))
+	if ((!settings->output && !settings->fail_on_change) ||
+	    zone_reaches_review(layout, layout->workspace))
 		return 0;
-	return error_set(
-		err,
-		"--export would carry nothing: --live or a rule keeps the workspace from review");
+	return error_set(err, "%s: --live or a rule keeps the workspace from review",
+			 settings->output ? "--export would carry nothing"
+					  : "--fail-on-change would see nothing");
 }
 
 int verb_run(struct invocation *call, struct error *err)
@@ -48,7 +51,7 @@ int verb_run(struct invocation *call, struct error *err)
 	if ((settings->name && session_check_name(settings->name, err) < 0) ||
 	    check_outputs(settings, err) < 0 || launch_open_store(call, true, err) < 0 ||
 	    policy_build(&policy, &call->settings, NULL, err) < 0 ||
-	    check_export(settings, &policy.layout, err) < 0 ||
+	    check_reviewed(settings, &policy.layout, err) < 0 ||
 	    launch_create_session(call, &policy, settings->name, err) < 0)
 		return -1;
 	return launch_run(&(struct launch){call, &policy, false, NULL}, err);
@@ -112,7 +115,7 @@ int verb_resume(struct invocation *call, struct error *err)
 		return -1;
 	if (call->settings.throwaway)
 		return run_on_top(call, &policy, err);
-	if (check_export(&call->settings, &policy.layout, err) < 0)
+	if (check_reviewed(&call->settings, &policy.layout, err) < 0)
 		return -1;
 	return launch_run(&(struct launch){call, &policy, true, NULL}, err);
 }

@@ -22,6 +22,12 @@ def test_without_a_terminal_it_keeps_the_session_and_says_how_to_review_it(proje
     assert project.sessions() == {"otter": "kept"}
 
 
+def test_the_help_of_a_verb_says_what_all_does_there(project):
+    for verb, words in ("discard", "drop every kept session"), ("diff", "add the files that git"):
+        lines = project.ephemeral(verb, "--help").out.splitlines()
+        assert [words in line for line in lines if line.startswith("  --all ")] == [True]
+
+
 def test_a_path_or_a_command_in_the_place_of_a_session_gets_a_hint(project):
     project.run("touch a.c")
     assert "a path goes after --" in project.ephemeral("diff", "a.c", status=125).err

@@ -71,8 +71,13 @@ static const struct option options[] = {
 	{"host-port", "N", SHAPES_SANDBOX, .help = "let the command reach this port of the host's"},
 	{"publish", "N", SHAPES_SANDBOX, .help = "show this port of the command's on the host"},
 
-	{"all", .verbs = VERB_LIST | VERB_STATUS | VERB_DIFF | VERB_DISCARD | VERB_POLICY,
-	 SETS(SWITCH, all), .help = "leave nothing out"},
+	{"all", .verbs = VERB_LIST, SETS(SWITCH, all), .help = "add the sessions held for undo"},
+	{"all", .verbs = VERB_STATUS, SETS(SWITCH, all), .help = "fold nothing"},
+	{"all", .verbs = VERB_DIFF, SETS(SWITCH, all), .help = "add the files that git ignores"},
+	{"all", .verbs = VERB_DISCARD, SETS(SWITCH, all),
+	 .help = "drop every kept session of this workspace"},
+	{"all", .verbs = VERB_POLICY, SETS(SWITCH, all),
+	 .help = "add the default rules for paths that do not exist"},
 	{"json", .verbs = VERB_LIST | VERB_STATUS, SETS(SWITCH, json), .help = "print JSON"},
 	{"stat", .verbs = VERB_DIFF, SETS(SWITCH, stat),
 	 .help = "print line counts, not the patch"},
@@ -132,6 +137,14 @@ const struct option *option_find(const char *name)
 {
 	for (size_t i = 0; i < LENGTH(options); i++)
 		if (text_equal(options[i].name, name))
+			return &options[i];
+	return NULL;
+}
+
+const struct option *option_of_verb(const char *name, unsigned verb)
+{
+	for (size_t i = 0; i < LENGTH(options); i++)
+		if ((options[i].verbs & verb) && text_equal(options[i].name, name))
 			return &options[i];
 	return NULL;
 }

@@ -32,7 +32,9 @@ struct option {
 const struct option *option_at(size_t index);
 /* "--help" for "-h", and so on; any other word as it is. */
 const char *option_long_form(const char *word);
+/* Rows of one name differ only in their verbs and their help; this gives the first. */
 const struct option *option_find(const char *name);
+const struct option *option_of_verb(const char *name, unsigned verb);
 /* The most similar name among verb's options, or among the config's keys if verb is 0; or NULL. */
 const char *option_nearest(const char *name, unsigned verb);
 /* Checks value, which is NULL for none. The message does not name the option. */

@@ -44,9 +44,9 @@ static int read_flag(struct setting_list *flags, enum verb_mask verb, char *cons
 	const char *word = option_long_form(args[0]), *equals = strchr(word, '=');
 	const char *start = word + (word[1] == '-' ? 2 : 1);
 	AUTO(mem) char *name = text_copy_n(start, strcspn(start, "="));
-	const struct option *option = word[1] == '-' ? option_find(name) : NULL;
+	const struct option *option = word[1] == '-' ? option_of_verb(name, verb) : NULL;
 
-	if (!option || !(option->verbs & verb))
+	if (!option)
 		return unknown_flag(word, name, verb, err);
 	if (equals && !option->argument)
 		return error_set(err, "--%s takes no value", name);

@@ -40,6 +40,18 @@ def test_a_large_commit_is_undone_and_discarded(project):
     assert not list(project.home.glob(".local/state/ephemeral/sessions/*"))
 
 
+def test_each_entry_of_a_directory_of_several_batches_is_judged_by_itself(project):
+    edits = {"echo more >>$f": "modified", "echo new >$f": "modified", "rm $f": "deleted",
+             "chmod +x $f": "mode", "echo more >>$f; chmod +x $f": "modified", "touch $f": None,
+             "ln -sf nowhere $f": "type"}
+    plan = {f"d/{number}": list(edits)[number % len(edits)] for number in range(600)}
+    project.write(dict.fromkeys(plan, "old\n"))
+    project.run("\n".join(f"f={name}; {edit}" for name, edit in plan.items()))
+    assert project.changes() == {name: edits[edit] for name, edit in plan.items() if edits[edit]}
+    project.commit()
+    assert project.tree() == project.tree_after_direct_run()
+
+
 @pytest.mark.parametrize("before, edit", [
     ("true", "setfattr -n user.note -v 1 f"),
     ("setfattr -n user.note -v 1 f", "setfattr -x user.note f")])

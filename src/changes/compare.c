@@ -57,6 +57,13 @@ static bool same_target(int a_dir, int b_dir, const char *name)
 	       bytes_equal(&left, &right);
 }
 
+bool compare_is_resized(int a_dir, int b_dir, const char *name, const struct entry *a,
+			const struct entry *b)
+{
+	return S_ISREG(a->mode) && S_ISREG(b->mode) && a->size != b->size &&
+	       attrs_are_absent(a_dir, name) && attrs_are_absent(b_dir, name);
+}
+
 unsigned compare_entries(int a_dir, int b_dir, const char *name, const struct entry *a,
 			 const struct entry *b)
 {
@@ -69,9 +76,6 @@ unsigned compare_entries(int a_dir, int b_dir, const char *name, const struct en
 		return same_target(a_dir, b_dir, name) ? 0 : DIFFER_CONTENT;
 	if (!is_file && !S_ISDIR(a->mode))
 		return found;
-	if (is_file && a->size != b->size && attrs_are_absent(a_dir, name) &&
-	    attrs_are_absent(b_dir, name))
-		return found | DIFFER_CONTENT;
 
 	AUTO(fd) int left = is_file ? fs_open_file(a_dir, name) : fs_open_dir(a_dir, name);
 	AUTO(fd) int right = is_file ? fs_open_file(b_dir, name) : fs_open_dir(b_dir, name);

@@ -15,6 +15,8 @@ libephemeral_a_SOURCES += \
 	src/changes/gitconfig.c \
 	src/changes/gitdir.c \
 	src/changes/gitdir.h \
+	src/changes/glance.c \
+	src/changes/glance.h \
 	src/changes/ignored.c \
 	src/changes/layers.c \
 	src/changes/layers.h \

@@ -13,6 +13,7 @@ struct node {
 	enum zone zone;
 	struct entry upper, host; /* a whiteout counts as absent */
 	bool whited_out;
+	bool is_resized; /* see compare_is_resized */
 	struct base base;
 	bool base_is_stored;
 	unsigned differences; /* between upper and host */

@@ -3,9 +3,11 @@
  * follows the size of the change: the host is listed only where the session covered a directory.
  */
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/path.h"
 #include "changes/compare.h"
+#include "changes/glance.h"
 #include "changes/marks.h"
 #include "changes/node.h"
 
@@ -106,7 +108,7 @@ static int list_names(const struct node *dir, int upper, int host, struct string
 }
 
 static int visit_name(struct changes *changes, const struct node *dir, int upper, int host,
-		      const char *name, struct error *err)
+		      const char *name, const struct glance *glance, struct error *err)
 {
 	AUTO(mem) char *path = path_join(dir->path, name);
 	struct node node = {.parent = dir,
@@ -116,16 +118,46 @@ static int visit_name(struct changes *changes, const struct node *dir, int upper
 			    .depth = dir->depth + 1,
 			    .upper_dir = upper,
 			    .host_dir = host,
-			    .zone = dir->zone};
+			    .zone = dir->zone,
+			    .upper = glance->upper,
+			    .host = glance->host,
+			    .is_resized = glance->is_resized};
 
 	if (dir->near_rules)
 		node.zone = zone_of(&changes->session->layout, dir->layer, dir->zone, path);
-	if (fs_stat(upper, name, &node.upper) < 0 || fs_stat(host, name, &node.host) < 0)
+	errno = glance->failure;
+	if (glance->failure)
 		return error_errno(err, "cannot look at %s", path);
 	node.whited_out = node.upper.whiteout;
 	if (node.whited_out)
 		node.upper = (struct entry){0};
 	return visit(changes, &node, err);
+}
+
+static int visit_names(struct changes *changes, const struct node *dir, int upper, int host,
+		       const struct strings *names, struct error *err)
+{
+	AUTO(mem)
+	struct glance *glances =
+		mem_resize(NULL, MIN(names->count, GLANCE_BATCH), sizeof(*glances));
+	int outcome = 0;
+
+	for (size_t i = 0; i < names->count; i++) {
+		char *const *name = &names->items[i];
+
+		if (i % GLANCE_BATCH == 0)
+			glance_at(glances, upper, host, name, MIN(names->count - i, GLANCE_BATCH));
+		if (i > 0 && strcmp(name[0], name[-1]) == 0)
+			continue;
+
+		int found = visit_name(changes, dir, upper, host, *name, &glances[i % GLANCE_BATCH],
+				       err);
+
+		if (found < 0)
+			return -1;
+		outcome |= found;
+	}
+	return outcome;
 }
 
 static void enter(struct changes *changes, struct node *dir, int upper, int host)
@@ -171,7 +203,6 @@ static int visit_entries(struct changes *changes, struct node *dir, struct error
 	AUTO(fd) int upper = S_ISDIR(dir->upper.mode) ? fs_open_dir(dir->upper_dir, dir->name) : -1;
 	AUTO(fd) int host = S_ISDIR(dir->host.mode) ? fs_open_dir(dir->host_dir, dir->name) : -1;
 	AUTO(strings) struct strings names = {0};
-	int outcome = 0;
 
 	if ((S_ISDIR(dir->upper.mode) && upper < 0) || (S_ISDIR(dir->host.mode) && host < 0)) {
 		/* It was there a moment ago. */
@@ -183,17 +214,7 @@ static int visit_entries(struct changes *changes, struct node *dir, struct error
 	enter(changes, dir, upper, host);
 	if (list_names(dir, upper, host, &names) < 0)
 		return error_errno(err, "cannot list %s", dir->path);
-	for (size_t i = 0; i < names.count; i++) {
-		if (i > 0 && strcmp(names.items[i], names.items[i - 1]) == 0)
-			continue;
-
-		int found = visit_name(changes, dir, upper, host, names.items[i], err);
-
-		if (found < 0)
-			return -1;
-		outcome |= found;
-	}
-	return outcome;
+	return visit_names(changes, dir, upper, host, &names, err);
 }
 
 /* The session has a directory here. */
@@ -317,8 +338,12 @@ static int visit(struct changes *changes, struct node *node, struct error *err)
 	if (shows_through(changes, node))
 		return 0;
 	node_find_base(changes, node);
-	node->differences = compare_entries(node->upper_dir, node->host_dir, node->name,
-					    &node->upper, &node->host);
+	if (node->is_resized)
+		node->differences =
+			DIFFER_CONTENT | (node->upper.mode == node->host.mode ? 0 : DIFFER_MODE);
+	else
+		node->differences = compare_entries(node->upper_dir, node->host_dir, node->name,
+						    &node->upper, &node->host);
 	if ((S_ISDIR(node->upper.mode) || S_ISDIR(node->host.mode)) && node->depth > DEPTH_LIMIT)
 		return add_change(changes, node, CONFLICT_TOO_DEEP) |
 		       (node->host.mode ? HOST_STAYS : 0);

@@ -1,0 +1,50 @@
+#include "changes/glance.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "changes/compare.h"
+
+enum {
+	WORTH_A_THREAD = 48
+};
+
+struct batch {
+	struct glance *glances;
+	int upper, host;
+	char *const *names;
+	size_t count;
+	atomic_size_t next;
+};
+
+static void *take_share(void *context)
+{
+	struct batch *batch = context;
+
+	for (size_t i; (i = batch->next++) < batch->count;) {
+		const char *name = batch->names[i];
+		struct glance glance = {0};
+
+		if (fs_stat(batch->upper, name, &glance.upper) < 0 ||
+		    fs_stat(batch->host, name, &glance.host) < 0)
+			glance.failure = errno;
+		else
+			glance.is_resized = compare_is_resized(batch->upper, batch->host, name,
+							       &glance.upper, &glance.host);
+		batch->glances[i] = glance;
+	}
+	return NULL;
+}
+
+void glance_at(struct glance *glances, int upper, int host, char *const *names, size_t count)
+{
+	struct batch batch = {glances, upper, host, names, count, 0};
+	pthread_t thread;
+	bool has_thread =
+		count >= WORTH_A_THREAD && pthread_create(&thread, NULL, take_share, &batch) == 0;
+
+	take_share(&batch);
+	if (has_thread)
+		pthread_join(thread, NULL);
+}

@@ -2,6 +2,7 @@
  * The second program, in libexec. It serves the verbs that need libgit2 or ncurses, which take
  * longer to load than a sandbox takes to start.
  */
+#include <malloc.h>
 #include <unistd.h>
 
 #include "cli/trial.h"
@@ -20,11 +21,21 @@ static int finish(struct invocation *call, struct error *err)
 	return verb_finish(call, call->args[-2], err);
 }
 
+/* By itself glibc raises this limit as large arrays are freed, and then keeps their memory. */
+static void return_large_blocks(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+	mallopt(M_TRIM_THRESHOLD, 1 << 20);
+#endif
+}
+
 int main(int argc, char **argv)
 {
 	bool finishing = argc >= 4 && text_equal(argv[1], "finish");
 	const struct verb *verb = argc > 1 ? verbs_find(argv[finishing ? 3 : 1]) : NULL;
 
+	return_large_blocks();
 	/* _exit, because a sanitizer's leak check cannot run in the sandbox. */
 	if (argc == 3 && text_equal(argv[1], "trial"))
 		_exit(trial_inside(argv[2]));

@@ -30,7 +30,8 @@ static void add_string(struct bytes *out, const char *text)
 		size_t length = 0;
 		uint32_t point;
 
-		while (text[length] >= ' ' && text[length] <= '~' && !strchr("\"\\", text[length]))
+		while (text[length] >= ' ' && text[length] <= '~' && text[length] != '"' &&
+		       text[length] != '\\')
 			length++;
 		bytes_add(out, text, length);
 		text += length;

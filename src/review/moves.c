@@ -83,7 +83,8 @@ static void join_subdirectory(const struct tree *tree, struct delta *entry, cons
 	carry(twin);
 }
 
-static void join_directory(const struct tree *tree, struct delta *dir, struct delta *target)
+static __attribute__((nonnull)) void join_directory(const struct tree *tree, struct delta *dir,
+						    struct delta *target)
 {
 	for (struct delta *entry = dir + 1; lies_below(tree, entry, dir); entry++) {
 		if (is_open_dir(tree, entry)) {

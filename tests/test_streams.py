@@ -52,7 +52,8 @@ def test_a_command_that_wants_the_keys_gets_them(project, prefix, command):
     shell = project.shell()
     shell.send(f"{prefix}{command}\n")
     shell.answer("\nready", "abc\n")
-    assert shell.expect(re.compile(r"cba\nhost\$"))
+    # The echo of the keys comes through the relay, and rev may be quicker than that.
+    assert shell.expect(re.compile(r"cba\n[abc\n]*host\$"))
 
 
 def test_a_background_job_stops_when_it_reads_and_goes_on_in_the_foreground(project, prefix):

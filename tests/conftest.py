@@ -74,3 +74,11 @@ def project():
     project = Project()
     yield project
     project.close()
+
+
+@pytest.fixture
+def bare_project():
+    """An empty workspace with no repository, in a home that holds only .gitconfig."""
+    project = Project(lived_in=False)
+    yield project
+    project.close()

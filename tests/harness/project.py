@@ -41,7 +41,8 @@ class Project:
     commands start in self.cwd.
     """
 
-    def __init__(self):
+    def __init__(self, lived_in=True):
+        self.lived_in = lived_in
         self.cleanups = ExitStack()
         self.root = self.scratch()
         self.program = BUILD / "ephemeral"

@@ -66,6 +66,8 @@ void change_release(struct change *change)
 	}
 	free(change->merge);
 	free(change->move);
+	free(change->base);
+	free(change->link_to);
 	free(change->path);
 }
 
@@ -83,7 +85,6 @@ static void state_free(struct changes_state *state)
 	ARRAY_EACH(tidying, &state->tidy)
 		free(tidying->path);
 	lookup_cleanup(&state->baseline);
-	baseline_cleanup(&state->contested);
 	observed_cleanup(&state->observed);
 	texts_cleanup(&state->texts);
 	clean_files_cleanup(&state->clean);

@@ -73,9 +73,10 @@ struct change {
 	const char *sensitive; /* why it needs its own yes, or NULL */
 	struct ref_move *move; /* for GIT_REF */
 	struct merge *merge;   /* or NULL */
-	const char *link_to; /* an unchanged host file of which this is a new hard link; or NULL */
-	struct entry host;   /* the old side; mode 0 if absent */
-	struct entry upper;  /* the new side; mode 0 if deleted */
+	struct base *base;     /* where both sides edited the file; else NULL */
+	char *link_to;	    /* an unchanged host file of which this is a new hard link; or NULL */
+	struct entry host;  /* the old side; mode 0 if absent */
+	struct entry upper; /* the new side; mode 0 if deleted */
 	uint32_t
 		ignored_from; /* if git ignores it: the length of path's outermost ignored prefix */
 	uint32_t git_from;    /* in what git would take for a git directory: where the rest of path

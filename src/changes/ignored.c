@@ -164,8 +164,9 @@ static void classify_tree(struct changes *changes, const char *tree)
 	if (list_tracked(changes, tree, &ignored, &tracked) < 0)
 		return;
 	ARRAY_EACH(change, changes) {
-		if (change->ignored_from || change->repository >= 0 ||
-		    !path_below(change->path, tree))
+		const char *name = path_below(change->path, tree);
+		/* The work tree's own directory is for the tree around it to judge. */
+		if (change->ignored_from || change->repository >= 0 || !name || !*name)
 			continue;
 
 		const char *own = work_tree_of(changes, change->path);

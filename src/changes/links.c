@@ -30,11 +30,12 @@ void links_resolve(struct changes *changes)
 
 			*change = name->change;
 			change->path = text_copy(name->change.path);
-			change->link_to = anchor->change.path;
+			change->link_to = text_copy(anchor->change.path);
 		} else if (!name->unchanged && anchor->unchanged) {
 			const struct changes sorted = {.items = changes->items, .count = known};
 
-			changes_find(&sorted, name->change.path)->link_to = anchor->change.path;
+			changes_find(&sorted, name->change.path)->link_to =
+				text_copy(anchor->change.path);
 		}
 	}
 	if (changes->count > known)

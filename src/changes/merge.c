@@ -9,9 +9,8 @@
 
 static bool is_candidate(const struct change *change)
 {
-	return change->conflict == CONFLICT_EDITED && change->git == GIT_NONE &&
-	       S_ISREG(change->host.mode) && S_ISREG(change->upper.mode) && !change->attrs_differ &&
-	       change->upper.links == 1;
+	return change->base && change->git == GIT_NONE && S_ISREG(change->host.mode) &&
+	       S_ISREG(change->upper.mode) && !change->attrs_differ && change->upper.links == 1;
 }
 
 /* 0 if both changed it, differently. */
@@ -92,15 +91,12 @@ static bool try_merge(struct changes *changes, struct change *change, const stru
 
 void merge_conflicts(struct changes *changes)
 {
-	struct baseline *contested = &changes->state->contested;
 	size_t count = 0;
 
-	baseline_sort(contested);
 	ARRAY_EACH(change, changes) {
-		const struct base *base =
-			is_candidate(change) ? baseline_find(contested, change->path) : NULL;
+		bool remains = !is_candidate(change) || try_merge(changes, change, change->base);
 
-		if (!base || try_merge(changes, change, base))
+		if (remains)
 			changes->items[count++] = *change;
 		else
 			change_release(change);

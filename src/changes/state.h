@@ -34,8 +34,6 @@ struct changes_state {
 	int *roots[2];			      /* by enum side, then by layer */
 	size_t layer_count, repository_count; /* the session may be gone before this is */
 	struct lookup baseline;
-	struct baseline
-		contested; /* the bases of what both sides edited; the changes hold the paths */
 	struct observed observed;
 	struct texts texts;
 	struct clean_files clean;

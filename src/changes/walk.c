@@ -37,13 +37,13 @@ static bool is_frozen(const struct node *node)
 
 static int add_change(struct changes *changes, struct node *node, enum conflict conflict)
 {
-	*ARRAY_PUSH(changes) = node_change(node, conflict);
+	struct change change = node_change(node, conflict);
 	if (conflict == CONFLICT_EDITED) {
-		struct base *base = ARRAY_PUSH(&changes->state->contested);
-
-		*base = node->base;
-		base->path = changes->items[changes->count - 1].path;
+		change.base = mem_zeroed(1, sizeof(*change.base));
+		*change.base = node->base;
+		change.base->path = change.path;
 	}
+	*ARRAY_PUSH(changes) = change;
 	/* What the host added where a mark once was is not the session's, and gets no base. */
 	if (is_in_upper(node) || (node->parent && node->parent->covered))
 		node_keep_base(changes, node);

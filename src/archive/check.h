@@ -7,8 +7,8 @@
 #define check_malformed(err) error_refuse(err, "its manifest is malformed")
 
 /* Refuses a name that is absolute, or not in its simplest form. */
-int check_path(const char *path, struct error *err);
+MUST_CHECK int check_path(const char *path, struct error *err);
 /* Refuses an extended attribute that no change may have. */
-int check_attr(const char *path, const char *name, struct error *err);
+MUST_CHECK int check_attr(const char *path, const char *name, struct error *err);
 /* Checks a list's last change, in itself and against those before it. */
-int check_last_change(const struct portables *list, struct error *err);
+MUST_CHECK int check_last_change(const struct portables *list, struct error *err);

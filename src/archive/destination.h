@@ -14,9 +14,10 @@ struct destination {
 #define DESTINATION_INIT ((struct destination){.fd = -1, .dir = -1})
 
 /* Finds what can be found before there is anything to write. "-" is standard output. */
-int destination_check(const char *path, struct error *err);
-int destination_open(struct destination *destination, const char *path, struct error *err);
+MUST_CHECK int destination_check(const char *path, struct error *err);
+MUST_CHECK int destination_open(struct destination *destination, const char *path,
+				struct error *err);
 /* Makes it durable, and gives it its name. */
-int destination_publish(struct destination *destination, struct error *err);
+MUST_CHECK int destination_publish(struct destination *destination, struct error *err);
 /* Removes what was not published. */
 void destination_cleanup(struct destination *destination);

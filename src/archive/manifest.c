@@ -63,7 +63,7 @@ static void add_line(struct bytes *out, json_t *line)
 	AUTO(mem) char *text = json_dumps(line, JSON_COMPACT);
 
 	if (!text)
-		abort();
+		mem_exhausted();
 	bytes_add_text(out, text);
 	bytes_add_text(out, "\n");
 	json_decref(line);

@@ -37,7 +37,8 @@ void manifest_write(const struct manifest *manifest, struct bytes *out);
  * tree order, each in a directory that is listed before it, and hard links only to earlier files.
  * Whatever the result, manifest is to be cleaned up.
  */
-int manifest_parse(struct manifest *manifest, const char *data, size_t size, struct error *err);
+MUST_CHECK int manifest_parse(struct manifest *manifest, const char *data, size_t size,
+			      struct error *err);
 /* The name of the member that holds a load. */
 char *manifest_load_member(size_t repository, enum git_load load);
 /* What the last member holds. */

@@ -71,7 +71,7 @@ static int open_tar(struct packing *packing, struct error *err)
 
 	packing->entry = archive_entry_new();
 	if (!tar || !packing->entry)
-		abort();
+		mem_exhausted();
 	return check(packing,
 		     archive_write_set_format_gnutar(tar) == ARCHIVE_OK &&
 			     (!filter ||

@@ -78,7 +78,7 @@ int reader_open(struct reader *reader, int fd, uint64_t allowance, struct error 
 				  .input = mem_resize(NULL, BLOCK, 1),
 				  .output = mem_resize(NULL, BLOCK, 1)};
 	if (!reader->raw || !reader->tar)
-		abort();
+		mem_exhausted();
 	archive_read_support_filter_bzip2(reader->raw);
 	archive_read_support_filter_gzip(reader->raw);
 	archive_read_support_filter_xz(reader->raw);

@@ -31,11 +31,11 @@ struct member {
 	const char *symlink, *hardlink;
 };
 
-int reader_open(struct reader *reader, int fd, uint64_t allowance, struct error *err);
-int reader_next(struct reader *reader, struct member *member, struct error *err);
+MUST_CHECK int reader_open(struct reader *reader, int fd, uint64_t allowance, struct error *err);
+MUST_CHECK int reader_next(struct reader *reader, struct member *member, struct error *err);
 /* Reads the member's content into fd (unless that is -1) and kept (unless NULL), and hashes it. */
-int reader_copy(struct reader *reader, int fd, struct bytes *kept, uint8_t sum[HASH_SIZE],
-		struct error *err);
+MUST_CHECK int reader_copy(struct reader *reader, int fd, struct bytes *kept,
+			   uint8_t sum[HASH_SIZE], struct error *err);
 /* After the last member: checks that the file is whole, and that nothing follows. */
-int reader_finish(struct reader *reader, struct error *err);
+MUST_CHECK int reader_finish(struct reader *reader, struct error *err);
 void reader_cleanup(struct reader *reader);

@@ -13,11 +13,11 @@ struct unpacking {
 };
 
 /* Reads and checks the manifest, and writes nothing. limit is in bytes. */
-int unpack_begin(struct unpacking *unpacking, int fd, uint64_t limit, struct error *err);
+MUST_CHECK int unpack_begin(struct unpacking *unpacking, int fd, uint64_t limit, struct error *err);
 /*
  * Reads the rest into a session that is prepared as for a run, and must be settled next. After a
  * failure the session is to be removed.
  */
-int unpack_into(struct unpacking *unpacking, const struct session *session, struct strings *notices,
-		struct error *err);
+MUST_CHECK int unpack_into(struct unpacking *unpacking, const struct session *session,
+			   struct strings *notices, struct error *err);
 void unpacking_cleanup(struct unpacking *unpacking);

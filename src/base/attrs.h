@@ -8,11 +8,11 @@
 #include "base/text.h"
 
 /* Adds them to out, sorted by name: each is its name, a NUL, a 32-bit size and its value. */
-int attrs_read(int fd, struct bytes *out);
+MUST_CHECK int attrs_read(int fd, struct bytes *out);
 /* Whether a single name in dir surely has none. Only a new kernel can tell without opening it. */
 bool attrs_are_absent(int dir, const char *name);
 /*
  * Makes fd's attributes exactly those of a list from attrs_read. Gives 1 if it had to leave an ACL
  * as it is, because that names users or groups which our user namespace does not know.
  */
-int attrs_write(int fd, const struct bytes *attrs);
+MUST_CHECK int attrs_write(int fd, const struct bytes *attrs);

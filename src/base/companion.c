@@ -52,6 +52,6 @@ void companion_cleanup(struct companion *companion)
 
 	fd_cleanup(&companion->theirs);
 	if (companion->socket >= 0 && shutdown(companion->socket, SHUT_WR) == 0)
-		fd_read(companion->socket, &nothing, 1);
+		best_effort(fd_read(companion->socket, &nothing, 1)); /* it only waits */
 	fd_cleanup(&companion->socket);
 }

@@ -23,7 +23,7 @@ static __attribute__((format(printf, 1, 0))) char *format_list(const char *forma
 	char *text;
 
 	if (vasprintf(&text, format, args) < 0)
-		abort();
+		mem_exhausted();
 	return text;
 }
 

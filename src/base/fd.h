@@ -14,15 +14,15 @@ enum {
 void fd_cleanup(int *fd);
 /* Moves the descriptor out of an AUTO(fd) variable. */
 int fd_take(int *fd);
-int fd_write(int fd, const void *data, size_t size);
+MUST_CHECK int fd_write(int fd, const void *data, size_t size);
 /* Writes to a file opened with O_APPEND; what was written of a failed write is cut off again. */
-int fd_append_whole(int fd, const void *data, size_t size);
+MUST_CHECK int fd_append_whole(int fd, const void *data, size_t size);
 /* Fills data, unless the file ends first. Gives the number of bytes read. */
-long fd_read(int fd, void *data, size_t size);
+MUST_CHECK long fd_read(int fd, void *data, size_t size);
 /* Adds the rest of the file to out; fails with EFBIG beyond limit bytes. */
-int fd_read_all(int fd, size_t limit, struct bytes *out);
+MUST_CHECK int fd_read_all(int fd, size_t limit, struct bytes *out);
 /* An unnamed file in memory that holds data, positioned at its start. */
-int fd_from_memory(const void *data, size_t size);
+MUST_CHECK int fd_from_memory(const void *data, size_t size);
 /* "/proc/self/fd/N", written to buffer. */
 const char *fd_path(int fd, char buffer[FD_PATH_SIZE]);
 /* Points descriptors 0 to 2 at /dev/null, so that no reader of ours waits for this process. */

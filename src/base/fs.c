@@ -9,7 +9,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/path.h"
+
+/* For a dir that could not be opened. errno still has the cause, unless a later call changed it. */
+static int fail_again(void)
+{
+	if (errno == 0 || fs_is_missing(errno))
+		errno = EBADF;
+	return -1;
+}
 
 static int open_short(int dir, const char *path, int flags)
 {
@@ -18,17 +27,21 @@ static int open_short(int dir, const char *path, int flags)
 		.resolve = RESOLVE_NO_SYMLINKS | (dir == AT_FDCWD ? 0 : RESOLVE_BENEATH),
 	};
 
-	return (int)TEMP_FAILURE_RETRY(
+	int fd = (int)TEMP_FAILURE_RETRY(
 		syscall(SYS_openat2, dir, *path ? path : ".", &how, sizeof(how)));
+
+	return fd < 0 && fs_is_missing(errno) ? FS_ABSENT : fd;
 }
 
 int fs_open(int dir, const char *path, int flags)
 {
 	AUTO(fd) int step = -1;
 
-	if (dir == -1) {
+	if (dir == -1)
+		return fail_again();
+	if (dir == FS_ABSENT) {
 		errno = ENOENT;
-		return -1;
+		return FS_ABSENT;
 	}
 	while (strlen(path) >= PATH_MAX) {
 		const char *slash = memrchr(path, '/', PATH_MAX - 1);
@@ -44,7 +57,7 @@ int fs_open(int dir, const char *path, int flags)
 		fd_cleanup(&step);
 		step = dir;
 		if (dir < 0)
-			return -1;
+			return dir;
 		path = slash + 1;
 	}
 	return open_short(dir, path, flags);
@@ -67,7 +80,9 @@ int fs_open_file(int dir, const char *path)
 	AUTO(fd) int fd = fs_open(dir, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) < 0)
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, &status) < 0)
 		return -1;
 	if (!S_ISREG(status.st_mode)) {
 		errno = EINVAL;
@@ -93,7 +108,9 @@ int fs_make_dirs(int dir, const char *path, mode_t mode)
 	AUTO(mem) char *above = path_parent(path);
 	AUTO(fd) int parent = fs_make_dirs(dir, above, mode);
 
-	if (parent < 0 || (mkdirat(parent, path_name(path), mode) < 0 && errno != EEXIST))
+	if (parent < 0)
+		return parent;
+	if (mkdirat(parent, path_name(path), mode) < 0 && errno != EEXIST)
 		return -1;
 	return fs_open_dir(parent, path_name(path));
 }
@@ -101,6 +118,8 @@ int fs_make_dirs(int dir, const char *path, mode_t mode)
 char *fs_real_path(const char *path)
 {
 	char *real = realpath(path, NULL);
+	if (!real)
+		could_read(-1, path);
 
 	if (real || !*path_name(path))
 		return real ? real : text_copy(path);
@@ -114,6 +133,16 @@ char *fs_real_path(const char *path)
 bool fs_is_missing(int code)
 {
 	return code == ENOENT || code == ENOTDIR || code == ELOOP;
+}
+
+bool fs_is_fault(int code)
+{
+	static const int answers[] = {EACCES, EPERM, EINVAL, ENXIO, EFBIG, ENODATA, ENAMETOOLONG};
+
+	for (size_t i = 0; i < LENGTH(answers); i++)
+		if (code == answers[i])
+			return false;
+	return code != 0 && !fs_is_missing(code);
 }
 
 static int64_t nanoseconds(struct statx_timestamp time)
@@ -132,13 +161,15 @@ int fs_stat(int dir, const char *path, struct entry *entry)
 
 	*entry = (struct entry){0};
 	if (dir == -1)
+		return fail_again();
+	if (dir == FS_ABSENT)
 		return 0;
 	if (strchr(path, '/')) {
 		AUTO(mem) char *above = path_parent(path);
 
 		dir = parent = fs_open(dir, above, O_PATH | O_DIRECTORY);
 		if (dir < 0)
-			return fs_is_missing(errno) ? 0 : -1;
+			return dir == FS_ABSENT ? 0 : -1;
 	}
 	if (statx(dir, path_name(path), AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT,
 		  STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
@@ -179,6 +210,7 @@ int fs_read_link(int dir, const char *path, struct bytes *out)
 	return 0;
 }
 
+/* Gives DT_UNKNOWN for an entry that has gone since it was listed. */
 static int type_of(int dir, const struct dirent64 *item)
 {
 	struct stat status;
@@ -186,7 +218,7 @@ static int type_of(int dir, const struct dirent64 *item)
 	if (item->d_type != DT_UNKNOWN)
 		return item->d_type;
 	if (fstatat(dir, item->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return DT_REG;
+		return errno == ENOENT ? DT_UNKNOWN : -1;
 	return IFTODT(status.st_mode);
 }
 
@@ -198,6 +230,8 @@ int fs_each(int dir, void (*visit)(const char *name, uint64_t inode, int type, v
 	};
 
 	if (dir == -1)
+		return fail_again();
+	if (dir == FS_ABSENT)
 		return 0;
 	if (lseek(dir, 0, SEEK_SET) < 0)
 		return -1;
@@ -212,9 +246,16 @@ int fs_each(int dir, void (*visit)(const char *name, uint64_t inode, int type, v
 		for (ssize_t at = 0; at < size;) {
 			const struct dirent64 *item = (const void *)(block + at);
 
-			if (strcmp(item->d_name, ".") != 0 && strcmp(item->d_name, "..") != 0)
-				visit(item->d_name, item->d_ino, type_of(dir, item), context);
 			at += item->d_reclen;
+			if (text_equal(item->d_name, ".") || text_equal(item->d_name, ".."))
+				continue;
+
+			int type = type_of(dir, item);
+
+			if (type < 0)
+				return -1;
+			if (type != DT_UNKNOWN)
+				visit(item->d_name, item->d_ino, type, context);
 		}
 	}
 }
@@ -320,11 +361,7 @@ int cursor_parent_in(struct cursor *cursor, int root, const char *path)
 
 int cursor_stat(struct cursor *cursor, const char *path, struct entry *entry)
 {
-	int dir = cursor_parent(cursor, path);
-
-	if (dir < 0 && !fs_is_missing(errno))
-		return -1;
-	return fs_stat(dir, path_name(path), entry);
+	return fs_stat(cursor_parent(cursor, path), path_name(path), entry);
 }
 
 void cursor_cleanup(struct cursor *cursor)

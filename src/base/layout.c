@@ -28,6 +28,17 @@ const struct rule *layout_rule_above(const struct layout *layout, const struct r
 	return last_covering(layout, (size_t)(rule - layout->rules.items), rule->path);
 }
 
+int layout_overlay_for(const struct layout *layout, const char *path)
+{
+	const struct layer *found = NULL;
+
+	ARRAY_EACH(layer, &layout->layers)
+		if (layer->kind == LAYER_OVERLAY && path_below(path, layer->root) &&
+		    (!found || path_below(layer->root, found->root)))
+			found = layer;
+	return found ? (int)(found - layout->layers.items) : -1;
+}
+
 bool layout_is_copied(const struct layout *layout, const struct rule *rule)
 {
 	return rule->layer >= 0 && layout->layers.items[rule->layer].kind == LAYER_PRIVATE &&
@@ -42,6 +53,55 @@ void layout_aliases(const struct layout *layout, const char *path, struct string
 		if (rest)
 			strings_take(aliases, path_join(rule->alias, rest));
 	}
+}
+
+static bool rule_is_sound(const struct layout *layout, const struct rule *rule)
+{
+	bool is_writable = rule->access == ACCESS_COW || rule->access == ACCESS_SCRATCH ||
+			   rule->access == ACCESS_LOGIN || rule->access == ACCESS_PRIVATE;
+
+	if (!path_is_plain(rule->path) || (rule->alias && *rule->alias != '/'))
+		return false;
+	if (rule > layout->rules.items && path_compare(rule[-1].path, rule->path) >= 0)
+		return false;
+	if (!is_writable)
+		return rule->layer == -1;
+	return rule->layer >= 0 && (size_t)rule->layer < layout->layers.count &&
+	       path_below(rule->path, layout->layers.items[rule->layer].root);
+}
+
+/* Each layer has the rule that made it. */
+static bool layer_is_sound(const struct layout *layout, const struct layer *layer)
+{
+	const struct rule *rule = layout_rule_for(layout, layer->root);
+
+	return rule && text_equal(rule->path, layer->root) &&
+	       rule->layer == layer - layout->layers.items &&
+	       (rule->access == ACCESS_PRIVATE) == (layer->kind == LAYER_PRIVATE);
+}
+
+bool layout_is_sound(const struct layout *layout)
+{
+	bool has_git = layout->git_dir || layout->git_common_dir;
+
+	if (!path_is_plain(layout->workspace) || !path_is_plain(layout->home) ||
+	    layout->layers.count > INT16_MAX)
+		return false;
+	if (has_git && !(path_is_plain(layout->git_dir) && path_is_plain(layout->git_common_dir)))
+		return false;
+	ARRAY_EACH(rule, &layout->rules)
+		if (!rule_is_sound(layout, rule))
+			return false;
+	ARRAY_EACH(layer, &layout->layers)
+		if (!layer_is_sound(layout, layer))
+			return false;
+	ARRAY_EACH(history, &layout->histories)
+		if (!path_is_plain(history->dir))
+			return false;
+
+	const struct rule *workspace = layout_rule_for(layout, layout->workspace);
+
+	return workspace && text_equal(workspace->path, layout->workspace);
 }
 
 void layout_copy(struct layout *copy, const struct layout *layout)

@@ -85,9 +85,13 @@ extern const char *const access_names[ACCESS_COUNT];
 const struct rule *layout_rule_for(const struct layout *layout, const char *path);
 /* The most specific rule that covers the parent of rule's path, or NULL. */
 const struct rule *layout_rule_above(const struct layout *layout, const struct rule *rule);
+/* The innermost layer of kind LAYER_OVERLAY that holds path, or -1. */
+int layout_overlay_for(const struct layout *layout, const char *path);
 /* Whether a rule's file or symlink is copied into a private layer at each start. */
 bool layout_is_copied(const struct layout *layout, const struct rule *rule);
 /* Adds the other names that path has through the symlinks of rules. */
 void layout_aliases(const struct layout *layout, const char *path, struct strings *aliases);
+/* Whether its parts fit together as this file says. All other functions rely on that. */
+bool layout_is_sound(const struct layout *layout);
 void layout_copy(struct layout *copy, const struct layout *layout);
 void layout_cleanup(struct layout *layout);

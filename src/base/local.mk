@@ -11,6 +11,8 @@ libephemeral_a_SOURCES += \
 	src/base/error.h \
 	src/base/escape.c \
 	src/base/escape.h \
+	src/base/failure.c \
+	src/base/failure.h \
 	src/base/fd.c \
 	src/base/fd.h \
 	src/base/fs.c \

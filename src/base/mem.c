@@ -1,13 +1,29 @@
 #include "base/mem.h"
 
 #include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+void mem_exhausted(void)
+{
+	static const char message[] = "ephemeral: out of memory\n";
+
+	best_effort(write(STDERR_FILENO, message, sizeof(message) - 1));
+	_exit(STATUS_FAILED);
+}
+
+void *mem_allocate(size_t size)
+{
+	return mem_resize(NULL, size, 1);
+}
 
 void *mem_zeroed(size_t count, size_t size)
 {
 	void *memory = calloc(count ? count : 1, size);
 
 	if (!memory)
-		abort();
+		mem_exhausted();
 	return memory;
 }
 
@@ -15,7 +31,7 @@ void *mem_resize(void *memory, size_t count, size_t size)
 {
 	memory = reallocarray(memory, count ? count : 1, size);
 	if (!memory)
-		abort();
+		mem_exhausted();
 	return memory;
 }
 

@@ -3,6 +3,7 @@
 #include <mntent.h>
 #include <stdio.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 
 void mounts_list(struct strings *points)
@@ -11,10 +12,12 @@ void mounts_list(struct strings *points)
 	struct mntent mount;
 	char line[32768];
 
-	if (!table)
+	if (!could_read(table ? 0 : -1, "/proc/self/mounts"))
 		return;
 	while (getmntent_r(table, &mount, line, sizeof(line)))
 		strings_add(points, mount.mnt_dir);
+	if (ferror(table))
+		failure_note_read("/proc/self/mounts");
 	endmntent(table);
 }
 

@@ -88,7 +88,10 @@ static void serve_run(int socket, const struct request *request, int fds[FD_MESS
 	struct error err = {0};
 	size_t at = 0;
 
-	fd_read_all(fds[3], SIZE_MAX, &fields);
+	if (fd_read_all(fds[3], SIZE_MAX, &fields) < 0) {
+		(void)error_errno(&err, "cannot read what to run");
+		bytes_truncate(&fields, 0);
+	}
 
 	const char *dir = bytes_next(&fields, &at, '\0');
 
@@ -99,7 +102,7 @@ static void serve_run(int socket, const struct request *request, int fds[FD_MESS
 				  .env = (const char *const *)env.items,
 				  .dir = dir && *dir ? dir : NULL,
 				  .fds = {fds[0], fds[1], fds[2]}};
-	pid_t pid = argv.count ? process_start(&process, &err) : error_set(&err, "nothing to run");
+	pid_t pid = err.status ? -1 : process_start(&process, &err);
 
 	/* A pager sees the end of its input only once nobody else holds the pipe. */
 	for (int i = 0; i < FD_MESSAGE_MAX; i++)

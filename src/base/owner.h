@@ -12,12 +12,12 @@
 #include "base/process.h"
 
 /* Writes the identity maps of a user namespace that the caller has just entered. */
-int owner_map_ids(uid_t uid, gid_t gid, struct error *err);
+MUST_CHECK int owner_map_ids(uid_t uid, gid_t gid, struct error *err);
 /* Enters the namespace. It does nothing for root, or the second time. */
-int owner_take_rights(struct error *err);
+MUST_CHECK int owner_take_rights(struct error *err);
 
 /* Starts a program outside the namespace. One at a time: owner_wait must follow. */
-int owner_start(const struct process *process, struct error *err);
+MUST_CHECK int owner_start(const struct process *process, struct error *err);
 /* Gives its status as process_wait does. */
 int owner_wait(void);
 /* These two give -1 and set errno. */

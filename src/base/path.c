@@ -60,6 +60,17 @@ char *path_absolute(const char *base, const char *path)
 	return clean.data;
 }
 
+bool path_is_plain(const char *path)
+{
+	if (!path || *path != '/')
+		return false;
+	if (text_equal(path, "/"))
+		return true;
+	return !strstr(path, "//") && !strstr(path, "/./") && !strstr(path, "/../") &&
+	       !text_ends_with(path, "/") && !text_ends_with(path, "/.") &&
+	       !text_ends_with(path, "/..");
+}
+
 static int rank(unsigned char byte)
 {
 	if (byte == '/')

@@ -12,5 +12,7 @@ const char *path_name(const char *path);
 char *path_parent(const char *path) __attribute__((returns_nonnull));
 /* Makes path absolute against base, and removes ".", ".." and doubled slashes by spelling. */
 char *path_absolute(const char *base, const char *path) __attribute__((returns_nonnull));
+/* Whether it is as path_absolute gives them. NULL is not. */
+bool path_is_plain(const char *path);
 /* Tree order: what lies below a directory follows it directly. */
 int path_compare(const char *a, const char *b);

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fd.h"
 
 static bool is_overridden(const char *variable, const char *const *changes)
@@ -137,8 +138,11 @@ int process_call(int (*work)(void *context, struct error *err), void *context, s
 	if (pid == 0) {
 		int result = work(context, err);
 
+		if (result >= 0 && failure_check(err) < 0)
+			result = -1;
+		/* Without the error, the parent still has the status. */
 		if (result < 0)
-			fd_write(writer, err, sizeof(*err));
+			best_effort(fd_write(writer, err, sizeof(*err)));
 		fflush(NULL);
 		_exit(result < 0 ? STATUS_FAILED : result);
 	}

@@ -17,7 +17,7 @@ struct process {
 #define PROCESS_INIT ((struct process){.fds = {-1, -1, -1}})
 
 /* Its signal mask is empty, and SIGPIPE, SIGINT and SIGQUIT are at their defaults. */
-pid_t process_start(const struct process *process, struct error *err);
+MUST_CHECK pid_t process_start(const struct process *process, struct error *err);
 /* The status as a shell gives it: 128+N for a signal. */
 int process_wait(pid_t pid);
 int process_status(int wait_status);
@@ -25,7 +25,8 @@ int process_status(int wait_status);
  * Runs it to its end on input (which may be NULL), in place of its fds. Gives its status, and
  * adds what it printed to out and complaint, where they are not NULL.
  */
-int process_capture(const struct process *process, const struct bytes *input, struct bytes *out,
-		    struct bytes *complaint, struct error *err);
+MUST_CHECK int process_capture(const struct process *process, const struct bytes *input,
+			       struct bytes *out, struct bytes *complaint, struct error *err);
 /* Runs work in a forked child, and gives its result: -1 with err filled, or 0 to 100. */
-int process_call(int (*work)(void *context, struct error *err), void *context, struct error *err);
+MUST_CHECK int process_call(int (*work)(void *context, struct error *err), void *context,
+			    struct error *err);

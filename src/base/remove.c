@@ -50,7 +50,9 @@ static void sweep_entry(const char *name, uint64_t inode, int type, void *contex
 
 	AUTO(fd) int dir = fs_open_dir(sweep->dir, name);
 
-	fs_each(dir, sweep_entry, &(struct sweep){dir, sweep->depth + 1, sweep->share});
+	/* The descent removes what is left. */
+	best_effort(
+		fs_each(dir, sweep_entry, &(struct sweep){dir, sweep->depth + 1, sweep->share}));
 }
 
 /*

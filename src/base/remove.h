@@ -1,5 +1,7 @@
 /* Removes whole trees of the user's own, however deep, and whatever their modes. */
 #pragma once
 
+#include "base/mem.h"
+
 /* Follows no symlink. What is not there is no failure. Gives -1 and sets errno. */
-int remove_tree(int dir, const char *name);
+MUST_CHECK int remove_tree(int dir, const char *name);

@@ -30,7 +30,7 @@ char *text_format(const char *format, ...)
 
 	va_start(args, format);
 	if (vasprintf(&text, format, args) < 0)
-		abort();
+		mem_exhausted();
 	va_end(args);
 	return text;
 }
@@ -91,7 +91,7 @@ void bytes_printf(struct bytes *bytes, const char *format, ...)
 		va_end(args);
 	}
 	if (length < 0)
-		abort();
+		mem_exhausted();
 	bytes_add(bytes, longer ? longer : usual, (size_t)length);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/attrs.h"
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/path.h"
 
 void base_put(struct bytes *out, const struct base *base)
@@ -151,8 +152,9 @@ void base_add_hash(struct base *base, int dir, const char *name)
 {
 	struct entry after;
 
-	if (base->entry.mode && hash_entry(dir, name, base->entry.mode, base->hash) == 0 &&
-	    fs_stat(dir, name, &after) == 0 && after.inode == base->entry.inode &&
+	if (base->entry.mode &&
+	    could_read(hash_entry(dir, name, base->entry.mode, base->hash), name) &&
+	    could_read(fs_stat(dir, name, &after), name) && after.inode == base->entry.inode &&
 	    after.ctime == base->entry.ctime)
 		base->flags |= BASE_HASHED;
 }
@@ -166,7 +168,7 @@ bool base_has_same_content(const struct base *base, int dir, const char *name,
 		return entry->mode == base->entry.mode;
 	return (base->flags & BASE_HASHED) &&
 	       (S_ISDIR(entry->mode) || entry->size == base->entry.size) &&
-	       hash_entry(dir, name, entry->mode, sum) == 0 &&
+	       could_read(hash_entry(dir, name, entry->mode, sum), name) &&
 	       memcmp(sum, base->hash, HASH_SIZE) == 0;
 }
 

@@ -38,13 +38,13 @@ struct baseline {
 #define BASELINE_FILE "baseline"
 
 /* A session that has no such file has an empty baseline. */
-int baseline_load(struct baseline *baseline, const struct session *session, const char *file,
-		  struct error *err);
+MUST_CHECK int baseline_load(struct baseline *baseline, const struct session *session,
+			     const char *file, struct error *err);
 struct base *baseline_find(const struct baseline *baseline, const char *path);
 void baseline_sort(struct baseline *baseline);
 /* Saves baseline with the bases of updates, which is sorted, in place of its own. */
-int baseline_save(const struct baseline *baseline, const struct baseline *updates,
-		  const struct session *session, const char *file, struct error *err);
+MUST_CHECK int baseline_save(const struct baseline *baseline, const struct baseline *updates,
+			     const struct session *session, const char *file, struct error *err);
 /* Adds the covered directories in which none of the changes stays. stays has a flag for each. */
 void baseline_find_spent(const struct baseline *baseline, const struct changes *changes,
 			 const bool *stays, struct strings *paths);

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/state.h"
 #include "changes/zone.h"
@@ -14,6 +15,8 @@ static int open_roots(struct changes *changes, int layer, struct error *err)
 	if (roots[SIDE_HOST][layer] < 0 && !fs_is_missing(errno))
 		return error_errno(err, "cannot open %s", root);
 	roots[SIDE_SESSION][layer] = session_open_layer(session, (size_t)layer, "upper");
+	if (roots[SIDE_SESSION][layer] == -1)
+		return error_errno(err, "cannot open a layer of session %s", session->name);
 	/* A run that was killed while it set up may lack layers; one that was settled may not. */
 	if (roots[SIDE_SESSION][layer] < 0 &&
 	    (errno != ENOENT || lookup_has(&changes->state->baseline, root)))
@@ -35,7 +38,8 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 	state->units = mem_zeroed(state->repository_count, sizeof(*state->units));
 	for (size_t side = 0; side < LENGTH(state->roots); side++) {
 		state->roots[side] = mem_resize(NULL, layers, sizeof(int));
-		memset(state->roots[side], -1, layers * sizeof(int));
+		for (size_t layer = 0; layer < layers; layer++)
+			state->roots[side][layer] = FS_ABSENT;
 	}
 	if (lookup_open(&state->baseline, session, err) < 0)
 		return -1;
@@ -197,6 +201,15 @@ int changes_open(const struct changes *changes, const struct change *change, enu
 	if (fd < 0 && has_just_gone(changes))
 		fd = fd_from_memory("", 0);
 	return fd < 0 ? error_errno(err, "cannot read %s", changes_name(changes, change)) : fd;
+}
+
+bool changes_read_side(const struct changes *changes, const struct change *change, enum side side,
+		       size_t limit, struct bytes *out)
+{
+	int root = changes_root(changes, change->layer, side);
+
+	return could_read(fs_read(root, changes_relative(changes, change), limit, out),
+			  change->path);
 }
 
 int changes_read_link(const struct changes *changes, const struct change *change, enum side side,

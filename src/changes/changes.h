@@ -114,11 +114,13 @@ enum side {
 };
 
 /* The caller has taken the owner's rights (base/owner.h). The session may be running. */
-int changes_read(struct changes *changes, const struct session *session, struct error *err);
+MUST_CHECK int changes_read(struct changes *changes, const struct session *session,
+			    struct error *err);
 void changes_cleanup(struct changes *changes);
 
 /* Selects what lies at or below the absolute paths. A path that covers no change is an error. */
-int changes_select(struct changes *changes, const struct strings *paths, struct error *err);
+MUST_CHECK int changes_select(struct changes *changes, const struct strings *paths,
+			      struct error *err);
 /* The change at an absolute path, or NULL. */
 struct change *changes_find(const struct changes *changes, const char *path);
 /* The path as users see it: relative to the workspace ("." for itself), absolute outside it. */
@@ -127,15 +129,15 @@ const char *changes_name_of(const struct changes *changes, const char *path);
 bool changes_in_workspace(const struct changes *changes, const struct change *change);
 /* Whether --fail-on-change counts it. */
 bool changes_is_notable(const struct change *change);
-/* The root of a layer on one side, borrowed; -1 if there is none. */
+/* The root of a layer on one side, borrowed; FS_ABSENT if there is none. */
 int changes_root(const struct changes *changes, int layer, enum side side);
 /* The path relative to the root of its layer. */
 const char *changes_relative(const struct changes *changes, const struct change *change);
 /* Opens one side, which must be a regular file. */
-int changes_open(const struct changes *changes, const struct change *change, enum side side,
-		 struct error *err);
-int changes_read_link(const struct changes *changes, const struct change *change, enum side side,
-		      struct bytes *target, struct error *err);
+MUST_CHECK int changes_open(const struct changes *changes, const struct change *change,
+			    enum side side, struct error *err);
+MUST_CHECK int changes_read_link(const struct changes *changes, const struct change *change,
+				 enum side side, struct bytes *target, struct error *err);
 
 /* Completes "PATH ...": "was changed on the host too". */
 const char *conflict_describe(enum conflict conflict);

@@ -6,9 +6,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "changes/observed.h"
+#include "git/blob.h"
 #include "git/host.h"
 #include "git/pin.h"
 
@@ -34,14 +36,6 @@ static char *pinned_index(const struct session *session)
 	return NULL;
 }
 
-/* To compare a file, git may run a filter that the repository's owner chose. */
-static bool is_own_checkout(const char *workspace)
-{
-	struct stat status;
-
-	return stat(workspace, &status) == 0 && status.st_uid == geteuid();
-}
-
 struct clean_survey clean_survey_start(const struct session *session)
 {
 	struct clean_survey survey = {.session = session, .git = -1, .fd = -1};
@@ -51,7 +45,7 @@ struct clean_survey clean_survey_start(const struct session *session)
 				.env = (const char *const[]){index, NULL}};
 	struct error ignored;
 
-	if (!index || !is_own_checkout(call.work_tree))
+	if (!index || !blob_may_filter(call.work_tree))
 		return survey;
 
 	AUTO(fd)
@@ -103,14 +97,14 @@ static void load(struct clean_files *files, const struct session *session)
 	struct git_call call = {.work_tree = session->layout.workspace,
 				.env = (const char *const[]){index, NULL},
 				.out = &listed};
-	struct error ignored;
 	size_t at = 0;
 
 	files->loaded = true;
 	table_begin(&header, DIRTY_FILE);
-	if (!index || git_run(&call, GIT("ls-files", "-s", "-v", "-z"), &ignored) < 0)
+	if (!index || git_ask(&call, GIT("ls-files", "-s", "-v", "-z")) != 0)
 		return;
-	files->is_surveyed = fs_read(session->fd, DIRTY_FILE, SIZE_MAX, &dirty) == 0 &&
+	files->is_surveyed = could_read(fs_read(session->fd, DIRTY_FILE, SIZE_MAX, &dirty),
+					"the list of dirty files") &&
 			     text_after(bytes_text(&dirty), header.data);
 	for (const char *line; (line = bytes_next(&listed, &at, '\0'));)
 		add_entry(files, line);
@@ -121,31 +115,69 @@ static void load(struct clean_files *files, const struct session *session)
 	strings_sort(&files->dirty);
 }
 
-bool clean_read_blob(struct clean_files *files, const struct session *session, const char *path,
-		     struct bytes *text)
+const char *clean_find_id(struct clean_files *files, const struct session *session,
+			  const char *path)
 {
 	const char *name = path_below(path, session->layout.workspace);
-	struct error ignored;
 
 	if (name && !files->loaded)
 		load(files, session);
 
 	const char *entry = name ? strings_find(&files->entries, name) : NULL;
 
-	return entry && git_run(&(struct git_call){.git_dir = session->layout.git_dir, .out = text},
-				GIT("cat-file", "blob", entry + strlen(entry) + 1), &ignored) == 0;
+	return entry ? entry + strlen(entry) + 1 : NULL;
+}
+
+bool clean_read_file(struct clean_files *files, const struct session *session, const char *path,
+		     struct bytes *text)
+{
+	const char *workspace = session->layout.workspace;
+	const char *id = clean_find_id(files, session, path);
+
+	return id && blob_read_as_file(workspace, path_below(path, workspace), id, text);
+}
+
+/*
+ * A clean file need not be what a checkout writes: under "text=auto" it may have CRLF, and a filter
+ * may strip a notebook's output. The index remembers the size that the file really had, or 0.
+ */
+static bool had_size(const struct session *session, const char *name, size_t size)
+{
+	AUTO(mem) char *index = pinned_index(session);
+	AUTO(bytes) struct bytes out = {0};
+	struct git_call call = {.work_tree = session->layout.workspace,
+				.env = (const char *const[]){index, NULL},
+				.out = &out};
+	size_t at = 0;
+
+	if (git_ask(&call, GIT("--literal-pathspecs", "ls-files", "-z", "--debug", "--", name)) !=
+	    0)
+		return false;
+	bytes_next(&out, &at, '\0');
+
+	const char *field = strstr(bytes_text(&out) + at, " size: ");
+	size_t recorded = field ? strtoul(field + strlen(" size: "), NULL, 10) : SIZE_MAX;
+
+	return recorded == size || recorded == 0;
 }
 
 bool clean_find_base(struct clean_files *files, const struct session *session, struct texts *texts,
 		     struct base *base, uint32_t mode)
 {
+	const char *name = path_below(base->path, session->layout.workspace);
 	AUTO(bytes) struct bytes text = {0};
-	struct error ignored;
+	struct error err;
 
-	if (!clean_read_blob(files, session, base->path, &text) || !files->is_surveyed ||
-	    strings_search(&files->dirty, path_below(base->path, session->layout.workspace)) ||
-	    (texts && texts_add(texts, bytes_text(&text), text.size, &ignored) < 0))
+	if (!clean_find_id(files, session, base->path) || !files->is_surveyed ||
+	    strings_search(&files->dirty, name))
 		return false;
+	if (!clean_read_file(files, session, base->path, &text) ||
+	    !had_size(session, name, text.size))
+		return false;
+	if (texts && texts_add(texts, bytes_text(&text), text.size, &err) < 0) {
+		failure_note(&err);
+		return false;
+	}
 	*base = (struct base){.path = base->path,
 			      .entry = {.mode = mode, .size = text.size},
 			      .flags = BASE_HASHED};

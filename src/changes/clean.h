@@ -26,8 +26,11 @@ struct clean_files {
 	struct strings entries; /* "PATH", then a NUL and its object id; sorted */
 };
 
-/* Adds to text what the index that the session started with has for path, clean or not. */
-bool clean_read_blob(struct clean_files *files, const struct session *session, const char *path,
+/* The object id that the index which the session started with has for path, or NULL. */
+const char *clean_find_id(struct clean_files *files, const struct session *session,
+			  const char *path);
+/* Adds that to text as a checkout writes it, whether the file was clean or not. */
+bool clean_read_file(struct clean_files *files, const struct session *session, const char *path,
 		     struct bytes *text);
 /* If git has the text that the path started with, makes that the base, and adds it to any texts. */
 bool clean_find_base(struct clean_files *files, const struct session *session, struct texts *texts,

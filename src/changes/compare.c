@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/attrs.h"
+#include "base/failure.h"
 #include "changes/baseline.h"
 
 enum {
@@ -19,15 +20,16 @@ static off_t next_data(int fd, off_t at, off_t size)
 	return data;
 }
 
-static bool same_bytes(int a, int b, off_t size)
+static bool same_bytes(int a, int b, const char *name, off_t size)
 {
 	char left[BLOCK], right[BLOCK];
 
 	for (off_t at = 0; at < size;) {
 		ssize_t n = pread(a, left, BLOCK, at);
 
-		if (n <= 0 || pread(b, right, BLOCK, at) != n ||
-		    memcmp(left, right, (size_t)n) != 0)
+		ssize_t m = n > 0 ? pread(b, right, BLOCK, at) : n;
+
+		if (!could_read(m, name) || n == 0 || m != n || memcmp(left, right, (size_t)n) != 0)
 			return false;
 		at += n;
 		if (at < size && left[n - 1] == 0) { /* perhaps a hole that both have */
@@ -39,12 +41,12 @@ static bool same_bytes(int a, int b, off_t size)
 	return true;
 }
 
-static bool same_attrs(int a, int b)
+static bool same_attrs(int a, int b, const char *name)
 {
 	AUTO(bytes) struct bytes left = {0};
 	AUTO(bytes) struct bytes right = {0};
 
-	return attrs_read(a, &left) == 0 && attrs_read(b, &right) == 0 &&
+	return could_read(attrs_read(a, &left), name) && could_read(attrs_read(b, &right), name) &&
 	       bytes_equal(&left, &right);
 }
 
@@ -53,8 +55,8 @@ static bool same_target(int a_dir, int b_dir, const char *name)
 	AUTO(bytes) struct bytes left = {0};
 	AUTO(bytes) struct bytes right = {0};
 
-	return fs_read_link(a_dir, name, &left) == 0 && fs_read_link(b_dir, name, &right) == 0 &&
-	       bytes_equal(&left, &right);
+	return could_read(fs_read_link(a_dir, name, &left), name) &&
+	       could_read(fs_read_link(b_dir, name, &right), name) && bytes_equal(&left, &right);
 }
 
 bool compare_is_resized(int a_dir, int b_dir, const char *name, const struct entry *a,
@@ -62,6 +64,14 @@ bool compare_is_resized(int a_dir, int b_dir, const char *name, const struct ent
 {
 	return S_ISREG(a->mode) && S_ISREG(b->mode) && a->size != b->size &&
 	       attrs_are_absent(a_dir, name) && attrs_are_absent(b_dir, name);
+}
+
+static int open_entry(int dir, const char *name, bool is_file)
+{
+	int fd = is_file ? fs_open_file(dir, name) : fs_open_dir(dir, name);
+
+	could_read(fd, name);
+	return fd;
 }
 
 unsigned compare_entries(int a_dir, int b_dir, const char *name, const struct entry *a,
@@ -77,12 +87,12 @@ unsigned compare_entries(int a_dir, int b_dir, const char *name, const struct en
 	if (!is_file && !S_ISDIR(a->mode))
 		return found;
 
-	AUTO(fd) int left = is_file ? fs_open_file(a_dir, name) : fs_open_dir(a_dir, name);
-	AUTO(fd) int right = is_file ? fs_open_file(b_dir, name) : fs_open_dir(b_dir, name);
+	AUTO(fd) int left = open_entry(a_dir, name, is_file);
+	AUTO(fd) int right = open_entry(b_dir, name, is_file);
 
 	if (left < 0 || right < 0)
 		return found | (is_file ? DIFFER_CONTENT : 0);
-	if (is_file && (a->size != b->size || !same_bytes(left, right, (off_t)a->size)))
+	if (is_file && (a->size != b->size || !same_bytes(left, right, name, (off_t)a->size)))
 		found |= DIFFER_CONTENT;
-	return found | (same_attrs(left, right) ? 0 : DIFFER_ATTRS);
+	return found | (same_attrs(left, right, name) ? 0 : DIFFER_ATTRS);
 }

@@ -13,6 +13,6 @@ enum difference {
 /* A quick answer for most edits: two files of different sizes, and neither has attributes. */
 bool compare_is_resized(int a_dir, int b_dir, const char *name, const struct entry *a,
 			const struct entry *b);
-/* Gives 0 if they are equal. What cannot be read differs. */
+/* Gives 0 if they are equal. What cannot be read differs, and a fault is noted. */
 unsigned compare_entries(int a_dir, int b_dir, const char *name, const struct entry *a,
 			 const struct entry *b);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/copy.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "base/remove.h"
 #include "changes/marks.h"
@@ -136,6 +137,8 @@ static int forget_bases(const struct changes *changes, struct error *err)
 		base_add_hash(stored, changes_root(changes, change->layer, SIDE_HOST),
 			      changes_relative(changes, change));
 	}
+	if (failure_check(err) < 0)
+		return -1;
 	return baseline_save(&baseline, &updates, changes->session, BASELINE_FILE, err);
 }
 

@@ -4,6 +4,6 @@
 #include "changes/changes.h"
 
 /* Afterwards the session sees the host's version of each selected path. The caller has the lock. */
-int discard_selected(const struct changes *changes, struct error *err);
+MUST_CHECK int discard_selected(const struct changes *changes, struct error *err);
 /* A repository's refs and index are taken or left together; a selection must respect that. */
-int changes_check_units(const struct changes *changes, struct error *err);
+MUST_CHECK int changes_check_units(const struct changes *changes, struct error *err);

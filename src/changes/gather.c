@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/attrs.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/omission.h"
 
@@ -31,7 +32,7 @@ static void making_cleanup(struct making *making)
 	free(making->linked.items);
 }
 
-/* One side's entry at a path. dir is borrowed from a cursor, and -1 if there is none. */
+/* One side's entry at a path. dir is borrowed from a cursor, or FS_ABSENT. */
 struct spot {
 	int dir;
 	const char *name;
@@ -41,9 +42,9 @@ struct spot {
 static int look(struct gathering *gathering, const char *path, enum side side, struct spot *spot)
 {
 	const struct layout *layout = &gathering->changes->session->layout;
-	int layer = portable_layer(layout, path);
+	int layer = layout_overlay_for(layout, path);
 
-	*spot = (struct spot){.dir = -1, .name = ""};
+	*spot = (struct spot){.dir = FS_ABSENT, .name = ""};
 	if (layer < 0)
 		return 0;
 
@@ -52,8 +53,7 @@ static int look(struct gathering *gathering, const char *path, enum side side, s
 	spot->name = path_name(relative);
 	spot->dir = cursor_parent_in(&gathering->cursors[side],
 				     changes_root(gathering->changes, layer, side), relative);
-	if ((spot->dir < 0 && !fs_is_missing(errno)) ||
-	    fs_stat(spot->dir, spot->name, &spot->entry) < 0)
+	if (fs_stat(spot->dir, spot->name, &spot->entry) < 0)
 		return -1;
 	if (spot->entry.whiteout)
 		spot->entry = (struct entry){0};
@@ -108,9 +108,10 @@ static bool read_held_base(struct version *version, const struct base *base,
 	struct entry after;
 
 	if (base_still_holds(base, host->dir, host->name, &host->entry) &&
-	    version_read(version, host->dir, host->name, base->entry.mode) == 0 &&
-	    fs_stat(host->dir, host->name, &after) == 0 && after.inode == host->entry.inode &&
-	    after.ctime == host->entry.ctime)
+	    could_read(version_read(version, host->dir, host->name, base->entry.mode),
+		       base->path) &&
+	    could_read(fs_stat(host->dir, host->name, &after), base->path) &&
+	    after.inode == host->entry.inode && after.ctime == host->entry.ctime)
 		return true;
 	version_cleanup(version);
 	return false;
@@ -163,7 +164,7 @@ static bool read_acls(const struct spot *spot, struct bytes *acls)
 	AUTO(fd) int fd = fs_open(spot->dir, spot->name, O_RDONLY | O_NONBLOCK);
 	AUTO(bytes) struct bytes all = {0};
 
-	if (fd < 0 || attrs_read(fd, &all) < 0)
+	if (!could_read(fd < 0 ? -1 : attrs_read(fd, &all), spot->name))
 		return false;
 	version_pick_attrs(acls, &all, false);
 	return true;
@@ -288,7 +289,7 @@ int gather_changes(struct gathering *gathering, const struct changes *changes,
 	}
 	join_links(&making);
 	omissions_tell(&making.omissions, changes, notices);
-	return 0;
+	return failure_check(err);
 }
 
 static char *absolute_path(const struct gathering *gathering, const struct portable *item)

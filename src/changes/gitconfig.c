@@ -63,15 +63,13 @@ int gitconfig_read(const struct changes *changes, const struct change *change, e
 	uint32_t mode = side == SIDE_HOST ? change->host.mode : change->upper.mode;
 	AUTO(bytes) struct bytes text = {0};
 	AUTO(bytes) struct bytes out = {0};
-	struct error ignored;
 	size_t at = 0;
 
 	if (!mode)
 		return 0;
-	if (fs_read(changes_root(changes, change->layer, side), changes_relative(changes, change),
-		    CONFIG_LIMIT, &text) < 0 ||
-	    git_run(&(struct git_call){.input = &text, .out = &out},
-		    GIT("config", "--file", "-", "--no-includes", "--list", "-z"), &ignored) < 0)
+	if (!changes_read_side(changes, change, side, CONFIG_LIMIT, &text) ||
+	    git_ask(&(struct git_call){.input = &text, .out = &out},
+		    GIT("config", "--file", "-", "--no-includes", "--list", "-z")) != 0)
 		return -1;
 	for (const char *entry; (entry = bytes_next(&out, &at, '\0'));)
 		strings_add(entries, entry);

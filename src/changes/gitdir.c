@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/zone.h"
 #include "git/pin.h"
@@ -37,7 +38,7 @@ static bool has(int dir, const char *path)
 {
 	struct entry entry;
 
-	return fs_stat(dir, path, &entry) == 0 && entry.mode && !entry.whiteout;
+	return could_read(fs_stat(dir, path, &entry), path) && entry.mode && !entry.whiteout;
 }
 
 static bool either_has(int upper, int host, const char *name)
@@ -55,7 +56,7 @@ static bool is_unseen_worktree(const struct session *session, const char *path, 
 {
 	AUTO(bytes) struct bytes link = {0};
 
-	if (fs_read(host, "gitdir", 65536, &link) < 0)
+	if (!could_read(fs_read(host, "gitdir", 65536, &link), path))
 		return false;
 	bytes_truncate(&link, link.size - text_ends_with(link.data, "\n"));
 

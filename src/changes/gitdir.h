@@ -20,7 +20,7 @@ enum git_treatment {
 	TREAT_AS_LITTER, /* a lock that the session's git left behind */
 };
 
-/* The place of the entries of the directory at path. Either descriptor may be -1. */
+/* The place of the entries of the directory at path. Either descriptor may be FS_ABSENT. */
 struct git_place gitdir_enter(const struct session *session, struct git_place place,
 			      const char *path, int upper, int host);
 /* Whether the host's entry at path is a repository that no commit may remove. */

@@ -1,6 +1,6 @@
 /*
  * Asks the host's git which changes it ignores. It reads only the host's rules, so a rule that the
- * agent added hides nothing. Where git cannot say, nothing is ignored.
+ * agent added hides nothing. Where git cannot say, nothing is ignored, and a notice says so.
  */
 #include <string.h>
 
@@ -123,18 +123,17 @@ static bool is_tracked(const struct tracked *tracked, const char *tree, const ch
 
 /* At least all that is tracked at or below the ignored paths. */
 static int list_tracked(const struct changes *changes, const char *tree,
-			const struct strings *ignored, struct tracked *tracked)
+			const struct strings *ignored, struct tracked *tracked, struct error *err)
 {
 	AUTO(strings) struct strings argv = {0};
 	struct git_call call = {.work_tree = tree, .out = &tracked->text};
-	struct error unused;
 	size_t at = 0;
 
 	strings_add_all(&argv, GIT("ls-files", "-z", "--"));
 	for (size_t i = 0; ignored->count <= FEW_PATHSPECS && i < ignored->count; i++)
 		strings_take(&argv,
 			     text_format(":(literal)%s", path_below(ignored->items[i], tree)));
-	if (git_run(&call, (const char *const *)argv.items, &unused) < 0)
+	if (git_run(&call, (const char *const *)argv.items, err) < 0)
 		return -1;
 	/* What the session added to the index is tracked as soon as that is committed. */
 	for (size_t i = 0; i < changes->state->repository_count; i++)
@@ -146,23 +145,26 @@ static int list_tracked(const struct changes *changes, const char *tree,
 	return 0;
 }
 
-static void classify_tree(struct changes *changes, const char *tree)
+static int classify_tree(struct changes *changes, const char *tree, struct error *err)
 {
 	AUTO(bytes) struct bytes input = {0};
 	AUTO(bytes) struct bytes out = {0};
 	AUTO(strings) struct strings ignored = {0};
 	AUTO(tracked) struct tracked tracked = {0};
 	struct git_call call = {.work_tree = tree, .input = &input, .out = &out};
-	struct error unused;
 
 	build_questions(changes, tree, &input);
-	if (input.size == 0 ||
-	    git_try(&call, GIT("check-ignore", "--no-index", "-z", "--stdin"), &unused) != 0)
-		return;
+	if (input.size == 0)
+		return 0;
+
+	int status = git_try(&call, GIT("check-ignore", "--no-index", "-z", "--stdin"), err);
+
+	if (status != 0)
+		return status == 1 ? 0 : -1; /* 1: it ignores none */
 	bytes_cleanup(&input);
 	read_answers(&out, tree, &ignored);
-	if (list_tracked(changes, tree, &ignored, &tracked) < 0)
-		return;
+	if (list_tracked(changes, tree, &ignored, &tracked, err) < 0)
+		return -1;
 	ARRAY_EACH(change, changes) {
 		const char *name = path_below(change->path, tree);
 		/* The work tree's own directory is for the tree around it to judge. */
@@ -184,10 +186,20 @@ static void classify_tree(struct changes *changes, const char *tree)
 		    change->ignored_from == strlen(change->path))
 			change->ignored_from = 0;
 	}
+	return 0;
 }
 
-void ignored_classify(struct changes *changes)
+int ignored_classify(struct changes *changes, struct error *err)
 {
-	ARRAY_EACH(tree, &changes->state->work_trees)
-		classify_tree(changes, *tree);
+	ARRAY_EACH(tree, &changes->state->work_trees) {
+		if (classify_tree(changes, *tree, err) == 0)
+			continue;
+		if (git_met_fault(err))
+			return -1;
+		strings_take(
+			&changes->notices,
+			text_format("nothing in %s counts as ignored, since git cannot say (%s)",
+				    *tree, err->message));
+	}
+	return 0;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/copy.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "base/remove.h"
 #include "changes/marks.h"
@@ -23,7 +24,10 @@ static int mirror_root(const struct session *session, int layer, int upper, stru
 	struct base base = {.path = root};
 
 	if (host < 0)
-		return session->layout.layers.items[layer].kind == LAYER_PRIVATE ? 0 : -1;
+		return session->layout.layers.items[layer].kind == LAYER_PRIVATE &&
+				       !fs_is_fault(errno)
+			       ? 0
+			       : -1;
 	if (fs_stat(host, "", &base.entry) < 0)
 		return -1;
 	if (!zone_is_reviewed(&session->layout, root)) {
@@ -63,7 +67,7 @@ static int copy_file_in(const struct session *session, const struct rule *rule, 
 	struct base base = {.path = rule->path};
 	const char *name = path_name(path);
 
-	if (fs_stat(host, name, &base.entry) < 0)
+	if (fs_stat(host, name, &base.entry) < 0 && errno != EACCES)
 		return -1;
 	if (S_ISREG(base.entry.mode) || S_ISLNK(base.entry.mode)) {
 		AUTO(mem) char *parent = path_parent(path);
@@ -138,7 +142,7 @@ int layers_prepare(const struct session *session, struct error *err)
 
 	if (log < 0 || fd_write(log, seen.data, seen.size) < 0)
 		return error_errno(err, "cannot write to %s", session->path);
-	return 0;
+	return failure_check(err);
 }
 
 static int mark_removed(const struct session *session, const struct rule *rule)
@@ -199,7 +203,7 @@ static void find_dropped(struct session *session, int dir, const char *path)
 {
 	AUTO(strings) struct strings names = {0};
 
-	fs_list(dir, &names);
+	could_read(fs_list(dir, &names), path);
 	ARRAY_EACH(name, &names) {
 		AUTO(mem) char *below = path_join(path, *name);
 		const struct rule *rule = layout_rule_for(&session->layout, below);
@@ -240,6 +244,6 @@ void layers_drop_work(const struct session *session)
 	for (size_t layer = 0; layer < session->layout.layers.count; layer++) {
 		AUTO(mem) char *work = session_layer_path(session, layer, "work");
 
-		remove_tree(AT_FDCWD, work);
+		best_effort(remove_tree(AT_FDCWD, work)); /* the next run clears it too */
 	}
 }

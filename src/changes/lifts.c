@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "changes/marks.h"
 #include "sandbox/lift.h"
@@ -32,7 +33,7 @@ static void merge(int twin_parent, int parent, const char *name, mode_t mode, in
 	AUTO(fd) int twin = fs_open_dir(twin_parent, name);
 	AUTO(fd) int dir = fs_open_dir(parent, name);
 
-	if (twin < 0 || dir < 0 || fchmod(dir, mode & ALLPERMS) < 0)
+	if (!could_read(twin, name) || !could_read(dir, name) || fchmod(dir, mode & ALLPERMS) < 0)
 		return;
 	move_entries_back(twin, dir, depth + 1);
 	unlinkat(twin_parent, name, AT_REMOVEDIR);
@@ -42,11 +43,12 @@ static void move_entries_back(int twin, int dir, int depth)
 {
 	AUTO(strings) struct strings names = {0};
 
-	fs_list(twin, &names);
+	could_read(fs_list(twin, &names), "a directory that was being renamed");
 	ARRAY_EACH(name, &names) {
 		struct entry moved, there;
 
-		if (fs_stat(twin, *name, &moved) < 0 || fs_stat(dir, *name, &there) < 0)
+		if (!could_read(fs_stat(twin, *name, &moved), *name) ||
+		    !could_read(fs_stat(dir, *name, &there), *name))
 			continue;
 		if (moved.whiteout)
 			unlinkat(twin, *name, 0);
@@ -60,18 +62,11 @@ static void move_entries_back(int twin, int dir, int depth)
 	}
 }
 
-static void add_directory(const char *name, uint64_t inode, int type, void *names)
-{
-	(void)inode;
-	if (type == DT_DIR)
-		strings_add(names, name);
-}
-
 static bool is_holder(int dir, const char *name)
 {
 	struct entry entry;
 
-	return text_after(name, LIFT_HOLDER) && fs_stat(dir, name, &entry) == 0 &&
+	return text_after(name, LIFT_HOLDER) && could_read(fs_stat(dir, name, &entry), name) &&
 	       !(entry.mode & ACCESSPERMS);
 }
 
@@ -79,15 +74,18 @@ static void search(int dir, int depth)
 {
 	AUTO(strings) struct strings names = {0};
 
-	fs_each(dir, add_directory, &names);
+	could_read(fs_list_dirs(dir, &names), "a directory of the session's");
 	ARRAY_EACH(name, &names) {
 		AUTO(fd) int below = fs_open_dir(dir, *name);
 
-		if (below >= 0 && is_holder(dir, *name)) {
+		if (!could_read(below, *name))
+			continue;
+		if (is_holder(dir, *name)) {
 			move_entries_back(below, dir, depth);
-			if (unlinkat(dir, *name, AT_REMOVEDIR) < 0)
+			/* After a fault it stays a holder, for the next attempt. */
+			if (unlinkat(dir, *name, AT_REMOVEDIR) < 0 && !failure_is_noted())
 				fchmod(below, S_IRWXU);
-		} else if (below >= 0 && depth < DEPTH_LIMIT) {
+		} else if (depth < DEPTH_LIMIT) {
 			search(below, depth + 1);
 		}
 	}

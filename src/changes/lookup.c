@@ -1,5 +1,7 @@
 #include "changes/lookup.h"
 
+#include <errno.h>
+
 struct lookup_place {
 	uint64_t hash, offset;
 };
@@ -77,6 +79,9 @@ bool lookup_has(struct lookup *lookup, const char *path)
 
 int lookup_check(const struct lookup *lookup, const struct session *session, struct error *err)
 {
+	errno = lookup->file.code;
+	if (lookup->file.code)
+		return error_errno(err, "cannot read %s/" BASELINE_FILE, session->path);
 	return lookup->file.unsound ? session_damaged(session, BASELINE_FILE, err) : 0;
 }
 

@@ -11,10 +11,11 @@ struct lookup {
 };
 
 /* A session that has no such file has an empty baseline. */
-int lookup_open(struct lookup *lookup, const struct session *session, struct error *err);
+MUST_CHECK int lookup_open(struct lookup *lookup, const struct session *session, struct error *err);
 /* If path has a base, fills *base, which borrows path. */
 bool lookup_find(struct lookup *lookup, const char *path, struct base *base);
 bool lookup_has(struct lookup *lookup, const char *path);
 /* Fails if any base could not be read. What was concluded from its absence is then void. */
-int lookup_check(const struct lookup *lookup, const struct session *session, struct error *err);
+MUST_CHECK int lookup_check(const struct lookup *lookup, const struct session *session,
+			    struct error *err);
 void lookup_cleanup(struct lookup *lookup);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/xattr.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 
 #define OPAQUE "user.overlay.opaque"
@@ -10,16 +11,23 @@
 
 bool marks_is_opaque(int dir)
 {
-	char value;
+	char value = 0;
 
-	return dir >= 0 && fgetxattr(dir, OPAQUE, &value, 1) == 1 && value == 'y';
+	if (dir == FS_ABSENT)
+		return false;
+	if (dir >= 0 && fgetxattr(dir, OPAQUE, &value, 1) >= 0)
+		return value == 'y';
+	if (dir >= 0 && (errno == ENODATA || errno == ERANGE || errno == ENOTSUP))
+		return false;
+	failure_note_read("a directory of the session's");
+	return true;
 }
 
 bool marks_is_copy(int dir, const char *name)
 {
 	AUTO(mem) char *path = text_format("/proc/self/fd/%d/%s", dir, name);
 
-	return lgetxattr(path, ORIGIN, NULL, 0) >= 0;
+	return could_read(lgetxattr(path, ORIGIN, NULL, 0), name);
 }
 
 int marks_set_opaque(int dir, const char *name)

@@ -1,12 +1,15 @@
 /* Overlayfs's marks on the entries of an upper directory. The setters give -1 and set errno. */
 #pragma once
 
+#include "base/mem.h"
+
 #include <stdbool.h>
 
+/* A failure of these two is noted; see base/failure.h. */
 bool marks_is_opaque(int dir);
 /* Whether name began as a copy of something of the host's. */
 bool marks_is_copy(int dir, const char *name);
-int marks_set_opaque(int dir, const char *name);
+MUST_CHECK int marks_set_opaque(int dir, const char *name);
 /* Leaves the directory ready to hold whiteouts. */
-int marks_clear_opaque(int dir, const char *name);
-int marks_make_whiteout(int dir, const char *name);
+MUST_CHECK int marks_clear_opaque(int dir, const char *name);
+MUST_CHECK int marks_make_whiteout(int dir, const char *name);

@@ -24,8 +24,7 @@ static uint32_t merge_modes(uint32_t base, uint32_t host, uint32_t session)
 static bool read_text(const struct changes *changes, const struct change *change, enum side side,
 		      struct bytes *text)
 {
-	return fs_read(changes_root(changes, change->layer, side),
-		       changes_relative(changes, change), TEXT_LIMIT, text) == 0 &&
+	return changes_read_side(changes, change, side, TEXT_LIMIT, text) &&
 	       texts_is_text(text->data, text->size);
 }
 
@@ -37,7 +36,7 @@ static bool read_base(struct changes *changes, const struct base *base, struct b
 	if (texts_find(&changes->state->texts, base, text))
 		return true;
 	if (!(base->flags & BASE_HASHED) ||
-	    !clean_read_blob(&changes->state->clean, changes->session, base->path, text))
+	    !clean_read_file(&changes->state->clean, changes->session, base->path, text))
 		return false;
 	base_hash_bytes(text->data, text->size, hash);
 	return memcmp(hash, base->hash, HASH_SIZE) == 0 && texts_is_text(text->data, text->size);

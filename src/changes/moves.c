@@ -1,4 +1,5 @@
 /* What the review says of each moved ref: the commits that it gains and loses. */
+#include "base/failure.h"
 #include "changes/state.h"
 #include "git/host.h"
 #include "git/objects.h"
@@ -10,15 +11,19 @@ enum {
 };
 
 /* Counts the commits that lead to tip but not to the others, and notes the newest subjects. */
-static size_t count_commits(const struct changes *changes, int repository, const char *const *argv,
-			    struct strings *subjects)
+static size_t count_commits(const struct changes *changes, const struct change *change,
+			    const char *const *argv, struct strings *subjects)
 {
 	AUTO(bytes) struct bytes out = {0};
 	const char *newest[SUBJECTS_KEPT];
 	size_t count = 0, at = 0;
-	struct error ignored;
+	struct error err;
+	int status =
+		objects_ask(changes->session, (size_t)change->repository, argv, NULL, &out, &err);
 
-	objects_ask(changes->session, (size_t)repository, argv, NULL, &out, &ignored);
+	/* Where the host moved the ref too, it may have pruned the old value. */
+	if (status < 0 || (status > 0 && !change->conflict))
+		failure_note(&err);
 	for (const char *line; (line = bytes_next(&out, &at, '\n'));)
 		if (line[0] == '=' && count++ < SUBJECTS_KEPT)
 			newest[count - 1] = line + 1;
@@ -27,23 +32,24 @@ static size_t count_commits(const struct changes *changes, int repository, const
 	return count;
 }
 
-static void describe(const struct changes *changes, int repository, struct ref_move *move)
+static void describe(const struct changes *changes, const struct change *change)
 {
+	struct ref_move *move = change->move;
 	bool has_old = move->old && git_is_object_id(move->old);
 	bool has_new = move->new &&git_is_object_id(move->new);
 	AUTO(mem) char *exclude = text_format("--exclude=%s", move->name);
 
 	if (has_new)
-		move->gained = count_commits(changes, repository,
+		move->gained = count_commits(changes, change,
 					     GIT("rev-list", "--format==%s", move->new, "--not",
 						 has_old ? move->old : "--all"),
 					     &move->subjects);
 	if (has_old && has_new)
 		move->lost = count_commits(
-			changes, repository,
+			changes, change,
 			GIT("rev-list", "--format==%s", move->old, "--not", move->new), NULL);
 	else if (has_old && !move->new)
-		move->lost = count_commits(changes, repository,
+		move->lost = count_commits(changes, change,
 					   GIT("rev-list", "--format==%s", move->old, "--not",
 					       exclude, "--glob=refs/*"),
 					   NULL);
@@ -64,7 +70,7 @@ void moves_describe(struct changes *changes, int repository)
 			change->sensitive = "makes git show one object in place of another";
 		if ((text_after(move->name, "refs/heads/") || text_equal(move->name, "HEAD")) &&
 		    described++ < REFS_DESCRIBED)
-			describe(changes, repository, move);
+			describe(changes, change);
 		if (move->lost > 0 && changes->state->units[repository].recreated)
 			change->sensitive = REPLACES_HISTORY;
 	}

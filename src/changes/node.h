@@ -9,7 +9,7 @@ struct node {
 	const struct node *parent; /* NULL for the layer's root */
 	const char *path, *name;   /* name is relative to upper_dir and host_dir */
 	int layer, depth;
-	int upper_dir, host_dir; /* the parent's, or the root itself; -1 where there is none */
+	int upper_dir, host_dir; /* the parent's, or the root itself; may be FS_ABSENT */
 	enum zone zone;
 	struct entry upper, host; /* a whiteout counts as absent */
 	bool whited_out;

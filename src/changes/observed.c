@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 
 static const char *const log_names[SEEN_END] = {
@@ -69,8 +70,12 @@ static void load_log(struct observed *observed, enum sighting log)
 
 	observed->loaded[log] = true;
 	table_begin(&header, "observed");
-	if (fs_read(observed->session->fd, log_names[log], SIZE_MAX, &table->data) < 0 ||
-	    !text_after(bytes_text(&table->data), header.data))
+	if (fs_read(observed->session->fd, log_names[log], SIZE_MAX, &table->data) == -1 &&
+	    errno != ENOENT) {
+		failure_note_read("the log of the run");
+		return;
+	}
+	if (!text_after(bytes_text(&table->data), header.data))
 		return;
 	for (table->at = header.size; table_has_more(table);) {
 		uint64_t sighting = table_number(table);

@@ -44,7 +44,7 @@ struct inquiry {
 int observed_open(const struct session *session, enum sighting sighting);
 void observed_put(struct bytes *out, enum sighting sighting, const struct base *base);
 void observed_put_name(struct bytes *listing, const char *name, uint64_t inode, int type);
-int observed_remove(const struct session *session, struct error *err);
+MUST_CHECK int observed_remove(const struct session *session, struct error *err);
 
 const struct base *observed_find(struct observed *observed, enum sighting sighting,
 				 const char *path);

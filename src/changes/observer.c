@@ -64,7 +64,7 @@ static void list_next(struct watching *watching)
 	base_add_hash(&base, dir, "");
 	observed_put(&out, SEEN_LISTING, &base);
 	table_put_blob(&out, watching->names.data, watching->names.size);
-	fd_append_whole(watching->listings, out.data, out.size);
+	best_effort(fd_append_whole(watching->listings, out.data, out.size)); /* see observed.h */
 }
 
 static void see_written(struct watching *watching, int layer, const char *path);
@@ -77,7 +77,7 @@ static void watch_directory(struct watching *watching, int layer, int upper, con
 
 	if (watches_add(&watching->watches, dir, IN_CREATE | IN_MOVED_TO, layer, path) <= 0)
 		return;
-	fs_list(dir, &names);
+	best_effort(fs_list(dir, &names)); /* see observed.h */
 	fd_cleanup(&dir);
 	ARRAY_EACH(name, &names) {
 		AUTO(mem) char *below = path_join(path, *name);
@@ -124,7 +124,7 @@ static void see_written(struct watching *watching, int layer, const char *path)
 	else if (base.entry.btime > written.btime)
 		base.flags |= BASE_RENAMED;
 	observed_put(&out, SEEN_FILE, &base);
-	fd_append_whole(watching->seen, out.data, out.size);
+	best_effort(fd_append_whole(watching->seen, out.data, out.size)); /* see observed.h */
 }
 
 static void see_event(int layer, const char *path, uint32_t mask, void *watching)

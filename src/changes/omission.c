@@ -1,10 +1,12 @@
 #include "changes/omission.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <regex.h>
 
 #include "base/path.h"
 #include "changes/portable.h"
+#include "changes/state.h"
 
 enum {
 	SEARCH_LIMIT = 1 << 20
@@ -33,17 +35,21 @@ static bool may_match(const struct changes *changes, const struct change *change
 	if (!S_ISREG(change->upper.mode))
 		return false;
 
-	struct error ignored;
-	AUTO(fd) int fd = changes_open(changes, change, SIDE_SESSION, &ignored);
 	AUTO(bytes) struct bytes text = {0};
 	regex_t regex;
 
-	if (fd < 0 || fd_read_all(fd, SEARCH_LIMIT, &text) < 0)
+	if (!changes_read_side(changes, change, SIDE_SESSION, SEARCH_LIMIT, &text))
 		return true;
 	if (regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
-		abort();
+		mem_exhausted();
+
+	errno = 0;
 
 	bool matches = regexec(&regex, bytes_text(&text), 0, NULL, 0) == 0;
+
+	/* glibc answers a failed allocation with "no match". */
+	if (!matches && errno == ENOMEM)
+		mem_exhausted();
 
 	regfree(&regex);
 	return matches;

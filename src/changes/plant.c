@@ -10,6 +10,7 @@
 
 #include "base/attrs.h"
 #include "base/copy.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/marks.h"
 #include "changes/settle.h"
@@ -100,7 +101,8 @@ static struct base find_base(struct planting *planting, const struct site *site)
 
 	bool is_read = site->is_alike &&
 		       (S_ISDIR(wanted->mode) || site->host.size == wanted->size) &&
-		       version_read(&here, site->host_dir, site->name, site->host.mode) == 0;
+		       could_read(version_read(&here, site->host_dir, site->name, site->host.mode),
+				  site->path);
 	bool attrs_clash =
 		is_read && changes_attrs(site->item) && !bytes_equal(&here.attrs, &wanted->attrs);
 
@@ -139,7 +141,7 @@ static int set_metadata(const struct site *site, int fd)
 	AUTO(fd)
 	int host = is_copy ? fs_open(site->host_dir, site->name, O_RDONLY | O_NONBLOCK) : -1;
 
-	if (host >= 0 && copy_metadata(host, fd, &entry) < 0)
+	if (is_copy && could_read(host, site->path) && copy_metadata(host, fd, &entry) < 0)
 		return -1;
 	if ((host >= 0 ? changes_attrs(item) : item->new.attrs.size > 0) &&
 	    set_user_attrs(fd, &item->new.attrs) < 0)
@@ -169,7 +171,7 @@ static int make_link(const struct planting *planting, const struct site *site)
 {
 	const struct layout *layout = &planting->changes.session->layout;
 	AUTO(mem) char *first = path_join(layout->workspace, site->item->link);
-	int layer = portable_layer(layout, first);
+	int layer = layout_overlay_for(layout, first);
 	AUTO(fd)
 	int dir = fs_open_parent(changes_root(&planting->changes, layer, SIDE_SESSION),
 				 path_below(first, layout->layers.items[layer].root));
@@ -217,7 +219,7 @@ static bool is_reviewed(const struct layout *layout, const struct portable *item
 {
 	AUTO(mem) char *path = path_join(layout->workspace, item->path);
 
-	if (portable_layer(layout, path) < 0)
+	if (layout_overlay_for(layout, path) < 0)
 		return false;
 	if (S_ISDIR(item->base.mode) && S_ISDIR(item->new.mode))
 		return zone_reaches_review(layout, path);
@@ -272,15 +274,14 @@ static bool is_passage(const struct portable *item)
 static int find_site(struct planting *planting, struct site *site)
 {
 	const struct layout *layout = &planting->changes.session->layout;
-	int layer = portable_layer(layout, site->path);
+	int layer = layout_overlay_for(layout, site->path);
 	const char *relative = path_below(site->path, layout->layers.items[layer].root);
 	uint32_t base = site->item->base.mode;
 
 	site->name = path_name(relative);
 	site->host_dir = cursor_parent_in(
 		&planting->host, changes_root(&planting->changes, layer, SIDE_HOST), relative);
-	if ((site->host_dir < 0 && !fs_is_missing(errno)) ||
-	    fs_stat(site->host_dir, site->name, &site->host) < 0)
+	if (fs_stat(site->host_dir, site->name, &site->host) < 0)
 		return -1;
 	site->is_alike = base && !((base ^ site->host.mode) & S_IFMT);
 	site->upper_dir = cursor_parent_in(
@@ -347,8 +348,8 @@ int plant_end(struct planting *planting, struct strings *notices, struct error *
 	tell_left_out(&planting->unreviewed, "your rules keep it from review", notices);
 	tell_left_out(&planting->in_repositories,
 		      "it would replace the refs, objects or config of a repository here", notices);
-	if (baseline_save(&(struct baseline){0}, &planting->bases, &elsewhere, BASELINE_FILE, err) <
-	    0)
+	if (failure_check(err) < 0 || baseline_save(&(struct baseline){0}, &planting->bases,
+						    &elsewhere, BASELINE_FILE, err) < 0)
 		return -1;
 	/*
 	 * A run is taken to have seen what is older than its start. This one saw nothing here, so

@@ -31,12 +31,12 @@ struct seed {
 
 /* The session's layers are prepared and its repositories pinned; the caller has the owner's rights.
  */
-int plant_begin(struct planting *planting, const struct session *session,
-		const struct portables *list, struct error *err);
+MUST_CHECK int plant_begin(struct planting *planting, const struct session *session,
+			   const struct portables *list, struct error *err);
 /* For each item, in order. */
-int plant_item(struct planting *planting, const struct portable *item, const struct seed *seed,
-	       struct error *err);
-int plant_text(struct planting *planting, const struct bytes *text, struct error *err);
+MUST_CHECK int plant_item(struct planting *planting, const struct portable *item,
+			  const struct seed *seed, struct error *err);
+MUST_CHECK int plant_text(struct planting *planting, const struct bytes *text, struct error *err);
 /* Saves the baseline. The session must be settled next. */
-int plant_end(struct planting *planting, struct strings *notices, struct error *err);
+MUST_CHECK int plant_end(struct planting *planting, struct strings *notices, struct error *err);
 void planting_cleanup(struct planting *planting);

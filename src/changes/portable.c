@@ -37,17 +37,6 @@ bool portable_is_special(uint32_t mode)
 	return mode && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode);
 }
 
-int portable_layer(const struct layout *layout, const char *path)
-{
-	const struct layer *found = NULL;
-
-	ARRAY_EACH(layer, &layout->layers)
-		if (layer->kind == LAYER_OVERLAY && path_below(path, layer->root) &&
-		    (!found || path_below(layer->root, found->root)))
-			found = layer;
-	return found ? (int)(found - layout->layers.items) : -1;
-}
-
 static int read_content(struct version *version, struct hash *hash, int fd)
 {
 	char block[65536];

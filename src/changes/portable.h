@@ -35,11 +35,9 @@ const struct portable *portables_find(const struct portables *list, const char *
 void portables_cleanup(struct portables *list);
 /* Whether it is of a type that cannot be carried, such as a FIFO. */
 bool portable_is_special(uint32_t mode);
-/* The overlay that holds an absolute path in the workspace, or -1. */
-int portable_layer(const struct layout *layout, const char *path);
 
 /* Describes name in dir, which has that mode. Gives -1 and sets errno. */
-int version_read(struct version *version, int dir, const char *name, uint32_t mode);
+MUST_CHECK int version_read(struct version *version, int dir, const char *name, uint32_t mode);
 bool version_same_content(const struct version *a, const struct version *b);
 void version_cleanup(struct version *version);
 

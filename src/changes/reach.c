@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/state.h"
 #include "git/host.h"
@@ -23,7 +24,7 @@ void reach_add_place(struct reach *reach, const char *path, const char *reason)
 
 	if (!text_equal(real, path))
 		add(reach, real, reason);
-	if (fs_read_link(AT_FDCWD, real, &target) == 0) {
+	if (could_read(fs_read_link(AT_FDCWD, real, &target), real)) {
 		AUTO(mem) char *named = path_absolute(parent, bytes_text(&target));
 
 		add(reach, named, reason);
@@ -36,7 +37,7 @@ static void add_linked_hooks(struct reach *reach, const char *path)
 	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, real);
 	AUTO(strings) struct strings names = {0};
 
-	fs_list(dir, &names);
+	could_read(fs_list(dir, &names), real);
 	ARRAY_EACH(name, &names) {
 		AUTO(mem) char *hook = path_join(real, *name);
 
@@ -89,14 +90,12 @@ void reach_add_work_tree(struct reach *reach, const char *tree)
 {
 	AUTO(mem) char *hooks = path_join(tree, ".git/hooks");
 	AUTO(bytes) struct bytes out = {0};
-	struct error ignored;
 	size_t at = 0;
 
 	reach_add_place(reach, hooks, GIT_HOOK);
 	add_linked_hooks(reach, hooks);
-	if (git_try(&(struct git_call){.work_tree = tree, .out = &out},
-		    GIT("config", "-z", "--show-origin", "--get-regexp", LEADING_KEYS),
-		    &ignored) != 0)
+	if (git_ask(&(struct git_call){.work_tree = tree, .out = &out},
+		    GIT("config", "-z", "--show-origin", "--get-regexp", LEADING_KEYS)) != 0)
 		return;
 	for (const char *origin, *entry;
 	     (origin = bytes_next(&out, &at, '\0')) && (entry = bytes_next(&out, &at, '\0'));) {
@@ -117,7 +116,9 @@ void reach_add_config(struct reach *reach, const struct changes *changes,
 	char *tree = git_dir ? text_copy_n(config->path, (size_t)(git_dir - config->path))
 			     : text_copy(changes->session->layout.workspace);
 
-	gitconfig_read(changes, config, SIDE_SESSION, &entries);
+	/* Git follows nothing in a file that it cannot parse. */
+	if (gitconfig_read(changes, config, SIDE_SESSION, &entries) < 0)
+		return;
 	ARRAY_EACH(entry, &entries)
 		add_entry(reach, tree, config->path, *entry);
 }

@@ -1,4 +1,5 @@
 /* The steps that make a change set, and its digest. */
+#include "base/failure.h"
 #include "changes/state.h"
 
 /* No file of the session's can change without its ctime changing; the host's count in a conflict.
@@ -48,7 +49,8 @@ int changes_read(struct changes *changes, const struct session *session, struct 
 	if (unit_add_changes(changes, err) < 0)
 		return -1;
 	sensitive_classify(changes);
-	ignored_classify(changes);
+	if (ignored_classify(changes, err) < 0)
+		return -1;
 	take_digest(changes);
-	return 0;
+	return failure_check(err);
 }

@@ -10,26 +10,60 @@
 #include "base/path.h"
 #include "changes/state.h"
 #include "changes/threeway.h"
+#include "git/blob.h"
 #include "git/host.h"
 
 enum {
 	COMPARED_LIMIT = 16 << 20
 };
 
-static bool has_old_version(const struct changes *changes, const struct change *change,
-			    const char *git_dir, const char *id)
+/* What the session's git wrote, if it had the host's filters; or else the blob itself. */
+struct old_file {
+	struct bytes as_file, as_stored;
+};
+
+static void old_file_cleanup(struct old_file *old)
+{
+	bytes_cleanup(&old->as_file);
+	bytes_cleanup(&old->as_stored);
+}
+
+static bool read_old(struct old_file *old, const char *tree, const struct change *change,
+		     const char *id)
+{
+	return blob_read_as_file(tree, path_below(change->path, tree), id, &old->as_file) &&
+	       blob_read_as_stored(tree, id, &old->as_stored);
+}
+
+static bool session_has(const struct changes *changes, const struct change *change,
+			const struct bytes *text)
 {
 	AUTO(bytes) struct bytes ours = {0};
-	AUTO(bytes) struct bytes old = {0};
-	struct error ignored;
 
-	if (id[strspn(id, "0")] == '\0' || !change->upper.mode)
-		return id[strspn(id, "0")] == '\0' && !change->upper.mode;
-	return fs_read(changes_root(changes, change->layer, SIDE_SESSION),
-		       changes_relative(changes, change), COMPARED_LIMIT, &ours) == 0 &&
-	       git_run(&(struct git_call){.git_dir = git_dir, .out = &old},
-		       GIT("cat-file", "blob", id), &ignored) == 0 &&
-	       bytes_equal(&ours, &old);
+	return change->upper.size == text->size && !change->merged &&
+	       changes_read_side(changes, change, SIDE_SESSION, text->size, &ours) &&
+	       bytes_equal(&ours, text);
+}
+
+static bool session_has_old(const struct changes *changes, const struct change *change,
+			    const struct old_file *old)
+{
+	return session_has(changes, change, &old->as_file) ||
+	       session_has(changes, change, &old->as_stored);
+}
+
+/* Where git cannot give the old version, the user is asked. */
+static bool has_old_version(const struct changes *changes, const struct change *change,
+			    const char *tree, const char *id)
+{
+	AUTO(old_file) struct old_file old = {0};
+	bool was_absent = id[strspn(id, "0")] == '\0';
+
+	if (was_absent || !change->upper.mode)
+		return was_absent && !change->upper.mode;
+	if (!S_ISREG(change->upper.mode))
+		return false;
+	return !read_old(&old, tree, change, id) || session_has_old(changes, change, &old);
 }
 
 static char *work_tree_of(const struct session *session, const char *git_dir)
@@ -44,12 +78,11 @@ void reverts_flag(struct changes *changes, int repository, const char *from, con
 	const char *git_dir = changes->session->repositories.items[repository].git_dir;
 	AUTO(mem) char *tree = work_tree_of(changes->session, git_dir);
 	AUTO(bytes) struct bytes out = {0};
-	struct error ignored;
 	char id[66];
 	size_t at = 0;
 
-	if (!tree || git_run(&(struct git_call){.git_dir = git_dir, .out = &out},
-			     GIT("diff-tree", "-r", "-z", "--no-renames", from, to), &ignored) < 0)
+	if (!tree || git_ask(&(struct git_call){.git_dir = git_dir, .out = &out},
+			     GIT("diff-tree", "-r", "-z", "--no-renames", from, to)) != 0)
 		return;
 	changes_sort(changes);
 	for (const char *line, *name;
@@ -58,45 +91,64 @@ void reverts_flag(struct changes *changes, int repository, const char *from, con
 		struct change *change = changes_find(changes, path);
 
 		if (change && !change->conflict && sscanf(line, ":%*s %*s %65s", id) == 1 &&
-		    has_old_version(changes, change, git_dir, id))
+		    has_old_version(changes, change, tree, id))
 			change->conflict = CONFLICT_REVERTS;
 	}
+}
+
+/* An editor may save a file with other line endings than a checkout gives it. */
+static void drop_carriage_returns(struct bytes *text)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < text->size; i++)
+		if (text->data[i] != '\r' || text->data[i + 1] != '\n')
+			text->data[kept++] = text->data[i];
+	bytes_truncate(text, kept);
 }
 
 static bool read_side(const struct changes *changes, const struct change *change, enum side side,
 		      struct bytes *text)
 {
-	struct error ignored;
-	AUTO(fd) int fd = changes_open(changes, change, side, &ignored);
-
-	return fd >= 0 && fd_read_all(fd, COMPARED_LIMIT, text) == 0;
+	if (change->merged && side == SIDE_SESSION)
+		bytes_add(text, change->merge->text.data, change->merge->text.size);
+	else if (!changes_read_side(changes, change, side, COMPARED_LIMIT, text))
+		return false;
+	drop_carriage_returns(text);
+	return true;
 }
 
 static bool is_in_hosts_head(const struct changes *changes, const struct change *change)
 {
 	AUTO(mem) char *object = text_format("HEAD:%s", changes_name(changes, change));
-	struct error ignored;
-
-	return git_run(&(struct git_call){.git_dir = changes->session->layout.git_dir},
-		       GIT("cat-file", "-e", object), &ignored) == 0;
+	return git_ask(&(struct git_call){.git_dir = changes->session->layout.git_dir},
+		       GIT("cat-file", "-e", object)) == 0;
 }
 
 /* Lines that the host changed are back as git has them, so a merge would change them again. */
 static bool takes_save_back(struct changes *changes, const struct change *change)
 {
-	AUTO(bytes) struct bytes old = {0};
+	const char *id = clean_find_id(&changes->state->clean, changes->session, change->path);
+	AUTO(old_file) struct old_file old = {0};
 	AUTO(bytes) struct bytes host = {0};
 	AUTO(bytes) struct bytes ours = {0};
 	AUTO(bytes) struct bytes merged = {0};
 
-	if (!clean_read_blob(&changes->state->clean, changes->session, change->path, &old))
+	if (!id)
 		return change->kind == CHANGE_DELETED && is_in_hosts_head(changes, change);
-	if (change->same_content || !read_side(changes, change, SIDE_SESSION, &ours))
+	if (change->same_content || !S_ISREG(change->upper.mode))
 		return false;
-	return bytes_equal(&ours, &old) ||
-	       (read_side(changes, change, SIDE_HOST, &host) &&
-		threeway_merge(&old, &host, &ours, "", &merged) == THREEWAY_CLEAN &&
-		!bytes_equal(&merged, &ours));
+	if (!read_old(&old, changes->session->layout.workspace, change, id) ||
+	    session_has_old(changes, change, &old))
+		return true;
+	if (!read_side(changes, change, SIDE_SESSION, &ours) ||
+	    !read_side(changes, change, SIDE_HOST, &host))
+		return false;
+	drop_carriage_returns(&old.as_file);
+	if (bytes_equal(&ours, &old.as_file))
+		return true;
+	return threeway_merge(&old.as_file, &host, &ours, "", &merged) == THREEWAY_CLEAN &&
+	       !bytes_equal(&merged, &ours);
 }
 
 void reverts_flag_saves(struct changes *changes)

@@ -153,8 +153,7 @@ static bool holds_only(const struct changes *changes, const struct change *chang
 {
 	AUTO(bytes) struct bytes text = {0};
 
-	return fs_read(changes_root(changes, change->layer, SIDE_SESSION),
-		       changes_relative(changes, change), 4096, &text) == 0 &&
+	return changes_read_side(changes, change, SIDE_SESSION, 4096, &text) &&
 	       strlen(bytes_text(&text)) == text.size &&
 	       fnmatch(pattern, bytes_text(&text), 0) == 0;
 }
@@ -274,8 +273,7 @@ static bool read_weighty(const struct changes *changes, const struct change *cha
 	const char *table = "", *named = table;
 	bool in_string = false;
 
-	if (fs_read(changes_root(changes, change->layer, side), changes_relative(changes, change),
-		    SETTINGS_LIMIT, &text) < 0 ||
+	if (!changes_read_side(changes, change, side, SETTINGS_LIMIT, &text) ||
 	    strlen(bytes_text(&text)) != text.size)
 		return false;
 	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/layers.h"
 #include "changes/lifts.h"
@@ -54,7 +55,7 @@ static int settle_layers(const struct session *session, struct error *err)
 		return -1;
 	changes.state->settling = true;
 	table_begin(&changes.state->next_baseline, "baseline");
-	if (walk_layers(&changes, err) < 0 ||
+	if (walk_layers(&changes, err) < 0 || failure_check(err) < 0 ||
 	    table_save(session, BASELINE_FILE, &changes.state->next_baseline, err) < 0 ||
 	    observed_remove(session, err) < 0)
 		return -1;

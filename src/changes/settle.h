@@ -7,6 +7,6 @@
  * Records the baseline of all that the run touched, drops what changes nothing, and reads what git
  * did. Gives 1 if anything may be left to review, else 0. It is safe to do again after a crash.
  */
-int settle_run(struct session *session, struct error *err);
+MUST_CHECK int settle_run(struct session *session, struct error *err);
 /* Before a resume: drops what has become no change, so that the next run sees the host's. */
-int settle_again(const struct session *session, struct error *err);
+MUST_CHECK int settle_again(const struct session *session, struct error *err);

@@ -131,7 +131,7 @@ static bool record(const struct showing *showing, const struct news *news, const
 		return false;
 	observed_put(&out, SEEN_SHOWN, &base);
 	if (!is_touched(view->upper, news->path))
-		fd_append_whole(showing->log, out.data, out.size);
+		best_effort(fd_append_whole(showing->log, out.data, out.size)); /* see observed.h */
 	return true;
 }
 

@@ -41,7 +41,7 @@ struct showing {
 };
 
 /* Runs in the sandbox's init: sends the overlays of the reviewed layers, and closes socket. */
-int showing_send_views(int socket, const void *layout, struct error *err);
+MUST_CHECK int showing_send_views(int socket, const void *layout, struct error *err);
 
 struct showing showing_new(const struct session *session, bool records);
 /* Gives the layer of the view that it took from socket, or -1 at its end. */

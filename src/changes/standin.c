@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/copy.h"
+#include "base/failure.h"
 #include "base/mounts.h"
 #include "base/path.h"
 #include "base/remove.h"
@@ -141,10 +142,10 @@ static int prepare_layer(const struct session *session, const struct copying *co
 		mounts_lie_below(mounts, root) || is_out_of_reach(copying, root, S_IROTH | S_IXOTH);
 	struct entry entry;
 
-	adopt |= access(adopted, F_OK) == 0;
+	adopt |= could_read(access(adopted, F_OK), adopted);
 	if (remove_tree(AT_FDCWD, skeleton) < 0 || remove_tree(AT_FDCWD, adopted) < 0)
 		return error_errno(copying->err, "cannot clear the old copy of %s", root);
-	if (host < 0 || fs_stat(host, "", &entry) < 0)
+	if (!could_read(fs_stat(host, "", &entry), root) || !entry.mode)
 		return 0;
 	if (!all &&
 	    !((adopt || is_foreign(copying, &entry)) && zone_is_reviewed(&session->layout, root)))
@@ -167,7 +168,7 @@ int standin_prepare(const struct session *session, bool adopt, struct error *err
 		if (session->layout.layers.items[copying.layer].kind == LAYER_OVERLAY &&
 		    prepare_layer(session, &copying, &mounts, adopt) < 0)
 			return -1;
-	return 0;
+	return failure_check(err);
 }
 
 static bool has_stand_in(const struct session *session, int layer)
@@ -227,7 +228,8 @@ char *standin_find_stray(const struct session *session, size_t budget)
 
 		search.dir = search.queue.items[next];
 		search.fd = fd;
-		fs_each(fd, look_for_stray, &search);
+		best_effort(
+			fs_each(fd, look_for_stray, &search)); /* it is a sample, for a warning */
 	}
 	strings_cleanup(&search.queue);
 	return search.found;

@@ -12,7 +12,7 @@
 #include "session/session.h"
 
 /* Makes them anew. With adopt it looks for foreign entries even where a layer's root is not one. */
-int standin_prepare(const struct session *session, bool adopt, struct error *err);
+MUST_CHECK int standin_prepare(const struct session *session, bool adopt, struct error *err);
 /*
  * Looks at up to budget entries of the workspace, from the top, for foreign ones that were not
  * adopted. Gives the first, or NULL.

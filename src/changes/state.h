@@ -59,17 +59,21 @@ struct changes_state {
 };
 
 /* Opens the layers and the baseline. */
-int changes_begin(struct changes *changes, const struct session *session, struct error *err);
+MUST_CHECK int changes_begin(struct changes *changes, const struct session *session,
+			     struct error *err);
+/* The bytes of one side as they lie in the layer or on the host. A fault is noted. */
+bool changes_read_side(const struct changes *changes, const struct change *change, enum side side,
+		       size_t limit, struct bytes *out);
 void change_release(struct change *change);
 void changes_sort(struct changes *changes);
 /* walk.c: finds the changes to files. */
-int walk_layers(struct changes *changes, struct error *err);
+MUST_CHECK int walk_layers(struct changes *changes, struct error *err);
 /* links.c: sets link_to, and adds the files of which only the links changed. */
 void links_resolve(struct changes *changes);
 /* merge.c: merges what both sides edited, and drops the changes of which that leaves nothing. */
 void merge_conflicts(struct changes *changes);
 /* unit.c: adds the changes to refs and the index. */
-int unit_add_changes(struct changes *changes, struct error *err);
+MUST_CHECK int unit_add_changes(struct changes *changes, struct error *err);
 /* moves.c */
 void moves_describe(struct changes *changes, int repository);
 /* reverts.c: flags what would put back a file that the host's commits from..to changed. */
@@ -84,7 +88,7 @@ void sensitive_classify(struct changes *changes);
 /* gitconfig.c: whether a git config file changes in any key that is not known to be inert. */
 bool gitconfig_is_sensitive(const struct changes *changes, const struct change *change);
 /* gitconfig.c: adds the entries ("KEY\nVALUE") of one side. Gives -1 if git cannot parse it. */
-int gitconfig_read(const struct changes *changes, const struct change *change, enum side side,
-		   struct strings *entries);
+MUST_CHECK int gitconfig_read(const struct changes *changes, const struct change *change,
+			      enum side side, struct strings *entries);
 /* ignored.c */
-void ignored_classify(struct changes *changes);
+MUST_CHECK int ignored_classify(struct changes *changes, struct error *err);

@@ -1,9 +1,11 @@
 #include "changes/texts.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/attrs.h"
+#include "base/failure.h"
 
 #define TEXTS_FILE "texts"
 
@@ -60,12 +62,23 @@ static void note_record(struct texts *texts, const struct head *head)
 	texts->size += HEAD_SIZE + head->content_size + head->attrs_size;
 }
 
-static bool read_head(int fd, uint64_t offset, struct head *head)
+static bool read_at(struct texts *texts, void *data, size_t size, uint64_t offset)
+{
+	ssize_t got = pread(texts->fd, data, size, (off_t)offset);
+
+	if (got < 0) {
+		texts->failure = errno;
+		failure_note_read("the base texts");
+	}
+	return got == (ssize_t)size;
+}
+
+static bool read_head(struct texts *texts, uint64_t offset, struct head *head)
 {
 	char raw[HEAD_SIZE];
 	struct table table = {.data = {raw, sizeof(raw), 0}, .at = HASH_SIZE};
 
-	if (pread(fd, raw, sizeof(raw), (off_t)offset) != sizeof(raw))
+	if (!read_at(texts, raw, sizeof(raw), offset))
 		return false;
 	memcpy(head->hash, raw, HASH_SIZE);
 	head->content_size = table_number(&table);
@@ -86,12 +99,16 @@ static void load(struct texts *texts)
 	texts->fd = fs_open_file(texts->session->fd, TEXTS_FILE);
 	make_room(texts);
 	table_begin(&header, "texts");
-	if (texts->fd < 0 || fs_stat(texts->fd, "", &file) < 0 ||
-	    fd_read(texts->fd, found, header.size) != (long)header.size ||
+	if (fs_stat(texts->fd, "", &file) < 0) {
+		texts->failure = errno;
+		failure_note_read("the base texts");
+		return;
+	}
+	if (!file.mode || !read_at(texts, found, header.size, 0) ||
 	    memcmp(found, header.data, header.size) != 0)
 		return;
 	texts->size = header.size;
-	while (read_head(texts->fd, texts->size, &head) &&
+	while (read_head(texts, texts->size, &head) &&
 	       texts->size + HEAD_SIZE + head.content_size + head.attrs_size <= file.size)
 		note_record(texts, &head);
 }
@@ -101,8 +118,9 @@ static int open_for_adding(struct texts *texts)
 {
 	AUTO(bytes) struct bytes header = {0};
 
-	if (texts->is_writable)
-		return 0;
+	errno = texts->failure;
+	if (texts->is_writable || texts->failure)
+		return texts->failure ? -1 : 0;
 
 	AUTO(fd)
 	int fd = openat(texts->session->fd, TEXTS_FILE, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC,
@@ -166,13 +184,14 @@ void texts_add_file(struct texts *texts, struct base *base, int dir, const char 
 	AUTO(bytes) struct bytes whole = {0};
 	struct entry after;
 
-	if (fd < 0 || fd_read_all(fd, TEXT_LIMIT, &whole) < 0)
+	if (!could_read(fd < 0 ? -1 : fd_read_all(fd, TEXT_LIMIT, &whole), name))
 		return;
 
 	struct head head = {.content_size = whole.size};
 
-	if (attrs_read(fd, &whole) < 0 || fs_stat(fd, "", &after) < 0 ||
-	    after.inode != base->entry.inode || after.ctime != base->entry.ctime)
+	if (!could_read(attrs_read(fd, &whole), name) ||
+	    !could_read(fs_stat(fd, "", &after), name) || after.inode != base->entry.inode ||
+	    after.ctime != base->entry.ctime)
 		return;
 	head.attrs_size = whole.size - head.content_size;
 	base_hash_bytes(whole.data, whole.size, head.hash);
@@ -193,13 +212,13 @@ bool texts_find(struct texts *texts, const struct base *base, struct bytes *out)
 	uint8_t hash[HASH_SIZE];
 	struct head head;
 
-	if (!offset || !read_head(texts->fd, offset, &head))
+	if (!offset || !read_head(texts, offset, &head))
 		return false;
 
 	size_t size = head.content_size + head.attrs_size;
 	AUTO(mem) char *whole = mem_zeroed(size + 1, 1);
 
-	if (pread(texts->fd, whole, size, (off_t)(offset + HEAD_SIZE)) != (ssize_t)size)
+	if (!read_at(texts, whole, size, offset + HEAD_SIZE))
 		return false;
 	base_hash_bytes(whole, size, hash);
 	if (memcmp(hash, base->hash, HASH_SIZE) != 0)

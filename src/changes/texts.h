@@ -20,6 +20,7 @@ struct text_place {
 struct texts {
 	const struct session *session;
 	bool is_open, is_writable;
+	int failure; /* errno, if the file could not be read. Then nothing is added, or cut off */
 	int fd;
 	uint64_t size;
 	struct text_place *places; /* a hash table */
@@ -29,7 +30,7 @@ struct texts {
 /* Whether content can be merged at all. */
 bool texts_is_text(const void *data, size_t size);
 /* Stores a text without extended attributes: its hash is the SHA-256 of its bytes. */
-int texts_add(struct texts *texts, const void *data, size_t size, struct error *err);
+MUST_CHECK int texts_add(struct texts *texts, const void *data, size_t size, struct error *err);
 /* Like base_add_hash, and keeps the text if it is one. */
 void texts_add_file(struct texts *texts, struct base *base, int dir, const char *name);
 bool texts_have(struct texts *texts, const struct base *base);

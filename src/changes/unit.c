@@ -3,8 +3,10 @@
 
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/state.h"
+#include "git/host.h"
 #include "git/objects.h"
 #include "git/pin.h"
 #include "git/update.h"
@@ -236,7 +238,7 @@ static bool host_began_merge(const struct unit *unit)
 	struct entry entry;
 
 	for (size_t i = 0; i < LENGTH(marks); i++)
-		if (fs_stat(dir, marks[i], &entry) == 0 && entry.mode &&
+		if (could_read(fs_stat(dir, marks[i], &entry), marks[i]) && entry.mode &&
 		    entry.mtime >= unit->changes->session->created)
 			return true;
 	return false;
@@ -337,14 +339,15 @@ static int add_unit(struct changes *changes, size_t index, struct error *err)
 			    .work = &changes->state->work[index],
 			    .first = changes->count};
 	int found = git_work_load(&changes->state->work[index], changes->session, index, err);
-	struct error why;
 
 	if (found <= 0)
 		return found;
 	if (!unit.work->damage && !has_work(&unit))
 		return add_pack(&unit, err);
-	if (unit.work->damage || git_state_of_host(&unit.host, unit.repository, &why) < 0) {
-		add_damage(&unit, unit.work->damage ? unit.work->damage : why.message);
+	if (unit.work->damage || git_state_of_host(&unit.host, unit.repository, err) < 0) {
+		if (!unit.work->damage && git_met_fault(err))
+			return -1;
+		add_damage(&unit, unit.work->damage ? unit.work->damage : err->message);
 		return 0;
 	}
 	add_moves(&unit);

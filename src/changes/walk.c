@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/compare.h"
 #include "changes/glance.h"
@@ -194,20 +195,22 @@ static void enter(struct changes *changes, struct node *dir, int upper, int host
 			  zone_has_rules_below(&changes->session->layout, dir->path);
 	if (opaque && upper >= 0 && !dir->frozen && parent)
 		node_tidy(changes, dir, TIDY_UNMARK);
-	if (!dir->git.internal && fs_stat(host, ".git", &git) == 0 && git.mode)
+	if (!dir->git.internal && could_read(fs_stat(host, ".git", &git), dir->path) && git.mode)
 		strings_add(&changes->state->work_trees, dir->path);
 }
 
 static int visit_entries(struct changes *changes, struct node *dir, struct error *err)
 {
-	AUTO(fd) int upper = S_ISDIR(dir->upper.mode) ? fs_open_dir(dir->upper_dir, dir->name) : -1;
-	AUTO(fd) int host = S_ISDIR(dir->host.mode) ? fs_open_dir(dir->host_dir, dir->name) : -1;
+	AUTO(fd)
+	int upper = S_ISDIR(dir->upper.mode) ? fs_open_dir(dir->upper_dir, dir->name) : FS_ABSENT;
+	AUTO(fd)
+	int host = S_ISDIR(dir->host.mode) ? fs_open_dir(dir->host_dir, dir->name) : FS_ABSENT;
 	AUTO(strings) struct strings names = {0};
 
 	if ((S_ISDIR(dir->upper.mode) && upper < 0) || (S_ISDIR(dir->host.mode) && host < 0)) {
 		/* It was there a moment ago. */
 		if (changes->session->state == SESSION_RUNNING && !changes->state->settling &&
-		    fs_is_missing(errno))
+		    upper != -1 && host != -1)
 			return 0;
 		return error_errno(err, "cannot open %s", dir->path);
 	}

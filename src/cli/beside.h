@@ -22,8 +22,8 @@ struct beside {
 			 .logins = COMPANION_INIT,                                                 \
 			 .proxy = COMPANION_INIT})
 
-int beside_start(struct beside *beside, const struct launch *launch, bool is_reviewed, int alive,
-		 struct error *err);
+MUST_CHECK int beside_start(struct beside *beside, const struct launch *launch, bool is_reviewed,
+			    int alive, struct error *err);
 /* What init need not wait for is started while it sets the sandbox up. */
 void beside_start_rest(struct beside *beside, const struct launch *launch, bool is_reviewed,
 		       int alive);

@@ -38,53 +38,54 @@ enum purpose {
  * Opens call->session: the one that the operand names, or the workspace's one pending session.
  * An interrupted commit is recovered and a killed run settled first.
  */
-int pick_session(struct invocation *call, enum purpose purpose, struct error *err);
+MUST_CHECK int pick_session(struct invocation *call, enum purpose purpose, struct error *err);
 /* Takes the lock of the open session, which must be kept, and reads its record again. */
-int pick_lock(struct invocation *call, struct error *err);
+MUST_CHECK int pick_lock(struct invocation *call, struct error *err);
 
 /* Only finds the session and opens its directory; its record may be damaged. */
-int pick_directory(struct invocation *call, enum purpose purpose, struct error *err);
-int pick_check_pending(const struct session *session, struct error *err);
+MUST_CHECK int pick_directory(struct invocation *call, enum purpose purpose, struct error *err);
+MUST_CHECK int pick_check_pending(const struct session *session, struct error *err);
 /* Takes the lock of the open session alone, whatever its state. */
-int pick_take_lock(struct session *session, struct error *err);
+MUST_CHECK int pick_take_lock(struct session *session, struct error *err);
 /* Adds the PATH arguments as absolute paths, of which only the last component may be a link. */
 void pick_paths(const struct invocation *call, struct strings *paths);
 
 /* rest.c: brings sessions to rest. */
 /* owner_take_rights, with the remedy if that fails. */
-int rest_take_rights(struct error *err);
+MUST_CHECK int rest_take_rights(struct error *err);
 /* Opens the store, takes the owner's rights, and recovers what was interrupted. */
-int rest_open_store(struct invocation *call, struct error *err);
-int rest_recover(const struct store *store, const char *workspace, struct error *err);
+MUST_CHECK int rest_open_store(struct invocation *call, struct error *err);
+MUST_CHECK int rest_recover(const struct store *store, const char *workspace, struct error *err);
 /* Saves what survives a discard. */
 void rest_keepsakes(const struct session *session);
 /* Settles the run that has just ended. Gives 1 if anything may be left to review, else 0. */
-int rest_after_run(struct session *session, struct error *err);
+MUST_CHECK int rest_after_run(struct session *session, struct error *err);
 /* Makes a settled session durable, and kept. */
-int rest_keep(struct session *session, struct error *err);
+MUST_CHECK int rest_keep(struct session *session, struct error *err);
 /* Loads the record. If it says "running" but nobody runs it, the session is settled and kept. */
-int rest_load(struct session *session, struct error *err);
+MUST_CHECK int rest_load(struct session *session, struct error *err);
 void rest_read_boot_id(char id[37]);
 
 /* dispatch.c */
 /* The absolute path of the program that users run. */
 char *dispatch_launcher_path(void);
 /* Becomes the second program, with the words of head and then those of tail. Gives only -1. */
-int dispatch_to_verbs(const char *const *head, char *const *tail, struct error *err);
+MUST_CHECK int dispatch_to_verbs(const char *const *head, char *const *tail, struct error *err);
 
 /* discard.c: removes the open, locked session, with its hooks; or holds it, for an undo. */
-int cli_discard(struct invocation *call, bool hold, struct error *err);
+MUST_CHECK int cli_discard(struct invocation *call, bool hold, struct error *err);
 /* gc.c: now and then, removes what has expired, but never the open session. */
 void cli_expire(const struct invocation *call);
 /* prompt.c: asks what to do with the open, unlocked session until that is settled. */
-int cli_prompt(struct invocation *call, struct error *err);
+MUST_CHECK int cli_prompt(struct invocation *call, struct error *err);
 
 /* commit.c */
 /*
  * Commits what is selected in call->changes, with the hooks, and says what it did. The caller
  * holds the lock, and has read the changes since taking it.
  */
-int cli_commit(struct invocation *call, const struct commit_request *request, struct error *err);
+MUST_CHECK int cli_commit(struct invocation *call, const struct commit_request *request,
+			  struct error *err);
 
 /* The request that the options make. */
 struct commit_request cli_commit_request(const struct settings *settings);
@@ -99,11 +100,11 @@ int ask_key(const char *question, const char *keys);
 bool ask_before_commit(const struct invocation *call, struct commit_request *request);
 
 /* status.c: the summary of call->changes, fitted to the terminal behind out if there is one. */
-int cli_summary(struct invocation *call, FILE *out, struct error *err);
+MUST_CHECK int cli_summary(struct invocation *call, FILE *out, struct error *err);
 /* diff.c: the patch of call->changes on standard output, paged on a terminal. */
-int cli_diff(struct invocation *call, struct error *err);
+MUST_CHECK int cli_diff(struct invocation *call, struct error *err);
 /* review.c: the interactive review of the open, unlocked session. It may commit. */
-int cli_review(struct invocation *call, struct error *err);
+MUST_CHECK int cli_review(struct invocation *call, struct error *err);
 
 /* hooks.c */
 enum hook_event {
@@ -120,27 +121,27 @@ bool hooks_exist(const struct settings *settings, enum hook_event event);
  * Runs the event's hooks with status (the text of status --json) on their standard input.
  * A failing pre- hook gives a refusal; any other that fails is only mentioned.
  */
-int hooks_run(const struct invocation *call, enum hook_event event, const struct bytes *status,
-	      struct error *err);
+MUST_CHECK int hooks_run(const struct invocation *call, enum hook_event event,
+			 const struct bytes *status, struct error *err);
 
 /* finish.c: says that the open session is kept, and what to do with it. */
 void finish_say_kept(const struct invocation *call);
 
-int verb_run(struct invocation *call, struct error *err);
-int verb_resume(struct invocation *call, struct error *err);
+MUST_CHECK int verb_run(struct invocation *call, struct error *err);
+MUST_CHECK int verb_resume(struct invocation *call, struct error *err);
 /* The end of a run that left something to review. The launcher hands over to it. */
-int verb_finish(struct invocation *call, const char *session, struct error *err);
-int verb_list(struct invocation *call, struct error *err);
-int verb_status(struct invocation *call, struct error *err);
-int verb_diff(struct invocation *call, struct error *err);
-int verb_review(struct invocation *call, struct error *err);
-int verb_commit(struct invocation *call, struct error *err);
-int verb_discard(struct invocation *call, struct error *err);
-int verb_undo(struct invocation *call, struct error *err);
-int verb_gc(struct invocation *call, struct error *err);
-int verb_doctor(struct invocation *call, struct error *err);
-int verb_exec(struct invocation *call, struct error *err);
-int verb_export(struct invocation *call, struct error *err);
-int verb_import(struct invocation *call, struct error *err);
-int verb_policy(struct invocation *call, struct error *err);
-int verb_trust(struct invocation *call, struct error *err);
+MUST_CHECK int verb_finish(struct invocation *call, const char *session, struct error *err);
+MUST_CHECK int verb_list(struct invocation *call, struct error *err);
+MUST_CHECK int verb_status(struct invocation *call, struct error *err);
+MUST_CHECK int verb_diff(struct invocation *call, struct error *err);
+MUST_CHECK int verb_review(struct invocation *call, struct error *err);
+MUST_CHECK int verb_commit(struct invocation *call, struct error *err);
+MUST_CHECK int verb_discard(struct invocation *call, struct error *err);
+MUST_CHECK int verb_undo(struct invocation *call, struct error *err);
+MUST_CHECK int verb_gc(struct invocation *call, struct error *err);
+MUST_CHECK int verb_doctor(struct invocation *call, struct error *err);
+MUST_CHECK int verb_exec(struct invocation *call, struct error *err);
+MUST_CHECK int verb_export(struct invocation *call, struct error *err);
+MUST_CHECK int verb_import(struct invocation *call, struct error *err);
+MUST_CHECK int verb_policy(struct invocation *call, struct error *err);
+MUST_CHECK int verb_trust(struct invocation *call, struct error *err);

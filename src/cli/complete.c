@@ -87,8 +87,11 @@ static bool load_settings(const struct line *line, struct settings *settings)
 
 static bool suits(const struct verb *verb, const struct session *session)
 {
+	struct error ignored;
+
 	if (verb->mask == VERB_UNDO)
-		return session->state == SESSION_DISCARDED || commit_can_undo(session);
+		return session->state == SESSION_DISCARDED ||
+		       commit_can_undo(session, &ignored) > 0;
 	if (verb->mask == VERB_EXEC)
 		return session->state == SESSION_RUNNING;
 	return !session_is_held(session);

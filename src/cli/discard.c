@@ -55,7 +55,8 @@ static int discard_whole(struct invocation *call, struct error *err)
 		    session_load(session, err) < 0)
 			return -1;
 		if (session->state == SESSION_RUNNING)
-			rest_load(session, &ignored); /* a killed run's login is still saved */
+			best_effort(rest_load(session,
+					      &ignored)); /* a killed run's login is still saved */
 	}
 	return cli_discard(call, false, err);
 }

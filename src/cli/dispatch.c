@@ -1,6 +1,7 @@
 /* How the two programs find each other: side by side in a build, or where they were installed. */
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "cli/cli.h"
 
@@ -46,6 +47,9 @@ char *dispatch_launcher_path(void)
 int dispatch_to_verbs(const char *const *head, char *const *tail, struct error *err)
 {
 	AUTO(strings) struct strings argv = {0};
+
+	if (failure_check(err) < 0)
+		return -1;
 
 	strings_take(&argv, find_program("ephemeral-verbs", BINDIR, PKGLIBEXECDIR));
 	strings_add_all(&argv, head);

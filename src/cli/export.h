@@ -4,4 +4,4 @@
 #include "cli/cli.h"
 
 /* Reads call->changes and writes them to settings.output. The open session is locked meanwhile. */
-int export_session(struct invocation *call, struct error *err);
+MUST_CHECK int export_session(struct invocation *call, struct error *err);

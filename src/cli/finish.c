@@ -91,7 +91,11 @@ static int remove_empty(struct invocation *call, struct error *err)
 		return -1;
 	if (!call->settings.quiet)
 		say_all(&call->changes.notices);
-	if (commit_can_undo(&call->session))
+	int can_undo = commit_can_undo(&call->session, err);
+
+	if (can_undo < 0)
+		return -1;
+	if (can_undo)
 		return session_set_state(&call->session, SESSION_COMMITTED, err);
 	return session_remove(&call->session, err);
 }

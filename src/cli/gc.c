@@ -16,14 +16,16 @@ void cli_expire(const struct invocation *call)
 	AUTO(strings) struct strings removed = {0};
 	AUTO(strings) struct strings notices = {0};
 	struct entry stamp;
-	struct error ignored;
+	struct error err;
 
 	if (fs_stat(call->store.fd, STAMP, &stamp) < 0 ||
 	    llabs(clock_now() - stamp.mtime) < INTERVAL)
 		return;
 	unlinkat(call->store.fd, STAMP, 0);
-	fs_create(call->store.fd, STAMP, "", 0, 0600);
-	expire_sessions(&call->store, &expiry, &removed, &notices, &ignored);
+	best_effort(fs_create(call->store.fd, STAMP, "", 0,
+			      0600)); /* without it, the next commit looks again */
+	if (expire_sessions(&call->store, &expiry, &removed, &notices, &err) < 0)
+		say("old undo records were not removed: %s", err.message);
 	say_all(&notices);
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/owner.h"
 #include "base/path.h"
 #include "cli/cli.h"
@@ -82,6 +83,8 @@ static bool touches(const char *path, const char *workspace)
 		AUTO(mem) char *next = path_absolute(at, strsep(&rest, "/"));
 		char target[PATH_MAX];
 		ssize_t length = readlink(next, target, sizeof(target));
+
+		could_read(length, next);
 
 		if (path_below(next, workspace))
 			return true;
@@ -179,7 +182,8 @@ int hooks_run(const struct invocation *call, enum hook_event event, const struct
 	ARRAY_EACH(path, &paths) {
 		if (touches(*path, workspace))
 			say("the hook %s is not run, because it comes from the workspace", *path);
-		else if (run_hook(*path, workspace, &env, status, err) < 0 &&
+		else if ((failure_check(err) < 0 ||
+			  run_hook(*path, workspace, &env, status, err) < 0) &&
 			 weigh_failure(event, err) < 0)
 			return -1;
 	}

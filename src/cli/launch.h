@@ -12,9 +12,9 @@ struct launch {
 };
 
 /* Opens the store, and recovers what was interrupted. The process itself takes no rights. */
-int launch_open_store(struct invocation *call, bool create, struct error *err);
+MUST_CHECK int launch_open_store(struct invocation *call, bool create, struct error *err);
 /* Makes call->session, a new one for policy. */
-int launch_create_session(struct invocation *call, const struct policy *policy, const char *name,
-			  struct error *err);
+MUST_CHECK int launch_create_session(struct invocation *call, const struct policy *policy,
+				     const char *name, struct error *err);
 /* Runs the command and ends the session as the options say. It may become the second program. */
-int launch_run(const struct launch *launch, struct error *err);
+MUST_CHECK int launch_run(const struct launch *launch, struct error *err);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "cli/cli.h"
 #include "review/heading.h"
@@ -13,13 +14,13 @@ static bool open_listed(const struct invocation *call, const char *name, struct 
 {
 	struct error err, ignored;
 
-	if (session_open(session, &call->store, name, &err) < 0)
-		return false;
-	if (rest_load(session, &err) == 0)
+	if (session_open(session, &call->store, name, &err) == 0 && rest_load(session, &err) == 0)
 		return call->settings.all || !(session_is_held(session) || session->is_throwaway);
-	if (session_is_stillborn(session)) {
+	if (fs_is_fault(err.code)) {
+		failure_note(&err);
+	} else if (session_is_stillborn(session)) {
 		if (session_try_lock(session, &ignored) > 0 && session_is_stillborn(session))
-			session_remove(session, &ignored);
+			best_effort(session_remove(session, &ignored)); /* it holds nothing */
 	} else if (err.code != ENOENT) {
 		say_error(&err);
 	}

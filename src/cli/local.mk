@@ -4,6 +4,8 @@ pkglibexec_PROGRAMS = ephemeral-verbs
 libephemeral_a_SOURCES += \
 	src/cli/cli.h \
 	src/cli/dispatch.c \
+	src/cli/output.c \
+	src/cli/output.h \
 	src/cli/pick.c \
 	src/cli/progress.c \
 	src/cli/progress.h \

@@ -35,6 +35,7 @@ int main(int argc, char **argv)
 	bool finishing = argc >= 4 && text_equal(argv[1], "finish");
 	const struct verb *verb = argc > 1 ? verbs_find(argv[finishing ? 3 : 1]) : NULL;
 
+	verbs_begin();
 	return_large_blocks();
 	/* _exit, because a sanitizer's leak check cannot run in the sandbox. */
 	if (argc == 3 && text_equal(argv[1], "trial"))

@@ -11,12 +11,6 @@ static const struct verb_binding functions[] = {
 	{VERB_POLICY, verb_policy},
 };
 
-static int fail(const struct error *err)
-{
-	say_error(err);
-	return err->status;
-}
-
 static int help(char *const *args)
 {
 	const struct verb *verb = verbs_find(args[0] ? args[0] : "run");
@@ -36,22 +30,22 @@ int main(int argc, char **argv)
 	const struct verb *verb = verbs_find(word);
 	struct error err;
 
+	verbs_begin();
 	signal(SIGCHLD, SIG_DFL); /* inherited as ignored, it would cost us every exit status */
 	if (text_equal(word, "--version")) {
 		puts(PACKAGE_STRING);
-		return 0;
+		return verbs_end(0, &err);
 	}
 	if (text_equal(word, "--complete")) {
 		complete_print(argv + 2);
 		return 0;
 	}
 	if (text_equal(word, "help"))
-		return help(argv + 2);
+		return verbs_end(help(argv + 2), &err);
 	if (!verb)
 		return verbs_invoke(verbs_find("run"), verb_run, argv + (argc > 0));
 	for (size_t i = 0; i < LENGTH(functions); i++)
 		if (functions[i].mask == verb->mask)
 			return verbs_invoke(verb, functions[i].function, argv + 2);
-	dispatch_to_verbs(NULL, argv + 1, &err);
-	return fail(&err);
+	return verbs_end(dispatch_to_verbs(NULL, argv + 1, &err), &err);
 }

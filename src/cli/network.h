@@ -4,6 +4,7 @@
 #include "cli/beside.h"
 
 /* Starts beside->proxy where the policy needs one, and adds its service and variables. */
-int network_start(struct beside *beside, const struct launch *launch, int alive, struct error *err);
+MUST_CHECK int network_start(struct beside *beside, const struct launch *launch, int alive,
+			     struct error *err);
 /* Adds NAME=VALUE for each variable that points a program at the proxy. */
 void network_set_variables(struct strings *env, const struct policy *policy);

@@ -6,6 +6,7 @@
 
 #include "base/fd.h"
 #include "base/owner.h"
+#include "cli/output.h"
 
 /* Asked from "/", git reads the user's own config and no repository's. */
 static char *pager_of_git(void)
@@ -53,7 +54,7 @@ static int start(const char *command, FILE **out, struct error *err)
 		return -1;
 	*out = fdopen(fd_take(&writer), "w");
 	if (!*out)
-		abort();
+		mem_exhausted();
 	return 0;
 }
 
@@ -77,11 +78,8 @@ int pager_open(struct pager *pager, struct error *err)
 
 int pager_close(struct pager *pager, struct error *err)
 {
-	if (pager->out == stdout) {
-		if (fflush(stdout) == 0 && !ferror(stdout))
-			return 0;
-		return error_errno(err, "cannot write to standard output");
-	}
+	if (pager->out == stdout)
+		return output_flush(err);
 	fclose(pager->out);
 
 	int status = owner_wait();

@@ -11,6 +11,6 @@ struct pager {
 	struct sigaction on_pipe, on_interrupt, on_quit;
 };
 
-int pager_open(struct pager *pager, struct error *err);
+MUST_CHECK int pager_open(struct pager *pager, struct error *err);
 /* Returns when the user has left the pager. Fails if what was written did not get through. */
-int pager_close(struct pager *pager, struct error *err);
+MUST_CHECK int pager_close(struct pager *pager, struct error *err);

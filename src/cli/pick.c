@@ -3,6 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "cli/verbs.h"
 #include "policy/policy.h"
@@ -30,8 +31,16 @@ static void search_cleanup(struct search *search)
 
 static bool is_wanted(const struct session *session, enum purpose purpose)
 {
-	if (purpose == FOR_UNDO)
-		return session->state == SESSION_DISCARDED || commit_can_undo(session);
+	struct error err;
+
+	if (purpose == FOR_UNDO) {
+		int can_undo =
+			session->state == SESSION_DISCARDED ? 1 : commit_can_undo(session, &err);
+
+		if (can_undo < 0)
+			failure_note(&err);
+		return can_undo > 0;
+	}
 	return purpose == FOR_JOINING ? session->state == SESSION_RUNNING
 				      : !session_is_held(session);
 }
@@ -39,13 +48,13 @@ static bool is_wanted(const struct session *session, enum purpose purpose)
 static void consider(struct search *search, const struct store *store, const char *name)
 {
 	AUTO(session) struct session session = SESSION_INIT;
-	struct error ignored;
+	struct error err;
 
-	if ((search->prefix && !text_after(name, search->prefix)) ||
-	    session_open(&session, store, name, &ignored) < 0)
+	if (search->prefix && !text_after(name, search->prefix))
 		return;
-	if (session_load(&session, &ignored) < 0) {
-		if (!session_is_stillborn(&session))
+	if (session_open(&session, store, name, &err) < 0 || session_load(&session, &err) < 0) {
+		failure_note_fault(&err);
+		if (err.code != ENOENT && !session_is_stillborn(&session))
 			strings_add(search->prefix ? &search->matches : &search->damaged, name);
 	} else if (session.is_throwaway ||
 		   (!search->prefix && !text_equal(session.layout.workspace, search->workspace))) {
@@ -120,6 +129,8 @@ int pick_directory(struct invocation *call, enum purpose purpose, struct error *
 		return session_open(&call->session, &call->store, search.prefix, err);
 	ARRAY_EACH(name, &names)
 		consider(&search, &call->store, *name);
+	if (failure_check(err) < 0)
+		return -1;
 	if (search.prefix && search.matches.count == 0)
 		strings_add_all(&search.matches, (const char *const *)search.others.items);
 	if (search.prefix && search.matches.count == 0)

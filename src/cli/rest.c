@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/owner.h"
 #include "changes/layers.h"
 #include "changes/settle.h"
@@ -64,8 +65,7 @@ void rest_read_boot_id(char id[37])
 	AUTO(fd) int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
 
 	memset(id, 0, 37);
-	if (fd >= 0)
-		fd_read(fd, id, 36);
+	could_read(fd < 0 ? -1 : fd_read(fd, id, 36), "the boot id");
 }
 
 static int settle_killed(struct session *session, struct error *err)

@@ -17,7 +17,7 @@ static __attribute__((format(printf, 2, 0))) void say_line(const char *lead, con
 	AUTO(mem) char *raw = NULL;
 
 	if (vasprintf(&raw, format, args) < 0)
-		abort();
+		mem_exhausted();
 
 	AUTO(mem) char *safe = escape_text(raw);
 

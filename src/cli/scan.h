@@ -4,6 +4,6 @@
 #include "cli/cli.h"
 
 /* Reads call->changes (anew, if they were read before) and selects the PATH arguments. */
-int scan_quietly(struct invocation *call, struct error *err);
+MUST_CHECK int scan_quietly(struct invocation *call, struct error *err);
 /* The same with a line of progress, which is cleared again when it returns. */
-int scan_changes(struct invocation *call, struct error *err);
+MUST_CHECK int scan_changes(struct invocation *call, struct error *err);

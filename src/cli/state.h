@@ -10,7 +10,7 @@ enum state_use {
 };
 
 /* Adds to notes what the user should know of a spare state directory. */
-int state_locate(struct settings *settings, enum state_use use, struct strings *notes,
-		 struct error *err);
+MUST_CHECK int state_locate(struct settings *settings, enum state_use use, struct strings *notes,
+			    struct error *err);
 /* Opens call->store there. For a run, it creates the store and announces a spare directory. */
-int state_open(struct invocation *call, bool for_run, struct error *err);
+MUST_CHECK int state_open(struct invocation *call, bool for_run, struct error *err);

@@ -1,6 +1,8 @@
 /* ephemeral status */
 #include <sys/ioctl.h>
+#include <unistd.h>
 
+#include "base/failure.h"
 #include "cli/cli.h"
 #include "cli/scan.h"
 #include "review/json.h"
@@ -14,29 +16,23 @@ enum {
 static int print_summary(const struct invocation *call, const struct strings *named, FILE *out,
 			 struct error *err)
 {
-	struct summary_style style = {.color = say_in_color(&call->settings, fileno(out)),
+	int fd = out == stdout ? STDOUT_FILENO : STDERR_FILENO;
+	struct summary_style style = {.color = say_in_color(&call->settings, fd),
 				      .unfolded = call->settings.all,
 				      .named = named};
 	struct winsize size;
 
-	if (ioctl(fileno(out), TIOCGWINSZ, &size) == 0) {
+	if (ioctl(fd, TIOCGWINSZ, &size) == 0) {
 		style.width = size.ws_col ? size.ws_col : 80;
 		style.height = (size.ws_row > LINES_AROUND ? size.ws_row : 24) - LINES_AROUND;
 	}
 	summary_print(&call->changes, &style, out);
-	return fflush(out) == 0 ? 0 : error_errno(err, "cannot write the summary");
+	return failure_check(err);
 }
 
 int cli_summary(struct invocation *call, FILE *out, struct error *err)
 {
 	return print_summary(call, &(struct strings){0}, out, err);
-}
-
-static int print_json(const struct invocation *call, struct error *err)
-{
-	if (json_print(&call->changes, stdout) < 0)
-		return error_errno(err, "cannot write to standard output");
-	return 0;
 }
 
 int verb_status(struct invocation *call, struct error *err)
@@ -45,8 +41,10 @@ int verb_status(struct invocation *call, struct error *err)
 
 	if (pick_session(call, FOR_READING, err) < 0 || scan_changes(call, err) < 0)
 		return -1;
-	if (call->settings.json)
-		return print_json(call, err);
+	if (call->settings.json) {
+		json_print(&call->changes, stdout);
+		return 0;
+	}
 	pick_paths(call, &named);
 	return print_summary(call, &named, stdout, err);
 }

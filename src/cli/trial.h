@@ -12,14 +12,14 @@ struct trial {
 #define TRIAL_INIT ((struct trial){.workspace = -1})
 
 /* Works beside the real sessions, or in the nearest directory above them that exists. */
-int trial_begin(struct trial *trial, const char *state_dir, struct error *err);
+MUST_CHECK int trial_begin(struct trial *trial, const char *state_dir, struct error *err);
 /* The steps, in their order. Only the rename may fail without ending the trial. */
-int trial_run(struct trial *trial, struct error *err);
-int trial_delete(struct trial *trial, struct error *err);
-int trial_rename(struct trial *trial, struct error *err);
-int trial_commit(struct trial *trial, struct error *err);
+MUST_CHECK int trial_run(struct trial *trial, struct error *err);
+MUST_CHECK int trial_delete(struct trial *trial, struct error *err);
+MUST_CHECK int trial_rename(struct trial *trial, struct error *err);
+MUST_CHECK int trial_commit(struct trial *trial, struct error *err);
 /* Removes all that the trial made. */
-int trial_end(struct trial *trial, struct error *err);
+MUST_CHECK int trial_end(struct trial *trial, struct error *err);
 
 /* The command in the trial's sandbox: "ephemeral-verbs trial STEP". Gives its exit status. */
 int trial_inside(const char *step);

@@ -11,7 +11,11 @@ int verb_undo(struct invocation *call, struct error *err)
 
 	bool was_discarded = session->state == SESSION_DISCARDED;
 
-	if (!was_discarded && !commit_can_undo(session))
+	int can_undo = was_discarded ? 1 : commit_can_undo(session, err);
+
+	if (can_undo < 0)
+		return -1;
+	if (!can_undo)
 		return error_set(err, "session %s has nothing to undo", session->name);
 
 	int result = was_discarded ? session_set_state(session, SESSION_KEPT, err)

@@ -1,8 +1,11 @@
 #include "cli/verbs.h"
 
+#include <jansson.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/failure.h"
+#include "cli/output.h"
 #include "sandbox/remedy.h"
 
 static const struct verb verbs[] = {
@@ -64,14 +67,6 @@ void verbs_print_help(const struct verb *verb)
 	       "reached; 125 ephemeral failed or was misused. The manual is ephemeral(1).\n");
 }
 
-/* Otherwise the first file that we open would become standard output. */
-static void fill_standard_descriptors(void)
-{
-	for (int fd = 0; fd < 3; fd++)
-		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
-			_exit(STATUS_FAILED);
-}
-
 static int check_arguments(const struct verb *verb, const struct settings *settings,
 			   struct error *err)
 {
@@ -86,13 +81,31 @@ static int check_arguments(const struct verb *verb, const struct settings *setti
 	return error_hint(err, "usage: ephemeral %s %s", verb->name, verb->usage);
 }
 
+void verbs_begin(void)
+{
+	output_begin();
+	json_set_alloc_funcs(mem_allocate, free);
+}
+
+int verbs_end(int status, struct error *err)
+{
+	/* A failed read that was taken for an answer is the true cause of what went wrong after it.
+	 */
+	if (failure_check(err) < 0 || (status >= 0 && output_flush(err) < 0))
+		status = -1;
+	if (status >= 0)
+		return status;
+	if (err->code == ENOSYS)
+		remedy_for_missing_call(err);
+	say_error(err);
+	return err->status;
+}
+
 int verbs_invoke(const struct verb *verb, verb_function *function, char *const *args)
 {
 	struct invocation call = {
 		.store = STORE_INIT, .session = SESSION_INIT, .verb = verb->name, .args = args};
 	struct error err = {0};
-
-	fill_standard_descriptors();
 
 	int status = settings_load(&call.settings, verb->mask, args, &err);
 
@@ -101,15 +114,10 @@ int verbs_invoke(const struct verb *verb, verb_function *function, char *const *
 	else if (status == 0)
 		status = check_arguments(verb, &call.settings, &err) < 0 ? -1
 									 : function(&call, &err);
-	if (status == 0 && fflush(stdout) != 0)
-		status = error_errno(&err, "cannot write to standard output");
-	if (status < 0 && err.code == ENOSYS)
-		remedy_for_missing_call(&err);
-	if (status < 0)
-		say_error(&err);
+	status = verbs_end(status, &err);
 	changes_cleanup(&call.changes);
 	session_cleanup(&call.session);
 	store_cleanup(&call.store);
 	settings_cleanup(&call.settings);
-	return status < 0 ? err.status : status;
+	return status;
 }

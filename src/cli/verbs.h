@@ -21,5 +21,9 @@ const struct verb *verbs_at(size_t index);
 /* NULL if word is none: it then starts a command to run. */
 const struct verb *verbs_find(const char *word);
 void verbs_print_help(const struct verb *verb);
+/* The first thing that either program does. */
+void verbs_begin(void);
+/* The last: gives the exit status for a result that may be -1, and prints the error. */
+int verbs_end(int status, struct error *err);
 /* Reads the options, runs function, prints its error, and gives the exit status. */
 int verbs_invoke(const struct verb *verb, verb_function *function, char *const *args);

@@ -22,13 +22,12 @@ static void list_tracked(const struct layout *layout, const struct strings *path
 		AUTO(strings) struct strings argv = {0};
 		AUTO(bytes) struct bytes out = {0};
 		struct git_call call = {.work_tree = layout->workspace, .out = &out};
-		struct error ignored;
 
 		strings_add_all(&argv, GIT("--literal-pathspecs", "ls-files", "-z", "--"));
 		for (size_t i = first; i < paths->count && i < first + PATHS_PER_CALL; i++)
 			strings_add(&argv, paths->items[i]);
-		git_try(&call, (const char *const *)argv.items, &ignored);
-		bytes_add(tracked, bytes_text(&out), out.size);
+		if (git_ask(&call, (const char *const *)argv.items) == 0)
+			bytes_add(tracked, bytes_text(&out), out.size);
 	}
 }
 

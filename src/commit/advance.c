@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/marks.h"
 #include "changes/texts.h"
@@ -23,7 +24,7 @@ static struct found look(struct transaction *transaction, const struct step *ste
 	struct found found = {.dir = step_open_parent(transaction, step, cursor),
 			      .name = step_name(transaction, step)};
 
-	found.as_expected = fs_stat(found.dir, found.name, &found.entry) == 0 &&
+	found.as_expected = could_read(fs_stat(found.dir, found.name, &found.entry), step->path) &&
 			    entry_same_version(&found.entry, expected);
 	return found;
 }
@@ -31,6 +32,15 @@ static struct found look(struct transaction *transaction, const struct step *ste
 static bool has_base(const struct step *step)
 {
 	return !(step->flags & (STEP_LOCK | STEP_INDEX));
+}
+
+static int save(const struct transaction *transaction, const struct baseline *baseline,
+		struct baseline *updates, struct error *err)
+{
+	baseline_sort(updates);
+	if (failure_check(err) < 0)
+		return -1;
+	return baseline_save(baseline, updates, transaction->session, BASELINE_FILE, err);
 }
 
 /*
@@ -45,7 +55,7 @@ static void advance_merged(const struct transaction *transaction, const struct s
 	const char *path = step_relative(transaction, step);
 	struct base base = {.path = step->path, .flags = BASE_MERGED};
 
-	if (fs_stat(upper, path, &base.entry) < 0)
+	if (!could_read(fs_stat(upper, path, &base.entry), step->path))
 		return;
 	if (step->flags & STEP_SPLIT) {
 		base.flags |= BASE_HASHED;
@@ -92,8 +102,7 @@ int advance_after_commit(struct transaction *transaction, struct error *err)
 		else
 			base_add_hash(base, found.dir, found.name);
 	}
-	baseline_sort(&updates);
-	return baseline_save(&baseline, &updates, transaction->session, BASELINE_FILE, err);
+	return save(transaction, &baseline, &updates, err);
 }
 
 /* While the host lacked the path, the session needed no whiteout for it, and may have lost that. */
@@ -147,8 +156,7 @@ int advance_after_undo(struct transaction *transaction, struct error *err)
 						     .inode = found.entry.inode,
 						     .btime = found.entry.btime};
 	}
-	baseline_sort(&updates);
-	return baseline_save(&baseline, &updates, transaction->session, BASELINE_FILE, err);
+	return save(transaction, &baseline, &updates, err);
 }
 
 int advance_after_rollback(struct transaction *transaction, struct error *err)
@@ -170,6 +178,5 @@ int advance_after_rollback(struct transaction *transaction, struct error *err)
 		if (found.as_expected)
 			base->entry.ctime = found.entry.ctime;
 	}
-	return baseline_save(&baseline, &(struct baseline){0}, transaction->session, BASELINE_FILE,
-			     err);
+	return save(transaction, &baseline, &(struct baseline){0}, err);
 }

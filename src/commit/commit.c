@@ -185,7 +185,12 @@ int commit_apply(struct session *session, const struct changes *changes,
 		 const struct commit_plan *plan, const struct commit_request *request,
 		 struct strings *notices, struct error *err)
 {
-	AUTO(mem) char *dir = text_format("commits/%u", journal_latest(session) + 1);
+	int latest = journal_latest(session, err);
+
+	if (latest < 0)
+		return -1;
+
+	AUTO(mem) char *dir = text_format("commits/%d", latest + 1);
 	AUTO(transaction) struct transaction transaction = transaction_new(session, dir, notices);
 	AUTO(staging) struct staging staging = {changes, request, .upper = CURSOR_AT(-1)};
 	AUTO(strings) struct strings saved = {0};

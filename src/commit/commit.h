@@ -43,20 +43,21 @@ struct commit_plan {
 /* Whether RESOLVE_MARKERS settles its conflict. */
 bool commit_can_mark(const struct change *change);
 /* Decides each change's fate. It refuses where the request leaves a question open. */
-int commit_plan(struct commit_plan *plan, const struct changes *changes,
-		const struct commit_request *request, struct error *err);
+MUST_CHECK int commit_plan(struct commit_plan *plan, const struct changes *changes,
+			   const struct commit_request *request, struct error *err);
 void commit_plan_cleanup(struct commit_plan *plan);
 
 /*
  * The functions below need the owner's rights. All but commit_recover need the session's lock, and
  * the turn. They add to notices whatever the user should know.
  */
-int commit_apply(struct session *session, const struct changes *changes,
-		 const struct commit_plan *plan, const struct commit_request *request,
-		 struct strings *notices, struct error *err);
+MUST_CHECK int commit_apply(struct session *session, const struct changes *changes,
+			    const struct commit_plan *plan, const struct commit_request *request,
+			    struct strings *notices, struct error *err);
 /* Takes back the latest commit of the session, which is then kept. */
-int commit_undo(struct session *session, struct strings *notices, struct error *err);
-bool commit_can_undo(const struct session *session);
+MUST_CHECK int commit_undo(struct session *session, struct strings *notices, struct error *err);
+/* Gives 1 or 0. */
+MUST_CHECK int commit_can_undo(const struct session *session, struct error *err);
 bool commit_is_interrupted(const struct session *session);
 /* Whether any commit or undo in the store is under way, or was interrupted. */
 bool commit_is_pending(const struct store *store);
@@ -64,5 +65,5 @@ bool commit_is_pending(const struct store *store);
  * Finishes or rolls back what was interrupted. In workspace (which may be NULL) it waits for what
  * is under way, and only there is a failure more than a notice.
  */
-int commit_recover(const struct store *store, const char *workspace, struct strings *notices,
-		   struct error *err);
+MUST_CHECK int commit_recover(const struct store *store, const char *workspace,
+			      struct strings *notices, struct error *err);

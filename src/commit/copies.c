@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/copy.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "commit/keepsake.h"
 #include "commit/transcripts.h"
@@ -29,7 +30,7 @@ void copies_read(const struct session *session, struct strings *copies)
 	AUTO(bytes) struct bytes list = {0};
 	size_t offset = 0;
 
-	fs_read(session->fd, COPIES, COPY_LIMIT, &list);
+	could_read(fs_read(session->fd, COPIES, COPY_LIMIT, &list), "the list of transcripts");
 	for (const char *copy; (copy = bytes_next(&list, &offset, '\0'));)
 		strings_add(copies, copy);
 	strings_sort(copies);
@@ -104,7 +105,8 @@ static int copy_in(const struct session *session, const struct history *history,
 		const char *path = found_in_layer(&found, transcript->path);
 		AUTO(fd) int fd = fs_open_file(found.root, path);
 
-		if (fd < 0 || !is_of_workspace(fd, path_name(path), session->layout.workspace))
+		if (!could_read(fd, transcript->path) ||
+		    !is_of_workspace(fd, path_name(path), session->layout.workspace))
 			continue;
 		if (put_copy(upper, path, fd, &transcript->entry) < 0)
 			return -1;

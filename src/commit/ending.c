@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "base/remove.h"
 #include "commit/slots.h"
@@ -94,6 +95,8 @@ static int finish_commit(struct transaction *transaction, struct error *err)
 
 	ARRAY_EACH(update, &transaction->updates)
 		reflog_carry(session, update->repository, &update->moves, update->with_head);
+	if (failure_check(err) < 0)
+		return -1;
 	if (transaction->is_partial &&
 	    (advance_after_commit(transaction, err) < 0 ||
 	     move_git_work(transaction, transaction->dir, false, err) < 0))

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "commit/commit.h"
 #include "commit/ending.h"
@@ -24,17 +25,22 @@ static bool find_late_writes(struct session *session, const char *dir, struct st
 	AUTO(mem) char *path = path_join(dir, SLOTS_DIR);
 	AUTO(fd) int slots = fs_open_dir(session->fd, path);
 	char slot[SLOT_NAME_SIZE];
-	struct error ignored;
+	struct error err;
 	struct entry held;
 	bool found = false;
 
-	if (slots < 0 || journal_load(&commit, JOURNAL_APPLIED, &ignored) <= 0)
+	int loaded = could_read(slots, path) ? journal_load(&commit, JOURNAL_APPLIED, &err) : 0;
+
+	if (loaded < 0)
+		failure_note_fault(&err);
+	if (loaded <= 0)
 		return false;
 	ARRAY_EACH(step, &commit.steps) {
 		/* With a name elsewhere, it has lost nothing; a copy from another mount has no
 		 * writer. */
 		if (!S_ISREG(step->old.mode) || commit.nearby[step->layer] ||
-		    fs_stat(slots, slot_name(&commit, step, slot), &held) < 0 || held.links != 1 ||
+		    !could_read(fs_stat(slots, slot_name(&commit, step, slot), &held), path) ||
+		    held.links != 1 ||
 		    (held.size == step->old.size && held.mtime == step->old.mtime &&
 		     !swap_is_being_written(slots, slot)))
 			continue;
@@ -47,24 +53,31 @@ static bool find_late_writes(struct session *session, const char *dir, struct st
 	return found;
 }
 
-static bool has_late_writes(struct session *session, struct strings *notices)
+/* Gives 1 or 0. */
+static int has_late_writes(struct session *session, struct strings *notices, struct error *err)
 {
+	int latest = journal_latest(session, err);
 	bool found = false;
 
-	for (unsigned number = journal_latest(session); number > 0; number--) {
-		AUTO(mem) char *dir = text_format("commits/%u", number);
+	for (int number = latest; number > 0; number--) {
+		AUTO(mem) char *dir = text_format("commits/%d", number);
 
 		found |= find_late_writes(session, dir, notices);
 	}
-	return found;
+	return latest < 0 || failure_check(err) < 0 ? -1 : found;
 }
 
 int expire_now(struct session *session, struct strings *notices, struct error *err)
 {
 	AUTO(strings) struct strings where = {0};
-	bool is_half_made = commit_is_interrupted(session) && journal_latest(session) > 0;
+	int latest = journal_latest(session, err);
+	int late =
+		latest > 0 && session->layout.workspace ? has_late_writes(session, &where, err) : 0;
+	bool is_half_made = latest > 0 && commit_is_interrupted(session);
 
-	if (is_half_made || (session->layout.workspace && has_late_writes(session, &where))) {
+	if (latest < 0 || late < 0)
+		return -1;
+	if (is_half_made || late) {
 		AUTO(mem) char *kept = ending_rescue(session, "commits", err);
 
 		if (!kept)
@@ -90,7 +103,7 @@ static void measure(const char *name, uint64_t inode, int type, void *context)
 	struct stat status;
 
 	(void)inode;
-	if (fstatat(outer->dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+	if (could_read(fstatat(outer->dir, name, &status, AT_SYMLINK_NOFOLLOW), name))
 		outer->bytes += (uint64_t)status.st_blocks * 512;
 	if (type != DT_DIR || outer->depth > 200)
 		return;
@@ -98,7 +111,7 @@ static void measure(const char *name, uint64_t inode, int type, void *context)
 	AUTO(fd) int fd = fs_open_dir(outer->dir, name);
 	struct measuring inner = {fd, outer->depth + 1, 0};
 
-	fs_each(fd, measure, &inner);
+	could_read(fs_each(fd, measure, &inner), name);
 	outer->bytes += inner.bytes;
 }
 
@@ -113,17 +126,18 @@ static uint64_t size_of(const struct session *session)
 	if (table_load(&table, session, "size", "size", &ignored) > 0 &&
 	    (int64_t)table_number(&table) == session->changed)
 		return table_number(&table);
-	fs_each(session->fd, measure, &all);
+	could_read(fs_each(session->fd, measure, &all), session->path);
 	table_begin(&out, "size");
 	table_put_number(&out, (uint64_t)session->changed);
 	table_put_number(&out, all.bytes);
-	table_save(session, "size", &out, &ignored);
+	if (!failure_is_noted())
+		best_effort(table_save(session, "size", &out, &ignored)); /* it only saves time */
 	return all.bytes;
 }
 
 /* Newer sessions come first, and have used up *used of the room. */
-static const char *why_expired(const struct session *session, const struct expiry *expiry,
-			       uint64_t *used)
+static const char *why_expired(const struct session *session, bool has_commits,
+			       const struct expiry *expiry, uint64_t *used)
 {
 	int64_t age = clock_now() - session->changed;
 
@@ -133,7 +147,7 @@ static const char *why_expired(const struct session *session, const struct expir
 			       ? "kept for too long"
 			       : NULL;
 	if (age >= expiry->undo_age ||
-	    (session->state == SESSION_DISCARDED && age >= DISCARD_AGE && !journal_latest(session)))
+	    (session->state == SESSION_DISCARDED && age >= DISCARD_AGE && !has_commits))
 		return "too old to undo";
 
 	uint64_t size = size_of(session);
@@ -152,11 +166,44 @@ static int newest_first(const void *a, const void *b)
 	return left > right ? -1 : left < right;
 }
 
+/* A session that is damaged, or has just gone, is not for expiry to judge. */
+static int pass_over(const struct error *err)
+{
+	return fs_is_fault(err->code) ? -1 : 0;
+}
+
+static int expire_one(struct session *session, const struct expiry *expiry, uint64_t *used,
+		      struct strings *removed, struct strings *notices, struct error *err)
+{
+	int locked = session_try_lock(session, err);
+
+	if (locked <= 0 || session_load(session, err) < 0)
+		return locked == 0 ? 0 : pass_over(err);
+	if (commit_is_interrupted(session))
+		return 0;
+
+	int latest = journal_latest(session, err);
+	const char *reason = latest < 0 ? NULL : why_expired(session, latest > 0, expiry, used);
+
+	if (latest < 0 || failure_check(err) < 0)
+		return -1;
+	if (!reason)
+		return 0;
+
+	int late = has_late_writes(session, notices, err);
+
+	if (late != 0)
+		return late < 0 ? -1 : 0;
+	if (!expiry->dry_run && session_remove(session, err) < 0)
+		return -1;
+	strings_take(removed, text_format("%s (%s)", session->name, reason));
+	return 0;
+}
+
 int expire_sessions(const struct store *store, const struct expiry *expiry, struct strings *removed,
 		    struct strings *notices, struct error *err)
 {
 	AUTO(strings) struct strings names = {0};
-	struct error ignored;
 	uint64_t used = 0;
 	size_t count = 0;
 
@@ -168,25 +215,23 @@ int expire_sessions(const struct store *store, const struct expiry *expiry, stru
 	ARRAY_EACH(name, &names) {
 		AUTO(session) struct session session = SESSION_INIT;
 
-		if (session_open(&session, store, *name, &ignored) == 0 &&
-		    session_load(&session, &ignored) == 0 &&
-		    (session_is_held(&session) || expiry->kept_age >= 0))
+		if (session_open(&session, store, *name, err) < 0 ||
+		    session_load(&session, err) < 0) {
+			if (pass_over(err) < 0)
+				return -1;
+		} else if (session_is_held(&session) || expiry->kept_age >= 0) {
 			candidates[count++] = (struct candidate){*name, session.changed};
+		}
 	}
 	mem_sort(candidates, count, sizeof(*candidates), newest_first);
 	for (size_t i = 0; i < count; i++) {
 		AUTO(session) struct session session = SESSION_INIT;
-		const char *reason = NULL;
+		int result = session_open(&session, store, candidates[i].name, err) < 0
+				     ? pass_over(err)
+				     : expire_one(&session, expiry, &used, removed, notices, err);
 
-		if (session_open(&session, store, candidates[i].name, &ignored) == 0 &&
-		    session_try_lock(&session, &ignored) > 0 &&
-		    session_load(&session, &ignored) == 0 && !commit_is_interrupted(&session))
-			reason = why_expired(&session, expiry, &used);
-		if (!reason || has_late_writes(&session, notices))
-			continue;
-		if (!expiry->dry_run && session_remove(&session, err) < 0)
+		if (result < 0)
 			return -1;
-		strings_take(removed, text_format("%s (%s)", session.name, reason));
 	}
 	return expiry->dry_run ? 0 : store_empty_trash(store, err);
 }

@@ -12,8 +12,8 @@ struct expiry {
 };
 
 /* Adds a sentence to removed for each session that goes, and to notices for each that must not. */
-int expire_sessions(const struct store *store, const struct expiry *expiry, struct strings *removed,
-		    struct strings *notices, struct error *err);
+MUST_CHECK int expire_sessions(const struct store *store, const struct expiry *expiry,
+			       struct strings *removed, struct strings *notices, struct error *err);
 /* session_remove, but a replaced file that a program went on writing to is first moved to safety.
  */
-int expire_now(struct session *session, struct strings *notices, struct error *err);
+MUST_CHECK int expire_now(struct session *session, struct strings *notices, struct error *err);

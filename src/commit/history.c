@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/copy.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/marks.h"
 #include "changes/zone.h"
@@ -166,7 +167,7 @@ void history_save(const struct session *session, struct strings *notices)
 	if (session->layout.histories.count > 0)
 		copies_read(session, &copies);
 	ARRAY_EACH(history, &session->layout.histories) {
-		if (transcripts_layer(session, history) < 0)
+		if (transcripts_layer(session, history) < 0 || failure_is_noted())
 			continue;
 
 		AUTO(found) struct found found = found_search(session, history, false);

@@ -1,5 +1,6 @@
 #include "commit/journal.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -67,7 +68,8 @@ int step_open_parent(struct transaction *transaction, const struct step *step,
 	if (*root < 0)
 		*root = fs_open_dir(AT_FDCWD,
 				    transaction->session->layout.layers.items[step->layer].root);
-	return *root < 0 ? -1 : cursor_parent_in(cursor, *root, step_relative(transaction, step));
+	return *root < 0 ? *root
+			 : cursor_parent_in(cursor, *root, step_relative(transaction, step));
 }
 
 const struct repository *update_repository(const struct transaction *transaction,
@@ -213,17 +215,19 @@ int journal_load(struct transaction *transaction, const char *name, struct error
 	return table.unsound ? session_damaged(transaction->session, path, err) : 1;
 }
 
-unsigned journal_latest(const struct session *session)
+int journal_latest(const struct session *session, struct error *err)
 {
 	AUTO(fd) int commits = fs_open_dir(session->fd, "commits");
 	AUTO(strings) struct strings names = {0};
-	unsigned latest = 0;
+	int latest = 0;
 
-	fs_list(commits, &names);
+	if (fs_list(commits, &names) < 0)
+		return error_errno(err, "cannot list %s/commits", session->path);
 	ARRAY_EACH(name, &names) {
-		unsigned number = (unsigned)strtoul(*name, NULL, 10);
+		long number = strtol(*name, NULL, 10);
 
-		latest = number > latest ? number : latest;
+		if (number > latest && number < INT_MAX)
+			latest = (int)number;
 	}
 	return latest;
 }

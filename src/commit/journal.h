@@ -82,7 +82,7 @@ struct step *transaction_add_step_for(struct transaction *transaction, const cha
 				      uint32_t flags);
 /* The step's path, relative to the root of its layer. */
 const char *step_relative(const struct transaction *transaction, const struct step *step);
-/* The directory on the host that holds the step's path; -1 and errno. */
+/* The directory on the host that holds the step's path, as fs_open_dir gives it. */
 int step_open_parent(struct transaction *transaction, const struct step *step,
 		     struct cursor *cursor);
 /* Its name in that directory: "" for a layer's root. */
@@ -91,8 +91,8 @@ const struct repository *update_repository(const struct transaction *transaction
 					   const struct ref_update *update);
 void transaction_cleanup(struct transaction *transaction);
 
-int journal_save(const struct transaction *transaction, struct error *err);
+MUST_CHECK int journal_save(const struct transaction *transaction, struct error *err);
 /* Gives 1, or 0 if there is no such file. */
-int journal_load(struct transaction *transaction, const char *name, struct error *err);
+MUST_CHECK int journal_load(struct transaction *transaction, const char *name, struct error *err);
 /* The number of the session's latest commit; 0 if there is none. */
-unsigned journal_latest(const struct session *session);
+MUST_CHECK int journal_latest(const struct session *session, struct error *err);

@@ -8,7 +8,7 @@
 
 bool login_is_used(const struct session *session);
 /* Before a run: gives the session a copy of each login. */
-int login_copy_in(const struct session *session, struct error *err);
+MUST_CHECK int login_copy_in(const struct session *session, struct error *err);
 /* During it: the work of a companion (base/companion.h), whose context is the session. */
 void login_work(const void *context, int stop_fd);
 /* After it. The session's copies are then gone. */
@@ -18,6 +18,6 @@ void login_save(const struct session *session, struct strings *notices);
  * Before a run in cwd: makes the directories that keep a workspace's history, and copies in the
  * transcripts that no overlay shows.
  */
-int history_prepare(const struct session *session, const char *cwd, struct error *err);
+MUST_CHECK int history_prepare(const struct session *session, const char *cwd, struct error *err);
 /* After it. Those copies are then gone, unless they could not be saved. */
 void history_save(const struct session *session, struct strings *notices);

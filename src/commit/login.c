@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/copy.h"
+#include "base/failure.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/remove.h"
@@ -25,9 +26,9 @@ struct login {
 	const struct session *session;
 	const struct rule *rule;
 	const char *name;
-	int upper, host; /* the directories that hold it; -1 where there is none */
+	int upper, host; /* the directories that hold it, as fs_open_dir gives them */
 	char *memo;	 /* the file in the session that has the hash */
-	bool is_unsaved; /* it was valid, and the host could not be written to */
+	bool is_unsaved; /* it may be valid, and the host does not have it */
 };
 
 static bool is_login(const struct rule *rule)
@@ -88,17 +89,20 @@ static void give_to_session(const struct login *login, const struct bytes *conte
 		remember(login, content);
 }
 
+static const char *leave_unsaved(struct login *login)
+{
+	login->is_unsaved = true;
+	return strerror(errno);
+}
+
 static const char *give_to_host(struct login *login, const struct bytes *content)
 {
 	AUTO(mem) char *parent = path_parent(login->rule->path);
 
 	if (login->host < 0)
 		login->host = fs_make_dirs(AT_FDCWD, parent, 0700);
-	if (login->host < 0 ||
-	    fs_save(login->host, login->name, content->data, content->size) < 0) {
-		login->is_unsaved = true;
-		return strerror(errno);
-	}
+	if (login->host < 0 || fs_save(login->host, login->name, content->data, content->size) < 0)
+		return leave_unsaved(login);
 	remember(login, content);
 	return NULL;
 }
@@ -112,15 +116,17 @@ static const char *synchronise(struct login *login)
 	AUTO(bytes) struct bytes merged = {0};
 	struct entry entry;
 
-	if (fs_stat(login->upper, login->name, &entry) < 0 || !entry.mode || entry.whiteout)
+	if (fs_stat(login->upper, login->name, &entry) < 0)
+		return leave_unsaved(login);
+	if (!entry.mode || entry.whiteout)
 		return NULL;
 	if (fs_read(login->upper, login->name, LOGIN_LIMIT, &ours) < 0)
-		return "it is no small regular file";
+		return fs_is_fault(errno) ? leave_unsaved(login) : "it is no small regular file";
 	/* Sessions take turns, so that the newest login stays. */
 	if (login->host >= 0)
 		flock(login->host, LOCK_EX);
 	if (fs_read(login->host, login->name, LOGIN_LIMIT, &theirs) < 0 && errno != ENOENT)
-		return "the host's cannot be read";
+		return fs_is_fault(errno) ? leave_unsaved(login) : "the host's cannot be read";
 
 	bool host_changed = has_changed(login, &theirs);
 	const char *reason = NULL;
@@ -160,7 +166,8 @@ static int mirror_parents(int host, int upper, const char *path)
 	AUTO(fd) int from = fs_open_dir(host, name);
 	AUTO(fd) int to = fs_open_dir(upper, name);
 
-	return from < 0 || to < 0 ? 0 : mirror_parents(from, to, slash + 1);
+	return could_read(from, name) && could_read(to, name) ? mirror_parents(from, to, slash + 1)
+							      : 0;
 }
 
 static int copy_in(const struct session *session, const struct rule *rule)
@@ -176,7 +183,8 @@ static int copy_in(const struct session *session, const struct rule *rule)
 	AUTO(login) struct login login = login_open(session, rule);
 
 	/* The host's, since the copy may be one that an earlier run could not save. */
-	fs_read(login.host, login.name, LOGIN_LIMIT, &content);
+	if (fs_read(login.host, login.name, LOGIN_LIMIT, &content) < 0 && fs_is_fault(errno))
+		return -1;
 	return remember(&login, &content);
 }
 
@@ -245,8 +253,11 @@ void login_save(const struct session *session, struct strings *notices)
 		/* No token stays in a session, unless it is the only good one. */
 		if (login.is_unsaved)
 			continue;
-		if (login.upper >= 0)
-			remove_tree(login.upper, login.name);
+		if (login.upper >= 0 && remove_tree(login.upper, login.name) < 0)
+			strings_take(
+				notices,
+				text_format("the session's copy of %s could not be removed: %s",
+					    rule->path, strerror(errno)));
 		unlinkat(session->fd, login.memo, 0);
 	}
 }

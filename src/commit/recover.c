@@ -69,7 +69,7 @@ int commit_recover(const struct store *store, const char *workspace, struct stri
 	AUTO(fd) int pending = fs_open_dir(store->fd, PENDING_DIR);
 	AUTO(strings) struct strings names = {0};
 
-	if ((pending < 0 && errno != ENOENT) || fs_list(pending, &names) < 0)
+	if (fs_list(pending, &names) < 0)
 		return error_errno(err, "cannot list %s/" PENDING_DIR, store->path);
 	ARRAY_EACH(name, &names) {
 		AUTO(session) struct session session = SESSION_INIT;

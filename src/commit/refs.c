@@ -48,7 +48,7 @@ static int add_pack(struct transaction *transaction, size_t index, struct error 
 	AUTO(strings) struct strings names = {0};
 	struct entry ours, theirs;
 
-	if ((from < 0 && errno != ENOENT) || fs_list(from, &names) < 0)
+	if (fs_list(from, &names) < 0)
 		return error_errno(err, "cannot list the session's git objects");
 	if (names.count > 0)
 		strings_take(&names, path_join(host, ""));

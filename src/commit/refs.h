@@ -5,8 +5,9 @@
 #include "commit/journal.h"
 
 /* Adds what must come before any file. Adds to saved a sentence for each tip that is set aside. */
-int refs_add_to_commit(struct transaction *transaction, const struct changes *changes,
-		       const struct commit_plan *plan, struct strings *saved, struct error *err);
+MUST_CHECK int refs_add_to_commit(struct transaction *transaction, const struct changes *changes,
+				  const struct commit_plan *plan, struct strings *saved,
+				  struct error *err);
 /* The command that commits a repository's history and no file, after which git can merge. */
 char *refs_history_command(const struct session *session, size_t repository);
 /* Where the source of a pack step is, relative to the session's directory; NULL for other steps. */

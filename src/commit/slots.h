@@ -19,9 +19,9 @@ void slots_place(struct transaction *transaction, bool all_nearby);
 /* The directory of the step's slot, borrowed. Gives -1 and sets errno. */
 int slots_open(struct transaction *transaction, const struct step *step, bool create);
 /* Makes what is staged durable. */
-int slots_sync_staged(struct transaction *transaction, struct error *err);
+MUST_CHECK int slots_sync_staged(struct transaction *transaction, struct error *err);
 /* Makes the swaps durable. */
-int slots_sync_swapped(struct transaction *transaction, struct error *err);
+MUST_CHECK int slots_sync_swapped(struct transaction *transaction, struct error *err);
 /* Copies the nearby slots into the transaction's own directory, durably. */
-int slots_bring_home(struct transaction *transaction, struct error *err);
-int slots_remove_nearby(const struct session *session, struct error *err);
+MUST_CHECK int slots_bring_home(struct transaction *transaction, struct error *err);
+MUST_CHECK int slots_remove_nearby(const struct session *session, struct error *err);

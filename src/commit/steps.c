@@ -219,8 +219,7 @@ int steps_release_locks(struct transaction *transaction, struct error *err)
 
 		struct site site = find_site(transaction, step, &cursor);
 
-		if ((site.dir < 0 && !fs_is_missing(errno)) ||
-		    fs_stat(site.dir, site.name, &lock) < 0 ||
+		if (fs_stat(site.dir, site.name, &lock) < 0 ||
 		    (entry_same_version(&lock, &step->new) && unlinkat(site.dir, site.name, 0) < 0))
 			return error_errno(err, "cannot remove %s", step->path);
 	}

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/copy.h"
+#include "base/failure.h"
 #include "base/remove.h"
 
 static bool is_unsupported(int code)
@@ -133,6 +134,6 @@ bool swap_is_being_written(int dir, const char *name)
 	AUTO(fd) int fd = fs_open_file(dir, name);
 
 	/* Whoever opens it just now would otherwise end us with SIGIO. */
-	return fd >= 0 && fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, F_RDLCK) < 0 &&
-	       errno == EAGAIN;
+	return could_read(fd, name) && fcntl(fd, F_SETSIG, SIGURG) == 0 &&
+	       fcntl(fd, F_SETLEASE, F_RDLCK) < 0 && errno == EAGAIN;
 }

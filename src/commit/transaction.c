@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/baseline.h"
 #include "commit/ending.h"
@@ -96,7 +97,8 @@ static int apply(struct transaction *transaction, struct error *err)
 				   transaction->session->name);
 
 	/* The objects must be durable before a ref names them. */
-	if (steps_apply(transaction, err) < 0 || slots_sync_swapped(transaction, err) < 0 ||
+	if (steps_apply(transaction, err) < 0 || failure_check(err) < 0 ||
+	    slots_sync_swapped(transaction, err) < 0 ||
 	    (!is_undo && slots_bring_home(transaction, err) < 0))
 		return -1;
 	ARRAY_EACH(update, &transaction->updates)
@@ -115,7 +117,8 @@ static int attempt(struct transaction *transaction, stage_function *stage, void 
 	struct error second;
 
 	if (prepare(transaction, stage, context, err) < 0) {
-		ending_clear_away(transaction->session, transaction->dir, &second);
+		/* The mark stays until this has succeeded, and the next command tries again. */
+		best_effort(ending_clear_away(transaction->session, transaction->dir, &second));
 		return 1;
 	}
 	if (apply(transaction, err) == 0)
@@ -137,6 +140,8 @@ int transaction_run(struct transaction *transaction, stage_function *stage, void
 
 	if (lock < 0)
 		return error_errno(err, "cannot lock session %s", transaction->session->name);
+	if (failure_check(err) < 0)
+		return error_prefix(err, "nothing was %s", done);
 	slots_place(transaction, false);
 
 	int result = attempt(transaction, stage, context, err);

@@ -25,17 +25,18 @@ typedef int stage_function(struct transaction *transaction, struct step *step, i
  */
 int transaction_lock(const struct session *session, int how);
 /* Adds the step that takes git's lock on the index; it refuses if somebody has it. */
-int transaction_lock_index(struct transaction *transaction, size_t repository, struct error *err);
-int transaction_run(struct transaction *transaction, stage_function *stage, void *context,
-		    struct error *err);
+MUST_CHECK int transaction_lock_index(struct transaction *transaction, size_t repository,
+				      struct error *err);
+MUST_CHECK int transaction_run(struct transaction *transaction, stage_function *stage,
+			       void *context, struct error *err);
 
 /* steps.c */
-int steps_apply(struct transaction *transaction, struct error *err);
+MUST_CHECK int steps_apply(struct transaction *transaction, struct error *err);
 /* Gives 1 if the host has since changed a path, so that its old version is still in the slot. */
-int steps_revert(struct transaction *transaction, struct error *err);
-int steps_release_locks(struct transaction *transaction, struct error *err);
+MUST_CHECK int steps_revert(struct transaction *transaction, struct error *err);
+MUST_CHECK int steps_release_locks(struct transaction *transaction, struct error *err);
 
 /* advance.c: the baseline follows what ephemeral itself did to the host. */
-int advance_after_commit(struct transaction *transaction, struct error *err);
-int advance_after_undo(struct transaction *transaction, struct error *err);
-int advance_after_rollback(struct transaction *transaction, struct error *err);
+MUST_CHECK int advance_after_commit(struct transaction *transaction, struct error *err);
+MUST_CHECK int advance_after_undo(struct transaction *transaction, struct error *err);
+MUST_CHECK int advance_after_rollback(struct transaction *transaction, struct error *err);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 
 enum {
@@ -26,10 +27,12 @@ bool transcript_names_owner(const char *name)
 static void read_first_line(int fd, struct bytes *line)
 {
 	char block[BLOCK];
-	ssize_t got;
 
-	while (line->size < LINE_LIMIT &&
-	       (got = pread(fd, block, sizeof(block), (off_t)line->size)) > 0) {
+	while (line->size < LINE_LIMIT) {
+		ssize_t got = pread(fd, block, sizeof(block), (off_t)line->size);
+
+		if (!could_read(got, "a transcript") || got == 0)
+			return;
 		const char *end = memchr(block, '\n', (size_t)got);
 
 		bytes_add(line, block, (size_t)(end ? end - block : got));
@@ -94,11 +97,12 @@ static void find_below(struct found *found, const char *path, int depth)
 	AUTO(strings) struct strings names = {0};
 	struct entry entry;
 
-	fs_list(dir, &names);
+	could_read(fs_list(dir, &names), path);
 	ARRAY_EACH(name, &names) {
 		AUTO(mem) char *below = path_join(path, *name);
 
-		if (is_covered_otherwise(found, below) || fs_stat(dir, *name, &entry) < 0)
+		if (is_covered_otherwise(found, below) ||
+		    !could_read(fs_stat(dir, *name, &entry), below))
 			continue;
 		if (S_ISDIR(entry.mode) && depth < DEPTH_LIMIT)
 			find_below(found, below, depth + 1);
@@ -117,7 +121,8 @@ static void find_named(struct found *found)
 	struct entry entry;
 
 	if (rule && (rule->access == ACCESS_SCRATCH || !is_covered_otherwise(found, path)) &&
-	    fs_stat(found->root, found_in_layer(found, path), &entry) == 0 && S_ISREG(entry.mode))
+	    could_read(fs_stat(found->root, found_in_layer(found, path), &entry), path) &&
+	    S_ISREG(entry.mode))
 		*ARRAY_PUSH(found) = (struct transcript){text_copy(path), entry};
 }
 
@@ -155,9 +160,11 @@ struct found found_search(const struct session *session, const struct history *h
 
 	found.root = on_host ? fs_open_dir(AT_FDCWD, found.layer->root)
 			     : session_open_layer(session, index, "upper");
-	if (found.root >= 0 && strpbrk(history->pattern, "*?["))
+	if (!could_read(found.root, found.layer->root))
+		return found;
+	if (strpbrk(history->pattern, "*?["))
 		find_below(&found, history->dir, 0);
-	else if (found.root >= 0)
+	else
 		find_named(&found);
 	return found;
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/copy.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/baseline.h"
 #include "changes/compare.h"
@@ -54,7 +55,7 @@ static bool is_refreshed_index(const struct transaction *commit, const struct st
 	AUTO(mem) char *ours = path_join(upper, step_relative(commit, step));
 	AUTO(fd) int regular = fs_open_file(AT_FDCWD, ours);
 
-	return regular >= 0 && git_index_equal(git_dir, step->path, ours);
+	return could_read(regular, ours) && git_index_equal(git_dir, step->path, ours);
 }
 
 /* The session's directory that holds the step's path, borrowed. */
@@ -103,7 +104,7 @@ static bool is_as_committed(struct undoing *undoing, const struct step *step, in
 	int upper = open_upper_parent(undoing, step);
 	struct entry ours;
 
-	return fs_stat(upper, name, &ours) == 0 &&
+	return could_read(fs_stat(upper, name, &ours), step->path) &&
 	       compare_entries(upper, dir, name, &ours, host) == 0;
 }
 
@@ -172,8 +173,7 @@ static int add_steps(struct transaction *undo, struct undoing *undoing, struct e
 
 		int dir = step_open_parent(undoing->commit, step, &undoing->host);
 
-		if ((dir < 0 && !fs_is_missing(errno)) ||
-		    fs_stat(dir, step_name(undoing->commit, step), &host) < 0)
+		if (fs_stat(dir, step_name(undoing->commit, step), &host) < 0)
 			return error_errno(err, "cannot look at %s", step->path);
 		if (is_as_committed(undoing, step, dir, &host)) {
 			if (add_reverse(undo, undoing, step, &host, err) < 0)
@@ -268,9 +268,11 @@ static int stage(struct transaction *undo, struct step *step, int slots, const c
 	return stage_group(undo, step, slots, slot);
 }
 
-bool commit_can_undo(const struct session *session)
+int commit_can_undo(const struct session *session, struct error *err)
 {
-	return journal_latest(session) > 0;
+	int latest = journal_latest(session, err);
+
+	return latest < 0 ? -1 : latest > 0;
 }
 
 static int load_commit(struct transaction *commit, struct undoing *undoing, struct error *err)
@@ -295,7 +297,12 @@ static int load_commit(struct transaction *commit, struct undoing *undoing, stru
 
 int commit_undo(struct session *session, struct strings *notices, struct error *err)
 {
-	AUTO(mem) char *dir = text_format("commits/%u", journal_latest(session));
+	int latest = journal_latest(session, err);
+
+	if (latest < 0)
+		return -1;
+
+	AUTO(mem) char *dir = text_format("commits/%d", latest);
 	AUTO(mem) char *undo_dir = path_join(dir, UNDO_DIR);
 	AUTO(transaction) struct transaction commit = transaction_new(session, dir, notices);
 	AUTO(transaction) struct transaction undo = transaction_new(session, undo_dir, notices);

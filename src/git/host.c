@@ -1,9 +1,11 @@
 #include "git/host.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fd.h"
 #include "base/process.h"
 
@@ -54,17 +56,55 @@ void git_add_environment(struct strings *env, const char *git_dir)
 	strings_add(env, "GIT_WORK_TREE=/");
 }
 
+/* EINTR stands for a git that was killed. */
+static const int faults[] = {EIO,    ENOMEM, EMFILE, ENFILE, ENOSPC,
+			     EDQUOT, EAGAIN, ESTALE, EBADF,  EINTR};
+
+bool git_met_fault(const struct error *err)
+{
+	for (size_t i = 0; i < LENGTH(faults); i++)
+		if (err->code == faults[i])
+			return true;
+	return false;
+}
+
+/* Git may only warn of a file that it could not read, and go on as if that were empty. */
+static int fault_in(int status, const struct bytes *complaint)
+{
+	const char *text = bytes_text(complaint);
+
+	if (status == 128 + SIGKILL || status == 128 + SIGTERM || status == 128 + SIGINT)
+		return EINTR;
+	if (status != 0 && strstr(text, "fatal: Out of memory"))
+		return ENOMEM;
+	for (size_t i = 0; *text && i < LENGTH(faults); i++) {
+		AUTO(mem) char *ending = text_format(": %s\n", strerror(faults[i]));
+
+		if (strstr(text, ending))
+			return faults[i];
+	}
+	return 0;
+}
+
 int git_failed(const char *what, int status, struct bytes *complaint, struct error *err)
 {
+	int fault = fault_in(status, complaint);
 	const char *reason = NULL;
 	size_t at = 0;
 
 	for (const char *line; (line = bytes_next(complaint, &at, '\n'));)
 		if (*line && !(reason && text_after(reason, "fatal: ")))
 			reason = line;
-	if (!reason)
-		return error_set(err, "%s ended with status %d", what, status);
-	return error_set(err, "%s: %.400s", what, reason);
+	if (fault == EINTR && status > 128)
+		(void)error_set(err, "%s was ended by a signal: %s", what, strsignal(status - 128));
+	else if (!reason)
+		(void)error_set(err, "%s ended with status %d", what, status);
+	else if (fault && !strstr(reason, strerror(fault)))
+		(void)error_set(err, "%s: %.400s (%s)", what, reason, strerror(fault));
+	else
+		(void)error_set(err, "%s: %.400s", what, reason);
+	err->code = fault;
+	return -1;
 }
 
 static int run_on_descriptor(struct process *process, const struct git_call *call,
@@ -83,8 +123,8 @@ static int run_on_descriptor(struct process *process, const struct git_call *cal
 
 	int status = process_wait(pid);
 
-	if (lseek(errors, 0, SEEK_SET) == 0)
-		fd_read_all(errors, SIZE_MAX, complaint);
+	if (lseek(errors, 0, SEEK_SET) < 0 || fd_read_all(errors, SIZE_MAX, complaint) < 0)
+		return error_errno(err, "cannot read what git printed");
 	return status;
 }
 
@@ -132,16 +172,27 @@ int git_try(const struct git_call *call, const char *const *argv, struct error *
 			     ? run_on_descriptor(&process, call, &complaint, err)
 			     : process_capture(&process, call->input, call->out, &complaint, err);
 
-	if (status > 0) {
-		AUTO(mem)
-		char *what = text_format("git %s", text_equal(argv[0], "git") ? argv[1] : "failed");
+	if (status < 0 || (status == 0 && !fault_in(status, &complaint)))
+		return status;
 
-		git_failed(what, status, &complaint, err);
-	}
-	return status;
+	AUTO(mem)
+	char *what = text_format("git %s", text_equal(argv[0], "git") ? argv[1] : "failed");
+
+	git_failed(what, status, &complaint, err);
+	return git_met_fault(err) ? -1 : status;
 }
 
 int git_run(const struct git_call *call, const char *const *argv, struct error *err)
 {
 	return git_try(call, argv, err) == 0 ? 0 : -1;
+}
+
+int git_ask(const struct git_call *call, const char *const *argv)
+{
+	struct error err;
+	int status = git_try(call, argv, &err);
+
+	if (status < 0 && git_met_fault(&err))
+		failure_note(&err);
+	return status;
 }

@@ -16,12 +16,21 @@ struct git_call {
 
 /* Adds the settings under which we run git anywhere: no hooks, no helpers, no optional locks. */
 void git_add_environment(struct strings *env, const char *git_dir);
-/* Runs argv, which ends with NULL. Gives its status; unless that is 0, err has git's words. */
-int git_try(const struct git_call *call, const char *const *argv, struct error *err);
+/*
+ * Runs argv, which ends with NULL. Gives its status; unless that is 0, err has git's words. A git
+ * that could not be run or met a fault gives -1.
+ */
+MUST_CHECK int git_try(const struct git_call *call, const char *const *argv, struct error *err);
 /* Like git_try, but any status but 0 gives -1. */
-int git_run(const struct git_call *call, const char *const *argv, struct error *err);
+MUST_CHECK int git_run(const struct git_call *call, const char *const *argv, struct error *err);
+/* git_try for a question that may go unanswered. A fault is noted; see base/failure.h. */
+MUST_CHECK int git_ask(const struct git_call *call, const char *const *argv);
+/* Whether git failed for trouble in the machine, or was killed. That says nothing of a repository.
+ */
+bool git_met_fault(const struct error *err);
 /* Only starts it, with its standard output on out. */
-pid_t git_start(const struct git_call *call, const char *const *argv, int out, struct error *err);
+MUST_CHECK pid_t git_start(const struct git_call *call, const char *const *argv, int out,
+			   struct error *err);
 /* Fills err from the last line that git printed on standard error. Gives -1. */
 int git_failed(const char *what, int status, struct bytes *complaint, struct error *err);
 

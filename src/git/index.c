@@ -7,9 +7,8 @@ static bool ask(const char *git_dir, const char *index, const char *const *argv,
 	AUTO(mem) char *setting = text_format("GIT_INDEX_FILE=%s", index);
 	struct git_call call = {
 		.git_dir = git_dir, .env = (const char *const[]){setting, NULL}, .out = out};
-	struct error ignored;
 
-	return git_run(&call, argv, &ignored) == 0;
+	return git_ask(&call, argv) == 0;
 }
 
 bool git_index_equal(const char *git_dir, const char *a, const char *b)

@@ -1,4 +1,6 @@
 libephemeral_a_SOURCES += \
+	src/git/blob.c \
+	src/git/blob.h \
 	src/git/host.c \
 	src/git/host.h \
 	src/git/index.c \

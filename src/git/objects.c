@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/remove.h"
@@ -36,7 +37,7 @@ static bool is_hosts_pack(int host, const char *name)
 	AUTO(mem) char *pack = text_format("pack/%.*s.pack", (int)strcspn(name, "."), name);
 	struct entry entry;
 
-	return fs_stat(host, pack, &entry) == 0 && entry.mode;
+	return could_read(fs_stat(host, pack, &entry), pack) && entry.mode;
 }
 
 /* Objects are only ever added: the session's deletions go, so that the host's objects show. */
@@ -95,7 +96,7 @@ int objects_quarantine(const struct session *session, size_t index, struct error
 	AUTO(fd) int host = fs_open_dir(AT_FDCWD, objects);
 	AUTO(mem) char *packs = objects_pack_dir(index);
 
-	if (upper < 0)
+	if (upper == FS_ABSENT)
 		return 0;
 	if (drop_needless(upper, host, "", err) < 0)
 		return -1;
@@ -144,7 +145,7 @@ static void add_shallow_setting(const struct session *session, const struct repo
 	AUTO(fd) int upper = repository_open_upper(session, repository, repository->common_dir);
 	struct entry entry;
 
-	if (fs_stat(upper, "shallow", &entry) < 0 || !S_ISREG(entry.mode))
+	if (!could_read(fs_stat(upper, "shallow", &entry), "shallow") || !S_ISREG(entry.mode))
 		return;
 
 	int layer = repository_layer(session, repository);

@@ -7,15 +7,17 @@
 
 #include "session/session.h"
 
-int objects_quarantine(const struct session *session, size_t repository, struct error *err);
+MUST_CHECK int objects_quarantine(const struct session *session, size_t repository,
+				  struct error *err);
 /* The quarantine's pack directory, relative to the session's. */
 char *objects_pack_dir(size_t repository);
 /*
  * Runs git on the host's repository as it would be with the quarantined objects added. Gives its
  * status, as git_try does.
  */
-int objects_ask(const struct session *session, size_t repository, const char *const *argv,
-		const struct bytes *input, struct bytes *out, struct error *err);
+MUST_CHECK int objects_ask(const struct session *session, size_t repository,
+			   const char *const *argv, const struct bytes *input, struct bytes *out,
+			   struct error *err);
 /* Whether all that ids lead to is there: 1 or 0. */
-int objects_are_complete(const struct session *session, size_t repository,
-			 const struct strings *ids, struct error *err);
+MUST_CHECK int objects_are_complete(const struct session *session, size_t repository,
+				    const struct strings *ids, struct error *err);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/copy.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "base/remove.h"
 
@@ -36,25 +37,25 @@ enum pin_part pin_part_of(const struct repository *repository, const char *dir, 
 	return PIN_OTHER;
 }
 
+bool repository_is_reviewed(const struct layout *layout, const struct repository *repository)
+{
+	const struct rule *common = layout_rule_for(layout, repository->common_dir);
+	const struct rule *own = layout_rule_for(layout, repository->git_dir);
+
+	return common && own && common->access == ACCESS_COW && own->layer == common->layer &&
+	       common->layer >= 0 &&
+	       common->layer == layout_overlay_for(layout, repository->common_dir);
+}
+
 int repository_layer(const struct session *session, const struct repository *repository)
 {
-	const struct rule *rule = layout_rule_for(&session->layout, repository->common_dir);
-
-	if (!rule || rule->access != ACCESS_COW || rule->layer < 0 ||
-	    session->layout.layers.items[rule->layer].kind != LAYER_OVERLAY ||
-	    layout_rule_for(&session->layout, repository->git_dir)->layer != rule->layer)
-		return -1;
-	return rule->layer;
+	return layout_overlay_for(&session->layout, repository->common_dir);
 }
 
 int repository_open_upper(const struct session *session, const struct repository *repository,
 			  const char *dir)
 {
 	int layer = repository_layer(session, repository);
-
-	if (layer < 0)
-		return -1;
-
 	AUTO(fd) int upper = session_open_layer(session, (size_t)layer, "upper");
 
 	return fs_open_dir(upper, path_below(dir, session->layout.layers.items[layer].root));
@@ -64,7 +65,7 @@ static bool has_entry(int dir, const char *name)
 {
 	struct entry entry;
 
-	return fs_stat(dir, name, &entry) == 0 && entry.mode != 0;
+	return could_read(fs_stat(dir, name, &entry), name) && entry.mode != 0;
 }
 
 static bool is_written_in(const struct session *session, const struct repository *repository,
@@ -73,7 +74,8 @@ static bool is_written_in(const struct session *session, const struct repository
 	AUTO(fd) int upper = repository_open_upper(session, repository, dir);
 	AUTO(strings) struct strings names = {0};
 
-	fs_list(upper, &names);
+	if (fs_list(upper, &names) < 0)
+		failure_note_read(dir);
 	ARRAY_EACH(name, &names)
 		if (pin_part_of(repository, dir, *name) == part)
 			return true;
@@ -95,7 +97,8 @@ static void add_repository(struct session *session, const char *git_dir, const c
 	ARRAY_EACH(known, &session->repositories)
 		if (text_equal(known->git_dir, git_dir))
 			return;
-	if (repository_layer(session, &found) >= 0 && !pin_is_written(session, &found, PIN_STATE))
+	if (repository_is_reviewed(&session->layout, &found) &&
+	    !pin_is_written(session, &found, PIN_STATE))
 		*ARRAY_PUSH(&session->repositories) =
 			(struct repository){text_copy(git_dir), text_copy(common_dir)};
 }
@@ -110,7 +113,7 @@ static void find_submodules(struct session *session, const char *dir)
 		add_repository(session, dir, dir);
 		strings_add(&names, "modules");
 	} else {
-		fs_list(fd, &names);
+		could_read(fs_list(fd, &names), dir);
 	}
 	ARRAY_EACH(name, &names) {
 		AUTO(mem) char *below = path_join(dir, *name);
@@ -141,12 +144,13 @@ static void find_nested(struct session *session)
 	     next++) {
 		const char *dir = queue.items[next];
 		AUTO(mem) char *git_dir = path_join(dir, ".git");
-		AUTO(fd) int fd = queue.count < SEARCH_LIMIT ? fs_open_dir(AT_FDCWD, dir) : -1;
+		AUTO(fd)
+		int fd = queue.count < SEARCH_LIMIT ? fs_open_dir(AT_FDCWD, dir) : FS_ABSENT;
 		AUTO(strings) struct strings names = {0};
 
 		if (next > 0)
 			add_with_submodules(session, git_dir, git_dir);
-		fs_list_dirs(fd, &names);
+		could_read(fs_list_dirs(fd, &names), dir);
 		ARRAY_EACH(name, &names)
 			if (queue.count < SEARCH_LIMIT && **name != '.' &&
 			    !text_equal(*name, "node_modules"))
@@ -228,8 +232,10 @@ static int pin_path(int host, int pin, const char *path)
 
 	AUTO(fd) int to = fs_open_dir(pin, name);
 
+	if (!slash && to == FS_ABSENT)
+		return 0;
 	if (!slash)
-		return to < 0 ? 0 : fsetxattr(to, "user.overlay.opaque", "y", 1, 0);
+		return to < 0 ? -1 : fsetxattr(to, "user.overlay.opaque", "y", 1, 0);
 
 	AUTO(fd) int from = fs_open_dir(host, name);
 
@@ -263,6 +269,8 @@ static int drop_written_in(const struct session *session, const struct repositor
 {
 	AUTO(fd) int upper = repository_open_upper(session, repository, dir);
 
+	if (upper == -1)
+		return error_errno(err, "cannot open the session's copy of %s", dir);
 	for (size_t i = 0; upper >= 0 && i < LENGTH(state_entries); i++)
 		if (pin_part_of(repository, dir, state_entries[i].name) == PIN_STATE &&
 		    remove_tree(upper, state_entries[i].name) < 0)
@@ -281,11 +289,10 @@ int pin_drop_written(const struct session *session, const struct repository *rep
 
 int pin_take(const struct session *session, struct error *err)
 {
+	if (failure_check(err) < 0)
+		return -1;
 	ARRAY_EACH(repository, &session->repositories) {
 		int layer = repository_layer(session, repository);
-
-		if (layer < 0)
-			return session_damaged(session, "record.json", err);
 
 		AUTO(mem) char *old = session_layer_path(session, (size_t)layer, "pin");
 
@@ -299,5 +306,5 @@ int pin_take(const struct session *session, struct error *err)
 		    (!text_equal(repository->git_dir, repository->common_dir) &&
 		     pin_directory(session, repository, repository->git_dir, err) < 0))
 			return -1;
-	return 0;
+	return failure_check(err);
 }

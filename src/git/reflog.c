@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "git/objects.h"
@@ -37,7 +38,7 @@ static void find_new_entries(struct bytes *ours, struct bytes *theirs, struct by
 		strings_add(&known, line);
 	strings_sort(&known);
 	if (regcomp(&pattern, entry_pattern, REG_EXTENDED) != 0)
-		abort();
+		mem_exhausted();
 	for (at = 0; (line = bytes_next(ours, &at, '\n'));) {
 		if (strings_search(&known, line) || regexec(&pattern, line, 3, match, 0) != 0)
 			continue;
@@ -58,18 +59,25 @@ static void carry_log(const struct session *session, size_t index, const char *d
 	AUTO(bytes) struct bytes theirs = {0};
 	AUTO(bytes) struct bytes entries = {0};
 	AUTO(strings) struct strings ids = {0};
-	struct error ignored;
+	struct error err;
 
-	if (fs_read(upper, log, LOG_LIMIT, &ours) < 0 || fs_read(host, log, LOG_LIMIT, &theirs) < 0)
+	if (!could_read(fs_read(upper, log, LOG_LIMIT, &ours), log) ||
+	    !could_read(fs_read(host, log, LOG_LIMIT, &theirs), log))
 		return;
 	find_new_entries(&ours, &theirs, &entries, &ids);
-	if (entries.size == 0 || objects_are_complete(session, index, &ids, &ignored) != 1)
+	int complete = entries.size > 0 ? objects_are_complete(session, index, &ids, &err) : 0;
+
+	if (complete < 0)
+		failure_note(&err);
+	if (complete <= 0)
 		return;
 
 	AUTO(fd) int fd = fs_open(host, log, O_WRONLY | O_APPEND | O_NONBLOCK);
 
-	if (fd >= 0)
-		fd_append_whole(fd, entries.data, entries.size);
+	if (fd < 0 || fd_append_whole(fd, entries.data, entries.size) < 0) {
+		(void)error_errno(&err, "cannot write %s/%s", dir, log);
+		failure_note_fault(&err);
+	}
 }
 
 void reflog_carry(const struct session *session, size_t index, const struct git_moves *moves,

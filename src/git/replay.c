@@ -199,7 +199,8 @@ static int run(const struct replay *replay, const int loads[LOAD_COUNT], struct 
 	    (loads[LOAD_INDEX] >= 0 && replay->follows &&
 	     view_write(session, repository, "git update-index -z --index-info", loads[LOAD_INDEX],
 			err) < 0)) {
-		if (text_after(err->message, "git")) /* and not the sandbox */
+		if (text_after(err->message, "git") &&
+		    !git_met_fault(err)) /* and not the sandbox */
 			err->status = STATUS_REFUSED;
 		return error_prefix(err, "its commits cannot be taken");
 	}
@@ -208,10 +209,8 @@ static int run(const struct replay *replay, const int loads[LOAD_COUNT], struct 
 
 static bool has_commit(const struct repository *repository, const char *id)
 {
-	struct error ignored;
-
-	return git_run(&(struct git_call){.git_dir = repository->git_dir},
-		       GIT("cat-file", "-e", id), &ignored) == 0;
+	return git_ask(&(struct git_call){.git_dir = repository->git_dir},
+		       GIT("cat-file", "-e", id)) == 0;
 }
 
 int git_transfer_replay(const struct git_transfer *transfer, const int loads[LOAD_COUNT],

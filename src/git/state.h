@@ -35,10 +35,11 @@ struct git_state {
 	size_t entries_start; /* of the index entries in text: "TAG MODE ID STAGE\tPATH\0" each */
 };
 
-int git_state_of_host(struct git_state *state, const struct repository *repository,
-		      struct error *err);
-int git_state_of_view(struct git_state *state, const struct session *session,
-		      const struct repository *repository, enum view view, struct error *err);
+MUST_CHECK int git_state_of_host(struct git_state *state, const struct repository *repository,
+				 struct error *err);
+MUST_CHECK int git_state_of_view(struct git_state *state, const struct session *session,
+				 const struct repository *repository, enum view view,
+				 struct error *err);
 /* A ref's value, or NULL. */
 const char *git_state_ref(const struct git_state *state, const char *name);
 /* The branch that this worktree is on, or is rebasing; or NULL. */

@@ -20,15 +20,16 @@ enum git_load {
 };
 
 /* Gives 1, or 0 if the session did nothing there that can be carried. */
-int git_transfer_make(struct git_transfer *transfer, struct bytes loads[LOAD_COUNT],
-		      const struct session *session, size_t repository, struct strings *notices,
-		      struct error *err);
+MUST_CHECK int git_transfer_make(struct git_transfer *transfer, struct bytes loads[LOAD_COUNT],
+				 const struct session *session, size_t repository,
+				 struct strings *notices, struct error *err);
 /*
  * Does the same work in a new session, which must be settled next. Git does it in a sandbox, so
  * that the result is no more trusted than an agent's. A load that is empty has the descriptor -1.
  */
-int git_transfer_replay(const struct git_transfer *transfer, const int loads[LOAD_COUNT],
-			const struct session *session, struct strings *notices, struct error *err);
+MUST_CHECK int git_transfer_replay(const struct git_transfer *transfer, const int loads[LOAD_COUNT],
+				   const struct session *session, struct strings *notices,
+				   struct error *err);
 void git_transfer_cleanup(struct git_transfer *transfer);
 /* How users know a repository. */
 const char *git_transfer_name(const struct git_transfer *transfer);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "git/host.h"
@@ -127,7 +128,7 @@ static void give_to_owner(int dir, const char *name, const struct entry *owner, 
 	if (fs_stat(dir, name, &entry) == 0 && entry.owner == 0 && entry.ctime >= since &&
 	    (fd >= 0 || (S_ISREG(entry.mode) && entry.links == 1)))
 		(void)!fchownat(dir, name, owner->owner, owner->group, AT_SYMLINK_NOFOLLOW);
-	fs_list(fd, &names);
+	best_effort(fs_list(fd, &names)); /* the refs have moved, whoever owns them */
 	ARRAY_EACH(child, &names)
 		give_to_owner(fd, *child, owner, since);
 }
@@ -198,11 +199,12 @@ static void clear_lock(const char *dir, const char *name, const struct git_move 
 	AUTO(bytes) struct bytes content = {0};
 	struct entry before, after;
 
-	if (fs_stat(AT_FDCWD, path, &before) < 0 || !before.mode || before.ctime < since - SECOND)
+	if (!could_read(fs_stat(AT_FDCWD, path, &before), path) || !before.mode ||
+	    before.ctime < since - SECOND)
 		return;
 	if (clock_now() < before.ctime + SECOND)
 		nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
-	if (fs_stat(AT_FDCWD, path, &after) < 0 || after.inode != before.inode ||
+	if (!could_read(fs_stat(AT_FDCWD, path, &after), path) || after.inode != before.inode ||
 	    after.ctime != before.ctime)
 		return;
 	if (move && fs_read(AT_FDCWD, path, 4096, &content) == 0 && content.size > 0 &&

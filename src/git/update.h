@@ -4,11 +4,11 @@
 #include "git/work.h"
 
 /* Makes each move, provided that its ref still has the old value. */
-int git_update_apply(const struct repository *repository, const struct git_moves *moves,
-		     const char *reason, struct error *err);
+MUST_CHECK int git_update_apply(const struct repository *repository, const struct git_moves *moves,
+				const char *reason, struct error *err);
 /* Takes back those of the moves that were made, and leaves any other value alone. */
-int git_update_revert(const struct repository *repository, const struct git_moves *moves,
-		      struct error *err);
+MUST_CHECK int git_update_revert(const struct repository *repository, const struct git_moves *moves,
+				 struct error *err);
 /* Removes the locks that a git of ours, killed after since, left on these refs. */
 void git_update_clear_locks(const struct repository *repository, const struct git_moves *moves,
 			    int64_t since);

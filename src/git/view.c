@@ -1,5 +1,6 @@
 #include "git/view.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -56,8 +57,9 @@ static int run_script(struct sandbox *sandbox, int in_fd, int out_fd, struct err
 		return error_set(err, "git did not finish");
 	if (result.status == 0)
 		return lseek(out_fd, 0, SEEK_SET) < 0 ? error_errno(err, "cannot run git") : 0;
-	if (lseek(errors, 0, SEEK_SET) == 0)
-		fd_read_all(errors, 1 << 20, &complaint);
+	if ((lseek(errors, 0, SEEK_SET) < 0 || fd_read_all(errors, 1 << 20, &complaint) < 0) &&
+	    errno != EFBIG)
+		return error_errno(err, "cannot read what git printed");
 	return git_failed("git", result.status, &complaint, err);
 }
 

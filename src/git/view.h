@@ -12,8 +12,8 @@ enum view {
 };
 
 /* Runs a shell script with GIT_DIR set and $1 the common directory. What it prints is untrusted. */
-int view_run(const struct session *session, const struct repository *repository, enum view view,
-	     const char *script, int out_fd, struct error *err);
+MUST_CHECK int view_run(const struct session *session, const struct repository *repository,
+			enum view view, const char *script, int out_fd, struct error *err);
 /* The same in VIEW_WRITABLE, reading in_fd. The session must be settled afterwards. */
-int view_write(const struct session *session, const struct repository *repository,
-	       const char *script, int in_fd, struct error *err);
+MUST_CHECK int view_write(const struct session *session, const struct repository *repository,
+			  const char *script, int in_fd, struct error *err);

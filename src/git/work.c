@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/failure.h"
+#include "git/host.h"
 #include "git/objects.h"
 #include "git/pin.h"
 
@@ -35,6 +37,8 @@ void git_moves_get(struct table *table, struct git_moves *moves)
 		move->old = table_optional_text(table);
 		move->new = table_optional_text(table);
 		move->message = table_optional_text(table);
+		table->unsound |= !(move->old || move->new) ||
+				  !(git_is_ref_name(move->name) || text_equal(move->name, "HEAD"));
 	}
 }
 
@@ -169,6 +173,7 @@ int git_work_load(struct git_work *work, const struct session *session, size_t r
 	git_moves_get(&table, &work->moves);
 	table_strings(&table, &work->staged_ids);
 	table_strings(&table, &work->staged_paths);
+	table.unsound |= !work->damage && !(work->before.head && work->after.head);
 	return table.unsound ? session_damaged(session, file, err) : 1;
 }
 
@@ -185,15 +190,18 @@ static int settle_one(const struct session *session, size_t index, struct error 
 {
 	const struct repository *repository = &session->repositories.items[index];
 	AUTO(git_work) struct git_work work = {0};
-	struct error why;
 
 	if (!pin_is_written(session, repository, PIN_STATE) &&
 	    !pin_is_written(session, repository, PIN_OBJECTS))
-		return forget_work(session, index, err);
+		return failure_check(err) < 0 ? -1 : forget_work(session, index, err);
 	/* A repository that the agent wrecked must not keep the user from its other changes. */
-	if (read_work(&work, session, index, &why) < 0)
-		work.damage = text_copy(why.message);
-	return save_work(&work, session, index, err);
+	if (read_work(&work, session, index, err) < 0) {
+		if (git_met_fault(err))
+			return error_prefix(err, "cannot read the commits of session %s",
+					    session->name);
+		work.damage = text_copy(err->message);
+	}
+	return failure_check(err) < 0 ? -1 : save_work(&work, session, index, err);
 }
 
 int git_work_settle(const struct session *session, struct error *err)

@@ -26,16 +26,17 @@ struct git_work {
 };
 
 /* Reads and stores the work on each of the session's repositories. */
-int git_work_settle(const struct session *session, struct error *err);
+MUST_CHECK int git_work_settle(const struct session *session, struct error *err);
 /* Gives 1, or 0 if the session did not touch that repository. */
-int git_work_load(struct git_work *work, const struct session *session, size_t repository,
-		  struct error *err);
+MUST_CHECK int git_work_load(struct git_work *work, const struct session *session,
+			     size_t repository, struct error *err);
 /* The file that holds it, relative to the session's directory. */
 char *git_work_file(size_t repository);
 /* Whether any repository has moves or staged changes: 1 or 0. */
-int git_work_is_pending(const struct session *session, struct error *err);
+MUST_CHECK int git_work_is_pending(const struct session *session, struct error *err);
 /* Takes a repository's work out of the session. */
-int git_work_discard(const struct session *session, size_t repository, struct error *err);
+MUST_CHECK int git_work_discard(const struct session *session, size_t repository,
+				struct error *err);
 void git_work_cleanup(struct git_work *work);
 
 void git_moves_add(struct git_moves *moves, const char *name, const char *old, const char *new,

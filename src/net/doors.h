@@ -26,9 +26,9 @@ struct doors {
 /* Where the proxy listens inside. */
 uint16_t doors_proxy_port(const struct network *network);
 /* In the launcher, once the proxy runs: listens on the published ports. */
-int doors_open_outside(int channel, const struct network *network, struct error *err);
+MUST_CHECK int doors_open_outside(int channel, const struct network *network, struct error *err);
 /* In init, after that: listens inside. The context is the struct network. */
-int doors_open_inside(int channel, const void *context, struct error *err);
+MUST_CHECK int doors_open_inside(int channel, const void *context, struct error *err);
 
 /* In the proxy: waits for them all. Gives false if the sandbox never came to stand. */
 bool doors_receive(int channel, struct doors *doors);

@@ -175,7 +175,8 @@ static void *dial(void *context)
 	const struct pool *pool = connection->pool;
 
 	passage_open(connection->passage, pool->proxy->network, pool->proxy->upstreams);
-	fd_write(pool->dialled[1], &context, sizeof(context));
+	/* This fails only once the pool is gone. */
+	best_effort(fd_write(pool->dialled[1], &context, sizeof(context)));
 	return NULL;
 }
 

@@ -15,7 +15,8 @@ struct upstreams {
 };
 
 /* env holds NAME=VALUE. An error never quotes a value, which may hold a password. */
-int upstreams_read(struct upstreams *upstreams, const struct strings *env, struct error *err);
+MUST_CHECK int upstreams_read(struct upstreams *upstreams, const struct strings *env,
+			      struct error *err);
 /* NULL if host is to be dialled directly. */
 const struct upstream *upstreams_choose(const struct upstreams *upstreams, const struct host *host,
 					bool is_tunnel);

@@ -7,10 +7,10 @@
  * Adds the checked settings of text to list; file names it in messages.
  * A [workspace DIR] is stored as it was written.
  */
-int conf_parse(const char *file, const char *text, size_t size, struct setting_list *list,
-	       struct error *err);
+MUST_CHECK int conf_parse(const char *file, const char *text, size_t size,
+			  struct setting_list *list, struct error *err);
 /* A file that does not exist is empty. */
-int conf_read(const char *path, struct setting_list *list, struct error *err);
+MUST_CHECK int conf_read(const char *path, struct setting_list *list, struct error *err);
 /* Whether a setting stands outside every [workspace], or in one that holds workspace. */
 bool conf_fits_workspace(const struct setting *setting, const char *workspace);
 /* key must outlive the list. */

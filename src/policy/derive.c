@@ -84,8 +84,9 @@ static bool show_route(struct draft *draft, const struct route *route)
 			draft_put(draft,
 				  &(struct wish){ACCESS_RO, hop->path, RANK_HOP, wish.origin},
 				  RULE_LINK, NULL);
+	/* Nobody asked for this rule, so a refusal of it is no error. */
 	if (unclaimed)
-		draft_add(draft, &wish, &ignored);
+		best_effort(draft_add(draft, &wish, &ignored));
 	return unclaimed;
 }
 

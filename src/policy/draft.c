@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 
@@ -171,7 +172,7 @@ static enum rule_type present_type(const struct rule *rule)
 {
 	struct entry entry;
 
-	if (fs_stat(AT_FDCWD, rule->path, &entry) < 0 ||
+	if (!could_read(fs_stat(AT_FDCWD, rule->path, &entry), rule->path) ||
 	    (rule->layer >= 0 && (rule->type == RULE_DIR || S_ISDIR(entry.mode))))
 		return rule->type;
 	return rule_type_of(entry.mode);

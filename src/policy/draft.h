@@ -51,7 +51,7 @@ bool rank_is_users(enum rank rank);
 /* Starts from the rules of an earlier run. */
 void draft_restore(struct draft *draft, const struct layout *stored);
 /* Adds rules for a path and the links that lead to it. All hides must come before the others. */
-int draft_add(struct draft *draft, const struct wish *wish, struct error *err);
+MUST_CHECK int draft_add(struct draft *draft, const struct wish *wish, struct error *err);
 /* Adds the rule for one path that holds no symlink, unless a stronger one is there. */
 void draft_put(struct draft *draft, const struct wish *wish, enum rule_type type,
 	       const char *alias);
@@ -64,8 +64,8 @@ void draft_remove(struct draft *draft, struct draft_rule *item);
 void draft_cleanup(struct draft *draft);
 
 /* admit.c: gives 1 if the wish may have the route's target, 0 if it is passed over, or -1. */
-int draft_admit(struct draft *draft, const struct wish *wish, const struct route *route,
-		struct error *err);
+MUST_CHECK int draft_admit(struct draft *draft, const struct wish *wish, const struct route *route,
+			   struct error *err);
 
 /* finish.c: settles what nested rules mean, assigns the layers, and fills the layout. */
-int draft_finish(struct draft *draft, struct error *err);
+MUST_CHECK int draft_finish(struct draft *draft, struct error *err);

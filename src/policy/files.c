@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "policy/conf.h"
@@ -77,8 +78,10 @@ static bool would_unguard_agent(const struct files *files, const struct wish *wi
 	ARRAY_EACH(choice, files->selection) {
 		AUTO(mem) char *path = NULL;
 
+		/* add_rules reports a path that cannot be expanded. */
 		if (is_agents_setting(choice))
-			files_expand_path(files, choice, choice->setting->value, &path, &ignored);
+			best_effort(files_expand_path(files, choice, choice->setting->value, &path,
+						      &ignored));
 
 		AUTO(mem) char *real = path ? fs_real_path(path) : NULL;
 
@@ -145,7 +148,7 @@ static int hide_own(struct files *files, const struct settings *settings, struct
 	/* These may be links into a repository of dot files, which may be the workspace. */
 	for (size_t i = 0; i < LENGTH(parts); i++) {
 		config.path = parts[i];
-		if (lstat(parts[i], &status) == 0 && S_ISLNK(status.st_mode) &&
+		if (could_read(lstat(parts[i], &status), parts[i]) && S_ISLNK(status.st_mode) &&
 		    draft_add(&files->draft, &config, err) < 0)
 			return -1;
 	}
@@ -203,8 +206,9 @@ static void guard_project_file(struct files *files)
 	struct wish wish = {ACCESS_RO, path, RANK_NARROWING, "ephemeral's own settings"};
 	struct error ignored;
 
+	/* It is refused only where it is a link that leads out of the workspace. */
 	if (item && item->rule.access == ACCESS_RW)
-		draft_add(&files->draft, &wish, &ignored);
+		best_effort(draft_add(&files->draft, &wish, &ignored));
 }
 
 /* The user's name and address often stand in a file that the main config includes. */
@@ -227,11 +231,13 @@ static void add_git_references(struct files *files, const struct strings *env)
 		AUTO(mem) char *real = fs_real_path(*path);
 		const struct draft_rule *item = draft_rule_for(&files->draft, real);
 
-		if (stat(real, &status) == 0 && S_ISREG(status.st_mode) &&
+		/* A file that no rule may show stays hidden. */
+		if (could_read(stat(real, &status), real) && S_ISREG(status.st_mode) &&
 		    (!item || item->rule.access == ACCESS_PRIVATE || item->rank > RANK_HOME))
-			draft_add(&files->draft,
-				  &(struct wish){ACCESS_RO, *path, RANK_BUILT_IN, "git's config"},
-				  &ignored);
+			best_effort(draft_add(
+				&files->draft,
+				&(struct wish){ACCESS_RO, *path, RANK_BUILT_IN, "git's config"},
+				&ignored));
 	}
 }
 
@@ -244,8 +250,8 @@ static void record_git_dirs(struct files *files, struct strings *warnings)
 	if (!git->own || files->draft.stored)
 		return;
 	if (has_access(layout, git->own, ACCESS_COW) &&
-	    has_access(layout, git->common, ACCESS_COW) && stat(git->own, &status) == 0 &&
-	    S_ISDIR(status.st_mode)) {
+	    has_access(layout, git->common, ACCESS_COW) &&
+	    could_read(stat(git->own, &status), git->own) && S_ISDIR(status.st_mode)) {
 		layout->git_dir = text_copy(git->own);
 		layout->git_common_dir = text_copy(git->common);
 	} else if (!git->belong && (!layout_rule_for(layout, git->common) ||
@@ -326,5 +332,5 @@ int files_lay_out(struct policy *policy, const struct settings *settings,
 	if (draft_finish(&files.draft, err) < 0)
 		return -1;
 	record_git_dirs(&files, &policy->warnings);
-	return 0;
+	return failure_check(err);
 }

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/mounts.h"
 #include "base/path.h"
@@ -65,7 +66,7 @@ static char *nearest_existing_parent(const char *path)
 	char *parent = path_parent(path);
 	struct stat status;
 
-	while (lstat(parent, &status) < 0 && *path_name(parent)) {
+	while (!could_read(lstat(parent, &status), parent) && *path_name(parent)) {
 		AUTO(mem) char *missing = parent;
 
 		parent = path_parent(missing);
@@ -148,12 +149,12 @@ static void split_at_mounts(struct draft *draft, const struct strings *mounts)
 		AUTO(fd) int dir = fs_open_dir(AT_FDCWD, whole.rule.path);
 		AUTO(strings) struct strings names = {0};
 
-		fs_list_dirs(dir, &names);
+		could_read(fs_list_dirs(dir, &names), whole.rule.path);
 		ARRAY_EACH(name, &names) {
 			AUTO(mem) char *path = path_join(whole.rule.path, *name);
 
 			if (!text_equal(draft_rule_for(draft, path)->rule.path, path) &&
-			    access(path, R_OK | X_OK) == 0)
+			    could_read(access(path, R_OK | X_OK), path))
 				draft_put(draft,
 					  &(struct wish){whole.rule.access, path, whole.rank,
 							 whole.origin},

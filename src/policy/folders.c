@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "policy/placeholders.h"
@@ -66,9 +67,9 @@ char *folders_pattern(const char *workspace)
 	AUTO(bytes) struct bytes choices = {0};
 
 	strings_add(&tops, WORKTREES);
-	fs_list_dirs(inside, &tops);
+	could_read(fs_list_dirs(inside, &tops), workspace);
 	add_tails(workspace, &tops, stem, &ours);
-	fs_list(around, &neighbours);
+	could_read(fs_list(around, &neighbours), parent);
 	add_tails(parent, &neighbours, stem, &others);
 	strings_sort(&ours);
 	for (size_t i = 0; i < ours.count && i < TOP_LIMIT; i++)
@@ -91,13 +92,13 @@ void folders_find(const char *dir, const char *pattern, struct strings *names)
 	struct entry entry;
 	size_t count = 0;
 
-	fs_list(fd, &all);
+	could_read(fs_list(fd, &all), dir);
 
 	AUTO(mem) struct folder *folders = mem_zeroed(all.count + 1, sizeof(*folders));
 
 	ARRAY_EACH(name, &all)
-		if (fnmatch(pattern, *name, FNM_EXTMATCH) == 0 && fs_stat(fd, *name, &entry) == 0 &&
-		    S_ISDIR(entry.mode))
+		if (fnmatch(pattern, *name, FNM_EXTMATCH) == 0 &&
+		    could_read(fs_stat(fd, *name, &entry), *name) && S_ISDIR(entry.mode))
 			folders[count++] = (struct folder){*name, entry.mtime};
 	mem_sort(folders, count, sizeof(*folders), newest_first);
 	for (size_t i = 0; i < count && i < SHOWN_LIMIT; i++)

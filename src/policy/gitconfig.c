@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "policy/expand.h"
@@ -82,7 +83,10 @@ static int read_config(const char *file, struct bytes *content)
 {
 	AUTO(mem) char *real = realpath(file, NULL);
 
-	return real ? fs_read(AT_FDCWD, real, GITCONFIG_LIMIT, content) : -1;
+	return could_read(real ? fs_read(AT_FDCWD, real, GITCONFIG_LIMIT, content) : -1,
+			  "git's config")
+		       ? 0
+		       : -1;
 }
 
 void gitconfig_values(const char *file, const char *section, const char *key,

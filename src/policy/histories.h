@@ -16,7 +16,7 @@ struct files {
 };
 
 /* Leaves *path NULL for a profile's rule whose variable is not set to an absolute path. */
-int files_expand_path(const struct files *files, const struct choice *choice, const char *text,
-		      char **path, struct error *err);
+MUST_CHECK int files_expand_path(const struct files *files, const struct choice *choice,
+				 const char *text, char **path, struct error *err);
 void histories_record(struct layout *layout, const char *dir, const char *pattern);
-int histories_add(struct files *files, struct error *err);
+MUST_CHECK int histories_add(struct files *files, struct error *err);

@@ -15,7 +15,7 @@ struct lines {
 #define LINES_OF(text, size) ((struct lines){.next = (text), .end = (text) + (size)})
 
 /* Gives 1 with the next line, 0 at the end, or -1 if it is not text. */
-int lines_next(struct lines *lines, struct error *err);
+MUST_CHECK int lines_next(struct lines *lines, struct error *err);
 /* Turns no-break spaces into blanks, up to the value that follows one of separators. */
 void lines_plain_blanks(struct lines *lines, const char *separators);
 /* An unquoted value, trimmed. It ends where one of comment_signs follows a blank. */

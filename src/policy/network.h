@@ -26,10 +26,11 @@ struct network {
 };
 
 /* Checks the value of an option, if that is one of the network's. */
-int network_check(const char *key, const char *value, struct error *err);
+MUST_CHECK int network_check(const char *key, const char *value, struct error *err);
 /* earlier is what a resumed session remembers; what it is to remember now goes to remembered. */
-int network_choose(struct network *network, const struct selection *selection,
-		   const struct strings *earlier, struct strings *remembered, struct error *err);
+MUST_CHECK int network_choose(struct network *network, const struct selection *selection,
+			      const struct strings *earlier, struct strings *remembered,
+			      struct error *err);
 const char *network_mode_name(enum network_mode mode);
 bool network_has_proxy(const struct network *network);
 bool ports_contain(const struct ports *ports, uint16_t port);

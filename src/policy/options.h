@@ -38,7 +38,7 @@ const struct option *option_of_verb(const char *name, unsigned verb);
 /* The most similar name among verb's options, or among the config's keys if verb is 0; or NULL. */
 const char *option_nearest(const char *name, unsigned verb);
 /* Checks value, which is NULL for none. The message does not name the option. */
-int option_check(const struct option *option, const char *value, struct error *err);
+MUST_CHECK int option_check(const struct option *option, const char *value, struct error *err);
 /* Stores a checked value of any kind but OPTION_SANDBOX. */
-int option_store(const struct option *option, const char *value, struct settings *settings,
-		 struct error *err);
+MUST_CHECK int option_store(const struct option *option, const char *value,
+			    struct settings *settings, struct error *err);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/hash.h"
 #include "base/path.h"
@@ -93,7 +94,7 @@ static char *registered_slug(int gemini, int folders, const char *cwd)
 	AUTO(bytes) struct bytes text = {0};
 	struct entry entry;
 
-	fs_read(gemini, "projects.json", GEMINI_FILE_LIMIT, &text);
+	could_read(fs_read(gemini, "projects.json", GEMINI_FILE_LIMIT, &text), "projects.json");
 
 	json_auto_t *registry = json_loadb(bytes_text(&text), text.size, 0, NULL);
 	const char *slug =
@@ -115,13 +116,13 @@ static char *gemini_slug(const char *home, const char *cwd)
 	AUTO(mem) char *path = path_join(moved && *moved == '/' ? moved : home, ".gemini");
 	AUTO(mem) char *real = fs_real_path(path);
 	AUTO(fd) int gemini = fs_open_dir(AT_FDCWD, real);
-	AUTO(fd) int folders = gemini < 0 ? -1 : fs_open_dir(gemini, "tmp");
+	AUTO(fd) int folders = fs_open_dir(gemini, "tmp");
 	AUTO(strings) struct strings names = {0};
 	char *slug = registered_slug(gemini, folders, cwd);
 
 	if (slug)
 		return slug;
-	fs_list(folders, &names);
+	could_read(fs_list(folders, &names), "the folders of gemini");
 	ARRAY_EACH(name, &names)
 		if (is_marked(folders, *name, cwd))
 			return text_copy(*name);

@@ -43,12 +43,13 @@ struct policy_origin {
 };
 
 /* The workspace of the current directory, or the one that --workspace names, as a real path. */
-int policy_find_workspace(const struct settings *settings, char **workspace, struct error *err);
+MUST_CHECK int policy_find_workspace(const struct settings *settings, char **workspace,
+				     struct error *err);
 /*
  * origin is NULL for a new session. With one, its rules and layers stay as they are, new ones are
  * added, and its command is the default. settings gains the lines of the workspace's
  * .ephemeral.conf, which no other verb reads.
  */
-int policy_build(struct policy *policy, struct settings *settings,
-		 const struct policy_origin *origin, struct error *err);
+MUST_CHECK int policy_build(struct policy *policy, struct settings *settings,
+			    const struct policy_origin *origin, struct error *err);
 void policy_cleanup(struct policy *policy);

@@ -19,8 +19,8 @@ struct selection {
 /* Adds the names of the built-in profiles and of the config's. */
 void profiles_list(const struct settings *settings, struct strings *names);
 /* selection->profiles holds, on entry, those that earlier runs of the session used. */
-int selection_make(struct selection *selection, const struct settings *settings,
-		   const char *workspace, const char *program, struct error *err);
+MUST_CHECK int selection_make(struct selection *selection, const struct settings *settings,
+			      const char *workspace, const char *program, struct error *err);
 void selection_cleanup(struct selection *selection);
 /* A flag wins, then what the session ran with before, then the config, then value. */
 const char *selection_value(const struct selection *selection, const struct strings *remembered,

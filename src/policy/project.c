@@ -167,7 +167,8 @@ static void store_line(struct settings *settings, struct setting *line, bool is_
 		if (text_equal(earlier->key, line->key) &&
 		    (earlier->is_flag || (earlier->workspace && !is_narrower)))
 			return;
-	option_store(option_find(line->key), line->value, settings, &ignored);
+	/* Only a path can fail to be stored, and a project sets none here. */
+	best_effort(option_store(option_find(line->key), line->value, settings, &ignored));
 	setting_list_move(&settings->stored, line);
 }
 

@@ -15,8 +15,8 @@ struct project {
 };
 
 /* Reads the host's file, never a session's. */
-int project_read(struct project *project, const char *config_dir, const char *workspace,
-		 struct error *err);
+MUST_CHECK int project_read(struct project *project, const char *config_dir, const char *workspace,
+			    struct error *err);
 /* Whether a line can only take something away, whatever else is set. */
 bool project_always_narrows(const struct project *project, const struct setting *line);
 bool project_sets(const struct project *project, const char *key);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 
 enum {
@@ -22,7 +23,7 @@ static void step(struct route *route, const char *name)
 	route->target = next;
 	if (route->failure)
 		return;
-	route->failure = lstat(next, &status) < 0 ? errno : 0;
+	route->failure = could_read(lstat(next, &status), next) ? 0 : errno;
 	route->mode = route->failure ? 0 : status.st_mode;
 }
 
@@ -32,7 +33,8 @@ static char *follow(struct route *route, const char *rest)
 	char link[PATH_MAX] = "";
 	char *from = route->target;
 
-	if (route->hops.count == MOST_HOPS || readlink(from, link, sizeof(link) - 1) < 0) {
+	if (route->hops.count == MOST_HOPS ||
+	    !could_read(readlink(from, link, sizeof(link) - 1), from)) {
 		route->failure = ELOOP;
 		route->mode = 0;
 		return text_copy(rest);

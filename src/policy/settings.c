@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/fs.h"
 #include "base/path.h"
 #include "policy/conf.h"
 #include "policy/expand.h"
@@ -123,12 +124,13 @@ static int store_config(struct settings *settings, struct setting_list *config, 
 			struct error *err)
 {
 	AUTO(mem) char *workspace = NULL;
-	struct error ignored;
 
 	/* Sections follow the top level in the file, so they win by coming later. */
 	ARRAY_EACH(setting, config) {
-		if (setting->workspace && !workspace)
-			policy_find_workspace(settings, &workspace, &ignored);
+		/* Where no workspace can be, as in $HOME, no section applies. */
+		if (setting->workspace && !workspace &&
+		    policy_find_workspace(settings, &workspace, err) < 0 && fs_is_fault(err->code))
+			return -1;
 		if (option_find(setting->key)->kind == OPTION_SANDBOX) {
 			setting_list_move(&settings->sandbox, setting);
 		} else if (conf_fits_workspace(setting, workspace)) {

@@ -114,8 +114,8 @@ struct settings {
  * config for what the flags left open. For run and policy the first word that is no option starts
  * the command; for the others, options and operands mix until "--".
  */
-int settings_load(struct settings *settings, enum verb_mask verb, char *const *args,
-		  struct error *err);
+MUST_CHECK int settings_load(struct settings *settings, enum verb_mask verb, char *const *args,
+			     struct error *err);
 /* Lists the options that verb takes, for --help. */
 void settings_print_options(FILE *out, enum verb_mask verb);
 void settings_cleanup(struct settings *settings);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 
@@ -29,7 +30,7 @@ enum trust approval_look_up(const struct approval *approval)
 	AUTO(mem) char *path = path_join(approval->dir, approval->name);
 	AUTO(bytes) struct bytes stored = {0};
 
-	if (fs_read(AT_FDCWD, path, APPROVAL_LIMIT, &stored) < 0)
+	if (!could_read(fs_read(AT_FDCWD, path, APPROVAL_LIMIT, &stored), path))
 		return TRUST_NONE;
 
 	const char *format = text_after(bytes_text(&stored), HEADING);

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 
@@ -104,7 +105,7 @@ static int add_matches(struct draft *draft, struct wish wish, const struct setti
 	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, real);
 	AUTO(strings) struct strings names = {0};
 
-	fs_list(dir, &names);
+	could_read(fs_list(dir, &names), real);
 	ARRAY_EACH(name, &names) {
 		AUTO(mem) char *path = path_join(parent, *name);
 

@@ -5,5 +5,5 @@
 #include "policy/settings.h"
 
 /* Like draft_add, for a wish that was made from setting. */
-int wishes_add(struct draft *draft, const struct wish *wish, const struct setting *setting,
-	       struct error *err);
+MUST_CHECK int wishes_add(struct draft *draft, const struct wish *wish,
+			  const struct setting *setting, struct error *err);

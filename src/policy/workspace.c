@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "policy/expand.h"
@@ -17,9 +18,10 @@ static bool is_top_level(const char *dir, uid_t owner)
 	AUTO(mem) char *head = path_join(git, "HEAD");
 	struct stat status;
 
-	if (stat(git, &status) < 0 || (status.st_uid != owner && status.st_uid != geteuid()))
+	if (!could_read(stat(git, &status), git) ||
+	    (status.st_uid != owner && status.st_uid != geteuid()))
 		return false;
-	return S_ISREG(status.st_mode) || lstat(head, &status) == 0;
+	return S_ISREG(status.st_mode) || could_read(lstat(head, &status), head);
 }
 
 static bool is_too_wide(const char *dir, const char *home)
@@ -33,7 +35,7 @@ static char *top_level_of(const char *cwd, const char *home)
 	char *dir = text_copy(cwd);
 	struct stat status = {0};
 
-	stat(cwd, &status);
+	could_read(stat(cwd, &status), cwd);
 	while (!is_too_wide(dir, home)) {
 		if (is_top_level(dir, status.st_uid))
 			return dir;
@@ -73,7 +75,7 @@ int policy_find_workspace(const struct settings *settings, char **workspace, str
 				  "change to a project's directory, or name one with --workspace");
 	}
 	*workspace = settings->workspace ? text_copy(start) : top_level_of(start, home);
-	return 0;
+	return failure_check(err);
 }
 
 /* The path in a one-line file of git's, made absolute against dir; or NULL. */
@@ -82,7 +84,7 @@ static char *read_pointer(const char *dir, const char *name, const char *prefix)
 	AUTO(mem) char *file = path_join(dir, name);
 	AUTO(bytes) struct bytes text = {0};
 
-	if (fs_read(AT_FDCWD, file, PATH_MAX, &text) < 0)
+	if (!could_read(fs_read(AT_FDCWD, file, PATH_MAX, &text), file))
 		return NULL;
 	while (text.size > 0 && strchr("\r\n", text.data[text.size - 1]))
 		bytes_truncate(&text, text.size - 1);
@@ -94,7 +96,7 @@ static char *read_pointer(const char *dir, const char *name, const char *prefix)
 
 static bool leads_to(const char *path, const char *real)
 {
-	AUTO(mem) char *found = path ? realpath(path, NULL) : NULL;
+	AUTO(mem) char *found = path ? fs_real_path(path) : NULL;
 
 	return text_equal(found, real);
 }
@@ -134,7 +136,7 @@ void git_dirs_find(struct git_dirs *dirs, const char *workspace)
 	AUTO(mem) char *head = path_join(dirs->asked, "HEAD");
 	struct stat status;
 
-	if (!pointed && lstat(head, &status) < 0)
+	if (!pointed && !could_read(lstat(head, &status), head))
 		return;
 	dirs->own = fs_real_path(dirs->asked);
 
@@ -142,7 +144,7 @@ void git_dirs_find(struct git_dirs *dirs, const char *workspace)
 
 	dirs->common = fs_real_path(common ? common : dirs->own);
 	if (path_below(dirs->own, workspace) && path_below(dirs->common, workspace))
-		dirs->belong = lstat(head, &status) == 0;
+		dirs->belong = could_read(lstat(head, &status), head);
 	else
 		dirs->belong = common ? is_worktree_of(dirs, workspace)
 				      : is_submodule_at(dirs->own, workspace);

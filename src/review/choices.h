@@ -32,7 +32,8 @@ bool choices_has_hunk(const struct choices *choices, size_t change, size_t hunk)
 void choices_set_hunk(struct choices *choices, size_t change, size_t hunk, size_t hunk_count,
 		      bool take);
 /* Refuses unless changes are those that the choices were made on. */
-int choices_check(const struct choices *choices, const struct changes *changes, struct error *err);
+MUST_CHECK int choices_check(const struct choices *choices, const struct changes *changes,
+			     struct error *err);
 /* Selects what is taken, and gives each split file its content. */
-int choices_apply(struct choices *choices, struct changes *changes, struct error *err);
+MUST_CHECK int choices_apply(struct choices *choices, struct changes *changes, struct error *err);
 void choices_cleanup(struct choices *choices);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "review/words.h"
 
@@ -276,6 +277,7 @@ void describe_detail(struct detail *detail, const struct changes *changes,
 
 	*detail = (struct detail){0};
 	if (comparison_make(&comparison, changes, delta, COUNTING_LIMIT, &err) < 0) {
+		failure_note_fault(&err);
 		bytes_add_text(&detail->facts, "cannot be read");
 		return;
 	}

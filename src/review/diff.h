@@ -7,7 +7,7 @@
 #include "review/scope.h"
 
 /* A patch for git apply. What that would refuse is in it as comments, to be read. */
-int diff_write_exact(struct scope *scope, FILE *out, struct error *err);
+MUST_CHECK int diff_write_exact(struct scope *scope, FILE *out, struct error *err);
 /* For a terminal: escaped, and with modes, sizes and reasons in place. */
 void diff_write_readable(struct scope *scope, FILE *out, bool color);
 /* A line for each file, never folded, and the totals. */

@@ -28,8 +28,8 @@ struct hunks {
 
 size_t hunks_count_lines(const struct bytes *text);
 /* Both texts must outlive hunks. */
-int hunks_find(struct hunks *hunks, const struct bytes *before, const struct bytes *after,
-	       struct error *err);
+MUST_CHECK int hunks_find(struct hunks *hunks, const struct bytes *before,
+			  const struct bytes *after, struct error *err);
 /* Adds before to out, with the hunks applied for which taken is true. */
 void hunks_apply(const struct hunks *hunks, const struct bytes *before, const bool *taken,
 		 struct bytes *out);

@@ -4,6 +4,7 @@
  */
 #include "review/json.h"
 
+#include "base/failure.h"
 #include "review/deltas.h"
 #include "review/fields.h"
 #include "review/heading.h"
@@ -147,16 +148,14 @@ static void describe(const struct changes *changes, bool with_exit, struct bytes
 int json_describe(const struct changes *changes, bool with_exit, struct bytes *out,
 		  struct error *err)
 {
-	(void)err;
 	describe(changes, with_exit, out, NULL);
-	return 0;
+	return failure_check(err);
 }
 
-int json_print(const struct changes *changes, FILE *stream)
+void json_print(const struct changes *changes, FILE *stream)
 {
 	AUTO(bytes) struct bytes rest = {0};
 
 	describe(changes, false, &rest, stream);
 	fwrite(rest.data, 1, rest.size, stream);
-	return fflush(stream) != 0 || ferror(stream) ? -1 : 0;
 }

@@ -6,7 +6,7 @@
 #include "changes/changes.h"
 
 /* Adds the object, with the selected changes, and a newline. With_exit adds exit_status. */
-int json_describe(const struct changes *changes, bool with_exit, struct bytes *out,
-		  struct error *err);
-/* Writes it without holding it whole. Gives -1 and sets errno. */
-int json_print(const struct changes *changes, FILE *stream);
+MUST_CHECK int json_describe(const struct changes *changes, bool with_exit, struct bytes *out,
+			     struct error *err);
+/* Writes it without holding it whole. */
+void json_print(const struct changes *changes, FILE *stream);

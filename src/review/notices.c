@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "review/words.h"
 
@@ -61,13 +62,17 @@ static bool is_workflow(const char *name)
 static bool read_future_link(const struct changes *changes, const char *path, struct bytes *target)
 {
 	const struct change *change = changes_find(changes, path);
-	struct error unused;
+	struct error err;
 
 	if (!change)
 		return path_below(path, changes->session->layout.workspace) &&
-		       fs_read_link(AT_FDCWD, path, target) == 0;
-	return !change->move && S_ISLNK(change->upper.mode) &&
-	       changes_read_link(changes, change, SIDE_SESSION, target, &unused) == 0;
+		       could_read(fs_read_link(AT_FDCWD, path, target), path);
+	if (change->move || !S_ISLNK(change->upper.mode))
+		return false;
+	if (changes_read_link(changes, change, SIDE_SESSION, target, &err) == 0)
+		return true;
+	failure_note_fault(&err);
+	return false;
 }
 
 /* Resolves hop by hop: by its spelling, "here/.." stays inside even if here is a link to ".". */

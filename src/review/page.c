@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/failure.h"
 #include "review/columns.h"
 #include "review/describe.h"
 #include "review/patch.h"
@@ -150,6 +151,7 @@ void page_build(struct page *page, const struct changes *changes, const struct d
 	add_header_lines(page, &header);
 	add_warnings(page, delta->change);
 	if (add_body(page, changes, delta, headers, &err) < 0) {
+		failure_note_fault(&err);
 		page_add(page, TONE_WARNING, escape_text(err.message));
 		page->unread = true;
 	}

@@ -31,5 +31,5 @@ struct patch_writer {
 
 struct patch_writer patch_begin(const struct changes *changes, FILE *out);
 /* The comparison is that of the part, and not FORM_HUGE. */
-int patch_write(const struct patch_writer *writer, const struct delta *part,
-		const struct comparison *comparison, struct error *err);
+MUST_CHECK int patch_write(const struct patch_writer *writer, const struct delta *part,
+			   const struct comparison *comparison, struct error *err);

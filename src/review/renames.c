@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "review/comparison.h"
@@ -122,11 +123,13 @@ static bool take_sum(const struct changes *changes, struct candidate *item)
 	AUTO(bytes) struct bytes content = {0};
 	enum side side = item->delta->new ? SIDE_SESSION : SIDE_HOST;
 	struct hash hash = hash_begin();
-	struct error unused;
+	struct error err;
 
 	if (item->entry->size > 0 &&
-	    comparison_read(changes, item->delta->change, side, EXACT_LIMIT, &content, &unused) < 0)
+	    comparison_read(changes, item->delta->change, side, EXACT_LIMIT, &content, &err) < 0) {
+		failure_note_fault(&err);
 		return false;
+	}
 	hash_add(&hash, bytes_text(&content), content.size);
 	hash_end(&hash, item->sum);
 	return true;

@@ -1,6 +1,7 @@
 /* Pairs files that were renamed and edited, by libgit2's signatures of their lines. */
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "git/libgit.h"
 #include "review/comparison.h"
@@ -46,7 +47,7 @@ struct matches {
 static const git_hashsig *signature_of(struct search *search, struct file *file)
 {
 	AUTO(bytes) struct bytes content = {0};
-	struct error unused;
+	struct error err;
 
 	if (file->tried || search->bytes_read > READ_BUDGET || search->files_read > FILE_BUDGET)
 		return file->signature;
@@ -55,12 +56,15 @@ static const git_hashsig *signature_of(struct search *search, struct file *file)
 	search->files_read++;
 	if (comparison_read(search->deltas->changes, file->delta->change,
 			    file->delta->new ? SIDE_SESSION : SIDE_HOST, LARGEST_FILE, &content,
-			    &unused) < 0)
+			    &err) < 0) {
+		failure_note_fault(&err);
 		return NULL;
+	}
 	libgit_start();
 	if (git_hashsig_create(&file->signature, bytes_text(&content), content.size,
 			       GIT_HASHSIG_SMART_WHITESPACE | GIT_HASHSIG_ALLOW_SMALL_FILES) < 0)
 		file->signature = NULL;
+	libgit_check_memory();
 	return file->signature;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fd.h"
 
 enum {
@@ -60,8 +61,7 @@ static void add_host_file(struct bytes *out, const char *path)
 {
 	AUTO(fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	if (fd >= 0)
-		fd_read_all(fd, HOST_FILE_LIMIT, out);
+	could_read(fd < 0 ? -1 : fd_read_all(fd, HOST_FILE_LIMIT, out), path);
 }
 
 void identity_make(struct identity *identity, const struct sandbox *sandbox)

@@ -14,4 +14,4 @@ enum join_end {
  * Takes over *channel, which is from entrance_connect, and fills in the visit's manners. Gives an
  * enum join_end, or -1 as sandbox_run does.
  */
-int join_run(int *channel, struct visit *visit, int *status, struct error *err);
+MUST_CHECK int join_run(int *channel, struct visit *visit, int *status, struct error *err);

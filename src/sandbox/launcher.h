@@ -20,7 +20,8 @@ struct launcher {
 
 void launcher_begin(struct launcher *launcher, const struct sandbox *sandbox);
 /* From here on our signals are the command's. Describes the pty that it needs. */
-int launcher_attach(struct launcher *launcher, struct terminal_model *model, struct error *err);
+MUST_CHECK int launcher_attach(struct launcher *launcher, struct terminal_model *model,
+			       struct error *err);
 /* Returns when the other end of the channel is closed. Fills err if it sets failed. */
 void launcher_attend(struct launcher *launcher, struct error *err);
 /* Whoever reads a file next goes on where the command stopped, as without a sandbox. */

@@ -228,7 +228,8 @@ static void move_back(int twin_parent, int parent, const char *name)
 
 	if (twin < 0 || dir < 0 || fs_stat(twin, "", &model) < 0 || fs_stat(dir, "", &entry) < 0)
 		return;
-	fs_list(twin, &names);
+	/* What stays in the twin is taken back when the session is settled. */
+	best_effort(fs_list(twin, &names));
 	ARRAY_EACH(child, &names)
 		move_back(twin, dir, *child);
 	if (!(entry.mode & ACCESSPERMS))

@@ -12,8 +12,8 @@ struct limits {
 };
 
 /* Before the root is entered. */
-int limits_prepare(struct limits *limits, struct error *err);
+MUST_CHECK int limits_prepare(struct limits *limits, struct error *err);
 /* In the finished root, before the command is started. */
-int limits_impose(struct limits *limits, struct error *err);
+MUST_CHECK int limits_impose(struct limits *limits, struct error *err);
 /* When the command has ended: it may have done so between two looks, or at a backstop. */
 void limits_check(const struct limits *limits);

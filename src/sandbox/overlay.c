@@ -67,7 +67,7 @@ static int stack_mount(const struct stack *stack, int point)
 	    mnt_context_set_fstype(context, "overlay") < 0 ||
 	    mnt_context_set_target(context, target) < 0 ||
 	    mnt_context_set_options(context, options.data) < 0)
-		abort();
+		mem_exhausted();
 
 	int result = mnt_context_mount(context);
 	int code = mnt_context_get_syscall_errno(context);

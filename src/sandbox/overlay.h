@@ -4,5 +4,5 @@
 #include "sandbox/plan.h"
 
 /* stage is a tmpfs directory for shims, outside what the sandbox will see. */
-int overlay_mount(int stage, const struct plan *plan, const struct place *place, int point,
-		  struct error *err);
+MUST_CHECK int overlay_mount(int stage, const struct plan *plan, const struct place *place,
+			     int point, struct error *err);

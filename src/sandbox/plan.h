@@ -37,7 +37,7 @@ struct plan {
 	size_t count, capacity;
 };
 
-int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *err);
+MUST_CHECK int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *err);
 void plan_cleanup(struct plan *plan);
 
 /* Whether the host's entries show in a mount. Where they do, nothing may be created in it. */

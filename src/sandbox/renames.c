@@ -26,8 +26,10 @@ static bool is_on_a_layer(struct renames *helper, const struct statx *dir)
 {
 	AUTO(mem) char *device = text_format(" %u:%u ", dir->stx_dev_major, dir->stx_dev_minor);
 
-	if (helper->mounts.size == 0)
-		fs_read(helper->proc, "1/mountinfo", SIZE_MAX, &helper->mounts);
+	if (helper->mounts.size == 0 &&
+	    fs_read(helper->proc, "1/mountinfo", SIZE_MAX, &helper->mounts) < 0)
+		bytes_truncate(&helper->mounts,
+			       0); /* the rename gives EXDEV; the next one reads again */
 
 	/* Blanks in paths are escaped there, so neither text can be part of one. */
 	const char *line = strstr(bytes_text(&helper->mounts), device);

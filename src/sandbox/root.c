@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "sandbox/identity.h"
@@ -331,8 +332,8 @@ int root_enter(const struct sandbox *sandbox, struct storage *storage, struct er
 	AUTO(root) struct root root = {.fd = -1, .stage = -1};
 
 	identity_make(&root.identity, sandbox);
-	if (plan_make(&root.plan, sandbox, err) < 0 || begin(&root, err) < 0 ||
-	    add_places(&root, sandbox->layout->workspace, err) < 0 ||
+	if (failure_check(err) < 0 || plan_make(&root.plan, sandbox, err) < 0 ||
+	    begin(&root, err) < 0 || add_places(&root, sandbox->layout->workspace, err) < 0 ||
 	    (sandbox->max_disk && add_memory(&root, storage, sandbox->max_disk, err) < 0))
 		return -1;
 	add_runtime_dir(&root, sandbox->layout);

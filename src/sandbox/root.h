@@ -4,4 +4,5 @@
 #include "sandbox/usage.h"
 
 /* Needs a mount namespace of its own, and capabilities in it. Afterwards the host is gone. */
-int root_enter(const struct sandbox *sandbox, struct storage *storage, struct error *err);
+MUST_CHECK int root_enter(const struct sandbox *sandbox, struct storage *storage,
+			  struct error *err);

@@ -96,4 +96,5 @@ struct sandbox_result {
  * they all end. On -1 the command has not run. err->status is then 126 or 127 if the sandbox
  * stood but the command could not be started.
  */
-int sandbox_run(const struct sandbox *sandbox, struct sandbox_result *result, struct error *err);
+MUST_CHECK int sandbox_run(const struct sandbox *sandbox, struct sandbox_result *result,
+			   struct error *err);

@@ -1,5 +1,6 @@
 #include "sandbox/stacks.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 struct stacks stacks_new(const struct layout *layout)
@@ -14,7 +15,8 @@ char *stacks_path(struct stacks *stacks, const struct session *session, size_t l
 	char *path = session_layer_path(session, layer, part);
 
 	strings_take(&stacks->paths, path);
-	return access(path, F_OK) == 0 ? path : NULL;
+	/* One that is there but out of reach makes the mount fail. */
+	return access(path, F_OK) < 0 && errno == ENOENT ? NULL : path;
 }
 
 static bool add_lower(struct sandbox_layer *layer, char *path)

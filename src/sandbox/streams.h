@@ -4,8 +4,8 @@
 #include "sandbox/init.h"
 
 /* Checks ours, and sends a stand-in for each that needs one. It wants a mount namespace. */
-int streams_guard(int channel, struct error *err);
+MUST_CHECK int streams_guard(int channel, struct error *err);
 /* Runs while the host's root is still in place. */
-int streams_take(const struct launch *launch, struct error *err);
+MUST_CHECK int streams_take(const struct launch *launch, struct error *err);
 /* Runs in the new root: puts a new pty where terminals were, and gives its slave. */
-int streams_open_terminal(const struct launch *launch, struct error *err);
+MUST_CHECK int streams_open_terminal(const struct launch *launch, struct error *err);

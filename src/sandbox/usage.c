@@ -57,7 +57,7 @@ static uint64_t measure_directory(int root, const char *path, struct strings *pe
 	AUTO(strings) struct strings names = {0};
 	uint64_t bytes = 0;
 
-	fs_list(dir, &names);
+	best_effort(fs_list(dir, &names)); /* the next round measures again */
 	ARRAY_EACH(name, &names) {
 		struct stat status;
 
@@ -91,7 +91,7 @@ static void list_processes(const char *part, struct strings *paths)
 	AUTO(fd) int proc = fs_open_dir(AT_FDCWD, "/proc");
 	AUTO(strings) struct strings names = {0};
 
-	fs_list(proc, &names);
+	best_effort(fs_list(proc, &names)); /* the next round measures again */
 	ARRAY_EACH(name, &names)
 		if (isdigit((unsigned char)**name) && !text_equal(*name, "1"))
 			strings_take(paths, text_format("/proc/%s/%s", *name, part));
@@ -116,7 +116,7 @@ static uint64_t measure_nameless(const char *descriptors, struct strings *seen)
 	AUTO(strings) struct strings names = {0};
 	uint64_t bytes = 0;
 
-	fs_list(dir, &names);
+	best_effort(fs_list(dir, &names)); /* the next round measures again */
 	ARRAY_EACH(name, &names) {
 		struct stat status;
 

@@ -15,7 +15,8 @@ struct storage {
 };
 
 /* Needs the host's paths, so it comes before the root is entered. */
-int usage_open_layers(struct storage *storage, const struct sandbox *sandbox, struct error *err);
+MUST_CHECK int usage_open_layers(struct storage *storage, const struct sandbox *sandbox,
+				 struct error *err);
 /* Takes over root, and shrinks its tmpfs to a little more than most. Gives -1 and sets errno. */
 int usage_add_tmpfs(struct storage *storage, int root, uint64_t most);
 /* Bytes in the layers, in memory and in open files that have no name. It walks the layers. */

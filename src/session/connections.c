@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/hash.h"
 
@@ -96,7 +97,8 @@ void connections_note(struct connection_log *log, const struct contact *contact)
 				 or_dash(contact->address), or_dash(contact->remedy),
 				 or_dash(contact->reason));
 
-	fd_append_whole(log->fd, line, strlen(line));
+	/* A full disk must not cut the command's connections. */
+	best_effort(fd_append_whole(log->fd, line, strlen(line)));
 }
 
 static const char *next_field(char **rest, const char *separator)
@@ -183,7 +185,8 @@ void connections_parse(struct contacts *contacts)
 
 void connections_read(const struct session *session, struct contacts *contacts)
 {
-	if (fs_read(session->fd, LOG_NAME, 2 * (size_t)SIZE_LIMIT, &contacts->text) < 0)
+	if (!could_read(fs_read(session->fd, LOG_NAME, 2 * (size_t)SIZE_LIMIT, &contacts->text),
+			"the log of connections"))
 		contacts->is_incomplete = errno != ENOENT;
 	connections_parse(contacts);
 }

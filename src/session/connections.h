@@ -39,7 +39,7 @@ struct contacts {
 extern const char *const outcome_names[OUTCOME_COUNT];
 
 /* Gives a descriptor for appending. The caller holds the session's lock. */
-int connections_open(const struct session *session, struct error *err);
+MUST_CHECK int connections_open(const struct session *session, struct error *err);
 void connections_note(struct connection_log *log, const struct contact *contact);
 /* The session may be running. Without a log, there are no contacts. */
 void connections_read(const struct session *session, struct contacts *contacts);

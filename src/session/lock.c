@@ -37,11 +37,10 @@ static int check_still_there(const struct session *session, struct error *err)
 {
 	struct entry opened, named;
 
-	if (fs_stat(session->fd, "", &opened) == 0 &&
-	    fs_stat(session->store->sessions, session->name, &named) == 0 &&
-	    opened.inode == named.inode)
-		return 0;
-	return session_gone(session, err);
+	if (fs_stat(session->fd, "", &opened) < 0 ||
+	    fs_stat(session->store->sessions, session->name, &named) < 0)
+		return error_errno(err, "cannot look at session %s", session->name);
+	return opened.inode == named.inode ? 0 : session_gone(session, err);
 }
 
 static int take_lock(struct session *session, int command, struct error *err)

@@ -61,7 +61,8 @@ static void remove_entry(const char *name, uint64_t inode, int type, void *conte
 				: fs_open(listing->dir, name, O_PATH | O_NOFOLLOW);
 
 	if (type == DT_DIR)
-		fs_each(fd, remove_entry, &(struct listing){reclaim, fd});
+		best_effort(fs_each(fd, remove_entry,
+				    &(struct listing){reclaim, fd})); /* see reclaim.h */
 	else if (fstat(fd, &status) < 0 || status.st_size > LARGEST_HELD)
 		fd_cleanup(&fd);
 	unlinkat(listing->dir, name, type == DT_DIR ? AT_REMOVEDIR : 0);

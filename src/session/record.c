@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/fs.h"
+#include "base/path.h"
 #include "session/session.h"
 
 enum {
@@ -99,13 +100,40 @@ static json_t *pack_record(const struct session *session)
 			 "repositories", repositories, "layout", pack_layout(&session->layout));
 }
 
+static bool repository_is_sound(const struct layout *layout, const struct repository *repository)
+{
+	return path_is_plain(repository->git_dir) && path_is_plain(repository->common_dir) &&
+	       path_below(repository->git_dir, repository->common_dir) &&
+	       layout_overlay_for(layout, repository->common_dir) >= 0;
+}
+
+/* The relations between the values. They are checked here once, and relied on everywhere else. */
+static bool is_sound(const struct session *session)
+{
+	const int64_t times[] = {session->created, session->changed, session->started,
+				 session->ended};
+
+	if (!layout_is_sound(&session->layout) || session->argv.count == 0 ||
+	    session->repositories.count > INT16_MAX || session->exit_status < -1)
+		return false;
+	for (size_t i = 0; i < LENGTH(times); i++)
+		if (times[i] < 0 || times[i] > INT64_MAX / 2)
+			return false;
+	ARRAY_EACH(repository, &session->repositories)
+		if (!repository_is_sound(&session->layout, repository))
+			return false;
+	return true;
+}
+
 int session_save(struct session *session, bool durable, struct error *err)
 {
 	json_auto_t *record = pack_record(session);
 	AUTO(mem) char *text = json_dumps(record, JSON_COMPACT);
 
 	if (!text)
-		abort();
+		mem_exhausted();
+	if (!is_sound(session))
+		return error_set(err, "the rules of session %s do not fit together", session->name);
 	if (durable ? fs_save(session->fd, "record.json", text, strlen(text)) < 0
 		    : fs_create(session->fd, "record.first", text, strlen(text), 0600) < 0 ||
 			      renameat(session->fd, "record.first", session->fd, "record.json") < 0)
@@ -265,7 +293,7 @@ static bool unpack_record(json_t *record, struct session *session)
 	json_array_foreach(repositories, i, item) * ARRAY_PUSH(&session->repositories) =
 		(struct repository){unpack_path(json_object_get(item, "git_dir"), &sound),
 				    unpack_path(json_object_get(item, "common_dir"), &sound)};
-	return sound;
+	return sound && is_sound(session);
 }
 
 void session_forget_repositories(struct session *session)

@@ -6,7 +6,7 @@
 
 struct store {
 	char *path;
-	int fd;	      /* -1 if there is no store yet, and none was asked for */
+	int fd;	      /* FS_ABSENT if there is no store yet, and none was asked for */
 	int sessions; /* likewise */
 };
 
@@ -54,28 +54,29 @@ struct session {
 	size_t dropped_count;	/* may be more than are named */
 };
 
-#define STORE_INIT ((struct store){.fd = -1, .sessions = -1})
+#define STORE_INIT ((struct store){.fd = FS_ABSENT, .sessions = FS_ABSENT})
 #define SESSION_INIT ((struct session){.fd = -1, .lock = -1, .turn = -1})
 
 extern const char *const session_state_names[SESSION_STATE_COUNT];
 
-int store_open(struct store *store, const char *path, bool create, struct error *err);
+MUST_CHECK int store_open(struct store *store, const char *path, bool create, struct error *err);
 /* The names of all sessions, sorted. */
-int store_list(const struct store *store, struct strings *names, struct error *err);
+MUST_CHECK int store_list(const struct store *store, struct strings *names, struct error *err);
 void store_cleanup(struct store *store);
 
-int session_check_name(const char *name, struct error *err);
+MUST_CHECK int session_check_name(const char *name, struct error *err);
 /* Makes a locked session without a record. With a NULL name it picks one. */
-int session_create(struct session *session, const struct store *store, const char *name,
-		   struct error *err);
+MUST_CHECK int session_create(struct session *session, const struct store *store, const char *name,
+			      struct error *err);
 /* Opens the directory only, so that a damaged session can still be locked and removed. */
-int session_open(struct session *session, const struct store *store, const char *name,
-		 struct error *err);
+MUST_CHECK int session_open(struct session *session, const struct store *store, const char *name,
+			    struct error *err);
 /* Reads the record, anew if it was read before. */
-int session_load(struct session *session, struct error *err);
+MUST_CHECK int session_load(struct session *session, struct error *err);
 /* Only the first record of a session may be saved without being durable. */
-int session_save(struct session *session, bool durable, struct error *err);
-int session_set_state(struct session *session, enum session_state state, struct error *err);
+MUST_CHECK int session_save(struct session *session, bool durable, struct error *err);
+MUST_CHECK int session_set_state(struct session *session, enum session_state state,
+				 struct error *err);
 bool session_is_held(const struct session *session);
 /* Whether ephemeral died before it had written the record. The caller holds the lock. */
 bool session_is_stillborn(const struct session *session);
@@ -86,24 +87,24 @@ int session_gone(const struct session *session, struct error *err);
 void session_forget_repositories(struct session *session);
 
 /* Gives 1 with the lock taken and no sandbox left on the session, 0 if somebody else has it. */
-int session_try_lock(struct session *session, struct error *err);
+MUST_CHECK int session_try_lock(struct session *session, struct error *err);
 /* Waits for the lock of a session that was just made, which a listing may hold for a moment. */
-int session_lock_new(struct session *session, struct error *err);
+MUST_CHECK int session_lock_new(struct session *session, struct error *err);
 /* Waits for other commits into the workspace, and keeps the next one waiting until the unlock. */
-int session_take_turn(struct session *session, struct error *err);
+MUST_CHECK int session_take_turn(struct session *session, struct error *err);
 void session_unlock(struct session *session);
 /* A descriptor that keeps the next holder of the lock waiting until all its copies are closed. */
-int session_mark_alive(const struct session *session, struct error *err);
+MUST_CHECK int session_mark_alive(const struct session *session, struct error *err);
 
 /* See changes/standin.h. */
 #define LAYER_SKELETON "skeleton"
 #define LAYER_ADOPTED "adopted"
 
-/* Opens a directory of a layer ("upper", "work", "pin"...); -1 and errno if it is not there. */
-int session_open_layer(const struct session *session, size_t layer, const char *part);
+/* Opens a directory of a layer ("upper", "work", "pin"...), as fs_open_dir does. */
+MUST_CHECK int session_open_layer(const struct session *session, size_t layer, const char *part);
 char *session_layer_path(const struct session *session, size_t layer, const char *part);
 /* Returns when the data is gone, with the session closed. The caller holds the lock. */
-int session_remove(struct session *session, struct error *err);
+MUST_CHECK int session_remove(struct session *session, struct error *err);
 /* Finishes removals that were interrupted. */
-int store_empty_trash(const struct store *store, struct error *err);
+MUST_CHECK int store_empty_trash(const struct store *store, struct error *err);
 void session_cleanup(struct session *session);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/failure.h"
 #include "base/fs.h"
 #include "session/filesystem.h"
 
@@ -24,7 +25,7 @@ static bool is_usable(const char *parent)
 {
 	struct stat status;
 
-	return stat(parent, &status) == 0 && S_ISDIR(status.st_mode) &&
+	return could_read(stat(parent, &status), parent) && S_ISDIR(status.st_mode) &&
 	       (status.st_mode & S_ISVTX || !(status.st_mode & (S_IWGRP | S_IWOTH))) &&
 	       access(parent, W_OK | X_OK) == 0 && !filesystem_of(parent).flaw;
 }
@@ -49,7 +50,8 @@ static int is_ours(const char *path, struct error *err)
 {
 	struct stat status;
 
-	if (lstat(path, &status) < 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+	if (!could_read(lstat(path, &status), path) || !S_ISDIR(status.st_mode) ||
+	    status.st_uid != geteuid())
 		return 0;
 	if (!(status.st_mode & (S_IRWXG | S_IRWXO)))
 		return 1;

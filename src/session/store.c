@@ -87,8 +87,11 @@ static int free_name(const struct store *store, const char *name, struct error *
 {
 	AUTO(session) struct session old = SESSION_INIT;
 
-	if (session_open(&old, store, name, err) < 0 || session_try_lock(&old, err) <= 0 ||
-	    session_load(&old, err) < 0 || !session_is_held(&old)) {
+	int locked = session_open(&old, store, name, err) < 0 ? -1 : session_try_lock(&old, err);
+
+	if (locked < 0 || (locked && session_load(&old, err) < 0))
+		return -1;
+	if (!locked || !session_is_held(&old)) {
 		(void)error_set(err, "there is a session named %s already", name);
 		return error_hint(err, "continue it with: ephemeral resume %s", name);
 	}

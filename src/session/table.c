@@ -188,8 +188,11 @@ bool table_read_record(struct table_file *file, uint64_t *offset,
 				return true;
 			}
 		}
-		if ((size > WINDOW && file->offset + file->window.size == file->end) ||
+		bool is_cut_short = size > WINDOW && file->offset + file->window.size == file->end;
+
+		if (is_cut_short ||
 		    move_window(file, *offset, up_to_end(file, *offset, size)) < 0) {
+			file->code = is_cut_short ? 0 : errno;
 			file->unsound = true;
 			return false;
 		}

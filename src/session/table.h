@@ -24,8 +24,8 @@ void table_put_blob(struct bytes *out, const void *data, size_t size);
 void table_put_strings(struct bytes *out, const struct strings *strings);
 void table_put_entry(struct bytes *out, const struct entry *entry);
 /* Adds the checksum, and saves out durably at path in the session. */
-int table_save(const struct session *session, const char *path, struct bytes *out,
-	       struct error *err);
+MUST_CHECK int table_save(const struct session *session, const char *path, struct bytes *out,
+			  struct error *err);
 
 /* Records that are put one at a time, so that a large table is never in memory as a whole. */
 struct table_records {
@@ -35,12 +35,12 @@ struct table_records {
 };
 
 /* table_save of out followed by the records. */
-int table_save_with(const struct session *session, const char *path, struct bytes *out,
-		    const struct table_records *records, struct error *err);
+MUST_CHECK int table_save_with(const struct session *session, const char *path, struct bytes *out,
+			       const struct table_records *records, struct error *err);
 
 /* Gives 1, or 0 if there is no such file. */
-int table_load(struct table *table, const struct session *session, const char *path,
-	       const char *kind, struct error *err);
+MUST_CHECK int table_load(struct table *table, const struct session *session, const char *path,
+			  const char *kind, struct error *err);
 bool table_has_more(const struct table *table);
 uint64_t table_number(struct table *table);
 const char *table_text(struct table *table);
@@ -55,6 +55,7 @@ void table_cleanup(struct table *table);
 struct table_file {
 	uint64_t start, end; /* of the records */
 	bool unsound;	     /* one could not be read */
+	int code;	     /* errno, if the file itself could not be */
 	bool is_open;
 	int fd;
 	uint64_t offset; /* of the window */
@@ -62,8 +63,8 @@ struct table_file {
 };
 
 /* Checks the whole file. Gives 1, or 0 if there is none. */
-int table_open(struct table_file *file, const struct session *session, const char *path,
-	       const char *kind, struct error *err);
+MUST_CHECK int table_open(struct table_file *file, const struct session *session, const char *path,
+			  const char *kind, struct error *err);
 /*
  * Has get read the record at *offset, which it may be asked to do more than once, and advances
  * *offset. Its texts and blobs last until the next call.

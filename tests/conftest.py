@@ -70,8 +70,9 @@ def pytest_make_collect_report():
 
 
 @pytest.fixture
-def project():
-    project = Project()
+def project(request):
+    """The lived-in checkout and home of harness/scene.py, unless the test is marked "bare"."""
+    project = Project(lived_in=not request.node.get_closest_marker("bare"))
     yield project
     project.close()
 

@@ -110,6 +110,7 @@ def test_an_imported_session_can_be_resumed_reviewed_in_parts_and_exported_again
     review = third.terminal("review")
     review.expect("d/x")
     review.send("q")
+    review.wait()
     third.commit()
     assert third.files() == {"a": "1\n2\n", "d/y": "y", "new": "n\nmore\n"}
 
@@ -151,12 +152,12 @@ def test_root_imports_into_another_users_checkout(project):
     project.git_init({"d/a": "1\n"})
     home = with_a_clone(project)
     home.host("chown -R 5:60 .")
-    project.run("echo 2 >>d/a; touch d/new; git add -A; git commit -qm Fix")
+    project.run("echo 2 >>d/a; touch d/new; git add d; git commit -qm Fix")
     import_into(home, exported(project))
     home.commit()
     assert home.files() == {"d/a": "1\n2\n", "d/new": ""}
     assert {(home.workspace / name).stat().st_uid for name in home.tree()} == {5}
-    assert home.git("--git-dir=.git", "log", "--format=%s") == "Fix\nFirst"
+    assert home.git_log("--git-dir=.git") == ["Fix", "First"]
 
 
 # Conflicts and merges
@@ -334,8 +335,8 @@ def test_it_goes_through_a_pipe(project):
     home = with_a_copy(project)
     script = (f"ephemeral --discard --export - sh -c 'echo chatter; echo 1 >a' | "
               f"HOME={home.home} ephemeral import - --workspace '{home.workspace}'")
-    assert "chatter" in project.host(script).err
-    assert home.host("ephemeral export -o - | tar -xOf - files/a").out == "1\n"
+    assert "chatter" in project.pipeline(script).err
+    assert home.pipeline("ephemeral export -o - | tar -xOf - files/a").out == "1\n"
 
 
 def test_a_run_without_changes_gives_an_archive_without_changes(project):
@@ -387,8 +388,8 @@ def test_misuse_is_explained(project):
     assert "import needs a file" in project.ephemeral("import", status=125).err
     assert "cannot open nothing.tar" in import_into(project, "nothing.tar", status=125).err
     assert "Is a directory" in import_into(project, ".", status=125).err
-    project.terminal("export", "-o", "-").expect("not written to a terminal")
-    project.terminal("import", "-").expect("standard input is a terminal")
+    assert "not written to a terminal" in project.terminal("export", "-o", "-").wait(125)
+    assert "standard input is a terminal" in project.terminal("import", "-").wait(125)
     with project.running("touch a; pause", name="taken"):
         assert "still running" in project.ephemeral("export", "-o", "x.tar", status=125).err
     assert "named taken already" in import_into(project, exported(project), "--name", "taken",
@@ -410,7 +411,7 @@ def test_a_failed_export_keeps_the_session(project, ending):
 
 def test_a_reader_that_goes_away_or_a_full_disk_keeps_the_session(project):
     run = "ephemeral --discard --export - sh -c 'head -c 1M /dev/zero >a'"
-    assert "Broken pipe" in project.host(f"{run} | true").err
+    assert "Broken pipe" in project.pipeline(f"{run} | true", status=125).err
     assert "No space left" in project.host(f"{run} >/dev/full", status=125).err
     assert list(project.sessions().values()) == ["kept", "kept"]
 
@@ -422,7 +423,7 @@ def test_an_older_archive_stays_until_the_new_one_is_whole(project):
     result = project.host(f"ulimit -f 20; ephemeral export -o {out}/x.tar", status=125)
     assert "File too large" in result.err
     faults.traced(project, ["inject=fsync:signal=KILL"], "export", "-o", out / "x.tar",
-                  children=False, status=(-9, 137))
+                  children=False, status=-9)
     assert trees.texts(trees.read(out)) == {"x.tar": "older"}
     project.host(f"umask 027; ephemeral export -o {out}/x.tar")
     assert os.listdir(out) == ["x.tar"] and stat.S_IMODE((out / "x.tar").stat().st_mode) == 0o640
@@ -437,7 +438,6 @@ def test_an_import_that_is_killed_leaves_no_session(project):
     with open(pipe, "wb") as writer:
         writer.write(exported(project).read_bytes()[:500_000])
         wait_until(lambda: list(home.state.glob("sessions/*/layers/*/a")))
-        importing.process.kill()
-        importing.process.wait()
+        importing.kill()
     assert home.sessions() == {}
     assert os.listdir(home.state / "sessions") == []

@@ -1,7 +1,7 @@
 """The commits that a session made go with its archive."""
 import pytest
 
-from harness import trees
+from harness import scene, trees
 from harness.archives import Archive, another_machine, exported, with_a_clone
 from harness.places import SOURCE
 from harness.repository import DESCRIBE, assert_sound, commits
@@ -24,8 +24,11 @@ def hand_over(project, home, script):
 
 
 def assert_as_after_direct_run(project, home):
+    """A clone has neither the unfinished work of the original nor its second branch."""
     assert home.tree() == project.tree_after_direct_run()
-    assert home.host(STATE).out == project.host(STATE, cwd=project.twin).out
+    assert home.host(STATE).out.splitlines() == [
+        line for line in project.host(STATE, cwd=project.twin).out.splitlines()
+        if line not in scene.STATUS and not line.startswith(f"refs/heads/{scene.BRANCH} ")]
     assert_sound(home)
 
 
@@ -33,8 +36,8 @@ def assert_as_after_direct_run(project, home):
     f"{commits('One')}; git rm -q b; {commits('Two')}; echo loose >>a",
     f"{commits('One')}; git checkout -qb fix; {commits('Two')}; git tag -am Release v1",
     "echo staged >>a; git add a; git rm -q b; echo more >>a",
-    f"echo kept >>a; git stash -q; git checkout -q --detach; {commits('One')}",
-    "echo better >>a; git commit -qa --amend -m Amended",
+    f"echo kept >>a; git stash -q -- a; git checkout -q --detach; {commits('One')}",
+    "echo better >>a; git commit -q --amend -m Amended a",
 ], ids=["commits", "branch and tag", "staged", "stash and detached", "amended"])
 def test_the_repository_ends_as_after_a_direct_run(project, home, script):
     before = home.host(STATE).out
@@ -47,6 +50,7 @@ def test_the_repository_ends_as_after_a_direct_run(project, home, script):
     assert home.host(STATE).out == before
 
 
+@pytest.mark.bare
 def test_the_commits_of_a_version_1_archive_are_still_imported(project):
     """It holds the commit below, made on the same first commit. Never make it again."""
     project.env |= dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], "@1700000000 +0000")
@@ -54,7 +58,7 @@ def test_the_commits_of_a_version_1_archive_are_still_imported(project):
     project.ephemeral("import", SOURCE / "tests/fixtures/version-1-git.tar.gz")
     project.commit()
     assert project.git("log", "--format=%s") == "Second\nFirst"
-    assert (project.files(), project.git("status", "--porcelain")) == ({"a": "1\n2\n"}, "")
+    assert (project.files(), project.git_status()) == ({"a": "1\n2\n"}, "")
 
 
 def test_commits_on_the_detached_head_of_a_shallow_clone_go_on_the_branch_at_home(project):
@@ -67,7 +71,7 @@ def test_commits_on_the_detached_head_of_a_shallow_clone_go_on_the_branch_at_hom
     assert '1 new commit: "Fix"' in said
     home.commit()
     assert home.git("rev-parse", "main") == tip
-    assert home.git("status", "--porcelain", "--branch") == "## main...origin/main [ahead 1]"
+    assert home.git_status("--branch") == "## main...origin/main [ahead 1]"
 
 
 def test_odd_bytes_in_a_branch_name_or_a_stash_message_are_only_bytes(project, home):
@@ -92,7 +96,7 @@ def test_a_resume_sees_the_commits_and_adds_to_them(project, home):
     hand_over(project, home, commits("One"))
     assert home.resume(f"git status --porcelain; ({commits('Two')}) >/dev/null").out == ""
     home.commit()
-    assert home.git("log", "--format=%s") == "Two\nOne\nFirst"
+    assert home.git_log() == ["Two", "One", "First"]
     assert_sound(home)
 
 
@@ -160,7 +164,7 @@ def test_the_commits_arrive_in_a_linked_worktree(project, home):
     home.workspace = home.cwd = home.home / "side"
     (tip,), _ = hand_over(project, home, commits("Fix"))
     home.commit()
-    assert (home.git("rev-parse", "side"), home.git("status", "--porcelain")) == (tip, "")
+    assert (home.git("rev-parse", "side"), home.git_status()) == (tip, "")
     assert home.git("rev-parse", "main") != tip
 
 
@@ -172,7 +176,7 @@ def test_a_branch_that_the_session_was_not_on_loses_no_commit(project, home, scr
     (tip,), _ = hand_over(project, home, f"{script}; git rev-parse HEAD")
     home.commit()
     assert home.git("rev-parse", "main", "HEAD").split() == [mine, tip]
-    assert home.git("status", "--porcelain") == ""
+    assert home.git_status() == ""
 
 
 def add_submodule(project, home):
@@ -186,7 +190,7 @@ def test_the_commits_in_a_submodule_arrive(project, home):
     add_submodule(project, home)
     (tip,), _ = hand_over(project, home, f"(cd sub; {commits('Fix')}); git commit -qam Bump")
     home.commit()
-    assert (home.git("-C", "sub", "rev-parse", "HEAD"), home.git("status", "-s")) == (tip, "")
+    assert (home.git("-C", "sub", "rev-parse", "HEAD"), home.git_status()) == (tip, "")
 
 
 def test_a_submodule_that_the_session_cloned_leaves_the_one_at_home_alone(project, home):
@@ -197,7 +201,7 @@ def test_a_submodule_that_the_session_cloned_leaves_the_one_at_home_alone(projec
     assert "config of a repository here: .git/modules/sub and " in said
     home.commit()
     assert trees.read(home.workspace / ".git/modules") == before
-    assert home.git("status", "--porcelain") == " M a"
+    assert home.git_status() == " M a"
 
 
 def test_a_session_whose_commits_cannot_be_read_is_not_discarded(project, home):

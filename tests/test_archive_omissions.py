@@ -1,6 +1,7 @@
 """What only holds on the exporting machine, or must not leave it."""
 import pytest
 
+from harness import trees
 from harness.archives import Archive, with_a_clone
 from harness.repository import assert_sound, commits
 
@@ -48,7 +49,7 @@ def test_a_shallow_fetch_does_not_cut_off_the_history_at_home(project, home):
     assert paths == {"a"}
     home.ephemeral("import", archive)
     home.commit()
-    assert home.git("log", "--format=%s") == "Second\nFirst"
+    assert home.git_log() == ["Second", "First"]
 
 
 def test_a_linked_worktree_arrives_as_its_branch_and_plain_files(project, home):
@@ -57,7 +58,8 @@ def test_a_linked_worktree_arrives_as_its_branch_and_plain_files(project, home):
     assert bytes(project.root) not in archive.read_bytes()
     home.ephemeral("import", archive)
     home.commit()
-    assert home.files() == {"a": "2\n", "side/a": "2\n", "side/fix": "Fix\n"}
+    checked_out = {f"side/{name}": text for name, text in trees.texts(home.furniture).items()}
+    assert home.files() == {"a": "2\n", "side/a": "2\n", "side/fix": "Fix\n", **checked_out}
     home.git("switch", "-q", "side")
     assert_sound(home, result.out.strip())
 

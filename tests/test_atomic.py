@@ -173,6 +173,7 @@ def test_a_full_disk_truncates_nothing(project):
 
 
 @pytest.mark.parametrize("count", [1, 200])
+@pytest.mark.bare
 def test_data_is_durable_before_it_replaces_anything(project, count):
     project.move_state_to_another_filesystem()
     project.write({f"file-{number}": "old" for number in range(count)})

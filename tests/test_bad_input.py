@@ -54,10 +54,11 @@ def test_home_and_its_parents_are_no_workspace(project, where):
     assert_one_message(project.run(COMMAND, status=125), str(project.cwd))
 
 
+@pytest.mark.bare
 def test_a_repository_in_home_does_not_make_home_the_workspace(project):
     project.write_home({"letter": "private"})
     project.git("init", "-q", project.home)
-    assert "private" not in project.run("cat ~/letter", status=(1, 125)).out
+    assert "private" not in project.run("cat ~/letter", status=1).out
 
 
 @pytest.mark.parametrize("verb", ["status", "diff", "commit", "discard", "resume", "undo"])

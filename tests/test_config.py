@@ -300,13 +300,13 @@ def test_the_store_has_a_version_and_a_newer_one_is_left_alone(project):
     assert "trust 2" in path.read_text()
 
 
-@pytest.mark.parametrize("rule", ["rw", "cow"])
-@pytest.mark.parametrize("exists", [False, True])
-def test_a_session_cannot_write_the_store(project, rule, exists):
+@pytest.mark.parametrize("rule, exists, status", [
+    ("rw", False, 125), ("rw", True, 1), ("cow", False, 123), ("cow", True, 123)])
+def test_a_session_cannot_write_the_store(project, rule, exists, status):
     project.write({CONF: "ro = ~/notes\n"})
-    (project.config if exists else project.config.parent).mkdir(parents=True)
+    (project.config if exists else project.config.parent).mkdir(exist_ok=True)
     path, text = approval(project)
-    project.run(f"mkdir -p {path.parent} && printf '{text}' >{path}", status=None, commit=True,
+    project.run(f"mkdir -p {path.parent} && printf '{text}' >{path}", status=status, commit=True,
                 allow_sensitive=True, **{rule: project.config.parent})
     assert not path.exists()
     assert project.run(SEES_NOTES).out == "unseen\n"

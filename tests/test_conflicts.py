@@ -1,6 +1,7 @@
 """What the host changed meanwhile is never overwritten in silence."""
 import pytest
 
+from harness import scene
 from harness.processes import wait_until
 
 # The session's edit, the host's edit, and the paths of which one must be named.
@@ -151,7 +152,7 @@ def test_a_conflict_is_still_seen_after_ephemeral_was_killed(project):
     project.write({"f": "old\n"})
     run = project.start("echo session >f; pause")
     project.write({"f": "host\n"})
-    run.close()
+    run.kill()
     wait_until(lambda: "running" not in project.sessions().values())
     project.commit(status=123)
     assert project.read("f") == "host\n"
@@ -179,6 +180,7 @@ def test_a_workspace_that_was_replaced_is_not_written_to(project):
     project.write({"f": "old\n"})
     project.run("echo session >f", name="s")
     project.workspace.rename(project.home / "moved")
+    scene.copy_checkout(project.workspace, project.env)
     project.write({"f": "another project\n"})
-    project.commit("s", status=(123, 125))
+    project.commit("s", status=123)
     assert project.files() == {"f": "another project\n"}

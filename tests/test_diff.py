@@ -48,7 +48,7 @@ def applied(project, patch, *init_flags):
     trees.copy(project.workspace, copy)
     project.git("init", "-q", *init_flags, cwd=copy)
     project.git("apply", "--whitespace=nowarn", input=os.fsencode(patch), cwd=copy)
-    return without_dirs(trees.read(copy, (".git",)))
+    return without_dirs(project.tree_at(copy))
 
 
 def without_dirs(tree):
@@ -88,7 +88,7 @@ def test_git_apply_reproduces_random_edits(project, seed):
     source = project.scratch()
     project.write(old)
     trees.write(source, new)
-    project.run(f"rm -r ./*; cp -r {source}/. .", keep=True, ro=source)
+    project.run(f"rm -rf p q 'r s' f?; cp -r {source}/. .", keep=True, ro=source)
     assert trees.texts(applied(project, project.diff())) == new
 
 
@@ -97,7 +97,7 @@ def test_a_text_patch_is_gits_own(project):
     project.run(EDITS["text"] + "; chmod +x crlf; echo z >>'with space'; mv bare b", keep=True)
     patch = project.diff()
     project.commit()
-    project.git("add", "-A")
+    project.git_add()
     assert patch == project.git("diff", "--cached", "--full-index") + "\n"
 
 

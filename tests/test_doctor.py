@@ -95,7 +95,7 @@ def test_an_interrupted_doctor_leaves_nothing_behind(project):
     before = trees.read(project.home, ())
     machines.move_into(project, machines.with_strace(
         project, "-etrace=memfd_create", "-einject=memfd_create:signal=SIGTERM:when=1"))
-    project.verb("doctor", status=(-signal.SIGTERM, 128 + signal.SIGTERM))
+    project.verb("doctor", status=-signal.SIGTERM)
     assert trees.read(project.home, ()) == before
 
 

@@ -96,7 +96,7 @@ def test_a_guest_counts_towards_the_limits(project):
 def test_a_guest_s_files_are_guarded(project, run):
     project.write_home({"input": "1\n2\n3\n"})
     result = project.host("{ read x; ephemeral exec -- sh -c 'read y; echo inside $y; "
-                          "echo new >/proc/self/fd/0' || cat; } <~/input")
+                          "echo new >/proc/self/fd/0' || { test $? = 2; cat; }; } <~/input")
     assert result.out == "inside 2\n3\n" and "Read-only file system" in result.err
     assert "is a directory" in project.host("ephemeral exec -- true <~", status=125).err
 
@@ -128,7 +128,7 @@ def test_a_guest_outlives_neither_the_run_nor_its_launcher(project, run, end):
     marker = f"{project.root}/marker"
     guest = join_until_pause(project, ["sh", "-c", "echo '<paused>'; sleep 600; :", marker])
     if end == "exec is killed":
-        guest.process.kill()
+        guest.kill()
     else:
         run.finish() if end == "the run ends" else run.process.kill()
         assert "was ended with the run" in guest.wait(137).err
@@ -149,7 +149,7 @@ def test_it_picks_the_running_session_and_enters_a_resumed_one(project):
     project.background(project.program, "resume", "kept", "--",
                        *command_words("pause")).await_pause()
     assert "name one" in join(project, "true", status=125).err
-    assert join(project, "ls", "k").out == "a\n"
+    assert join(project, "ls a", "k").out == "a\n"
 
 
 def test_a_sandbox_cannot_enter_another_session(project, run):
@@ -205,10 +205,10 @@ def test_status_and_diff_follow_a_running_session(project):
     assert project.changes() == {"edited": "modified"} and "-old\n+new\n" in project.diff()
     run.proceed()
     assert project.changes() == {"edited": "modified", "removed": "deleted", "added": "added"}
-    during = project.diff(), project.diff(tool="diff -r", status=None)
+    during = project.diff(), project.diff(tool="diff -r")
     assert "< old\n---\n> new\n" in during[1] and "running" in project.summary()
     run.finish()
-    assert (project.diff(), project.diff(tool="diff -r", status=None)) == during
+    assert (project.diff(), project.diff(tool="diff -r")) == during
 
 
 BUSY = """

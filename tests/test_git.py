@@ -1,6 +1,7 @@
 """The session's git work reaches the host whole, and the host's is never lost."""
 import pytest
 
+from harness import scene
 from harness.repository import DESCRIBE, assert_as_after_direct_run, assert_sound, commits
 
 WORK = {
@@ -14,9 +15,9 @@ WORK = {
     "stashes": "for n in 1 2 3 4 5; do echo $n >>a; git stash -q; done",
     "amends": "echo more >>a; git commit -qa --amend -m Amended",
     "resets": "git reset -q --hard HEAD~",
-    "rebases": f"{commits('One')}; git rebase -q side",
+    "rebases": f"{commits('One')}; git rebase -q --autostash side",
     "merges": "git merge -q --no-edit side",
-    "stops in a merge": f"{commits('One', 'side')}; git merge -q side || true",
+    "stops in a merge": f"{commits('One', 'side')}; ! git merge -q side",
     "collects garbage": f"{commits('One')}; git gc -q --prune=now",
     "only packs refs": "git pack-refs --all; touch new",
 }
@@ -67,10 +68,11 @@ def test_the_host_gets_the_agents_history_and_undo_takes_it_back(project, script
 
 
 def test_a_rebase_that_stopped_can_be_continued_on_the_host(project):
-    in_session(project, f"{commits('One', 'side')}; git rebase -q side || true")
+    in_session(project, f"{commits('One', 'side')}; git rebase -q --autostash side", status=1)
     project.commit(allow_sensitive=True)
     project.host("echo both >side; git add side; GIT_EDITOR=true git rebase --continue")
-    assert project.git("log", "--format=%s").split() == ["One", "Second", "Side", "First"]
+    assert project.git_log() == ["One", "Second", "Side", "First"]
+    assert not project.tree().keys() & project.furniture.keys()
 
 
 def test_a_moved_ref_is_a_change_and_its_objects_are_one_pack(project):
@@ -96,7 +98,7 @@ def test_a_commit_never_replaces_an_object(project):
     blob = project.git("rev-parse", "HEAD:a")
     in_session(project, f"cd .git/objects/{blob[:2]}; rm -f {blob[2:]}; echo junk >{blob[2:]};"
                         "touch ../../../new")
-    project.commit(on_conflict="session", status=(0, 123))
+    project.commit(on_conflict="session")
     assert project.git("show", "HEAD:a") == "a"
     assert_sound(project)
 
@@ -116,7 +118,7 @@ def test_git_status_in_the_session_does_not_conflict_with_a_host_commit(project,
     index = project.read(".git/index")
     project.commit()
     assert project.read(".git/index") == index
-    assert project.git("status", "--porcelain").split("\n") == ["M  b", "?? new"]
+    assert project.git_status().split("\n") == ["M  b", "?? new"]
     assert_sound(project, theirs)
 
 
@@ -133,12 +135,13 @@ def test_what_the_session_staged_conflicts_with_a_host_commit(project, race):
     race("echo staged >>a; git add a", commits("Host"))
     project.commit(status=123)
     project.commit(on_conflict="host")
-    assert project.git("status", "--porcelain") == " M a"
+    assert project.git_status() == " M a"
 
 
 def test_what_the_host_staged_is_not_dropped_by_the_sessions_commit(project, race):
     race(commits("Agent"), "echo staged >>b; git add b; echo b >b")
-    project.commit(status=(0, 123))
+    project.commit(status=123)
+    assert project.conflict_reasons() == {"checkout"}
     assert project.git("show", ":b") == "b\nstaged"
 
 
@@ -174,9 +177,9 @@ def test_the_advice_for_a_branch_that_both_moved_merges_it(project, after, place
     else:
         follow(project.commit(on_conflict="host"))
     assert project.git("log", "-1", "--format=%P").split() == [theirs, ours]
-    assert project.git("status", "--porcelain") == ""
+    assert project.git_status() == ""
     project.commit()
-    assert project.git("status", "--porcelain").endswith("unfinished")
+    assert project.git_status().endswith("unfinished")
     assert_sound(project, ours, theirs)
 
 
@@ -200,7 +203,10 @@ def test_a_commit_from_a_stale_index_never_reverts_the_hosts(project, when):
         with project.running(f"{look}; pause; {commits('Agent')}") as run:
             theirs = on_host(project, commits("Host"))
         ours = run.result.out.strip()
-    if project.commit(status=(0, 123)).status == 123:
+    if when == "resumed":  # a resume shows the host's present branch
+        project.commit()
+    else:
+        project.commit(status=123)
         project.commit(on_conflict="host")
     assert (project.git("show", "main:host"), project.read("host")) == ("Host", "Host\n")
     assert project.git("show", ":host") == "Host"
@@ -217,7 +223,8 @@ def test_the_host_tidies_its_repository_meanwhile(project, race, upkeep):
 def test_a_branch_that_the_host_made_survives_the_sessions_packed_refs(project, race):
     race("git gc -q; touch new", "git branch later; git pack-refs --all")
     project.commit()
-    assert project.git("branch", "--format=%(refname:short)").split() == ["later", "main", "side"]
+    assert project.git("branch", "--format=%(refname:short)").split() == [
+        "later", "main", "side", scene.BRANCH]
 
 
 def test_the_host_prunes_what_the_sessions_commits_build_on(project, race):
@@ -256,7 +263,7 @@ def test_a_partial_commit_leaves_history_alone_and_says_so(project):
     head = project.git("rev-parse", "HEAD")
     in_session(project, f"{commits('One')}; {commits('Two')}")
     assert "git" in project.commit(paths=["one"]).err
-    assert (project.git("rev-parse", "HEAD"), project.git("status", "-s")) == (head, "?? one")
+    assert (project.git("rev-parse", "HEAD"), project.git_status()) == (head, "?? one")
     project.commit()
     assert_as_after_direct_run(project)
 

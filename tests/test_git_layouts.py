@@ -13,7 +13,7 @@ def commit_in_a_session(project):
     assert project.git("rev-parse", "HEAD") == head
     project.git("cat-file", "-e", ours, status=1)
     project.commit()
-    assert (project.git("rev-parse", "HEAD"), project.git("status", "--porcelain")) == (ours, "")
+    assert (project.git("rev-parse", "HEAD"), project.git_status()) == (ours, "")
     assert_sound(project, ours)
     return head
 
@@ -39,7 +39,7 @@ def test_a_start_in_a_linked_worktree(project):
     head = commit_in_a_session(project)
     assert project.git("rev-parse", "main") == main
     project.undo()
-    assert (project.git("rev-parse", "HEAD"), project.git("status", "--porcelain")) == (head, "")
+    assert (project.git("rev-parse", "HEAD"), project.git_status()) == (head, "")
 
 
 def test_a_start_in_a_submodule(project):
@@ -51,7 +51,7 @@ def test_a_start_in_a_submodule(project):
 def test_commits_in_a_submodule_and_in_the_project_around_it(project):
     add_submodule(project)
     project.run(f"(cd lib; {commits('Inner')}); git commit -qam Outer", commit=True)
-    assert project.git("status", "--porcelain") == ""
+    assert project.git_status() == ""
     assert project.git("log", "-1", "--format=%s") == "Outer"
     project.cwd = project.workspace / "lib"
     assert project.git("log", "-1", "--format=%s") == "Inner"
@@ -59,6 +59,7 @@ def test_commits_in_a_submodule_and_in_the_project_around_it(project):
 
 
 @pytest.mark.parametrize("target", ["private", "other/.git"])
+@pytest.mark.bare
 def test_a_git_file_that_points_at_an_unrelated_directory_grants_nothing(project, target):
     project.git("init", "-q", project.home / "other")
     project.write_home({f"{target}/secret": "secret"})
@@ -67,12 +68,14 @@ def test_a_git_file_that_points_at_an_unrelated_directory_grants_nothing(project
     assert result.out == "started\n"
 
 
+@pytest.mark.bare
 def test_a_repository_made_in_the_session_arrives(project):
     project.run(f"git init -q; {commits('Agent')}")
     project.commit(allow_sensitive=True)
     assert_as_after_direct_run(project)
 
 
+@pytest.mark.bare
 def test_the_first_commit_of_an_empty_repository(project):
     project.git("init", "-q")
     project.run(commits("Agent"), commit=True)

@@ -38,7 +38,7 @@ def commit_first_hunk(project):
 
 def test_each_event_comes_at_its_time(project):
     for event in EVENTS:
-        add_hook(project, event, 'echo "$EPHEMERAL_EVENT" $(ls) >>~/log')
+        add_hook(project, event, 'echo "$EPHEMERAL_EVENT" $(find ? -prune 2>/dev/null) >>~/log')
     project.run("touch a", commit=True)
     project.run("touch b", discard=True)
     project.run("touch c", keep=True)
@@ -199,10 +199,11 @@ def test_run_check_sees_only_what_a_partial_commit_takes(project):
     project.write({"edited": "old\n", "gone/x": "old\n", "moved": "m\n", "kind": "file\n"})
     project.run("""echo new >edited; rm -r gone kind; mv moved there; mkdir d kind
                    echo new | tee kind/x d/taken d/left""", keep=True)
-    project.env["EPHEMERAL_CHECK"] = "grep -r . | sort | sed s/^/saw:/"
+    project.env["EPHEMERAL_CHECK"] = "grep -r --exclude-dir=.git . | sort | sed s/^/saw:/"
     said = project.commit(paths=["d/taken"]).err
-    assert [line for line in said.splitlines() if line.startswith("saw:")] == [
-        f"saw:{name}:{text.strip()}" for name, text in sorted(project.files().items())]
+    on_host = project.host(project.env["EPHEMERAL_CHECK"]).out.splitlines()
+    assert [line for line in said.splitlines() if line.startswith("saw:")] == on_host
+    assert "saw:d/taken:new" in on_host and "saw:edited:old" in on_host
 
 
 def test_run_check_sees_only_the_hunks_that_are_taken(project):

@@ -1,4 +1,7 @@
 """What counts as ignored: git's rules as the host has them, and nothing that the agent adds."""
+import pytest
+
+from harness import scene
 from harness.trees import Link
 
 
@@ -27,7 +30,7 @@ def test_the_rules_are_gits_own(project):
     found = ignored_files(project)
     project.commit()
     by_git = project.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
-    assert found == set(by_git.split("\0")[:-1]) and len(found) == 8
+    assert found | {scene.IGNORED} == set(by_git.split("\0")[:-1]) and len(found) == 8
 
 
 def test_a_rule_that_the_agent_added_hides_nothing(project):
@@ -43,10 +46,10 @@ def test_a_rule_that_the_agent_added_hides_nothing(project):
 
 def test_a_large_directory_that_the_agent_ignored_is_one_line_among_the_changes(project):
     project.git_init({"a": "1\n"})
-    project.run("echo node_modules >.gitignore; mkdir -p node_modules/x; cd node_modules/x; "
+    project.run("echo node_modules >>.gitignore; mkdir -p node_modules/x; cd node_modules/x; "
                 "seq 500 | xargs touch", keep=True)
     assert [" ".join(line.split()) for line in project.summary().splitlines()[2:]] == [
-        "Changes", "A .gitignore +1", "A node_modules/ 500 files"]
+        "Changes", "M .gitignore +1", "A node_modules/ 500 files"]
 
 
 def test_a_tracked_file_is_never_ignored(project):
@@ -80,6 +83,7 @@ def test_ignored_files_are_committed_all_the_same(project):
     assert project.read("build/x") == "1\n"
 
 
+@pytest.mark.bare
 def test_outside_a_repository_nothing_is_ignored(project):
     project.write({".gitignore": "*\n"})
     project.run("git init -q; echo 1 >a", keep=True)

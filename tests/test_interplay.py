@@ -30,7 +30,7 @@ def test_a_branch_that_the_host_is_rebasing_conflicts(project):
     project.host(f"git checkout -qb up; {commits('Up', 'g')}; git checkout -q main")
     project.host(commits("Main", "g"))
     agent = project.run(commits("Agent")).out.strip()
-    project.git("rebase", "up", status=1)
+    project.git("rebase", "--autostash", "up", status=1)
     project.commit(status=123)
     project.git("rebase", "--abort")
     project.commit()
@@ -119,8 +119,7 @@ def test_a_killed_throwaway_run_leaves_nothing_to_commit(project):
     project.run(commits("Agent"), name="s")
     words = project.run_words(["resume", "s"], f"{commits('Try')}; pause", {"throwaway": True})
     run = project.background(project.program, *words).await_pause()
-    run.process.kill()
-    run.process.wait()
+    run.kill()
     assert project.sessions() == {"s": "kept"}
 
 
@@ -154,7 +153,7 @@ def test_skip_sensitive_takes_a_stopped_rebase_whole_or_not_at_all(project):
     project.git_init({"g": "old"})
     project.host(f"git checkout -qb up; {commits('Up', 'g')}; git checkout -q main")
     project.host(f"{commits('Main', 'g')}; {commits('Later')}")
-    project.run("git rebase up || true")
+    project.run("git rebase --autostash up", status=1)
     project.commit(skip_sensitive=True)
     assert project.git("branch", "--show-current") == "main"
 
@@ -183,7 +182,7 @@ def test_undo_never_restores_an_index_whose_objects_are_gone(project):
     project.run("git commit -qam Agent")
     project.commit()
     project.git("gc", "-q", "--prune=now")
-    project.undo(status=None)
+    assert "pruned" in project.undo(status=123).err
     assert_sound(project)
 
 
@@ -193,7 +192,8 @@ def test_a_merge_that_the_host_began_stays_on_its_branch(project):
     project.git_commit("Main")
     project.run(f"git checkout -qb feat; {commits('Agent')}")
     project.git("merge", "--no-commit", "up")
-    project.commit(status=None)
+    assert "keeps its own HEAD and index" in project.commit().err
+    assert project.git("rev-parse", "MERGE_HEAD") == project.git("rev-parse", "up")
     assert project.git("branch", "--show-current") == "main"
 
 
@@ -207,6 +207,7 @@ def test_undo_puts_a_dropped_stash_entry_back_on_top(project):
     assert project.git("stash", "list", "--format=%H").split() == [dropped, newest, oldest]
 
 
+@pytest.mark.bare
 def test_undo_of_a_new_repository_does_not_mind_git_status(project):
     project.run(f"git init -q; {commits('First')}")
     project.commit()
@@ -214,6 +215,7 @@ def test_undo_of_a_new_repository_does_not_mind_git_status(project):
     project.undo()
 
 
+@pytest.mark.bare
 def test_undo_refuses_to_gut_a_new_repository_that_the_host_added_to(project):
     project.run(f"git init -q; {commits('First')}")
     project.commit()
@@ -237,7 +239,7 @@ def test_recloning_a_nested_repository_does_not_drop_its_branches_unasked(projec
     project.host(f"git init -q origin; cd origin; {commits('First')}; cd ..; git clone origin v")
     mine = project.host(f"cd v; git checkout -qb mine; {commits('Mine')}; git checkout -q main")
     project.run("rm -rf v; git clone -q --no-hardlinks origin v")
-    project.commit(status=None)
+    assert "v/.git/refs/heads/mine" in project.commit(status=123).err
     assert mine.out.strip() in project.git("-C", "v", "rev-list", "--all").split()
 
 
@@ -253,9 +255,8 @@ def test_undo_gives_a_deletion_back_after_a_discard_beside_it(project):
 def test_a_killed_discard_run_hides_no_commit(project):
     project.git_init({"f": "old"})
     run = project.start(f"{commits('Agent')}; pause", discard=True)
-    run.process.kill()
-    run.process.wait()
-    assert project.sessions() == {} or "main" in project.summary()
+    run.kill()
+    assert "main" in project.summary()
 
 
 def kill_commit_at_swap(project, number):
@@ -291,7 +292,8 @@ def test_a_resumed_agents_tidying_does_not_revert_the_hosts_commit(project):
     project.run(f"git checkout -qb feat; {commits('Agent')}")
     project.git_commit("Host", {"g": "host", "h": "host"})
     project.resume("git stash -uq")
-    project.commit(status=(0, 123))
+    project.commit(status=123)
+    assert project.conflict_reasons() == {"reverts"}
     assert {"g": "host", "h": "host"}.items() <= project.files().items()
 
 

@@ -26,15 +26,10 @@ def assert_work_is_committed_and_undone(project):
     assert "+more" in project.diff()
     project.commit()
     assert project.tree() == project.tree_after_direct_run()
-    assert project.git("log", "--format=%s") == "Work\nFirst"
-    assert project.git("status", "--short") + project.git("fsck") == ""
+    assert project.git_log() == ["Work", "First"]
+    assert project.git_status() + project.git("fsck") == ""
     project.undo()
     assert (project.tree(), project.git("rev-parse", "HEAD")) == (before, first)
-
-
-def move_workspace(project, path):
-    path.mkdir(parents=True)
-    project.workspace = project.cwd = path
 
 
 def move_into_own_etc(project, script):
@@ -48,7 +43,7 @@ def move_into_own_etc(project, script):
 
 @pytest.mark.parametrize("name", ODD_NAMES.values(), ids=ODD_NAMES)
 def test_a_workspace_and_a_state_directory_with_odd_names(project, name):
-    move_workspace(project, project.home / name / name)
+    project.move_workspace(project.home / name / name)
     project.env["EPHEMERAL_STATE_DIR"] = str(project.root / name)
     assert_work_is_committed_and_undone(project)
     assert os.listdir(project.root / name) and not project.state.exists()
@@ -113,7 +108,8 @@ def test_a_rule_over_the_state_directory_shows_no_session(project, rule):
 
 
 def test_dot_files_linked_into_a_repository_show_without_their_siblings(project):
-    project.host("git init -q ~/dotfiles; mv ~/.gitconfig ~/dotfiles/gitconfig")
+    project.host("git init -q ~/dotfiles; mv ~/.gitconfig ~/dotfiles/gitconfig;"
+                 "mv ~/.config ~/dotfiles/config")
     project.write_home({
         "dotfiles/shell/bashrc": "echo from bashrc\n", "dotfiles/shell/tokens": "secret",
         "dotfiles/config/git/ignore": "*.log\n", "dotfiles/config/gh/hosts.yml": "secret",
@@ -166,8 +162,8 @@ def test_ephemeral_inside_ephemeral(project):
                                          "e/f": "added"}.items()
     project.commit()
     assert project.tree() == project.tree_after_direct_run()
-    assert project.git("log", "--format=%s") == "Work\nFirst"
-    assert project.git("status", "--short") + project.git("fsck") == ""
+    assert project.git_log() == ["Work", "First"]
+    assert project.git_status() + project.git("fsck") == ""
 
 
 @pytest.mark.parametrize("helper", [[], ["--no-rename-helper"]], ids=["helper", "no helper"])

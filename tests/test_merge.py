@@ -37,7 +37,7 @@ def test_the_review_shows_the_result_that_is_committed(diverged):
     project.host("git apply", input=project.diff(), cwd=project.root / "patched")
     project.commit()
     assert project.read("f") == edited(host=3, session=30)
-    assert project.tree() == trees.read(project.root / "patched")
+    assert project.tree() == project.tree_at(project.root / "patched")
 
 
 def test_an_edit_during_the_run_is_merged(project):
@@ -153,7 +153,7 @@ def test_the_prompt_offers_markers(project):
     terminal.send("\r")
     terminal.answer("[x] discard ?", "c")
     terminal.answer("[m]arkers  [b]ack ?", "m")
-    terminal.expect("conflict markers")
+    assert "conflict markers" in terminal.wait()
     assert "=======" in project.read("f")
 
 

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from harness import scene
 from harness.places import in_namespace
 
 MOUNTS = """mount -t tmpfs tmpfs sub/target; echo built >sub/target/out
@@ -42,11 +43,12 @@ def test_a_commit_gives_what_a_direct_run_gives_and_undo_takes_it_back(project, 
 def test_git_history_is_committed(project, mounted):
     mounted(f"ephemeral --commit sh -ec '{EDIT}; git add -A; git commit -qm Work'")
     assert project.git("log", "-1", "--format=%s") == "Work"
-    assert project.git("status", "--short") == ""
+    assert project.git_status() == ""
 
 
 def test_a_run_that_only_reads_leaves_no_session(mounted):
-    assert mounted("ephemeral git status --short; ephemeral list --json").out == "[]\n"
+    out = mounted("ephemeral git status --short; ephemeral list --json").out
+    assert out.splitlines() == [*scene.STATUS, "[]"]
 
 
 def test_a_hidden_file_beside_a_mount_is_not_copied_in(project, mounted):
@@ -59,7 +61,7 @@ def test_a_hidden_file_beside_a_mount_is_not_copied_in(project, mounted):
 def test_an_edit_of_a_bound_file_is_reviewed_but_not_written_in_place(project, mounted):
     result = mounted("""ephemeral sh -c 'echo more | tee -a .env top' >/dev/null
         ephemeral status --json
-        ephemeral commit || test $? = 123
+        ephemeral commit && exit 1 || test $? = 123
         ephemeral commit --on-conflict host""")
     reasons = {change["path"]: change.get("conflict_reason")
                for change in json.loads(result.out)["changes"]}

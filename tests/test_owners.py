@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from harness import scene
 from harness.places import BUILD, PROGRAMS
 from harness.repository import commits
 from harness.unprivileged import pick_account
@@ -36,6 +37,12 @@ def user(project):
     return account
 
 
+def share(project, script):
+    """Changes owners and modes on the host, the furniture's too."""
+    project.host(script)
+    project.furniture = scene.furniture_in(project.workspace)
+
+
 def owners(project, skip=".git"):
     paths = [path for path in project.workspace.rglob("*") if skip not in path.parts]
     return {(path.lstat().st_uid, path.lstat().st_gid) for path in paths}
@@ -45,7 +52,7 @@ def owners(project, skip=".git"):
 def test_a_team_checkout_is_editable_and_keeps_its_group(project, user, theirs):
     owner = COLLEAGUE if theirs else user.pw_uid
     project.host(f"chown -R {owner}:{TEAM} .; chmod -R g+w .")
-    project.host("find . -type d -exec chmod g+s {} +")
+    share(project, "find . -type d -exec chmod g+s {} +")
     before = project.tree()
     project.run(f"{EDIT}; git add -A; git commit -qm Work")
     assert project.tree() == before
@@ -59,7 +66,7 @@ def test_a_team_checkout_is_editable_and_keeps_its_group(project, user, theirs):
 
 
 def test_a_directory_of_a_team_checkout_can_be_renamed(project, user):
-    project.host(f"chgrp -R {TEAM} .; chmod -R g+w .; find . -type d -exec chmod g+s {{}} +")
+    share(project, f"chgrp -R {TEAM} .; chmod -R g+w .; find . -type d -exec chmod g+s {{}} +")
     project.run("git mv d e", commit=True)
     assert project.files() == {"a": "a\n", "e/b": "b\n", "e/gone": "gone\n"}
     assert {group for _, group in owners(project)} == {TEAM}
@@ -67,7 +74,7 @@ def test_a_directory_of_a_team_checkout_can_be_renamed(project, user):
 
 def test_reading_a_team_checkout_changes_nothing(project, user):
     project.host(f"chgrp -R {TEAM} .")
-    assert project.run("git status --short; cat a").out == "a\n"
+    assert project.run("git status --short; cat a").out.splitlines() == [*scene.STATUS, "a"]
     assert project.sessions() == {}
 
 
@@ -101,7 +108,7 @@ def test_root_has_no_capabilities_and_cannot_tune_the_kernel(project):
 def test_what_root_commits_to_anothers_checkout_is_theirs(project, closed):
     project.write_home({".gitconfig": "[user]\nname = Root\nemail = root@example.org\n"})
     project.write({".git/info/exclude": "*.o\n"})
-    project.host(f"chown -R {COLLEAGUE}:{TEAM} ..; {closed}")
+    share(project, f"chown -R {COLLEAGUE}:{TEAM} ..; {closed}")
     project.run(f"{EDIT}; touch built.o; git add -A; {commits('Work')}")
     assert project.flagged("ignored") == {"built.o"}
     project.commit()

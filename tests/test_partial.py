@@ -1,6 +1,7 @@
 """Committing and discarding some paths, and knowing beforehand what a commit does."""
 import pytest
 
+from harness import scene
 from harness.trees import Link
 
 
@@ -73,7 +74,8 @@ def test_a_discard_of_paths_restores_them_in_the_session(project):
     project.write({"edited": "old\n", "d/rescued": "rescued\n", "d/gone": ""})
     project.run("echo new | tee edited added kept; rm -r d")
     project.discard(paths=["edited", "added", "d/rescued"])
-    assert project.resume("cat edited d/*; ls").out == "old\nrescued\nd\nedited\nkept\n"
+    out = project.resume("cat edited d/*; ls").out
+    assert scene.without_listed(out) == "old\nrescued\nd\nedited\nkept\n"
     project.commit()
     assert project.files() == {"edited": "old\n", "d/rescued": "rescued\n", "kept": "new\n"}
 

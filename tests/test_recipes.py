@@ -115,7 +115,7 @@ def service(project, request):
 
 def test_the_checks_pass_and_leave_the_checkout_alone(project, service):
     assert service.checks() == (0, [])
-    assert project.git("status", "--porcelain", "--untracked-files=no") == ""
+    assert project.git_status("--untracked-files=no") == ""
     assert "junk" not in project.files()
 
 

@@ -68,7 +68,7 @@ def test_git_mv(project):
     project.git_init()
     project.run("git mv src lib; git commit -qm Move", commit=True)
     assert project.files() == MOVED
-    assert project.git("status", "--porcelain") == ""
+    assert project.git_status() == ""
     project.git("fsck", "--strict")
 
 

@@ -277,7 +277,7 @@ def test_a_closed_terminal_ends_it_and_keeps_the_session(project, hang_up):
     shell.expect("q keep")
     shell.child.ptyproc.fileobj.close()
     wait_until(lambda: not shell.is_alive(), lambda: "for the review to end")
-    assert shell.child.signalstatus in (None, signal.SIGHUP)
+    assert shell.exit_status() == (130 if hang_up else -signal.SIGHUP)
     assert project.sessions() == {"otter": "kept"} and project.files() == {}
 
 

@@ -1,7 +1,7 @@
 """The kinds of rule, but for login and history, and the options that make them."""
 import pytest
 
-from harness import trees
+from harness import scene, trees
 from harness.trees import Link
 
 
@@ -83,7 +83,8 @@ def test_a_throwaway_run_does_not_write_to_the_workspace_of_a_live_session(proje
 
 def test_what_is_hidden_is_absent_and_no_change(project):
     project.write({".env": "secret", "keys/a": "secret", "visible": ""})
-    assert project.run("ls -A", hide=[".env", "keys"]).out == "visible\n"
+    shown = set(project.run("ls -A", hide=[".env", "keys"]).out.split())
+    assert shown == {"visible", ".git", ".gitignore", *scene.LISTED}
     assert project.sessions() == {}
 
 

@@ -32,6 +32,7 @@ def test_from_a_subdirectory_the_workspace_is_the_top_level(project):
     assert project.changes() == {"top": "modified"}
 
 
+@pytest.mark.bare
 def test_the_workspace_option_widens_it_without_git(project):
     project.write({"sub": None})
     project.cwd = project.workspace / "sub"
@@ -40,7 +41,7 @@ def test_the_workspace_option_widens_it_without_git(project):
 
 
 def test_a_workspace_may_have_any_name(project):
-    project.workspace = project.cwd = project.home / 'a:b,c\\d "e"\nf\udcff'
+    project.move_workspace(project.home / 'a:b,c\\d "e"\nf\udcff')
     project.write({"file": "old"})
     project.run("printf new >file", commit=True)
     assert project.files() == {"file": "new"}

@@ -69,7 +69,7 @@ def test_the_report_is_written_without_changes_too(project):
 
 def test_the_report_does_not_follow_a_link_that_the_command_made(project):
     project.write_home({"victim": "untouched"})
-    project.run("ln -s ~/victim report.json", report="report.json", commit=True, status=None)
+    project.run("ln -s ~/victim report.json", report="report.json", commit=True, status=123)
     assert (project.home / "victim").read_text() == "untouched"
 
 

@@ -88,6 +88,7 @@ def test_everyday_work_needs_no_yes(project, case):
     project.commit()
 
 
+@pytest.mark.bare
 def test_git_init_of_the_workspace_needs_no_yes(project):
     project.run("git init -q; echo 1 >a; git add a; git commit -qm One", commit=True)
     assert project.git("log", "--format=%s") == "One"
@@ -183,4 +184,7 @@ def test_at_the_prompt_they_get_a_question_of_their_own(project, key, files):
     assert project.files() == {}
     terminal.send(key)
     terminal.expect("committed")
+    if key == "n":  # the prompt returns for what was left out
+        terminal.answer(PROMPT, "k")
+    terminal.wait()
     assert set(project.files()) == files

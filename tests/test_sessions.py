@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from harness import trees
+from harness import scene, trees
 
 
 def test_a_command_that_changes_nothing_leaves_no_session_and_prints_nothing(project):
@@ -159,7 +159,8 @@ def test_discard_all_removes_every_kept_session(project):
 def test_resume_continues_where_the_session_stood(project):
     project.write({"a": "1\n", "gone": "", "d/old": ""})
     project.run("echo 2 >>a; rm -r gone d; mkdir d")
-    assert project.resume("cat a; ls . d; echo 3 >>a; touch d/new").out == "1\n2\n.:\na\nd\n\nd:\n"
+    out = project.resume("cat a; ls . d; echo 3 >>a; touch d/new").out
+    assert scene.without_listed(out) == "1\n2\n.:\na\nd\n\nd:\n"
     project.commit()
     assert project.tree() == project.tree_after_direct_run()
 

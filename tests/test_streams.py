@@ -1,5 +1,6 @@
 """The command's standard descriptors: files, and a terminal that other programs use too."""
 import re
+import signal
 
 import pytest
 
@@ -94,4 +95,5 @@ def test_a_hang_up_ends_the_command_and_keeps_the_session(project):
     terminal.expect("ready")
     terminal.child.ptyproc.fileobj.close()
     wait_until(lambda: not terminal.is_alive())
+    assert terminal.exit_status() == 128 + signal.SIGHUP
     assert project.changes("s") == {"a": "added"}

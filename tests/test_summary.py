@@ -4,6 +4,8 @@ import json
 import os
 import re
 
+import pytest
+
 from harness.places import SOURCE
 from harness.terminal import PROMPT
 from harness.trees import Link, Program
@@ -68,7 +70,7 @@ def test_line_counts_are_gits(project):
     found = summary_of(project, "sed -i '10,21d; 50a new\\nnewer' edited; rm gone; seq 7 >new")
     assert found["Changes"] == ["M edited +2 -12", "D gone -1,210", "A new +7"]
     project.commit()
-    project.git("add", "-A")
+    project.git_add()
     assert project.git("diff", "--cached", "--numstat").split() == (
         "2 12 edited 0 1210 gone 7 0 new".split())
 
@@ -149,7 +151,7 @@ def test_five_edits_and_a_hook_stand_out_from_bulk_on_one_screen(project):
 def test_what_does_not_fit_is_counted_and_never_left_out(project):
     names = [f"p{package}/f{number}" for package in range(40) for number in range(package + 1)]
     project.write(dict.fromkeys(names, "1\n"))
-    project.run("for f in */*; do echo 2 >$f; done", keep=True)
+    project.run("for f in p*/*; do echo 2 >$f; done", keep=True)
     for rows in (10, 24, 60):
         lines = sections(screen_of(project, "status", rows=rows))["Changes"]
         counts = [re.search(r"(\d+) files", line) for line in lines]
@@ -253,6 +255,7 @@ def test_a_summary_that_cannot_be_written_is_a_failure(project):
         project.host(f"ephemeral status {flag} >/dev/full", status=125)
 
 
+@pytest.mark.bare
 def test_the_capture_in_the_docs_is_real(project):
     page = (SOURCE / "docs/review.md").read_text()
     commands, capture = re.search(r"```sh\n(.*?)```.*?```text\n(.*?)```", page, re.S).groups()

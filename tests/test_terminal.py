@@ -150,7 +150,7 @@ def test_the_command_cannot_type_into_the_terminal(project):
 def test_one_key_answers_the_prompt(project, key, files, sessions):
     terminal = project.terminal("--name", "s", "sh", "-c", "echo new >a")
     assert re.search(r"A +a\b", terminal.answer(PROMPT, key))
-    terminal.wait(None if key == "\x03" else 0)
+    terminal.wait()
     assert (project.files(), project.sessions()) == (files, sessions)
 
 
@@ -213,5 +213,5 @@ def test_the_prompt_does_not_commit_what_it_did_not_show(project):
     project.host("echo host >d/a")
     shown = terminal.raw.count(b"[x]")
     terminal.send("c")
-    terminal.wait_for(lambda _: terminal.raw.count(b"[x]") > shown or not terminal.is_alive())
+    terminal.wait_for(lambda _: terminal.raw.count(b"[x]") > shown)
     assert project.files() == {"d/a": "host\n"}

@@ -45,7 +45,7 @@ def test_a_copy_of_a_half_written_file_does_not_cut_off_the_hosts(project, text)
             print(text[:100], end="", file=file, flush=True)
             run.proceed()
             file.write(text[100:])
-    project.commit(status=(0, 123, 125))
+    project.commit(status=123)
     assert project.read("f") == text
 
 
@@ -59,7 +59,7 @@ def test_a_line_that_the_user_took_back_does_not_return(project, no_watch):
         (project.workspace / "d/f").write_text(edited(regretted=3))
         run.proceed()
         project.git("checkout", "d/f")
-    project.commit(status=(0, 123))
+    project.commit(status=123)
     assert "regretted" not in project.read("d/f")
 
 
@@ -68,8 +68,9 @@ def test_tidying_up_with_git_inside_does_not_revert_the_hosts_commit(project, co
     project.git_init()
     with project.running(f"{WAIT}pause; settled 'grep -q pulled f && [ -e new ]'; {command}"):
         project.git_commit("Pulled", {"f": edited(pulled=3), "new": "pulled\n"})
-    project.commit(status=(0, 123))
-    assert project.git("status", "--short") == ""
+    project.commit(status=123)
+    assert project.conflict_reasons() == {"reverts"}
+    assert project.git_status() == ""
 
 
 def test_git_restore_inside_does_not_drop_a_save_that_is_not_committed(project):
@@ -84,7 +85,8 @@ def test_git_restore_inside_and_an_edit_do_not_revert_the_hosts_commit(project):
     script = f"{WAIT}pause; settled 'grep -q pulled f'; git restore f; {edit(30, 'session')}"
     with project.running(script):
         project.git_commit("Pulled", {"f": edited(pulled=3)})
-    project.commit(status=(0, 123))
+    project.commit(status=123)
+    assert project.conflict_reasons() == {"reverts"}
     assert "pulled" in project.read("f")
 
 
@@ -127,7 +129,7 @@ def test_an_undo_does_not_take_away_a_merge_that_the_session_no_longer_has(proje
     project.commit(paths=["f"])
     project.resume(edit(20, "bad"))
     project.discard(paths=["f"])
-    project.undo(status=(0, 123))
+    project.undo(status=123)
     project.commit()
     assert project.read("f") == edited(host=3, good=30)
 
@@ -255,6 +257,7 @@ def test_a_command_follows_its_directory_when_the_host_swaps_it(project):
     assert project.files() == {"f": LINES, "d/f": "other\n", "old/f": LINES + "session\n"}
 
 
+@pytest.mark.bare
 def test_saves_before_and_after_the_sessions_edit_are_merged_without_git(project):
     script = f"{WAIT}cat f; pause; settled 'grep -q one f'; {edit(30, 'session')}; sleep 1; pause"
     with project.running(script) as run:

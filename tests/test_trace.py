@@ -34,7 +34,7 @@ def withheld(result, reason):
             if heading.startswith("Not suggested") and reason in heading}
 
 
-def trace(project, command, status=None, **options):
+def trace(project, command, status=1, **options):
     return project.run(command, trace=True, status=status, **options)
 
 
@@ -43,34 +43,35 @@ def paste(project, result):
                         "[profile other]\n" + "\n".join(listing(result)) + "\n"})
 
 
+# Each has the command, its status while the lines are missing, and the lines.
 STORIES = {
-    "a file": ("grep -q 1 ~/notes/todo", {"ro = ~/notes/todo"}),
-    "a test": ("test -f ~/notes/todo", {"ro = ~/notes/todo"}),
-    "a relative path": ("grep -q 1 ../../notes/todo", {"ro = ~/notes/todo"}),
-    "a listing": ("ls ~/notes | grep -q todo", {"ro = ~/notes"}),
-    "cd": ("cd ~/notes", {"ro = ~/notes"}),
-    "a program": ("~/tools/hello", {"ro = ~/tools/hello"}),
-    "an interpreter": ("sh -c ./script", {"ro = ~/tools/hello"}),
-    "a link in the workspace": ("grep -q 1 link/todo", {"ro = ~/notes/todo"}),
-    "a link on the host": ("grep -q 1 ~/shortcut/todo", {"ro = ~/shortcut/todo"}),
-    "a link to the workspace": ("cd ~/shop/sub; touch new", {"cow = ~/shop/sub"}),
-    "an append": ("echo 2 >>~/log; grep -q 1 ~/log", {"cow = ~/log"}),
-    "a new file": ("echo 2 >~/notes/new", {"cow = ~/notes"}),
+    "a file": ("grep -q 1 ~/notes/todo", 2, {"ro = ~/notes/todo"}),
+    "a test": ("test -f ~/notes/todo", 1, {"ro = ~/notes/todo"}),
+    "a relative path": ("grep -q 1 ../../notes/todo", 2, {"ro = ~/notes/todo"}),
+    "a listing": ("ls ~/notes | grep -q todo", 1, {"ro = ~/notes"}),
+    "cd": ("cd ~/notes", 2, {"ro = ~/notes"}),
+    "a program": ("~/tools/hello", 127, {"ro = ~/tools/hello"}),
+    "an interpreter": ("sh -c ./script", 127, {"ro = ~/tools/hello"}),
+    "a link in the workspace": ("grep -q 1 link/todo", 2, {"ro = ~/notes/todo"}),
+    "a link on the host": ("grep -q 1 ~/shortcut/todo", 2, {"ro = ~/shortcut/todo"}),
+    "a link to the workspace": ("cd ~/shop/sub; touch new", 2, {"cow = ~/shop/sub"}),
+    "an append": ("echo 2 >>~/log; grep -q 1 ~/log", 1, {"cow = ~/log"}),
+    "a new file": ("echo 2 >~/notes/new", 2, {"cow = ~/notes"}),
     "a directory descriptor": (
         ["python3", "-Ic", "import os; os.stat('notes/todo', dir_fd=os.open('../..', 0))"],
-        {"ro = ~/notes/todo"}),
+        1, {"ro = ~/notes/todo"}),
 }
 
 
 @pytest.mark.parametrize("story", STORIES)
 def test_with_the_lines_pasted_the_command_succeeds(project, story):
-    command, expected = STORIES[story]
+    command, failure, expected = STORIES[story]
     project.write_home({"notes/todo": "1", "log": "1\n", "tools/hello": Program("#!/bin/sh\n"),
                         "shortcut": Link("notes"), "shop": Link("src/shop"), "unasked": "1"})
     project.write({"link": Link(project.home / "notes"), "sub": None,
                    "script": Program(f"#!{project.home}/tools/hello\n")})
-    result = trace(project, command, discard=True)
-    assert result.status != 0 and rules(result) == expected
+    result = trace(project, command, status=failure, discard=True)
+    assert rules(result) == expected
     paste(project, result)
     again = trace(project, command, status=0, discard=True)
     assert not rules(again) and "passed over" not in again.err
@@ -123,7 +124,7 @@ def test_hidden_paths_sockets_and_wide_directories_are_not_suggested(project):
     server.bind(str(project.home / "socket"))
     connect = f"import socket; socket.socket(1).connect_ex('{project.home}/socket')"
     result = trace(project, f'python3 -Ic "{connect}"; ls private {project.state} ~/up/',
-                   hide="private")
+                   status=2, hide="private")
     assert withheld(result, "hides") == {"~/src/shop/private", "~/.local/state/ephemeral"}
     assert withheld(result, "sockets") == {"~/socket"}
     assert withheld(result, "too much") == {"~/up"}
@@ -149,12 +150,13 @@ def test_no_name_breaks_out_of_its_line(project):
     assert all(line.isprintable() for line in listing(result))
     assert sum("use --ro" in line for line in listing(result)) == len(unfit)
     paste(project, result)
-    assert set(project.run("ls -A ~ --zero").out.split("\0")) == {*fit, ".gitconfig", "src", ""}
+    assert set(project.run("ls -A ~ --zero").out.split("\0")) == {
+        *fit, ".gitconfig", ".inputrc", "src", ""}
 
 
 def test_only_so_many_paths_are_kept(project):
     project.write_home({str(n): "" for n in range(1100)})
-    result = trace(project, "for n in $(seq 0 1099); do test -e ~/$n || :; done")
+    result = trace(project, "for n in $(seq 0 1099); do test -e ~/$n || :; done", status=0)
     assert 900 < len(rules(result)) <= 1000 and "There were more" in result.err
 
 

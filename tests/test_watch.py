@@ -140,7 +140,7 @@ def test_ignored_trees_and_git_directories_take_no_watches(project):
     with project.running(f"{WAIT}cat d/e/g/f; pause; soon 'grep -q host d/e/g/f'; pause") as run:
         project.host("sed -i s/old/host/ d/e/g/f")
         run.proceed()
-        assert watched(project, run) == {"d", "d/e", "d/e/g"}
+        assert watched(project, run) == {"d", "d/e", "d/e/g", "manual"}
 
 
 def test_without_watches_a_save_is_a_conflict(project):

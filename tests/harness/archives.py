@@ -4,7 +4,7 @@ import io
 import json
 import tarfile
 
-from . import trees
+from . import scene, trees
 from .project import Project
 
 MANIFEST, CHECKSUM = "manifest.jsonl", "manifest.sha256"
@@ -12,7 +12,7 @@ MANIFEST, CHECKSUM = "manifest.jsonl", "manifest.sha256"
 
 def another_machine(project):
     """A second user's world, with an empty workspace at another path. It ends with the first."""
-    other = project.owning(Project())
+    other = project.owning(Project(lived_in=False))
     other.workspace.rmdir()
     other.workspace = other.cwd = other.home / "work/their copy"
     other.workspace.parent.mkdir()
@@ -22,6 +22,7 @@ def another_machine(project):
 def with_a_copy(project):
     other = another_machine(project)
     trees.copy(project.workspace, other.workspace)
+    other.furniture = project.furniture
     return other
 
 
@@ -29,6 +30,9 @@ def with_a_clone(project, umask="022"):
     other = another_machine(project)
     other.host(["sh", "-c", f'umask {umask}; git clone -q --no-local --template= "$0" "$1"',
                 project.workspace, other.workspace], cwd=other.home)
+    touched = project.tree()
+    other.furniture = {name: node for name, node in scene.furniture_in(other.workspace).items()
+                       if name in project.furniture and name not in touched}
     return other
 
 

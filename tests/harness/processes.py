@@ -1,6 +1,8 @@
 """Runs programs to their end or in the background, and waits for conditions."""
 import os
+import re
 import select
+import signal
 import subprocess
 import time
 from dataclasses import dataclass
@@ -10,6 +12,10 @@ from pathlib import Path
 PATIENCE = 60
 PAUSED = b"<paused>\n"
 PAUSE = "pause() { echo '<paused>'; read -r _; }; "
+
+CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE,
+           signal.SIGSYS, signal.SIGTRAP)
+REFUSALS = (123, 125)
 
 
 def wait_until(condition, describe=lambda: ""):
@@ -38,6 +44,34 @@ def check_for_sanitizer_report(text):
         assert mark not in text, text
 
 
+def check_for_crash_notice(text, named=()):
+    """A script may drop a status, but dash and bash both say when a child of theirs crashes."""
+    for crash in CRASHES:
+        if -crash not in named and 128 + crash not in named:
+            notice = rf"(^|\d ){re.escape(signal.strsignal(crash))}\b"
+            assert not re.search(notice, text, re.MULTILINE), f"a program crashed:\n{text[-4000:]}"
+
+
+def is_crash(status):
+    """As the parent sees it, or as a shell or the sandbox's first process passes it on."""
+    return -status in CRASHES or status - 128 in CRASHES
+
+
+def check_status(status, wanted, text):
+    """wanted is a number, a collection of numbers, or None for any end but death by a signal."""
+    named = () if wanted is None else (wanted,) if isinstance(wanted, int) else wanted
+    if wanted is None:
+        assert status >= 0 and not is_crash(status), f"died of a signal ({status})\n{text}"
+    else:
+        assert status in named, f"status {status}, not {wanted}\n{text}"
+    check_for_crash_notice(text, named)
+
+
+def check_unawaited_end(status, text):
+    """For a program that ended before its test did, and whose status the test never asked for."""
+    assert not is_crash(status) and status not in REFUSALS, f"status {status}, unnoticed\n{text}"
+
+
 @dataclass
 class Result:
     status: int
@@ -45,12 +79,8 @@ class Result:
     err: str
 
     def expect(self, status):
-        """status is a number, a collection of numbers, or None for any."""
         check_for_sanitizer_report(self.err)
-        if status is not None:
-            wanted = (status,) if isinstance(status, int) else status
-            assert self.status in wanted, (
-                f"status {self.status}, not {status}\n{self.out[-2000:]}\n{self.err[-4000:]}")
+        check_status(self.status, status, f"{self.out[-2000:]}\n{self.err[-4000:]}")
         return self
 
 
@@ -58,6 +88,9 @@ def execute(argv, *, status=0, input=b"", timeout=PATIENCE, **options):
     """Runs argv without a terminal, and checks its exit status."""
     done = subprocess.run(argv, input=os.fsencode(input), capture_output=True, timeout=timeout,
                           start_new_session=True, **options)
+    was_told_to_kill = any("signal=KILL" in str(word) for word in argv)  # strace's injection
+    if status is None and was_told_to_kill and done.returncode == -signal.SIGKILL:
+        status = -signal.SIGKILL
     return Result(done.returncode, os.fsdecode(done.stdout),
                   os.fsdecode(done.stderr)).expect(status)
 
@@ -100,8 +133,15 @@ class Background:
                                  os.fsdecode(err))
         return self.result.expect(status)
 
+    def kill(self):
+        """Kills a program that is still running."""
+        self.process.kill()
+        return self.wait(-signal.SIGKILL)
+
     def close(self):
         self.process.kill()
         self.process.wait()
         for pipe in (self.process.stdin, self.process.stdout, self.process.stderr):
             pipe.close()
+        if not self.result:
+            check_unawaited_end(self.process.returncode, self.process.args)

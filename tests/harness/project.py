@@ -3,18 +3,11 @@ import json
 import os
 from contextlib import ExitStack, contextmanager
 
-from . import trees
+from . import scene, trees
 from .places import BUILD, ELSEWHERE, SYSTEM_PATH, make_scratch, remove_scratch
 from .processes import PAUSE, Background, execute
+from .scene import GITCONFIG
 from .terminal import Terminal, Tmux
-
-GITCONFIG = """\
-[user]
-\tname = Tess Tester
-\temail = tess@example.org
-[init]
-\tdefaultBranch = main
-"""
 
 
 def flags(options):
@@ -38,11 +31,11 @@ class Project:
     """Each method that runs a program checks its exit status: 0, unless status= says otherwise.
 
     Keyword arguments of the verbs become flags. The variables of the host are in self.env, and
-    commands start in self.cwd.
+    commands start in self.cwd. The scene is that of scene.py; with lived_in=False the workspace
+    is empty and the home holds only .gitconfig.
     """
 
     def __init__(self, lived_in=True):
-        self.lived_in = lived_in
         self.cleanups = ExitStack()
         self.root = self.scratch()
         self.program = BUILD / "ephemeral"
@@ -51,13 +44,18 @@ class Project:
         self.state = self.home / ".local/state/ephemeral"
         self.config = self.home / ".config/ephemeral"
         self.workspace.mkdir(parents=True)
-        self.write_home({".gitconfig": GITCONFIG})
+        self.lived_in = lived_in
+        self.dot_files = dict(scene.DOT_FILES) if lived_in else {}
+        trees.write(self.home, {".gitconfig": GITCONFIG, **self.dot_files})
         log = f"log_path={self.root}/sanitizer"
         self.env = {"HOME": str(self.home), "PATH": f"{SYSTEM_PATH}:{BUILD}", "SHELL": "/bin/sh",
                     "LANG": "C.UTF-8", "TERM": "xterm-256color",
                     "ASAN_OPTIONS": log, "UBSAN_OPTIONS": f"{log}:print_stacktrace=1"}
         self.twin = self.root / "twin/src/shop"
         self.unreplayed = []
+        if lived_in:
+            scene.copy_checkout(self.workspace, self.env)
+        self.furniture = scene.furniture_in(self.workspace)
 
     def scratch(self, parent=None):
         """A further directory that goes away with the test."""
@@ -70,14 +68,20 @@ class Project:
         self.env["EPHEMERAL_STATE_DIR"] = str(self.state)
         assert self.state.stat().st_dev != self.workspace.stat().st_dev
 
+    def move_workspace(self, path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.workspace = self.cwd = self.workspace.rename(path)
+
     def owning(self, thing):
         self.cleanups.callback(thing.close)
         return thing
 
     def close(self):
         reports = [path.read_text() for path in self.root.glob("sanitizer.*")]
-        self.cleanups.close()
-        assert not reports, "\n".join(reports)
+        with self.cleanups:
+            assert not reports, "\n".join(reports)
+            assert {name: (self.home / name).read_text() for name in self.dot_files} == (
+                self.dot_files), "the home's dot files were harmed"
 
     # The host
 
@@ -86,37 +90,73 @@ class Project:
 
     def write_home(self, entries):
         trees.write(self.home, entries)
+        for name in entries:
+            self.dot_files.pop(name, None)
 
     def read(self, name):
         return os.fsdecode((self.workspace / name).read_bytes())
 
     def tree(self, skip=(".git",)):
-        return trees.read(self.workspace, skip)
+        """Maps each path to its Node, but for the furniture that is untouched."""
+        return self.tree_at(self.workspace, skip)
+
+    def tree_at(self, copy, skip=(".git",)):
+        """What tree() would give if the workspace were this copy of it."""
+        furniture = {name: node for name, node in self.furniture.items()
+                     if not any(f"{name}/".startswith(f"{top}/") for top in skip)}
+        return scene.without(furniture, trees.read(copy, skip))
 
     def files(self):
-        """Maps each regular file outside .git to its text."""
+        """Maps each regular file of tree() to its text, and missing furniture to None."""
         return trees.texts(self.tree())
 
     def host(self, command, **options):
         """Runs a script or an argv outside any sandbox."""
         return execute(command_words(command), **{"env": self.env, "cwd": self.cwd, **options})
 
+    def pipeline(self, script, **options):
+        """As host(), but a failure anywhere in a pipeline counts."""
+        return self.host(["bash", "-eo", "pipefail", "-c", script], **options)
+
     def git(self, *words, **options):
         return self.host(["git", *words], **options).out.rstrip("\n")
 
     def git_init(self, entries=None, *init_flags):
-        """Makes the workspace a repository, with one commit of all that it holds."""
-        self.write(entries or {})
-        self.git("init", "-q", "--template=", *init_flags)
-        self.write({".git/hooks": None, ".git/info": None})
-        return self.git_commit("First")
+        """Commits all that the test has written as "First", in a repository with these flags.
+
+        Only in a bare scene is that the first commit.
+        """
+        if not self.lived_in:
+            self.git("init", "-q", "--template=", *init_flags)
+            self.write({".git/hooks": None, ".git/info": None})
+        elif init_flags:
+            self.host(["rm", "-rf", ".git", *scene.FURNITURE])
+            scene.furnish(self.workspace, self.env, *init_flags)
+        return self.git_commit("First", entries)
+
+    def git_add(self):
+        """Stages everything but the scene's unfinished work."""
+        self.git("add", "-A", "--", ":/", *scene.NOT_UNFINISHED)
 
     def git_commit(self, subject, entries=None):
-        """Commits everything on the host, and gives the commit's id."""
+        """Commits what git_add() stages, and gives the commit's id."""
         self.write(entries or {})
-        self.git("add", "-A")
+        self.git_add()
         self.git("commit", "-q", "--allow-empty", "-m", subject)
         return self.git("rev-parse", "HEAD")
+
+    def git_status(self, *words):
+        """git status --porcelain, less the lines for the scene's unfinished work."""
+        lines = self.git("status", "--porcelain", *words).splitlines()
+        return "\n".join(line for line in lines if line not in scene.STATUS)
+
+    def git_log(self, *options):
+        """The subjects of HEAD's commits, newest first, down to the scene's own history."""
+        subjects = self.git(*options, "log", "--format=%s").splitlines()
+        if scene.HISTORY[0] in subjects:
+            assert subjects[-len(scene.HISTORY):] == scene.HISTORY
+            del subjects[-len(scene.HISTORY):]
+        return subjects
 
     def tree_after_direct_run(self, skip=(".git",)):
         """What the commands so far give without ephemeral, on a copy from before the first."""
@@ -125,7 +165,7 @@ class Project:
         while self.unreplayed:
             words, where = self.unreplayed.pop(0)
             execute(words, env=env, cwd=self.twin / where, input="\n" * 100, status=None)
-        return trees.read(self.twin, skip)
+        return self.tree_at(self.twin, skip)
 
     def note_for_direct_run(self, words):
         if self.cwd.is_relative_to(self.workspace):
@@ -195,6 +235,10 @@ class Project:
         """The changed paths that are "ignored", "sensitive" or in "conflict"."""
         return {change["path"] for change in self.status(*session)["changes"] if change[flag]}
 
+    def conflict_reasons(self, *session):
+        return {change["conflict_reason"] for change in self.status(*session)["changes"]
+                if change["conflict"]}
+
     def sessions(self, **options):
         """Maps each listed session to its state."""
         listed = json.loads(self.verb("list", json=True, **options).out)
@@ -209,7 +253,8 @@ class Project:
     def shell(self, **size):
         """An interactive bash on the host, for job control. Its prompt is "host$"."""
         shell = self.owning(Terminal(["bash", "--norc", "--noprofile", "--noediting"],
-                                     {**self.env, "PS1": "host$ "}, self.cwd, **size))
+                                     {**self.env, "PS1": "host$ ", "HISTFILE": ""}, self.cwd,
+                                     **size))
         shell.expect_last("host$")
         return shell
 

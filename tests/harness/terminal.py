@@ -7,7 +7,8 @@ import termios
 import pexpect
 import pyte
 
-from .processes import check_for_sanitizer_report, execute, wait_until
+from .processes import (check_for_crash_notice, check_for_sanitizer_report, check_status,
+                        check_unawaited_end, execute, wait_until)
 
 PROMPT = "[c]ommit  [d]iff  [r]eview  [k]eep for later  [x] discard ?"
 SENSITIVE_QUESTION = "[y]es  [n]o, commit the rest  [b]ack ?"
@@ -46,6 +47,7 @@ class Terminal(Screen):
         self.screen = pyte.Screen(columns, rows)
         self.stream = pyte.ByteStream(self.screen)
         self.raw = b""
+        self.was_awaited = False
 
     def is_alive(self):
         return self.child.isalive()
@@ -80,22 +82,32 @@ class Terminal(Screen):
         """Waits for the program's end and checks its status. Gives the last screen."""
         wait_until(lambda: self.text() is not None and not self.is_alive(), self.text)
         text = self.text()
-        ended = self.child.exitstatus
-        if ended is None:
-            ended = -self.child.signalstatus
-        assert status in (None, ended), f"status {ended}, not {status}:\n{text}"
+        self.was_awaited = True
+        check_status(self.exit_status(), status, text)
         return text
 
+    def exit_status(self):
+        return -self.child.signalstatus if self.child.exitstatus is None else self.child.exitstatus
+
     def close(self):
+        ended_by_itself = not self.is_alive()
         self.child.close(force=True)
-        check_for_sanitizer_report(os.fsdecode(self.raw))
+        output = os.fsdecode(self.raw)
+        check_for_sanitizer_report(output)
+        if not self.was_awaited:
+            check_for_crash_notice(output)
+            if ended_by_itself:
+                check_unawaited_end(self.exit_status(), output[-4000:])
 
 
 class Tmux(Screen):
     """A program under a tmux server of its own. Its last screen stays after it ends."""
 
+    STATUS = re.compile(r"<status (\d+)>")
+
     def __init__(self, argv, env, cwd, socket, rows=30, columns=100):
         self.env, self.socket = env, socket
+        self.was_awaited = False
         script = shlex.join(map(str, argv)) + '; echo "<status $?>"; read -r _'
         self.tmux("new-session", "-d", "-x", str(columns), "-y", str(rows), "-c", cwd,
                   "sh", "-c", script)
@@ -121,9 +133,15 @@ class Tmux(Screen):
         self.tmux("resize-window", "-x", str(columns), "-y", str(rows))
 
     def wait(self, status=0):
-        text = self.expect(re.compile(r"<status \d+>"))
-        assert status is None or f"<status {status}>" in text, text
+        text = self.expect(self.STATUS)
+        self.was_awaited = True
+        check_status(int(self.STATUS.search(text)[1]), status, text)
         return text
 
     def close(self):
-        self.tmux("kill-server", status=None)
+        try:
+            text = "" if self.was_awaited else self.tmux("capture-pane", "-p", status=None)
+        finally:
+            self.tmux("kill-server", status=None)
+        if ended := self.STATUS.search(text):
+            check_unawaited_end(int(ended[1]), text)

@@ -11,6 +11,7 @@ from .places import AS_OWNER, SOURCE
 
 # data is a file's bytes or a link's target. links holds every name of a file that has several.
 Node = namedtuple("Node", "type mode data xattrs links")
+MISSING = Node("missing", None, None, {}, ())
 TYPES = {stat.S_IFREG: "file", stat.S_IFDIR: "dir", stat.S_IFLNK: "symlink", stat.S_IFIFO: "fifo",
          stat.S_IFSOCK: "socket", stat.S_IFCHR: "device", stat.S_IFBLK: "device"}
 
@@ -79,8 +80,9 @@ def read(root, skip=()):
 
 
 def texts(tree):
-    """The regular files of a tree, as text."""
-    return {name: os.fsdecode(node.data) for name, node in tree.items() if node.type == "file"}
+    """The regular files of a tree, as text. What is MISSING is None."""
+    return {name: None if node == MISSING else os.fsdecode(node.data)
+            for name, node in tree.items() if node.type in ("file", "missing")}
 
 
 def copy(source, target):

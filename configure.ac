@@ -30,7 +30,8 @@ NEED_LIBRARY([GIT2], [libgit2], [libgit2-dev], [libgit2-devel])
 NEED_LIBRARY([ARCHIVE], [libarchive], [libarchive-dev], [libarchive-devel])
 NEED_LIBRARY([NCURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 
-dnl Before glibc 2.34, threads are a library of their own.
+dnl Before glibc 2.34, these are in libraries of their own.
+AC_SEARCH_LIBS([dlsym], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
 dnl Only "make check" needs cmocka.

@@ -1,12 +1,18 @@
 #include "archive/destination.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/path.h"
+
+enum {
+	READER_POLL_MS = 10
+};
 
 static const struct {
 	const char *suffix, *filter;
@@ -48,6 +54,48 @@ static bool is_stream(const char *path)
 	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
+/* Any device will do for both, since nothing is read back from one. */
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && !S_ISCHR(a->st_mode);
+}
+
+/* An import refuses an archive with anything before it, in it or after it. */
+static int check_standard_output(struct error *err)
+{
+	int flags = fcntl(STDOUT_FILENO, F_GETFL);
+	struct stat out, errors;
+
+	if (isatty(STDOUT_FILENO)) {
+		(void)error_set(err, "an archive is not written to a terminal");
+		return error_hint(err, "name a file, or redirect standard output");
+	}
+	if (flags < 0 || fstat(STDOUT_FILENO, &out) < 0 || fstat(STDERR_FILENO, &errors) < 0)
+		return cannot_write("-", err);
+	if ((flags & O_ACCMODE) == O_RDONLY)
+		return error_set(err, "cannot write the archive to standard output: it is closed");
+	if (is_same_file(&out, &errors))
+		return error_set(err, "the archive would be mixed with standard error, which goes "
+				      "to the same place");
+	if (S_ISREG(out.st_mode) && out.st_size > 0)
+		return error_set(err, "the archive would be mixed with what the file on standard "
+				      "output holds already");
+	return 0;
+}
+
+bool destination_is(const char *output, const char *path)
+{
+	AUTO(mem) char *cwd = getcwd(NULL, 0);
+	AUTO(mem) char *absolute = path_absolute(cwd ? cwd : "/", output);
+	bool is_standard = text_equal(output, "-");
+	struct stat ours, other;
+
+	if (!is_standard && text_equal(absolute, path))
+		return true;
+	return (is_standard ? fstat(STDOUT_FILENO, &ours) : stat(output, &ours)) == 0 &&
+	       stat(path, &other) == 0 && is_same_file(&ours, &other);
+}
+
 int destination_check(const char *path, struct error *err)
 {
 	AUTO(mem) char *dir = directory_of(path);
@@ -55,12 +103,8 @@ int destination_check(const char *path, struct error *err)
 	const char *filter;
 	struct stat status;
 
-	if (text_equal(path, "-") && isatty(STDOUT_FILENO)) {
-		(void)error_set(err, "an archive is not written to a terminal");
-		return error_hint(err, "name a file, or redirect standard output");
-	}
 	if (text_equal(path, "-"))
-		return 0;
+		return check_standard_output(err);
 	if (find_filter(path, &filter, err) < 0)
 		return -1;
 
@@ -123,10 +167,36 @@ static int link_staged(struct destination *destination)
 		      destination->staged, AT_SYMLINK_FOLLOW);
 }
 
+/* A small archive fits into a pipe whole, even if its reader is about to give up. */
+static int await_reader(int fd)
+{
+	struct pollfd pipe = {.fd = fd};
+	struct stat status;
+	int unread;
+
+	if (fstat(fd, &status) < 0)
+		return -1;
+	while (S_ISFIFO(status.st_mode)) {
+		if (ioctl(fd, FIONREAD, &unread) < 0)
+			return -1;
+		if (unread == 0)
+			break;
+		if (pipe.revents & POLLERR) {
+			errno = EPIPE;
+			return -1;
+		}
+		poll(&pipe, 1, READER_POLL_MS);
+	}
+	return 0;
+}
+
 /* The session may be discarded next, so the archive must outlast a power cut. */
 int destination_publish(struct destination *destination, struct error *err)
 {
 	int dir = destination->dir;
+
+	if (destination->awaits_reader && await_reader(destination->fd) < 0)
+		return cannot_write(destination->path, err);
 
 	if ((fsync(destination->fd) < 0 && errno != EINVAL && errno != EROFS) ||
 	    (dir >= 0 && link_staged(destination) < 0) || close(fd_take(&destination->fd)) < 0 ||

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "archive/manifest.h"
+#include "archive/unpack.h"
 #include "base/clock.h"
 #include "changes/gather.h"
 
@@ -24,7 +25,8 @@ struct packing {
 		struct bytes (*items)[LOAD_COUNT]; /* for each of the manifest's repositories */
 		size_t count, capacity;
 	} loads;
-	int64_t time; /* for the members that are not the session's files */
+	uint64_t size; /* as an import counts it */
+	int64_t time;  /* for the members that are not the session's files */
 };
 
 static void packing_cleanup(struct packing *packing)
@@ -193,6 +195,8 @@ static int put_manifest(struct packing *packing, struct bytes *checksum, struct 
 		return error_prefix(err, "the archive could not be imported");
 	}
 
+	packing->size = unpack_size(&again, text.size);
+
 	AUTO(mem) char *line = manifest_checksum(&text);
 
 	bytes_add_text(checksum, line);
@@ -254,5 +258,12 @@ int pack_changes(const struct changes *changes, const struct destination *destin
 	for (size_t i = 0; i < session->repositories.count; i++)
 		if (add_repository(&packing, session, i, notices, err) < 0)
 			return -1;
-	return put_all(&packing, err);
+	if (put_all(&packing, err) < 0)
+		return -1;
+	if (packing.size > UNPACK_DEFAULT_LIMIT)
+		strings_take(
+			notices,
+			text_format("the archive is so large that its import needs --max-size %juG",
+				    (uintmax_t)(packing.size >> 30) + 1));
+	return 0;
 }

@@ -50,6 +50,11 @@ static struct extent measure(const struct manifest *manifest, uint64_t own_size)
 	return extent;
 }
 
+uint64_t unpack_size(const struct manifest *manifest, uint64_t own_size)
+{
+	return measure(manifest, own_size).unpacked;
+}
+
 static int too_large(uint64_t size, uint64_t limit, struct error *err)
 {
 	(void)error_refuse(err, "it unpacks to at least %ju bytes, and the limit is %ju",

@@ -12,6 +12,8 @@ struct unpacking {
 	char *checksum; /* what the last member must hold */
 };
 
+/* What an archive counts against the limit, given the size of its manifest's text. */
+uint64_t unpack_size(const struct manifest *manifest, uint64_t own_size);
 /* Reads and checks the manifest, and writes nothing. limit is in bytes. */
 MUST_CHECK int unpack_begin(struct unpacking *unpacking, int fd, uint64_t limit, struct error *err);
 /*

@@ -55,7 +55,9 @@ void error_add_hint(struct error *err, const char *format, ...)
 	/* A newline in a name must not start a line of its own. */
 	for (char *at = line; (at = strchr(at, '\n'));)
 		*at = '?';
-	snprintf(err->hint + used, sizeof(err->hint) - used, "%s\n", line);
+	/* A command that was cut short would do something else. */
+	if (used + strlen(line) + 1 < sizeof(err->hint))
+		snprintf(err->hint + used, sizeof(err->hint) - used, "%s\n", line);
 	free(line);
 }
 

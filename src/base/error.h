@@ -37,7 +37,7 @@ static inline int error_result(void)
 #define error_errno(err, ...) (error_fill(err, STATUS_FAILED, errno, __VA_ARGS__), error_result())
 /* A refusal: all is as it was. */
 #define error_refuse(err, ...) (error_fill(err, STATUS_REFUSED, 0, __VA_ARGS__), error_result())
-/* Adds a line of advice to an error that is filled. */
+/* Adds a line of advice to an error that is filled. One that does not fit is left out whole. */
 #define error_hint(err, ...) (error_add_hint(err, __VA_ARGS__), error_result())
 /* Puts "CONTEXT: " before the message of an error that is filled. */
 #define error_prefix(err, ...) (error_add_prefix(err, __VA_ARGS__), error_result())

@@ -1,4 +1,6 @@
 libephemeral_a_SOURCES += \
+	src/base/advice.c \
+	src/base/advice.h \
 	src/base/attrs.c \
 	src/base/attrs.h \
 	src/base/clock.c \
@@ -21,10 +23,14 @@ libephemeral_a_SOURCES += \
 	src/base/hash.h \
 	src/base/layout.c \
 	src/base/layout.h \
+	src/base/lock.c \
+	src/base/lock.h \
 	src/base/mem.c \
 	src/base/mem.h \
 	src/base/mounts.c \
 	src/base/mounts.h \
+	src/base/open_files.c \
+	src/base/open_files.h \
 	src/base/owner.c \
 	src/base/owner.h \
 	src/base/path.c \

@@ -13,11 +13,6 @@ void mem_exhausted(void)
 	_exit(STATUS_FAILED);
 }
 
-void *mem_allocate(size_t size)
-{
-	return mem_resize(NULL, size, 1);
-}
-
 void *mem_zeroed(size_t count, size_t size)
 {
 	void *memory = calloc(count ? count : 1, size);

@@ -24,8 +24,6 @@
 
 /* Says so and exits with 125. Whatever was under way is recovered, as after a kill. */
 void mem_exhausted(void) __attribute__((noreturn));
-/* As malloc, for libraries that would take a failure for bad input. */
-void *mem_allocate(size_t size) __attribute__((returns_nonnull));
 void *mem_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *mem_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 /* Makes room for items[count], and zeroes it. */

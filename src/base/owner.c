@@ -20,8 +20,10 @@ struct request {
 	enum {
 		REQUEST_RUN,
 		REQUEST_GROUP,
-		REQUEST_ACLS
+		REQUEST_ACLS,
+		REQUEST_WORK
 	} kind;
+	int (*work)(int fd); /* the outside process is a fork, so it has the same code */
 	size_t argument_count;
 };
 
@@ -74,8 +76,10 @@ static int copy_acls(int model, int fd)
 	return 0;
 }
 
-static int copy(const struct request *request, int model, int fd)
+static int carry_out(const struct request *request, int model, int fd)
 {
+	if (request->kind == REQUEST_WORK)
+		return request->work(fd);
 	return request->kind == REQUEST_GROUP ? copy_group(model, fd) : copy_acls(model, fd);
 }
 
@@ -131,7 +135,7 @@ static __attribute__((noreturn)) void serve(int socket)
 			continue;
 		}
 
-		int code = copy(&request, fds[0], fds[1]) < 0 ? errno : 0;
+		int code = carry_out(&request, fds[0], fds[1]) < 0 ? errno : 0;
 
 		fd_cleanup(&fds[0]);
 		fd_cleanup(&fds[1]);
@@ -210,12 +214,12 @@ int owner_wait(void)
 	return fd_receive(outside, &status, sizeof(status), NULL, 0) > 0 ? status : STATUS_FAILED;
 }
 
-static int copy_outside(struct request request, int model, int fd)
+static int ask_outside(struct request request, int model, int fd)
 {
 	int code = EPIPE;
 
 	if (outside < 0)
-		return copy(&request, model, fd);
+		return carry_out(&request, model, fd);
 	if (fd_send(outside, &request, sizeof(request), (int[]){model, fd}, 2) < 0 ||
 	    fd_receive(outside, &code, sizeof(code), NULL, 0) < 0)
 		return -1;
@@ -225,10 +229,15 @@ static int copy_outside(struct request request, int model, int fd)
 
 int owner_copy_group(int model, int fd)
 {
-	return copy_outside((struct request){.kind = REQUEST_GROUP}, model, fd);
+	return ask_outside((struct request){.kind = REQUEST_GROUP}, model, fd);
 }
 
 int owner_copy_acls(int model, int fd)
 {
-	return copy_outside((struct request){.kind = REQUEST_ACLS}, model, fd);
+	return ask_outside((struct request){.kind = REQUEST_ACLS}, model, fd);
+}
+
+int owner_ask(int (*work)(int fd), int fd)
+{
+	return ask_outside((struct request){.kind = REQUEST_WORK, .work = work}, fd, fd);
 }

@@ -20,7 +20,9 @@ MUST_CHECK int owner_take_rights(struct error *err);
 MUST_CHECK int owner_start(const struct process *process, struct error *err);
 /* Gives its status as process_wait does. */
 int owner_wait(void);
-/* These two give -1 and set errno. */
+/* These three give -1 and set errno. */
+/* Has work, which gives -1 and sets errno too, write to fd from outside the namespace. */
+MUST_CHECK int owner_ask(int (*work)(int fd), int fd);
 /* Gives fd the group of model, and for root its owner too. Both may be O_PATH. */
 int owner_copy_group(int model, int fd);
 /* Gives fd the ACLs of model, with the users and groups that have no name in the namespace. */

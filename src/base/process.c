@@ -40,6 +40,7 @@ static void describe_signals(const struct process *process, posix_spawnattr_t *a
 	sigaddset(&signals, SIGPIPE);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGQUIT);
+	sigaddset(&signals, SIGXFSZ);
 	posix_spawnattr_setsigdefault(attributes, &signals);
 	posix_spawnattr_setflags(attributes,
 				 (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |

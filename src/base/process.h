@@ -16,7 +16,7 @@ struct process {
 
 #define PROCESS_INIT ((struct process){.fds = {-1, -1, -1}})
 
-/* Its signal mask is empty, and SIGPIPE, SIGINT and SIGQUIT are at their defaults. */
+/* Its signal mask is empty, and the signals that ephemeral ignores are at their defaults. */
 MUST_CHECK pid_t process_start(const struct process *process, struct error *err);
 /* The status as a shell gives it: 128+N for a signal. */
 int process_wait(pid_t pid);

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/advice.h"
 #include "base/failure.h"
 #include "base/path.h"
 #include "changes/state.h"
@@ -24,6 +25,16 @@ static int open_roots(struct changes *changes, int layer, struct error *err)
 	return 0;
 }
 
+static bool is_walked(const struct changes *changes, int layer)
+{
+	const struct layout *layout = &changes->session->layout;
+
+	return zone_layer_is_reviewed(layout, layer) ||
+	       (outside_is_in_layer(layout, layer) &&
+		strings_search(&changes->state->outside.passages,
+			       layout->layers.items[layer].root));
+}
+
 int changes_begin(struct changes *changes, const struct session *session, struct error *err)
 {
 	struct changes_state *state = mem_zeroed(1, sizeof(*state));
@@ -41,11 +52,11 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 		for (size_t layer = 0; layer < layers; layer++)
 			state->roots[side][layer] = FS_ABSENT;
 	}
-	if (lookup_open(&state->baseline, session, err) < 0)
+	if (lookup_open(&state->baseline, session, err) < 0 ||
+	    outside_find(&state->outside, session, err) < 0)
 		return -1;
 	for (int layer = 0; layer < (int)layers; layer++)
-		if (zone_layer_is_reviewed(&session->layout, layer) &&
-		    open_roots(changes, layer, err) < 0)
+		if (is_walked(changes, layer) && open_roots(changes, layer, err) < 0)
 			return -1;
 	return 0;
 }
@@ -92,6 +103,7 @@ static void state_free(struct changes_state *state)
 	observed_cleanup(&state->observed);
 	texts_cleanup(&state->texts);
 	clean_files_cleanup(&state->clean);
+	outside_cleanup(&state->outside);
 	strings_cleanup(&state->work_trees);
 	bytes_cleanup(&state->next_baseline);
 	free(state->linked.items);
@@ -112,6 +124,14 @@ void changes_cleanup(struct changes *changes)
 	*changes = (struct changes){0};
 }
 
+static bool is_named_by(const struct change *change, const char *path)
+{
+	const char *rest = text_after(change->path, path);
+
+	return rest && (path_below(change->path, path) ||
+			(change->unit_kind && rest == change->path + change->unit_length));
+}
+
 int changes_select(struct changes *changes, const struct strings *paths, struct error *err)
 {
 	ARRAY_EACH(change, changes)
@@ -120,13 +140,13 @@ int changes_select(struct changes *changes, const struct strings *paths, struct 
 		bool found = false;
 
 		ARRAY_EACH(change, changes)
-			if (path_below(change->path, *path))
+			if (is_named_by(change, *path))
 				change->selected = found = true;
 		if (!found) {
 			(void)error_set(err, "session %s did not change %s", changes->session->name,
 					changes_name_of(changes, *path));
-			return error_hint(err, "see what it changed: ephemeral status %s",
-					  changes->session->name);
+			return error_advise(err, "see what it changed:", "status",
+					    changes->session->name, NULL);
 		}
 	}
 	return 0;
@@ -162,6 +182,8 @@ bool changes_in_workspace(const struct changes *changes, const struct change *ch
 
 bool changes_is_notable(const struct change *change)
 {
+	if (change->is_beside)
+		return false;
 	if (change->sensitive || change->git == GIT_REF)
 		return true;
 	if (change->git == GIT_FILE && change->git_from && !change->ignored_from &&
@@ -190,6 +212,16 @@ static bool has_just_gone(const struct changes *changes)
 	       (fs_is_missing(errno) || errno == EINVAL || errno == ENXIO);
 }
 
+/* A file of the host's may be closed to the user. None of the session's is. */
+static int cannot_read(const struct changes *changes, const struct change *change, enum side side,
+		       struct error *err)
+{
+	(void)error_errno(err, "cannot read %s", changes_name(changes, change));
+	if (side == SIDE_SESSION)
+		failure_note(err);
+	return -1;
+}
+
 int changes_open(const struct changes *changes, const struct change *change, enum side side,
 		 struct error *err)
 {
@@ -200,7 +232,7 @@ int changes_open(const struct changes *changes, const struct change *change, enu
 
 	if (fd < 0 && has_just_gone(changes))
 		fd = fd_from_memory("", 0);
-	return fd < 0 ? error_errno(err, "cannot read %s", changes_name(changes, change)) : fd;
+	return fd < 0 ? cannot_read(changes, change, side, err) : fd;
 }
 
 bool changes_read_side(const struct changes *changes, const struct change *change, enum side side,
@@ -218,6 +250,6 @@ int changes_read_link(const struct changes *changes, const struct change *change
 	if (fs_read_link(changes_root(changes, change->layer, side),
 			 changes_relative(changes, change), target) < 0 &&
 	    !has_just_gone(changes))
-		return error_errno(err, "cannot read the link %s", changes_name(changes, change));
+		return cannot_read(changes, change, side, err);
 	return 0;
 }

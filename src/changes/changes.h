@@ -28,8 +28,10 @@ enum conflict {
 	CONFLICT_REVERTS,
 	CONFLICT_REF_MOVED,
 	CONFLICT_CHECKOUT,
+	CONFLICT_UNIT,
 	/* From here on, only the host's side can be taken. */
 	CONFLICT_PROTECTED,
+	CONFLICT_OPEN,
 	CONFLICT_HOLDS_KEPT,
 	CONFLICT_MOUNTED,
 	CONFLICT_TOO_DEEP,
@@ -37,6 +39,14 @@ enum conflict {
 	CONFLICT_INCOMPLETE,
 	CONFLICT_REPOSITORY,
 	CONFLICT_COUNT
+};
+
+/* Why a commit leaves a change in the session. Only one that can_replace_unit may be overruled. */
+enum hold {
+	HOLD_NONE,
+	HOLD_PLACE_TAKEN,  /* work beside the workspace, where the host has something of its own */
+	HOLD_BOTH_CHANGED, /* a unit of files that the host changed too; see changes/file_units.h */
+	HOLD_OPEN,	   /* a unit of files that a program on the host has open */
 };
 
 /* What a path is to git. All but GIT_NONE are internals, which diff leaves out. */
@@ -81,11 +91,17 @@ struct change {
 		ignored_from; /* if git ignores it: the length of path's outermost ignored prefix */
 	uint32_t git_from;    /* in what git would take for a git directory: where the rest of path
 				 starts */
+	uint32_t unit_length; /* in a unit of files, or held work: the length of its path, which
+				 path starts with */
 	int16_t layer;
 	int16_t repository; /* an index into the session's, for what is part of a unit; else -1 */
 	uint8_t kind;	    /* enum change_kind */
 	uint8_t conflict;   /* enum conflict */
 	uint8_t git;	    /* enum git_role */
+	uint8_t hold;	    /* enum hold */
+	uint8_t unit_kind;  /* see unit_kind_at */
+	bool can_replace_unit : 1; /* the changes to its unit are a whole version by themselves */
+	bool is_beside : 1;	   /* work outside every rule; see changes/outside.h */
 	bool attrs_differ : 1;
 	bool same_content : 1; /* two regular files whose bytes are equal */
 	bool merged : 1; /* cleanly: upper and changes_open give the result, not the session's own
@@ -118,7 +134,8 @@ MUST_CHECK int changes_read(struct changes *changes, const struct session *sessi
 			    struct error *err);
 void changes_cleanup(struct changes *changes);
 
-/* Selects what lies at or below the absolute paths. A path that covers no change is an error. */
+/* Selects what lies at or below the absolute paths, and the units that they name. A path that
+ * covers no change is an error. */
 MUST_CHECK int changes_select(struct changes *changes, const struct strings *paths,
 			      struct error *err);
 /* The change at an absolute path, or NULL. */
@@ -141,7 +158,8 @@ MUST_CHECK int changes_read_link(const struct changes *changes, const struct cha
 
 /* Completes "PATH ...": "was changed on the host too". */
 const char *conflict_describe(enum conflict conflict);
-/* A stable word for JSON: "edited". */
+/* Stable words for JSON: "open", "edited". */
+const char *hold_name(enum hold hold);
 const char *conflict_name(enum conflict conflict);
 
 /*

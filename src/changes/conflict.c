@@ -20,6 +20,8 @@ static const struct {
 	[CONFLICT_REF_MOVED] = {"ref-moved", "was moved on the host too"},
 	[CONFLICT_CHECKOUT] = {"checkout",
 			       "goes with a HEAD, branch or index that the host changed"},
+	[CONFLICT_UNIT] = {"unit", "is part of a database that the host changed too"},
+	[CONFLICT_OPEN] = {"open", "is part of a database that a program on the host has open"},
 	[CONFLICT_PROTECTED] = {"protected", "belongs to ephemeral itself"},
 	[CONFLICT_HOLDS_KEPT] = {"holds-kept", "would replace something that no commit may remove"},
 	[CONFLICT_MOUNTED] = {"mounted",
@@ -38,4 +40,14 @@ const char *conflict_describe(enum conflict conflict)
 const char *conflict_name(enum conflict conflict)
 {
 	return words[conflict].name;
+}
+
+const char *hold_name(enum hold hold)
+{
+	static const char *const names[] = {[HOLD_NONE] = "none",
+					    [HOLD_PLACE_TAKEN] = "place-taken",
+					    [HOLD_BOTH_CHANGED] = "both-changed",
+					    [HOLD_OPEN] = "open"};
+
+	return names[hold];
 }

@@ -8,6 +8,7 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "base/remove.h"
+#include "changes/file_units.h"
 #include "changes/marks.h"
 #include "changes/state.h"
 
@@ -108,8 +109,31 @@ static int check_parents(const struct changes *changes, struct error *err)
 	return 0;
 }
 
+/*
+ * Until a run is settled, a missing entry reads as a deletion in a directory that the run made
+ * again, and where the file was copied into a private layer.
+ */
+static int check_unsettled(const struct changes *changes, struct error *err)
+{
+	const struct layout *layout = &changes->session->layout;
+
+	ARRAY_EACH(change, changes) {
+		if (!change->selected || !change->host.mode)
+			continue;
+		if (layout->layers.items[change->layer].kind == LAYER_OVERLAY &&
+		    !marks_lies_in_opaque(changes_root(changes, change->layer, SIDE_SESSION),
+					  changes_relative(changes, change)))
+			continue;
+		(void)error_set(err, "%s cannot be discarded while the state directory is full",
+				changes_name(changes, change));
+		return error_hint(
+			err, "first discard a file that the session added, or another session");
+	}
+	return failure_check(err);
+}
+
 /* The name stays known, in case it lies in a directory that the session covered. */
-static int forget_bases(const struct changes *changes, struct error *err)
+static int forget_bases(const struct changes *changes, bool keeps_bases, struct error *err)
 {
 	AUTO(baseline) struct baseline baseline = {0};
 	AUTO(baseline) struct baseline updates = {0};
@@ -125,7 +149,7 @@ static int forget_bases(const struct changes *changes, struct error *err)
 	ARRAY_EACH(change, changes) {
 		struct base *stored = baseline_find(&baseline, change->path);
 
-		if (!change->selected || change->move)
+		if (!change->selected || change->move || keeps_bases)
 			continue;
 		if (!stored || !S_ISDIR(change->upper.mode) || !S_ISDIR(change->host.mode)) {
 			*ARRAY_PUSH(&updates) =
@@ -142,11 +166,13 @@ static int forget_bases(const struct changes *changes, struct error *err)
 	return baseline_save(&baseline, &updates, changes->session, BASELINE_FILE, err);
 }
 
-int discard_selected(const struct changes *changes, struct error *err)
+int discard_selected(const struct changes *changes, bool keeps_bases, struct error *err)
 {
 	const char *removed = NULL;
 
-	if (changes_check_units(changes, err) < 0 || check_parents(changes, err) < 0)
+	if (changes_check_units(changes, err) < 0 || file_units_check_selection(changes, err) < 0 ||
+	    check_parents(changes, err) < 0 ||
+	    (changes->session->is_unsettled && !keeps_bases && check_unsettled(changes, err) < 0))
 		return -1;
 	ARRAY_EACH(change, changes) {
 		if (!change->selected || (removed && path_below(change->path, removed)))
@@ -161,5 +187,6 @@ int discard_selected(const struct changes *changes, struct error *err)
 		if (!S_ISDIR(change->upper.mode) || !S_ISDIR(change->host.mode))
 			removed = change->path;
 	}
-	return forget_bases(changes, err);
+	/* The bases of a run that is not settled are yet to be written. */
+	return changes->session->is_unsettled ? 0 : forget_bases(changes, keeps_bases, err);
 }

@@ -9,6 +9,7 @@
 #include "base/attrs.h"
 #include "base/failure.h"
 #include "base/path.h"
+#include "changes/file_units.h"
 #include "changes/omission.h"
 
 struct inode_name {
@@ -94,6 +95,8 @@ static int choose_paths(struct making *making, struct strings *paths, struct err
 			return error_set(err, "%.200s... is nested too deeply to be exported",
 					 changes_name(changes, change));
 		strings_add(paths, change->path);
+		/* A database's log is of no use without the very file that it was written for. */
+		file_unit_list_own(changes, change, paths);
 		if (change->link_to &&
 		    path_below(change->link_to, changes->session->layout.workspace))
 			strings_add(paths, change->link_to);

@@ -8,13 +8,10 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "base/remove.h"
+#include "changes/lookup.h"
 #include "changes/marks.h"
 #include "changes/observed.h"
 #include "changes/zone.h"
-
-enum {
-	DROPPED_NAMED = 8
-};
 
 /* The root of the mount takes its mode and attributes from the upper directory. */
 static int mirror_root(const struct session *session, int layer, int upper, struct bytes *seen)
@@ -40,7 +37,8 @@ static int mirror_root(const struct session *session, int layer, int upper, stru
 }
 
 /* Overlayfs leaves marks in the work directory of a volatile mount that forbid the next one. */
-static int make_layer(const struct session *session, int layers, int layer, struct bytes *seen)
+static int make_layer(const struct session *session, int layers, int layer, bool is_stacked,
+		      struct bytes *seen)
 {
 	AUTO(mem) char *upper = text_format("%d.upper", layer);
 	AUTO(mem) char *work = text_format("%d.work", layer);
@@ -48,8 +46,8 @@ static int make_layer(const struct session *session, int layers, int layer, stru
 
 	if (!is_new && errno != EEXIST)
 		return -1;
-	if (session->layout.layers.items[layer].kind == LAYER_OVERLAY &&
-	    ((!is_new && remove_tree(layers, work) < 0) || mkdirat(layers, work, 0700) < 0))
+	if ((session->layout.layers.items[layer].kind == LAYER_OVERLAY || is_stacked) &&
+	    (remove_tree(layers, work) < 0 || mkdirat(layers, work, 0700) < 0))
 		return -1;
 	if (!is_new)
 		return 0;
@@ -122,7 +120,20 @@ static int copy_rule_in(const struct session *session, const struct rule *rule, 
 	return dir < 0 ? -1 : unlinkat(dir, path_name(path), 0);
 }
 
-int layers_prepare(const struct session *session, struct error *err)
+/* A copy of the host's file would cover what the session beneath has made of it. */
+static bool is_shown_from(const struct session *beneath, const struct rule *rule)
+{
+	if (!beneath || (size_t)rule->layer >= beneath->layout.layers.count)
+		return false;
+
+	AUTO(fd) int upper = session_open_layer(beneath, (size_t)rule->layer, "upper");
+	struct entry entry;
+
+	return could_read(fs_stat(upper, path_in_layer(beneath, rule), &entry), rule->path) &&
+	       entry.mode;
+}
+
+int layers_prepare(const struct session *session, const struct session *beneath, struct error *err)
 {
 	const struct layout *layout = &session->layout;
 	bool is_new = mkdirat(session->fd, "layers", 0700) == 0;
@@ -130,12 +141,12 @@ int layers_prepare(const struct session *session, struct error *err)
 	AUTO(bytes) struct bytes seen = {0};
 
 	for (int layer = 0; layer < (int)layout->layers.count; layer++)
-		if (layers < 0 || make_layer(session, layers, layer, &seen) < 0)
+		if (layers < 0 || make_layer(session, layers, layer, beneath, &seen) < 0)
 			return error_errno(err, "cannot make a layer for %s in %s",
 					   layout->layers.items[layer].root, session->path);
 	ARRAY_EACH(rule, &layout->rules)
 		if (layout_is_copied(layout, rule) && !(is_new && note_if_absent(rule, &seen)) &&
-		    copy_rule_in(session, rule, &seen) < 0)
+		    !is_shown_from(beneath, rule) && copy_rule_in(session, rule, &seen) < 0)
 			return error_errno(err, "cannot copy %s into the session", rule->path);
 
 	AUTO(fd) int log = observed_open(session, SEEN_COPIED);
@@ -143,6 +154,30 @@ int layers_prepare(const struct session *session, struct error *err)
 	if (log < 0 || fd_write(log, seen.data, seen.size) < 0)
 		return error_errno(err, "cannot write to %s", session->path);
 	return failure_check(err);
+}
+
+/* Without its root's base, nothing in a layer could ever be known to be unchanged on the host. */
+int layers_drop_unfinished(const struct session *session, struct error *err)
+{
+	AUTO(observed) struct observed observed = {.session = session};
+	AUTO(lookup) struct lookup baseline = {0};
+
+	for (size_t layer = 0; layer < session->layout.layers.count; layer++) {
+		const char *root = session->layout.layers.items[layer].root;
+		AUTO(mem) char *upper = session_layer_path(session, layer, "upper");
+
+		if (observed_find(&observed, SEEN_COPIED, root))
+			continue;
+		if (!baseline.file.is_open && lookup_open(&baseline, session, err) < 0)
+			return -1;
+		if (!zone_is_reviewed(&session->layout, root) || lookup_has(&baseline, root))
+			continue;
+		if (lookup_check(&baseline, session, err) < 0 || failure_check(err) < 0)
+			return -1;
+		if (rmdir(upper) < 0 && errno != ENOENT && errno != ENOTEMPTY)
+			return error_errno(err, "cannot remove %s", upper);
+	}
+	return 0;
 }
 
 static int mark_removed(const struct session *session, const struct rule *rule)
@@ -177,66 +212,6 @@ int layers_mark_removed(const struct session *session, struct error *err)
 			return error_errno(err, "cannot record that %s was removed", rule->path);
 	}
 	return 0;
-}
-
-static bool holds_a_file(int dir, const char *name, int depth)
-{
-	AUTO(fd) int fd = fs_open_dir(dir, name);
-	AUTO(strings) struct strings names = {0};
-
-	if (fd < 0 || depth > 32 || fs_list(fd, &names) < 0)
-		return true;
-	ARRAY_EACH(child, &names)
-		if (holds_a_file(fd, *child, depth + 1))
-			return true;
-	return false;
-}
-
-/* What shells, pagers and editors write whenever they run. Nobody misses it. */
-static bool is_trivia(const char *name)
-{
-	return text_ends_with(name, "_history") || text_equal(name, ".lesshst") ||
-	       text_equal(name, ".viminfo") || text_after(name, ".zcompdump");
-}
-
-static void find_dropped(struct session *session, int dir, const char *path)
-{
-	AUTO(strings) struct strings names = {0};
-
-	could_read(fs_list(dir, &names), path);
-	ARRAY_EACH(name, &names) {
-		AUTO(mem) char *below = path_join(path, *name);
-		const struct rule *rule = layout_rule_for(&session->layout, below);
-
-		if (!rule || (rule->access != ACCESS_PRIVATE && rule->access != ACCESS_HIDE))
-			continue;
-		if (zone_has_rules_below(&session->layout, below)) {
-			AUTO(fd) int fd = fs_open_dir(dir, *name);
-
-			find_dropped(session, fd, below);
-		} else if (!(**name == '.' && is_trivia(*name)) && holds_a_file(dir, *name, 0) &&
-			   session->dropped_count++ < DROPPED_NAMED) {
-			strings_add(&session->dropped, below);
-		}
-	}
-}
-
-void layers_find_dropped(struct session *session)
-{
-	const struct layout *layout = &session->layout;
-
-	strings_cleanup(&session->dropped);
-	session->dropped_count = 0;
-	ARRAY_EACH(layer, &layout->layers) {
-		if (layer->kind != LAYER_PRIVATE || !text_equal(layer->root, layout->home))
-			continue;
-
-		AUTO(fd)
-		int upper = session_open_layer(session, (size_t)(layer - layout->layers.items),
-					       "upper");
-
-		find_dropped(session, upper, layer->root);
-	}
 }
 
 void layers_drop_work(const struct session *session)

@@ -6,11 +6,13 @@
 /*
  * Makes the directories that are missing, empties the work directories, and copies in the single
  * files. A private layer then holds no whiteouts, since nothing is mounted below it.
+ * beneath is the session on which a throwaway lies, or NULL.
  */
-MUST_CHECK int layers_prepare(const struct session *session, struct error *err);
+MUST_CHECK int layers_prepare(const struct session *session, const struct session *beneath,
+			      struct error *err);
+/* After a run that was killed as it started: removes the layers that it had not finished making. */
+MUST_CHECK int layers_drop_unfinished(const struct session *session, struct error *err);
 /* After a run: a copied file that the command removed becomes a whiteout. */
 MUST_CHECK int layers_mark_removed(const struct session *session, struct error *err);
-/* Fills session->dropped with what lies in the private home outside every rule. */
-void layers_find_dropped(struct session *session);
 /* Removes the work directories, whose mode 000 would stop the user's own "rm -rf" or "du". */
 void layers_drop_work(const struct session *session);

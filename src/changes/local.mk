@@ -1,6 +1,8 @@
 libephemeral_a_SOURCES += \
 	src/changes/baseline.c \
 	src/changes/baseline.h \
+	src/changes/caches.c \
+	src/changes/caches.h \
 	src/changes/changes.c \
 	src/changes/changes.h \
 	src/changes/clean.c \
@@ -10,6 +12,8 @@ libephemeral_a_SOURCES += \
 	src/changes/conflict.c \
 	src/changes/discard.c \
 	src/changes/discard.h \
+	src/changes/file_units.c \
+	src/changes/file_units.h \
 	src/changes/gather.c \
 	src/changes/gather.h \
 	src/changes/gitconfig.c \
@@ -37,6 +41,8 @@ libephemeral_a_SOURCES += \
 	src/changes/observer.h \
 	src/changes/omission.c \
 	src/changes/omission.h \
+	src/changes/outside.c \
+	src/changes/outside.h \
 	src/changes/plain.c \
 	src/changes/plant.c \
 	src/changes/plant.h \
@@ -60,6 +66,9 @@ libephemeral_a_SOURCES += \
 	src/changes/threeway.h \
 	src/changes/unit.c \
 	src/changes/unit.h \
+	src/changes/unit_conflicts.c \
+	src/changes/unit_kinds.c \
+	src/changes/unit_kinds.h \
 	src/changes/walk.c \
 	src/changes/watcher.c \
 	src/changes/watcher.h \

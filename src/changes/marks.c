@@ -5,6 +5,7 @@
 
 #include "base/failure.h"
 #include "base/fs.h"
+#include "base/path.h"
 
 #define OPAQUE "user.overlay.opaque"
 #define ORIGIN "user.overlay.origin"
@@ -21,6 +22,14 @@ bool marks_is_opaque(int dir)
 		return false;
 	failure_note_read("a directory of the session's");
 	return true;
+}
+
+bool marks_lies_in_opaque(int upper, const char *path)
+{
+	AUTO(mem) char *parent = path_parent(path);
+	AUTO(fd) int dir = fs_open_dir(upper, parent);
+
+	return *parent && (marks_is_opaque(dir) || marks_lies_in_opaque(upper, parent));
 }
 
 bool marks_is_copy(int dir, const char *name)

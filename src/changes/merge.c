@@ -9,8 +9,9 @@
 
 static bool is_candidate(const struct change *change)
 {
-	return change->base && change->git == GIT_NONE && S_ISREG(change->host.mode) &&
-	       S_ISREG(change->upper.mode) && !change->attrs_differ && change->upper.links == 1;
+	return change->base && !change->unit_kind && change->git == GIT_NONE &&
+	       S_ISREG(change->host.mode) && S_ISREG(change->upper.mode) && !change->attrs_differ &&
+	       change->upper.links == 1;
 }
 
 /* 0 if both changed it, differently. */

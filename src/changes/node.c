@@ -1,7 +1,9 @@
 #include "changes/node.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/compare.h"
 #include "changes/marks.h"
@@ -59,6 +61,31 @@ static void derive_base(struct changes *changes, struct node *node, bool name_is
 		observed_weigh(&state->observed, &inquiry, &node->base);
 }
 
+static bool can_be_made(const struct node *node)
+{
+	const struct node *above = node->parent;
+
+	while (above->parent && !above->host.mode)
+		above = above->parent;
+	return S_ISDIR(above->host.mode) &&
+	       could_read(faccessat(AT_FDCWD, above->path, W_OK | X_OK, AT_EACCESS), above->path);
+}
+
+void node_begin_beside(struct changes *changes, struct node *node)
+{
+	struct base stored;
+	bool was_committed = lookup_find(&changes->state->baseline, node->path, &stored) &&
+			     (stored.flags & BASE_COMMITTED);
+
+	node->zone = ZONE_REVIEWED;
+	node->is_beside = true;
+	if (node->host.mode ? was_committed : can_be_made(node))
+		return;
+	node->taken_length = (uint32_t)strlen(node->path);
+	node->host = (struct entry){0};
+	node->is_resized = false;
+}
+
 void node_find_base(struct changes *changes, struct node *node)
 {
 	struct base stored;
@@ -67,6 +94,8 @@ void node_find_base(struct changes *changes, struct node *node)
 	node->base_is_stored = is_known && !(stored.flags & BASE_NAME_ONLY);
 	if (node->base_is_stored)
 		node->base = stored;
+	else if (node->is_beside)
+		node->base = (struct base){.path = node->path}; /* it was shown nothing there */
 	else
 		derive_base(changes, node, is_known);
 }
@@ -104,6 +133,8 @@ enum conflict node_conflict(const struct node *node)
 {
 	const struct node *parent = node->parent;
 
+	if (node->taken_length)
+		return CONFLICT_NONE;
 	if (node->zone == ZONE_OWN)
 		return CONFLICT_PROTECTED;
 	if (node->zone == ZONE_HIDDEN)
@@ -148,6 +179,9 @@ struct change node_change(const struct node *node, enum conflict conflict)
 		.host = node->host,
 		.upper = node->upper,
 		.git_from = place.from,
+		.unit_length = node->taken_length,
+		.hold = node->taken_length ? HOLD_PLACE_TAKEN : HOLD_NONE,
+		.is_beside = node->is_beside,
 		.layer = (int16_t)node->layer,
 		.repository = (int16_t)(role == GIT_CHECKOUT ? place.repository : -1),
 		.kind = kind_of(node),

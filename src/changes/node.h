@@ -16,7 +16,10 @@ struct node {
 	bool is_resized; /* see compare_is_resized */
 	struct base base;
 	bool base_is_stored;
-	unsigned differences; /* between upper and host */
+	bool is_beside;	       /* at or below work outside every rule */
+	uint32_t taken_length; /* if the host has something of its own at the top of that: its
+				  length */
+	unsigned differences;  /* between upper and host */
 
 	/* Of a directory, for the entries in it. */
 	enum trust trust;
@@ -28,10 +31,15 @@ struct node {
 	struct git_place git;
 };
 
+/* For the top of work outside every rule. If the host's place is not free, its side is left out. */
+void node_begin_beside(struct changes *changes, struct node *node);
 /* Finds node's base, among those stored or from what was observed. */
 void node_find_base(struct changes *changes, struct node *node);
 /* Whether the session left the path as it found it. */
 bool node_is_untouched(const struct node *node);
+/* unit_conflicts.c: whether this unchanged copy belongs with a changed one, as a database with its
+ * log. */
+bool node_completes_unit(struct changes *changes, const struct node *node);
 enum conflict node_conflict(const struct node *node);
 struct change node_change(const struct node *node, enum conflict conflict);
 /* When settling, puts its base into the next baseline. */

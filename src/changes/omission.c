@@ -43,13 +43,7 @@ static bool may_match(const struct changes *changes, const struct change *change
 	if (regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
 		mem_exhausted();
 
-	errno = 0;
-
 	bool matches = regexec(&regex, bytes_text(&text), 0, NULL, 0) == 0;
-
-	/* glibc answers a failed allocation with "no match". */
-	if (!matches && errno == ENOMEM)
-		mem_exhausted();
 
 	regfree(&regex);
 	return matches;

@@ -11,7 +11,8 @@ static void add_to_digest(struct bytes *text, const struct change *change)
 	if (change->is_pack)
 		return; /* it is made anew after each run, and the refs say all that it holds */
 	table_put_text(text, change->path);
-	table_put_number(text, change->kind | change->conflict << 8 | change->attrs_differ << 16);
+	table_put_number(text, change->kind | change->conflict << 8 | change->attrs_differ << 16 |
+				       change->hold << 24);
 	table_put_entry(text, is_dir && !change->attrs_differ
 				      ? &(struct entry){.mode = change->upper.mode}
 				      : &change->upper);
@@ -41,6 +42,7 @@ int changes_read(struct changes *changes, const struct session *session, struct 
 {
 	if (changes_begin(changes, session, err) < 0 || walk_layers(changes, err) < 0)
 		return -1;
+	unit_conflicts_find(changes);
 	merge_conflicts(changes);
 	reverts_flag_saves(changes);
 	texts_cleanup(&changes->state->texts);

@@ -90,7 +90,8 @@ void reverts_flag(struct changes *changes, int repository, const char *from, con
 		AUTO(mem) char *path = path_join(tree, name);
 		struct change *change = changes_find(changes, path);
 
-		if (change && !change->conflict && sscanf(line, ":%*s %*s %65s", id) == 1 &&
+		if (change && !change->conflict && !change->hold &&
+		    sscanf(line, ":%*s %*s %65s", id) == 1 &&
 		    has_old_version(changes, change, tree, id))
 			change->conflict = CONFLICT_REVERTS;
 	}
@@ -154,7 +155,7 @@ static bool takes_save_back(struct changes *changes, const struct change *change
 void reverts_flag_saves(struct changes *changes)
 {
 	ARRAY_EACH(change, changes)
-		if (change->saved_meanwhile && !change->conflict &&
+		if (change->saved_meanwhile && !change->conflict && !change->hold &&
 		    changes->session->layout.git_dir && changes_in_workspace(changes, change) &&
 		    takes_save_back(changes, change))
 			change->conflict = CONFLICT_REVERTS;

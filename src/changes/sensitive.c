@@ -314,6 +314,13 @@ static bool is_agent_routine(const struct changes *changes, const struct change 
 	       changes_only_bookkeeping(changes, change);
 }
 
+static bool is_on_usual_path(const struct layout *layout, const char *path)
+{
+	AUTO(mem) char *bin = path_join(layout->home, "bin");
+
+	return path_below(path, bin) != NULL;
+}
+
 static const char *reason_by_place(const struct changes *changes, const struct change *change)
 {
 	AUTO(strings) struct strings aliases = {0};
@@ -322,9 +329,11 @@ static const char *reason_by_place(const struct changes *changes, const struct c
 
 	if (is_agent_routine(changes, change))
 		return NULL;
+	if (change->is_beside && is_on_usual_path(&changes->session->layout, change->path))
+		return "a program that login shells put on PATH";
 	if (!reason && is_agent_setting(&changes->session->layout, change->path))
 		return AGENT;
-	if (reason && changes_in_workspace(changes, change) &&
+	if (reason && (changes_in_workspace(changes, change) || change->is_beside) &&
 	    is_package_litter(changes_name(changes, change), reason))
 		return NULL;
 	layout_aliases(&changes->session->layout, change->path, &aliases);

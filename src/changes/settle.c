@@ -7,6 +7,7 @@
 #include "changes/layers.h"
 #include "changes/lifts.h"
 #include "changes/marks.h"
+#include "changes/outside.h"
 #include "changes/state.h"
 
 static int tidy_entry(int dir, const char *name, enum tidy_action action)
@@ -68,8 +69,7 @@ static int settle_layers(const struct session *session, struct error *err)
 int settle_run(struct session *session, struct error *err)
 {
 	lifts_take_back(session);
-	layers_find_dropped(session);
-	if (layers_mark_removed(session, err) < 0)
+	if (outside_settle(session, err) < 0 || layers_mark_removed(session, err) < 0)
 		return -1;
 
 	int files = settle_layers(session, err);

@@ -5,6 +5,7 @@
 #include "changes/clean.h"
 #include "changes/lookup.h"
 #include "changes/observed.h"
+#include "changes/outside.h"
 #include "git/work.h"
 
 #define REPLACES_HISTORY "replaces the history of a repository on the host"
@@ -37,6 +38,7 @@ struct changes_state {
 	struct observed observed;
 	struct texts texts;
 	struct clean_files clean;
+	struct outside outside;
 	struct git_work *work; /* for each of the session's repositories */
 	struct {
 		bool host_only_staged; /* see unit_host_only_staged */
@@ -70,6 +72,9 @@ void changes_sort(struct changes *changes);
 MUST_CHECK int walk_layers(struct changes *changes, struct error *err);
 /* links.c: sets link_to, and adds the files of which only the links changed. */
 void links_resolve(struct changes *changes);
+/* unit_conflicts.c: finds the units of files, and holds those back that cannot be committed whole.
+ */
+void unit_conflicts_find(struct changes *changes);
 /* merge.c: merges what both sides edited, and drops the changes of which that leaves nothing. */
 void merge_conflicts(struct changes *changes);
 /* unit.c: adds the changes to refs and the index. */

@@ -27,7 +27,6 @@ enum threeway_result threeway_merge(const struct bytes *base, const struct bytes
 	if (git_merge_file(&merged, &inputs[0], &inputs[1], &inputs[2], &options) == 0 &&
 	    (merged.automergeable || merged.len > 0))
 		result = merged.automergeable ? THREEWAY_CLEAN : THREEWAY_MARKED;
-	libgit_check_memory();
 	if (result != THREEWAY_FAILED && merged.len > 0)
 		bytes_add(out, merged.ptr, merged.len);
 	git_merge_file_result_free(&merged);

@@ -314,11 +314,9 @@ static void add_damage(struct unit *unit, const char *damage)
 	change->host.mode = change->upper.mode = S_IFREG | 0644;
 	change->conflict = CONFLICT_REPOSITORY;
 	flag(unit, true, NULL);
-	strings_take(
-		&unit->changes->notices,
-		text_format("the session's commits cannot be read (%s); if it can be repaired, "
-			    "do so with: ephemeral resume %s -- sh",
-			    damage, unit->changes->session->name));
+	strings_take(&unit->changes->notices, text_format("the session's commits cannot be read "
+							  "(%s); a resumed shell can repair them",
+							  damage));
 }
 
 static bool has_work(const struct unit *unit)
@@ -368,6 +366,11 @@ int unit_add_changes(struct changes *changes, struct error *err)
 
 	plain_tie_repositories(changes);
 	plain_name_branches(changes);
+	if (session->is_unsettled) {
+		strings_add(&changes->notices, "the state directory is full: the session's commits "
+					       "are read once a discard has made room");
+		return 0;
+	}
 	if (session->state == SESSION_RUNNING && session->repositories.count > 0) {
 		strings_add(&changes->notices,
 			    "the session is running: its commits are read when the command ends");

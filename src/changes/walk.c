@@ -78,7 +78,9 @@ static int drop(struct changes *changes, struct node *node)
 		return UPPER_STAYS |
 		       (node->parent->displaced && !node->parent->host.mode ? CHANGED : 0);
 	}
-	if (is_in_upper(node) && (is_frozen(node) || may_be_undone)) {
+	/* Beside the workspace, nothing of the host's would show in its place. */
+	if (is_in_upper(node) && (is_frozen(node) || may_be_undone || node->is_beside ||
+				  node_completes_unit(changes, node))) {
 		node_keep_base(changes, node);
 		return UPPER_STAYS;
 	}
@@ -120,6 +122,8 @@ static int visit_name(struct changes *changes, const struct node *dir, int upper
 			    .upper_dir = upper,
 			    .host_dir = host,
 			    .zone = dir->zone,
+			    .is_beside = dir->is_beside,
+			    .taken_length = dir->taken_length,
 			    .upper = glance->upper,
 			    .host = glance->host,
 			    .is_resized = glance->is_resized};
@@ -132,6 +136,8 @@ static int visit_name(struct changes *changes, const struct node *dir, int upper
 	node.whited_out = node.upper.whiteout;
 	if (node.whited_out)
 		node.upper = (struct entry){0};
+	if (node.zone == ZONE_UNREVIEWED && strings_search(&changes->state->outside.work, path))
+		node_begin_beside(changes, &node);
 	return visit(changes, &node, err);
 }
 
@@ -297,6 +303,15 @@ static int visit_file(struct changes *changes, struct node *node)
 	return node->differences ? add_change(changes, node, conflict) : drop(changes, node);
 }
 
+static bool leads_to_review(const struct changes *changes, const struct node *node)
+{
+	const struct layout *layout = &changes->session->layout;
+
+	return zone_leads_to_review(layout, node->layer, node->path) ||
+	       (outside_is_in_layer(layout, node->layer) &&
+		strings_search(&changes->state->outside.passages, node->path));
+}
+
 /* Whether the rules, or git's, settle the path without a look at it. Sets *outcome if so. */
 static bool is_exempt(struct changes *changes, struct node *node, int *outcome)
 {
@@ -306,8 +321,7 @@ static bool is_exempt(struct changes *changes, struct node *node, int *outcome)
 	bool both_directories = S_ISDIR(node->upper.mode) && S_ISDIR(node->host.mode);
 
 	if (node->zone == ZONE_FOREIGN || treatment == TREAT_AS_UNIT ||
-	    (node->zone == ZONE_UNREVIEWED &&
-	     !zone_leads_to_review(&changes->session->layout, node->layer, node->path)))
+	    (node->zone == ZONE_UNREVIEWED && !leads_to_review(changes, node)))
 		*outcome = pass_over(changes, node);
 	else if (is_hosts && !node->upper.mode)
 		*outcome =
@@ -391,7 +405,7 @@ int walk_layers(struct changes *changes, struct error *err)
 	const struct layout *layout = &changes->session->layout;
 
 	for (int layer = 0; layer < (int)layout->layers.count; layer++)
-		if (zone_layer_is_reviewed(layout, layer) && walk_layer(changes, layer, err) < 0)
+		if (walk_layer(changes, layer, err) < 0)
 			return -1;
 	changes_sort(changes);
 	links_resolve(changes);

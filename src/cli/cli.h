@@ -18,7 +18,9 @@ struct invocation {
 void say(const char *format, ...) PRINTF(1);
 /* An indented line under the last one. */
 void say_more(const char *format, ...) PRINTF(1);
-/* Says each line, and empties the list. */
+/* An indented line that ends in a command; see base/advice.h. */
+void say_advice(const char *label, const char *verb, const char *session, const char *rest);
+/* Says each line, and empties the list. One that is indented belongs to the one before. */
 void say_all(struct strings *lines);
 /* The hosts that were reached and denied, for a run that ends without a summary. */
 void say_traffic(const struct session *session);
@@ -30,18 +32,25 @@ bool say_in_color(const struct settings *settings, int fd);
 enum purpose {
 	FOR_READING, /* takes no lock, so a hook can look at a session that is being committed */
 	FOR_WRITING, /* locks a kept session */
+	FOR_PRUNING, /* as FOR_WRITING, but it need not have been settled */
 	FOR_JOINING, /* only for pick_directory: a running session */
 	FOR_UNDO,    /* locks the latest session that has something to take back */
 };
 
 /*
  * Opens call->session: the one that the operand names, or the workspace's one pending session.
- * An interrupted commit is recovered and a killed run settled first.
+ * A killed run is settled first.
  */
 MUST_CHECK int pick_session(struct invocation *call, enum purpose purpose, struct error *err);
 /* Takes the lock of the open session, which must be kept, and reads its record again. */
 MUST_CHECK int pick_lock(struct invocation *call, struct error *err);
 
+/* The real path that --workspace names, even if that is gone; NULL without the option. */
+MUST_CHECK int pick_named_workspace(const struct settings *settings, char **workspace,
+				    struct error *err);
+/* Gives the name of the session that word stands for; with a NULL word, the workspace's one. */
+MUST_CHECK int pick_name(struct invocation *call, const char *word, enum purpose purpose,
+			 char **name, struct error *err);
 /* Only finds the session and opens its directory; its record may be damaged. */
 MUST_CHECK int pick_directory(struct invocation *call, enum purpose purpose, struct error *err);
 MUST_CHECK int pick_check_pending(const struct session *session, struct error *err);
@@ -53,9 +62,15 @@ void pick_paths(const struct invocation *call, struct strings *paths);
 /* rest.c: brings sessions to rest. */
 /* owner_take_rights, with the remedy if that fails. */
 MUST_CHECK int rest_take_rights(struct error *err);
-/* Opens the store, takes the owner's rights, and recovers what was interrupted. */
+/* Opens the store, and takes the owner's rights. */
 MUST_CHECK int rest_open_store(struct invocation *call, struct error *err);
 MUST_CHECK int rest_recover(const struct store *store, const char *workspace, struct error *err);
+/* The same where anything is pending, in a child: the process itself takes no rights. */
+MUST_CHECK int rest_recover_aside(const struct store *store, const char *workspace,
+				  struct error *err);
+/* Calls work. If the disk is full, it drops the session's caches and calls work again. */
+MUST_CHECK int rest_with_room(int (*work)(void *context, struct error *err), void *context,
+			      const struct session *session, struct error *err);
 /* Saves what survives a discard. */
 void rest_keepsakes(const struct session *session);
 /* Settles the run that has just ended. Gives 1 if anything may be left to review, else 0. */
@@ -64,6 +79,8 @@ MUST_CHECK int rest_after_run(struct session *session, struct error *err);
 MUST_CHECK int rest_keep(struct session *session, struct error *err);
 /* Loads the record. If it says "running" but nobody runs it, the session is settled and kept. */
 MUST_CHECK int rest_load(struct session *session, struct error *err);
+/* The same, but one that there is no room to settle is only marked is_unsettled. */
+MUST_CHECK int rest_load_even_if_full(struct session *session, struct error *err);
 void rest_read_boot_id(char id[37]);
 
 /* dispatch.c */
@@ -72,7 +89,10 @@ char *dispatch_launcher_path(void);
 /* Becomes the second program, with the words of head and then those of tail. Gives only -1. */
 MUST_CHECK int dispatch_to_verbs(const char *const *head, char *const *tail, struct error *err);
 
-/* discard.c: removes the open, locked session, with its hooks; or holds it, for an undo. */
+/*
+ * discard.c: removes the open, locked session, with its hooks; or holds it, for an undo. The undo
+ * records of its commits stay, unless --forget was given.
+ */
 MUST_CHECK int cli_discard(struct invocation *call, bool hold, struct error *err);
 /* gc.c: now and then, removes what has expired, but never the open session. */
 void cli_expire(const struct invocation *call);

@@ -1,11 +1,14 @@
 /* ephemeral commit */
-#include <signal.h>
 #include <string.h>
 
+#include "base/advice.h"
 #include "base/escape.h"
+#include "changes/file_units.h"
 #include "cli/cli.h"
+#include "cli/left.h"
 #include "cli/progress.h"
 #include "cli/scan.h"
+#include "cli/signals.h"
 #include "review/json.h"
 #include "review/words.h"
 
@@ -22,6 +25,8 @@ struct commit_request cli_commit_request(const struct settings *settings)
 		.on_conflict = resolutions[settings->on_conflict],
 		.allow_sensitive = settings->on_sensitive == SENSITIVE_ALLOW,
 		.skip_sensitive = settings->on_sensitive == SENSITIVE_SKIP,
+		.options = "",
+		.paths = "",
 	};
 }
 
@@ -85,7 +90,9 @@ static void say_outcome(const struct invocation *call, const struct commit_plan 
 	for (size_t i = 0; i < changes->count; i++)
 		overruled += plan->fates[i] == FATE_YIELD && changes->items[i].repository < 0;
 	words_count(&count, plan->counts[FATE_WRITE], "change");
-	say("committed %s; take that back with: ephemeral undo %s", bytes_text(&count), name);
+	AUTO(mem) char *undo = advice_command("undo", name, NULL);
+
+	say("committed %s; take that back with: %s", bytes_text(&count), undo);
 	if (overruled > 0)
 		say_more("the host keeps its own version of %zu in conflict", overruled);
 	for (size_t i = 0; plan->marks && i < changes->count; i++)
@@ -103,16 +110,7 @@ static int apply(struct invocation *call, const struct commit_plan *plan,
 		 struct commit_request request, struct error *err)
 {
 	AUTO(strings) struct strings notices = {0};
-	sigset_t stopping, usual;
-
-	sigemptyset(&stopping);
-	sigaddset(&stopping, SIGHUP);
-	sigaddset(&stopping, SIGINT);
-	sigaddset(&stopping, SIGPIPE);
-	sigaddset(&stopping, SIGTERM);
-	sigaddset(&stopping, SIGXFSZ);
-	signal(SIGXFSZ, SIG_IGN);
-	sigprocmask(SIG_BLOCK, &stopping, &usual);
+	AUTO(held_signals) struct held_signals held = signals_hold();
 	request.progress = call->settings.quiet ? NULL : progress_show;
 
 	int result = commit_apply(&call->session, &call->changes, plan, &request, &notices, err);
@@ -120,8 +118,9 @@ static int apply(struct invocation *call, const struct commit_plan *plan,
 	progress_end();
 	if (result == 0 && !call->settings.quiet)
 		say_outcome(call, plan);
+	if (result == 0)
+		left_say(&call->changes, plan);
 	say_all(&notices);
-	sigprocmask(SIG_SETMASK, &usual, NULL);
 	return result;
 }
 
@@ -140,6 +139,7 @@ int cli_commit(struct invocation *call, const struct commit_request *request, st
 	}
 	if (plan.counts[FATE_LEAVE] > 0 && plan.counts[FATE_LEAVE] == call->changes.count) {
 		say("nothing was left to commit; it all stays in session %s", call->session.name);
+		left_say(&call->changes, &plan);
 		return 0;
 	}
 
@@ -157,21 +157,42 @@ int cli_commit(struct invocation *call, const struct commit_request *request, st
 	return after.size > 0 ? hooks_run(call, HOOK_POST_COMMIT, &after, err) : 0;
 }
 
+static void quote_request(const struct settings *settings, struct bytes *options,
+			  struct bytes *paths)
+{
+	if (settings->dry_run)
+		advice_add_word(options, "--dry-run");
+	if (settings->expect) {
+		advice_add_word(options, "--expect");
+		advice_add_word(options, settings->expect);
+	}
+	if (settings->rest.count > 0)
+		advice_add_word(paths, "--");
+	ARRAY_EACH(path, &settings->rest)
+		advice_add_word(paths, *path);
+}
+
 int verb_commit(struct invocation *call, struct error *err)
 {
 	struct commit_request request = cli_commit_request(&call->settings);
 	const char *expected = call->settings.expect;
+	AUTO(bytes) struct bytes options = {0};
+	AUTO(bytes) struct bytes paths = {0};
 
-	if (pick_session(call, FOR_WRITING, err) < 0 || scan_changes(call, err) < 0)
+	if (pick_session(call, FOR_WRITING, err) < 0 || scan_changes(call, err) < 0 ||
+	    file_units_check_selection(&call->changes, err) < 0)
 		return -1;
 	if (expected && strcasecmp(expected, call->changes.digest) != 0) {
 		(void)error_refuse(
 			err,
 			"nothing was committed: the changes no longer have the expected digest");
-		return error_hint(err, "look again: ephemeral status %s", call->session.name);
+		return error_advise(err, "look again:", "status", call->session.name, NULL);
 	}
 	if (!call->settings.quiet)
 		ARRAY_EACH(notice, &call->changes.notices)
 			say("%s", *notice);
+	quote_request(&call->settings, &options, &paths);
+	request.options = bytes_text(&options);
+	request.paths = bytes_text(&paths);
 	return cli_commit(call, &request, err);
 }

@@ -24,15 +24,15 @@ static char *relocate(const char *here, const char *from, const char *to)
 
 static char *find_program(const char *name, const char *our_dir, const char *its_dir)
 {
-	AUTO(mem) char *self = realpath("/proc/self/exe", NULL);
-	AUTO(mem) char *here = path_parent(self ? self : "/");
+	AUTO(mem) char *self = fs_real_path("/proc/self/exe");
+	AUTO(mem) char *here = path_parent(self);
 	AUTO(mem) char *moved = relocate(here, our_dir, its_dir);
 	const char *dirs[] = {here, moved};
 
 	for (size_t i = 0; i < LENGTH(dirs); i++) {
 		char *path = path_join(dirs[i], name);
 
-		if (access(path, X_OK) == 0)
+		if (could_read(access(path, X_OK), path))
 			return path;
 		free(path);
 	}
@@ -48,12 +48,11 @@ int dispatch_to_verbs(const char *const *head, char *const *tail, struct error *
 {
 	AUTO(strings) struct strings argv = {0};
 
-	if (failure_check(err) < 0)
-		return -1;
-
 	strings_take(&argv, find_program("ephemeral-verbs", BINDIR, PKGLIBEXECDIR));
 	strings_add_all(&argv, head);
 	strings_add_all(&argv, (const char *const *)tail);
+	if (failure_check(err) < 0)
+		return -1;
 	fflush(NULL);
 	execv(argv.items[0], argv.items);
 	(void)error_errno(err, "cannot run %s", argv.items[0]);

@@ -8,6 +8,7 @@
 
 #include "base/escape.h"
 #include "base/owner.h"
+#include "cli/signals.h"
 #include "cli/state.h"
 #include "cli/trial.h"
 #include "sandbox/confine.h"
@@ -183,21 +184,12 @@ static void check_scoping(struct doctor *doctor)
 /* A signal takes effect only once the scratch directory is gone. */
 static int check_with_trial(struct doctor *doctor, struct error *err)
 {
-	const int ending[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
+	AUTO(held_signals) struct held_signals held = signals_hold();
 	struct error finding;
-	sigset_t held, before;
-
-	sigemptyset(&held);
-	for (size_t i = 0; i < LENGTH(ending); i++)
-		sigaddset(&held, ending[i]);
-	sigprocmask(SIG_BLOCK, &held, &before);
 	report(doctor, try_state_dir(doctor, &finding), "state directory", &finding);
 	run_checks(doctor, steps, LENGTH(steps));
 
-	int result = trial_end(&doctor->trial, err);
-
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	return result;
+	return trial_end(&doctor->trial, err);
 }
 
 int verb_doctor(struct invocation *call, struct error *err)

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/fd.h"
 #include "base/path.h"
 #include "cli/state.h"
@@ -32,16 +33,21 @@ static void describe_visit(struct visit *visit, const struct invocation *call)
 	}
 }
 
-static int not_running(const struct session *session, struct error *err)
+static int not_running(const struct session *session, const struct strings *command,
+		       struct error *err)
 {
 	(void)error_set(err, "session %s is not running", session->name);
-	return error_hint(err, "run a command in it with: ephemeral resume %s -- COMMAND",
-			  session->name);
+	AUTO(bytes) struct bytes rest = {0};
+
+	advice_add_word(&rest, "--");
+	ARRAY_EACH(word, command)
+		advice_add_word(&rest, *word);
+	return error_advise(err, "run the command in it with:", "resume", session->name, rest.data);
 }
 
-static int connect_to(struct session *session, struct error *err)
+static int connect_to(struct session *session, const struct strings *command, struct error *err)
 {
-	if (session_load(session, err) < 0 || pick_check_pending(session, err) < 0)
+	if (pick_check_pending(session, err) < 0)
 		return -1;
 	if (session->state == SESSION_RUNNING) {
 		int channel = entrance_connect(session->fd);
@@ -51,34 +57,32 @@ static int connect_to(struct session *session, struct error *err)
 		if (errno != ENOENT && errno != ECONNREFUSED)
 			return error_errno(err, "cannot reach session %s", session->name);
 	}
-	return not_running(session, err);
+	return not_running(session, command, err);
 }
 
 static int find_session(struct invocation *call, struct error *err)
 {
-	if (state_open(call, false, err) < 0)
-		return -1;
-	if (pick_directory(call, FOR_JOINING, err) == 0)
-		return 0;
-	if (call->settings.operands.count > 0 && call->settings.rest.count == 0)
-		error_add_hint(err, "a command goes after --: ephemeral exec [SESSION] -- COMMAND");
-	return -1;
+	return state_open(call, false, err) < 0 ? -1 : pick_directory(call, FOR_JOINING, err);
 }
 
 int verb_exec(struct invocation *call, struct error *err)
 {
-	AUTO(fd) int channel = find_session(call, err) < 0 ? -1 : connect_to(&call->session, err);
 	AUTO(visit) struct visit visit = {0};
 	int status = 0;
 
-	if (channel < 0)
+	if (find_session(call, err) < 0 || session_load(&call->session, err) < 0)
 		return -1;
 	describe_visit(&visit, call);
+
+	AUTO(fd) int channel = connect_to(&call->session, &visit.argv, err);
+
+	if (channel < 0)
+		return -1;
 
 	int end = join_run(&channel, &visit, &status, err);
 
 	if (end == JOIN_TOO_LATE)
-		return not_running(&call->session, err);
+		return not_running(&call->session, &visit.argv, err);
 	if (end != JOIN_CUT_OFF)
 		return end < 0 ? -1 : status;
 	say("%s was ended with the run of session %s, or from inside it",

@@ -4,6 +4,8 @@
 #include <signal.h>
 
 #include "archive/pack.h"
+#include "base/advice.h"
+#include "base/failure.h"
 #include "cli/scan.h"
 
 /* The archive is still worth having, but must not be the reason to discard the session. */
@@ -13,8 +15,8 @@ static int check_commits_were_read(const struct changes *changes, struct error *
 		if (change->conflict != CONFLICT_REPOSITORY)
 			continue;
 		(void)error_set(err, "the archive holds the files, but not the session's commits");
-		return error_hint(err, "repair the repository: ephemeral resume %s -- sh",
-				  changes->session->name);
+		return error_advise(err, "repair the repository:", "resume", changes->session->name,
+				    "-- sh");
 	}
 	return 0;
 }
@@ -24,11 +26,13 @@ static int write_archive(struct invocation *call, struct error *err)
 	AUTO(destination) struct destination destination = DESTINATION_INIT;
 	AUTO(strings) struct strings notices = {0};
 
+	destination.awaits_reader = call->settings.ending == END_DISCARD;
+
 	if (rest_load(&call->session, err) < 0 || pick_check_pending(&call->session, err) < 0 ||
 	    scan_changes(call, err) < 0 ||
 	    destination_open(&destination, call->settings.output, err) < 0 ||
 	    pack_changes(&call->changes, &destination, &notices, err) < 0 ||
-	    destination_publish(&destination, err) < 0)
+	    failure_check(err) < 0 || destination_publish(&destination, err) < 0)
 		return -1;
 	say_all(&notices);
 	return check_commits_were_read(&call->changes, err);
@@ -40,12 +44,11 @@ int export_session(struct invocation *call, struct error *err)
 	if (pick_take_lock(&call->session, err) < 0)
 		return -1;
 
-	/* A reader that goes away, or a file that may not grow, is a failure like any other. */
-	sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN), on_size = signal(SIGXFSZ, SIG_IGN);
+	/* A reader that goes away is a failure like any other. */
+	sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN);
 	int result = write_archive(call, err);
 
 	signal(SIGPIPE, on_pipe);
-	signal(SIGXFSZ, on_size);
 	session_unlock(&call->session);
 	return result;
 }

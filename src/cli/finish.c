@@ -1,27 +1,11 @@
 /* The end of a run: the summary, then a commit, a discard, the prompt, or word of what to do. */
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "cli/export.h"
+#include "cli/report.h"
 #include "cli/scan.h"
 #include "review/json.h"
-
-struct report {
-	int fd;
-	struct bytes text;
-};
-
-static void report_cleanup(struct report *report)
-{
-	fd_cleanup(&report->fd);
-	bytes_cleanup(&report->text);
-}
-
-/* Before any commit, which could put a link of the agent's in its place. */
-static int report_open(struct report *report, const char *path, struct error *err)
-{
-	report->fd = path ? open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666) : -1;
-	return path && report->fd < 0 ? error_errno(err, "cannot write the report to %s", path) : 0;
-}
 
 /* The changes can only be described while they exist, so this comes before the state does. */
 static int report_prepare(struct report *report, struct invocation *call, enum session_state state,
@@ -40,18 +24,6 @@ static int report_prepare(struct report *report, struct invocation *call, enum s
 	return result;
 }
 
-static int report_write(struct report *report, const char *path, struct error *err)
-{
-	struct stat status;
-
-	if (report->fd >= 0 && (fstat(report->fd, &status) < 0 ||
-				(S_ISREG(status.st_mode) && ftruncate(report->fd, 0) < 0) ||
-				fd_write(report->fd, report->text.data, report->text.size) < 0 ||
-				close(fd_take(&report->fd)) < 0))
-		return error_errno(err, "cannot write the report to %s", path);
-	return 0;
-}
-
 static bool has_notable_change(const struct changes *changes)
 {
 	ARRAY_EACH(change, changes)
@@ -67,8 +39,9 @@ void finish_say_kept(const struct invocation *call)
 	if (call->settings.quiet)
 		return;
 	say("session %s is kept", name);
-	say_more("look:    ephemeral diff %s", name);
-	say_more("decide:  ephemeral commit %s, or ephemeral discard %s", name, name);
+	say_advice("look:    ", "diff", name, NULL);
+	say_advice("take it: ", "commit", name, NULL);
+	say_advice("drop it: ", "discard", name, NULL);
 }
 
 /* Someone may have worked on the session since it was read. */
@@ -112,7 +85,8 @@ static int commit_all(struct invocation *call, struct report *report, struct err
 			return 0;
 		return report_prepare(report, call, call->session.state, err);
 	}
-	report_prepare(report, call, SESSION_KEPT, &ignored);
+	best_effort(
+		report_prepare(report, call, SESSION_KEPT, &ignored)); /* the first error counts */
 	return error_hint(err, "session %s is kept", call->session.name);
 }
 
@@ -171,9 +145,15 @@ static int keep_unexported(struct invocation *call, struct report *report, struc
 	session_unlock(&call->session);
 	if (!is_kept || scan_changes(call, &second) < 0 || run_hooks_after(call, &second) < 0 ||
 	    report_prepare(report, call, SESSION_KEPT, &second) < 0 ||
-	    report_write(report, call->settings.report, &second) < 0)
+	    report_write(report, &second) < 0)
 		say_error(&second);
-	return error_hint(err, "try again: ephemeral export %s -o FILE", call->session.name);
+	AUTO(bytes) struct bytes rest = {0};
+	AUTO(mem) char *spare = text_format("%s.tar", call->session.name);
+
+	advice_add_word(&rest, "-o");
+	advice_add_word(&rest,
+			text_equal(call->settings.output, "-") ? spare : call->settings.output);
+	return error_advise(err, "try again:", "export", call->session.name, rest.data);
 }
 
 static int read_changes(struct invocation *call, struct report *report, struct error *err)
@@ -185,7 +165,7 @@ static int read_changes(struct invocation *call, struct report *report, struct e
 
 int verb_finish(struct invocation *call, const char *name, struct error *err)
 {
-	AUTO(report) struct report report = {.fd = -1};
+	AUTO(report) struct report report = REPORT_INIT;
 	struct error second;
 
 	strings_cleanup(&call->settings.rest); /* the command, which is no list of paths */
@@ -202,8 +182,7 @@ int verb_finish(struct invocation *call, const char *name, struct error *err)
 	bool is_refused = call->settings.fail_on_change && has_notable_change(&call->changes);
 	int ended = end_session(call, is_refused, &report, err);
 
-	if (report_write(&report, call->settings.report, ended < 0 ? &second : err) < 0 ||
-	    ended < 0)
+	if (report_write(&report, ended < 0 ? &second : err) < 0 || ended < 0)
 		return -1;
 	if (is_refused)
 		say("%s changed files, and --fail-on-change was given", call->session.program);

@@ -11,15 +11,19 @@
 void cli_expire(const struct invocation *call)
 {
 	const struct settings *settings = &call->settings;
-	struct expiry expiry = {settings->undo_age, settings->undo_size, -1, call->session.name,
-				false};
+	struct expiry expiry = {.undo_age = settings->undo_age,
+				.undo_size = settings->undo_size,
+				.kept_age = -1,
+				.spare = call->session.name};
+	bool was_asked =
+		settings_has_flag(settings, "undo-age") || settings_has_flag(settings, "undo-size");
 	AUTO(strings) struct strings removed = {0};
 	AUTO(strings) struct strings notices = {0};
 	struct entry stamp;
 	struct error err;
 
 	if (fs_stat(call->store.fd, STAMP, &stamp) < 0 ||
-	    llabs(clock_now() - stamp.mtime) < INTERVAL)
+	    (!was_asked && llabs(clock_now() - stamp.mtime) < INTERVAL))
 		return;
 	unlinkat(call->store.fd, STAMP, 0);
 	best_effort(fs_create(call->store.fd, STAMP, "", 0,
@@ -32,18 +36,23 @@ void cli_expire(const struct invocation *call)
 int verb_gc(struct invocation *call, struct error *err)
 {
 	const struct settings *settings = &call->settings;
-	struct expiry expiry = {settings->undo_age, settings->undo_size, settings->kept_age, NULL,
-				settings->dry_run};
+	struct expiry expiry = {.undo_age = settings->undo_age,
+				.undo_size = settings->undo_size,
+				.kept_age = settings->kept_age,
+				.dry_run = settings->dry_run};
+	AUTO(mem) char *workspace = NULL;
 	AUTO(strings) struct strings removed = {0};
 	AUTO(strings) struct strings notices = {0};
 
-	if (rest_open_store(call, err) < 0)
+	if (pick_named_workspace(settings, &workspace, err) < 0 || rest_open_store(call, err) < 0)
 		return -1;
+	expiry.workspace = workspace;
 
 	int result = expire_sessions(&call->store, &expiry, &removed, &notices, err);
 
 	ARRAY_EACH(line, &removed)
-		printf("%s %s\n", settings->dry_run ? "would remove" : "removed", *line);
+		if (!settings->quiet || settings->dry_run)
+			printf("%s %s\n", settings->dry_run ? "would remove" : "removed", *line);
 	say_all(&notices);
 	return result;
 }

@@ -49,7 +49,7 @@ static int fill_session(struct invocation *call, struct unpacking *unpacking,
 	session->state = SESSION_RUNNING;
 	session->is_throwaway = true;
 	pin_find_repositories(session);
-	if (session_save(session, false, err) < 0 || layers_prepare(session, err) < 0 ||
+	if (session_save(session, false, err) < 0 || layers_prepare(session, NULL, err) < 0 ||
 	    standin_prepare(session, call->settings.adopt, err) < 0 || pin_take(session, err) < 0 ||
 	    unpack_into(unpacking, session, notices, err) < 0 || settle_run(session, err) < 0)
 		return -1;

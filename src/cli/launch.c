@@ -40,18 +40,6 @@ static void run_cleanup(struct run *run)
 	fd_cleanup(&run->entrance);
 }
 
-static int recover(void *store, struct error *err)
-{
-	return rest_take_rights(err) < 0 ? -1 : rest_recover(store, NULL, err);
-}
-
-int launch_open_store(struct invocation *call, bool create, struct error *err)
-{
-	if (state_open(call, create, err) < 0)
-		return -1;
-	return commit_is_pending(&call->store) ? process_call(recover, &call->store, err) : 0;
-}
-
 int launch_create_session(struct invocation *call, const struct policy *policy, const char *name,
 			  struct error *err)
 {
@@ -104,7 +92,7 @@ static int prepare(void *context, struct error *err)
 	if (!keeps_pin)
 		pin_find_repositories(session);
 	if (session_save(session, launch->is_resumed, err) < 0 ||
-	    layers_prepare(session, err) < 0 || login_copy_in(session, err) < 0 ||
+	    layers_prepare(session, launch->beneath, err) < 0 || login_copy_in(session, err) < 0 ||
 	    history_prepare(session, launch->policy->cwd, err) < 0 ||
 	    standin_prepare(session, launch->call->settings.adopt, err) < 0)
 		return -1;
@@ -129,11 +117,12 @@ static void stack_layer(const struct launch *launch, size_t index, struct stacks
 	const struct session *session = &launch->call->session, *beneath = launch->beneath;
 
 	stacks->layers[index].upper = stacks_path(stacks, session, index, "upper");
-	if (session->layout.layers.items[index].kind == LAYER_PRIVATE)
-		return;
-	stacks->layers[index].work = stacks_path(stacks, session, index, "work");
 	if (beneath)
 		stacks_add(stacks, beneath, index, "upper");
+	if (beneath || session->layout.layers.items[index].kind == LAYER_OVERLAY)
+		stacks->layers[index].work = stacks_path(stacks, session, index, "work");
+	if (session->layout.layers.items[index].kind == LAYER_PRIVATE)
+		return;
 	stacks_add(stacks, beneath ? beneath : session, index, "pin");
 	stacks_add_stand_ins(stacks, session, index);
 }
@@ -256,6 +245,13 @@ static int settle(void *context, struct error *err)
 	return 0;
 }
 
+static int settle_with_room(void *context, struct error *err)
+{
+	const struct launch *launch = context;
+
+	return rest_with_room(settle, context, &launch->call->session, err);
+}
+
 /* The command never ran. A resumed session goes back to what it was. */
 static int abandon(const struct launch *launch)
 {
@@ -325,7 +321,7 @@ int launch_run(const struct launch *launch, struct error *err)
 	if (!call->settings.quiet)
 		warn_of_strays(session);
 	if (is_reviewed(launch))
-		kept = process_call(settle, (void *)launch, err);
+		kept = process_call(settle_with_room, (void *)launch, err);
 	else
 		rest_keepsakes(session);
 	if (kept < 0)

@@ -11,8 +11,6 @@ struct launch {
 	const struct session *beneath; /* for --throwaway: the session whose files show below */
 };
 
-/* Opens the store, and recovers what was interrupted. The process itself takes no rights. */
-MUST_CHECK int launch_open_store(struct invocation *call, bool create, struct error *err);
 /* Makes call->session, a new one for policy. */
 MUST_CHECK int launch_create_session(struct invocation *call, const struct policy *policy,
 				     const char *name, struct error *err);

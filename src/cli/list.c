@@ -14,7 +14,8 @@ static bool open_listed(const struct invocation *call, const char *name, struct 
 {
 	struct error err, ignored;
 
-	if (session_open(session, &call->store, name, &err) == 0 && rest_load(session, &err) == 0)
+	if (session_open(session, &call->store, name, &err) == 0 &&
+	    rest_load_even_if_full(session, &err) == 0)
 		return call->settings.all || !(session_is_held(session) || session->is_throwaway);
 	if (fs_is_fault(err.code)) {
 		failure_note(&err);
@@ -55,9 +56,11 @@ int verb_list(struct invocation *call, struct error *err)
 {
 	AUTO(strings) struct strings names = {0};
 	AUTO(bytes) struct bytes objects = {0};
+	AUTO(mem) char *workspace = NULL;
 	size_t count = 0;
 
-	if (rest_open_store(call, err) < 0 || store_list(&call->store, &names, err) < 0)
+	if (pick_named_workspace(&call->settings, &workspace, err) < 0 ||
+	    rest_open_store(call, err) < 0 || store_list(&call->store, &names, err) < 0)
 		return -1;
 
 	int width = widest(&names);
@@ -65,7 +68,8 @@ int verb_list(struct invocation *call, struct error *err)
 	ARRAY_EACH(name, &names) {
 		AUTO(session) struct session session = SESSION_INIT;
 
-		if (!open_listed(call, *name, &session))
+		if (!open_listed(call, *name, &session) ||
+		    (workspace && !text_equal(workspace, session.layout.workspace)))
 			continue;
 		if (call->settings.json) {
 			bytes_add_text(&objects, count++ ? ",\n" : "");

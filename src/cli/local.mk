@@ -9,14 +9,19 @@ libephemeral_a_SOURCES += \
 	src/cli/pick.c \
 	src/cli/progress.c \
 	src/cli/progress.h \
+	src/cli/report.c \
+	src/cli/report.h \
 	src/cli/rest.c \
 	src/cli/say.c \
+	src/cli/signals.c \
+	src/cli/signals.h \
 	src/cli/state.c \
 	src/cli/state.h \
 	src/cli/verbs.c \
 	src/cli/verbs.h
 
 ephemeral_SOURCES = \
+	src/cli/allocator.c \
 	src/cli/beside.c \
 	src/cli/beside.h \
 	src/cli/complete.c \
@@ -34,6 +39,7 @@ ephemeral_SOURCES = \
 ephemeral_LDADD = $(CORE_LIBS)
 
 ephemeral_verbs_SOURCES = $(verb_files) \
+	src/cli/allocator.c \
 	src/cli/ask.c \
 	src/cli/commit.c \
 	src/cli/discard.c \
@@ -43,6 +49,8 @@ ephemeral_verbs_SOURCES = $(verb_files) \
 	src/cli/finish.c \
 	src/cli/gc.c \
 	src/cli/import.c \
+	src/cli/left.c \
+	src/cli/left.h \
 	src/cli/list.c \
 	src/cli/main-verbs.c \
 	src/cli/prompt.c \

@@ -3,6 +3,7 @@
  * longer to load than a sandbox takes to start.
  */
 #include <malloc.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "cli/trial.h"
@@ -36,6 +37,7 @@ int main(int argc, char **argv)
 	const struct verb *verb = argc > 1 ? verbs_find(argv[finishing ? 3 : 1]) : NULL;
 
 	verbs_begin();
+	signal(SIGXFSZ, SIG_IGN); /* a file that may not grow is a failure like any other */
 	return_large_blocks();
 	/* _exit, because a sanitizer's leak check cannot run in the sandbox. */
 	if (argc == 3 && text_equal(argv[1], "trial"))

@@ -3,10 +3,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/failure.h"
 #include "base/path.h"
 #include "cli/verbs.h"
 #include "policy/policy.h"
+#include "session/used_names.h"
 
 enum {
 	LOCK_ATTEMPTS = 100,
@@ -15,9 +17,12 @@ enum {
 
 struct search {
 	enum purpose purpose;
-	const char *prefix; /* or: */
-	char *workspace;
-	struct strings matches, others, damaged;
+	const char *prefix; /* or NULL */
+	char *workspace;    /* with a prefix it may be NULL, as in $HOME */
+	struct strings matches;
+	struct strings others;	  /* they fit, but are in no state for the purpose */
+	struct strings elsewhere; /* they have the prefix, in another workspace */
+	struct strings damaged;
 	int64_t latest;
 };
 
@@ -26,6 +31,7 @@ static void search_cleanup(struct search *search)
 	free(search->workspace);
 	strings_cleanup(&search->matches);
 	strings_cleanup(&search->others);
+	strings_cleanup(&search->elsewhere);
 	strings_cleanup(&search->damaged);
 }
 
@@ -55,10 +61,12 @@ static void consider(struct search *search, const struct store *store, const cha
 	if (session_open(&session, store, name, &err) < 0 || session_load(&session, &err) < 0) {
 		failure_note_fault(&err);
 		if (err.code != ENOENT && !session_is_stillborn(&session))
-			strings_add(search->prefix ? &search->matches : &search->damaged, name);
-	} else if (session.is_throwaway ||
-		   (!search->prefix && !text_equal(session.layout.workspace, search->workspace))) {
+			strings_add(&search->damaged, name);
+	} else if (session.is_throwaway) {
 		return;
+	} else if (!text_equal(session.layout.workspace, search->workspace)) {
+		if (search->prefix)
+			strings_add(&search->elsewhere, name);
 	} else if (!is_wanted(&session, search->purpose)) {
 		strings_add(&search->others, name);
 	} else if (search->prefix || search->purpose != FOR_UNDO) {
@@ -83,7 +91,8 @@ static int explain_no_choice(const struct search *search, struct error *err)
 					count);
 		for (size_t i = 0; i < count && i < NAMES_LISTED; i++)
 			error_add_hint(err, "%s", search->matches.items[i]);
-		return count > NAMES_LISTED ? error_hint(err, "and more: ephemeral list") : -1;
+		return count > NAMES_LISTED ? error_advise(err, "and more:", "list", NULL, NULL)
+					    : -1;
 	}
 	if (search->prefix)
 		(void)error_set(err, "there is no session '%s'", search->prefix);
@@ -95,7 +104,10 @@ static int explain_no_choice(const struct search *search, struct error *err)
 		(void)error_set(err, "there is no pending session in %s", search->workspace);
 	ARRAY_EACH(name, &search->damaged)
 		error_add_hint(err, "session %s is damaged, and may be the one", *name);
-	return error_hint(err, "see all sessions: ephemeral list --all");
+	if (search->elsewhere.count > 0)
+		error_add_hint(err, "%s is of another workspace, and needs its whole name here",
+			       search->elsewhere.items[0]);
+	return error_advise(err, "see all sessions:", "list", NULL, "--all");
 }
 
 /* The word may have been meant as a path or a command, as in "ephemeral diff main.c". */
@@ -111,33 +123,98 @@ static int explain_unknown_name(const struct search *search, const char *verb_na
 			  strstr(verb->usage, "PATH") ? "path" : "command");
 }
 
-int pick_directory(struct invocation *call, enum purpose purpose, struct error *err)
+int pick_named_workspace(const struct settings *settings, char **workspace, struct error *err)
 {
-	const struct strings *operands = &call->settings.operands;
-	AUTO(search)
-	struct search search = {.purpose = purpose,
-				.prefix = operands->count ? operands->items[0] : NULL};
+	if (!settings->workspace)
+		return 0;
+	*workspace = fs_real_path(settings->workspace);
+	return failure_check(err);
+}
+
+/* A whole name holds everywhere, but not against a --workspace that says otherwise. */
+static int check_workspace(const struct invocation *call, const char *name, struct error *err)
+{
+	AUTO(session) struct session session = SESSION_INIT;
+	AUTO(mem) char *workspace = NULL;
+
+	if (pick_named_workspace(&call->settings, &workspace, err) < 0)
+		return -1;
+	if (!workspace)
+		return 0;
+	if (session_open(&session, &call->store, name, err) < 0 || session_load(&session, err) < 0)
+		return -1;
+	if (text_equal(workspace, session.layout.workspace))
+		return 0;
+	return error_set(err, "session %s belongs to %s, and not to %s", name,
+			 session.layout.workspace, workspace);
+}
+
+static int check_may_be_prefix(const struct store *store, const char *word, struct error *err)
+{
+	int is_used = used_names_contain(store, word, err);
+
+	if (is_used <= 0)
+		return is_used;
+	(void)error_set(err, "there is no session '%s' (any more)", word);
+	return error_advise(err, "see all sessions:", "list", NULL, "--all");
+}
+
+static bool only_reads(const struct settings *settings)
+{
+	return settings->verb & (VERB_STATUS | VERB_DIFF | VERB_EXPORT);
+}
+
+static void fall_back_on(struct search *search, const struct strings *names)
+{
+	if (search->prefix && search->matches.count == 0)
+		strings_add_all(&search->matches, (const char *const *)names->items);
+}
+
+int pick_name(struct invocation *call, const char *word, enum purpose purpose, char **name,
+	      struct error *err)
+{
+	const struct settings *settings = &call->settings;
+	AUTO(search) struct search search = {.purpose = purpose, .prefix = word};
 	AUTO(strings) struct strings names = {0};
 
-	if (search.prefix && !*search.prefix)
+	if (word && !*word)
 		return error_set(err, "the session's name is empty");
-	if (!search.prefix && policy_find_workspace(&call->settings, &search.workspace, err) < 0)
-		return -1;
 	if (store_list(&call->store, &names, err) < 0)
 		return -1;
-	if (search.prefix && strings_contain(&names, search.prefix))
-		return session_open(&call->session, &call->store, search.prefix, err);
-	ARRAY_EACH(name, &names)
-		consider(&search, &call->store, *name);
+	if (word && strings_contain(&names, word)) {
+		*name = text_copy(word);
+		return check_workspace(call, word, err);
+	}
+	if (word && check_may_be_prefix(&call->store, word, err) < 0)
+		return -1;
+	if (policy_find_workspace(settings, &search.workspace, err) < 0 &&
+	    (!word || settings->workspace || fs_is_fault(err->code)))
+		return -1;
+	ARRAY_EACH(candidate, &names)
+		consider(&search, &call->store, *candidate);
 	if (failure_check(err) < 0)
 		return -1;
-	if (search.prefix && search.matches.count == 0)
-		strings_add_all(&search.matches, (const char *const *)search.others.items);
-	if (search.prefix && search.matches.count == 0)
+	fall_back_on(&search, &search.others);
+	if (only_reads(settings) && !settings->workspace)
+		fall_back_on(&search, &search.elsewhere);
+	if (word && search.matches.count == 0)
 		return explain_unknown_name(&search, call->verb, err);
 	if (search.matches.count != 1)
 		return explain_no_choice(&search, err);
-	return session_open(&call->session, &call->store, search.matches.items[0], err);
+	*name = text_copy(search.matches.items[0]);
+	if (word && !only_reads(settings) && !settings->quiet)
+		say("'%s' stands for session %s", word, *name);
+	return 0;
+}
+
+int pick_directory(struct invocation *call, enum purpose purpose, struct error *err)
+{
+	const struct strings *operands = &call->settings.operands;
+	AUTO(mem) char *name = NULL;
+
+	if (pick_name(call, operands->count ? operands->items[0] : NULL, purpose, &name, err) < 0)
+		return -1;
+	return session_open(&call->session, &call->store, name, err);
 }
 
 /* Another command may have it for a moment: one that lists sessions, or a run that is ending. */
@@ -160,7 +237,7 @@ int pick_take_lock(struct session *session, struct error *err)
 }
 
 /* A commit that died while we waited for our turn is recovered before anything is read. */
-static int lock_for_writing(struct invocation *call, struct error *err)
+static int lock_for_writing(struct invocation *call, enum purpose purpose, struct error *err)
 {
 	struct session *session = &call->session;
 
@@ -168,7 +245,8 @@ static int lock_for_writing(struct invocation *call, struct error *err)
 	    session_take_turn(session, err) < 0 ||
 	    rest_recover(&call->store, session->layout.workspace, err) < 0)
 		return -1;
-	return rest_load(session, err);
+	return purpose == FOR_PRUNING ? rest_load_even_if_full(session, err)
+				      : rest_load(session, err);
 }
 
 int pick_check_pending(const struct session *session, struct error *err)
@@ -177,12 +255,14 @@ int pick_check_pending(const struct session *session, struct error *err)
 		return 0;
 	(void)error_set(err, "session %s was %s already", session->name,
 			session_state_names[session->state]);
-	return error_hint(err, "get it back with: ephemeral undo %s", session->name);
+	return error_advise(err, "get it back with:", "undo", session->name, NULL);
 }
 
 int pick_lock(struct invocation *call, struct error *err)
 {
-	return lock_for_writing(call, err) < 0 ? -1 : pick_check_pending(&call->session, err);
+	return lock_for_writing(call, FOR_WRITING, err) < 0
+		       ? -1
+		       : pick_check_pending(&call->session, err);
 }
 
 int pick_session(struct invocation *call, enum purpose purpose, struct error *err)
@@ -190,8 +270,10 @@ int pick_session(struct invocation *call, enum purpose purpose, struct error *er
 	if (rest_open_store(call, err) < 0 || pick_directory(call, purpose, err) < 0)
 		return -1;
 	if (purpose == FOR_READING)
-		return rest_load(&call->session, err);
-	return purpose == FOR_UNDO ? lock_for_writing(call, err) : pick_lock(call, err);
+		return rest_load_even_if_full(&call->session, err);
+	if (lock_for_writing(call, purpose, err) < 0)
+		return -1;
+	return purpose == FOR_UNDO ? 0 : pick_check_pending(&call->session, err);
 }
 
 void pick_paths(const struct invocation *call, struct strings *paths)

@@ -1,6 +1,7 @@
 /* The question at the end of a run. No lock is held while the user thinks. */
 #include <string.h>
 
+#include "base/advice.h"
 #include "cli/cli.h"
 #include "cli/scan.h"
 
@@ -49,7 +50,9 @@ static int discard(struct invocation *call, struct error *err)
 {
 	if (pick_lock(call, err) < 0 || cli_discard(call, true, err) < 0)
 		return -1;
-	say("discarded; take that back within a day with: ephemeral undo %s", call->session.name);
+	AUTO(mem) char *undo = advice_command("undo", call->session.name, NULL);
+
+	say("discarded; take that back within a day with: %s", undo);
 	return DONE;
 }
 
@@ -58,8 +61,8 @@ static int keep(const struct invocation *call)
 	const char *name = call->session.name;
 
 	say("session %s is kept", name);
-	say_more("decide:   ephemeral review %s", name);
-	say_more("go on:    ephemeral resume %s", name);
+	say_advice("decide:  ", "review", name, NULL);
+	say_advice("go on:   ", "resume", name, NULL);
 	return DONE;
 }
 

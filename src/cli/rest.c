@@ -2,11 +2,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/owner.h"
+#include "base/process.h"
+#include "changes/caches.h"
 #include "changes/layers.h"
 #include "changes/settle.h"
+#include "cli/signals.h"
 #include "cli/state.h"
 #include "commit/keepsake.h"
 #include "sandbox/remedy.h"
@@ -19,19 +23,38 @@ int rest_take_rights(struct error *err)
 int rest_recover(const struct store *store, const char *workspace, struct error *err)
 {
 	AUTO(strings) struct strings notices = {0};
+	AUTO(held_signals) struct held_signals held = signals_hold();
 	int result = commit_recover(store, workspace, &notices, err);
 
 	say_all(&notices);
 	return result;
 }
 
+struct recovery {
+	const struct store *store;
+	const char *workspace;
+};
+
+static int recover(void *context, struct error *err)
+{
+	const struct recovery *recovery = context;
+
+	return rest_take_rights(err) < 0 ? -1
+					 : rest_recover(recovery->store, recovery->workspace, err);
+}
+
+int rest_recover_aside(const struct store *store, const char *workspace, struct error *err)
+{
+	if (!commit_is_pending(store))
+		return 0;
+	return process_call(recover, &(struct recovery){store, workspace}, err);
+}
+
 int rest_open_store(struct invocation *call, struct error *err)
 {
 	if (!call->store.path && state_open(call, false, err) < 0)
 		return -1;
-	if (call->store.sessions < 0)
-		return 0;
-	return rest_take_rights(err) < 0 ? -1 : rest_recover(&call->store, NULL, err);
+	return call->store.sessions < 0 ? 0 : rest_take_rights(err);
 }
 
 void rest_keepsakes(const struct session *session)
@@ -68,6 +91,33 @@ void rest_read_boot_id(char id[37])
 	could_read(fd < 0 ? -1 : fd_read(fd, id, 36), "the boot id");
 }
 
+static bool is_full(const struct error *err)
+{
+	return err->code == ENOSPC || err->code == EDQUOT;
+}
+
+int rest_with_room(int (*work)(void *context, struct error *err), void *context,
+		   const struct session *session, struct error *err)
+{
+	int result = work(context, err);
+
+	if (result < 0 && is_full(err) && caches_drop(session)) {
+		say("the state directory is full, so the caches of session %s were dropped",
+		    session->name);
+		result = work(context, err);
+	}
+	if (result >= 0 || !is_full(err))
+		return result;
+	error_add_hint(err, "to make room, discard large files of this session by their paths, or "
+			    "another session");
+	return error_advise(err, "see its files:", "status", session->name, NULL);
+}
+
+static int settle_and_keep(void *session, struct error *err)
+{
+	return rest_after_run(session, err) < 0 ? -1 : rest_keep(session, err);
+}
+
 static int settle_killed(struct session *session, struct error *err)
 {
 	char boot_id[37];
@@ -79,7 +129,9 @@ static int settle_killed(struct session *session, struct error *err)
 	rest_read_boot_id(boot_id);
 	session->unsynced |= !text_equal(boot_id, session->boot_id);
 	session->ended = clock_now();
-	return rest_after_run(session, err) < 0 ? -1 : rest_keep(session, err);
+	if (rest_take_rights(err) < 0 || layers_drop_unfinished(session, err) < 0)
+		return -1;
+	return rest_with_room(settle_and_keep, session, session, err);
 }
 
 int rest_load(struct session *session, struct error *err)
@@ -101,4 +153,17 @@ int rest_load(struct session *session, struct error *err)
 	if (!had_lock)
 		session_unlock(session);
 	return result;
+}
+
+int rest_load_even_if_full(struct session *session, struct error *err)
+{
+	if (rest_load(session, err) == 0)
+		return 0;
+	if (!is_full(err) || session_load(session, err) < 0)
+		return -1;
+	if (session->state == SESSION_RUNNING) {
+		session->state = SESSION_KEPT;
+		session->is_unsettled = true;
+	}
+	return 0;
 }

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/owner.h"
 #include "cli/cli.h"
 #include "cli/questions.h"
@@ -77,6 +78,7 @@ static int commit_chosen(struct invocation *call, struct choices *choices, struc
 	if (scan_changes(call, err) < 0 || choices_apply(choices, &call->changes, err) < 0)
 		return -1;
 	request.overrides = overrides;
+	request.paths = NULL;
 	ARRAY_EACH(split, &choices->splits)
 		overrides[request.override_count++] =
 			(struct override){call->changes.items[split->change].path, split->content};
@@ -137,9 +139,8 @@ int verb_review(struct invocation *call, struct error *err)
 		return -1;
 	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO)) {
 		(void)error_set(err, "review needs a terminal");
-		return error_hint(
-			err, "in a script: ephemeral diff %s, then ephemeral commit %s -- PATH...",
-			call->session.name, call->session.name);
+		return error_advise(err, "without one, read the changes with:", "diff",
+				    call->session.name, NULL);
 	}
 
 	int status = cli_review(call, err);

@@ -6,28 +6,18 @@
 #include "base/process.h"
 #include "changes/zone.h"
 #include "cli/launch.h"
-
-/* It is written when the command has ended; a mistake in its path should show before. */
-static int check_report(const struct settings *settings, struct error *err)
-{
-	if (!settings->report)
-		return 0;
-
-	AUTO(mem) char *dir = path_parent(settings->report);
-	struct stat status;
-
-	if (stat(settings->report, &status) < 0
-		    ? access(dir, W_OK | X_OK) == 0
-		    : !S_ISDIR(status.st_mode) && access(settings->report, W_OK) == 0)
-		return 0;
-	return error_set(err, "cannot write the report to %s", settings->report);
-}
+#include "cli/report.h"
+#include "cli/state.h"
+#include "git/pin.h"
 
 static int check_outputs(const struct settings *settings, struct error *err)
 {
 	if (settings->output && destination_check(settings->output, err) < 0)
 		return -1;
-	return check_report(settings, err);
+	if (settings->output && settings->report &&
+	    destination_is(settings->output, settings->report))
+		return error_set(err, "the report and the archive cannot go to the same place");
+	return report_check(settings->report, err);
 }
 
 /* An archive or a check that cannot hold the workspace's changes would seem to say there are none.
@@ -49,9 +39,10 @@ int verb_run(struct invocation *call, struct error *err)
 	AUTO(policy) struct policy policy = {0};
 
 	if ((settings->name && session_check_name(settings->name, err) < 0) ||
-	    check_outputs(settings, err) < 0 || launch_open_store(call, true, err) < 0 ||
+	    check_outputs(settings, err) < 0 || state_open(call, true, err) < 0 ||
 	    policy_build(&policy, &call->settings, NULL, err) < 0 ||
 	    check_reviewed(settings, &policy.layout, err) < 0 ||
+	    rest_recover_aside(&call->store, policy.layout.workspace, err) < 0 ||
 	    launch_create_session(call, &policy, settings->name, err) < 0)
 		return -1;
 	return launch_run(&(struct launch){call, &policy, false, NULL}, err);
@@ -72,6 +63,10 @@ static int run_on_top(struct invocation *call, const struct policy *policy, stru
 	    call->settings.report || call->settings.output || call->settings.fail_on_change)
 		return error_set(
 			err, "--throwaway keeps and reviews nothing, so it takes no end option");
+	AUTO(fd) int lent = session_lend(&beneath, err);
+
+	if (lent < 0 || session_load(&beneath, err) < 0)
+		return -1;
 	if (beneath.state == SESSION_RUNNING)
 		return error_set(err, "session %s is still running", beneath.name);
 	if (workspace && workspace->access == ACCESS_RW)
@@ -89,15 +84,38 @@ static int open_for_resume(struct invocation *call, struct error *err)
 {
 	struct session *session = &call->session;
 
-	if (launch_open_store(call, false, err) < 0 || pick_directory(call, FOR_WRITING, err) < 0 ||
-	    (!call->settings.throwaway && pick_take_lock(session, err) < 0) ||
-	    process_call(settle_if_killed, session, err) < 0 || session_load(session, err) < 0)
+	if (state_open(call, false, err) < 0 || pick_directory(call, FOR_WRITING, err) < 0)
+		return -1;
+	if (!call->settings.throwaway &&
+	    (pick_take_lock(session, err) < 0 || session_check_not_lent(session, err) < 0))
+		return -1;
+	if (process_call(settle_if_killed, session, err) < 0 || session_load(session, err) < 0)
 		return -1;
 	if (call->settings.throwaway)
 		return 0;
+	if (rest_recover_aside(&call->store, session->layout.workspace, err) < 0 ||
+	    session_load(session, err) < 0)
+		return -1;
 	if (commit_is_interrupted(session))
 		return error_set(err, "a commit of session %s is not recovered yet", session->name);
 	return pick_check_pending(session, err);
+}
+
+/* Git would be asked about the host's repository, and the session's commits would be gone. */
+static int check_repositories(const struct session *session, const struct layout *layout,
+			      struct error *err)
+{
+	ARRAY_EACH(repository, &session->repositories) {
+		if (repository_is_reviewed(layout, repository) ||
+		    !repository_is_reviewed(&session->layout, repository))
+			continue;
+		(void)error_set(err,
+				"session %s has its own state of %s, which a resume cannot put "
+				"under another rule",
+				session->name, repository->git_dir);
+		return error_hint(err, "commit or discard it, and start a new run with that rule");
+	}
+	return 0;
 }
 
 int verb_resume(struct invocation *call, struct error *err)
@@ -115,7 +133,8 @@ int verb_resume(struct invocation *call, struct error *err)
 		return -1;
 	if (call->settings.throwaway)
 		return run_on_top(call, &policy, err);
-	if (check_reviewed(&call->settings, &policy.layout, err) < 0)
+	if (check_reviewed(&call->settings, &policy.layout, err) < 0 ||
+	    check_repositories(session, &policy.layout, err) < 0)
 		return -1;
 	return launch_run(&(struct launch){call, &policy, true, NULL}, err);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/escape.h"
 #include "cli/cli.h"
 #include "review/traffic.h"
@@ -43,10 +44,21 @@ void say_more(const char *format, ...)
 	va_end(args);
 }
 
+void say_advice(const char *label, const char *verb, const char *session, const char *rest)
+{
+	AUTO(mem) char *command = advice_command(verb, session, rest);
+
+	say_more("%s %s", label, command);
+}
+
 void say_all(struct strings *lines)
 {
-	ARRAY_EACH(line, lines)
-		say("%s", *line);
+	ARRAY_EACH(line, lines) {
+		if (text_after(*line, "  "))
+			say_more("%s", text_after(*line, "  "));
+		else
+			say("%s", *line);
+	}
 	strings_cleanup(lines);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/state.h"
 
+#include "base/failure.h"
 #include "sandbox/remedy.h"
 #include "session/filesystem.h"
 #include "session/spare.h"
@@ -52,6 +53,21 @@ int state_locate(struct settings *settings, enum state_use use, struct strings *
 	settings->state_dir = text_copy(spare);
 	describe_spare(settings, &filesystem, notes);
 	return 0;
+}
+
+bool state_open_quietly(const struct settings *settings, struct store *store)
+{
+	struct settings located = {.state_dir = text_copy(settings->state_dir),
+				   .usual_state_dir = settings->usual_state_dir};
+	AUTO(strings) struct strings notes = {0};
+	struct error err;
+	bool is_open = state_locate(&located, STATE_TO_READ, &notes, &err) == 0 &&
+		       store_open(store, located.state_dir, false, &err) == 0;
+
+	if (!is_open && err.code != ENOSYS)
+		failure_note_fault(&err);
+	free(located.state_dir);
+	return is_open && store->sessions >= 0;
 }
 
 int state_open(struct invocation *call, bool for_run, struct error *err)

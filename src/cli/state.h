@@ -12,5 +12,7 @@ enum state_use {
 /* Adds to notes what the user should know of a spare state directory. */
 MUST_CHECK int state_locate(struct settings *settings, enum state_use use, struct strings *notes,
 			    struct error *err);
+/* Gives whether there is a store. It changes no setting, and creates nothing. */
+bool state_open_quietly(const struct settings *settings, struct store *store);
 /* Opens call->store there. For a run, it creates the store and announces a spare directory. */
 MUST_CHECK int state_open(struct invocation *call, bool for_run, struct error *err);

@@ -92,7 +92,8 @@ static int approve(const struct settings *settings, const struct project *projec
 
 	if (project->trust == TRUST_NEWER_FORMAT) {
 		(void)error_set(err, "%s was trusted with a newer ephemeral", project->path);
-		return error_hint(err, "upgrade, or start over with: ephemeral trust --revoke");
+		return error_hint(
+			err, "upgrade, or take the approval back with --revoke and start over");
 	}
 	if (project->trust == TRUST_GIVEN || count == 0) {
 		if (!settings->quiet)

@@ -1,5 +1,6 @@
 /* ephemeral undo */
 #include "cli/cli.h"
+#include "cli/signals.h"
 
 int verb_undo(struct invocation *call, struct error *err)
 {
@@ -18,6 +19,9 @@ int verb_undo(struct invocation *call, struct error *err)
 	if (!can_undo)
 		return error_set(err, "session %s has nothing to undo", session->name);
 
+	/* An undo survives being killed, but a key press should not leave it to the next command.
+	 */
+	AUTO(held_signals) struct held_signals held = signals_hold();
 	int result = was_discarded ? session_set_state(session, SESSION_KEPT, err)
 				   : commit_undo(session, &notices, err);
 

@@ -1,23 +1,25 @@
 #include "cli/verbs.h"
 
-#include <jansson.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/failure.h"
+#include "base/lock.h"
 #include "cli/output.h"
+#include "cli/state.h"
 #include "sandbox/remedy.h"
 
 static const struct verb verbs[] = {
 	{"run", VERB_RUN, "[OPTIONS] [--] [COMMAND [ARG...]]",
 	 "run a command (or your shell) on a copy-on-write workspace"},
-	{"list", VERB_LIST, "[--all] [--json]", "list the running and kept sessions"},
+	{"list", VERB_LIST, "[OPTIONS]", "list the running and kept sessions"},
 	{"status", VERB_STATUS, "[SESSION] [--json] [-- PATH...]", "show what a session changed"},
 	{"diff", VERB_DIFF, "[SESSION] [OPTIONS] [-- PATH...]", "show the changes as a patch"},
 	{"review", VERB_REVIEW, "[SESSION]", "take or leave files and hunks, then commit"},
 	{"commit", VERB_COMMIT, "[SESSION] [OPTIONS] [-- PATH...]",
 	 "write the changes to the real files"},
-	{"discard", VERB_DISCARD, "[SESSION | --all] [-- PATH...]",
+	{"discard", VERB_DISCARD, "[SESSION...] [OPTIONS] [-- PATH...]",
 	 "drop a session, or some changes"},
 	{"undo", VERB_UNDO, "[SESSION]", "take back a commit, or a discard made at the prompt"},
 	{"resume", VERB_RESUME, "[SESSION] [OPTIONS] [-- COMMAND...]",
@@ -72,6 +74,14 @@ static int check_arguments(const struct verb *verb, const struct settings *setti
 {
 	size_t operands = strstr(verb->usage, "SESSION") || verb->mask == VERB_IMPORT ? 1 : 0;
 	bool takes_rest = strstr(verb->usage, "...]") != NULL;
+	bool acts_on_paths = verb->mask & (VERB_COMMIT | VERB_DISCARD);
+
+	/* As in "discard s -- $FILES" with nothing in FILES, which must not take the whole session.
+	 */
+	if (acts_on_paths && settings->has_separator && settings->rest.count == 0)
+		return error_set(err, "no path follows the --");
+	if (strstr(verb->usage, "SESSION..."))
+		operands = SIZE_MAX;
 
 	if (settings->operands.count <= operands && (takes_rest || settings->rest.count == 0))
 		return 0;
@@ -81,10 +91,27 @@ static int check_arguments(const struct verb *verb, const struct settings *setti
 	return error_hint(err, "usage: ephemeral %s %s", verb->name, verb->usage);
 }
 
+static void say_waiting(const char *awaited)
+{
+	say("waiting for %s", awaited);
+}
+
+/* Whatever the verb is, and whether or not it can go on. One that needs the store says what is
+ * wrong with it. */
+static void recover_first(const struct settings *settings)
+{
+	AUTO(store) struct store store = STORE_INIT;
+	struct error err;
+
+	if (settings->state_dir && state_open_quietly(settings, &store) &&
+	    rest_recover_aside(&store, NULL, &err) < 0)
+		say_error(&err);
+}
+
 void verbs_begin(void)
 {
 	output_begin();
-	json_set_alloc_funcs(mem_allocate, free);
+	lock_on_wait(say_waiting);
 }
 
 int verbs_end(int status, struct error *err)
@@ -109,6 +136,9 @@ int verbs_invoke(const struct verb *verb, verb_function *function, char *const *
 
 	int status = settings_load(&call.settings, verb->mask, args, &err);
 
+	if (call.settings.names_state_dir)
+		advice_set_state_dir(call.settings.state_dir);
+	recover_first(&call.settings);
 	if (status == 0 && call.settings.help)
 		verbs_print_help(verb);
 	else if (status == 0)

@@ -37,7 +37,7 @@ static uint32_t flags_for(const struct changes *changes, const struct change *ch
 	return (is_in_place(change) ? STEP_IN_PLACE : 0) |
 	       (is_added_object(changes, change) ? STEP_FOREVER : 0) |
 	       (change->conflict ? STEP_CONFLICTED : 0) |
-	       (change->ignored_from ? STEP_IGNORED : 0) |
+	       (change->ignored_from ? STEP_IGNORED : 0) | (change->unit_kind ? STEP_UNIT : 0) |
 	       (change->git == GIT_NOTE ? STEP_NOTE : 0) |
 	       (change->git == GIT_INDEX ? STEP_INDEX : 0);
 }

@@ -21,6 +21,11 @@ struct commit_request {
 	bool allow_sensitive, skip_sensitive;
 	const struct override *overrides;
 	size_t override_count;
+	/*
+	 * For advice: the options that a second attempt must repeat, and the paths, with their
+	 * "--". Both are quoted. paths is NULL where no command could make the same choice.
+	 */
+	const char *options, *paths;
 	/* If set, called often during long work. */
 	void (*progress)(const char *phase, size_t done, size_t total);
 };

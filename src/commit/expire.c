@@ -5,11 +5,11 @@
 
 #include "base/clock.h"
 #include "base/failure.h"
+#include "base/open_files.h"
 #include "base/path.h"
 #include "commit/commit.h"
 #include "commit/ending.h"
 #include "commit/slots.h"
-#include "commit/swap.h"
 
 #define DISCARD_AGE (SECOND * 24 * 3600)
 
@@ -42,7 +42,7 @@ static bool find_late_writes(struct session *session, const char *dir, struct st
 		    !could_read(fs_stat(slots, slot_name(&commit, step, slot), &held), path) ||
 		    held.links != 1 ||
 		    (held.size == step->old.size && held.mtime == step->old.mtime &&
-		     !swap_is_being_written(slots, slot)))
+		     !open_files_include(slots, slot, OPEN_FOR_WRITING)))
 			continue;
 		strings_take(notices,
 			     text_format("a program went on writing to the %s that session %s "
@@ -75,7 +75,7 @@ int expire_now(struct session *session, struct strings *notices, struct error *e
 		latest > 0 && session->layout.workspace ? has_late_writes(session, &where, err) : 0;
 	bool is_half_made = latest > 0 && commit_is_interrupted(session);
 
-	if (latest < 0 || late < 0)
+	if (latest < 0 || late < 0 || (is_half_made && failure_check(err) < 0))
 		return -1;
 	if (is_half_made || late) {
 		AUTO(mem) char *kept = ending_rescue(session, "commits", err);
@@ -187,8 +187,11 @@ static int expire_one(struct session *session, const struct expiry *expiry, uint
 
 	if (latest < 0 || failure_check(err) < 0)
 		return -1;
-	if (!reason)
+	if (!reason ||
+	    (expiry->workspace && !text_equal(expiry->workspace, session->layout.workspace)))
 		return 0;
+	if (session_check_not_lent(session, err) < 0)
+		return err->code == EBUSY ? 0 : -1;
 
 	int late = has_late_writes(session, notices, err);
 

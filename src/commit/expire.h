@@ -9,6 +9,7 @@ struct expiry {
 	int64_t kept_age;  /* -1: kept sessions stay */
 	const char *spare; /* a session that stays whatever its size; or NULL */
 	bool dry_run;
+	const char *workspace; /* only its sessions go; NULL: those of all */
 };
 
 /* Adds a sentence to removed for each session that goes, and to notices for each that must not. */

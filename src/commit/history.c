@@ -118,14 +118,6 @@ static const char *save(const struct found *found, const struct transcript *tran
 			 : create(found->session, ours, transcript->entry.size, dir, name);
 }
 
-static bool lies_in_opaque(int root, const char *path)
-{
-	AUTO(mem) char *parent = path_parent(path);
-	AUTO(fd) int dir = fs_open_dir(root, parent);
-
-	return strchr(path, '/') && (marks_is_opaque(dir) || lies_in_opaque(root, parent));
-}
-
 /* Once saved, the session's copy could only go stale: the next run is to see the host's. */
 static bool host_can_stand_in(const struct found *found, const struct transcript *transcript)
 {
@@ -133,7 +125,7 @@ static bool host_can_stand_in(const struct found *found, const struct transcript
 
 	if (transcripts_are_copied(found->session, found->history))
 		return true;
-	if (lies_in_opaque(found->root, found_in_layer(found, transcript->path)))
+	if (marks_lies_in_opaque(found->root, found_in_layer(found, transcript->path)))
 		return false;
 	/* To cut a file short is a change, which the host has not taken. */
 	return !zone_is_reviewed(&found->session->layout, transcript->path) ||

@@ -19,6 +19,8 @@ libephemeral_a_SOURCES += \
 	src/commit/recover.c \
 	src/commit/refs.c \
 	src/commit/refs.h \
+	src/commit/refusal.c \
+	src/commit/refusal.h \
 	src/commit/slots.c \
 	src/commit/slots.h \
 	src/commit/stage.c \
@@ -33,5 +35,7 @@ libephemeral_a_SOURCES += \
 	src/commit/transaction.c \
 	src/commit/transaction.h \
 	src/commit/transcripts.c \
+	src/commit/undo_units.c \
+	src/commit/undo_units.h \
 	src/commit/transcripts.h \
 	src/commit/undo.c

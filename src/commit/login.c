@@ -12,6 +12,7 @@
 #include "base/copy.h"
 #include "base/failure.h"
 #include "base/hash.h"
+#include "base/lock.h"
 #include "base/path.h"
 #include "base/remove.h"
 #include "commit/keepsake.h"
@@ -107,6 +108,28 @@ static const char *give_to_host(struct login *login, const struct bytes *content
 	return NULL;
 }
 
+/*
+ * Sessions take turns, so that the newest login stays. The lock is on the file, since its directory
+ * may be a workspace, whose lock a commit holds. Gives what fs_open_file does.
+ */
+static int lock_hosts_login(const struct login *login)
+{
+	AUTO(mem) char *awaited = text_format("another session to save %s", login->rule->path);
+
+	for (;;) {
+		AUTO(fd) int fd = fs_open_file(login->host, login->name);
+		struct entry locked, named;
+
+		/* A filesystem without locks still gets the login. */
+		if (fd < 0 || lock_wait(fd, LOCK_EX, awaited) < 0)
+			return fd_take(&fd);
+		if (fs_stat(fd, "", &locked) < 0 || fs_stat(login->host, login->name, &named) < 0)
+			return -1;
+		if (locked.inode == named.inode)
+			return fd_take(&fd);
+	}
+}
+
 /* Gives the reason if the session has a login of its own that the host does not take. */
 static const char *synchronise(struct login *login)
 {
@@ -122,10 +145,9 @@ static const char *synchronise(struct login *login)
 		return NULL;
 	if (fs_read(login->upper, login->name, LOGIN_LIMIT, &ours) < 0)
 		return fs_is_fault(errno) ? leave_unsaved(login) : "it is no small regular file";
-	/* Sessions take turns, so that the newest login stays. */
-	if (login->host >= 0)
-		flock(login->host, LOCK_EX);
-	if (fs_read(login->host, login->name, LOGIN_LIMIT, &theirs) < 0 && errno != ENOENT)
+	AUTO(fd) int hosts = lock_hosts_login(login);
+
+	if (hosts < 0 ? errno != ENOENT : fd_read_all(hosts, LOGIN_LIMIT, &theirs) < 0)
 		return fs_is_fault(errno) ? leave_unsaved(login) : "the host's cannot be read";
 
 	bool host_changed = has_changed(login, &theirs);

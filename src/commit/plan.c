@@ -3,13 +3,10 @@
 
 #include "base/path.h"
 #include "changes/discard.h"
+#include "changes/file_units.h"
 #include "changes/unit.h"
-#include "commit/refs.h"
+#include "commit/refusal.h"
 #include "git/state.h"
-
-enum {
-	NAMED_IN_REFUSAL = 8
-};
 
 /* The change that makes the directory in which change lies, if the host has none there. */
 static const struct change *needed_parent(const struct changes *changes,
@@ -66,11 +63,31 @@ static void keep_units_whole(uint8_t *fates, const struct changes *changes)
 	}
 }
 
+/* What is held, and a unit of files of which any part is not written, stays in the session whole.
+ */
+static void leave_file_units(uint8_t *fates, const struct changes *changes)
+{
+	ARRAY_EACH(first, changes) {
+		bool is_left = false;
+
+		if (!file_unit_starts_at(changes, first))
+			continue;
+		for (const struct change *part = first; part; part = file_unit_next(changes, part))
+			is_left |= fates[part - changes->items] != FATE_WRITE ||
+				   (part->hold && !part->conflict);
+		for (const struct change *part = first; is_left && part;
+		     part = file_unit_next(changes, part))
+			fates[part - changes->items] = FATE_LEAVE;
+	}
+}
+
 /* Where both moved a branch, the host keeps it whatever the choice: else its commits would go. */
 static bool session_can_win(const struct changes *changes, const struct change *change)
 {
 	if (change->conflict >= CONFLICT_PROTECTED || change->conflict == CONFLICT_REF_MOVED)
 		return false;
+	if (change->hold)
+		return change->can_replace_unit;
 	if (change->conflict == CONFLICT_CHECKOUT ||
 	    (change->git == GIT_FILE && changes_is_git_state(change)))
 		return change->repository >= 0 &&
@@ -89,11 +106,16 @@ static void settle_conflicts(uint8_t *fates, const struct changes *changes, enum
 /* A popped stash lives on in the files, so it may only go if they all arrive. */
 static void keep_stashes(uint8_t *fates, const struct changes *changes)
 {
-	bool any_yields = false;
+	bool any_stays = false;
 
-	for (size_t i = 0; i < changes->count; i++)
-		any_yields |= fates[i] == FATE_YIELD;
-	for (size_t i = 0; any_yields && i < changes->count; i++) {
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct change *change = &changes->items[i];
+		bool is_in_work_tree =
+			change->git == GIT_NONE && changes_in_workspace(changes, change);
+
+		any_stays |= fates[i] == FATE_YIELD || (fates[i] == FATE_LEAVE && is_in_work_tree);
+	}
+	for (size_t i = 0; any_stays && i < changes->count; i++) {
 		const struct ref_move *move = changes->items[i].move;
 
 		if (fates[i] == FATE_WRITE && move &&
@@ -140,94 +162,6 @@ static void leave_emptied(uint8_t *fates, const struct changes *changes)
 	}
 }
 
-static const char *conflict_of(const struct change *change)
-{
-	return change->conflict ? conflict_describe(change->conflict) : NULL;
-}
-
-bool commit_can_mark(const struct change *change)
-{
-	return change->merge && change->merge->has_markers && !change->taken_content;
-}
-
-static const char *unmarkable_conflict_of(const struct change *change)
-{
-	return commit_can_mark(change) ? NULL : conflict_of(change);
-}
-
-static const char *sensitivity_of(const struct change *change)
-{
-	return change->sensitive;
-}
-
-/* Refuses if any change that would be written has a reason, and names the first few. */
-static int refuse_any(const uint8_t *fates, const struct changes *changes,
-		      const char *(*reason_of)(const struct change *), const char *what,
-		      struct error *err)
-{
-	size_t count = 0, named = 0;
-
-	for (size_t i = 0; i < changes->count; i++)
-		count += fates[i] == FATE_WRITE && reason_of(&changes->items[i]);
-	if (count == 0)
-		return 0;
-	(void)error_refuse(err, "nothing was committed: %zu %s%s", count, what,
-			   count == 1 ? "" : "s");
-	for (size_t i = 0; i < changes->count && named < NAMED_IN_REFUSAL; i++) {
-		const struct change *change = &changes->items[i];
-
-		if (fates[i] != FATE_WRITE || !reason_of(change))
-			continue;
-		if (named++ > 0 && strlen(err->hint) > sizeof(err->hint) / 2)
-			break;
-		error_add_hint(err, "%.300s%s %s", changes_name(changes, change),
-			       reason_of == sensitivity_of ? ":" : "", reason_of(change));
-		count--;
-	}
-	if (count > 0)
-		error_add_hint(err, "and %zu more: ephemeral status %s", count,
-			       changes->session->name);
-	return -1;
-}
-
-static void suggest_merge(const uint8_t *fates, const struct changes *changes, struct error *err)
-{
-	ARRAY_EACH(change, changes) {
-		if (fates[change - changes->items] != FATE_WRITE ||
-		    change->conflict != CONFLICT_REF_MOVED || !change->move ||
-		    !change->move->saved_aside)
-			continue;
-
-		AUTO(mem)
-		char *command = refs_history_command(changes->session, (size_t)change->repository);
-
-		error_add_hint(err, "or take only its commits, for git to merge: %s", command);
-		return;
-	}
-}
-
-static int check_conflicts(const uint8_t *fates, const struct changes *changes,
-			   enum resolution choice, struct error *err)
-{
-	const char *name = changes->session->name;
-	bool can_mark = choice == RESOLVE_REFUSE;
-
-	if (choice == RESOLVE_HOST || choice == RESOLVE_SESSION ||
-	    refuse_any(fates, changes,
-		       choice == RESOLVE_MARKERS ? unmarkable_conflict_of : conflict_of, "conflict",
-		       err) == 0)
-		return 0;
-	for (size_t i = 0; i < changes->count; i++)
-		can_mark &= fates[i] != FATE_WRITE || !unmarkable_conflict_of(&changes->items[i]);
-	if (choice == RESOLVE_MARKERS)
-		error_add_hint(err, "markers are only for text files whose base is known");
-	error_add_hint(err, "see both:  ephemeral diff %s", name);
-	error_add_hint(err, "choose:    ephemeral commit %s --on-conflict host|session%s", name,
-		       can_mark ? "|markers" : "");
-	suggest_merge(fates, changes, err);
-	return -1;
-}
-
 static int check_roots(const uint8_t *fates, const struct changes *changes, struct error *err)
 {
 	for (size_t i = 0; i < changes->count; i++) {
@@ -255,7 +189,6 @@ static void count_fates(struct commit_plan *plan, const struct changes *changes)
 int commit_plan(struct commit_plan *plan, const struct changes *changes,
 		const struct commit_request *request, struct error *err)
 {
-	const char *name = changes->session->name;
 	uint8_t *fates = mem_zeroed(changes->count, 1);
 
 	*plan = (struct commit_plan){.fates = fates,
@@ -264,19 +197,17 @@ int commit_plan(struct commit_plan *plan, const struct changes *changes,
 		return -1;
 	choose(fates, changes, request);
 	keep_units_whole(fates, changes);
-	if (check_conflicts(fates, changes, request->on_conflict, err) < 0)
+	leave_file_units(fates, changes);
+	if (refusal_for_conflicts(fates, changes, request, err) < 0)
 		return -1;
 	settle_conflicts(fates, changes, request->on_conflict);
-	keep_stashes(fates, changes);
+	leave_file_units(fates, changes);
 	keep_trees_whole(fates, changes);
+	leave_file_units(fates, changes); /* a directory that stays may have held a part back */
+	keep_stashes(fates, changes);
 	leave_emptied(fates, changes);
-	if (!request->allow_sensitive &&
-	    refuse_any(fates, changes, sensitivity_of, "sensitive change", err) < 0) {
-		error_add_hint(err, "look:    ephemeral diff %s", name);
-		return error_hint(
-			err, "choose:  ephemeral commit %s --allow-sensitive | --skip-sensitive",
-			name);
-	}
+	if (refusal_for_sensitive(fates, changes, request, err) < 0)
+		return -1;
 	count_fates(plan, changes);
 	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || request->override_count > 0;
 	return check_roots(fates, changes, err);

@@ -2,6 +2,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "commit/commit.h"
 #include "commit/ending.h"
@@ -52,7 +53,10 @@ bool commit_is_interrupted(const struct session *session)
 	AUTO(mem) char *mark = path_join(PENDING_DIR, session->name);
 	struct entry entry;
 
-	return fs_stat(session->store->fd, mark, &entry) < 0 || entry.mode;
+	if (fs_stat(session->store->fd, mark, &entry) == 0)
+		return entry.mode != 0;
+	failure_note_read(mark);
+	return true;
 }
 
 bool commit_is_pending(const struct store *store)

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/escape.h"
 #include "base/path.h"
 #include "changes/unit.h"
@@ -81,9 +82,11 @@ char *refs_history_command(const struct session *session, size_t repository)
 	const char *dir = session->repositories.items[repository].common_dir;
 	AUTO(mem) char *cwd = getcwd(NULL, 0);
 	const char *below = cwd ? path_below(dir, cwd) : NULL;
-	AUTO(mem) char *word = escape_shell(below && *below ? below : dir);
+	AUTO(bytes) struct bytes rest = {0};
 
-	return text_format("ephemeral commit %s --on-conflict host -- %s", session->name, word);
+	bytes_add_text(&rest, "--on-conflict host --");
+	advice_add_word(&rest, below && *below ? below : dir);
+	return advice_command("commit", session->name, rest.data);
 }
 
 static bool writes_work_tree(const struct changes *changes, const struct commit_plan *plan)
@@ -95,18 +98,47 @@ static bool writes_work_tree(const struct changes *changes, const struct commit_
 	return false;
 }
 
-/* Git refuses to merge over the files that this commit leaves uncommitted. */
-static char *advise_merge(const struct changes *changes, const struct commit_plan *plan,
-			  size_t repository, const char *ref)
+/* From anywhere but the top of its work tree, git might take another repository for the one meant.
+ */
+static char *merge_command(const struct session *session, size_t repository, const char *ref)
 {
-	AUTO(mem) char *history = refs_history_command(changes->session, repository);
-	AUTO(mem) char *word = escape_shell(ref);
+	const char *git_dir = session->repositories.items[repository].git_dir;
+	bool is_workspaces = text_equal(git_dir, session->layout.git_dir);
+	AUTO(mem)
+	char *tree = is_workspaces ? text_copy(session->layout.workspace) : path_parent(git_dir);
+	AUTO(mem) char *cwd = getcwd(NULL, 0);
+	struct bytes command = {0};
 
-	if (!writes_work_tree(changes, plan))
-		return text_format("to join the two: git merge %s", word);
-	return text_format("its files are now uncommitted changes. To merge instead: "
-			   "ephemeral undo %s && %s && git merge %s",
-			   changes->session->name, history, word);
+	bytes_add_text(&command, "git");
+	if (!is_workspaces && !text_equal(path_name(git_dir), ".git")) {
+		advice_add_word(&command,
+				"--git-dir"); /* a submodule's, which names its work tree */
+		advice_add_word(&command, git_dir);
+	} else if (!text_equal(cwd, tree)) {
+		advice_add_word(&command, "-C");
+		advice_add_word(&command, tree);
+	}
+	advice_add_word(&command, "merge");
+	advice_add_word(&command, ref);
+	return command.data;
+}
+
+/* Git refuses to merge over the files that this commit leaves uncommitted. */
+static void advise_merge(const struct changes *changes, const struct commit_plan *plan,
+			 size_t repository, const char *ref, struct strings *saved)
+{
+	AUTO(mem) char *merge = merge_command(changes->session, repository, ref);
+	AUTO(mem) char *undo = advice_command("undo", changes->session->name, NULL);
+	AUTO(mem) char *history = refs_history_command(changes->session, repository);
+
+	if (!writes_work_tree(changes, plan)) {
+		strings_take(saved, text_format("to join the two: %s", merge));
+		return;
+	}
+	strings_add(saved, "its files are now uncommitted changes. To merge instead:");
+	strings_take(saved, text_format("  %s", undo));
+	strings_take(saved, text_format("  %s", history));
+	strings_take(saved, text_format("  %s", merge));
 }
 
 static void save_aside(struct ref_update *update, const struct changes *changes,
@@ -131,7 +163,7 @@ static void save_aside(struct ref_update *update, const struct changes *changes,
 					branch ? branch : move->name, name));
 	if (text_equal(move->name, "HEAD") ||
 	    text_equal(move->name, git_symbolic_target(host->checkout.head)))
-		strings_take(saved, advise_merge(changes, plan, update->repository, name));
+		advise_merge(changes, plan, update->repository, name, saved);
 }
 
 static void add_change(struct ref_update *update, const struct changes *changes,

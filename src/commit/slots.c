@@ -6,6 +6,7 @@
 #include "base/copy.h"
 #include "base/path.h"
 #include "base/remove.h"
+#include "changes/outside.h"
 #include "changes/zone.h"
 
 /* Up to here an fsync each is quicker than a syncfs, which also waits for unrelated data. */
@@ -64,6 +65,11 @@ int slots_open(struct transaction *transaction, const struct step *step, bool cr
 	if (create && mkdir(path, 0700) < 0 && errno != EEXIST)
 		return -1;
 	*fd = fs_open_dir(AT_FDCWD, path);
+	/* After a kill it holds the old versions, which "git clean" and "git stash -u" must not
+	 * take. */
+	if (*fd >= 0 && create && transaction->nearby[step->layer] &&
+	    fs_create(*fd, ".gitignore", "*\n", 2, 0600) < 0 && errno != EEXIST)
+		return -1;
 	return *fd;
 }
 
@@ -175,7 +181,8 @@ int slots_remove_nearby(const struct session *session, struct error *err)
 		AUTO(mem) char *path = nearby_path(session, layer);
 		struct entry entry;
 
-		if (!zone_layer_is_reviewed(&session->layout, layer))
+		if (!zone_layer_is_reviewed(&session->layout, layer) &&
+		    !outside_is_in_layer(&session->layout, layer))
 			continue;
 		if (fs_stat(AT_FDCWD, path, &entry) < 0 ||
 		    (entry.mode && remove_tree(AT_FDCWD, path) < 0))

@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include "base/attrs.h"
+#include "base/failure.h"
+#include "base/open_files.h"
 #include "changes/baseline.h"
 #include "commit/slots.h"
 #include "commit/swap.h"
@@ -80,21 +82,53 @@ static int apply_step(const struct site *site, struct error *err)
 	return host.mode ? check_what_came_out(site, err) : 0;
 }
 
-/* What a process writes to a replaced file lands in its slot, which only a commit keeps as it is.
+/*
+ * What a process writes to a replaced file lands in its slot, which only a commit keeps as it is.
+ * Even there, it would be of no use without the rest of its unit.
  */
-static int check_writers(struct transaction *transaction, const struct site *site,
-			 struct error *err)
+static bool would_lose_writes(const struct transaction *transaction, const struct step *step)
+{
+	return transaction_is_undo(transaction) || transaction->nearby[step->layer] ||
+	       (step->flags & STEP_UNIT);
+}
+
+static bool replaces_file(const struct step *step)
+{
+	return S_ISREG(step->old.mode) && !(step->flags & STEP_IN_PLACE);
+}
+
+static int refuse_writer(const struct step *step, struct error *err)
+{
+	(void)error_refuse(err, "a program on the host has %s open for writing", step->path);
+	return error_hint(err, "what it writes next would be lost: end it, and try again");
+}
+
+int steps_check_writers(struct transaction *transaction, struct error *err)
+{
+	AUTO(cursor) struct cursor cursor = CURSOR_AT(-1);
+
+	ARRAY_EACH(step, &transaction->steps) {
+		if (!replaces_file(step) || !would_lose_writes(transaction, step))
+			continue;
+
+		int dir = step_open_parent(transaction, step, &cursor);
+
+		if (open_files_include(dir, step_name(transaction, step), OPEN_FOR_WRITING))
+			return refuse_writer(step, err);
+	}
+	return failure_check(err);
+}
+
+/* After the swap, since a program may have opened the file since steps_check_writers. */
+static int check_late_writers(struct transaction *transaction, const struct site *site,
+			      struct error *err)
 {
 	const struct step *step = site->step;
 
-	if (!S_ISREG(step->old.mode) || (step->flags & STEP_IN_PLACE) ||
-	    !swap_is_being_written(site->slots, site->slot))
+	if (!replaces_file(step) || !open_files_include(site->slots, site->slot, OPEN_FOR_WRITING))
 		return 0;
-	if (transaction_is_undo(transaction) || transaction->nearby[step->layer]) {
-		(void)error_refuse(err, "a program on the host has %s open for writing",
-				   step->path);
-		return error_hint(err, "what it writes next would be lost: end it, and try again");
-	}
+	if (would_lose_writes(transaction, step))
+		return refuse_writer(step, err);
 	strings_take(
 		transaction->notices,
 		text_format("a program still has the old %s open for writing; what it writes goes "
@@ -125,7 +159,7 @@ int steps_apply(struct transaction *transaction, struct error *err)
 			return fs_is_missing(errno)
 				       ? changed_just_now(step, err)
 				       : error_errno(err, "cannot reach %s", step->path);
-		if (apply_step(&site, err) < 0 || check_writers(transaction, &site, err) < 0)
+		if (apply_step(&site, err) < 0 || check_late_writers(transaction, &site, err) < 0)
 			return -1;
 		if (transaction->progress)
 			transaction->progress("writing",

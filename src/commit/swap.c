@@ -1,12 +1,10 @@
 #include "commit/swap.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/copy.h"
-#include "base/failure.h"
 #include "base/remove.h"
 
 static bool is_unsupported(int code)
@@ -126,14 +124,4 @@ int swap_repair(int slots, const char *slot, int dir, const char *name)
 	if (in_slot.mode && ((dir >= 0 && errno != EEXIST) || remove_tree(slots, slot) < 0))
 		return -1;
 	return renameat(slots, moved, slots, slot);
-}
-
-/* The kernel grants a read lease only on a file that nobody has open for writing. */
-bool swap_is_being_written(int dir, const char *name)
-{
-	AUTO(fd) int fd = fs_open_file(dir, name);
-
-	/* Whoever opens it just now would otherwise end us with SIGIO. */
-	return could_read(fd, name) && fcntl(fd, F_SETSIG, SIGURG) == 0 &&
-	       fcntl(fd, F_SETLEASE, F_RDLCK) < 0 && errno == EAGAIN;
 }

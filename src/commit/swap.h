@@ -11,5 +11,3 @@ MUST_CHECK int swap_entries(int slots, const char *slot, uint32_t slot_mode, int
 			    const char *name, uint32_t mode);
 /* Completes or takes back an exchange that was done in several steps and interrupted. */
 MUST_CHECK int swap_repair(int slots, const char *slot, int dir, const char *name);
-/* Whether some process has the regular file open for writing. */
-bool swap_is_being_written(int dir, const char *name);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/failure.h"
+#include "base/lock.h"
 #include "base/path.h"
 #include "changes/baseline.h"
 #include "commit/ending.h"
@@ -22,7 +23,10 @@ int transaction_lock(const struct session *session, int how)
 {
 	AUTO(fd) int fd = openat(session->fd, ".", O_RDONLY | O_DIRECTORY);
 
-	return fd < 0 || TEMP_FAILURE_RETRY(flock(fd, how)) < 0 ? -1 : fd_take(&fd);
+	AUTO(mem)
+	char *awaited = text_format("a commit or undo of session %s to end", session->name);
+
+	return fd < 0 || lock_wait(fd, how, awaited) < 0 ? -1 : fd_take(&fd);
 }
 
 static int begin(struct transaction *transaction, struct error *err)
@@ -84,7 +88,7 @@ static int prepare(struct transaction *transaction, stage_function *stage, void 
 		   struct error *err)
 {
 	if (begin(transaction, err) < 0 || stage_all(transaction, stage, context, err) < 0 ||
-	    slots_sync_staged(transaction, err) < 0)
+	    slots_sync_staged(transaction, err) < 0 || steps_check_writers(transaction, err) < 0)
 		return -1;
 	return journal_save(transaction, err);
 }

@@ -31,6 +31,8 @@ MUST_CHECK int transaction_run(struct transaction *transaction, stage_function *
 			       void *context, struct error *err);
 
 /* steps.c */
+/* Refuses if a program has a file open whose writes would be lost, once that is replaced. */
+MUST_CHECK int steps_check_writers(struct transaction *transaction, struct error *err);
 MUST_CHECK int steps_apply(struct transaction *transaction, struct error *err);
 /* Gives 1 if the host has since changed a path, so that its old version is still in the slot. */
 MUST_CHECK int steps_revert(struct transaction *transaction, struct error *err);

@@ -12,6 +12,7 @@
 #include "commit/slots.h"
 #include "commit/stage.h"
 #include "commit/transaction.h"
+#include "commit/undo_units.h"
 #include "git/index.h"
 #include "git/update.h"
 
@@ -160,27 +161,53 @@ static int add_reverse(struct transaction *undo, struct undoing *undoing, const 
 						      : 0;
 }
 
-static int add_steps(struct transaction *undo, struct undoing *undoing, struct error *err)
+static bool is_reversible(const struct step *step)
 {
-	while (undoing->origins.count < undo->steps.count)
-		(void)ARRAY_PUSH(&undoing->origins);
-	for (size_t i = undoing->commit->steps.count; i-- > 0;) {
-		const struct step *step = &undoing->commit->steps.items[i];
-		struct entry host;
+	return !(step->flags & (STEP_FOREVER | STEP_LOCK));
+}
 
-		if (step->flags & (STEP_FOREVER | STEP_LOCK))
+static int find_states(struct undoing *undoing, uint8_t *states, struct entry *hosts,
+		       struct error *err)
+{
+	struct transaction *commit = undoing->commit;
+
+	for (size_t i = 0; i < commit->steps.count; i++) {
+		const struct step *step = &commit->steps.items[i];
+
+		states[i] = STATE_LEFT;
+		if (!is_reversible(step))
 			continue;
 
-		int dir = step_open_parent(undoing->commit, step, &undoing->host);
+		int dir = step_open_parent(commit, step, &undoing->host);
 
-		if (fs_stat(dir, step_name(undoing->commit, step), &host) < 0)
+		if (fs_stat(dir, step_name(commit, step), &hosts[i]) < 0)
 			return error_errno(err, "cannot look at %s", step->path);
-		if (is_as_committed(undoing, step, dir, &host)) {
-			if (add_reverse(undo, undoing, step, &host, err) < 0)
-				return -1;
-		} else if (!can_be_left(step, &host)) {
+		if (is_as_committed(undoing, step, dir, &hosts[i]))
+			states[i] = STATE_AS_COMMITTED;
+		else if (!can_be_left(step, &hosts[i]))
+			states[i] = STATE_TOUCHED;
+	}
+	return undo_units_align(commit, states, err);
+}
+
+static int add_steps(struct transaction *undo, struct undoing *undoing, struct error *err)
+{
+	size_t count = undoing->commit->steps.count;
+	AUTO(mem) uint8_t *states = mem_zeroed(count, sizeof(*states));
+	AUTO(mem) struct entry *hosts = mem_zeroed(count, sizeof(*hosts));
+
+	if (find_states(undoing, states, hosts, err) < 0)
+		return -1;
+	while (undoing->origins.count < undo->steps.count)
+		(void)ARRAY_PUSH(&undoing->origins);
+	for (size_t i = count; i-- > 0;) {
+		const struct step *step = &undoing->commit->steps.items[i];
+
+		if (states[i] == STATE_TOUCHED)
 			strings_add(&undoing->touched, step->path);
-		}
+		if (states[i] == STATE_AS_COMMITTED &&
+		    add_reverse(undo, undoing, step, &hosts[i], err) < 0)
+			return -1;
 	}
 	return 0;
 }

@@ -173,6 +173,26 @@ int objects_ask(const struct session *session, size_t index, const char *const *
 	return git_try(&call, argv, err);
 }
 
+int objects_check_pack(const struct session *session, size_t index, const struct bytes *pack,
+		       struct error *err)
+{
+	AUTO(mem) char *dir = path_join(session->path, "incoming");
+	AUTO(mem) char *file = path_join(dir, "checked.pack");
+
+	if (remove_tree(AT_FDCWD, dir) < 0 || mkdir(dir, 0700) < 0)
+		return error_errno(err, "cannot write to %s", session->path);
+
+	int status =
+		objects_ask(session, index, GIT("index-pack", "--stdin", "--fsck-objects", file),
+			    pack, NULL, err);
+
+	if (remove_tree(AT_FDCWD, dir) < 0 && status == 0)
+		return error_errno(err, "cannot remove %s", dir);
+	if (status > 0)
+		return error_prefix(err, "an import would refuse them");
+	return status;
+}
+
 int objects_are_complete(const struct session *session, size_t repository,
 			 const struct strings *ids, struct error *err)
 {

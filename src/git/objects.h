@@ -18,6 +18,9 @@ char *objects_pack_dir(size_t repository);
 MUST_CHECK int objects_ask(const struct session *session, size_t repository,
 			   const char *const *argv, const struct bytes *input, struct bytes *out,
 			   struct error *err);
+/* Has git check a pack as an import will: a commit can be made that git itself calls malformed. */
+MUST_CHECK int objects_check_pack(const struct session *session, size_t repository,
+				  const struct bytes *pack, struct error *err);
 /* Whether all that ids lead to is there: 1 or 0. */
 MUST_CHECK int objects_are_complete(const struct session *session, size_t repository,
 				    const struct strings *ids, struct error *err);

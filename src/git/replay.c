@@ -10,8 +10,12 @@
 #include "git/transfer.h"
 
 enum {
-	SCRIPT_LIMIT = 100000 /* it is one argument, and the kernel takes 128 KiB */
+	MESSAGE_LIMIT =
+		131000 /* of a stash entry: it is one argument, and the kernel takes 128 KiB */
 };
+
+/* The script may be of any length, so it comes on standard input. */
+#define RUN_INPUT "cat >/tmp/replay && . /tmp/replay"
 
 struct replay {
 	const struct git_transfer *transfer;
@@ -98,7 +102,9 @@ static bool branch_will_fit(const struct replay *replay)
 
 static void add_stash(struct replay *replay, const struct git_move *move)
 {
-	AUTO(mem) char *message = escape_shell(move->message ? move->message : "imported");
+	const char *whole = move->message ? move->message : "imported";
+	AUTO(mem) char *start = text_copy_n(whole, strnlen(whole, MESSAGE_LIMIT));
+	AUTO(mem) char *message = escape_shell(start);
 
 	if (move->new &&git_state_find_stash(&replay->host, move->new) < 0)
 		bytes_printf(&replay->script, "git stash store -q -m %s %s\n", message, move->new);
@@ -178,7 +184,6 @@ static void plan(struct replay *replay)
 			  text_equal(host->index, before->index) &&
 			  (replay->stays || branch_will_fit(replay));
 	choose_aside(replay);
-	bytes_add_text(&replay->script, "set -e\ngit update-ref -m import --no-deref --stdin\n");
 	ARRAY_EACH(move, &replay->transfer->moves)
 		(text_equal(move->name, STASH_REF) ? add_stash : add_move)(replay, move);
 	add_checkout(replay);
@@ -188,14 +193,18 @@ static int run(const struct replay *replay, const int loads[LOAD_COUNT], struct 
 {
 	const struct session *session = replay->session;
 	const struct repository *repository = replay->repository;
-	AUTO(fd) int updates = fd_from_memory(replay->updates.data, replay->updates.size);
+	AUTO(mem)
+	char *text = text_format(
+		"set -e\ngit update-ref -m import --no-deref --stdin <<'END'\n%sEND\n%s",
+		bytes_text(&replay->updates), bytes_text(&replay->script));
+	AUTO(fd) int script = fd_from_memory(text, strlen(text));
 
-	if (updates < 0)
+	if (script < 0)
 		return error_errno(err, "cannot run git");
 	if ((loads[LOAD_PACK] >= 0 &&
 	     view_write(session, repository, "git index-pack --stdin --fsck-objects",
 			loads[LOAD_PACK], err) < 0) ||
-	    view_write(session, repository, replay->script.data, updates, err) < 0 ||
+	    view_write(session, repository, RUN_INPUT, script, err) < 0 ||
 	    (loads[LOAD_INDEX] >= 0 && replay->follows &&
 	     view_write(session, repository, "git update-index -z --index-info", loads[LOAD_INDEX],
 			err) < 0)) {
@@ -240,7 +249,5 @@ int git_transfer_replay(const struct git_transfer *transfer, const int loads[LOA
 	if (git_state_of_host(&replay.host, replay.repository, err) < 0)
 		return -1;
 	plan(&replay);
-	if (replay.script.size > SCRIPT_LIMIT)
-		return error_refuse(err, "its stash entries are too many, or too long");
 	return run(&replay, loads, err);
 }

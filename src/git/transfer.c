@@ -53,7 +53,7 @@ static int make_pack(const struct git_transfer *transfer, const struct git_work 
 			GIT("pack-objects", "-q", "--revs", "--stdout", "--delta-base-offset"),
 			&wanted, pack, err) != 0)
 		return -1;
-	return 0;
+	return objects_check_pack(session, repository, pack, err);
 }
 
 /* Each is "MODE ID STAGE\tPATH", without the tag that comes before it. */

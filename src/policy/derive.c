@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fs.h"
 #include "base/path.h"
 
@@ -24,7 +25,7 @@ static bool has_entry(const char *dir, const char *name)
 {
 	AUTO(mem) char *path = path_join(dir, name);
 
-	return access(path, F_OK) == 0;
+	return could_read(access(path, F_OK), path);
 }
 
 static bool is_writable(const struct draft *draft, const char *path)

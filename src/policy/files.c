@@ -170,6 +170,45 @@ static bool has_access(const struct layout *layout, const char *path, enum acces
 	return rule && rule->access == access;
 }
 
+/* The sandbox is to have the name by which the user came, as well as the real one. */
+static void add_links_to(struct files *files, const char *name)
+{
+	AUTO(route) struct route route = {0};
+	const char *workspace = files->layout->workspace;
+
+	if (!name || *name != '/')
+		return;
+	route_find(&route, name, NULL);
+	if (!path_below(route.target, workspace))
+		return;
+	ARRAY_EACH(hop, &route.hops)
+		if (!path_below(hop->path, workspace))
+			draft_put(&files->draft,
+				  &(struct wish){ACCESS_RO, hop->path, RANK_HOP,
+						 "the way to the workspace"},
+				  RULE_LINK, NULL);
+}
+
+/* In memory, work that the command put there would be gone when it ends; see changes/outside.h. */
+static void add_temporary_dirs(struct files *files)
+{
+	AUTO(mem) char *around = path_parent(files->layout->workspace);
+	bool is_in_memory = text_after(around, "/run/") || text_after(around, "/dev/shm/");
+	const char *const dirs[] = {"/tmp", "/var/tmp", is_in_memory ? around : NULL};
+	struct stat status;
+
+	for (size_t i = 0; i < LENGTH(dirs) && dirs[i]; i++) {
+		bool is_covered = dirs[i] == around && draft_rule_for(&files->draft, around);
+
+		if (!is_covered && could_read(lstat(dirs[i], &status), dirs[i]) &&
+		    S_ISDIR(status.st_mode))
+			draft_put(&files->draft,
+				  &(struct wish){ACCESS_PRIVATE, dirs[i], RANK_HOME,
+						 "temporary files"},
+				  RULE_DIR, NULL);
+	}
+}
+
 static int add_workspace(struct files *files, struct error *err)
 {
 	const struct git_dirs *git = &files->git;
@@ -322,6 +361,9 @@ int files_lay_out(struct policy *policy, const struct settings *settings,
 	    add_workspace(&files, err) < 0 || add_rules(&files, false, err) < 0 ||
 	    histories_add(&files, err) < 0)
 		return -1;
+	add_temporary_dirs(&files);
+	add_links_to(&files, getenv("PWD"));
+	add_links_to(&files, settings->workspace);
 	guard_project_file(&files);
 	add_git_references(&files, env);
 	derive_rules(&files.draft, environment_get(env, "PATH"), policy->argv.items[0],

@@ -78,6 +78,8 @@ static const struct option options[] = {
 	 .help = "drop every kept session of this workspace"},
 	{"all", .verbs = VERB_POLICY, SETS(SWITCH, all),
 	 .help = "add the default rules for paths that do not exist"},
+	{"forget", .verbs = VERB_DISCARD, SETS(SWITCH, forget),
+	 .help = "also remove the undo records of its commits"},
 	{"json", .verbs = VERB_LIST | VERB_STATUS, SETS(SWITCH, json), .help = "print JSON"},
 	{"stat", .verbs = VERB_DIFF, SETS(SWITCH, stat),
 	 .help = "print line counts, not the patch"},
@@ -108,10 +110,12 @@ static const struct option options[] = {
 	 .help = "also remove kept sessions older than AGE"},
 	{"revoke", .verbs = VERB_TRUST, SETS(SWITCH, revoke), .help = "take the approval back"},
 
-	{"workspace", "DIR", .verbs = EVERY_VERB, SETS(PATH, workspace),
-	 .help = "the project (default: the git top level, else here)"},
-	{"state-dir", "DIR", .verbs = EVERY_VERB, .in_config = true, SETS(PATH, state_dir),
-	 .help = "where sessions are stored"},
+	{"workspace", "DIR", .verbs = VERB_LIST | VERB_GC, SETS(PATH, workspace),
+	 .help = "only the sessions of this project"},
+	{"workspace", "DIR", .verbs = EVERY_VERB & ~(VERB_LIST | VERB_GC | VERB_DOCTOR),
+	 SETS(PATH, workspace), .help = "the project (default: the git top level, else here)"},
+	{"state-dir", "DIR", .verbs = EVERY_VERB & ~VERB_TRUST, .in_config = true,
+	 SETS(PATH, state_dir), .help = "where sessions are stored"},
 	{"color", "auto|always|never", "always", EVERY_VERB, .in_config = true, SETS(CHOICE, color),
 	 .help = "when to use colour"},
 	{"quiet", .verbs = EVERY_VERB, .in_config = true, SETS(SWITCH, quiet),
@@ -147,6 +151,11 @@ const struct option *option_of_verb(const char *name, unsigned verb)
 		if ((options[i].verbs & verb) && text_equal(options[i].name, name))
 			return &options[i];
 	return NULL;
+}
+
+bool option_shapes_commit(const struct option *option)
+{
+	return (option->verbs & COMMITS) == COMMITS && !(option->verbs & VERB_STATUS);
 }
 
 const char *option_nearest(const char *name, unsigned verb)

@@ -35,6 +35,8 @@ const char *option_long_form(const char *word);
 /* Rows of one name differ only in their verbs and their help; this gives the first. */
 const struct option *option_find(const char *name);
 const struct option *option_of_verb(const char *name, unsigned verb);
+/* Whether a run takes it only for the commit at its end. */
+bool option_shapes_commit(const struct option *option);
 /* The most similar name among verb's options, or among the config's keys if verb is 0; or NULL. */
 const char *option_nearest(const char *name, unsigned verb);
 /* Checks value, which is NULL for none. The message does not name the option. */

@@ -6,7 +6,9 @@
 #include "policy/project.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "base/advice.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "policy/conf.h"
@@ -193,7 +195,16 @@ static void warn_of_untrusted(const struct project *project, const struct string
 						   ? "has changed since you trusted it"
 						   : "is not trusted",
 					   bytes_text(&named)));
-	strings_add(warnings, "to see and approve that, run: ephemeral trust");
+	AUTO(mem) char *workspace = path_parent(project->path);
+	AUTO(mem) char *cwd = getcwd(NULL, 0);
+	struct bytes advice = {0};
+
+	bytes_add_text(&advice, "to see and approve that, run: ephemeral trust");
+	if (!text_equal(cwd, workspace)) {
+		advice_add_word(&advice, "--workspace");
+		advice_add_word(&advice, workspace);
+	}
+	strings_take(warnings, advice.data);
 }
 
 /* The lines count as a [workspace] section: trusted ones before the user's, narrowing ones after.

@@ -84,7 +84,27 @@ static int read_words(struct settings *settings, struct setting_list *flags, enu
 			strings_add(&settings->operands, *args);
 		args += taken;
 	}
-	strings_add_all(&settings->rest, (const char *const *)args + text_equal(*args, "--"));
+	settings->has_separator = text_equal(*args, "--");
+	strings_add_all(&settings->rest, (const char *const *)args + settings->has_separator);
+	return 0;
+}
+
+/* These shape a commit, which such a run never makes. They are not kept for a later one. */
+static int check_commit_options(const struct settings *settings, const struct setting_list *flags,
+				struct error *err)
+{
+	const char *ending = settings->throwaway	    ? "throwaway"
+			     : settings->ending == END_KEEP ? "keep"
+							    : "discard";
+
+	if (!settings->throwaway && settings->ending != END_KEEP && settings->ending != END_DISCARD)
+		return 0;
+	ARRAY_EACH(flag, flags) {
+		if (!option_shapes_commit(option_find(flag->key)))
+			continue;
+		(void)error_set(err, "--%s has no effect with --%s", flag->key, ending);
+		return error_hint(err, "give it to the command that commits");
+	}
 	return 0;
 }
 
@@ -102,7 +122,7 @@ static int store_flags(struct settings *settings, const struct setting_list *fla
 		return error_set(err, "--throwaway and --commit contradict each other");
 	if (settings->stat && settings->tool)
 		return error_set(err, "--stat and --tool contradict each other");
-	return 0;
+	return check_commit_options(settings, flags, err);
 }
 
 static int store_key(struct settings *settings, const struct setting *setting, const char *home,
@@ -158,8 +178,6 @@ static int load_defaults(struct settings *settings, struct error *err)
 {
 	AUTO(setting_list) struct setting_list config = {0};
 	AUTO(mem) char *home = expand_home();
-	const char *state_dir = getenv("EPHEMERAL_STATE_DIR");
-
 	free(settings->state_dir);
 	settings->state_dir = NULL;
 	settings->usual_state_dir = base_directory("XDG_STATE_HOME", home, ".local/state");
@@ -169,10 +187,30 @@ static int load_defaults(struct settings *settings, struct error *err)
 
 	AUTO(mem) char *file = path_join(settings->config_dir, "config");
 
-	if (conf_read(file, &config, err) < 0 || store_config(settings, &config, home, err) < 0)
+	return conf_read(file, &config, err) < 0 ? -1 : store_config(settings, &config, home, err);
+}
+
+/* Puts the environment, and then the flags, over what the config has set. */
+static int override_config(struct settings *settings, const struct setting_list *flags,
+			   struct error *err)
+{
+	const char *variable = getenv("EPHEMERAL_STATE_DIR");
+	AUTO(mem)
+	char *standing = text_copy_optional(settings->state_dir ? settings->state_dir
+								: settings->usual_state_dir);
+
+	if (variable && *variable &&
+	    option_store(option_find("state-dir"), variable, settings, err) < 0)
 		return -1;
-	if (state_dir && *state_dir)
-		return option_store(option_find("state-dir"), state_dir, settings, err);
+	if (store_flags(settings, flags, err) < 0)
+		return -1;
+	if (!settings->state_dir) {
+		settings->state_dir = text_copy_optional(settings->usual_state_dir);
+		return 0;
+	}
+	settings->names_state_dir = !text_equal(settings->state_dir, standing);
+	free(settings->usual_state_dir);
+	settings->usual_state_dir = NULL;
 	return 0;
 }
 
@@ -190,24 +228,28 @@ int settings_load(struct settings *settings, enum verb_mask verb, char *const *a
 		return -1;
 	if (settings->help)
 		return 0;
-	/* The config needed --workspace; now the flags go over what it set. */
-	if (load_defaults(settings, err) < 0 || store_flags(settings, &flags, err) < 0)
+	/* Even with a broken config the state directory is worked out, for a recovery. */
+	int loaded = load_defaults(settings, err);
+
+	if (override_config(settings, &flags, err) < 0 || loaded < 0)
 		return -1;
 	ARRAY_EACH(flag, &flags)
 		setting_list_move(option_find(flag->key)->kind == OPTION_SANDBOX
 					  ? &settings->sandbox
 					  : &settings->stored,
 				  flag);
-	if (settings->state_dir) {
-		free(settings->usual_state_dir);
-		settings->usual_state_dir = NULL;
-	} else {
-		settings->state_dir = text_copy_optional(settings->usual_state_dir);
-	}
 	if (settings->state_dir)
 		return 0;
 	(void)error_set(err, "there is no home directory to keep sessions in");
 	return error_hint(err, "set HOME, or name a directory with --state-dir");
+}
+
+bool settings_has_flag(const struct settings *settings, const char *name)
+{
+	ARRAY_EACH(setting, &settings->stored)
+		if (setting->is_flag && text_equal(setting->key, name))
+			return true;
+	return false;
 }
 
 void settings_cleanup(struct settings *settings)

@@ -79,6 +79,8 @@ struct settings {
 	char *workspace;       /* as given with --workspace, or NULL */
 	char *state_dir;       /* absolute and always set, once settings_load has run */
 	char *usual_state_dir; /* the default, if the user named none; a spare may stand in */
+	bool names_state_dir; /* a flag or the variable chose another than the config or the default
+			       */
 	char *config_dir;
 	int64_t timeout; /* nanoseconds; 0: none */
 	bool adopt;
@@ -94,6 +96,7 @@ struct settings {
 
 	bool dry_run;
 	bool revoke;
+	bool forget;
 	char *expect;
 	enum on_sensitive on_sensitive;
 	enum on_conflict on_conflict;
@@ -107,6 +110,7 @@ struct settings {
 
 	struct strings operands; /* the words before "--" that are no options: SESSION */
 	struct strings rest;	 /* COMMAND, or the PATHs after "--" */
+	bool has_separator;	 /* there was a "--" */
 };
 
 /*
@@ -116,6 +120,8 @@ struct settings {
  */
 MUST_CHECK int settings_load(struct settings *settings, enum verb_mask verb, char *const *args,
 			     struct error *err);
+/* Whether the option was on the command line. */
+bool settings_has_flag(const struct settings *settings, const char *name);
 /* Lists the options that verb takes, for --help. */
 void settings_print_options(FILE *out, enum verb_mask verb);
 void settings_cleanup(struct settings *settings);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/advice.h"
 #include "review/comparison.h"
 
 void choices_begin(struct choices *choices, const struct changes *changes)
@@ -65,7 +66,7 @@ static int refuse_stale(const struct changes *changes, struct error *err)
 {
 	(void)error_refuse(
 		err, "nothing was committed: the changes are no longer those that you reviewed");
-	return error_hint(err, "look again: ephemeral review %s", changes->session->name);
+	return error_advise(err, "look again:", "review", changes->session->name, NULL);
 }
 
 int choices_check(const struct choices *choices, const struct changes *changes, struct error *err)

@@ -111,10 +111,6 @@ int hunks_find(struct hunks *hunks, const struct bytes *before, const struct byt
 	if (git_diff_buffers(before->data, before->size, NULL, after->data, after->size, NULL,
 			     &options, NULL, NULL, on_hunk, on_line, &collector) < 0)
 		return libgit_error(err, "compare two files");
-	libgit_check_memory();
-	/* The texts differ, so only a failed allocation can have left no hunk. */
-	if (hunks->count == 0)
-		mem_exhausted();
 	return 0;
 }
 

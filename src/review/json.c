@@ -79,6 +79,8 @@ static void put_classes(struct bytes *out, const struct change *change)
 	if (change->conflict)
 		field_text(out, "conflict_reason", conflict_name(change->conflict));
 	field_flag(out, "merged", change->merged);
+	if (change->hold)
+		field_text(out, "held", hold_name(change->hold));
 	if (change->git != GIT_NONE)
 		field_text(out, "git", roles[change->git]);
 }

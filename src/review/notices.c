@@ -5,6 +5,7 @@
 
 #include "base/failure.h"
 #include "base/path.h"
+#include "changes/file_units.h"
 #include "review/words.h"
 
 enum {
@@ -133,15 +134,17 @@ static void add_own(const struct changes *changes, struct strings *notices)
 	conclude(&ignored_links, "ignored symlink leads outside the workspace", notices);
 }
 
-static void add_dropped(const struct session *session, struct strings *notices)
+static void add_dropped(const struct changes *changes, struct strings *notices)
 {
+	const struct session *session = changes->session;
 	struct mention dropped = {0};
 
 	ARRAY_EACH(path, &session->dropped) {
 		const char *rest = **path == '/' ? path_below(*path, session->layout.home) : *path;
 		AUTO(mem) char *name = rest ? path_join("~", rest) : text_copy(*path);
 
-		mention(&dropped, name, NULL);
+		if (!changes_find(changes, *path))
+			mention(&dropped, name, NULL);
 	}
 	if (dropped.count >= NAMED_AT_MOST && session->dropped_count > dropped.count)
 		dropped.count = session->dropped_count;
@@ -153,8 +156,12 @@ void notices_collect(const struct changes *changes, struct strings *notices)
 	if (changes->session->unsynced)
 		strings_add(notices, "the machine went down before this session was synced: its "
 				     "files may be incomplete");
+	ARRAY_EACH(change, changes)
+		if (change->hold && !change->conflict && change->selected &&
+		    file_unit_starts_at(changes, change))
+			strings_take(notices, file_unit_explain(changes, change));
 	add_own(changes, notices);
 	ARRAY_EACH(notice, &changes->notices)
 		strings_add(notices, *notice);
-	add_dropped(changes->session, notices);
+	add_dropped(changes, notices);
 }

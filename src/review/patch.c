@@ -207,8 +207,6 @@ static int write_binary(FILE *out, const struct comparison *comparison, struct e
 	    git_patch_to_buf(&text, patch) == 0)
 		body = strstr(text.ptr, "GIT binary patch\n");
 
-	libgit_check_memory();
-
 	int result = body ? 0 : libgit_error(err, "encode a binary file");
 
 	if (body)

@@ -64,7 +64,6 @@ static const git_hashsig *signature_of(struct search *search, struct file *file)
 	if (git_hashsig_create(&file->signature, bytes_text(&content), content.size,
 			       GIT_HASHSIG_SMART_WHITESPACE | GIT_HASHSIG_ALLOW_SMALL_FILES) < 0)
 		file->signature = NULL;
-	libgit_check_memory();
 	return file->signature;
 }
 

@@ -284,7 +284,7 @@ static void add_lines(struct summary *summary, const char *title, struct grid *l
 	if (lines->count > room) {
 		bytes_add_text(heading, " (");
 		words_count(heading, lines->count - room, "more line");
-		bytes_add_text(heading, " in ephemeral status --all)");
+		bytes_add_text(heading, " in status --all)");
 	}
 	for (size_t i = 0; i < lines->count && i < room; i++) {
 		*ARRAY_PUSH(&summary->out) = lines->items[i];

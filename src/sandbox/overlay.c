@@ -142,3 +142,14 @@ int overlay_mount(int stage, const struct plan *plan, const struct place *place,
 	(void)error_errno(err, "cannot mount an overlay on %s", place->path);
 	return remedy_for_overlay(err, place->path, layer->upper);
 }
+
+int overlay_mount_private(const struct sandbox_layer *layer, int point)
+{
+	AUTO(stack)
+	struct stack stack = {.upper = open_layer(layer->upper), .work = open_layer(layer->work)};
+
+	if (stack.upper < 0 || stack.work < 0 ||
+	    stack_add(&stack, open_layer(layer->lowers[0])) < 0)
+		return -1;
+	return stack_mount(&stack, point);
+}

@@ -173,6 +173,8 @@ static int mount_plain(const struct root *root, const struct place *place, int p
 	case PLACE_COVER:
 		return cover(root, place, point);
 	case PLACE_PRIVATE:
+		if (place->layer->lowers[0])
+			return overlay_mount_private(place->layer, point);
 		return bind_path(place->layer->upper, point, MOUNT_WRITABLE);
 	case PLACE_IDENTITY:
 		return bind_content(root, place, point, content_of(root, place));

@@ -13,5 +13,7 @@ libephemeral_a_SOURCES += \
 	src/session/spare.c \
 	src/session/spare.h \
 	src/session/store.c \
+	src/session/used_names.c \
+	src/session/used_names.h \
 	src/session/table.c \
 	src/session/table.h

@@ -1,24 +1,20 @@
 /*
- * A session's lock file has two locks, on bytes 0 and 1. The first belongs to whoever may change
+ * A session's lock file has three locks, on bytes 0 to 2. The first belongs to whoever may change
  * the session. The second is held by its sandbox, which outlives a killed ephemeral for a moment.
+ * The third is shared by the throwaway runs that lie on top of it.
  */
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/lock.h"
 #include "session/session.h"
 
 enum {
 	BYTE_OWNER,
-	BYTE_SANDBOX
+	BYTE_SANDBOX,
+	BYTE_LENT
 };
-
-static int set_lock(int fd, int command, short type, off_t byte)
-{
-	struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
-
-	return (int)TEMP_FAILURE_RETRY(fcntl(fd, command, &range));
-}
 
 static int open_lock_file(const struct session *session)
 {
@@ -43,15 +39,18 @@ static int check_still_there(const struct session *session, struct error *err)
 	return opened.inode == named.inode ? 0 : session_gone(session, err);
 }
 
-static int take_lock(struct session *session, int command, struct error *err)
+static int take_lock(struct session *session, bool waits, struct error *err)
 {
 	AUTO(fd) int fd = open_lock_file(session);
+	AUTO(mem)
+	char *owner = text_format("another command that is at work on session %s", session->name);
+	AUTO(mem) char *sandbox = text_format("the processes of session %s to end", session->name);
 
-	if (fd < 0 || set_lock(fd, command, F_WRLCK, BYTE_OWNER) < 0)
+	if (fd < 0 || lock_byte(fd, F_WRLCK, BYTE_OWNER, waits ? owner : NULL) < 0)
 		return errno == EAGAIN ? 0
 				       : error_errno(err, "cannot lock session %s", session->name);
-	if (set_lock(fd, F_OFD_SETLKW, F_WRLCK, BYTE_SANDBOX) < 0 ||
-	    set_lock(fd, F_OFD_SETLK, F_UNLCK, BYTE_SANDBOX) < 0)
+	if (lock_byte(fd, F_WRLCK, BYTE_SANDBOX, sandbox) < 0 ||
+	    lock_byte(fd, F_UNLCK, BYTE_SANDBOX, NULL) < 0)
 		return error_errno(err, "cannot lock session %s", session->name);
 	if (check_still_there(session, err) < 0)
 		return -1;
@@ -61,30 +60,40 @@ static int take_lock(struct session *session, int command, struct error *err)
 
 int session_try_lock(struct session *session, struct error *err)
 {
-	return session->lock >= 0 ? 1 : take_lock(session, F_OFD_SETLK, err);
+	return session->lock >= 0 ? 1 : take_lock(session, false, err);
 }
 
 int session_lock_new(struct session *session, struct error *err)
 {
-	return take_lock(session, F_OFD_SETLKW, err) < 0 ? -1 : 0;
+	return take_lock(session, true, err) < 0 ? -1 : 0;
 }
 
-static int lock_directory(int dir, const char *path)
+static int lock_directory(int dir, const char *path, const char *name)
 {
 	AUTO(fd) int fd = fs_open_dir(dir, path);
+	AUTO(mem)
+	char *awaited =
+		text_format("the lock on %s, which another commit or undo (or flock) holds", name);
 
-	return fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0 ? -1 : fd_take(&fd);
+	if (fd < 0)
+		return fd;
+	return lock_wait(fd, LOCK_EX, awaited) < 0 ? -1 : fd_take(&fd);
 }
 
 int session_take_turn(struct session *session, struct error *err)
 {
+	const char *workspace = session->layout.workspace;
+
 	if (session->turn < 0)
-		session->turn = lock_directory(AT_FDCWD, session->layout.workspace);
-	/* Some network filesystems cannot lock a directory; the store's lock then has to do. */
-	if (session->turn < 0)
-		session->turn = lock_directory(session->store->fd, "");
-	return session->turn < 0 ? error_errno(err, "cannot lock %s", session->layout.workspace)
-				 : 0;
+		session->turn = lock_directory(AT_FDCWD, workspace, workspace);
+
+	/* Some network filesystems cannot lock a directory, and the workspace may be gone. */
+	bool needs_other_lock = errno == EBADF || errno == ENOLCK || errno == ENOTSUP ||
+				errno == ENOSYS || !fs_is_fault(errno);
+
+	if (session->turn < 0 && needs_other_lock)
+		session->turn = lock_directory(session->store->fd, "", session->store->path);
+	return session->turn < 0 ? error_errno(err, "cannot lock %s", workspace) : 0;
 }
 
 void session_unlock(struct session *session)
@@ -93,11 +102,36 @@ void session_unlock(struct session *session)
 	fd_cleanup(&session->lock);
 }
 
+int session_lend(const struct session *session, struct error *err)
+{
+	AUTO(fd) int fd = open_lock_file(session);
+
+	if (fd >= 0 && lock_byte(fd, F_RDLCK, BYTE_LENT, NULL) == 0)
+		return check_still_there(session, err) < 0 ? -1 : fd_take(&fd);
+	if (errno == EAGAIN)
+		return error_set(err, "session %s is still running, or being discarded",
+				 session->name);
+	return error_errno(err, "cannot lock session %s", session->name);
+}
+
+int session_check_not_lent(const struct session *session, struct error *err)
+{
+	if (lock_byte(session->lock, F_WRLCK, BYTE_LENT, NULL) == 0)
+		return 0;
+	if (errno != EAGAIN)
+		return error_errno(err, "cannot lock session %s", session->name);
+	(void)error_set(err,
+			"a --throwaway command, or the shell of a review, is running on session %s",
+			session->name);
+	err->code = EBUSY;
+	return error_hint(err, "end that first");
+}
+
 int session_mark_alive(const struct session *session, struct error *err)
 {
 	AUTO(fd) int fd = open_lock_file(session);
 
-	if (fd < 0 || set_lock(fd, F_OFD_SETLK, F_RDLCK, BYTE_SANDBOX) < 0)
+	if (fd < 0 || lock_byte(fd, F_RDLCK, BYTE_SANDBOX, NULL) < 0)
 		return error_errno(err, "cannot lock session %s", session->name);
 	return fd_take(&fd);
 }

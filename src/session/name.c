@@ -41,6 +41,27 @@ int session_check_name(const char *name, struct error *err)
 			  NAME_LONGEST);
 }
 
+/* What follows the word of the list with which text starts, or NULL. */
+static const char *after_any(const char *text, const char *const *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (text_after(text, words[i]))
+			return text_after(text, words[i]);
+	return NULL;
+}
+
+bool name_looks_picked(const char *name)
+{
+	const char *rest = after_any(name, adjectives, LENGTH(adjectives));
+
+	if (!rest || *rest != '-')
+		return false;
+	rest = after_any(rest + 1, animals, LENGTH(animals));
+	if (rest && *rest == '-' && isdigit((unsigned char)rest[1]))
+		rest += 1 + strspn(rest + 1, "0123456789");
+	return rest && !*rest;
+}
+
 char *name_pick(unsigned attempt)
 {
 	uint32_t dice[3];

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/advice.h"
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/fs.h"
@@ -316,13 +317,14 @@ static void forget_record(struct session *session)
 	free(session->cwd);
 	free(session->program);
 	session->cwd = session->program = NULL;
+	session->is_unsettled = false;
 }
 
 int session_damaged(const struct session *session, const char *file, struct error *err)
 {
 	(void)error_set(err, "session %s is damaged: %s cannot be read", session->name, file);
 	error_add_hint(err, "what it wrote is in %s/layers", session->path);
-	return error_hint(err, "remove it with: ephemeral discard %s", session->name);
+	return error_advise(err, "remove it with:", "discard", session->name, "--forget");
 }
 
 int session_load(struct session *session, struct error *err)

@@ -45,6 +45,7 @@ struct session {
 	int64_t created, changed; /* changed: when it last entered a state or was committed from */
 
 	/* The latest run. */
+	bool is_unsettled; /* it has ended, and there was no room to settle it; never stored */
 	char *program;
 	int64_t started, ended;
 	int exit_status; /* -1 while it runs, or if ephemeral was killed */
@@ -93,6 +94,10 @@ MUST_CHECK int session_lock_new(struct session *session, struct error *err);
 /* Waits for other commits into the workspace, and keeps the next one waiting until the unlock. */
 MUST_CHECK int session_take_turn(struct session *session, struct error *err);
 void session_unlock(struct session *session);
+/* For --throwaway: a descriptor that keeps anything from being taken out of the session. */
+MUST_CHECK int session_lend(const struct session *session, struct error *err);
+/* Fails if a --throwaway runs on it. Else none can start until the caller's lock is released. */
+MUST_CHECK int session_check_not_lent(const struct session *session, struct error *err);
 /* A descriptor that keeps the next holder of the lock waiting until all its copies are closed. */
 MUST_CHECK int session_mark_alive(const struct session *session, struct error *err);
 
@@ -103,7 +108,10 @@ MUST_CHECK int session_mark_alive(const struct session *session, struct error *e
 /* Opens a directory of a layer ("upper", "work", "pin"...), as fs_open_dir does. */
 MUST_CHECK int session_open_layer(const struct session *session, size_t layer, const char *part);
 char *session_layer_path(const struct session *session, size_t layer, const char *part);
-/* Returns when the data is gone, with the session closed. The caller holds the lock. */
+/*
+ * Returns when the data is gone, with the session closed. The caller holds the lock. While a
+ * --throwaway runs on it, this fails with the code EBUSY.
+ */
 MUST_CHECK int session_remove(struct session *session, struct error *err);
 /* Finishes removals that were interrupted. */
 MUST_CHECK int store_empty_trash(const struct store *store, struct error *err);

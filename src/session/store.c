@@ -5,13 +5,16 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/clock.h"
 #include "base/fs.h"
+#include "base/lock.h"
 #include "base/path.h"
 #include "base/remove.h"
 #include "session/name.h"
 #include "session/reclaim.h"
 #include "session/session.h"
+#include "session/used_names.h"
 
 static int check_private(const struct store *store, struct error *err)
 {
@@ -93,7 +96,7 @@ static int free_name(const struct store *store, const char *name, struct error *
 		return -1;
 	if (!locked || !session_is_held(&old)) {
 		(void)error_set(err, "there is a session named %s already", name);
-		return error_hint(err, "continue it with: ephemeral resume %s", name);
+		return error_advise(err, "continue it with:", "resume", name, NULL);
 	}
 	for (unsigned number = 1;; number++) {
 		AUTO(mem) char *other = text_format("%.*s-%u", NAME_LONGEST - 11, name, number);
@@ -134,7 +137,10 @@ static int lock_creation(const struct store *store, int operation)
 {
 	AUTO(fd) int fd = fs_open_dir(store->sessions, "");
 
-	return fd < 0 || TEMP_FAILURE_RETRY(flock(fd, operation)) < 0 ? -1 : fd_take(&fd);
+	if (fd < 0 ||
+	    lock_wait(fd, operation, "another command that is looking at the sessions") < 0)
+		return -1;
+	return fd_take(&fd);
 }
 
 int session_create(struct session *session, const struct store *store, const char *name,
@@ -195,7 +201,13 @@ int session_remove(struct session *session, struct error *err)
 	AUTO(mem) char *doomed = text_format(".trash-%s", id);
 	AUTO(reclaim) struct reclaim reclaim = {0};
 
-	if (flock(session->fd, LOCK_EX) < 0 ||
+	if (session_check_not_lent(session, err) < 0)
+		return -1;
+
+	/* On a full disk this can only be done afterwards. */
+	bool is_noted = used_names_add(store, session->name, err) == 0;
+
+	if (lock_wait(session->fd, LOCK_EX, "a git that a killed commit left running") < 0 ||
 	    renameat(store->sessions, session->name, store->sessions, doomed) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
 	reclaim_remove(&reclaim, store->sessions, doomed);
@@ -204,7 +216,8 @@ int session_remove(struct session *session, struct error *err)
 	/* Otherwise ours would be the last descriptors. */
 	fd_cleanup(&session->lock);
 	fd_cleanup(&session->fd);
-	return 0;
+	reclaim_cleanup(&reclaim);
+	return is_noted ? 0 : used_names_add(store, session->name, err);
 }
 
 int store_empty_trash(const struct store *store, struct error *err)

@@ -1,0 +1,266 @@
+#include "changes/outside.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/failure.h"
+#include "base/path.h"
+#include "base/remove.h"
+#include "changes/caches.h"
+#include "changes/zone.h"
+#include "git/pin.h"
+
+enum {
+	DROPPED_NAMED = 8,
+	SEARCH_DEPTH = 32
+};
+
+/* What tools leave in /tmp, or beside a project. */
+static const char *const tools_names[] = {
+	"*-cache",	"*_cache",  "__pycache__", "cargo-install*", "claude-*",
+	"codex-*",	"gemini-*", "go-build*",   "hsperfdata_*",   "jest*",
+	"node_modules", "npm-*",    "opencode",	   "pip-*",	     "playwright*",
+	"pytest-of-*",	"tmp*",	    "tmux-*",	   "tsx-*",	     "v8-compile-cache*",
+	"yarn--*",
+};
+
+struct search {
+	struct outside *outside;
+	const struct layout *layout;
+	const struct layer *layer;
+	const char *around;	  /* the directory that holds the workspace */
+	struct strings worktrees; /* those that the session added to its repositories */
+};
+
+static void search_cleanup(struct search *search)
+{
+	strings_cleanup(&search->worktrees);
+}
+
+static bool is_temporary(const struct layer *layer)
+{
+	return text_equal(layer->root, "/tmp") || text_equal(layer->root, "/var/tmp");
+}
+
+bool outside_is_in_layer(const struct layout *layout, int index)
+{
+	const struct layer *layer = &layout->layers.items[index];
+	AUTO(mem) char *around = path_parent(layout->workspace);
+
+	return layer->kind == LAYER_PRIVATE &&
+	       (is_temporary(layer) || text_equal(layer->root, layout->home) ||
+		text_equal(layer->root, around));
+}
+
+static int find_worktrees(const struct session *session, const struct repository *repository,
+			  struct strings *worktrees)
+{
+	AUTO(mem) char *list = path_join(repository->common_dir, "worktrees");
+	AUTO(fd) int dir = repository_open_upper(session, repository, list);
+	AUTO(strings) struct strings names = {0};
+
+	if (fs_list_dirs(dir, &names) < 0)
+		return -1;
+	ARRAY_EACH(name, &names) {
+		AUTO(mem) char *own = path_join(list, *name);
+		AUTO(mem) char *file = path_join(*name, "gitdir");
+		AUTO(bytes) struct bytes link = {0};
+
+		if (!could_read(fs_read(dir, file, PATH_MAX, &link), own))
+			continue;
+		bytes_truncate(&link, link.size - text_ends_with(link.data, "\n"));
+
+		AUTO(mem) char *dot_git = path_absolute(own, link.data);
+
+		strings_take(worktrees, path_parent(dot_git));
+	}
+	return 0;
+}
+
+static bool leads_to_worktree(const struct search *search, const char *path)
+{
+	ARRAY_EACH(worktree, &search->worktrees)
+		if (path_below(*worktree, path))
+			return true;
+	return false;
+}
+
+static bool holds_a_file(int dir, const char *name, int depth)
+{
+	AUTO(fd) int fd = fs_open_dir(dir, name);
+	AUTO(strings) struct strings names = {0};
+
+	if (!could_read(fs_list(fd, &names), name) || fd == FS_ABSENT || depth > SEARCH_DEPTH)
+		return true;
+	ARRAY_EACH(child, &names)
+		if (holds_a_file(fd, *child, depth + 1))
+			return true;
+	return false;
+}
+
+static bool has_entry(int dir, const char *name, const char *below)
+{
+	AUTO(mem) char *path = path_join(name, below);
+	struct entry entry;
+
+	return could_read(fs_stat(dir, path, &entry), path) && entry.mode;
+}
+
+static bool is_tools(const char *name)
+{
+	for (size_t i = 0; i < LENGTH(tools_names); i++)
+		if (fnmatch(tools_names[i], name, 0) == 0)
+			return true;
+	return false;
+}
+
+/* Files in /tmp are meant to go. A repository is not, nor what lies beside a workspace there. */
+static bool is_work_in_temporary(const struct search *search, int dir, const char *path)
+{
+	const char *name = path_name(path);
+	AUTO(mem) char *parent = path_parent(path);
+	struct entry entry;
+
+	if (leads_to_worktree(search, path))
+		return true;
+	if (*name == '.' || is_tools(name) || !could_read(fs_stat(dir, name, &entry), path))
+		return false;
+	if (!text_equal(parent, search->around))
+		return has_entry(dir, name, ".git");
+	return S_ISDIR(entry.mode) || !text_equal(parent, search->layer->root);
+}
+
+/* Below a dot, programs keep their own state, and much of that runs later. */
+static bool is_work_in_home(const struct search *search, int dir, const char *path)
+{
+	const char *name = path_name(path), *rest = path_below(path, search->layer->root);
+	AUTO(mem) char *parent = path_parent(path);
+
+	if (strings_contain(&search->worktrees, path))
+		return true;
+	if (*rest == '.' || strstr(rest, "/."))
+		return *name != '.' && text_equal(parent, search->around) &&
+		       has_entry(dir, name, ".git");
+	return !caches_is_known(rest) && !text_equal(name, "node_modules") &&
+	       !text_equal(name, "__pycache__");
+}
+
+static int search_below(struct search *search, int dir, const char *path, int depth);
+
+static int sort_entry(struct search *search, int dir, const char *path, int depth)
+{
+	const struct rule *rule = layout_rule_for(search->layout, path);
+	const char *name = path_name(path), *rest = path_below(path, search->layer->root);
+	bool in_temporary = is_temporary(search->layer);
+	bool is_hidden = rule->access == ACCESS_HIDE;
+
+	if (!is_hidden && !text_equal(rule->path, search->layer->root))
+		return 0;
+
+	bool is_passage = zone_has_rules_below(search->layout, path);
+	bool is_work = !is_passage && !is_hidden &&
+		       (in_temporary ? is_work_in_temporary(search, dir, path)
+				     : is_work_in_home(search, dir, path));
+
+	if (is_work && holds_a_file(dir, name, 0)) {
+		strings_add(&search->outside->work, path);
+	} else if (is_passage ||
+		   (!in_temporary && leads_to_worktree(search, path) && depth < SEARCH_DEPTH)) {
+		AUTO(fd) int below = fs_open_dir(dir, name);
+
+		return search_below(search, below, path, depth + 1);
+	} else if (in_temporary) {
+		strings_add(&search->outside->temporary, path);
+	} else if ((is_hidden || *rest == '.' || strstr(rest, "/.")) && !caches_is_known(rest) &&
+		   holds_a_file(dir, name, 0)) {
+		strings_add(&search->outside->dropped, path);
+	}
+	return 0;
+}
+
+static int search_below(struct search *search, int dir, const char *path, int depth)
+{
+	AUTO(strings) struct strings names = {0};
+
+	if (fs_list(dir, &names) < 0)
+		return -1;
+	ARRAY_EACH(name, &names) {
+		AUTO(mem) char *below = path_join(path, *name);
+
+		if (sort_entry(search, dir, below, depth) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void add_passages(struct strings *passages, const char *path)
+{
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
+		strings_take(passages, text_copy_n(path, (size_t)(slash - path)));
+}
+
+int outside_find(struct outside *outside, const struct session *session, struct error *err)
+{
+	const struct layout *layout = &session->layout;
+	AUTO(mem) char *around = path_parent(layout->workspace);
+	AUTO(search)
+	struct search search = {.outside = outside, .layout = layout, .around = around};
+
+	ARRAY_EACH(repository, &session->repositories)
+		if (find_worktrees(session, repository, &search.worktrees) < 0)
+			return error_errno(err, "cannot list the worktrees of session %s",
+					   session->name);
+	for (int layer = 0; layer < (int)layout->layers.count; layer++) {
+		if (!outside_is_in_layer(layout, layer))
+			continue;
+
+		AUTO(fd) int upper = session_open_layer(session, (size_t)layer, "upper");
+
+		search.layer = &layout->layers.items[layer];
+		if (search_below(&search, upper, search.layer->root, 0) < 0)
+			return error_errno(err, "cannot list what session %s has in %s",
+					   session->name, search.layer->root);
+	}
+	ARRAY_EACH(path, &outside->work)
+		add_passages(&outside->passages, *path);
+	strings_sort(&outside->work);
+	strings_sort(&outside->passages);
+	return failure_check(err);
+}
+
+void outside_cleanup(struct outside *outside)
+{
+	strings_cleanup(&outside->work);
+	strings_cleanup(&outside->passages);
+	strings_cleanup(&outside->dropped);
+	strings_cleanup(&outside->temporary);
+}
+
+static int remove_temporary(const struct session *session, const char *path)
+{
+	const char *root = path_below(path, "/tmp") ? "/tmp" : "/var/tmp";
+	int layer = layout_rule_for(&session->layout, root)->layer;
+	AUTO(fd) int upper = session_open_layer(session, (size_t)layer, "upper");
+	AUTO(fd) int dir = fs_open_parent(upper, path_below(path, root));
+
+	return dir < 0 ? -1 : remove_tree(dir, path_name(path));
+}
+
+int outside_settle(struct session *session, struct error *err)
+{
+	AUTO(outside) struct outside outside = {0};
+
+	if (outside_find(&outside, session, err) < 0)
+		return -1;
+	strings_cleanup(&session->dropped);
+	session->dropped_count = outside.dropped.count;
+	for (size_t i = 0; i < outside.dropped.count && i < DROPPED_NAMED; i++)
+		strings_add(&session->dropped, outside.dropped.items[i]);
+	/* Where /tmp serves as the home, its files last as those of any home do. */
+	ARRAY_EACH(path, &outside.temporary)
+		if (!path_below(*path, session->layout.home) &&
+		    remove_temporary(session, *path) < 0)
+			return error_errno(err, "cannot remove the session's %s", *path);
+	return 0;
+}

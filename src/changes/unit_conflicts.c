@@ -1,0 +1,277 @@
+/* Finds the units of files among the changes, and judges each against the host as a whole. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/failure.h"
+#include "base/open_files.h"
+#include "base/path.h"
+#include "changes/compare.h"
+#include "changes/file_units.h"
+#include "changes/node.h"
+#include "changes/unit_kinds.h"
+#include "git/host.h"
+
+/* What the host saves shows inside within this time. */
+#define SHOWN_WITHIN (2 * SECOND)
+
+struct judging {
+	struct changes *changes;
+	struct change *first;
+	struct unit_place place;
+	const char *root;
+	int host, upper;
+	int64_t since;	   /* the session has seen all that the host did to the unit before this */
+	bool host_changed; /* the host's is no longer the version that the session started from */
+	bool is_open;
+	bool is_replaceable; /* the session's changes are a whole version by themselves */
+	struct changes
+		*surplus; /* deletions of what the host has besides, should the session's win */
+};
+
+static bool stored_base(struct changes *changes, const char *path, struct base *base)
+{
+	return lookup_find(&changes->state->baseline, path, base) &&
+	       !(base->flags & BASE_NAME_ONLY);
+}
+
+static bool look(const struct judging *unit, int side, const char *path, struct entry *entry)
+{
+	return could_read(fs_stat(side, path_below(path, unit->root), entry), path) && entry->mode;
+}
+
+/* The session's copy of a directory, or of a main file, is born when the session first writes
+ * there. */
+static int64_t seen_until(const struct judging *unit, const char *path)
+{
+	const struct session *session = unit->changes->session;
+	struct entry own;
+
+	if (!look(unit, unit->upper, path, &own) || own.whiteout || own.btime < session->started)
+		return session->created;
+	return own.btime - SHOWN_WITHIN > session->started ? own.btime - SHOWN_WITHIN
+							   : session->started;
+}
+
+static void check_open(struct judging *unit, const char *path, enum opening opening)
+{
+	/* The command itself may be the one that reads it. */
+	if (!unit->is_open && unit->changes->session->state != SESSION_RUNNING)
+		unit->is_open =
+			open_files_include(unit->host, path_below(path, unit->root), opening);
+}
+
+/* For a member that is no change. Gives what the base says, if there is one, and else by_time. */
+static bool has_changed(struct judging *unit, const char *path, const struct entry *host,
+			bool by_time)
+{
+	struct base base;
+
+	if (unit_is_derived(unit->place, path))
+		return false;
+	if (stored_base(unit->changes, path, &base))
+		return !base_still_holds(&base, unit->host, path_below(path, unit->root), host);
+	return by_time;
+}
+
+static void judge_below(struct judging *unit, const char *dir_path)
+{
+	AUTO(fd) int dir = fs_open_dir(unit->host, path_below(dir_path, unit->root));
+	AUTO(strings) struct strings names = {0};
+	struct entry host;
+
+	could_read(fs_list(dir, &names), dir_path);
+	ARRAY_EACH(name, &names) {
+		AUTO(mem) char *path = path_join(dir_path, *name);
+		const struct change *change = changes_find(unit->changes, path);
+
+		if (unit->is_open || unit->host_changed ||
+		    !could_read(fs_stat(dir, *name, &host), path))
+			return;
+		if (S_ISDIR(host.mode)) {
+			judge_below(unit, path);
+			continue;
+		}
+		if (!change)
+			unit->host_changed =
+				has_changed(unit, path, &host, !entry_is_older(&host, unit->since));
+		/* A store is large, and nothing holds its files open for long. */
+		if (S_ISREG(host.mode) && (change || !unit->place.kind->is_store))
+			check_open(unit, path, OPEN_FOR_WRITING);
+	}
+}
+
+static void add_surplus(struct judging *unit, const char *path, const struct entry *host)
+{
+	*ARRAY_PUSH(unit->surplus) = (struct change){.path = text_copy(path),
+						     .host = *host,
+						     .unit_length = unit->first->unit_length,
+						     .unit_kind = unit->first->unit_kind,
+						     .layer = unit->first->layer,
+						     .repository = -1,
+						     .kind = CHANGE_DELETED,
+						     .selected = true};
+}
+
+/* A log that the session has never opened belongs to another version, however old it is. */
+static void judge_member(struct judging *unit, const char *path, bool is_main)
+{
+	struct entry host, own;
+	bool has_own = look(unit, unit->upper, path, &own) && !own.whiteout;
+
+	if (look(unit, unit->host, path, &host))
+		check_open(unit, path, OPEN_AT_ALL);
+	if (changes_find(unit->changes, path))
+		return;
+
+	bool is_news =
+		host.size > 0 && !has_own && !(is_main && entry_is_older(&host, unit->since));
+	bool changed = has_changed(unit, path, &host, is_news);
+
+	unit->host_changed |= changed;
+	if (is_main || (has_own && changed))
+		unit->is_replaceable = false;
+	else if (!has_own && S_ISREG(host.mode))
+		add_surplus(unit, path, &host);
+}
+
+static bool is_ignored(const char *path)
+{
+	AUTO(mem) char *parent = path_parent(path);
+	AUTO(mem) char *name = path_join(".", path_name(path));
+
+	return git_ask(&(struct git_call){.work_tree = parent},
+		       GIT("check-ignore", "-q", "--", name)) == 0;
+}
+
+static void hold(const struct judging *unit, struct change *change, bool is_conflict)
+{
+	bool concerns_rules =
+		change->conflict == CONFLICT_HIDDEN || change->conflict >= CONFLICT_PROTECTED;
+
+	change->hold = unit->is_open ? HOLD_OPEN : HOLD_BOTH_CHANGED;
+	change->can_replace_unit = unit->is_replaceable;
+	if (!is_conflict && !concerns_rules)
+		change->conflict = CONFLICT_NONE;
+	else if (!change->conflict)
+		change->conflict = unit->is_open ? CONFLICT_OPEN : CONFLICT_UNIT;
+}
+
+static void judge(struct changes *changes, struct change *first, struct changes *surplus)
+{
+	AUTO(mem) char *path = file_unit_path(first);
+	const struct unit_kind *kind = unit_kind_at(first->unit_kind);
+	size_t earlier = surplus->count;
+	struct judging unit = {.changes = changes,
+			       .first = first,
+			       .place = {kind, first->unit_length},
+			       .root = changes->session->layout.layers.items[first->layer].root,
+			       .host = changes_root(changes, first->layer, SIDE_HOST),
+			       .upper = changes_root(changes, first->layer, SIDE_SESSION),
+			       .is_replaceable = !unit_is_directory(kind),
+			       .surplus = surplus};
+
+	unit.since = seen_until(&unit, path);
+	for (const struct change *change = first; change; change = file_unit_next(changes, change))
+		unit.host_changed |= change->conflict != CONFLICT_NONE;
+	if (unit_is_directory(kind))
+		judge_below(&unit, path);
+	for (size_t i = 0; i < UNIT_SUFFIXES && kind->suffixes[i]; i++) {
+		AUTO(mem) char *member = text_format("%s%s", path, kind->suffixes[i]);
+
+		judge_member(&unit, member, i == 0);
+	}
+
+	bool is_held = unit.host_changed || unit.is_open;
+	bool is_conflict = is_held && !kind->is_store && !is_ignored(path);
+
+	unit.is_replaceable &= is_conflict && !unit.is_open;
+	while (!unit.is_replaceable && surplus->count > earlier)
+		change_release(&surplus->items[--surplus->count]);
+	for (size_t i = earlier; i < surplus->count; i++)
+		hold(&unit, &surplus->items[i], true);
+	for (struct change *change = first; is_held && change;
+	     change = file_unit_next(changes, change))
+		hold(&unit, change, is_conflict);
+}
+
+static void mark_units(struct changes *changes, int layer)
+{
+	AUTO(unit_finder)
+	struct unit_finder finder = {.root = changes->session->layout.layers.items[layer].root,
+				     .host = changes_root(changes, layer, SIDE_HOST),
+				     .upper = changes_root(changes, layer, SIDE_SESSION)};
+
+	ARRAY_EACH(change, changes) {
+		if (change->layer != layer || change->git != GIT_NONE || change->hold)
+			continue;
+
+		struct unit_place place =
+			unit_find(&finder, change->path, &change->host, &change->upper);
+
+		change->unit_kind = (uint8_t)unit_kind_number(place.kind);
+		change->unit_length = (uint32_t)place.length;
+	}
+}
+
+void unit_conflicts_find(struct changes *changes)
+{
+	AUTO(changes) struct changes surplus = {0};
+
+	for (int layer = 0; layer < (int)changes->state->layer_count; layer++)
+		if (changes_root(changes, layer, SIDE_SESSION) >= 0)
+			mark_units(changes, layer);
+	ARRAY_EACH(change, changes)
+		if (change->unit_kind && file_unit_starts_at(changes, change))
+			judge(changes, change, &surplus);
+	ARRAY_EACH(change, &surplus)
+		*ARRAY_PUSH(changes) = *change;
+	surplus.count = 0;
+	changes_sort(changes);
+}
+
+static bool is_changed_by_session(struct changes *changes, const struct node *node,
+				  const char *path)
+{
+	const char *name = path_name(path);
+	struct entry own, host;
+	struct base base;
+
+	if (!could_read(fs_stat(node->upper_dir, name, &own), path) || !own.mode ||
+	    !could_read(fs_stat(node->host_dir, name, &host), path))
+		return false;
+	if (own.whiteout)
+		return host.mode != 0;
+	if (stored_base(changes, path, &base) &&
+	    base_has_same_content(&base, node->upper_dir, name, &own))
+		return false;
+	return compare_entries(node->upper_dir, node->host_dir, name, &own, &host) != 0;
+}
+
+static bool has_changed_company(struct changes *changes, const struct node *node,
+				struct unit_place place)
+{
+	for (size_t i = 0; i < UNIT_SUFFIXES && place.kind->suffixes[i]; i++) {
+		AUTO(mem)
+		char *other = text_format("%.*s%s", (int)place.length, node->path,
+					  place.kind->suffixes[i]);
+
+		if (!text_equal(other, node->path) && is_changed_by_session(changes, node, other))
+			return true;
+	}
+	return false;
+}
+
+bool node_completes_unit(struct changes *changes, const struct node *node)
+{
+	struct unit_place place = unit_by_suffix(node->path);
+
+	if (place.kind && S_ISREG(node->upper.mode))
+		return has_changed_company(changes, node, place);
+	place.length = strlen(node->path);
+	for (unsigned number = 1;
+	     unit_may_be_main(&node->upper) && (place.kind = unit_kind_at(number)); number++)
+		if (has_changed_company(changes, node, place))
+			return true;
+	return false;
+}

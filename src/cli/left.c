@@ -1,0 +1,100 @@
+#include "cli/left.h"
+
+#include <unistd.h>
+
+#include "base/advice.h"
+#include "base/path.h"
+#include "changes/file_units.h"
+#include "changes/unit_kinds.h"
+#include "cli/cli.h"
+
+enum {
+	NAMED_AT_MOST = 10
+};
+
+/* A name beside path that nothing has; or one in $HOME, where nothing can be made there. */
+static char *free_name(const struct session *session, const char *path)
+{
+	AUTO(mem) char *parent = path_parent(path);
+	const char *dir = access(parent, W_OK | X_OK) == 0 ? parent : session->layout.home;
+	char *name = text_format("%s/%s.%s", dir, path_name(path), session->name);
+	struct entry entry;
+
+	for (unsigned number = 2; fs_stat(AT_FDCWD, name, &entry) == 0 && entry.mode; number++) {
+		free(name);
+		name = text_format("%s/%s.%s-%u", dir, path_name(path), session->name, number);
+	}
+	return name;
+}
+
+static void say_copy(const struct session *session, int layer, const char *path, const char *target)
+{
+	AUTO(mem) char *upper = session_layer_path(session, (size_t)layer, "upper");
+	AUTO(mem)
+	char *source = path_join(upper, path_below(path, session->layout.layers.items[layer].root));
+	AUTO(bytes) struct bytes command = {0};
+
+	bytes_add_text(&command, "cp -a");
+	advice_add_word(&command, source);
+	advice_add_word(&command, target);
+	say_more("copy it out: %s", command.data);
+}
+
+/* Of a directory, the layer has only the files that the session wrote to. */
+static void say_how_to_have(const struct changes *changes, const struct change *first)
+{
+	const struct session *session = changes->session;
+	const struct unit_kind *kind = unit_kind_at(first->unit_kind);
+	AUTO(mem) char *path = file_unit_path(first);
+	AUTO(mem) char *target = free_name(session, path);
+	AUTO(strings) struct strings own = {0};
+
+	if (first->hold == HOLD_PLACE_TAKEN) {
+		say_copy(session, first->layer, path, target);
+		return;
+	}
+	file_unit_list_own(changes, first, &own);
+	if (!strings_contain(&own, path))
+		return;
+	ARRAY_EACH(member, &own) {
+		AUTO(mem) char *copy = text_format("%s%s", target, *member + first->unit_length);
+
+		if (!unit_is_derived((struct unit_place){kind, first->unit_length}, *member))
+			say_copy(session, first->layer, *member, copy);
+	}
+}
+
+static bool is_asked_for(const struct changes *changes, const struct change *first)
+{
+	for (const struct change *part = first; part; part = file_unit_next(changes, part))
+		if (part->selected)
+			return true;
+	return false;
+}
+
+void left_say(const struct changes *changes, const struct commit_plan *plan)
+{
+	size_t count = 0;
+
+	ARRAY_EACH(first, changes) {
+		if (!file_unit_starts_at(changes, first) ||
+		    plan->fates[first - changes->items] != FATE_LEAVE ||
+		    !is_asked_for(changes, first) || count++ >= NAMED_AT_MOST)
+			continue;
+
+		AUTO(mem) char *path = file_unit_path(first);
+		AUTO(mem) char *why = first->hold ? file_unit_explain(changes, first) : NULL;
+
+		if (!why) {
+			say("all of %s stays in the session: its files only go together",
+			    changes_name_of(changes, path));
+			continue;
+		}
+		say("%s", why);
+		if (first->hold == HOLD_OPEN)
+			say_more("if the session's is wanted, end that program and commit again");
+		say_how_to_have(changes, first);
+	}
+	if (count > NAMED_AT_MOST)
+		say_advice("and more like these:", "status", changes->session->name, "--all");
+}

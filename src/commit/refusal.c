@@ -1,0 +1,167 @@
+#include "commit/refusal.h"
+
+#include <string.h>
+
+#include "base/advice.h"
+#include "commit/refs.h"
+
+enum {
+	NAMED_IN_REFUSAL = 8
+};
+
+typedef const char *reason_function(const struct change *change);
+
+static const char *conflict_of(const struct change *change)
+{
+	return change->conflict ? conflict_describe(change->conflict) : NULL;
+}
+
+bool commit_can_mark(const struct change *change)
+{
+	return change->merge && change->merge->has_markers && !change->taken_content;
+}
+
+static const char *unmarkable_conflict_of(const struct change *change)
+{
+	return commit_can_mark(change) ? NULL : conflict_of(change);
+}
+
+static const char *sensitivity_of(const struct change *change)
+{
+	return change->sensitive;
+}
+
+static size_t count_written(const uint8_t *fates, const struct changes *changes,
+			    reason_function *reason_of)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < changes->count; i++)
+		count += fates[i] == FATE_WRITE && reason_of(&changes->items[i]);
+	return count;
+}
+
+/* Refuses if any change that would be written has a reason, and names the first few. */
+static int refuse_any(const uint8_t *fates, const struct changes *changes,
+		      reason_function *reason_of, const char *what, struct error *err)
+{
+	size_t count = count_written(fates, changes, reason_of), named = 0;
+
+	if (count == 0)
+		return 0;
+	(void)error_refuse(err, "nothing was committed: %zu %s%s", count, what,
+			   count == 1 ? "" : "s");
+	for (size_t i = 0; i < changes->count && named < NAMED_IN_REFUSAL; i++) {
+		const struct change *change = &changes->items[i];
+
+		if (fates[i] != FATE_WRITE || !reason_of(change))
+			continue;
+		if (named++ > 0 && strlen(err->hint) > sizeof(err->hint) / 3)
+			break;
+		error_add_hint(err, "%.300s%s %s", changes_name(changes, change),
+			       reason_of == sensitivity_of ? ":" : "", reason_of(change));
+		count--;
+	}
+	if (count > 0) {
+		AUTO(mem) char *label = text_format("and %zu more:", count);
+
+		advice_add_hint(err, label, "status", changes->session->name, NULL);
+	}
+	return -1;
+}
+
+/* Advises the same commit, with the earlier answers and one more. */
+static void advise(struct error *err, const char *label, const struct changes *changes,
+		   const struct commit_request *request, const char *answers)
+{
+	AUTO(mem)
+	char *rest =
+		request->paths ? text_format("%s %s%s", request->options, answers, request->paths)
+			       : NULL;
+	size_t used = strlen(err->hint);
+
+	if (rest)
+		advice_add_hint(err, label, "commit", changes->session->name, rest);
+	if (strlen(err->hint) == used)
+		error_add_hint(err, "%s do the same again with %s", label, answers);
+}
+
+static void advise_on_conflict(struct error *err, const char *label, const struct changes *changes,
+			       const struct commit_request *request, const char *choice)
+{
+	const char *sensitive = request->allow_sensitive  ? " --allow-sensitive"
+				: request->skip_sensitive ? " --skip-sensitive"
+							  : "";
+	AUTO(mem) char *answers = text_format("--on-conflict %s%s", choice, sensitive);
+
+	advise(err, label, changes, request, answers);
+}
+
+static void advise_on_sensitive(struct error *err, const char *label, const struct changes *changes,
+				const struct commit_request *request, const char *flag)
+{
+	static const char *const conflicts[] = {
+		[RESOLVE_REFUSE] = "",
+		[RESOLVE_HOST] = " --on-conflict host",
+		[RESOLVE_SESSION] = " --on-conflict session",
+		[RESOLVE_MARKERS] = " --on-conflict markers",
+	};
+	AUTO(mem) char *answers = text_format("%s%s", flag, conflicts[request->on_conflict]);
+
+	advise(err, label, changes, request, answers);
+}
+
+static void advise_on_git(const uint8_t *fates, const struct changes *changes, struct error *err)
+{
+	ARRAY_EACH(change, changes) {
+		if (fates[change - changes->items] != FATE_WRITE || !change->move)
+			continue;
+		if (change->conflict == CONFLICT_REPOSITORY) {
+			advice_add_hint(err, "repair it in a shell:", "resume",
+					changes->session->name, "-- sh");
+			return;
+		}
+		if (change->conflict == CONFLICT_REF_MOVED && change->move->saved_aside) {
+			AUTO(mem)
+			char *command =
+				refs_history_command(changes->session, (size_t)change->repository);
+
+			error_add_hint(err, "or take only its commits, for git to merge: %s",
+				       command);
+			return;
+		}
+	}
+}
+
+int refusal_for_conflicts(const uint8_t *fates, const struct changes *changes,
+			  const struct commit_request *request, struct error *err)
+{
+	enum resolution choice = request->on_conflict;
+	reason_function *reason_of =
+		choice == RESOLVE_MARKERS ? unmarkable_conflict_of : conflict_of;
+
+	if (choice == RESOLVE_HOST || choice == RESOLVE_SESSION ||
+	    refuse_any(fates, changes, reason_of, "conflict", err) == 0)
+		return 0;
+	if (choice == RESOLVE_MARKERS)
+		error_add_hint(err, "markers are only for text files whose base is known");
+	advice_add_hint(err, "see both:   ", "diff", changes->session->name, request->paths);
+	advise_on_conflict(err, "keep yours: ", changes, request, "host");
+	advise_on_conflict(err, "take its:   ", changes, request, "session");
+	if (count_written(fates, changes, unmarkable_conflict_of) == 0)
+		advise_on_conflict(err, "mark both:  ", changes, request, "markers");
+	advise_on_git(fates, changes, err);
+	return -1;
+}
+
+int refusal_for_sensitive(const uint8_t *fates, const struct changes *changes,
+			  const struct commit_request *request, struct error *err)
+{
+	if (request->allow_sensitive ||
+	    refuse_any(fates, changes, sensitivity_of, "sensitive change", err) == 0)
+		return 0;
+	advice_add_hint(err, "look:        ", "diff", changes->session->name, request->paths);
+	advise_on_sensitive(err, "leave them:  ", changes, request, "--skip-sensitive");
+	advise_on_sensitive(err, "let them run:", changes, request, "--allow-sensitive");
+	return -1;
+}

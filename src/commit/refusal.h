@@ -1,0 +1,10 @@
+/* The questions that a commit must not leave open, and the commands that answer them. */
+#pragma once
+
+#include "commit/commit.h"
+
+/* Each refuses if a change whose fate is FATE_WRITE needs an answer that request does not give. */
+MUST_CHECK int refusal_for_conflicts(const uint8_t *fates, const struct changes *changes,
+				     const struct commit_request *request, struct error *err);
+MUST_CHECK int refusal_for_sensitive(const uint8_t *fates, const struct changes *changes,
+				     const struct commit_request *request, struct error *err);

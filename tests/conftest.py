@@ -14,6 +14,7 @@ ALLOWED_SKIPS = (
     "needs to be started as root",
     "needs a git that reads reftable (2.45 or later)",
     "needs actionlint and check-jsonschema",
+    "needs jj",
     "needs Landlock scopes (Linux 6.12 or later)",
 )
 

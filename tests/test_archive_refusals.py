@@ -166,8 +166,8 @@ for ref in ("refs/../hooks/pre-push", "refs/heads/a%0Adelete refs/heads/main", "
     bad(ref, MALFORMED, setting("refs/heads/main", key="ref", ref=ref))
 bad("command for an id", MALFORMED, setting(".", "after", key="git", tip="$(touch x)"))
 bad("repository outside", '../x has ".." in its path', setting(".", key="git", git="../x"))
-bad("stash flood", "its stash entries are too many, or too long",
-    lambda a: a.lines.extend([{"ref": "refs/stash", "new": "1" * 40}] * 5000))
+bad("stash flood", "it moves more than 20000 refs",
+    lambda a: a.lines.extend([{"ref": "refs/stash", "new": "1" * 40}] * 20001))
 bad("no pack", "its commits cannot be taken: git: fatal: pack signature mismatch",
     git_load("pack", b"not a pack at all"))
 

@@ -2,6 +2,7 @@
 import pytest
 
 from harness import scene
+from harness.advice import advised
 from harness.repository import DESCRIBE, assert_as_after_direct_run, assert_sound, commits
 
 WORK = {
@@ -169,8 +170,8 @@ def test_the_advice_for_a_branch_that_both_moved_merges_it(project, after, place
     theirs = on_host(project, commits("Host"))
 
     def follow(result):
-        advice = result.err.splitlines()[-1].rpartition(": ")[2]
-        return project.host(advice)
+        steps = advised(result.err.partition("To merge instead")[2]) or advised(result.err)[-1:]
+        return project.host("\n".join(steps))
 
     if after == "the refusal":
         follow(follow(project.commit(status=123)))

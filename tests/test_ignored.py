@@ -118,3 +118,12 @@ def test_a_conflict_or_sensitive_file_in_ignored_bulk_is_named(project):
     project.write({"build/both": "host\n"})
     summary = project.summary()
     assert summary.index("build/.envrc") < summary.index("build/both") < summary.index("Ignored by")
+
+
+def test_a_nested_worktree_can_be_removed(project):
+    project.git_init({".git/info/exclude": "*.o\n", "a": "a\n"})
+    project.host("git worktree add -q -b nested n; touch n/x.o")
+    project.run("echo work >>a; git add a; git worktree remove n")
+    assert project.changes()["n"] == "deleted"
+    project.commit()
+    assert not (project.workspace / "n").exists()

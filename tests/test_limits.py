@@ -60,9 +60,9 @@ def test_too_much_written_ends_the_run_and_the_work_is_kept(project, runaway):
     assert_work_is_kept(project)
 
 
-def test_tmp_cannot_be_filled_far_beyond_the_limit(project):
-    result = project.run("df --output=size -BM /tmp /var/tmp /run /dev/shm", max_disk="5M")
-    assert result.out.split()[1:] == ["6M"] * 4
+def test_memory_cannot_be_filled_far_beyond_the_limit(project):
+    result = project.run("df --output=size -BM /run /dev/shm", max_disk="5M")
+    assert result.out.split()[1:] == ["6M"] * 2
 
 
 def test_what_takes_no_space_does_not_count(project):

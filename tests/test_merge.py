@@ -135,7 +135,7 @@ def test_a_merged_file_keeps_its_attributes(project):
 def test_overlapping_edits_are_a_conflict_or_get_markers(diverged, paths):
     project = diverged
     project.host(edit(30, "mine"))
-    assert "host|session|markers" in project.commit(status=123).err
+    assert "--on-conflict markers" in project.commit(status=123).err
     assert "f has conflict markers" in project.commit(on_conflict="markers", paths=paths).err
     assert project.read("f") == edited(host=3).replace(
         "line 30\n", "<<<<<<< host\nmine\n=======\nsession\n>>>>>>> session s\n")
@@ -203,3 +203,12 @@ def test_random_edits_merge_as_git_merges_them(project, seed):
     assert overlapping and project.flagged("conflict") == overlapping
     project.commit(on_conflict="markers")
     assert project.files() == {name: merge.out for name, merge in merges.items()}
+
+
+def test_a_file_that_the_host_has_already_spoils_no_other_merge(project):
+    project.write(dict.fromkeys("abcdefg", "".join(f"{number}\n" for number in range(20))))
+    project.run("sed -i '1s/^/session /' [a-g]")
+    project.host("sed -i '$s/^/host /' [a-g]; sed -i '1s/^/session /' a b d")
+    project.commit()
+    assert {(text.split()[0], text.split()[-2]) for text in project.files().values()} == {
+        ("session", "host")}

@@ -328,7 +328,7 @@ def test_many_denials_do_not_crowd_out_what_was_reached(project, internet):
     err = project.run(visits, allow_host="shop.example").err
     assert "shop.example:80" in err and "60 more hosts" in err
     err = project.run(visits, allow_host="shop.example", keep=True).err
-    assert "shop.example:80" in err and "more lines in ephemeral status --all" in err
+    assert "shop.example:80" in err and "more lines in status --all" in err
     assert len(host_lines(project.summary(all=True))) == 81
 
 

@@ -122,11 +122,11 @@ def test_a_start_up_file_linked_from_a_dotfiles_directory_stays_a_link(project):
     assert (project.home / "dotfiles/bashrc").read_text() == "old\nnew\n"
 
 
-def test_what_lands_elsewhere_in_home_is_dropped_and_the_summary_says_so(project):
-    result = project.run("touch ~/stray-file a")
+def test_a_dot_file_without_a_rule_is_dropped_and_the_summary_says_so(project):
+    result = project.run("touch ~/.stray-file a")
     assert "stray-file" in result.err
     project.commit()
-    assert not (project.home / "stray-file").exists()
+    assert not (project.home / ".stray-file").exists()
 
 
 def test_nothing_is_created_on_the_host_as_a_mount_point(project):

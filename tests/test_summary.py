@@ -165,7 +165,7 @@ def test_a_screen_holds_every_section_at_once(project):
     project.write({f"c{number}": "host\n" for number in range(15)})
     found = sections(screen_of(project, "status"))
     assert list(found) == [SENSITIVE, "Conflicts", "Changes",
-                           "Git (29 more lines in ephemeral status --all)", "Ignored by git"]
+                           "Git (29 more lines in status --all)", "Ignored by git"]
     assert "A .git/hooks/pre-push +1 (git hook)" in found[SENSITIVE]
     piped = sections(project.summary())
     assert (len(piped[SENSITIVE]), len(piped["Conflicts"])) == (31, 15)
@@ -214,9 +214,9 @@ def test_notices_name_links_that_leave_and_ci_workflows(project):
 
 
 def test_what_is_dropped_from_home_takes_one_line(project):
-    notices = summary_of(project, "touch a; cd; touch one two three four five")["Notices"]
+    notices = summary_of(project, "touch a; cd; touch .one .two .three .four .five")["Notices"]
     assert len(notices) == 1
-    assert "~/five" in notices[0] and notices[0].endswith("and 2 more")
+    assert "~/.five" in notices[0] and notices[0].endswith("and 2 more")
 
 
 def test_json_is_never_folded_and_keeps_every_byte_of_a_name(project):

@@ -32,6 +32,8 @@ int main(int argc, char **argv)
 
 	verbs_begin();
 	signal(SIGCHLD, SIG_DFL); /* inherited as ignored, it would cost us every exit status */
+	if (text_equal(word, "--version") || text_equal(word, "help"))
+		verbs_recover();
 	if (text_equal(word, "--version")) {
 		puts(PACKAGE_STRING);
 		return verbs_end(0, &err);

@@ -114,6 +114,16 @@ void verbs_begin(void)
 	lock_on_wait(say_waiting);
 }
 
+void verbs_recover(void)
+{
+	AUTO(settings) struct settings settings = {0};
+	struct error ignored;
+
+	/* The state directory is known even where the config is broken. */
+	best_effort(settings_load(&settings, VERB_LIST, (char *const[]){NULL}, &ignored));
+	recover_first(&settings);
+}
+
 int verbs_end(int status, struct error *err)
 {
 	/* A failed read that was taken for an answer is the true cause of what went wrong after it.
@@ -138,7 +148,10 @@ int verbs_invoke(const struct verb *verb, verb_function *function, char *const *
 
 	if (call.settings.names_state_dir)
 		advice_set_state_dir(call.settings.state_dir);
-	recover_first(&call.settings);
+	if (call.settings.state_dir)
+		recover_first(&call.settings);
+	else
+		verbs_recover();
 	if (status == 0 && call.settings.help)
 		verbs_print_help(verb);
 	else if (status == 0)

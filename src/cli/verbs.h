@@ -23,6 +23,9 @@ const struct verb *verbs_find(const char *word);
 void verbs_print_help(const struct verb *verb);
 /* The first thing that either program does. */
 void verbs_begin(void);
+/* Recovers what was interrupted in the usual state directory, for a command line that names none.
+ */
+void verbs_recover(void);
 /* The last: gives the exit status for a result that may be -1, and prints the error. */
 int verbs_end(int status, struct error *err);
 /* Reads the options, runs function, prints its error, and gives the exit status. */

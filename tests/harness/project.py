@@ -1,6 +1,7 @@
 """One user's world for one test: a home directory, a workspace in it, and ephemeral."""
 import json
 import os
+import shutil
 from contextlib import ExitStack, contextmanager
 
 from . import scene, trees
@@ -70,7 +71,7 @@ class Project:
 
     def move_workspace(self, path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        self.workspace = self.cwd = self.workspace.rename(path)
+        self.workspace = self.cwd = shutil.move(self.workspace, path)
 
     def owning(self, thing):
         self.cleanups.callback(thing.close)

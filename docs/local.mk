@@ -3,6 +3,7 @@ dist_doc_DATA = \
 	docs/agents.md \
 	docs/architecture.md \
 	docs/archives.md \
+	docs/changelog.md \
 	docs/ci.md \
 	docs/commit.md \
 	docs/config.md \

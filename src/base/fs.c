@@ -12,11 +12,12 @@
 #include "base/failure.h"
 #include "base/path.h"
 
-/* For a dir that could not be opened. errno still has the cause, unless a later call changed it. */
+/* Why an open last failed. By the time that its -1 is used, errno may say something else. */
+static _Thread_local int open_failure = EBADF;
+
 static int fail_again(void)
 {
-	if (errno == 0 || fs_is_missing(errno))
-		errno = EBADF;
+	errno = open_failure;
 	return -1;
 }
 
@@ -30,7 +31,11 @@ static int open_short(int dir, const char *path, int flags)
 	int fd = (int)TEMP_FAILURE_RETRY(
 		syscall(SYS_openat2, dir, *path ? path : ".", &how, sizeof(how)));
 
-	return fd < 0 && fs_is_missing(errno) ? FS_ABSENT : fd;
+	if (fd < 0 && fs_is_missing(errno))
+		return FS_ABSENT;
+	if (fd < 0)
+		open_failure = errno;
+	return fd;
 }
 
 int fs_open(int dir, const char *path, int flags)
@@ -83,12 +88,12 @@ int fs_open_file(int dir, const char *path)
 	if (fd < 0)
 		return fd;
 	if (fstat(fd, &status) < 0)
-		return -1;
-	if (!S_ISREG(status.st_mode)) {
-		errno = EINVAL;
-		return -1;
-	}
-	return fd_take(&fd);
+		open_failure = errno;
+	else if (!S_ISREG(status.st_mode))
+		open_failure = EINVAL;
+	else
+		return fd_take(&fd);
+	return fail_again();
 }
 
 int fs_open_parent(int dir, const char *path)

@@ -75,9 +75,10 @@ static int copy_file_in(const struct session *session, const struct rule *rule, 
 			return fs_is_missing(errno) ? 0 : -1; /* the agent put a file in the way */
 		if (remove_tree(session->fd, "incoming") < 0)
 			return -1;
-		if (copy_entry(host, name, session->fd, "incoming", &base.entry) < 0)
+		if (S_ISREG(base.entry.mode) && faccessat(host, name, R_OK, AT_EACCESS) < 0)
 			return errno == EACCES ? 0 : -1; /* as unreadable inside as outside */
-		if (renameat(session->fd, "incoming", dir, name) < 0)
+		if (copy_entry(host, name, session->fd, "incoming", &base.entry) < 0 ||
+		    renameat(session->fd, "incoming", dir, name) < 0)
 			return -1;
 	} else if (base.entry.mode) {
 		return 0;

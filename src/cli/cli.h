@@ -11,7 +11,8 @@ struct invocation {
 	struct session session;
 	struct changes changes;
 	const char *verb;
-	char *const *args; /* the words after the verb */
+	char *const *args;   /* the words after the verb */
+	bool is_unrecovered; /* a fault kept an interrupted commit from being recovered */
 };
 
 /* say.c: ephemeral's own words, on standard error, escaped. */

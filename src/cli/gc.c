@@ -54,5 +54,5 @@ int verb_gc(struct invocation *call, struct error *err)
 		if (!settings->quiet || settings->dry_run)
 			printf("%s %s\n", settings->dry_run ? "would remove" : "removed", *line);
 	say_all(&notices);
-	return result;
+	return result == 0 && call->is_unrecovered ? STATUS_FAILED : result;
 }

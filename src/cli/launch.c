@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "changes/layers.h"
@@ -91,7 +92,7 @@ static int prepare(void *context, struct error *err)
 	session->started = clock_now() + 1;
 	if (!keeps_pin)
 		pin_find_repositories(session);
-	if (session_save(session, launch->is_resumed, err) < 0 ||
+	if (failure_check(err) < 0 || session_save(session, launch->is_resumed, err) < 0 ||
 	    layers_prepare(session, launch->beneath, err) < 0 || login_copy_in(session, err) < 0 ||
 	    history_prepare(session, launch->policy->cwd, err) < 0 ||
 	    standin_prepare(session, launch->call->settings.adopt, err) < 0)

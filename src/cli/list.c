@@ -83,5 +83,5 @@ int verb_list(struct invocation *call, struct error *err)
 	}
 	if (call->settings.json)
 		printf("[%s]\n", bytes_text(&objects));
-	return 0;
+	return call->is_unrecovered ? STATUS_FAILED : 0;
 }

@@ -96,16 +96,23 @@ static void say_waiting(const char *awaited)
 	say("waiting for %s", awaited);
 }
 
-/* Whatever the verb is, and whether or not it can go on. One that needs the store says what is
- * wrong with it. */
-static void recover_first(const struct settings *settings)
+/*
+ * Whatever the verb is, and whether or not it can go on. A verb that needs the store says what is
+ * wrong with that. Gives false after a fault.
+ */
+static bool recover_first(const struct settings *settings)
 {
 	AUTO(store) struct store store = STORE_INIT;
 	struct error err;
 
-	if (settings->state_dir && state_open_quietly(settings, &store) &&
-	    rest_recover_aside(&store, NULL, &err) < 0)
+	if (!settings->state_dir || !state_open_quietly(settings, &store))
+		return true;
+
+	int result = rest_recover_aside(&store, NULL, &err);
+
+	if (result < 0)
 		say_error(&err);
+	return result == 0;
 }
 
 void verbs_begin(void)
@@ -149,7 +156,7 @@ int verbs_invoke(const struct verb *verb, verb_function *function, char *const *
 	if (call.settings.names_state_dir)
 		advice_set_state_dir(call.settings.state_dir);
 	if (call.settings.state_dir)
-		recover_first(&call.settings);
+		call.is_unrecovered = !recover_first(&call.settings);
 	else
 		verbs_recover();
 	if (status == 0 && call.settings.help)

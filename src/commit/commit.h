@@ -68,7 +68,8 @@ bool commit_is_interrupted(const struct session *session);
 bool commit_is_pending(const struct store *store);
 /*
  * Finishes or rolls back what was interrupted. In workspace (which may be NULL) it waits for what
- * is under way, and only there is a failure more than a notice.
+ * is under way, and only there is a failure more than a notice. Gives 1 if it met a fault
+ * elsewhere.
  */
 MUST_CHECK int commit_recover(const struct store *store, const char *workspace,
 			      struct strings *notices, struct error *err);

@@ -73,6 +73,8 @@ int commit_recover(const struct store *store, const char *workspace, struct stri
 	AUTO(fd) int pending = fs_open_dir(store->fd, PENDING_DIR);
 	AUTO(strings) struct strings names = {0};
 
+	bool met_fault = false;
+
 	if (fs_list(pending, &names) < 0)
 		return error_errno(err, "cannot list %s/" PENDING_DIR, store->path);
 	ARRAY_EACH(name, &names) {
@@ -94,6 +96,7 @@ int commit_recover(const struct store *store, const char *workspace, struct stri
 		if (is_ours)
 			return -1;
 		strings_add(notices, err->message);
+		met_fault |= fs_is_fault(err->code);
 	}
-	return 0;
+	return met_fault;
 }

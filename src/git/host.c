@@ -176,7 +176,7 @@ int git_try(const struct git_call *call, const char *const *argv, struct error *
 		return status;
 
 	AUTO(mem)
-	char *what = text_format("git %s", text_equal(argv[0], "git") ? argv[1] : "failed");
+	char *what = text_equal(argv[0], "git") ? text_format("git %s", argv[1]) : text_copy("git");
 
 	git_failed(what, status, &complaint, err);
 	return git_met_fault(err) ? -1 : status;

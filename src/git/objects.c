@@ -40,6 +40,14 @@ static bool is_hosts_pack(int host, const char *name)
 	return could_read(fs_stat(host, pack, &entry), pack) && entry.mode;
 }
 
+/* A failure of our own is no verdict of git's on the repository, whatever its cause. */
+static int own_failure(const char *what, struct error *err)
+{
+	(void)error_errno(err, "%s", what);
+	failure_note(err);
+	return -1;
+}
+
 /* Objects are only ever added: the session's deletions go, so that the host's objects show. */
 static int drop_needless(int upper, int host, const char *dir, struct error *err)
 {
@@ -48,17 +56,17 @@ static int drop_needless(int upper, int host, const char *dir, struct error *err
 	struct entry entry;
 
 	if (fs_list(fd, &names) < 0)
-		return error_errno(err, "cannot list the session's objects");
+		return own_failure("cannot list the session's objects", err);
 	ARRAY_EACH(name, &names) {
 		if (fs_stat(fd, *name, &entry) < 0)
-			return error_errno(err, "cannot list the session's objects");
+			return own_failure("cannot list the session's objects", err);
 		if (!*dir && S_ISDIR(entry.mode) && !text_equal(*name, "info")) {
 			if (drop_needless(upper, host, *name, err) < 0)
 				return -1;
 		} else if (entry.whiteout || (text_equal(dir, "pack") && S_ISREG(entry.mode) &&
 					      is_hosts_pack(host, *name))) {
 			if (unlinkat(fd, *name, 0) < 0)
-				return error_errno(err, "cannot tidy the session's objects");
+				return own_failure("cannot tidy the session's objects", err);
 		}
 	}
 	return 0;
@@ -107,7 +115,7 @@ int objects_quarantine(const struct session *session, size_t index, struct error
 	int pack = dir < 0 ? -1 : openat(dir, "incoming", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (pack < 0 || unlinkat(dir, "incoming", 0) < 0)
-		return error_errno(err, "cannot create %s/%s", session->path, packs);
+		return own_failure("cannot create a pack of the session's objects", err);
 	if (make_pack(session, repository, pack, err) < 0)
 		return -1;
 	if (is_empty_pack(pack))

@@ -36,10 +36,14 @@ def files(project):
 # The version that the session copied
 
 
+# A watched run may tell that f was only touched, if it hashes f at the right moment. Only the
+# other two cases have one outcome.
+@pytest.mark.parametrize("script, no_watch", [("touch f", True), ("echo session >>f", False)],
+                         ids=["touched", "appended to"])
 @pytest.mark.parametrize("text", [LINES, edited(host=3)], ids=["the same", "edited"])
-def test_a_copy_of_a_half_written_file_does_not_cut_off_the_hosts(project, text):
+def test_a_copy_of_a_half_written_file_does_not_cut_off_the_hosts(project, text, script, no_watch):
     project.git_init()
-    with project.running("pause; touch f; pause", name="s") as run:
+    with project.running(f"pause; {script}; pause", name="s", no_watch=no_watch) as run:
         await_survey(project)
         with open(project.workspace / "f", "w") as file:
             print(text[:100], end="", file=file, flush=True)
@@ -56,6 +60,7 @@ def test_a_line_that_the_user_took_back_does_not_return(project, no_watch):
     script = f"pause; {edit(30, 'session', 'd/f')}; pause"
     with project.running(script, name="s", no_watch=no_watch) as run:
         await_survey(project)
+        time.sleep(0.5)  # a save at the very start may still become the base, and be merged
         (project.workspace / "d/f").write_text(edited(regretted=3))
         run.proceed()
         project.git("checkout", "d/f")

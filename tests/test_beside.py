@@ -34,7 +34,7 @@ def test_it_is_shown_committed_and_undone(project, path):
 def test_where_its_place_is_taken_it_stays_and_can_be_copied_out(project, when):
     theirs = {"src/newlib/same": "1\n", "src/newlib/x": "the user's\n"}
     project.write_home(theirs if when == "before" else {})
-    project.run("mkdir ../newlib; cd ../newlib; echo 1 >same; echo 2 >x; echo 3 >y; touch ../shop/f",
+    project.run("touch f; mkdir ../newlib; cd ../newlib; echo 1 >same; echo 2 >x; echo 3 >y",
                 name="s")
     project.write_home(theirs)
     assert "the user's" not in project.diff()

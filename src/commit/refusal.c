@@ -74,14 +74,14 @@ static int refuse_any(const uint8_t *fates, const struct changes *changes,
 static void advise(struct error *err, const char *label, const struct changes *changes,
 		   const struct commit_request *request, const char *answers)
 {
-	AUTO(mem)
-	char *rest =
-		request->paths ? text_format("%s %s%s", request->options, answers, request->paths)
-			       : NULL;
 	size_t used = strlen(err->hint);
 
-	if (rest)
+	if (request->paths) {
+		AUTO(mem)
+		char *rest = text_format("%s %s%s", request->options, answers, request->paths);
+
 		advice_add_hint(err, label, "commit", changes->session->name, rest);
+	}
 	if (strlen(err->hint) == used)
 		error_add_hint(err, "%s do the same again with %s", label, answers);
 }

@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (host_parse(text, &host))
 		check_host(&host);
-	hostsets_expand(text, &rules, &err);
+	best_effort(hostsets_expand(text, &rules, &err)); /* most inputs are refused */
 	ARRAY_EACH(rule, &rules)
 		assert(host_rule_covers(rule, &rule->host) == !rule->is_suffix);
 	free(rules.items);

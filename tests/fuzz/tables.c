@@ -50,7 +50,7 @@ static void read_git_work(struct session *session, const uint8_t *data, size_t s
 
 	assert(dir >= 0);
 	write_table(path, "git-work", data, size);
-	git_work_load(&work, session, 0, &err);
+	best_effort(git_work_load(&work, session, 0, &err)); /* most inputs are refused */
 }
 
 static void read_journal(struct session *session, const uint8_t *data, size_t size)

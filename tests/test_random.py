@@ -95,7 +95,8 @@ def test_nothing_written_on_the_host_is_lost(project, seed):
     paths = edits.random.sample(pending, edits.random.randint(0, min(3, len(pending))))
     side = edits.random.choice(["refuse", "host", "session"])
     print("# commit", side, paths)
-    result = project.commit(paths=paths, on_conflict=side, status=0 if side == "host" else (0, 123))
+    can_refuse = side != "host" and project.flagged("conflict")
+    result = project.commit(paths=paths, on_conflict=side, status=(0, 123) if can_refuse else 0)
     after = project.tree()
     if result.status == 123:
         assert after == before

@@ -36,8 +36,8 @@ class Scene:
         self.sessions, self.records = [], []
         self.counts = collections.Counter()
         self.weights = {
-            self.session_step: 36, self.host_step: self.random.choice([5, 20, 35]),
-            self.end_run: 6, self.kill_run: 2, self.doomed_run: 2, self.commit_all: 8,
+            self.session_step: 36, self.host_step: self.random.choice([10, 25, 35]),
+            self.end_run: 14, self.kill_run: 2, self.doomed_run: 2, self.commit_all: 8,
             self.commit_some: 7, self.discard_some: 3, self.discard_all: 1, self.undo: 7}
         if self.random.random() < 0.25:
             print("# the state directory is on another filesystem")

@@ -18,6 +18,7 @@ class Scripts:
     def __init__(self, random):
         self.random = random
         self.serial = 0
+        self.drawn = []
 
     def token(self):
         self.serial += 1
@@ -55,8 +56,12 @@ class Scripts:
         paths = [path for path, version in side.tree.items()
                  if version.type in types and path != ".gitignore"
                  and (path == IGNORED_FILE or not is_ignored(path))]
-        # The first few are drawn most often, by both sides.
-        return paths[int(len(paths) * self.random.random() ** 2)] if paths else "nothing"
+        # Often it is one of the last few, which the other side may have drawn.
+        recent = [path for path in self.drawn[-3:] if path in paths]
+        if recent and self.random.random() < 0.5:
+            paths = recent
+        self.drawn.append(self.random.choice(paths or ["nothing"]))
+        return self.drawn[-1]
 
     def edit(self, side):
         path, token = self.old_path(side, "file"), self.token()

@@ -27,6 +27,7 @@ class Session:
         self.host_had = {}      # path: version from before the host touched it
         self.raced = set()      # paths that the host touched during a run
         self.unshown = set()    # those of this run that may go on showing as they were
+        self.switched = set()   # files that are as the host's git switch left them
 
     def begin_run(self, host, is_watched):
         """What the host did to paths that the session has not touched is now simply its base."""
@@ -39,10 +40,14 @@ class Session:
                 self.changes[path] = Change((*bases, own), own)  # both made the same change
         self.raced &= self.host_had.keys()
         self.unshown = set()
+        if not any(map(is_git, self.touched)):
+            self.switched = set()
         self.runs += 1
         self.start, self.is_watched, self.is_settled = host, is_watched, False
 
-    def note_host_step(self, before, after):
+    def note_host_step(self, before, after, is_switch=False):
+        files = differences(before.files, after.files).keys()
+        self.switched = self.switched | files if is_switch else self.switched - files
         for path in after.touched_since(before):
             self.host_had.setdefault(path, before.everything.get(path))
             if not self.is_settled:
@@ -65,6 +70,11 @@ class Session:
         self.removed |= before.tokens - after.tokens
         self.written = (self.written | after.tokens - before.tokens - host.tokens) & after.tokens
         self.view = after
+
+    def staged_from_other_branch(self, before, after):
+        """Files of the branch that the host switched to, which a script took for its own work."""
+        entries = before.index_entries() ^ after.index_entries()
+        return {entry.split()[-1] for entry in entries} & self.switched - self.touched
 
     def pending(self, host):
         """The paths at which a commit has something to do."""

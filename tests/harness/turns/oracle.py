@@ -63,7 +63,8 @@ def is_contested(session, host, path, reason):
     if related(path, session.raced):
         return True
     change, version = session.changes.get(path), host.contents.get(path)
-    if reason == "edited" and change and CONFLICT not in merges(change, version):
+    has_common_base = change and session.host_had.get(path, version) in change.bases
+    if reason == "edited" and has_common_base and CONFLICT not in merges(change, version):
         return False
     return bool(related(path, theirs))
 

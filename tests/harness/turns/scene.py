@@ -36,9 +36,10 @@ class Scene:
         self.sessions, self.records = [], []
         self.counts = collections.Counter()
         self.weights = {
-            self.session_step: 36, self.host_step: self.random.choice([10, 25, 35]),
-            self.end_run: 14, self.kill_run: 2, self.doomed_run: 2, self.commit_all: 8,
-            self.commit_some: 7, self.discard_some: 3, self.discard_all: 1, self.undo: 7}
+            self.session_step: 32, self.host_step: self.random.choice([10, 25, 35]),
+            self.both_edit: 6, self.end_run: 8, self.kill_run: 2, self.doomed_run: 2,
+            self.commit_all: 8, self.commit_some: 7, self.undo: 8,
+            self.discard_some: 3, self.discard_all: 1}
         if self.random.random() < 0.25:
             print("# the state directory is on another filesystem")
             project.move_state_to_another_filesystem()
@@ -84,10 +85,10 @@ class Scene:
         before = self.host.now
         assert not differences(before.everything, self.host.look().everything)
 
-    def tell_sessions(self, before, but=None):
+    def tell_sessions(self, before, but=None, is_switch=False):
         for session in self.sessions:
             if session is not but:
-                session.note_host_step(before, self.host.now)
+                session.note_host_step(before, self.host.now, is_switch)
 
     # Scripts
 
@@ -119,11 +120,13 @@ class Scene:
         kind = draw(self.random, KINDS)
         if self.is_skipped(Step(kind)):
             return False
-        script = self.scripts.draw(kind, self.host.now)
+        return self.on_host(kind, self.scripts.draw(kind, self.host.now))
+
+    def on_host(self, kind, script):
         print(f"host: {script}")
         self.counts[f"host {kind}"] += 1
         before, after = self.run_script(self.host, script)
-        self.tell_sessions(before)
+        self.tell_sessions(before, is_switch=kind == "git switch")
         for session in self.sessions:
             if session.is_open:
                 self.run_directly(session, script, before, after)
@@ -136,13 +139,29 @@ class Scene:
         if self.is_skipped(Step(kind, session)):
             return False
         self.enter(session)
-        script = self.scripts.draw(kind, session.view)
+        return self.in_session(session, kind, self.scripts.draw(kind, session.view))
+
+    def in_session(self, session, kind, script):
         print(f"{session.name}: {script}")
         self.counts[f"session {kind}"] += 1
         before, after = self.run_script(session.inside, script)
+        if kind in ("git add", "git commit"):
+            assert not session.staged_from_other_branch(before, after)
         session.note_own_step(before, after, self.host.now)
         self.run_directly(session, script, before, after)
         self.assert_host_unchanged()
+
+    def both_edit(self):
+        """By chance alone, edits that merge would be rare."""
+        session = self.next_session()
+        if self.is_skipped(Step("edit", session)):
+            return False
+        self.enter(session)
+        path = self.scripts.old_path(session.view, "file")
+        self.in_session(session, "edit", self.scripts.edit_of(path))
+        if self.random.random() < 0.7:
+            self.leave(session)
+        self.on_host("edit", self.scripts.edit_of(path))
 
     # Runs
 

@@ -64,8 +64,10 @@ class Scripts:
         return self.drawn[-1]
 
     def edit(self, side):
-        path, token = self.old_path(side, "file"), self.token()
-        line = self.random.randint(1, LINES)
+        return self.edit_of(self.old_path(side, "file"))
+
+    def edit_of(self, path):
+        token, line = self.token(), self.random.randint(1, LINES)
         return self.random.choice([
             f"echo {token} >>{path}",
             f"sed -i '{line}i {token}' {path}",

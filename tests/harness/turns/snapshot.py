@@ -132,6 +132,9 @@ class Snapshot:
         self.git_tokens = self.history_tokens | self.staged_tokens
         self.tokens = tokens_in(*self.files.values()) | self.git_tokens
 
+    def index_entries(self):
+        return set(self.git[".git/index"].data.splitlines())
+
     def touched_since(self, old):
         """The paths that differ, or that were written again with the same bytes."""
         restamped = differences(old.stamps, self.stamps).keys()

@@ -45,6 +45,9 @@ WAITING = [
     (SKIPPED, ["git gc"],
      "git gc inside prunes the commits that the host has made since the session began",
      lambda scene, step: step.session and any(map(is_git, step.session.host_had))),
+    (SKIPPED, ["git add", "git commit"],
+     "after the host has switched branch, the session sees that branch's files as its own changes",
+     lambda scene, step: step.session and step.session.switched),
 ]
 
 

@@ -28,6 +28,15 @@ def test_a_name_that_was_used_is_never_a_prefix(project, end):
     assert "discarded session job-12" in project.discard("job").err
 
 
+def test_advice_does_not_reach_another_workspaces_session_that_took_the_name(project):
+    said = project.run("echo ours >f", name="fix", commit=True).err
+    elsewhere(project, "fix")
+    assert "this workspace has fix-1" in paste(project, said, "undo", status=125).err
+    project.discard("fix", status=125)
+    project.discard("fix", workspace="../other")
+    project.undo("fix-1")
+
+
 def test_a_name_that_ephemeral_could_have_picked_is_never_a_prefix(project):
     project.run("echo hours >f", name="brisk-otter-2")
     project.discard("brisk-otter", status=125)

@@ -72,8 +72,20 @@ def test_a_worktree_arrives_with_its_uncommitted_files(project, in_tmp, place):
         "## elsewhere\n?? draft\n")
 
 
-def test_a_repository_in_tmp_outlasts_a_kill(project, in_tmp):
-    project.start(f"git init -q {in_tmp}; echo hours >{in_tmp}/x; pause").kill()
+def test_a_worktree_that_stays_behind_is_not_registered(project):
+    project.write({"../taken/mine": ""})
+    project.run("git worktree add -q -b elsewhere ../taken", commit=True)
+    assert "taken" not in project.git("worktree", "list")
+    project.host("rm -r ../taken")
+    project.commit()
+    assert project.git("-C", "../taken", "status", "--porcelain", "--branch") == "## elsewhere"
+
+
+@pytest.mark.parametrize("init", ["git init -q {}", "git init -q {}/a/b", "hg init {}"])
+def test_a_repository_in_tmp_outlasts_a_kill(project, in_tmp, init):
+    project.start(f"{init.format(in_tmp)}; echo hours >{in_tmp}/x; pause").kill()
+    assert str(in_tmp) in project.summary().partition("Outside the workspace")[2]
+    assert "internals" not in project.summary()
     project.commit()
     assert (in_tmp / "x").read_text() == "hours\n"
 

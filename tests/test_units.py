@@ -80,7 +80,7 @@ def test_an_open_database_is_a_conflict_until_it_is_closed(project, mode):
     project.run(MIGRATE + "; echo b >>app")
     with server(project, mode):
         assert project.conflict_reasons() == {"open"}
-        project.commit(status=123)
+        assert advised(project.commit(status=123).err, "--on-conflict session") == []
         project.commit(on_conflict="session")
         assert (project.read("app"), sql(project, ".tables")) == ("a\nb\n", ["t"])
     project.commit()

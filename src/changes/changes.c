@@ -180,6 +180,22 @@ bool changes_in_workspace(const struct changes *changes, const struct change *ch
 	return path_below(change->path, changes->session->layout.workspace) != NULL;
 }
 
+const struct change *changes_find_worktree(const struct changes *changes,
+					   const struct change *change)
+{
+	const struct outside *outside = &changes->state->outside;
+
+	for (size_t i = 0; change->git != GIT_NONE && i < outside->worktrees.count; i++) {
+		if (!path_below(change->path, outside->worktree_git_dirs.items[i]))
+			continue;
+
+		AUTO(mem) char *link = path_join(outside->worktrees.items[i], ".git");
+
+		return changes_find(changes, link);
+	}
+	return NULL;
+}
+
 bool changes_is_notable(const struct change *change)
 {
 	if (change->is_beside)

@@ -144,6 +144,9 @@ struct change *changes_find(const struct changes *changes, const char *path);
 const char *changes_name(const struct changes *changes, const struct change *change);
 const char *changes_name_of(const struct changes *changes, const char *path);
 bool changes_in_workspace(const struct changes *changes, const struct change *change);
+/* For a change in the git directory of a new worktree: the one to its .git file. Else NULL. */
+const struct change *changes_find_worktree(const struct changes *changes,
+					   const struct change *change);
 /* Whether --fail-on-change counts it. */
 bool changes_is_notable(const struct change *change);
 /* The root of a layer on one side, borrowed; FS_ABSENT if there is none. */

@@ -13,7 +13,8 @@
 
 enum {
 	DROPPED_NAMED = 8,
-	SEARCH_DEPTH = 32
+	SEARCH_DEPTH = 32,
+	REPOSITORY_DEPTH = 3 /* how far down in /tmp one is looked for */
 };
 
 /* What tools leave in /tmp, or beside a project. */
@@ -29,14 +30,8 @@ struct search {
 	struct outside *outside;
 	const struct layout *layout;
 	const struct layer *layer;
-	const char *around;	  /* the directory that holds the workspace */
-	struct strings worktrees; /* those that the session added to its repositories */
+	const char *around; /* the directory that holds the workspace */
 };
-
-static void search_cleanup(struct search *search)
-{
-	strings_cleanup(&search->worktrees);
-}
 
 static bool is_temporary(const struct layer *layer)
 {
@@ -54,7 +49,7 @@ bool outside_is_in_layer(const struct layout *layout, int index)
 }
 
 static int find_worktrees(const struct session *session, const struct repository *repository,
-			  struct strings *worktrees)
+			  struct outside *outside)
 {
 	AUTO(mem) char *list = path_join(repository->common_dir, "worktrees");
 	AUTO(fd) int dir = repository_open_upper(session, repository, list);
@@ -73,14 +68,15 @@ static int find_worktrees(const struct session *session, const struct repository
 
 		AUTO(mem) char *dot_git = path_absolute(own, link.data);
 
-		strings_take(worktrees, path_parent(dot_git));
+		strings_take(&outside->worktrees, path_parent(dot_git));
+		strings_add(&outside->worktree_git_dirs, own);
 	}
 	return 0;
 }
 
 static bool leads_to_worktree(const struct search *search, const char *path)
 {
-	ARRAY_EACH(worktree, &search->worktrees)
+	ARRAY_EACH(worktree, &search->outside->worktrees)
 		if (path_below(*worktree, path))
 			return true;
 	return false;
@@ -99,12 +95,20 @@ static bool holds_a_file(int dir, const char *name, int depth)
 	return false;
 }
 
-static bool has_entry(int dir, const char *name, const char *below)
+static bool holds_repository(int dir, const char *name, int depth)
 {
-	AUTO(mem) char *path = path_join(name, below);
-	struct entry entry;
+	static const char *const stores[] = {".git", ".hg", ".jj", ".sl", ".svn"};
+	AUTO(fd) int fd = fs_open_dir(dir, name);
+	AUTO(strings) struct strings names = {0};
 
-	return could_read(fs_stat(dir, path, &entry), path) && entry.mode;
+	could_read(fs_list_dirs(fd, &names), name);
+	for (size_t i = 0; i < LENGTH(stores); i++)
+		if (strings_search(&names, stores[i]))
+			return true;
+	ARRAY_EACH(child, &names)
+		if (depth > 1 && holds_repository(fd, *child, depth - 1))
+			return true;
+	return false;
 }
 
 static bool is_tools(const char *name)
@@ -127,7 +131,7 @@ static bool is_work_in_temporary(const struct search *search, int dir, const cha
 	if (*name == '.' || is_tools(name) || !could_read(fs_stat(dir, name, &entry), path))
 		return false;
 	if (!text_equal(parent, search->around))
-		return has_entry(dir, name, ".git");
+		return holds_repository(dir, name, REPOSITORY_DEPTH);
 	return S_ISDIR(entry.mode) || !text_equal(parent, search->layer->root);
 }
 
@@ -137,11 +141,11 @@ static bool is_work_in_home(const struct search *search, int dir, const char *pa
 	const char *name = path_name(path), *rest = path_below(path, search->layer->root);
 	AUTO(mem) char *parent = path_parent(path);
 
-	if (strings_contain(&search->worktrees, path))
+	if (strings_contain(&search->outside->worktrees, path))
 		return true;
 	if (*rest == '.' || strstr(rest, "/."))
 		return *name != '.' && text_equal(parent, search->around) &&
-		       has_entry(dir, name, ".git");
+		       holds_repository(dir, name, 1);
 	return !caches_is_known(rest) && !text_equal(name, "node_modules") &&
 	       !text_equal(name, "__pycache__");
 }
@@ -204,11 +208,10 @@ int outside_find(struct outside *outside, const struct session *session, struct 
 {
 	const struct layout *layout = &session->layout;
 	AUTO(mem) char *around = path_parent(layout->workspace);
-	AUTO(search)
 	struct search search = {.outside = outside, .layout = layout, .around = around};
 
 	ARRAY_EACH(repository, &session->repositories)
-		if (find_worktrees(session, repository, &search.worktrees) < 0)
+		if (find_worktrees(session, repository, outside) < 0)
 			return error_errno(err, "cannot list the worktrees of session %s",
 					   session->name);
 	for (int layer = 0; layer < (int)layout->layers.count; layer++) {
@@ -233,6 +236,8 @@ void outside_cleanup(struct outside *outside)
 {
 	strings_cleanup(&outside->work);
 	strings_cleanup(&outside->passages);
+	strings_cleanup(&outside->worktrees);
+	strings_cleanup(&outside->worktree_git_dirs);
 	strings_cleanup(&outside->dropped);
 	strings_cleanup(&outside->temporary);
 }

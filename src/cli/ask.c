@@ -139,6 +139,14 @@ static bool can_mark_all(const struct changes *changes, bool skips_sensitive)
 	return true;
 }
 
+static bool session_can_win_any(const struct changes *changes)
+{
+	ARRAY_EACH(change, changes)
+		if (change->selected && change->conflict && commit_session_can_win(changes, change))
+			return true;
+	return false;
+}
+
 bool ask_before_commit(const struct invocation *call, struct commit_request *request)
 {
 	if (!request->allow_sensitive && !request->skip_sensitive &&
@@ -155,11 +163,14 @@ bool ask_before_commit(const struct invocation *call, struct commit_request *req
 	if (request->on_conflict == RESOLVE_REFUSE &&
 	    name_changes(&call->changes, false, request->skip_sensitive)) {
 		bool marks = can_mark_all(&call->changes, request->skip_sensitive);
+		bool can_win = session_can_win_any(&call->changes);
+		AUTO(mem) char *keys = text_format("h%s%sb", can_win ? "s" : "", marks ? "m" : "");
 		AUTO(mem)
-		char *question = text_format(
-			"Whose version should these have?  [h]ost  [s]ession  %s[b]ack ?",
-			marks ? "both, with [m]arkers  " : "");
-		int key = ask_key(question, marks ? "hsmb" : "hsb");
+		char *question =
+			text_format("Whose version should these have?  [h]ost  %s%s[b]ack ?",
+				    can_win ? "[s]ession  " : "",
+				    marks ? "both, with [m]arkers  " : "");
+		int key = ask_key(question, keys);
 
 		if (key != 'h' && key != 's' && key != 'm')
 			return false;

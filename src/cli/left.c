@@ -54,8 +54,11 @@ static void say_how_to_have(const struct changes *changes, const struct change *
 		return;
 	}
 	file_unit_list_own(changes, first, &own);
-	if (!strings_contain(&own, path))
+	if (!strings_contain(&own, path)) {
+		say_advice("to get at the session's, open a shell:", "resume", session->name,
+			   "-- sh");
 		return;
+	}
 	ARRAY_EACH(member, &own) {
 		AUTO(mem) char *copy = text_format("%s%s", target, *member + first->unit_length);
 
@@ -91,7 +94,9 @@ void left_say(const struct changes *changes, const struct commit_plan *plan)
 			continue;
 		}
 		say("%s", why);
-		if (first->hold == HOLD_OPEN)
+		if (first->unit_kind && unit_kind_at(first->unit_kind)->is_store)
+			say_more("what the session committed or added there is not on the host");
+		else if (first->hold == HOLD_OPEN)
 			say_more("if the session's is wanted, end that program and commit again");
 		say_how_to_have(changes, first);
 	}

@@ -131,22 +131,73 @@ int pick_named_workspace(const struct settings *settings, char **workspace, stru
 	return failure_check(err);
 }
 
-/* A whole name holds everywhere, but not against a --workspace that says otherwise. */
-static int check_workspace(const struct invocation *call, const char *name, struct error *err)
+static bool only_reads(const struct settings *settings)
 {
+	return settings->verb & (VERB_STATUS | VERB_DIFF | VERB_EXPORT);
+}
+
+/* A held session gives up its name to a new one, and gets a number after it. */
+static bool may_have_been(const char *name, const char *earlier)
+{
+	const char *rest = text_after(name, earlier);
+
+	return rest && *rest == '-' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789")];
+}
+
+/* Advice that this workspace's session gave under that name must not reach another's. */
+static int check_not_renamed(const struct invocation *call, const struct strings *names,
+			     const struct session *named, const char *workspace, struct error *err)
+{
+	ARRAY_EACH(name, names) {
+		AUTO(session) struct session session = SESSION_INIT;
+
+		if (!may_have_been(*name, named->name))
+			continue;
+		if (session_open(&session, &call->store, *name, err) < 0 ||
+		    session_load(&session, err) < 0) {
+			if (fs_is_fault(err->code))
+				return -1;
+		} else if (text_equal(session.layout.workspace, workspace)) {
+			(void)error_set(
+				err,
+				"the name %s now belongs to a session in %s; this workspace has %s",
+				named->name, named->layout.workspace, *name);
+			return error_hint(
+				err,
+				"name that one, or say which workspace you mean with --workspace");
+		}
+	}
+	return 0;
+}
+
+/* A whole name holds everywhere, but not against a --workspace that says otherwise. */
+static int check_whole_name(const struct invocation *call, const struct strings *names,
+			    const char *name, struct error *err)
+{
+	const struct settings *settings = &call->settings;
 	AUTO(session) struct session session = SESSION_INIT;
 	AUTO(mem) char *workspace = NULL;
 
-	if (pick_named_workspace(&call->settings, &workspace, err) < 0)
-		return -1;
-	if (!workspace)
+	if (!settings->workspace && only_reads(settings))
 		return 0;
+	/* A damaged one can still be discarded. */
 	if (session_open(&session, &call->store, name, err) < 0 || session_load(&session, err) < 0)
+		return settings->workspace || (fs_is_fault(err->code) && !settings->forget) ? -1
+											    : 0;
+	if (settings->workspace ? pick_named_workspace(settings, &workspace, err) < 0
+				: policy_find_workspace(settings, &workspace, err) < 0 &&
+					  fs_is_fault(err->code))
 		return -1;
 	if (text_equal(workspace, session.layout.workspace))
 		return 0;
-	return error_set(err, "session %s belongs to %s, and not to %s", name,
-			 session.layout.workspace, workspace);
+	if (settings->workspace)
+		return error_set(err, "session %s belongs to %s, and not to %s", name,
+				 session.layout.workspace, workspace);
+	if (check_not_renamed(call, names, &session, workspace, err) < 0)
+		return -1;
+	if (!settings->quiet)
+		say("session %s is of the workspace %s", name, session.layout.workspace);
+	return 0;
 }
 
 static int check_may_be_prefix(const struct store *store, const char *word, struct error *err)
@@ -157,11 +208,6 @@ static int check_may_be_prefix(const struct store *store, const char *word, stru
 		return is_used;
 	(void)error_set(err, "there is no session '%s' (any more)", word);
 	return error_advise(err, "see all sessions:", "list", NULL, "--all");
-}
-
-static bool only_reads(const struct settings *settings)
-{
-	return settings->verb & (VERB_STATUS | VERB_DIFF | VERB_EXPORT);
 }
 
 static void fall_back_on(struct search *search, const struct strings *names)
@@ -183,7 +229,7 @@ int pick_name(struct invocation *call, const char *word, enum purpose purpose, c
 		return -1;
 	if (word && strings_contain(&names, word)) {
 		*name = text_copy(word);
-		return check_workspace(call, word, err);
+		return check_whole_name(call, &names, word, err);
 	}
 	if (word && check_may_be_prefix(&call->store, word, err) < 0)
 		return -1;

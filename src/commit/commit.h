@@ -42,9 +42,12 @@ struct commit_plan {
 	size_t counts[FATE_YIELD + 1];
 	bool is_partial; /* the session stays kept */
 	bool marks;	 /* the conflicts that are written get markers */
+	bool skips_sensitive;
 	bool leaves_git; /* files are written, and commits stay in the session */
 };
 
+/* Whether RESOLVE_SESSION writes it despite its conflict. */
+bool commit_session_can_win(const struct changes *changes, const struct change *change);
 /* Whether RESOLVE_MARKERS settles its conflict. */
 bool commit_can_mark(const struct change *change);
 /* Decides each change's fate. It refuses where the request leaves a question open. */

@@ -63,6 +63,19 @@ static void keep_units_whole(uint8_t *fates, const struct changes *changes)
 	}
 }
 
+/* Git would take the worktree for lost, keep its branch busy, and prune its HEAD and index. */
+static void leave_with_worktrees(uint8_t *fates, const struct changes *changes)
+{
+	ARRAY_EACH(change, changes) {
+		const struct change *link = change->kind == CHANGE_ADDED
+						    ? changes_find_worktree(changes, change)
+						    : NULL;
+
+		if (link && fates[link - changes->items] == FATE_LEAVE)
+			fates[change - changes->items] = FATE_LEAVE;
+	}
+}
+
 /* What is held, and a unit of files of which any part is not written, stays in the session whole.
  */
 static void leave_file_units(uint8_t *fates, const struct changes *changes)
@@ -82,7 +95,7 @@ static void leave_file_units(uint8_t *fates, const struct changes *changes)
 }
 
 /* Where both moved a branch, the host keeps it whatever the choice: else its commits would go. */
-static bool session_can_win(const struct changes *changes, const struct change *change)
+bool commit_session_can_win(const struct changes *changes, const struct change *change)
 {
 	if (change->conflict >= CONFLICT_PROTECTED || change->conflict == CONFLICT_REF_MOVED)
 		return false;
@@ -99,7 +112,8 @@ static void settle_conflicts(uint8_t *fates, const struct changes *changes, enum
 {
 	for (size_t i = 0; i < changes->count; i++)
 		if (fates[i] == FATE_WRITE && changes->items[i].conflict &&
-		    (choice == RESOLVE_HOST || !session_can_win(changes, &changes->items[i])))
+		    (choice == RESOLVE_HOST ||
+		     !commit_session_can_win(changes, &changes->items[i])))
 			fates[i] = FATE_YIELD;
 }
 
@@ -192,12 +206,14 @@ int commit_plan(struct commit_plan *plan, const struct changes *changes,
 	uint8_t *fates = mem_zeroed(changes->count, 1);
 
 	*plan = (struct commit_plan){.fates = fates,
+				     .skips_sensitive = request->skip_sensitive,
 				     .marks = request->on_conflict == RESOLVE_MARKERS};
 	if (changes_check_units(changes, err) < 0)
 		return -1;
 	choose(fates, changes, request);
 	keep_units_whole(fates, changes);
 	leave_file_units(fates, changes);
+	leave_with_worktrees(fates, changes);
 	if (refusal_for_conflicts(fates, changes, request, err) < 0)
 		return -1;
 	settle_conflicts(fates, changes, request->on_conflict);

@@ -77,14 +77,14 @@ static bool is_taken(const struct git_state *host, const char *name)
 	return false;
 }
 
-char *refs_history_command(const struct session *session, size_t repository)
+char *refs_history_command(const struct session *session, size_t repository, const char *options)
 {
 	const char *dir = session->repositories.items[repository].common_dir;
 	AUTO(mem) char *cwd = getcwd(NULL, 0);
 	const char *below = cwd ? path_below(dir, cwd) : NULL;
 	AUTO(bytes) struct bytes rest = {0};
 
-	bytes_add_text(&rest, "--on-conflict host --");
+	bytes_printf(&rest, "--on-conflict host%s --", options);
 	advice_add_word(&rest, below && *below ? below : dir);
 	return advice_command("commit", session->name, rest.data);
 }
@@ -129,7 +129,9 @@ static void advise_merge(const struct changes *changes, const struct commit_plan
 {
 	AUTO(mem) char *merge = merge_command(changes->session, repository, ref);
 	AUTO(mem) char *undo = advice_command("undo", changes->session->name, NULL);
-	AUTO(mem) char *history = refs_history_command(changes->session, repository);
+	AUTO(mem)
+	char *history = refs_history_command(changes->session, repository,
+					     plan->skips_sensitive ? " --skip-sensitive" : "");
 
 	if (!writes_work_tree(changes, plan)) {
 		strings_take(saved, text_format("to join the two: %s", merge));

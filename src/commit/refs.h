@@ -9,7 +9,7 @@ MUST_CHECK int refs_add_to_commit(struct transaction *transaction, const struct 
 				  const struct commit_plan *plan, struct strings *saved,
 				  struct error *err);
 /* The command that commits a repository's history and no file, after which git can merge. */
-char *refs_history_command(const struct session *session, size_t repository);
+char *refs_history_command(const struct session *session, size_t repository, const char *options);
 /* Where the source of a pack step is, relative to the session's directory; NULL for other steps. */
 char *refs_pack_source(const struct transaction *transaction, const struct step *step);
 /* Whether git's lock on the index is needed for these moves. */

@@ -86,13 +86,32 @@ static void advise(struct error *err, const char *label, const struct changes *c
 		error_add_hint(err, "%s do the same again with %s", label, answers);
 }
 
+static const char *sensitive_answer(const struct commit_request *request)
+{
+	if (request->allow_sensitive)
+		return " --allow-sensitive";
+	return request->skip_sensitive ? " --skip-sensitive" : "";
+}
+
+static const char *openness_of(const struct change *change)
+{
+	return change->hold == HOLD_OPEN ? conflict_of(change) : NULL;
+}
+
+static bool session_can_win_any(const uint8_t *fates, const struct changes *changes)
+{
+	ARRAY_EACH(change, changes)
+		if (fates[change - changes->items] == FATE_WRITE && change->conflict &&
+		    commit_session_can_win(changes, change))
+			return true;
+	return false;
+}
+
 static void advise_on_conflict(struct error *err, const char *label, const struct changes *changes,
 			       const struct commit_request *request, const char *choice)
 {
-	const char *sensitive = request->allow_sensitive  ? " --allow-sensitive"
-				: request->skip_sensitive ? " --skip-sensitive"
-							  : "";
-	AUTO(mem) char *answers = text_format("--on-conflict %s%s", choice, sensitive);
+	AUTO(mem)
+	char *answers = text_format("--on-conflict %s%s", choice, sensitive_answer(request));
 
 	advise(err, label, changes, request, answers);
 }
@@ -111,7 +130,8 @@ static void advise_on_sensitive(struct error *err, const char *label, const stru
 	advise(err, label, changes, request, answers);
 }
 
-static void advise_on_git(const uint8_t *fates, const struct changes *changes, struct error *err)
+static void advise_on_git(const uint8_t *fates, const struct changes *changes,
+			  const struct commit_request *request, struct error *err)
 {
 	ARRAY_EACH(change, changes) {
 		if (fates[change - changes->items] != FATE_WRITE || !change->move)
@@ -123,8 +143,11 @@ static void advise_on_git(const uint8_t *fates, const struct changes *changes, s
 		}
 		if (change->conflict == CONFLICT_REF_MOVED && change->move->saved_aside) {
 			AUTO(mem)
-			char *command =
-				refs_history_command(changes->session, (size_t)change->repository);
+			char *options =
+				text_format("%s%s", request->options, sensitive_answer(request));
+			AUTO(mem)
+			char *command = refs_history_command(changes->session,
+							     (size_t)change->repository, options);
 
 			error_add_hint(err, "or take only its commits, for git to merge: %s",
 				       command);
@@ -147,10 +170,14 @@ int refusal_for_conflicts(const uint8_t *fates, const struct changes *changes,
 		error_add_hint(err, "markers are only for text files whose base is known");
 	advice_add_hint(err, "see both:   ", "diff", changes->session->name, request->paths);
 	advise_on_conflict(err, "keep yours: ", changes, request, "host");
-	advise_on_conflict(err, "take its:   ", changes, request, "session");
+	if (session_can_win_any(fates, changes))
+		advise_on_conflict(err, "take its:   ", changes, request, "session");
+	if (count_written(fates, changes, openness_of) > 0)
+		error_add_hint(err,
+			       "or end the program that has the database open, and commit again");
 	if (count_written(fates, changes, unmarkable_conflict_of) == 0)
 		advise_on_conflict(err, "mark both:  ", changes, request, "markers");
-	advise_on_git(fates, changes, err);
+	advise_on_git(fates, changes, request, err);
 	return -1;
 }
 

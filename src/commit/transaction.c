@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/lock.h"
@@ -154,6 +155,11 @@ int transaction_run(struct transaction *transaction, stage_function *stage, void
 	if (result > 0 && err->code == EXDEV) {
 		slots_place(transaction, true);
 		result = attempt(transaction, stage, context, err);
+	}
+	if (result > 0 && (err->code == ENOSPC || err->code == EDQUOT)) {
+		error_add_hint(err, "it needs room in the state directory too, where other "
+				    "sessions and undo records lie");
+		advice_add_hint(err, "see them:", "list", NULL, "--all");
 	}
 	if (result != 0)
 		return result < 0 ? -1 : error_prefix(err, "nothing was %s", done);

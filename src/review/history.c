@@ -63,8 +63,8 @@ static void add_internals(struct grid *grid, const struct deltas *deltas)
 	ARRAY_EACH(delta, deltas) {
 		const struct change *change = delta->change;
 
-		if (change->git == GIT_NONE || change->move || change->sensitive ||
-		    delta_is_implied(deltas, delta))
+		if (change->git == GIT_NONE || change->is_beside || change->move ||
+		    change->sensitive || delta_is_implied(deltas, delta))
 			continue;
 
 		size_t length = other_work_tree(deltas->changes, change);

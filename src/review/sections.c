@@ -11,7 +11,7 @@ const char *const section_titles[SECTION_COUNT] = {
 
 enum section section_by_place(const struct changes *changes, const struct change *change)
 {
-	if (change->git != GIT_NONE)
+	if (change->git != GIT_NONE && !change->is_beside)
 		return SECTION_GIT;
 	if (!changes_in_workspace(changes, change))
 		return SECTION_OUTSIDE;

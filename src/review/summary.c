@@ -146,8 +146,10 @@ static void fold(struct summary *summary, enum list list, size_t room, struct ro
 {
 	struct folding folding = {.context = summary, .room = room};
 
-	if (!summary->style->unfolded && (list == LIST_ADDED || list == LIST_IGNORED))
-		folding.is_bulk = list == LIST_ADDED ? is_new_bulk : is_ignored_bulk;
+	if (!summary->style->unfolded && (list == LIST_ADDED || list == LIST_OUTSIDE))
+		folding.is_bulk = is_new_bulk;
+	if (!summary->style->unfolded && list == LIST_IGNORED)
+		folding.is_bulk = is_ignored_bulk;
 	fold_rows(&summary->leaves[list], &folding, out);
 }
 

@@ -226,6 +226,13 @@ class Rehearsal:
         self.scene.commit(self.case.session, allow_sensitive=True, status=123)
         assert_same("the host after a refused commit", self.scene.look(), self.look)
 
+    def drop_empty_session(self, state):
+        """Without memory it ends on the spot, as if killed, and may leave the session it began."""
+        look, review = state
+        if self.case.session in look["sessions"]:
+            assert not self.scene.changes(self.case.session), review
+            self.scene.discard(self.case.session, forget=True)
+
     def recover(self, result):
         """Does what a user does after a failure, and gives the state that follows."""
         state = self.observe()
@@ -238,6 +245,8 @@ class Rehearsal:
             assert not re.search("nothing was (committed|undone)", result.err), "but it was"
         if has_run or state == (self.look, self.review):
             return state
+        if self.case.session == "new" and "ephemeral: out of memory" in result.err:
+            self.drop_empty_session(state)
         again = self.perform({}).expect(self.case.status)
         assert again.out == self.result.out, "the second try prints something else"
         return self.observe()

@@ -152,3 +152,10 @@ def test_a_failed_listing_costs_no_undo_record(project):
     assert "Input/output" in project.host([*failing, project.program, "commit"], status=125).err
     project.undo()
     assert project.files() == {"a": "mine\n", "b": "mine\n"}
+
+
+def test_a_run_that_died_before_its_record_does_not_block_its_name(project):
+    project.run("touch a", name="first")
+    project.host(["mkdir", str(project.state / "sessions/second")])
+    project.run("touch b", name="second")
+    assert project.changes("second") == {"b": "added"}

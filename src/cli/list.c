@@ -12,19 +12,15 @@
 /* Gives whether it is to be listed. One that cannot be opened is mentioned, and hides no other. */
 static bool open_listed(const struct invocation *call, const char *name, struct session *session)
 {
-	struct error err, ignored;
+	struct error err;
 
 	if (session_open(session, &call->store, name, &err) == 0 &&
 	    rest_load_even_if_full(session, &err) == 0)
 		return call->settings.all || !(session_is_held(session) || session->is_throwaway);
-	if (fs_is_fault(err.code)) {
+	if (err.code && !fs_is_missing(err.code))
 		failure_note(&err);
-	} else if (session_is_stillborn(session)) {
-		if (session_try_lock(session, &ignored) > 0 && session_is_stillborn(session))
-			best_effort(session_remove(session, &ignored)); /* it holds nothing */
-	} else if (err.code != ENOENT) {
+	else if (!session_remove_if_stillborn(session) && err.code != ENOENT)
 		say_error(&err);
-	}
 	return false;
 }
 

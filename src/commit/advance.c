@@ -55,8 +55,11 @@ static void advance_merged(const struct transaction *transaction, const struct s
 	const char *path = step_relative(transaction, step);
 	struct base base = {.path = step->path, .flags = BASE_MERGED};
 
-	if (!could_read(fs_stat(upper, path, &base.entry), step->path))
+	if (fs_stat(upper, path, &base.entry) < 0) {
+		if (!fs_is_missing(errno))
+			failure_note_read(step->path);
 		return;
+	}
 	if (step->flags & STEP_SPLIT) {
 		base.flags |= BASE_HASHED;
 		memcpy(base.hash, step->hash + HASH_SIZE, HASH_SIZE);
@@ -65,6 +68,9 @@ static void advance_merged(const struct transaction *transaction, const struct s
 		base.entry.size = taken.size;
 	} else {
 		texts_add_file(texts, &base, upper, path);
+		/* The session's own file is always within reach, and it stands still. */
+		if (!(base.flags & BASE_HASHED))
+			failure_note_read(step->path);
 	}
 	base.entry = (struct entry){.mode = base.entry.mode, .size = base.entry.size};
 	*ARRAY_PUSH(updates) = base;

@@ -96,7 +96,7 @@ int commit_recover(const struct store *store, const char *workspace, struct stri
 		if (is_ours)
 			return -1;
 		strings_add(notices, err->message);
-		met_fault |= fs_is_fault(err->code);
+		met_fault |= err->code && !fs_is_missing(err->code);
 	}
 	return met_fault;
 }

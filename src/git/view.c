@@ -51,8 +51,10 @@ static int run_script(struct sandbox *sandbox, int in_fd, int out_fd, struct err
 	sandbox->fds[0] = in_fd < 0 ? nothing : in_fd;
 	sandbox->fds[1] = out_fd;
 	sandbox->fds[2] = errors;
-	if (sandbox_run(sandbox, &result, err) < 0)
+	if (sandbox_run(sandbox, &result, err) < 0) {
+		err->status = STATUS_FAILED; /* 126 and 127 are for the user's command */
 		return -1;
+	}
 	if (result.limit)
 		return error_set(err, "git did not finish");
 	if (result.status == 0)

@@ -295,7 +295,7 @@ static int begin(struct root *root, struct error *err)
 	}
 	root->fd = open("/..", O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	AUTO(fd) int point = fs_make_dirs(root->fd, STAGE, 0700);
+	AUTO(fd) int point = root->fd < 0 ? -1 : fs_make_dirs(root->fd, STAGE, 0700);
 
 	if (point < 0 || mounts_tmpfs(point, 0700) < 0 ||
 	    (root->stage = fs_open(root->fd, STAGE, O_PATH)) < 0)

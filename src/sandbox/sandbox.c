@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fd.h"
 #include "base/process.h"
 #include "sandbox/entrance.h"
@@ -75,7 +76,8 @@ int sandbox_run(const struct sandbox *sandbox, struct sandbox_result *result, st
 				.gid = getegid()};
 
 	launcher_begin(&launcher, sandbox);
-	if (sandbox->attached && launcher_attach(&launcher, &launch.terminal, err) < 0)
+	if (failure_check(err) < 0 ||
+	    (sandbox->attached && launcher_attach(&launcher, &launch.terminal, err) < 0))
 		return -1;
 
 	pid_t init = start_init(&launcher, &launch, err);

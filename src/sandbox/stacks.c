@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/failure.h"
+
 struct stacks stacks_new(const struct layout *layout)
 {
 	return (struct stacks){
@@ -15,8 +17,11 @@ char *stacks_path(struct stacks *stacks, const struct session *session, size_t l
 	char *path = session_layer_path(session, layer, part);
 
 	strings_take(&stacks->paths, path);
-	/* One that is there but out of reach makes the mount fail. */
-	return access(path, F_OK) < 0 && errno == ENOENT ? NULL : path;
+	if (access(path, F_OK) == 0)
+		return path;
+	if (errno != ENOENT)
+		failure_note_read(path);
+	return NULL;
 }
 
 static bool add_lower(struct sandbox_layer *layer, char *path)

@@ -185,9 +185,12 @@ void connections_parse(struct contacts *contacts)
 
 void connections_read(const struct session *session, struct contacts *contacts)
 {
-	if (!could_read(fs_read(session->fd, LOG_NAME, 2 * (size_t)SIZE_LIMIT, &contacts->text),
-			"the log of connections"))
-		contacts->is_incomplete = errno != ENOENT;
+	if (fs_read(session->fd, LOG_NAME, 2 * (size_t)SIZE_LIMIT, &contacts->text) < 0 &&
+	    errno != ENOENT) {
+		contacts->is_incomplete = true;
+		if (errno != EFBIG)
+			failure_note_read("the log of connections");
+	}
 	connections_parse(contacts);
 }
 

@@ -81,6 +81,8 @@ MUST_CHECK int session_set_state(struct session *session, enum session_state sta
 bool session_is_held(const struct session *session);
 /* Whether ephemeral died before it had written the record. The caller holds the lock. */
 bool session_is_stillborn(const struct session *session);
+/* Removes it if it is. Gives whether it was. */
+bool session_remove_if_stillborn(struct session *session);
 /* Fills err for a file of the session's that is not what it should be. Gives -1. */
 int session_damaged(const struct session *session, const char *file, struct error *err);
 /* The same for a session that was removed meanwhile; err->code is ENOENT. */

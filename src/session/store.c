@@ -143,9 +143,23 @@ static int lock_creation(const struct store *store, int operation)
 	return fd_take(&fd);
 }
 
+static void clear_stillborn(const struct store *store, const char *name)
+{
+	AUTO(session) struct session old = SESSION_INIT;
+	struct error ignored;
+
+	if (session_open(&old, store, name, &ignored) == 0)
+		session_remove_if_stillborn(&old);
+}
+
 int session_create(struct session *session, const struct store *store, const char *name,
 		   struct error *err)
 {
+	if (name && session_check_name(name, err) < 0)
+		return -1;
+	if (name)
+		clear_stillborn(store, name);
+
 	AUTO(fd) int creating = lock_creation(store, LOCK_SH);
 	AUTO(mem) char *picked = NULL;
 	int claimed = 0;
@@ -153,8 +167,7 @@ int session_create(struct session *session, const struct store *store, const cha
 	if (creating < 0)
 		return error_errno(err, "cannot lock %s", store->path);
 	if (name)
-		claimed =
-			session_check_name(name, err) < 0 ? -1 : claim_given_name(store, name, err);
+		claimed = claim_given_name(store, name, err);
 	for (unsigned attempt = 0; claimed == 0; attempt++) {
 		free(picked);
 		name = picked = name_pick(attempt);
@@ -176,6 +189,17 @@ bool session_is_stillborn(const struct session *session)
 	/* The record is written before the layers, so without them there is no work to lose. */
 	return creating >= 0 && fs_list(session->fd, &names) == 0 &&
 	       !strings_contain(&names, "layers") && !strings_contain(&names, "record.json");
+}
+
+bool session_remove_if_stillborn(struct session *session)
+{
+	struct error ignored;
+
+	if (!session_is_stillborn(session))
+		return false;
+	if (session_try_lock(session, &ignored) > 0 && session_is_stillborn(session))
+		best_effort(session_remove(session, &ignored)); /* it holds nothing */
+	return true;
 }
 
 char *session_layer_path(const struct session *session, size_t layer, const char *part)

@@ -64,8 +64,8 @@ TEST(no_path_leads_out_of_the_directory)
 	struct entry entry;
 
 	assert_true(inner >= 0);
-	assert_int_equal(fs_open_file(inner, "f"), -1);
-	assert_int_equal(fs_open_file(inner, "d/f"), -1);
+	assert_int_equal(fs_open_file(inner, "f"), FS_ABSENT);
+	assert_int_equal(fs_open_file(inner, "d/f"), FS_ABSENT);
 	assert_int_equal(fs_open_file(inner, "../outer/f"), -1);
 	assert_int_equal(fs_make_dirs(inner, "d/new", 0700), -1);
 	assert_int_equal(fs_stat(inner, "d/f", &entry), 0);

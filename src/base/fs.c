@@ -107,17 +107,16 @@ int fs_make_dirs(int dir, const char *path, mode_t mode)
 {
 	int fd = fs_open_dir(dir, path);
 
-	if (fd >= 0 || errno != ENOENT || !*path_name(path))
-		return fd;
+	if (fd < 0 && errno == ENOENT && *path_name(path)) {
+		AUTO(mem) char *above = path_parent(path);
+		AUTO(fd) int parent = fs_make_dirs(dir, above, mode);
 
-	AUTO(mem) char *above = path_parent(path);
-	AUTO(fd) int parent = fs_make_dirs(dir, above, mode);
-
-	if (parent < 0)
-		return parent;
-	if (mkdirat(parent, path_name(path), mode) < 0 && errno != EEXIST)
-		return -1;
-	return fs_open_dir(parent, path_name(path));
+		if (parent < 0 || (mkdirat(parent, path_name(path), mode) < 0 && errno != EEXIST))
+			return -1;
+		fd = fs_open_dir(parent, path_name(path));
+	}
+	/* A directory that could not be made is a failure, and not FS_ABSENT. */
+	return fd < 0 ? -1 : fd;
 }
 
 char *fs_real_path(const char *path)

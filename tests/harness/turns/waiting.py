@@ -31,7 +31,7 @@ WAITING = [
                           and related(step.paths[0], step.session.host_had))),
     (MAY_REFUSE, ["conflict"],
      "what git removed and made again with the same bytes counts as changed",
-     lambda scene, step: related(step.paths[0], [
+     lambda scene, step: not ignored_dir(step.paths[0]) and related(step.paths[0], [
          path for path, old in step.session.host_had.items()
          if scene.host.now.everything.get(path) == old])),
     (SKIPPED, KINDS,

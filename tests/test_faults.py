@@ -314,7 +314,7 @@ def sweep(rehearsal, calls, chance):
     if wrong:
         pytest.fail(f"{len(wrong)} of {len(calls)} faults\n\n" + "\n\n".join(wrong), pytrace=False)
     # What the processes beside a run get to see depends on timing, so a few calls may not come.
-    assert sum(came for came, _ in outcomes) >= len(calls) // 2
+    assert not calls or sum(came for came, _ in outcomes) >= max(1, len(calls) // 2)
 
 
 def one_for_each_site(rehearsal, chance, covered=()):

@@ -1,6 +1,7 @@
 """The fixtures and the rules of a test run. docs/testing.md describes them."""
 import os
 import random
+import signal
 
 import pytest
 
@@ -28,6 +29,10 @@ def pytest_cmdline_main(config):
     if os.geteuid() == 0 and unprivileged.PASS not in os.environ:
         return unprivileged.rerun(config.invocation_params.args)
     os.umask(0o022)
+    # Under nohup, or in a script's background job, every program under test would ignore these.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
     return None
 
 

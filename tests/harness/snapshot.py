@@ -143,6 +143,11 @@ class Snapshot:
             if not stat.S_ISLNK(info.st_mode):
                 os.chmod(path, stat.S_IMODE(info.st_mode))
             os.utime(path, ns=(info.st_atime_ns, info.st_mtime_ns), follow_symlinks=False)
+        # A directory that stayed may have had entries come and go, and an archive has its mtime.
+        for path in stays:
+            info = self.saved[path].info
+            if stat.S_ISDIR(info.st_mode) and os.lstat(path).st_mtime_ns != info.st_mtime_ns:
+                os.utime(path, ns=(info.st_atime_ns, info.st_mtime_ns))
         for table in self.tables:
             self.rewrite(table)
         self.restored = identities(scan(self.root))

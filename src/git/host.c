@@ -75,7 +75,9 @@ static int fault_in(int status, const struct bytes *complaint)
 
 	if (status == 128 + SIGKILL || status == 128 + SIGTERM || status == 128 + SIGINT)
 		return EINTR;
-	if (status != 0 && strstr(text, "fatal: Out of memory"))
+	/* The second comes from a view's sandbox, before git has started. */
+	if (status != 0 &&
+	    (strstr(text, "fatal: Out of memory") || strstr(text, "ephemeral: out of memory")))
 		return ENOMEM;
 	for (size_t i = 0; *text && i < LENGTH(faults); i++) {
 		AUTO(mem) char *ending = text_format(": %s\n", strerror(faults[i]));

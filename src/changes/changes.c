@@ -124,34 +124,6 @@ void changes_cleanup(struct changes *changes)
 	*changes = (struct changes){0};
 }
 
-static bool is_named_by(const struct change *change, const char *path)
-{
-	const char *rest = text_after(change->path, path);
-
-	return rest && (path_below(change->path, path) ||
-			(change->unit_kind && rest == change->path + change->unit_length));
-}
-
-int changes_select(struct changes *changes, const struct strings *paths, struct error *err)
-{
-	ARRAY_EACH(change, changes)
-		change->selected = false;
-	ARRAY_EACH(path, paths) {
-		bool found = false;
-
-		ARRAY_EACH(change, changes)
-			if (is_named_by(change, *path))
-				change->selected = found = true;
-		if (!found) {
-			(void)error_set(err, "session %s did not change %s", changes->session->name,
-					changes_name_of(changes, *path));
-			return error_advise(err, "see what it changed:", "status",
-					    changes->session->name, NULL);
-		}
-	}
-	return 0;
-}
-
 struct change *changes_find(const struct changes *changes, const char *path)
 {
 	const struct change key = {.path = (char *)path};
@@ -267,5 +239,26 @@ int changes_read_link(const struct changes *changes, const struct change *change
 			 changes_relative(changes, change), target) < 0 &&
 	    !has_just_gone(changes))
 		return cannot_read(changes, change, side, err);
+	return 0;
+}
+
+int changes_read_content(const struct changes *changes, const struct change *change, enum side side,
+			 size_t limit, struct bytes *out, struct error *err)
+{
+	uint32_t mode = side == SIDE_HOST ? change->host.mode : change->upper.mode;
+
+	if (S_ISLNK(mode))
+		return changes_read_link(changes, change, side, out, err);
+	if (!S_ISREG(mode))
+		return 0;
+
+	AUTO(fd) int fd = changes_open(changes, change, side, err);
+
+	if (fd < 0)
+		return -1;
+	/* A running session's file may have grown past the limit since it was looked at. */
+	if (fd_read_all(fd, limit, out) < 0 &&
+	    (errno != EFBIG || changes->session->state != SESSION_RUNNING))
+		return error_errno(err, "cannot read %s", changes_name(changes, change));
 	return 0;
 }

@@ -108,7 +108,7 @@ struct change {
 			  */
 	bool saved_meanwhile : 1; /* the session changed what the host saved during a run */
 	bool is_pack : 1;  /* the session's git objects; it is in the quarantine, not in a layer */
-	bool selected : 1; /* by changes_select; all are at first */
+	bool selected : 1; /* see changes/selection.h; all are at first */
 
 	/* Where a review took only some of its hunks: the content that the commit will write. */
 	const struct bytes *taken_content;
@@ -134,10 +134,6 @@ MUST_CHECK int changes_read(struct changes *changes, const struct session *sessi
 			    struct error *err);
 void changes_cleanup(struct changes *changes);
 
-/* Selects what lies at or below the absolute paths, and the units that they name. A path that
- * covers no change is an error. */
-MUST_CHECK int changes_select(struct changes *changes, const struct strings *paths,
-			      struct error *err);
 /* The change at an absolute path, or NULL. */
 struct change *changes_find(const struct changes *changes, const char *path);
 /* The path as users see it: relative to the workspace ("." for itself), absolute outside it. */
@@ -158,6 +154,11 @@ MUST_CHECK int changes_open(const struct changes *changes, const struct change *
 			    enum side side, struct error *err);
 MUST_CHECK int changes_read_link(const struct changes *changes, const struct change *change,
 				 enum side side, struct bytes *target, struct error *err);
+
+/* The bytes of a regular file, or the target of a symlink. Any other entry has none. */
+MUST_CHECK int changes_read_content(const struct changes *changes, const struct change *change,
+				    enum side side, size_t limit, struct bytes *out,
+				    struct error *err);
 
 /* Completes "PATH ...": "was changed on the host too". */
 const char *conflict_describe(enum conflict conflict);

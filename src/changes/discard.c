@@ -10,28 +10,10 @@
 #include "base/remove.h"
 #include "changes/file_units.h"
 #include "changes/marks.h"
+#include "changes/selection.h"
 #include "changes/state.h"
 
 #define SPARE "spare"
-
-int changes_check_units(const struct changes *changes, struct error *err)
-{
-	ARRAY_EACH(repository, &changes->session->repositories) {
-		int index = (int)(repository - changes->session->repositories.items);
-		bool taken = false, left = false;
-
-		ARRAY_EACH(change, changes) {
-			taken |= change->repository == index && change->selected;
-			left |= change->repository == index && !change->selected;
-		}
-		if (taken && left) {
-			(void)error_set(err, "git's refs, HEAD and index only go together");
-			return error_hint(err, "name the whole git directory: %s",
-					  changes_name_of(changes, repository->common_dir));
-		}
-	}
-	return 0;
-}
 
 /* Turns a whiteout into a directory of whiteouts, in one step, so that one of them can go. */
 static int unfold(const struct session *session, int upper, int host, const char *name)
@@ -170,7 +152,7 @@ int discard_selected(const struct changes *changes, bool keeps_bases, struct err
 {
 	const char *removed = NULL;
 
-	if (changes_check_units(changes, err) < 0 || file_units_check_selection(changes, err) < 0 ||
+	if (failure_check(err) < 0 || selection_check_whole(changes, err) < 0 ||
 	    check_parents(changes, err) < 0 ||
 	    (changes->session->is_unsettled && !keeps_bases && check_unsettled(changes, err) < 0))
 		return -1;

@@ -8,5 +8,3 @@
  * With keeps_bases, the earlier commits of those paths can still be undone.
  */
 MUST_CHECK int discard_selected(const struct changes *changes, bool keeps_bases, struct error *err);
-/* A repository's refs and index are taken or left together; a selection must respect that. */
-MUST_CHECK int changes_check_units(const struct changes *changes, struct error *err);

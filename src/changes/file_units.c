@@ -37,24 +37,6 @@ char *file_unit_path(const struct change *change)
 	return text_copy_n(change->path, change->unit_length);
 }
 
-int file_units_check_selection(const struct changes *changes, struct error *err)
-{
-	ARRAY_EACH(change, changes) {
-		const struct change *next =
-			change->unit_kind ? file_unit_next(changes, change) : NULL;
-
-		if (!next || next->selected == change->selected)
-			continue;
-
-		AUTO(mem) char *path = file_unit_path(change);
-
-		(void)error_set(err, "the files of a %s only go together",
-				unit_kind_at(change->unit_kind)->what);
-		return error_hint(err, "name it as a whole: %s", changes_name_of(changes, path));
-	}
-	return 0;
-}
-
 void file_unit_list_own(const struct changes *changes, const struct change *first,
 			struct strings *paths)
 {

@@ -11,8 +11,6 @@ bool file_unit_starts_at(const struct changes *changes, const struct change *cha
 /* The next change of the same one, or NULL. */
 struct change *file_unit_next(const struct changes *changes, const struct change *change);
 char *file_unit_path(const struct change *change) __attribute__((returns_nonnull));
-/* Fails if only a part of some unit is selected. */
-MUST_CHECK int file_units_check_selection(const struct changes *changes, struct error *err);
 /* Adds the path of each file of the unit that the session has in its layer, changed or not. */
 void file_unit_list_own(const struct changes *changes, const struct change *first,
 			struct strings *paths);

@@ -10,6 +10,8 @@ libephemeral_a_SOURCES += \
 	src/changes/compare.c \
 	src/changes/compare.h \
 	src/changes/conflict.c \
+	src/changes/dependencies.c \
+	src/changes/dependencies.h \
 	src/changes/discard.c \
 	src/changes/discard.h \
 	src/changes/file_units.c \
@@ -52,6 +54,8 @@ libephemeral_a_SOURCES += \
 	src/changes/reach.h \
 	src/changes/read.c \
 	src/changes/reverts.c \
+	src/changes/selection.c \
+	src/changes/selection.h \
 	src/changes/sensitive.c \
 	src/changes/settle.c \
 	src/changes/settle.h \

@@ -4,6 +4,7 @@
 #include "base/advice.h"
 #include "base/escape.h"
 #include "changes/file_units.h"
+#include "changes/selection.h"
 #include "cli/cli.h"
 #include "cli/left.h"
 #include "cli/progress.h"
@@ -64,12 +65,10 @@ static int describe_for_hooks(struct invocation *call, const struct commit_plan 
 {
 	enum session_state actual = call->session.state;
 	struct changes *changes = &call->changes;
-	AUTO(mem) bool *selected = mem_zeroed(changes->count, sizeof(bool));
+	AUTO(mem) bool *selected = selection_as_flags(changes);
 
-	for (size_t i = 0; i < changes->count; i++) {
-		selected[i] = changes->items[i].selected;
+	for (size_t i = 0; i < changes->count; i++)
 		changes->items[i].selected = plan->fates[i] == FATE_WRITE;
-	}
 	call->session.state = state;
 
 	int result = json_describe(changes, false, status, err);
@@ -93,6 +92,7 @@ static void say_outcome(const struct invocation *call, const struct commit_plan 
 	AUTO(mem) char *undo = advice_command("undo", name, NULL);
 
 	say("committed %s; take that back with: %s", bytes_text(&count), undo);
+	left_say_renames(changes, plan);
 	if (overruled > 0)
 		say_more("the host keeps its own version of %zu in conflict", overruled);
 	for (size_t i = 0; plan->marks && i < changes->count; i++)
@@ -180,7 +180,7 @@ int verb_commit(struct invocation *call, struct error *err)
 	AUTO(bytes) struct bytes paths = {0};
 
 	if (pick_session(call, FOR_WRITING, err) < 0 || scan_changes(call, err) < 0 ||
-	    file_units_check_selection(&call->changes, err) < 0)
+	    selection_check_whole(&call->changes, err) < 0)
 		return -1;
 	if (expected && strcasecmp(expected, call->changes.digest) != 0) {
 		(void)error_refuse(

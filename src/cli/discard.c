@@ -5,6 +5,7 @@
 
 #include "base/failure.h"
 #include "changes/caches.h"
+#include "changes/selection.h"
 #include "cli/cli.h"
 #include "cli/scan.h"
 #include "cli/signals.h"
@@ -209,7 +210,10 @@ static int select_paths(struct invocation *call, struct strings *unreviewed, str
 	pick_paths(call, &paths);
 	ARRAY_EACH(path, &paths)
 		strings_add(caches_hold(&call->changes, *path) ? unreviewed : &reviewed, *path);
-	return failure_check(err) < 0 ? -1 : changes_select(&call->changes, &reviewed, err);
+	if (failure_check(err) < 0 || selection_by_paths(&call->changes, &reviewed, err) < 0)
+		return -1;
+	selection_add_old_names(&call->changes);
+	return 0;
 }
 
 static int discard_paths(struct invocation *call, struct error *err)

@@ -103,3 +103,26 @@ void left_say(const struct changes *changes, const struct commit_plan *plan)
 	if (count > NAMED_AT_MOST)
 		say_advice("and more like these:", "status", changes->session->name, "--all");
 }
+
+void left_say_renames(const struct changes *changes, const struct commit_plan *plan)
+{
+	size_t count = 0;
+
+	ARRAY_EACH(change, changes) {
+		enum fate fate = plan->fates[change - changes->items];
+		bool is_plain = !change->conflict && !change->hold && !change->sensitive &&
+				!change->unit_length && change->git == GIT_NONE;
+		bool is_file = !S_ISDIR(change->host.mode) && !S_ISDIR(change->upper.mode);
+		bool came_along = fate == FATE_WRITE && !change->selected;
+		bool was_spared =
+			fate != FATE_WRITE && change->selected && is_plain && !change->upper.mode;
+
+		if (!is_file || (!came_along && !was_spared) || count++ >= NAMED_AT_MOST)
+			continue;
+		say_more(came_along ? "%s went with it, as the other half of a rename"
+				    : "%s is not deleted, since its new name was not written",
+			 changes_name(changes, change));
+	}
+	if (count > NAMED_AT_MOST)
+		say_more("and likewise %zu more", count - NAMED_AT_MOST);
+}

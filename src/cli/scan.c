@@ -7,6 +7,7 @@
 
 #include "base/fd.h"
 #include "base/process.h"
+#include "changes/selection.h"
 
 enum {
 	TICK_MS = 1000
@@ -63,7 +64,14 @@ int scan_quietly(struct invocation *call, struct error *err)
 	if (changes_read(&call->changes, &call->session, err) < 0)
 		return -1;
 	pick_paths(call, &paths);
-	return paths.count > 0 ? changes_select(&call->changes, &paths, err) : 0;
+	if (paths.count == 0)
+		return 0;
+	if (selection_by_paths(&call->changes, &paths, err) < 0)
+		return -1;
+	/* A commit's plan adds them itself, and says so. */
+	if (call->settings.verb != VERB_COMMIT)
+		selection_add_renames(&call->changes);
+	return 0;
 }
 
 int scan_changes(struct invocation *call, struct error *err)

@@ -2,97 +2,11 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "changes/discard.h"
-#include "changes/file_units.h"
+#include "changes/dependencies.h"
+#include "changes/selection.h"
 #include "changes/unit.h"
 #include "commit/refusal.h"
 #include "git/state.h"
-
-/* The change that makes the directory in which change lies, if the host has none there. */
-static const struct change *needed_parent(const struct changes *changes,
-					  const struct change *change)
-{
-	AUTO(mem) char *path = path_parent(change->path);
-	const struct change *parent = change->upper.mode ? changes_find(changes, path) : NULL;
-
-	return parent && parent != change && !S_ISDIR(parent->host.mode) ? parent : NULL;
-}
-
-/* The change that takes away the host's directory in which change lies. */
-static const struct change *removed_parent(const struct changes *changes,
-					   const struct change *change)
-{
-	AUTO(mem) char *path = path_parent(change->path);
-	const struct change *parent = change->host.mode ? changes_find(changes, path) : NULL;
-
-	return parent && parent != change && !S_ISDIR(parent->upper.mode) ? parent : NULL;
-}
-
-static bool is_skipped(const struct change *change, const struct commit_request *request)
-{
-	return change->sensitive && request->skip_sensitive;
-}
-
-static void choose(uint8_t *fates, const struct changes *changes,
-		   const struct commit_request *request)
-{
-	for (size_t i = changes->count; i-- > 0;) {
-		const struct change *change = &changes->items[i];
-
-		if (change->selected && !is_skipped(change, request))
-			fates[i] = FATE_WRITE;
-
-		const struct change *parent = fates[i] ? needed_parent(changes, change) : NULL;
-
-		if (parent && !is_skipped(parent, request))
-			fates[parent - changes->items] = FATE_WRITE;
-	}
-}
-
-/* A unit of which one part is skipped stays in the session whole, with what else names objects. */
-static void keep_units_whole(uint8_t *fates, const struct changes *changes)
-{
-	for (int unit = 0; unit < (int)changes->session->repositories.count; unit++) {
-		bool is_left = false;
-
-		for (size_t i = 0; i < changes->count; i++)
-			is_left |= changes->items[i].repository == unit && fates[i] == FATE_LEAVE;
-		for (size_t i = 0; is_left && i < changes->count; i++)
-			if (changes_go_with_unit(changes, &changes->items[i], unit))
-				fates[i] = FATE_LEAVE;
-	}
-}
-
-/* Git would take the worktree for lost, keep its branch busy, and prune its HEAD and index. */
-static void leave_with_worktrees(uint8_t *fates, const struct changes *changes)
-{
-	ARRAY_EACH(change, changes) {
-		const struct change *link = change->kind == CHANGE_ADDED
-						    ? changes_find_worktree(changes, change)
-						    : NULL;
-
-		if (link && fates[link - changes->items] == FATE_LEAVE)
-			fates[change - changes->items] = FATE_LEAVE;
-	}
-}
-
-/* What is held, and a unit of files of which any part is not written, stays in the session whole.
- */
-static void leave_file_units(uint8_t *fates, const struct changes *changes)
-{
-	ARRAY_EACH(first, changes) {
-		bool is_left = false;
-
-		if (!file_unit_starts_at(changes, first))
-			continue;
-		for (const struct change *part = first; part; part = file_unit_next(changes, part))
-			is_left |= fates[part - changes->items] != FATE_WRITE ||
-				   (part->hold && !part->conflict);
-		for (const struct change *part = first; is_left && part;
-		     part = file_unit_next(changes, part))
-			fates[part - changes->items] = FATE_LEAVE;
-	}
-}
 
 /* Where both moved a branch, the host keeps it whatever the choice: else its commits would go. */
 bool commit_session_can_win(const struct changes *changes, const struct change *change)
@@ -108,13 +22,81 @@ bool commit_session_can_win(const struct changes *changes, const struct change *
 	return true;
 }
 
-static void settle_conflicts(uint8_t *fates, const struct changes *changes, enum resolution choice)
+static bool must_stay(const struct change *change, const struct commit_request *request)
 {
+	bool is_skipped = change->sensitive && request->skip_sensitive;
+	bool is_held = change->hold && !change->conflict;
+
+	return is_skipped || is_held;
+}
+
+static bool takes_all_as_it_is(const struct changes *changes, const struct commit_request *request)
+{
+	ARRAY_EACH(change, changes)
+		if (!change->selected || change->conflict || must_stay(change, request))
+			return false;
+	return true;
+}
+
+/* What is selected brings along what it needs, and then stays if any of that must stay. */
+static void choose(bool *taken, const struct changes *changes,
+		   const struct dependencies *dependencies, const struct commit_request *request)
+{
+	/* The old directory goes only if it is emptied, and the new one comes with any entry. */
+	dependencies_take_needed(dependencies, SHOWN_AS_RENAMED_DIRECTORY, taken);
+	dependencies_take_needed(dependencies, NEEDS_PARENT | NEEDS_NEW_NAME | SHOWN_AS_RENAME,
+				 taken);
 	for (size_t i = 0; i < changes->count; i++)
-		if (fates[i] == FATE_WRITE && changes->items[i].conflict &&
-		    (choice == RESOLVE_HOST ||
-		     !commit_session_can_win(changes, &changes->items[i])))
-			fates[i] = FATE_YIELD;
+		if (must_stay(&changes->items[i], request))
+			taken[i] = false;
+	dependencies_leave_dependent(dependencies, NEEDS_ALL, taken);
+}
+
+static bool host_wins(const struct changes *changes, const struct change *change,
+		      enum resolution choice)
+{
+	return change->conflict &&
+	       (choice == RESOLVE_HOST || !commit_session_can_win(changes, change));
+}
+
+/*
+ * What needs a change that yields to the host, yields too; but git settles its conflicts ref by
+ * ref. A unit of files that is not written stays in the session, since it holds data.
+ */
+static void settle_conflicts(uint8_t *fates, bool *taken, const struct changes *changes,
+			     const struct dependencies *dependencies, enum resolution choice)
+{
+	AUTO(mem) bool *written = mem_zeroed(changes->count, sizeof(bool));
+
+	for (size_t i = 0; i < changes->count; i++)
+		written[i] = taken[i] && !host_wins(changes, &changes->items[i], choice);
+	dependencies_leave_dependent(dependencies, NEEDS_ALL & ~NEEDS_GIT, written);
+	for (size_t i = 0; i < changes->count; i++)
+		if (changes->items[i].unit_length && !written[i])
+			taken[i] = false;
+	dependencies_leave_dependent(dependencies, NEEDS_ALL, taken);
+	for (size_t i = 0; i < changes->count; i++) {
+		if (!taken[i])
+			fates[i] = FATE_LEAVE;
+		else
+			fates[i] = written[i] ? FATE_WRITE : FATE_YIELD;
+	}
+}
+
+static int decide(uint8_t *fates, const struct changes *changes,
+		  const struct commit_request *request, struct error *err)
+{
+	AUTO(dependencies) struct dependencies dependencies = {0};
+	AUTO(mem) bool *taken = selection_as_flags(changes);
+
+	dependencies_find(&dependencies, changes);
+	choose(taken, changes, &dependencies, request);
+	for (size_t i = 0; i < changes->count; i++)
+		fates[i] = taken[i] ? FATE_WRITE : FATE_LEAVE;
+	if (refusal_for_conflicts(fates, changes, request, err) < 0)
+		return -1;
+	settle_conflicts(fates, taken, changes, &dependencies, request->on_conflict);
+	return 0;
 }
 
 /* A popped stash lives on in the files, so it may only go if they all arrive. */
@@ -135,25 +117,6 @@ static void keep_stashes(uint8_t *fates, const struct changes *changes)
 		if (fates[i] == FATE_WRITE && move &&
 		    !move->new &&text_equal(move->name, STASH_REF))
 			fates[i] = FATE_YIELD;
-	}
-}
-
-/* A directory goes only with all that is in it, and nothing comes without its directory. */
-static void keep_trees_whole(uint8_t *fates, const struct changes *changes)
-{
-	for (size_t i = changes->count; i-- > 0;) {
-		const struct change *parent =
-			fates[i] != FATE_WRITE ? removed_parent(changes, &changes->items[i]) : NULL;
-
-		if (parent && fates[parent - changes->items] != FATE_LEAVE)
-			fates[parent - changes->items] = fates[i];
-	}
-	for (size_t i = 0; i < changes->count; i++) {
-		const struct change *parent =
-			fates[i] == FATE_WRITE ? needed_parent(changes, &changes->items[i]) : NULL;
-
-		if (parent)
-			fates[i] = fates[parent - changes->items];
 	}
 }
 
@@ -208,18 +171,10 @@ int commit_plan(struct commit_plan *plan, const struct changes *changes,
 	*plan = (struct commit_plan){.fates = fates,
 				     .skips_sensitive = request->skip_sensitive,
 				     .marks = request->on_conflict == RESOLVE_MARKERS};
-	if (changes_check_units(changes, err) < 0)
+	if (takes_all_as_it_is(changes, request))
+		memset(fates, FATE_WRITE, changes->count);
+	else if (decide(fates, changes, request, err) < 0)
 		return -1;
-	choose(fates, changes, request);
-	keep_units_whole(fates, changes);
-	leave_file_units(fates, changes);
-	leave_with_worktrees(fates, changes);
-	if (refusal_for_conflicts(fates, changes, request, err) < 0)
-		return -1;
-	settle_conflicts(fates, changes, request->on_conflict);
-	leave_file_units(fates, changes);
-	keep_trees_whole(fates, changes);
-	leave_file_units(fates, changes); /* a directory that stays may have held a part back */
 	keep_stashes(fates, changes);
 	leave_emptied(fates, changes);
 	if (refusal_for_sensitive(fates, changes, request, err) < 0)

@@ -13,27 +13,6 @@ bool comparison_has_content(uint32_t mode)
 	return S_ISREG(mode) || S_ISLNK(mode);
 }
 
-int comparison_read(const struct changes *changes, const struct change *change, enum side side,
-		    size_t limit, struct bytes *out, struct error *err)
-{
-	uint32_t mode = side == SIDE_HOST ? change->host.mode : change->upper.mode;
-
-	if (S_ISLNK(mode))
-		return changes_read_link(changes, change, side, out, err);
-	if (!S_ISREG(mode))
-		return 0;
-
-	AUTO(fd) int fd = changes_open(changes, change, side, err);
-
-	if (fd < 0)
-		return -1;
-	/* A running session's file may have grown past the limit since it was looked at. */
-	if (fd_read_all(fd, limit, out) < 0 &&
-	    (errno != EFBIG || changes->session->state != SESSION_RUNNING))
-		return error_errno(err, "cannot read %s", changes_name(changes, change));
-	return 0;
-}
-
 /* A shell runs a script that holds a NUL, so one such byte must not hide the script's text. */
 static bool is_binary(const struct change *change, const struct bytes *content)
 {
@@ -90,8 +69,8 @@ int comparison_make(struct comparison *comparison, const struct changes *changes
 	if (comparison->form != FORM_TEXT)
 		return 0;
 	if ((delta->old &&
-	     comparison_read(changes, delta->old, SIDE_HOST, limit, before, err) < 0) ||
-	    (delta->new &&comparison_read(changes, delta->new, SIDE_SESSION, limit, after, err) <
+	     changes_read_content(changes, delta->old, SIDE_HOST, limit, before, err) < 0) ||
+	    (delta->new &&changes_read_content(changes, delta->new, SIDE_SESSION, limit, after, err) <
 	     0))
 		return -1;
 	comparison->form = form_by_content(comparison, delta->change, limit);

@@ -26,8 +26,6 @@ struct comparison {
 
 /* Whether an entry of that mode has content: a regular file or a symlink. */
 bool comparison_has_content(uint32_t mode);
-MUST_CHECK int comparison_read(const struct changes *changes, const struct change *change,
-			       enum side side, size_t limit, struct bytes *out, struct error *err);
 MUST_CHECK int comparison_make(struct comparison *comparison, const struct changes *changes,
 			       const struct delta *delta, size_t limit, struct error *err);
 void comparison_cleanup(struct comparison *comparison);

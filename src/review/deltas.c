@@ -12,19 +12,35 @@ struct delta delta_of(struct change *change)
 			      .new = change->upper.mode ? change : NULL};
 }
 
-void deltas_build(struct deltas *deltas, const struct changes *changes)
+/* The deletion of a rename is left with no side. */
+static void drop_joined(struct deltas *deltas)
 {
 	size_t kept = 0;
 
+	ARRAY_EACH(delta, deltas)
+		if (delta->old || delta->new || delta->change->move)
+			deltas->items[kept++] = *delta;
+	deltas->count = kept;
+}
+
+void deltas_build(struct deltas *deltas, const struct changes *changes)
+{
 	*deltas = (struct deltas){.changes = changes};
 	ARRAY_EACH(change, changes)
 		if (change->selected)
 			*ARRAY_PUSH(deltas) = delta_of(change);
 	renames_pair(deltas);
-	ARRAY_EACH(delta, deltas)
-		if (delta->old || delta->new || delta->change->move)
-			deltas->items[kept++] = *delta;
-	deltas->count = kept;
+	drop_joined(deltas);
+}
+
+void deltas_build_with_unshown(struct deltas *deltas, const struct changes *changes)
+{
+	*deltas = (struct deltas){.changes = changes};
+	ARRAY_EACH(change, changes)
+		*ARRAY_PUSH(deltas) = delta_of(change);
+	renames_pair(deltas);
+	renames_pair_unshown(deltas);
+	drop_joined(deltas);
 }
 
 static int compare_path(const void *path, const void *delta)

@@ -13,16 +13,26 @@ struct delta {
 	struct change *new;    /* whose session side is the new version; NULL if there is none */
 	uint32_t moved_files;  /* of a renamed directory: the files that went with it */
 	uint8_t similarity;    /* of a rename, in percent; 100 only for equal content */
+	bool is_unshown;       /* a rename that a reader sees as a deletion and an addition */
 	bool carried;	       /* it only went with its directory, and is otherwise the same */
+};
+
+enum pairing {
+	PAIR_PLAIN,
+	PAIR_UNIGNORED, /* also what is sensitive, in conflict or outside the workspace */
+	PAIR_ALL,
 };
 
 struct deltas {
 	struct delta *items; /* in tree order */
 	size_t count, capacity;
 	const struct changes *changes;
+	enum pairing pairing; /* which changes may be paired at present */
 };
 
 void deltas_build(struct deltas *deltas, const struct changes *changes);
+/* Of all changes, selected or not, and with the renames of those that are not plain too. */
+void deltas_build_with_unshown(struct deltas *deltas, const struct changes *changes);
 /* The delta of a change at an absolute path, or NULL. */
 struct delta *deltas_find(const struct deltas *deltas, const char *path);
 void deltas_cleanup(struct deltas *deltas);

@@ -79,7 +79,7 @@ static void join_subdirectory(const struct tree *tree, struct delta *entry, cons
 
 	if (!is_open_dir(tree, twin) || !twin->new)
 		return;
-	renames_join(entry, twin, 100);
+	renames_join(tree->deltas, entry, twin, 100);
 	carry(twin);
 }
 
@@ -94,7 +94,7 @@ static __attribute__((nonnull)) void join_directory(const struct tree *tree, str
 			target->moved_files++;
 		}
 	}
-	renames_join(dir, target, 100);
+	renames_join(tree->deltas, dir, target, 100);
 }
 
 void moves_pair(struct deltas *deltas)

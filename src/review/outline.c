@@ -186,6 +186,7 @@ void outline_build(struct outline *outline, const struct changes *changes, struc
 				    .parents = mem_zeroed(changes->count, sizeof(long)),
 				    .listed = mem_zeroed(changes->count, sizeof(bool))};
 	deltas_build(&outline->deltas, changes);
+	dependencies_find(&outline->dependencies, changes);
 	find_parents(outline);
 	for (enum section section = 0; section < SECTION_COUNT; section++)
 		add_section(outline, section);
@@ -198,6 +199,7 @@ void outline_build(struct outline *outline, const struct changes *changes, struc
 void outline_cleanup(struct outline *outline)
 {
 	deltas_cleanup(&outline->deltas);
+	dependencies_cleanup(&outline->dependencies);
 	strings_cleanup(&outline->notices);
 	free(outline->parents);
 	free(outline->listed);

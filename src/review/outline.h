@@ -1,6 +1,7 @@
 /* The change set as a tree to walk and to choose from: sections, directories, files. */
 #pragma once
 
+#include "changes/dependencies.h"
 #include "review/choices.h"
 #include "review/page.h"
 #include "review/sections.h"
@@ -30,6 +31,7 @@ struct outline {
 	const struct changes *changes;
 	struct choices *choices;
 	struct deltas deltas;
+	struct dependencies dependencies;
 	struct strings notices;
 	long *parents; /* for each change, that of the nearest directory above it, or -1 */
 	bool *listed;  /* for each change, whether a topic stands for it */

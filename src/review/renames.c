@@ -5,7 +5,6 @@
 #include "base/failure.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "review/comparison.h"
 
 /* Files are hashed smallest first, until this many bytes have been read. */
 enum {
@@ -26,14 +25,25 @@ struct candidates {
 bool renames_is_open(const struct deltas *deltas, const struct delta *delta)
 {
 	const struct change *change = delta->change;
+	bool has_one_side = !delta->old != !delta->new;
+	bool is_git_internal = change->git != GIT_NONE && !change->sensitive;
 
-	return !delta->old != !delta->new && !change->sensitive && !change->conflict &&
-	       !change->ignored_from &&
-	       change->git == GIT_NONE &&changes_in_workspace(deltas->changes, change);
+	if (!has_one_side || is_git_internal)
+		return false;
+	if (deltas->pairing == PAIR_ALL)
+		return true;
+	if (change->ignored_from)
+		return false;
+	if (deltas->pairing == PAIR_UNIGNORED)
+		return true;
+	return !change->sensitive && !change->conflict &&
+	       changes_in_workspace(deltas->changes, change);
 }
 
-void renames_join(struct delta *deletion, struct delta *addition, int similarity)
+void renames_join(const struct deltas *deltas, struct delta *deletion, struct delta *addition,
+		  int similarity)
 {
+	addition->is_unshown = deltas->pairing != PAIR_PLAIN;
 	addition->old = deletion->old;
 	addition->similarity = (uint8_t)similarity;
 	deletion->old = NULL;
@@ -95,7 +105,7 @@ static bool may_pair(const struct candidate *a, const struct candidate *b)
  * Among equal files, the partner is the one whose path ends most alike. Sorted by their ends, the
  * old and new names of a moved directory's files nest like brackets.
  */
-static void pair_equal(struct candidate *items, size_t count)
+static void pair_equal(const struct deltas *deltas, struct candidate *items, size_t count)
 {
 	size_t waiting = 0;
 
@@ -110,9 +120,9 @@ static void pair_equal(struct candidate *items, size_t count)
 			continue;
 		}
 		if (item->delta->new)
-			renames_join(last->delta, item->delta, 100);
+			renames_join(deltas, last->delta, item->delta, 100);
 		else
-			renames_join(item->delta, last->delta, 100);
+			renames_join(deltas, item->delta, last->delta, 100);
 		waiting--;
 	}
 }
@@ -125,8 +135,8 @@ static bool take_sum(const struct changes *changes, struct candidate *item)
 	struct hash hash = hash_begin();
 	struct error err;
 
-	if (item->entry->size > 0 &&
-	    comparison_read(changes, item->delta->change, side, EXACT_LIMIT, &content, &err) < 0) {
+	if (item->entry->size > 0 && changes_read_content(changes, item->delta->change, side,
+						     RENAME_SIZE_LIMIT, &content, &err) < 0) {
 		failure_note_fault(&err);
 		return false;
 	}
@@ -135,7 +145,7 @@ static bool take_sum(const struct changes *changes, struct candidate *item)
 	return true;
 }
 
-static void pair_same_size(const struct changes *changes, struct candidate *items, size_t count,
+static void pair_same_size(const struct deltas *deltas, struct candidate *items, size_t count,
 			   uint64_t *budget)
 {
 	bool both_sides = false;
@@ -145,10 +155,10 @@ static void pair_same_size(const struct changes *changes, struct candidate *item
 		both_sides |= are_opposite(items, &items[i]);
 	for (size_t i = 0; both_sides && i < count && items[i].entry->size <= *budget; i++) {
 		*budget -= items[i].entry->size;
-		if (take_sum(changes, &items[i]))
+		if (take_sum(deltas->changes, &items[i]))
 			items[read++] = items[i];
 	}
-	pair_equal(items, read);
+	pair_equal(deltas, items, read);
 }
 
 static void pair_exact(struct deltas *deltas)
@@ -160,7 +170,7 @@ static void pair_exact(struct deltas *deltas)
 		const struct entry *entry =
 			delta_entry(delta, delta->new ? SIDE_SESSION : SIDE_HOST);
 
-		if (renames_is_open(deltas, delta) && entry->size <= EXACT_LIMIT &&
+		if (renames_is_open(deltas, delta) && entry->size <= RENAME_SIZE_LIMIT &&
 		    (S_ISREG(entry->mode) || S_ISLNK(entry->mode)))
 			*ARRAY_PUSH(&all) = (struct candidate){.delta = delta, .entry = entry};
 	}
@@ -168,21 +178,59 @@ static void pair_exact(struct deltas *deltas)
 	for (size_t start = 0, end = 0; start < all.count; start = end) {
 		while (end < all.count && compare_sizes(&all.items[start], &all.items[end]) == 0)
 			end++;
-		pair_same_size(deltas->changes, all.items + start, end - start, &budget);
+		pair_same_size(deltas, all.items + start, end - start, &budget);
 	}
 	free(all.items);
 }
 
-void renames_pair(struct deltas *deltas)
+/* A rename keeps a file's size and mtime, which stand in for the hash here. */
+static void pair_by_times(struct deltas *deltas)
+{
+	struct candidates all = {0};
+
+	ARRAY_EACH(delta, deltas) {
+		const struct entry *entry =
+			delta_entry(delta, delta->new ? SIDE_SESSION : SIDE_HOST);
+
+		if (!renames_is_open(deltas, delta) || !S_ISREG(entry->mode) || entry->size == 0)
+			continue;
+
+		struct candidate *item = ARRAY_PUSH(&all);
+
+		*item = (struct candidate){.delta = delta, .entry = entry};
+		memcpy(item->sum, &entry->size, sizeof(entry->size));
+		memcpy(item->sum + sizeof(entry->size), &entry->mtime, sizeof(entry->mtime));
+	}
+	pair_equal(deltas, all.items, all.count);
+	free(all.items);
+}
+
+static bool has_both_sides(const struct deltas *deltas)
 {
 	bool deleted = false, added = false;
 
 	ARRAY_EACH(delta, deltas)
 		if (renames_is_open(deltas, delta))
 			*(delta->new ? &added : &deleted) = true;
-	if (!deleted || !added)
+	return deleted && added;
+}
+
+void renames_pair(struct deltas *deltas)
+{
+	if (!has_both_sides(deltas))
 		return;
 	pair_exact(deltas);
 	similar_pair(deltas);
 	moves_pair(deltas);
+}
+
+void renames_pair_unshown(struct deltas *deltas)
+{
+	deltas->pairing = PAIR_ALL;
+	if (!has_both_sides(deltas))
+		return;
+	pair_by_times(deltas);
+	deltas->pairing = PAIR_UNIGNORED;
+	pair_exact(deltas);
+	similar_pair(deltas);
 }

@@ -5,10 +5,17 @@
 
 /* Gives each addition that is a rename its old side, and leaves the deletion with no side. */
 void renames_pair(struct deltas *deltas);
+/* Goes on with the files that renames_pair passed over, or found too large to read. */
+void renames_pair_unshown(struct deltas *deltas);
+
+enum {
+	RENAME_SIZE_LIMIT = 32 << 20 /* a larger file is not read */
+};
 
 /* For the steps of that: whether it is a plain deletion or addition that has no partner yet. */
 bool renames_is_open(const struct deltas *deltas, const struct delta *delta);
-void renames_join(struct delta *deletion, struct delta *addition, int similarity);
+void renames_join(const struct deltas *deltas, struct delta *deletion, struct delta *addition,
+		  int similarity);
 /* similar.c: pairs files whose content is alike. */
 void similar_pair(struct deltas *deltas);
 /* moves.c: pairs the directories whose files were renamed together. */

@@ -4,7 +4,6 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "git/libgit.h"
-#include "review/comparison.h"
 #include "review/renames.h"
 
 #include <git2/sys/hashsig.h>
@@ -54,7 +53,7 @@ static const git_hashsig *signature_of(struct search *search, struct file *file)
 	file->tried = true;
 	search->bytes_read += file->size;
 	search->files_read++;
-	if (comparison_read(search->deltas->changes, file->delta->change,
+	if (changes_read_content(search->deltas->changes, file->delta->change,
 			    file->delta->new ? SIDE_SESSION : SIDE_HOST, LARGEST_FILE, &content,
 			    &err) < 0) {
 		failure_note_fault(&err);
@@ -103,7 +102,8 @@ static void join_best(struct search *search, struct matches *matches)
 	mem_sort(matches->items, matches->count, sizeof(struct match), compare_matches);
 	ARRAY_EACH(match, matches)
 		if (is_open(search, match->old) && is_open(search, match->new))
-			renames_join(match->old->delta, match->new->delta, match->score);
+			renames_join(search->deltas, match->old->delta, match->new->delta,
+				     match->score);
 	free(matches->items);
 }
 

@@ -1,8 +1,9 @@
 /*
- * Keeps the choices committable. A file in a new directory needs that directory; a directory can go
- * only with all that is in it; the halves of a rename go together. Whatever follows from a choice
- * shows in the marks at once, so a commit never holds more than the user saw taken.
+ * Takes and leaves topics. Whatever follows from a choice (see changes/dependencies.h) shows in the
+ * marks at once, so a commit never holds more than the user saw taken.
  */
+#include <string.h>
+
 #include "review/outline.h"
 
 static size_t index_of(const struct outline *outline, const struct change *change)
@@ -13,44 +14,6 @@ static size_t index_of(const struct outline *outline, const struct change *chang
 static bool becomes_dir(const struct change *change)
 {
 	return S_ISDIR(change->upper.mode) && !S_ISDIR(change->host.mode);
-}
-
-static bool ceases_as_dir(const struct change *change)
-{
-	return S_ISDIR(change->host.mode) && !S_ISDIR(change->upper.mode);
-}
-
-/* Makes "dependent is taken only if needed is" true, by a step in the user's direction. */
-static bool require(struct choices *choices, size_t dependent, size_t needed, bool take)
-{
-	if (!choices->taken[dependent] || choices->taken[needed])
-		return false;
-	choices_set(choices, take ? needed : dependent, take);
-	return true;
-}
-
-static bool follow_parent(struct outline *outline, size_t index, bool take)
-{
-	if (outline->parents[index] < 0)
-		return false;
-
-	size_t parent = (size_t)outline->parents[index];
-	const struct change *dir = &outline->changes->items[parent];
-
-	if (becomes_dir(dir))
-		return require(outline->choices, index, parent, take);
-	return ceases_as_dir(dir) && require(outline->choices, parent, index, take);
-}
-
-static bool follow_rename(struct outline *outline, const struct delta *delta, bool take)
-{
-	if (!delta_is_rename(delta) || !outline->listed[index_of(outline, delta->new)])
-		return false;
-
-	size_t old = index_of(outline, delta->old), new = index_of(outline, delta->new);
-
-	return require(outline->choices, old, new, take) ||
-	       require(outline->choices, new, old, take);
 }
 
 /* An unlisted directory is made only for an entry that is taken, and removed once it is empty. */
@@ -74,16 +37,18 @@ static void derive_directories(struct outline *outline)
 static void settle(struct outline *outline, bool take)
 {
 	size_t count = outline->changes->count;
+	AUTO(mem) bool *taken = mem_zeroed(count, sizeof(bool));
 
-	for (bool moved = true; moved;) {
-		moved = false;
-		for (size_t i = 0; i < count; i++) {
-			moved |= follow_parent(outline, i, take);
-			moved |= follow_parent(outline, count - 1 - i, take);
-		}
-		ARRAY_EACH(delta, &outline->deltas)
-			moved |= follow_rename(outline, delta, take);
-	}
+	memcpy(taken, outline->choices->taken, count * sizeof(bool));
+	if (take)
+		dependencies_take_needed(&outline->dependencies, NEEDS_ALL | SHOWN_AS_RENAME,
+					 taken);
+	else
+		dependencies_leave_dependent(&outline->dependencies, NEEDS_ALL | SHOWN_AS_RENAME,
+					     taken);
+	for (size_t i = 0; i < count; i++)
+		if (taken[i] != outline->choices->taken[i])
+			choices_set(outline->choices, i, taken[i]);
 	derive_directories(outline);
 	outline_recount(outline);
 }
@@ -92,6 +57,8 @@ static void set_leaf(struct outline *outline, const struct topic *topic, bool ta
 {
 	if (topic->kind == TOPIC_FILE)
 		choices_set(outline->choices, index_of(outline, topic->delta->change), take);
+	if (topic->kind == TOPIC_FILE && delta_is_rename(topic->delta))
+		choices_set(outline->choices, index_of(outline, topic->delta->old), take);
 	if (topic->kind != TOPIC_HISTORY)
 		return;
 	ARRAY_EACH(change, outline->changes)

@@ -95,7 +95,7 @@ static int write_side(struct trees *trees, const struct delta *delta, enum side 
 	if (huge && (side == SIDE_SESSION || !delta->new))
 		scope_omit(trees->scope, OMIT_HUGE, delta);
 	if ((S_ISREG(entry->mode) && !huge
-		     ? comparison_read(changes, change, side, EXACT_LIMIT, &content, err)
+		     ? changes_read_content(changes, change, side, EXACT_LIMIT, &content, err)
 		     : describe_entry(&content, changes, change, side, err)) < 0)
 		return -1;
 

@@ -1,0 +1,160 @@
+#include "changes/dependencies.h"
+
+#include "base/path.h"
+#include "changes/file_units.h"
+#include "changes/unit.h"
+#include "review/deltas.h"
+
+struct finder {
+	struct dependencies *dependencies;
+	const struct changes *changes;
+};
+
+static void add(const struct finder *finder, const struct change *dependent,
+		const struct change *needed, enum dependency_kind kind)
+{
+	const struct change *first = finder->changes->items;
+
+	*ARRAY_PUSH(finder->dependencies) =
+		(struct dependency){(size_t)(dependent - first), (size_t)(needed - first), kind};
+}
+
+static void add_both_ways(const struct finder *finder, const struct change *one,
+			  const struct change *other, enum dependency_kind kind)
+{
+	add(finder, one, other, kind);
+	add(finder, other, one, kind);
+}
+
+static void find_in_tree(const struct finder *finder, const struct change *change)
+{
+	AUTO(mem) char *path = path_parent(change->path);
+	const struct change *parent = changes_find(finder->changes, path);
+
+	if (!parent || parent == change)
+		return;
+	if (change->upper.mode && !S_ISDIR(parent->host.mode))
+		add(finder, change, parent, NEEDS_PARENT);
+	if (change->host.mode && !S_ISDIR(parent->upper.mode))
+		add(finder, parent, change, NEEDS_EMPTIED);
+}
+
+static void find_in_unit(const struct finder *finder, const struct change *change)
+{
+	const struct change *next =
+		change->unit_length ? file_unit_next(finder->changes, change) : NULL;
+
+	if (next)
+		add_both_ways(finder, change, next, NEEDS_UNIT);
+}
+
+/* Without its files, git would take a worktree for lost, and prune its HEAD and index. */
+static void find_worktree(const struct finder *finder, const struct change *change)
+{
+	const struct change *link = changes_find_worktree(finder->changes, change);
+
+	if (link && change->kind == CHANGE_ADDED)
+		add(finder, change, link, NEEDS_GIT);
+}
+
+static void find_in_repository(const struct finder *finder, int repository)
+{
+	const struct change *first = NULL;
+
+	ARRAY_EACH(change, finder->changes)
+		if (!first && change->repository == repository)
+			first = change;
+	if (!first)
+		return;
+	ARRAY_EACH(change, finder->changes) {
+		if (change->repository == repository)
+			add_both_ways(finder, change, first, NEEDS_GIT);
+		else if (changes_go_with_unit(finder->changes, change, repository))
+			add(finder, change, first, NEEDS_GIT);
+	}
+}
+
+static void find_renames(const struct finder *finder)
+{
+	AUTO(deltas) struct deltas deltas = {0};
+
+	deltas_build_with_unshown(&deltas, finder->changes);
+	ARRAY_EACH(delta, &deltas) {
+		if (!delta_is_rename(delta))
+			continue;
+		if (delta_is_dir(delta)) {
+			add_both_ways(finder, delta->old, delta->new, SHOWN_AS_RENAMED_DIRECTORY);
+			continue;
+		}
+		add(finder, delta->old, delta->new, NEEDS_NEW_NAME);
+		if (!delta->is_unshown)
+			add_both_ways(finder, delta->old, delta->new, SHOWN_AS_RENAME);
+	}
+}
+
+void dependencies_find(struct dependencies *dependencies, const struct changes *changes)
+{
+	const struct finder finder = {dependencies, changes};
+
+	*dependencies = (struct dependencies){.change_count = changes->count};
+	ARRAY_EACH(change, changes) {
+		find_in_tree(&finder, change);
+		find_in_unit(&finder, change);
+		find_worktree(&finder, change);
+	}
+	for (int repository = 0; repository < (int)changes->session->repositories.count;
+	     repository++)
+		find_in_repository(&finder, repository);
+	find_renames(&finder);
+}
+
+/* Spreads value from each change that has it, along the dependencies if true, else against them. */
+static void spread(const struct dependencies *dependencies, unsigned kinds, bool *taken, bool value)
+{
+	/* For each change, a list of the dependencies that lead from it, numbered from 1. */
+	AUTO(mem) size_t *first = mem_zeroed(dependencies->change_count, sizeof(size_t));
+	AUTO(mem) size_t *next = mem_zeroed(dependencies->count, sizeof(size_t));
+	AUTO(mem) size_t *waiting = mem_zeroed(dependencies->change_count, sizeof(size_t));
+	size_t waiting_count = 0;
+
+	for (size_t i = 0; i < dependencies->count; i++) {
+		const struct dependency *dependency = &dependencies->items[i];
+		size_t from = value ? dependency->dependent : dependency->needed;
+
+		if (!(dependency->kind & kinds))
+			continue;
+		next[i] = first[from];
+		first[from] = i + 1;
+	}
+	for (size_t change = 0; change < dependencies->change_count; change++)
+		if (taken[change] == value)
+			waiting[waiting_count++] = change;
+	while (waiting_count > 0) {
+		for (size_t at = first[waiting[--waiting_count]]; at > 0; at = next[at - 1]) {
+			const struct dependency *dependency = &dependencies->items[at - 1];
+			size_t to = value ? dependency->needed : dependency->dependent;
+
+			if (taken[to] == value)
+				continue;
+			taken[to] = value;
+			waiting[waiting_count++] = to;
+		}
+	}
+}
+
+void dependencies_take_needed(const struct dependencies *dependencies, unsigned kinds, bool *taken)
+{
+	spread(dependencies, kinds, taken, true);
+}
+
+void dependencies_leave_dependent(const struct dependencies *dependencies, unsigned kinds,
+				  bool *taken)
+{
+	spread(dependencies, kinds, taken, false);
+}
+
+void dependencies_cleanup(struct dependencies *dependencies)
+{
+	free(dependencies->items);
+	*dependencies = (struct dependencies){0};
+}

@@ -47,6 +47,8 @@ enum hold {
 	HOLD_PLACE_TAKEN,  /* work beside the workspace, where the host has something of its own */
 	HOLD_BOTH_CHANGED, /* a unit of files that the host changed too; see changes/file_units.h */
 	HOLD_OPEN,	   /* a unit of files that a program on the host has open */
+	HOLD_IGNORED_DIRECTORY, /* a directory that git ignores, with a conflict somewhere in it */
+	HOLD_CACHE,		/* the same for a known cache, which is dropped rather than left */
 };
 
 /* What a path is to git. All but GIT_NONE are internals, which diff leaves out. */

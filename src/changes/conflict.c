@@ -47,7 +47,9 @@ const char *hold_name(enum hold hold)
 	static const char *const names[] = {[HOLD_NONE] = "none",
 					    [HOLD_PLACE_TAKEN] = "place-taken",
 					    [HOLD_BOTH_CHANGED] = "both-changed",
-					    [HOLD_OPEN] = "open"};
+					    [HOLD_OPEN] = "open",
+					    [HOLD_IGNORED_DIRECTORY] = "ignored-directory",
+					    [HOLD_CACHE] = "cache"};
 
 	return names[hold];
 }

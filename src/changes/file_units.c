@@ -65,6 +65,10 @@ char *file_unit_explain(const struct changes *changes, const struct change *firs
 		return text_format("%s stays in the session: its place on the host is taken, or "
 				   "cannot be written to",
 				   name);
+	if (first->hold == HOLD_IGNORED_DIRECTORY)
+		return text_format("%s stays as the host has it, since both sides changed it and "
+				   "git ignores it",
+				   name);
 	return text_format("the %s %s stays as the host has it: %s",
 			   unit_kind_at(first->unit_kind)->what, name,
 			   first->hold == HOLD_OPEN ? "a program on the host has it open"

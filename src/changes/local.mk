@@ -24,6 +24,7 @@ libephemeral_a_SOURCES += \
 	src/changes/glance.c \
 	src/changes/glance.h \
 	src/changes/ignored.c \
+	src/changes/ignored_conflicts.c \
 	src/changes/layers.c \
 	src/changes/layers.h \
 	src/changes/lifts.c \

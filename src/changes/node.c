@@ -26,9 +26,13 @@ static bool is_sealed_off(const struct node *node)
 /* Whether the host changed a file of the session's before anything was known of its content. */
 static bool was_missed(const struct changes *changes, const struct node *node)
 {
-	return S_ISREG(node->upper.mode) && node->upper.mode == node->host.mode &&
-	       node->upper.size <= TEXT_LIMIT && node->host.size <= TEXT_LIMIT &&
-	       !(node->base.flags & BASE_HASHED) &&
+	bool is_deleted = !node->upper.mode && S_ISREG(node->base.entry.mode);
+	bool is_edited = node->upper.mode == node->host.mode && node->upper.size <= TEXT_LIMIT;
+
+	if (!S_ISREG(node->host.mode) || node->host.size > TEXT_LIMIT ||
+	    (!is_deleted && !is_edited))
+		return false;
+	return !(node->base.flags & BASE_HASHED) &&
 	       !observed_find(&changes->state->observed, SEEN_SHOWN, node->path) &&
 	       !entry_is_older(&node->host, changes->session->started);
 }
@@ -43,6 +47,9 @@ static void derive_base(struct changes *changes, struct node *node, bool name_is
 
 	if (node->parent) {
 		inquiry.parent = &node->parent->host;
+		inquiry.parent_inode = node->parent->trust == TRUST_REMADE
+					       ? node->parent->base.entry.inode
+					       : node->parent->host.inode;
 		inquiry.may_be_shown = node->parent->trust != TRUST_UNSURE &&
 				       (!is_sealed_off(node) || name_is_known);
 		inquiry.trust =
@@ -55,9 +62,10 @@ static void derive_base(struct changes *changes, struct node *node, bool name_is
 	node->base = observed_derive(&state->observed, &inquiry);
 	if (S_ISDIR(node->base.entry.mode) && node->base.flags == 0)
 		base_add_hash(&node->base, node->host_dir, node->name);
-	if (inquiry.trust == TRUST_SAME && was_missed(changes, node) &&
+	if ((inquiry.trust == TRUST_SAME || inquiry.trust == TRUST_REMADE) &&
+	    was_missed(changes, node) &&
 	    clean_find_base(&state->clean, changes->session, state->settling ? &state->texts : NULL,
-			    &node->base, node->upper.mode))
+			    &node->base, node->host.mode))
 		observed_weigh(&state->observed, &inquiry, &node->base);
 }
 
@@ -105,6 +113,19 @@ static bool host_has_base(const struct node *node)
 	return base_still_holds(&node->base, node->host_dir, node->name, &node->host);
 }
 
+bool node_is_remade(const struct node *node)
+{
+	const struct base *base = &node->base;
+	bool is_in_git = node->parent && node->parent->git.internal;
+
+	if (!node->parent || is_in_git || text_equal(node->name, ".git"))
+		return false;
+	if (!S_ISDIR(base->entry.mode) || !S_ISDIR(node->host.mode) || (base->flags & BASE_UNSURE))
+		return false;
+	/* One that is older than the base was moved here, and has another history. */
+	return !host_has_base(node) && node->host.btime >= base->entry.btime;
+}
+
 bool node_is_untouched(const struct node *node)
 {
 	const struct base *base = &node->base;
@@ -143,7 +164,7 @@ enum conflict node_conflict(const struct node *node)
 		return CONFLICT_MOUNTED;
 	if (parent && parent->displaced)
 		return CONFLICT_DIRECTORY;
-	if (host_has_base(node))
+	if (host_has_base(node) || node_is_remade(node))
 		return S_ISDIR(node->host.mode) ? directory_conflict(node) : CONFLICT_NONE;
 	if (!node->base.entry.mode)
 		return node->upper.mode ? CONFLICT_CREATED : CONFLICT_ADDED_INSIDE;
@@ -246,6 +267,11 @@ void node_keep_base(struct changes *changes, struct node *node)
 	if (node->differences && node->base.entry.mode && !S_ISDIR(node->base.entry.mode) &&
 	    !(node->base.flags & BASE_UNSURE))
 		add_text(state, node);
+	/* Its entries have their bases now, so a later run starts with the new directory. */
+	if (node_is_remade(node)) {
+		node->base.entry.inode = node->host.inode;
+		node->base.entry.btime = node->host.btime;
+	}
 	if (node->covered && S_ISDIR(node->base.entry.mode))
 		node->base.flags |= BASE_COVERING;
 	base_put(&state->next_baseline, &node->base);

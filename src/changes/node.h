@@ -35,6 +35,8 @@ struct node {
 void node_begin_beside(struct changes *changes, struct node *node);
 /* Finds node's base, among those stored or from what was observed. */
 void node_find_base(struct changes *changes, struct node *node);
+/* Whether the host has made a new directory since, in the place of the one that is the base. */
+bool node_is_remade(const struct node *node);
 /* Whether the session left the path as it found it. */
 bool node_is_untouched(const struct node *node);
 /* unit_conflicts.c: whether this unchanged copy belongs with a changed one, as a database with its

@@ -106,7 +106,7 @@ static bool find_listed(struct observed *observed, const struct inquiry *inquiry
 	AUTO(mem) char *parent = path_parent(inquiry->path);
 	const struct base *listing = observed_find(observed, SEEN_LISTING, parent);
 
-	if (!listing || listing->entry.inode != inquiry->parent->inode)
+	if (!listing || listing->entry.inode != inquiry->parent_inode)
 		return false;
 
 	const char *name = path_name(inquiry->path);
@@ -133,6 +133,15 @@ static struct base gone(uint32_t mode)
 		return (struct base){0};
 	return (struct base){.entry = {.mode = mode & S_IFMT, .btime = -1},
 			     .flags = BASE_MODE_LOST};
+}
+
+/* The same with its inode, by which the listing of a directory can still be found. */
+static struct base gone_as_listed(const struct entry *listed)
+{
+	struct base base = gone(listed->mode);
+
+	base.entry.inode = S_ISDIR(listed->mode) ? listed->inode : 0;
+	return base;
 }
 
 /* The same directory, whose mode may have changed along with its entries. */
@@ -202,6 +211,13 @@ void observed_weigh(struct observed *observed, const struct inquiry *inquiry, st
 	base->flags |= BASE_UNSURE;
 }
 
+static struct base derive_unsure(const struct inquiry *inquiry)
+{
+	if (!inquiry->host->mode)
+		return gone(inquiry->copied_type);
+	return (struct base){.entry = *inquiry->host, .flags = BASE_UNSURE};
+}
+
 /* The host's entry is absent, or something has happened to it during the run. */
 static struct base derive_changed(struct observed *observed, const struct inquiry *inquiry)
 {
@@ -218,11 +234,39 @@ static struct base derive_changed(struct observed *observed, const struct inquir
 	if (find_listed(observed, inquiry, &listed)) {
 		if (S_ISDIR(listed.mode) && entry_same_version(&listed, host) && !is_young)
 			return same_directory(observed, inquiry);
-		return gone(listed.mode);
+		return gone_as_listed(&listed);
 	}
 	if (!host->mode || is_young)
 		return gone(inquiry->copied_type);
 	return (struct base){.entry = *host, .flags = BASE_UNSURE | BASE_MODE_LOST};
+}
+
+/* The host's directory says nothing of the one that it replaced. Only what was seen in time does.
+ */
+static struct base derive_remade(struct observed *observed, const struct inquiry *inquiry)
+{
+	const struct base *seen = find_in_time(observed, SEEN_FILE, inquiry, false);
+	struct entry listed;
+
+	if (!find_listed(observed, inquiry, &listed))
+		return derive_unsure(inquiry);
+
+	bool was_seen_in_time = seen && (seen->flags & BASE_HASHED) &&
+				seen->entry.inode == listed.inode &&
+				entry_is_older(&seen->entry, observed->session->started);
+
+	return was_seen_in_time ? *seen : gone_as_listed(&listed);
+}
+
+/*
+ * By its ctime the host's file is from before the run. Yet another version was there when the
+ * session wrote to the path, if the clock has stepped back since.
+ */
+static bool was_edited_in_the_past(struct observed *observed, const struct inquiry *inquiry)
+{
+	const struct base *seen = find_in_time(observed, SEEN_FILE, inquiry, false);
+
+	return seen && !is_same_save(&seen->entry, inquiry->host);
 }
 
 struct base observed_derive(struct observed *observed, const struct inquiry *inquiry)
@@ -230,17 +274,18 @@ struct base observed_derive(struct observed *observed, const struct inquiry *inq
 	const struct base *copied = observed_find(observed, SEEN_COPIED, inquiry->path);
 	const struct entry *host = inquiry->host;
 	struct base base = {0};
-	bool is_old = host->mode && entry_is_older(host, observed->session->started);
+	bool is_old = host->mode && entry_is_older(host, observed->session->started) &&
+		      !was_edited_in_the_past(observed, inquiry);
 	const struct base *shown = NULL;
 
 	if (!copied && inquiry->may_be_shown && !(is_old && inquiry->trust == TRUST_SAME))
 		shown = find_in_time(observed, SEEN_SHOWN, inquiry, true);
 	if (copied || shown)
 		base = copied ? *copied : *shown;
-	else if (inquiry->trust == TRUST_UNSURE && host->mode)
-		base = (struct base){.entry = *host, .flags = BASE_UNSURE};
 	else if (inquiry->trust == TRUST_UNSURE)
-		base = gone(inquiry->copied_type);
+		base = derive_unsure(inquiry);
+	else if (inquiry->trust == TRUST_REMADE)
+		base = derive_remade(observed, inquiry);
 	else if (inquiry->trust == TRUST_NEW)
 		base = gone(0);
 	else if (is_old)

@@ -29,6 +29,7 @@ enum trust {
 	TRUST_SAME,
 	TRUST_NEW, /* there was none */
 	TRUST_UNSURE,
+	TRUST_REMADE, /* the run started with a known one, and another has taken its place */
 };
 
 /* One path for which there is no base yet. */
@@ -36,6 +37,7 @@ struct inquiry {
 	const char *path;
 	enum trust trust; /* in its parent */
 	bool may_be_shown;
+	uint64_t parent_inode; /* of the directory that the run started with */
 	const struct entry *parent, *host, *upper;
 	uint32_t copied_type; /* the type of the session's entry, if that began as a copy-up */
 };

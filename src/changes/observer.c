@@ -13,6 +13,7 @@
 
 enum {
 	HASH_LIMIT = 16 << 20,
+	MOST_DELETIONS = 256, /* that are hashed; removing a large tree must stay cheap */
 	SYNC_AFTER_MS = 200
 };
 
@@ -25,6 +26,7 @@ struct watching {
 	struct bytes names;
 	const char *listed;
 	struct texts texts;
+	size_t deletions;
 };
 
 static bool is_worth_seeing(const struct watching *watching, const char *path)
@@ -111,10 +113,12 @@ static void see_written(struct watching *watching, int layer, const char *path)
 		watch_directory(watching, layer, upper, path);
 		return;
 	}
-	if (base.entry.size > HASH_LIMIT || fs_stat(upper, path, &written) < 0 ||
-	    !entry_same_type(&written, &base.entry))
+	if (base.entry.size > HASH_LIMIT || fs_stat(upper, path, &written) < 0)
 		return;
-	if (strstr(absolute, "/.git/"))
+	if (written.whiteout ? watching->deletions++ >= MOST_DELETIONS
+			     : !entry_same_type(&written, &base.entry))
+		return;
+	if (written.whiteout || strstr(absolute, "/.git/"))
 		base_add_hash(&base, AT_FDCWD, absolute);
 	else
 		texts_add_file(&watching->texts, &base, AT_FDCWD, absolute);
@@ -127,10 +131,10 @@ static void see_written(struct watching *watching, int layer, const char *path)
 	best_effort(fd_append_whole(watching->seen, out.data, out.size)); /* see observed.h */
 }
 
-static void see_event(int layer, const char *path, uint32_t mask, void *watching)
+static void see_event(const struct watch *watch, const char *path, uint32_t mask, void *watching)
 {
 	if (!(mask & IN_Q_OVERFLOW))
-		see_written(watching, layer, path);
+		see_written(watching, watch->layer, path);
 }
 
 /* The launcher copied these in, and left their texts to us. */

@@ -53,6 +53,7 @@ int changes_read(struct changes *changes, const struct session *session, struct 
 	sensitive_classify(changes);
 	if (ignored_classify(changes, err) < 0)
 		return -1;
+	ignored_settle_conflicts(changes);
 	take_digest(changes);
 	return failure_check(err);
 }

@@ -85,6 +85,11 @@ void showing_add(struct showing *showing, int layer, const char *path, unsigned 
 			(struct news){.path = text_copy(path), .layer = layer, .flags = flags};
 }
 
+void showing_invalidate(struct showing *showing, int layer)
+{
+	showing->views[layer].is_stale = true;
+}
+
 /* Whether the session has an entry at path, or one above it that hides the host's. */
 static bool is_touched(int upper, const char *path)
 {

@@ -47,6 +47,8 @@ struct showing showing_new(const struct session *session, bool records);
 /* Gives the layer of the view that it took from socket, or -1 at its end. */
 int showing_receive_view(struct showing *showing, int socket);
 void showing_add(struct showing *showing, int layer, const char *path, unsigned flags);
+/* Has the overlay refreshed, and records nothing. */
+void showing_invalidate(struct showing *showing, int layer);
 /* Does what is due. Gives the milliseconds until more is, or -1. */
 int showing_work(struct showing *showing);
 /* The overlays stay mounted until this is done. */

@@ -97,3 +97,5 @@ MUST_CHECK int gitconfig_read(const struct changes *changes, const struct change
 			      enum side side, struct strings *entries);
 /* ignored.c */
 MUST_CHECK int ignored_classify(struct changes *changes, struct error *err);
+/* ignored_conflicts.c: turns the conflicts in each ignored directory into a hold on all of it. */
+void ignored_settle_conflicts(struct changes *changes);

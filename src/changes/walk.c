@@ -184,8 +184,13 @@ static void enter(struct changes *changes, struct node *dir, int upper, int host
 	if (!had_one && dir->base_is_stored && host >= 0 && parent && parent->trust == TRUST_SAME &&
 	    entry_is_older(&dir->host, changes->session->started))
 		dir->trust = TRUST_SAME;
-	dir->displaced = (parent && parent->displaced) ||
-			 (had_one && !is_same && (host < 0 || !(dir->base.flags & BASE_UNSURE)));
+	/* Git removes and makes directories as it switches branches. Their entries speak for
+	 * themselves. */
+	if (dir->trust == TRUST_UNSURE && node_is_remade(dir))
+		dir->trust = TRUST_REMADE;
+	dir->displaced =
+		(parent && parent->displaced) || (had_one && host < 0) ||
+		(had_one && !is_same && !node_is_remade(dir) && !(dir->base.flags & BASE_UNSURE));
 	dir->covered = !is_hosts && (upper < 0 || (opaque && had_one));
 	if (parent && gitdir_treatment(changes->session, parent->git, dir->path) == TREAT_ADD_ONLY)
 		dir->covered = dir->displaced = false;

@@ -1,5 +1,6 @@
 #include "changes/watcher.h"
 
+#include <dirent.h>
 #include <poll.h>
 #include <string.h>
 
@@ -12,6 +13,10 @@
 
 enum {
 	EVENTS = IN_CREATE | IN_CLOSE_WRITE | IN_ATTRIB | IN_DELETE | IN_MOVE | IN_EXCL_UNLINK,
+	/* In an ignored tree only its directories matter: one that the host removed is dead inside.
+	 */
+	IGNORED_EVENTS = IN_CREATE | IN_DELETE | IN_MOVE,
+	MOST_IN_IGNORED_TREE = 256,
 	/* Where no base is recorded there is no hurry, and a short run is spared it all. */
 	UNREVIEWED_DELAY_MS = 200
 };
@@ -31,8 +36,9 @@ struct watcher {
 	struct showing showing;
 	struct watches watches;
 	size_t most_watches;
-	struct places found; /* directories of which git has yet to say whether it ignores them */
-	struct places queue; /* directories to watch */
+	struct places found;   /* directories of which git has yet to say whether it ignores them */
+	struct places queue;   /* directories to watch */
+	struct places ignored; /* the tops of ignored trees to watch, once all else is watched */
 };
 
 static const char *root_of(const struct watcher *watcher, int layer)
@@ -121,10 +127,50 @@ static void queue_found(struct watcher *watcher)
 	find_ignored(watcher, &ignored);
 	ARRAY_EACH(place, &watcher->found)
 		if (strings_search(&ignored, place->path))
-			free(place->path);
+			*ARRAY_PUSH(&watcher->ignored) = *place;
 		else
 			*ARRAY_PUSH(&watcher->queue) = *place;
 	watcher->found.count = 0;
+}
+
+struct tree {
+	struct strings directories; /* absolute, and breadth first */
+	const char *listed;
+};
+
+static void note_subdirectory(const char *name, uint64_t inode, int type, void *context)
+{
+	struct tree *tree = context;
+
+	(void)inode;
+	if (type == DT_DIR && tree->directories.count < MOST_IN_IGNORED_TREE)
+		strings_take(&tree->directories, path_join(tree->listed, name));
+}
+
+/* Only the top of a large tree is watched. Any event there refreshes all of the overlay. */
+static void watch_next_ignored(struct watcher *watcher)
+{
+	struct place top = watcher->ignored.items[--watcher->ignored.count];
+	struct tree tree = {0};
+
+	strings_take(&tree.directories, top.path);
+	for (size_t i = 0;
+	     i < tree.directories.count && watcher->watches.count < watcher->most_watches; i++) {
+		AUTO(fd) int dir = fs_open_dir(AT_FDCWD, tree.directories.items[i]);
+		struct entry entry;
+
+		tree.listed = tree.directories.items[i];
+		if (watches_add(&watcher->watches, dir, IGNORED_EVENTS, top.layer,
+				path_below(tree.listed, root_of(watcher, top.layer))) <= 0 ||
+		    fs_stat(dir, "", &entry) < 0)
+			continue;
+		if (!entry_is_older(&entry, watcher->session->started))
+			showing_invalidate(&watcher->showing, top.layer);
+		/* What is not listed is not watched. */
+		if (tree.directories.count < MOST_IN_IGNORED_TREE)
+			best_effort(fs_each(dir, note_subdirectory, &tree));
+	}
+	strings_cleanup(&tree.directories);
 }
 
 static void queue_root(struct watcher *watcher, int layer)
@@ -135,18 +181,34 @@ static void queue_root(struct watcher *watcher, int layer)
 			(struct place){layer, text_copy(root_of(watcher, layer))};
 }
 
-static void see_event(int layer, const char *path, uint32_t mask, void *context)
+static void see_ignored_event(struct watcher *watcher, int layer, const char *path, uint32_t mask)
+{
+	if (!(mask & IN_ISDIR))
+		return;
+	showing_invalidate(&watcher->showing, layer);
+	/* A build makes thousands of directories, and the user's own need watches more. */
+	if ((mask & (IN_CREATE | IN_MOVED_TO)) &&
+	    watcher->watches.count < watcher->most_watches / 2)
+		*ARRAY_PUSH(&watcher->ignored) =
+			(struct place){layer, path_join(root_of(watcher, layer), path)};
+}
+
+static void see_event(const struct watch *watch, const char *path, uint32_t mask, void *context)
 {
 	struct watcher *watcher = context;
+	bool is_new_dir = (mask & IN_ISDIR) && (mask & (IN_CREATE | IN_MOVED_TO));
 	/* An overlay goes by the mode, and by the lower directory, that it remembers. */
 	unsigned news = (mask & IN_MOVED_TO ? NEWS_RENAMED : 0) |
 			(mask & (IN_ATTRIB | IN_ISDIR) ? NEWS_UNSEEN : 0);
 
-	if (path)
-		note(watcher, layer, path, (mask & IN_ISDIR) && (mask & (IN_CREATE | IN_MOVED_TO)),
-		     &news);
-	for (size_t i = 0; !path && i < watcher->session->layout.layers.count; i++)
-		queue_root(watcher, (int)i);
+	if (!watch) {
+		for (size_t i = 0; i < watcher->session->layout.layers.count; i++)
+			queue_root(watcher, (int)i);
+	} else if (watch->mask == IGNORED_EVENTS) {
+		see_ignored_event(watcher, watch->layer, path, mask);
+	} else {
+		note(watcher, watch->layer, path, is_new_dir, &news);
+	}
 }
 
 /* The user's editor needs watches too. */
@@ -177,7 +239,9 @@ static void watch(struct watcher *watcher, int socket)
 		int patience = showing_work(&watcher->showing);
 
 		poll(ready, LENGTH(ready),
-		     watcher->queue.count || watcher->found.count ? 0 : patience);
+		     watcher->queue.count || watcher->found.count || watcher->ignored.count
+			     ? 0
+			     : patience);
 		if (ready[0].revents && !take_view(watcher, socket))
 			return;
 		if (ready[1].revents)
@@ -186,6 +250,8 @@ static void watch(struct watcher *watcher, int socket)
 			watch_next(watcher);
 		else if (watcher->found.count > 0 && !ready[1].revents)
 			queue_found(watcher);
+		else if (watcher->ignored.count > 0 && !ready[1].revents)
+			watch_next_ignored(watcher);
 	}
 }
 

@@ -39,7 +39,8 @@ int watches_add(struct watches *watches, int dir, uint32_t mask, int layer, cons
 
 	if (known)
 		free(known->path);
-	*(known ? known : ARRAY_PUSH(watches)) = (struct watch){descriptor, layer, text_copy(path)};
+	*(known ? known : ARRAY_PUSH(watches)) =
+		(struct watch){descriptor, layer, mask, text_copy(path)};
 	return !known;
 }
 
@@ -52,7 +53,8 @@ static void forget(struct watches *watches, struct watch *watch)
 }
 
 void watches_read(struct watches *watches,
-		  void (*visit)(int layer, const char *path, uint32_t mask, void *context),
+		  void (*visit)(const struct watch *watch, const char *path, uint32_t mask,
+				void *context),
 		  void *context)
 {
 	char block[4096] __attribute__((aligned(__alignof__(struct inotify_event))));
@@ -64,13 +66,15 @@ void watches_read(struct watches *watches,
 
 		at += (ssize_t)(sizeof(*event) + event->len);
 		if (event->mask & IN_Q_OVERFLOW) {
-			visit(-1, NULL, event->mask, context);
+			visit(NULL, NULL, event->mask, context);
 		} else if (watch && (event->mask & IN_IGNORED)) {
 			forget(watches, watch);
 		} else if (watch && event->len > 0) {
 			AUTO(mem) char *path = path_join(watch->path, event->name);
 
-			visit(watch->layer, path, event->mask, context);
+			/* The visit may add watches, and so move this one. */
+			visit(&(struct watch){.layer = watch->layer, .mask = watch->mask}, path,
+			      event->mask, context);
 		}
 	}
 }

@@ -11,7 +11,6 @@ struct invocation {
 	struct session session;
 	struct changes changes;
 	const char *verb;
-	char *const *args;   /* the words after the verb */
 	bool is_unrecovered; /* a fault kept an interrupted commit from being recovered */
 };
 

@@ -84,10 +84,14 @@ static void say_outcome(const struct invocation *call, const struct commit_plan 
 	const struct changes *changes = &call->changes;
 	const char *name = call->session.name;
 	AUTO(bytes) struct bytes count = {0};
-	size_t overruled = 0;
+	size_t overruled = 0, cached = 0;
 
-	for (size_t i = 0; i < changes->count; i++)
-		overruled += plan->fates[i] == FATE_YIELD && changes->items[i].repository < 0;
+	ARRAY_EACH(change, changes) {
+		if (plan->fates[change - changes->items] != FATE_YIELD)
+			continue;
+		cached += change->hold == HOLD_CACHE;
+		overruled += change->conflict && change->repository < 0;
+	}
 	words_count(&count, plan->counts[FATE_WRITE], "change");
 	AUTO(mem) char *undo = advice_command("undo", name, NULL);
 
@@ -95,6 +99,9 @@ static void say_outcome(const struct invocation *call, const struct commit_plan 
 	left_say_renames(changes, plan);
 	if (overruled > 0)
 		say_more("the host keeps its own version of %zu in conflict", overruled);
+	if (cached > 0)
+		say_more("the host keeps its own caches, such as byte code, where both sides wrote "
+			 "them");
 	for (size_t i = 0; plan->marks && i < changes->count; i++)
 		if (plan->fates[i] == FATE_WRITE && changes->items[i].conflict)
 			say_more("%s has conflict markers",
@@ -139,6 +146,7 @@ int cli_commit(struct invocation *call, const struct commit_request *request, st
 	}
 	if (plan.counts[FATE_LEAVE] > 0 && plan.counts[FATE_LEAVE] == call->changes.count) {
 		say("nothing was left to commit; it all stays in session %s", call->session.name);
+		left_say_renames(&call->changes, &plan);
 		left_say(&call->changes, &plan);
 		return 0;
 	}

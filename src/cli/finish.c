@@ -5,6 +5,7 @@
 #include "cli/export.h"
 #include "cli/report.h"
 #include "cli/scan.h"
+#include "cli/state.h"
 #include "review/json.h"
 
 /* The changes can only be described while they exist, so this comes before the state does. */
@@ -95,6 +96,15 @@ static bool can_prompt(const struct settings *settings)
 	return settings->ending == END_ASK && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
 }
 
+static void say_why_not_committed(const struct session *session)
+{
+	if (session->limit)
+		say("nothing was committed: %s was ended at the %s limit", session->program,
+		    session->limit);
+	else
+		say("nothing was committed: %s exited %d", session->program, session->exit_status);
+}
+
 static int end_session(struct invocation *call, bool is_refused, struct report *report,
 		       struct error *err)
 {
@@ -119,8 +129,7 @@ static int end_session(struct invocation *call, bool is_refused, struct report *
 	if (settings->ending == END_COMMIT && !is_refused && call->session.exit_status == 0)
 		return commit_all(call, report, err);
 	if (settings->ending == END_COMMIT && !is_refused)
-		say("nothing was committed: %s exited %d", call->session.program,
-		    call->session.exit_status);
+		say_why_not_committed(&call->session);
 	finish_say_kept(call);
 	return 0;
 }
@@ -168,12 +177,12 @@ int verb_finish(struct invocation *call, const char *name, struct error *err)
 	AUTO(report) struct report report = REPORT_INIT;
 	struct error second;
 
-	strings_cleanup(&call->settings.rest); /* the command, which is no list of paths */
-	if (report_open(&report, call->settings.report, err) < 0 ||
-	    rest_open_store(call, err) < 0 ||
+	if (state_open(call, false, err) < 0 ||
 	    session_open(&call->session, &call->store, name, err) < 0 ||
-	    session_load(&call->session, err) < 0 || read_changes(call, &report, err) < 0 ||
-	    run_hooks_after(call, err) < 0)
+	    session_load(&call->session, err) < 0 ||
+	    settings_restore_ending(&call->settings, &call->session.ending, err) < 0 ||
+	    report_open(&report, call->settings.report, err) < 0 || rest_take_rights(err) < 0 ||
+	    read_changes(call, &report, err) < 0 || run_hooks_after(call, err) < 0)
 		return error_hint(err, "session %s is kept", name);
 	/* Standard output was the command's alone, and whoever reads it need not wait for us. */
 	dup2(STDERR_FILENO, STDOUT_FILENO);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "cli/cli.h"
 #include "commit/expire.h"
 
@@ -33,6 +34,32 @@ void cli_expire(const struct invocation *call)
 	say_all(&notices);
 }
 
+/* To load a killed run that was to be discarded is to discard it. */
+static int end_killed_runs(const struct store *store, const char *workspace, struct error *err)
+{
+	AUTO(strings) struct strings names = {0};
+
+	if (store_list(store, &names, err) < 0)
+		return -1;
+	ARRAY_EACH(name, &names) {
+		AUTO(session) struct session session = SESSION_INIT;
+		struct error cause;
+
+		if (session_open(&session, store, *name, &cause) < 0 ||
+		    session_load(&session, &cause) < 0) {
+			failure_note_fault(&cause);
+			continue;
+		}
+
+		bool is_meant = !workspace || text_equal(workspace, session.layout.workspace);
+
+		if (is_meant && (session.is_doomed || session.is_throwaway) &&
+		    rest_load(&session, &cause) < 0)
+			failure_note_fault(&cause);
+	}
+	return failure_check(err);
+}
+
 int verb_gc(struct invocation *call, struct error *err)
 {
 	const struct settings *settings = &call->settings;
@@ -45,6 +72,8 @@ int verb_gc(struct invocation *call, struct error *err)
 	AUTO(strings) struct strings notices = {0};
 
 	if (pick_named_workspace(settings, &workspace, err) < 0 || rest_open_store(call, err) < 0)
+		return -1;
+	if (!settings->dry_run && end_killed_runs(&call->store, workspace, err) < 0)
 		return -1;
 	expiry.workspace = workspace;
 

@@ -4,6 +4,7 @@
  */
 #include "cli/launch.h"
 
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -64,8 +65,19 @@ static bool is_reviewed(const struct launch *launch)
 		hooks_exist(settings, HOOK_POST_DISCARD));
 }
 
-static void describe_run(struct session *session, const struct policy *policy)
+static void describe_run(const struct launch *launch)
 {
+	const struct settings *settings = &launch->call->settings;
+	const struct policy *policy = launch->policy;
+	struct session *session = &launch->call->session;
+
+	strings_cleanup(&session->ending);
+	settings_save_ending(settings, &session->ending);
+	/* An archive is owed first, and a resumed session holds the work of earlier runs. */
+	session->is_doomed =
+		settings->ending == END_DISCARD && !settings->output && !launch->is_resumed;
+	free(session->limit);
+	session->limit = NULL;
 	layout_cleanup(&session->layout);
 	layout_copy(&session->layout, &policy->layout);
 	strings_cleanup(&session->remembered);
@@ -88,7 +100,7 @@ static int prepare(void *context, struct error *err)
 	if (launch->is_resumed && (rest_take_rights(err) < 0 || settle_again(session, err) < 0 ||
 				   (keeps_pin = git_work_is_pending(session, err)) < 0))
 		return -1;
-	describe_run(session, launch->policy);
+	describe_run(launch);
 	session->started = clock_now() + 1;
 	if (!keeps_pin)
 		pin_find_repositories(session);
@@ -108,7 +120,7 @@ static int run_hooks_before(const struct launch *launch, struct error *err)
 	if (launch->beneath || !hooks_exist(&call->settings, HOOK_PRE_RUN))
 		return 0;
 	if (!launch->is_resumed)
-		describe_run(&call->session, launch->policy);
+		describe_run(launch);
 	heading_without_changes(&call->session, &status);
 	return hooks_run(call, HOOK_PRE_RUN, &status, err);
 }
@@ -196,10 +208,12 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 	return sandbox_run(&sandbox, result, err);
 }
 
-static const char *const limit_texts[] = {
-	[LIMIT_TIME] = "reached the --timeout",
-	[LIMIT_PROCESSES] = "had more processes and threads than --max-procs allows",
-	[LIMIT_DISK] = "wrote more than --max-disk allows",
+static const struct {
+	const char *name, *text;
+} limits[] = {
+	[LIMIT_TIME] = {"time", "reached the --timeout"},
+	[LIMIT_PROCESSES] = {"process", "had more processes and threads than --max-procs allows"},
+	[LIMIT_DISK] = {"disk", "wrote more than --max-disk allows"},
 };
 
 static int run_command(const struct launch *launch, struct run *run, struct error *err)
@@ -213,10 +227,14 @@ static int run_command(const struct launch *launch, struct run *run, struct erro
 
 	int ran = run_sandbox(launch, run, &result, err);
 
+	/* From here on, and in the second program, a reader that has gone must not stop the end. */
+	signal(SIGPIPE, SIG_IGN);
 	session->ended = clock_now();
 	session->exit_status = ran < 0 ? err->status : result.limit ? STATUS_LIMIT : result.status;
-	if (ran == 0 && result.limit)
-		say("%s was ended: it %s", session->program, limit_texts[result.limit]);
+	if (ran == 0 && result.limit) {
+		session->limit = text_copy(limits[result.limit].name);
+		say("%s was ended: it %s", session->program, limits[result.limit].text);
+	}
 	/* The path that is missing may be the command's own. */
 	if (launch->call->settings.trace && (ran == 0 || run->missing.count > 0))
 		warn_of_missing(&run->missing, launch->policy, &launch->call->settings);
@@ -333,6 +351,8 @@ int launch_run(const struct launch *launch, struct error *err)
 		return session_remove(session, err) < 0 ? -1 : session->exit_status;
 	if (output >= 0)
 		dup2(output, STDOUT_FILENO);
-	return dispatch_to_verbs((const char *const[]){"finish", session->name, call->verb, NULL},
-				 call->args, err);
+	return dispatch_to_verbs(
+		(const char *const[]){"finish", call->verb, session->name, call->store.path,
+				      call->settings.names_state_dir ? "named" : "usual", NULL},
+		NULL, err);
 }

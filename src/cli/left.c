@@ -40,6 +40,14 @@ static void say_copy(const struct session *session, int layer, const char *path,
 	say_more("copy it out: %s", command.data);
 }
 
+static bool has_own_files(const struct changes *changes, const struct change *first)
+{
+	for (const struct change *part = first; part; part = file_unit_next(changes, part))
+		if (part->upper.mode)
+			return true;
+	return false;
+}
+
 /* Of a directory, the layer has only the files that the session wrote to. */
 static void say_how_to_have(const struct changes *changes, const struct change *first)
 {
@@ -49,8 +57,9 @@ static void say_how_to_have(const struct changes *changes, const struct change *
 	AUTO(mem) char *target = free_name(session, path);
 	AUTO(strings) struct strings own = {0};
 
-	if (first->hold == HOLD_PLACE_TAKEN) {
-		say_copy(session, first->layer, path, target);
+	if (first->hold == HOLD_PLACE_TAKEN || first->hold == HOLD_IGNORED_DIRECTORY) {
+		if (has_own_files(changes, first))
+			say_copy(session, first->layer, path, target);
 		return;
 	}
 	file_unit_list_own(changes, first, &own);
@@ -96,6 +105,9 @@ void left_say(const struct changes *changes, const struct commit_plan *plan)
 		say("%s", why);
 		if (first->unit_kind && unit_kind_at(first->unit_kind)->is_store)
 			say_more("what the session committed or added there is not on the host");
+		else if (first->hold == HOLD_IGNORED_DIRECTORY)
+			say_more(
+				"build or install again; what the session wrote there stays in it");
 		else if (first->hold == HOLD_OPEN)
 			say_more("if the session's is wanted, end that program and commit again");
 		say_how_to_have(changes, first);

@@ -17,11 +17,11 @@ libephemeral_a_SOURCES += \
 	src/cli/signals.h \
 	src/cli/state.c \
 	src/cli/state.h \
-	src/cli/verbs.c \
 	src/cli/verbs.h
 
 ephemeral_SOURCES = \
 	src/cli/allocator.c \
+	src/cli/verbs.c \
 	src/cli/beside.c \
 	src/cli/beside.h \
 	src/cli/complete.c \
@@ -40,6 +40,7 @@ ephemeral_LDADD = $(CORE_LIBS)
 
 ephemeral_verbs_SOURCES = $(verb_files) \
 	src/cli/allocator.c \
+	src/cli/verbs.c \
 	src/cli/ask.c \
 	src/cli/commit.c \
 	src/cli/discard.c \
@@ -58,4 +59,5 @@ ephemeral_verbs_SOURCES = $(verb_files) \
 	src/cli/trial.h \
 	src/cli/trust.c \
 	src/cli/undo.c
+ephemeral_verbs_CPPFLAGS = $(AM_CPPFLAGS) -DSECOND_PROGRAM
 ephemeral_verbs_LDADD = $(VERB_LIBS)

@@ -6,20 +6,26 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "cli/trial.h"
 #include "cli/verbs.h"
 
-static const struct verb_binding functions[] = {
-	{VERB_LIST, verb_list},	    {VERB_STATUS, verb_status}, {VERB_DIFF, verb_diff},
-	{VERB_REVIEW, verb_review}, {VERB_COMMIT, verb_commit}, {VERB_DISCARD, verb_discard},
-	{VERB_UNDO, verb_undo},	    {VERB_GC, verb_gc},		{VERB_DOCTOR, verb_doctor},
-	{VERB_EXPORT, verb_export}, {VERB_IMPORT, verb_import}, {VERB_TRUST, verb_trust},
-};
-
-/* The launcher's words are "finish SESSION VERB ARGS...", the last two as the user gave them. */
-static int finish(struct invocation *call, struct error *err)
+/*
+ * The first program's words are "finish VERB SESSION STATE-DIR named|usual". The last says whether
+ * advice has to name that directory. All else is in the session's record.
+ */
+static int finish(const struct verb *verb, const char *session, const char *state_dir,
+		  const char *naming)
 {
-	return verb_finish(call, call->args[-2], err);
+	AUTO(invocation)
+	struct invocation call = {.store = STORE_INIT, .session = SESSION_INIT, .verb = verb->name};
+	struct error err = {0};
+
+	settings_begin(&call.settings, verb->mask);
+	call.settings.state_dir = text_copy(state_dir);
+	if (text_equal(naming, "named"))
+		advice_set_state_dir(state_dir);
+	return verbs_end(verb_finish(&call, session, &err), &err);
 }
 
 /* By itself glibc raises this limit as large arrays are freed, and then keeps their memory. */
@@ -33,8 +39,8 @@ static void return_large_blocks(void)
 
 int main(int argc, char **argv)
 {
-	bool finishing = argc >= 4 && text_equal(argv[1], "finish");
-	const struct verb *verb = argc > 1 ? verbs_find(argv[finishing ? 3 : 1]) : NULL;
+	bool finishing = argc == 6 && text_equal(argv[1], "finish");
+	const struct verb *verb = argc > 1 ? verbs_find(argv[finishing ? 2 : 1]) : NULL;
 
 	verbs_begin();
 	signal(SIGXFSZ, SIG_IGN); /* a file that may not grow is a failure like any other */
@@ -43,10 +49,9 @@ int main(int argc, char **argv)
 	if (argc == 3 && text_equal(argv[1], "trial"))
 		_exit(trial_inside(argv[2]));
 	if (verb && finishing)
-		return verbs_invoke(verb, finish, argv + 4);
-	for (size_t i = 0; verb && i < LENGTH(functions); i++)
-		if (functions[i].mask == verb->mask)
-			return verbs_invoke(verb, functions[i].function, argv + 2);
+		return finish(verb, argv[3], argv[4], argv[5]);
+	if (verb && verb->function)
+		return verbs_invoke(verb, argv + 2);
 	say("this program is a part of ephemeral, and not meant to be run by itself");
 	return STATUS_FAILED;
 }

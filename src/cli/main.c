@@ -4,13 +4,6 @@
 #include "cli/complete.h"
 #include "cli/verbs.h"
 
-static const struct verb_binding functions[] = {
-	{VERB_RUN, verb_run},
-	{VERB_RESUME, verb_resume},
-	{VERB_EXEC, verb_exec},
-	{VERB_POLICY, verb_policy},
-};
-
 static int help(char *const *args)
 {
 	const struct verb *verb = verbs_find(args[0] ? args[0] : "run");
@@ -45,9 +38,8 @@ int main(int argc, char **argv)
 	if (text_equal(word, "help"))
 		return verbs_end(help(argv + 2), &err);
 	if (!verb)
-		return verbs_invoke(verbs_find("run"), verb_run, argv + (argc > 0));
-	for (size_t i = 0; i < LENGTH(functions); i++)
-		if (functions[i].mask == verb->mask)
-			return verbs_invoke(verb, functions[i].function, argv + 2);
+		return verbs_invoke(verbs_find("run"), argv + (argc > 0));
+	if (verb->function)
+		return verbs_invoke(verb, argv + 2);
 	return verbs_end(dispatch_to_verbs(NULL, argv + 1, &err), &err);
 }

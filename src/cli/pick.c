@@ -47,8 +47,11 @@ static bool is_wanted(const struct session *session, enum purpose purpose)
 			failure_note(&err);
 		return can_undo > 0;
 	}
-	return purpose == FOR_JOINING ? session->state == SESSION_RUNNING
-				      : !session_is_held(session);
+	if (purpose == FOR_JOINING)
+		return session->state == SESSION_RUNNING;
+	if (session->is_doomed && session->state == SESSION_RUNNING)
+		return purpose == FOR_READING;
+	return !session_is_held(session);
 }
 
 static void consider(struct search *search, const struct store *store, const char *name)

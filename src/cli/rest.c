@@ -122,7 +122,7 @@ static int settle_killed(struct session *session, struct error *err)
 {
 	char boot_id[37];
 
-	if (session->is_throwaway) {
+	if (session->is_throwaway || session->is_doomed) {
 		rest_keepsakes(session);
 		return session_remove(session, err) < 0 ? -1 : session_gone(session, err);
 	}

@@ -4,35 +4,55 @@
 #include <unistd.h>
 
 #include "base/advice.h"
+#include "base/clock.h"
 #include "base/failure.h"
 #include "base/lock.h"
 #include "cli/output.h"
 #include "cli/state.h"
 #include "sandbox/remedy.h"
 
+/* The table is compiled into both programs, and each has the functions of its own verbs. */
+#ifdef SECOND_PROGRAM
+#define IN_FIRST(function) NULL
+#define IN_SECOND(function) function
+#else
+#define IN_FIRST(function) function
+#define IN_SECOND(function) NULL
+#endif
+
 static const struct verb verbs[] = {
-	{"run", VERB_RUN, "[OPTIONS] [--] [COMMAND [ARG...]]",
+	{"run", VERB_RUN, IN_FIRST(verb_run), "[OPTIONS] [--] [COMMAND [ARG...]]",
 	 "run a command (or your shell) on a copy-on-write workspace"},
-	{"list", VERB_LIST, "[OPTIONS]", "list the running and kept sessions"},
-	{"status", VERB_STATUS, "[SESSION] [--json] [-- PATH...]", "show what a session changed"},
-	{"diff", VERB_DIFF, "[SESSION] [OPTIONS] [-- PATH...]", "show the changes as a patch"},
-	{"review", VERB_REVIEW, "[SESSION]", "take or leave files and hunks, then commit"},
-	{"commit", VERB_COMMIT, "[SESSION] [OPTIONS] [-- PATH...]",
+	{"list", VERB_LIST, IN_SECOND(verb_list), "[OPTIONS]",
+	 "list the running and kept sessions"},
+	{"status", VERB_STATUS, IN_SECOND(verb_status), "[SESSION] [--json] [-- PATH...]",
+	 "show what a session changed"},
+	{"diff", VERB_DIFF, IN_SECOND(verb_diff), "[SESSION] [OPTIONS] [-- PATH...]",
+	 "show the changes as a patch"},
+	{"review", VERB_REVIEW, IN_SECOND(verb_review), "[SESSION]",
+	 "take or leave files and hunks, then commit"},
+	{"commit", VERB_COMMIT, IN_SECOND(verb_commit), "[SESSION] [OPTIONS] [-- PATH...]",
 	 "write the changes to the real files"},
-	{"discard", VERB_DISCARD, "[SESSION...] [OPTIONS] [-- PATH...]",
+	{"discard", VERB_DISCARD, IN_SECOND(verb_discard), "[SESSION...] [OPTIONS] [-- PATH...]",
 	 "drop a session, or some changes"},
-	{"undo", VERB_UNDO, "[SESSION]", "take back a commit, or a discard made at the prompt"},
-	{"resume", VERB_RESUME, "[SESSION] [OPTIONS] [-- COMMAND...]",
+	{"undo", VERB_UNDO, IN_SECOND(verb_undo), "[SESSION]",
+	 "take back a commit, or a discard made at the prompt"},
+	{"resume", VERB_RESUME, IN_FIRST(verb_resume), "[SESSION] [OPTIONS] [-- COMMAND...]",
 	 "do more work on a kept session"},
-	{"exec", VERB_EXEC, "[SESSION] [-- COMMAND...]",
+	{"exec", VERB_EXEC, IN_FIRST(verb_exec), "[SESSION] [-- COMMAND...]",
 	 "run a second command in a running session"},
-	{"export", VERB_EXPORT, "[SESSION] -o FILE", "write a session's changes as an archive"},
-	{"import", VERB_IMPORT, "FILE [--name NAME]", "make a kept session from an archive"},
-	{"policy", VERB_POLICY, "[OPTIONS] [--] [COMMAND [ARG...]]",
+	{"export", VERB_EXPORT, IN_SECOND(verb_export), "[SESSION] -o FILE",
+	 "write a session's changes as an archive"},
+	{"import", VERB_IMPORT, IN_SECOND(verb_import), "FILE [--name NAME]",
+	 "make a kept session from an archive"},
+	{"policy", VERB_POLICY, IN_FIRST(verb_policy), "[OPTIONS] [--] [COMMAND [ARG...]]",
 	 "show what a command would see, and why"},
-	{"trust", VERB_TRUST, "[OPTIONS]", "approve the workspace's .ephemeral.conf"},
-	{"gc", VERB_GC, "[OPTIONS]", "remove the undo records that have expired"},
-	{"doctor", VERB_DOCTOR, "[OPTIONS]", "try a real session, and say how to fix what fails"},
+	{"trust", VERB_TRUST, IN_SECOND(verb_trust), "[OPTIONS]",
+	 "approve the workspace's .ephemeral.conf"},
+	{"gc", VERB_GC, IN_SECOND(verb_gc), "[OPTIONS]",
+	 "remove the undo records that have expired"},
+	{"doctor", VERB_DOCTOR, IN_SECOND(verb_doctor), "[OPTIONS]",
+	 "try a real session, and say how to fix what fails"},
 };
 
 const struct verb *verbs_at(size_t index)
@@ -145,10 +165,18 @@ int verbs_end(int status, struct error *err)
 	return err->status;
 }
 
-int verbs_invoke(const struct verb *verb, verb_function *function, char *const *args)
+void invocation_cleanup(struct invocation *call)
 {
-	struct invocation call = {
-		.store = STORE_INIT, .session = SESSION_INIT, .verb = verb->name, .args = args};
+	changes_cleanup(&call->changes);
+	session_cleanup(&call->session);
+	store_cleanup(&call->store);
+	settings_cleanup(&call->settings);
+}
+
+int verbs_invoke(const struct verb *verb, char *const *args)
+{
+	AUTO(invocation)
+	struct invocation call = {.store = STORE_INIT, .session = SESSION_INIT, .verb = verb->name};
 	struct error err = {0};
 
 	int status = settings_load(&call.settings, verb->mask, args, &err);
@@ -162,12 +190,8 @@ int verbs_invoke(const struct verb *verb, verb_function *function, char *const *
 	if (status == 0 && call.settings.help)
 		verbs_print_help(verb);
 	else if (status == 0)
-		status = check_arguments(verb, &call.settings, &err) < 0 ? -1
-									 : function(&call, &err);
-	status = verbs_end(status, &err);
-	changes_cleanup(&call.changes);
-	session_cleanup(&call.session);
-	store_cleanup(&call.store);
-	settings_cleanup(&call.settings);
-	return status;
+		status = check_arguments(verb, &call.settings, &err) < 0
+				 ? -1
+				 : verb->function(&call, &err);
+	return verbs_end(status, &err);
 }

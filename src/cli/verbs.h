@@ -3,17 +3,13 @@
 
 #include "cli/cli.h"
 
+typedef int verb_function(struct invocation *call, struct error *err);
+
 struct verb {
 	const char *name;
 	enum verb_mask mask;
+	verb_function *function; /* NULL in the program that does not have it */
 	const char *usage, *summary;
-};
-
-typedef int verb_function(struct invocation *call, struct error *err);
-
-struct verb_binding {
-	enum verb_mask mask;
-	verb_function *function;
 };
 
 /* NULL past the last. */
@@ -28,5 +24,6 @@ void verbs_begin(void);
 void verbs_recover(void);
 /* The last: gives the exit status for a result that may be -1, and prints the error. */
 int verbs_end(int status, struct error *err);
-/* Reads the options, runs function, prints its error, and gives the exit status. */
-int verbs_invoke(const struct verb *verb, verb_function *function, char *const *args);
+/* Reads the options, runs the verb, prints its error, and gives the exit status. */
+int verbs_invoke(const struct verb *verb, char *const *args);
+void invocation_cleanup(struct invocation *call);

@@ -25,7 +25,7 @@ bool commit_session_can_win(const struct changes *changes, const struct change *
 static bool must_stay(const struct change *change, const struct commit_request *request)
 {
 	bool is_skipped = change->sensitive && request->skip_sensitive;
-	bool is_held = change->hold && !change->conflict;
+	bool is_held = change->hold && change->hold != HOLD_CACHE && !change->conflict;
 
 	return is_skipped || is_held;
 }
@@ -33,7 +33,8 @@ static bool must_stay(const struct change *change, const struct commit_request *
 static bool takes_all_as_it_is(const struct changes *changes, const struct commit_request *request)
 {
 	ARRAY_EACH(change, changes)
-		if (!change->selected || change->conflict || must_stay(change, request))
+		if (!change->selected || change->conflict || change->hold ||
+		    must_stay(change, request))
 			return false;
 	return true;
 }
@@ -55,6 +56,8 @@ static void choose(bool *taken, const struct changes *changes,
 static bool host_wins(const struct changes *changes, const struct change *change,
 		      enum resolution choice)
 {
+	if (change->hold == HOLD_CACHE)
+		return true;
 	return change->conflict &&
 	       (choice == RESOLVE_HOST || !commit_session_can_win(changes, change));
 }
@@ -109,7 +112,9 @@ static void keep_stashes(uint8_t *fates, const struct changes *changes)
 		bool is_in_work_tree =
 			change->git == GIT_NONE && changes_in_workspace(changes, change);
 
-		any_stays |= fates[i] == FATE_YIELD || (fates[i] == FATE_LEAVE && is_in_work_tree);
+		if (change->hold != HOLD_CACHE)
+			any_stays |= fates[i] == FATE_YIELD ||
+				     (fates[i] == FATE_LEAVE && is_in_work_tree);
 	}
 	for (size_t i = 0; any_stays && i < changes->count; i++) {
 		const struct ref_move *move = changes->items[i].move;

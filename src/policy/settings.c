@@ -181,9 +181,6 @@ static int load_defaults(struct settings *settings, struct error *err)
 	free(settings->state_dir);
 	settings->state_dir = NULL;
 	settings->usual_state_dir = base_directory("XDG_STATE_HOME", home, ".local/state");
-	settings->config_dir = base_directory("XDG_CONFIG_HOME", home, ".config");
-	if (!settings->config_dir)
-		settings->config_dir = text_copy("/nonexistent/ephemeral");
 
 	AUTO(mem) char *file = path_join(settings->config_dir, "config");
 
@@ -214,15 +211,26 @@ static int override_config(struct settings *settings, const struct setting_list 
 	return 0;
 }
 
+void settings_begin(struct settings *settings, enum verb_mask verb)
+{
+	AUTO(mem) char *home = expand_home();
+
+	*settings =
+		(struct settings){.verb = verb,
+				  .config_dir = base_directory("XDG_CONFIG_HOME", home, ".config"),
+				  .undo_age = SECOND * 7 * 86400,
+				  .undo_size = UINT64_C(5) << 30,
+				  .kept_age = -1};
+	if (!settings->config_dir)
+		settings->config_dir = text_copy("/nonexistent/ephemeral");
+}
+
 int settings_load(struct settings *settings, enum verb_mask verb, char *const *args,
 		  struct error *err)
 {
 	AUTO(setting_list) struct setting_list flags = {0};
 
-	*settings = (struct settings){.verb = verb,
-				      .undo_age = SECOND * 7 * 86400,
-				      .undo_size = UINT64_C(5) << 30,
-				      .kept_age = -1};
+	settings_begin(settings, verb);
 	if (read_words(settings, &flags, verb, args, err) < 0 ||
 	    store_flags(settings, &flags, err) < 0)
 		return -1;
@@ -242,6 +250,47 @@ int settings_load(struct settings *settings, enum verb_mask verb, char *const *a
 		return 0;
 	(void)error_set(err, "there is no home directory to keep sessions in");
 	return error_hint(err, "set HOME, or name a directory with --state-dir");
+}
+
+void settings_save_ending(const struct settings *settings, struct strings *lines)
+{
+	ARRAY_EACH(setting, &settings->stored) {
+		const char *value = setting->value;
+
+		/* The session itself says where it is, and which project it is of. */
+		if (text_equal(setting->key, "state-dir") || text_equal(setting->key, "workspace"))
+			continue;
+		if (text_equal(setting->key, "report"))
+			value = settings->report;
+		strings_take(lines,
+			     text_format("%s%s%s%s", setting->is_flag ? "--" : "", setting->key,
+					 value ? "=" : "", value ? value : ""));
+	}
+}
+
+int settings_restore_ending(struct settings *settings, const struct strings *lines,
+			    struct error *err)
+{
+	ARRAY_EACH(line, lines) {
+		const char *flag = text_after(*line, "--");
+		const char *start = flag ? flag : *line, *equals = strchr(start, '=');
+		const char *value = equals ? equals + 1 : NULL;
+		AUTO(mem) char *key = text_copy_n(start, strcspn(start, "="));
+		const struct option *option = option_find(key);
+
+		if (!option || option->kind == OPTION_SANDBOX)
+			return error_set(err, "the record of the run has the unknown option %s",
+					 key);
+		if (option_check(option, value, err) < 0 ||
+		    option_store(option, value, settings, err) < 0)
+			return -1;
+		*ARRAY_PUSH(&settings->stored) =
+			(struct setting){.key = option->name,
+					 .value = text_copy_optional(value),
+					 .origin = text_copy("the record of the run"),
+					 .is_flag = flag != NULL};
+	}
+	return 0;
 }
 
 bool settings_has_flag(const struct settings *settings, const char *name)

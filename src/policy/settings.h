@@ -120,6 +120,15 @@ struct settings {
  */
 MUST_CHECK int settings_load(struct settings *settings, enum verb_mask verb, char *const *args,
 			     struct error *err);
+/*
+ * The options that the end of a run obeys, as lines for its record: "--KEY=VALUE" for a flag, and
+ * "KEY=VALUE" for a key of the config. So no later change to a file can alter that end.
+ */
+void settings_save_ending(const struct settings *settings, struct strings *lines);
+/* Begins settings that read no flag and no config, for settings_restore_ending. */
+void settings_begin(struct settings *settings, enum verb_mask verb);
+MUST_CHECK int settings_restore_ending(struct settings *settings, const struct strings *lines,
+				       struct error *err);
 /* Whether the option was on the command line. */
 bool settings_has_flag(const struct settings *settings, const char *name);
 /* Lists the options that verb takes, for --help. */

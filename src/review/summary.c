@@ -303,6 +303,11 @@ static void describe_run(struct bytes *out, const struct session *session)
 		bytes_add_text(out, " is still running");
 	} else if (session->exit_status < 0) {
 		bytes_add_text(out, " was interrupted");
+	} else if (session->limit) {
+		bytes_add_text(out, " was ended at the ");
+		escape_add(out, session->limit, strlen(session->limit));
+		bytes_add_text(out, " limit after ");
+		words_duration(out, session->ended - session->started);
 	} else {
 		bytes_printf(out, " exited %d after ", session->exit_status);
 		words_duration(out, session->ended - session->started);

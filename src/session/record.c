@@ -75,10 +75,12 @@ static json_t *pack_layout(const struct layout *layout)
 
 static json_t *pack_run(const struct session *session)
 {
-	return json_pack("{s:o s:I s:I s:i s:s s:b s:o s:I}", "program",
-			 pack_text(session->program), "started", (json_int_t)session->started,
-			 "ended", (json_int_t)session->ended, "exit_status", session->exit_status,
-			 "boot_id", session->boot_id, "unsynced", session->unsynced, "dropped",
+	return json_pack("{s:o s:b s:o s:o s:I s:I s:i s:s s:b s:o s:I}", "ending",
+			 pack_strings(&session->ending), "doomed", session->is_doomed, "limit",
+			 pack_text(session->limit), "program", pack_text(session->program),
+			 "started", (json_int_t)session->started, "ended",
+			 (json_int_t)session->ended, "exit_status", session->exit_status, "boot_id",
+			 session->boot_id, "unsynced", session->unsynced, "dropped",
 			 pack_strings(&session->dropped), "dropped_count",
 			 (json_int_t)session->dropped_count);
 }
@@ -268,6 +270,12 @@ static void unpack_run(json_t *run, struct session *session, bool *sound)
 	session->dropped_count =
 		(size_t)unpack_number(json_object_get(run, "dropped_count"), sound);
 	unpack_strings(run, "dropped", &session->dropped, sound);
+	session->is_doomed = json_is_true(json_object_get(run, "doomed"));
+	/* A record of the first release has neither of these. */
+	if (json_object_get(run, "ending"))
+		unpack_strings(run, "ending", &session->ending, sound);
+	if (json_object_get(run, "limit"))
+		session->limit = unpack_optional_text(json_object_get(run, "limit"), sound);
 }
 
 static bool unpack_record(json_t *record, struct session *session)
@@ -316,7 +324,9 @@ static void forget_record(struct session *session)
 	session_forget_repositories(session);
 	free(session->cwd);
 	free(session->program);
-	session->cwd = session->program = NULL;
+	free(session->limit);
+	strings_cleanup(&session->ending);
+	session->cwd = session->program = session->limit = NULL;
 	session->is_unsettled = false;
 }
 

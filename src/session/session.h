@@ -45,7 +45,10 @@ struct session {
 	int64_t created, changed; /* changed: when it last entered a state or was committed from */
 
 	/* The latest run. */
-	bool is_unsettled; /* it has ended, and there was no room to settle it; never stored */
+	struct strings ending; /* the options that say how it ends; see settings_save_ending */
+	bool is_doomed;	       /* its end is a discard, of which nothing is owed to anybody first */
+	char *limit;	       /* what the limit that ended it was on ("time"); or NULL */
+	bool is_unsettled;     /* it has ended, and there was no room to settle it; never stored */
 	char *program;
 	int64_t started, ended;
 	int exit_status; /* -1 while it runs, or if ephemeral was killed */

@@ -6,7 +6,7 @@
 #include "changes/state.h"
 #include "changes/zone.h"
 
-static int open_roots(struct changes *changes, int layer, struct error *err)
+int changes_open_layer(struct changes *changes, int layer, struct error *err)
 {
 	const struct session *session = changes->session;
 	const char *root = session->layout.layers.items[layer].root;
@@ -43,6 +43,7 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 	*changes = (struct changes){.session = session, .state = state};
 	state->observed.session = session;
 	state->texts.session = session;
+	state->stored = FS_ABSENT;
 	state->layer_count = layers;
 	state->repository_count = session->repositories.count;
 	state->work = mem_zeroed(state->repository_count, sizeof(*state->work));
@@ -56,7 +57,7 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 	    outside_find(&state->outside, session, err) < 0)
 		return -1;
 	for (int layer = 0; layer < (int)layers; layer++)
-		if (is_walked(changes, layer) && open_roots(changes, layer, err) < 0)
+		if (is_walked(changes, layer) && changes_open_layer(changes, layer, err) < 0)
 			return -1;
 	return 0;
 }
@@ -83,6 +84,7 @@ void change_release(struct change *change)
 	free(change->move);
 	free(change->base);
 	free(change->link_to);
+	free(change->stored_as);
 	free(change->path);
 }
 
@@ -193,6 +195,15 @@ const char *changes_relative(const struct changes *changes, const struct change 
 	return path_below(change->path, changes->session->layout.layers.items[change->layer].root);
 }
 
+struct file_version changes_version(const struct changes *changes, const struct change *change,
+				    enum side side)
+{
+	if (side == SIDE_SESSION && change->stored_as)
+		return (struct file_version){changes->state->stored, change->stored_as};
+	return (struct file_version){changes_root(changes, change->layer, side),
+				     changes_relative(changes, change)};
+}
+
 /* In a running session, an entry may be removed or replaced between the walk and a look at it. */
 static bool has_just_gone(const struct changes *changes)
 {
@@ -213,10 +224,10 @@ static int cannot_read(const struct changes *changes, const struct change *chang
 int changes_open(const struct changes *changes, const struct change *change, enum side side,
 		 struct error *err)
 {
+	struct file_version version = changes_version(changes, change, side);
 	int fd = change->merged && side == SIDE_SESSION
 			 ? fd_from_memory(change->merge->text.data, change->merge->text.size)
-			 : fs_open_file(changes_root(changes, change->layer, side),
-					changes_relative(changes, change));
+			 : fs_open_file(version.dir, version.path);
 
 	if (fd < 0 && has_just_gone(changes))
 		fd = fd_from_memory("", 0);
@@ -226,18 +237,17 @@ int changes_open(const struct changes *changes, const struct change *change, enu
 bool changes_read_side(const struct changes *changes, const struct change *change, enum side side,
 		       size_t limit, struct bytes *out)
 {
-	int root = changes_root(changes, change->layer, side);
+	struct file_version version = changes_version(changes, change, side);
 
-	return could_read(fs_read(root, changes_relative(changes, change), limit, out),
-			  change->path);
+	return could_read(fs_read(version.dir, version.path, limit, out), change->path);
 }
 
 int changes_read_link(const struct changes *changes, const struct change *change, enum side side,
 		      struct bytes *target, struct error *err)
 {
-	if (fs_read_link(changes_root(changes, change->layer, side),
-			 changes_relative(changes, change), target) < 0 &&
-	    !has_just_gone(changes))
+	struct file_version version = changes_version(changes, change, side);
+
+	if (fs_read_link(version.dir, version.path, target) < 0 && !has_just_gone(changes))
 		return cannot_read(changes, change, side, err);
 	return 0;
 }

@@ -87,6 +87,7 @@ struct change {
 	struct merge *merge;   /* or NULL */
 	struct base *base;     /* where both sides edited the file; else NULL */
 	char *link_to;	    /* an unchanged host file of which this is a new hard link; or NULL */
+	char *stored_as;    /* see changes/stored.h; NULL for a change that lies in a layer */
 	struct entry host;  /* the old side; mode 0 if absent */
 	struct entry upper; /* the new side; mode 0 if deleted */
 	uint32_t
@@ -151,6 +152,14 @@ bool changes_is_notable(const struct change *change);
 int changes_root(const struct changes *changes, int layer, enum side side);
 /* The path relative to the root of its layer. */
 const char *changes_relative(const struct changes *changes, const struct change *change);
+/* Where one version of a file lies. Both are borrowed. */
+struct file_version {
+	int dir;
+	const char *path;
+};
+
+struct file_version changes_version(const struct changes *changes, const struct change *change,
+				    enum side side);
 /* Opens one side, which must be a regular file. */
 MUST_CHECK int changes_open(const struct changes *changes, const struct change *change,
 			    enum side side, struct error *err);
@@ -168,6 +177,8 @@ const char *conflict_describe(enum conflict conflict);
 const char *hold_name(enum hold hold);
 const char *conflict_name(enum conflict conflict);
 
+/* Keeps the result of a merge, so that an undo can tell it from later edits. */
+void merge_keep_result(const struct changes *changes, const struct bytes *text);
 /*
  * Where only some hunks of a merged file are committed, giving written: stores the old base with
  * those hunks, which is the next one, and gives its hash. If they do not fit, hash stays as it is.

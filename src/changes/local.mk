@@ -65,6 +65,8 @@ libephemeral_a_SOURCES += \
 	src/changes/standin.c \
 	src/changes/standin.h \
 	src/changes/state.h \
+	src/changes/stored.c \
+	src/changes/stored.h \
 	src/changes/texts.c \
 	src/changes/texts.h \
 	src/changes/threeway.c \

@@ -64,29 +64,39 @@ static bool adopt(struct change *change, const struct bytes *host_text)
 	return !change->same_content || merge->mode != change->host.mode;
 }
 
-static bool try_merge(struct changes *changes, struct change *change, const struct base *base)
+bool merge_with_base(struct changes *changes, struct change *change, uint32_t base_mode,
+		     const struct bytes *base_text)
 {
-	uint32_t mode = merge_modes(base->entry.mode, change->host.mode, change->upper.mode);
-	AUTO(bytes) struct bytes old = {0};
+	uint32_t mode = merge_modes(base_mode, change->host.mode, change->upper.mode);
 	AUTO(bytes) struct bytes host = {0};
 	AUTO(bytes) struct bytes ours = {0};
 	struct bytes text = {0};
-	enum threeway_result result = THREEWAY_FAILED;
 
-	if (mode && can_serve(base, &change->host) && read_base(changes, base, &old) &&
-	    read_text(changes, change, SIDE_HOST, &host) &&
-	    read_text(changes, change, SIDE_SESSION, &ours))
-		result = threeway_merge(&old, &host, &ours, changes->session->name, &text);
+	if (!mode || !read_text(changes, change, SIDE_HOST, &host) ||
+	    !read_text(changes, change, SIDE_SESSION, &ours))
+		return true;
+
+	enum threeway_result result =
+		threeway_merge(base_text, &host, &ours, changes->session->name, &text);
+
 	if (result == THREEWAY_FAILED)
 		return true;
 	change->merge = mem_zeroed(1, sizeof(*change->merge));
 	*change->merge = (struct merge){.text = text,
-					.base = old,
 					.mode = mode,
 					.has_markers = result == THREEWAY_MARKED,
 					.own = change->upper};
-	old = (struct bytes){0};
+	bytes_add(&change->merge->base, bytes_text(base_text), base_text->size);
 	return result == THREEWAY_MARKED || adopt(change, &host);
+}
+
+static bool try_merge(struct changes *changes, struct change *change, const struct base *base)
+{
+	AUTO(bytes) struct bytes base_text = {0};
+
+	if (!can_serve(base, &change->host) || !read_base(changes, base, &base_text))
+		return true;
+	return merge_with_base(changes, change, base->entry.mode, &base_text);
 }
 
 void merge_conflicts(struct changes *changes)
@@ -102,6 +112,14 @@ void merge_conflicts(struct changes *changes)
 			change_release(change);
 	}
 	changes->count = count;
+}
+
+void merge_keep_result(const struct changes *changes, const struct bytes *text)
+{
+	struct error ignored;
+
+	/* Without it, a later edit is a conflict to the undo. */
+	best_effort(texts_add(&changes->state->texts, bytes_text(text), text->size, &ignored));
 }
 
 void merge_keep_split_base(const struct changes *changes, const struct change *change,

@@ -14,7 +14,7 @@ static bool is_named_by(const struct change *change, const char *path)
 	return names_its_unit || path_below(change->path, path);
 }
 
-int selection_by_paths(struct changes *changes, const struct strings *paths, struct error *err)
+const char *selection_try_paths(struct changes *changes, const struct strings *paths)
 {
 	ARRAY_EACH(change, changes)
 		change->selected = false;
@@ -24,14 +24,21 @@ int selection_by_paths(struct changes *changes, const struct strings *paths, str
 		ARRAY_EACH(change, changes)
 			if (is_named_by(change, *path))
 				change->selected = found = true;
-		if (!found) {
-			(void)error_set(err, "session %s did not change %s", changes->session->name,
-					changes_name_of(changes, *path));
-			return error_advise(err, "see what it changed:", "status",
-					    changes->session->name, NULL);
-		}
+		if (!found)
+			return *path;
 	}
-	return 0;
+	return NULL;
+}
+
+int selection_by_paths(struct changes *changes, const struct strings *paths, struct error *err)
+{
+	const char *unchanged = selection_try_paths(changes, paths);
+
+	if (!unchanged)
+		return 0;
+	(void)error_set(err, "session %s did not change %s", changes->session->name,
+			changes_name_of(changes, unchanged));
+	return error_advise(err, "see what it changed:", "status", changes->session->name, NULL);
 }
 
 bool *selection_as_flags(const struct changes *changes)

@@ -9,6 +9,8 @@
  */
 MUST_CHECK int selection_by_paths(struct changes *changes, const struct strings *paths,
 				  struct error *err);
+/* The same, but gives such a path; NULL if there is none. */
+const char *selection_try_paths(struct changes *changes, const struct strings *paths);
 /* For showing them: adds the other half of each rename. */
 void selection_add_renames(struct changes *changes);
 /* For discarding them: where a file's new name goes, its old one comes back. */

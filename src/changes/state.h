@@ -33,6 +33,7 @@ struct linked {
 
 struct changes_state {
 	int *roots[2];			      /* by enum side, then by layer */
+	int stored;			      /* see changes/stored.h; borrowed */
 	size_t layer_count, repository_count; /* the session may be gone before this is */
 	struct lookup baseline;
 	struct observed observed;
@@ -63,6 +64,7 @@ struct changes_state {
 /* Opens the layers and the baseline. */
 MUST_CHECK int changes_begin(struct changes *changes, const struct session *session,
 			     struct error *err);
+MUST_CHECK int changes_open_layer(struct changes *changes, int layer, struct error *err);
 /* The bytes of one side as they lie in the layer or on the host. A fault is noted. */
 bool changes_read_side(const struct changes *changes, const struct change *change, enum side side,
 		       size_t limit, struct bytes *out);
@@ -77,6 +79,9 @@ void links_resolve(struct changes *changes);
 void unit_conflicts_find(struct changes *changes);
 /* merge.c: merges what both sides edited, and drops the changes of which that leaves nothing. */
 void merge_conflicts(struct changes *changes);
+/* merge.c: the same for one change. Gives false if the host has all that the change would bring. */
+bool merge_with_base(struct changes *changes, struct change *change, uint32_t base_mode,
+		     const struct bytes *base_text);
 /* unit.c: adds the changes to refs and the index. */
 MUST_CHECK int unit_add_changes(struct changes *changes, struct error *err);
 /* moves.c */

@@ -107,6 +107,8 @@ MUST_CHECK int cli_prompt(struct invocation *call, struct error *err);
 MUST_CHECK int cli_commit(struct invocation *call, const struct commit_request *request,
 			  struct error *err);
 
+/* Adds "--" and the PATH arguments, quoted for a line of advice; nothing if there are none. */
+void cli_quote_paths(const struct settings *settings, struct bytes *quoted);
 /* The request that the options make. */
 struct commit_request cli_commit_request(const struct settings *settings);
 

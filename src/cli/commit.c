@@ -165,6 +165,14 @@ int cli_commit(struct invocation *call, const struct commit_request *request, st
 	return after.size > 0 ? hooks_run(call, HOOK_POST_COMMIT, &after, err) : 0;
 }
 
+void cli_quote_paths(const struct settings *settings, struct bytes *quoted)
+{
+	if (settings->rest.count > 0)
+		advice_add_word(quoted, "--");
+	ARRAY_EACH(path, &settings->rest)
+		advice_add_word(quoted, *path);
+}
+
 static void quote_request(const struct settings *settings, struct bytes *options,
 			  struct bytes *paths)
 {
@@ -174,10 +182,7 @@ static void quote_request(const struct settings *settings, struct bytes *options
 		advice_add_word(options, "--expect");
 		advice_add_word(options, settings->expect);
 	}
-	if (settings->rest.count > 0)
-		advice_add_word(paths, "--");
-	ARRAY_EACH(path, &settings->rest)
-		advice_add_word(paths, *path);
+	cli_quote_paths(settings, paths);
 }
 
 int verb_commit(struct invocation *call, struct error *err)

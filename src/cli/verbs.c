@@ -35,7 +35,7 @@ static const struct verb verbs[] = {
 	 "write the changes to the real files"},
 	{"discard", VERB_DISCARD, IN_SECOND(verb_discard), "[SESSION...] [OPTIONS] [-- PATH...]",
 	 "drop a session, or some changes"},
-	{"undo", VERB_UNDO, IN_SECOND(verb_undo), "[SESSION]",
+	{"undo", VERB_UNDO, IN_SECOND(verb_undo), "[SESSION] [OPTIONS] [-- PATH...]",
 	 "take back a commit, or a discard made at the prompt"},
 	{"resume", VERB_RESUME, IN_FIRST(verb_resume), "[SESSION] [OPTIONS] [-- COMMAND...]",
 	 "do more work on a kept session"},
@@ -94,7 +94,7 @@ static int check_arguments(const struct verb *verb, const struct settings *setti
 {
 	size_t operands = strstr(verb->usage, "SESSION") || verb->mask == VERB_IMPORT ? 1 : 0;
 	bool takes_rest = strstr(verb->usage, "...]") != NULL;
-	bool acts_on_paths = verb->mask & (VERB_COMMIT | VERB_DISCARD);
+	bool acts_on_paths = verb->mask & (VERB_COMMIT | VERB_DISCARD | VERB_UNDO);
 
 	/* As in "discard s -- $FILES" with nothing in FILES, which must not take the whole session.
 	 */

@@ -76,6 +76,24 @@ static void advance_merged(const struct transaction *transaction, const struct s
 	*ARRAY_PUSH(updates) = base;
 }
 
+/*
+ * A whole commit recorded no bases, and the host may have changed since. But its session has stood
+ * still, and has what the step wrote.
+ */
+static void hash_from_session(const struct transaction *transaction, const struct step *step,
+			      const struct found *found, struct base *base)
+{
+	AUTO(fd) int upper = session_open_layer(transaction->session, (size_t)step->layer, "upper");
+	const char *path = step_relative(transaction, step);
+
+	if (step->new.mode && could_read(fs_stat(upper, path, &base->entry), step->path))
+		base_add_hash(base, upper, path);
+	base->entry = step->new;
+	if (found->as_expected &&
+	    base_has_same_content(base, found->dir, found->name, &found->entry))
+		base->entry = found->entry;
+}
+
 int advance_after_commit(struct transaction *transaction, struct error *err)
 {
 	AUTO(baseline) struct baseline baseline = {0};
@@ -100,7 +118,9 @@ int advance_after_commit(struct transaction *transaction, struct error *err)
 			.path = step->path, .entry = step->new, .flags = BASE_COMMITTED};
 		if (old && (step->flags & STEP_IN_PLACE))
 			base->flags |= old->flags & BASE_COVERING;
-		if (!found.as_expected)
+		if (!transaction->is_partial)
+			hash_from_session(transaction, step, &found, base);
+		if (!transaction->is_partial || !found.as_expected)
 			continue;
 		base->entry = found.entry;
 		if (step->flags & STEP_SPLIT)
@@ -108,7 +128,12 @@ int advance_after_commit(struct transaction *transaction, struct error *err)
 		else
 			base_add_hash(base, found.dir, found.name);
 	}
-	return save(transaction, &baseline, &updates, err);
+	if (save(transaction, &baseline, &updates, err) < 0)
+		return -1;
+
+	AUTO(mem) char *written = path_join(transaction->dir, WRITTEN_FILE);
+
+	return baseline_save(&(struct baseline){0}, &updates, transaction->session, written, err);
 }
 
 /* While the host lacked the path, the session needed no whiteout for it, and may have lost that. */
@@ -149,7 +174,8 @@ int advance_after_undo(struct transaction *transaction, struct error *err)
 					   "cannot give the deletion of %s back to the session",
 					   step->path);
 		*base = old ? *old : (struct base){.path = step->path, .flags = BASE_FORGET};
-		/* Such a base names the host's version with which it can be merged. */
+		/* An unsure base can be merged only with the one version of the host's that its
+		 * entry names. That version is back now, under a new inode. */
 		if ((step->flags & STEP_MERGED) && (base->flags & BASE_UNSURE) && found.as_expected)
 			base->entry = found.entry;
 		if (step->flags & (STEP_CONFLICTED | STEP_MERGED))

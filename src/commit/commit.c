@@ -45,9 +45,8 @@ static uint32_t flags_for(const struct changes *changes, const struct change *ch
 static int read_attrs(const struct changes *changes, const struct change *change, enum side side,
 		      struct bytes *attrs)
 {
-	AUTO(fd)
-	int fd = fs_open(changes_root(changes, change->layer, side),
-			 changes_relative(changes, change), O_RDONLY | O_NONBLOCK);
+	struct file_version version = changes_version(changes, change, side);
+	AUTO(fd) int fd = fs_open(version.dir, version.path, O_RDONLY | O_NONBLOCK);
 
 	return fd < 0 ? -1 : attrs_read(fd, attrs);
 }
@@ -64,6 +63,7 @@ static int describe_merge(struct step *step, const struct staging *staging,
 	if (read_attrs(staging->changes, change, SIDE_SESSION, &whole) < 0)
 		return -1;
 	base_hash_bytes(whole.data, whole.size, step->hash);
+	merge_keep_result(staging->changes, content);
 	if (step->flags & STEP_SPLIT)
 		merge_keep_split_base(staging->changes, change, content, step->hash + HASH_SIZE);
 	return 0;
@@ -146,22 +146,17 @@ static int save_plain_branches(struct transaction *transaction, struct staging *
 	return 0;
 }
 
-/* Deletions come first and from the bottom up; the rest from the top down. */
 static int add_steps(struct transaction *transaction, struct staging *staging,
 		     const struct commit_plan *plan, struct error *err)
 {
-	const struct changes *changes = staging->changes;
+	AUTO(mem) const struct change **order = commit_plan_order(plan, staging->changes);
 
 	while (staging->sources.count < transaction->steps.count)
 		(void)ARRAY_PUSH(&staging->sources);
-	for (size_t n = 0; n < 2 * changes->count; n++) {
-		bool deleting = n < changes->count;
-		size_t i = deleting ? changes->count - 1 - n : n - changes->count;
-		const struct change *change = &changes->items[i];
+	for (const struct change **change = order; *change; change++) {
+		bool is_written_by_git = (*change)->move || (*change)->is_pack;
 
-		if (plan->fates[i] == FATE_WRITE && !change->move && !change->is_pack &&
-		    deleting == !change->upper.mode &&
-		    add_step(transaction, staging, change, err) < 0)
+		if (!is_written_by_git && add_step(transaction, staging, *change, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -17,6 +17,7 @@ enum resolution {
 };
 
 struct commit_request {
+	bool is_undo; /* the changes take a commit back */
 	enum resolution on_conflict;
 	bool allow_sensitive, skip_sensitive;
 	const struct override *overrides;
@@ -53,6 +54,9 @@ bool commit_can_mark(const struct change *change);
 /* Decides each change's fate. It refuses where the request leaves a question open. */
 MUST_CHECK int commit_plan(struct commit_plan *plan, const struct changes *changes,
 			   const struct commit_request *request, struct error *err);
+/* The changes that are written, in the order for that; the list ends with NULL. Free it. */
+const struct change **commit_plan_order(const struct commit_plan *plan,
+					const struct changes *changes);
 void commit_plan_cleanup(struct commit_plan *plan);
 
 /*
@@ -62,8 +66,12 @@ void commit_plan_cleanup(struct commit_plan *plan);
 MUST_CHECK int commit_apply(struct session *session, const struct changes *changes,
 			    const struct commit_plan *plan, const struct commit_request *request,
 			    struct strings *notices, struct error *err);
-/* Takes back the latest commit of the session, which is then kept. */
-MUST_CHECK int commit_undo(struct session *session, struct strings *notices, struct error *err);
+/*
+ * Takes back the latest commit of the session, which is then kept: all of it, or with paths what
+ * lies at or below those. Gives 1 if a part of that commit remains to be undone, else 0.
+ */
+MUST_CHECK int commit_undo(struct session *session, const struct commit_request *request,
+			   const struct strings *paths, struct strings *notices, struct error *err);
 /* Gives 1 or 0. */
 MUST_CHECK int commit_can_undo(const struct session *session, struct error *err);
 bool commit_is_interrupted(const struct session *session);

@@ -107,15 +107,64 @@ static int finish_commit(struct transaction *transaction, struct error *err)
 	return ending_clear_away(session, NULL, err);
 }
 
-static int finish_undo(struct transaction *transaction, struct error *err)
+static void forget_update(struct transaction *commit, size_t repository)
 {
-	AUTO(mem) char *commit = path_parent(transaction->dir);
+	ARRAY_EACH(update, &commit->updates) {
+		if (update->repository != repository)
+			continue;
+		ref_update_cleanup(update);
+		*update = commit->updates.items[--commit->updates.count];
+		return;
+	}
+}
 
-	if (advance_after_undo(transaction, err) < 0 ||
-	    move_git_work(transaction, commit, true, err) < 0 ||
-	    session_set_state(transaction->session, SESSION_KEPT, err) < 0)
+/* What is left of the commit is a partial one, and can be undone in its turn. */
+static int record_partial_undo(struct transaction *commit, const struct transaction *undo,
+			       struct error *err)
+{
+	AUTO(strings) struct strings undone = {0};
+
+	ARRAY_EACH(step, &undo->steps)
+		strings_add(&undone, step->path);
+	strings_sort(&undone);
+	ARRAY_EACH(step, &commit->steps)
+		if (strings_search(&undone, step->path))
+			step->flags |= STEP_UNDONE;
+	ARRAY_EACH(update, &undo->updates)
+		forget_update(commit, update->repository);
+	commit->is_partial = true;
+	return journal_save(commit, JOURNAL_APPLIED, err);
+}
+
+static int load_for_partial_undo(struct transaction *commit, struct error *err)
+{
+	int found = journal_load(commit, JOURNAL_APPLIED, err);
+
+	if (found <= 0)
+		return found < 0 ? -1 : session_damaged(commit->session, commit->dir, err);
+	if (commit->is_partial)
+		return 0;
+	/* The session goes on from here, which a whole commit has not prepared it for. */
+	if (advance_after_commit(commit, err) < 0)
 		return -1;
-	return ending_clear_away(transaction->session, commit, err);
+	return move_git_work(commit, commit->dir, false, err);
+}
+
+static int finish_undo(struct transaction *undo, struct error *err)
+{
+	struct session *session = undo->session;
+	AUTO(mem) char *dir = path_parent(undo->dir);
+	AUTO(transaction) struct transaction commit = transaction_new(session, dir, undo->notices);
+
+	if (undo->is_partial && load_for_partial_undo(&commit, err) < 0)
+		return -1;
+	if (advance_after_undo(undo, err) < 0 || move_git_work(undo, dir, true, err) < 0)
+		return -1;
+	if (undo->is_partial && record_partial_undo(&commit, undo, err) < 0)
+		return -1;
+	if (session_set_state(session, SESSION_KEPT, err) < 0)
+		return -1;
+	return ending_clear_away(session, undo->is_partial ? undo->dir : dir, err);
 }
 
 int ending_finish(struct transaction *transaction, struct error *err)

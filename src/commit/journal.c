@@ -78,6 +78,13 @@ const struct repository *update_repository(const struct transaction *transaction
 	return &transaction->session->repositories.items[update->repository];
 }
 
+void ref_update_cleanup(struct ref_update *update)
+{
+	git_moves_cleanup(&update->moves);
+	free(update->head);
+	free(update->index);
+}
+
 void transaction_cleanup(struct transaction *transaction)
 {
 	for (size_t i = 0; transaction->roots && i < transaction->session->layout.layers.count;
@@ -91,11 +98,8 @@ void transaction_cleanup(struct transaction *transaction)
 		free(step->attrs);
 		free(step->hash);
 	}
-	ARRAY_EACH(update, &transaction->updates) {
-		git_moves_cleanup(&update->moves);
-		free(update->head);
-		free(update->index);
-	}
+	ARRAY_EACH(update, &transaction->updates)
+		ref_update_cleanup(update);
 	strings_cleanup(&transaction->paths);
 	strings_cleanup(&transaction->unsealed);
 	fd_cleanup(&transaction->fd);
@@ -172,9 +176,9 @@ static void get_update(struct table *table, struct transaction *transaction)
 	table->unsound |= update->repository >= transaction->session->repositories.count;
 }
 
-int journal_save(const struct transaction *transaction, struct error *err)
+int journal_save(const struct transaction *transaction, const char *name, struct error *err)
 {
-	AUTO(mem) char *path = path_join(transaction->dir, JOURNAL_OPEN);
+	AUTO(mem) char *path = path_join(transaction->dir, name);
 	AUTO(bytes) struct bytes out = {0};
 	struct table_records steps = {transaction->steps.count, put_step, transaction->steps.items};
 

@@ -19,6 +19,7 @@ enum step_flag {
 	STEP_MERGED = 1 << 8,	/* old is not the baseline, and new has the changes of both sides */
 	STEP_SPLIT = 1 << 9,	/* new has only some of the session's hunks */
 	STEP_UNIT = 1 << 10,	/* see changes/unit_kinds.h */
+	STEP_UNDONE = 1 << 11,	/* an undo of some paths has taken it back */
 };
 
 enum {
@@ -71,6 +72,7 @@ struct transaction {
 #define JOURNAL_OPEN "journal"	  /* its name while a crash means a rollback */
 #define JOURNAL_APPLIED "applied" /* and from then on */
 #define UNDO_DIR "undo"
+#define WRITTEN_FILE "written" /* of a partial commit: a baseline with what each step wrote */
 
 struct transaction transaction_new(struct session *session, const char *dir,
 				   struct strings *notices);
@@ -90,9 +92,11 @@ int step_open_parent(struct transaction *transaction, const struct step *step,
 const char *step_name(const struct transaction *transaction, const struct step *step);
 const struct repository *update_repository(const struct transaction *transaction,
 					   const struct ref_update *update);
+void ref_update_cleanup(struct ref_update *update);
 void transaction_cleanup(struct transaction *transaction);
 
-MUST_CHECK int journal_save(const struct transaction *transaction, struct error *err);
+MUST_CHECK int journal_save(const struct transaction *transaction, const char *name,
+			    struct error *err);
 /* Gives 1, or 0 if there is no such file. */
 MUST_CHECK int journal_load(struct transaction *transaction, const char *name, struct error *err);
 /* The number of the session's latest commit; 0 if there is none. */

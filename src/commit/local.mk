@@ -34,8 +34,11 @@ libephemeral_a_SOURCES += \
 	src/commit/tokens.h \
 	src/commit/transaction.c \
 	src/commit/transaction.h \
-	src/commit/transcripts.c \
+	src/commit/undo.c \
+	src/commit/undo.h \
+	src/commit/undo_changes.c \
+	src/commit/undo_git.c \
+	src/commit/undo_rescue.c \
 	src/commit/undo_units.c \
-	src/commit/undo_units.h \
-	src/commit/transcripts.h \
-	src/commit/undo.c
+	src/commit/transcripts.c \
+	src/commit/transcripts.h

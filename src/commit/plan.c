@@ -144,16 +144,17 @@ static void leave_emptied(uint8_t *fates, const struct changes *changes)
 	}
 }
 
-static int check_roots(const uint8_t *fates, const struct changes *changes, struct error *err)
+static int check_roots(const uint8_t *fates, const struct changes *changes,
+		       const struct commit_request *request, struct error *err)
 {
 	for (size_t i = 0; i < changes->count; i++) {
 		int layer = changes->items[i].layer;
 
 		if (fates[i] == FATE_WRITE && changes_root(changes, layer, SIDE_HOST) < 0) {
-			(void)error_refuse(err,
-					   "nothing was committed: %s is no longer a directory",
+			(void)error_refuse(err, "nothing was %s: %s is no longer a directory",
+					   request->is_undo ? "undone" : "committed",
 					   changes->session->layout.layers.items[layer].root);
-			return error_hint(err, "put it back, and commit again");
+			return error_hint(err, "put it back, and try again");
 		}
 	}
 	return 0;
@@ -186,7 +187,23 @@ int commit_plan(struct commit_plan *plan, const struct changes *changes,
 		return -1;
 	count_fates(plan, changes);
 	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || request->override_count > 0;
-	return check_roots(fates, changes, err);
+	return check_roots(fates, changes, request, err);
+}
+
+/* Deletions come first and from the bottom up; the rest from the top down. */
+const struct change **commit_plan_order(const struct commit_plan *plan,
+					const struct changes *changes)
+{
+	const struct change **order = mem_zeroed(changes->count + 1, sizeof(struct change *));
+	size_t count = 0;
+
+	for (size_t i = changes->count; i-- > 0;)
+		if (plan->fates[i] == FATE_WRITE && !changes->items[i].upper.mode)
+			order[count++] = &changes->items[i];
+	for (size_t i = 0; i < changes->count; i++)
+		if (plan->fates[i] == FATE_WRITE && changes->items[i].upper.mode)
+			order[count++] = &changes->items[i];
+	return order;
 }
 
 void commit_plan_cleanup(struct commit_plan *plan)

@@ -48,6 +48,13 @@ static int recover_session(struct session *session, bool wait, struct strings *n
 	return recover_transaction(session, bytes_text(&dir), notices, err);
 }
 
+int commit_can_undo(const struct session *session, struct error *err)
+{
+	int latest = journal_latest(session, err);
+
+	return latest < 0 ? -1 : latest > 0;
+}
+
 bool commit_is_interrupted(const struct session *session)
 {
 	AUTO(mem) char *mark = path_join(PENDING_DIR, session->name);

@@ -26,6 +26,26 @@ static const char *unmarkable_conflict_of(const struct change *change)
 	return commit_can_mark(change) ? NULL : conflict_of(change);
 }
 
+/* A change that only conflicts along with another is not named. */
+static const char *undo_conflict_of(const struct change *change)
+{
+	switch (change->conflict) {
+	case CONFLICT_NONE:
+	case CONFLICT_CHECKOUT:
+		return NULL;
+	case CONFLICT_OPEN:
+		return conflict_of(change);
+	case CONFLICT_CREATED:
+		return "was made again since the commit";
+	case CONFLICT_DIRECTORY:
+		return "was in a directory that has been replaced since the commit";
+	case CONFLICT_UNIT:
+		return "is part of a database or store that was changed since the commit";
+	default:
+		return "was changed since the commit";
+	}
+}
+
 static const char *sensitivity_of(const struct change *change)
 {
 	return change->sensitive;
@@ -49,8 +69,10 @@ static int refuse_any(const uint8_t *fates, const struct changes *changes,
 
 	if (count == 0)
 		return 0;
-	(void)error_refuse(err, "nothing was committed: %zu %s%s", count, what,
-			   count == 1 ? "" : "s");
+	bool is_undo = reason_of == undo_conflict_of;
+
+	(void)error_refuse(err, "nothing was %s: %zu %s%s", is_undo ? "undone" : "committed", count,
+			   what, count == 1 ? "" : "s");
 	for (size_t i = 0; i < changes->count && named < NAMED_IN_REFUSAL; i++) {
 		const struct change *change = &changes->items[i];
 
@@ -62,7 +84,9 @@ static int refuse_any(const uint8_t *fates, const struct changes *changes,
 			       reason_of == sensitivity_of ? ":" : "", reason_of(change));
 		count--;
 	}
-	if (count > 0) {
+	if (count > 0 && is_undo) {
+		error_add_hint(err, "and %zu more", count);
+	} else if (count > 0) {
 		AUTO(mem) char *label = text_format("and %zu more:", count);
 
 		advice_add_hint(err, label, "status", changes->session->name, NULL);
@@ -80,7 +104,8 @@ static void advise(struct error *err, const char *label, const struct changes *c
 		AUTO(mem)
 		char *rest = text_format("%s %s%s", request->options, answers, request->paths);
 
-		advice_add_hint(err, label, "commit", changes->session->name, rest);
+		advice_add_hint(err, label, request->is_undo ? "undo" : "commit",
+				changes->session->name, rest);
 	}
 	if (strlen(err->hint) == used)
 		error_add_hint(err, "%s do the same again with %s", label, answers);
@@ -156,6 +181,20 @@ static void advise_on_git(const uint8_t *fates, const struct changes *changes,
 	}
 }
 
+static int refuse_undo(const uint8_t *fates, const struct changes *changes,
+		       const struct commit_request *request, struct error *err)
+{
+	if (refuse_any(fates, changes, undo_conflict_of, "conflict", err) == 0)
+		return 0;
+	advise_on_conflict(err, "keep yours:      ", changes, request, "host");
+	if (session_can_win_any(fates, changes))
+		advise_on_conflict(err, "take the old one:", changes, request, "session");
+	if (count_written(fates, changes, openness_of) > 0)
+		error_add_hint(err,
+			       "or end the program that has the database open, and undo again");
+	return -1;
+}
+
 int refusal_for_conflicts(const uint8_t *fates, const struct changes *changes,
 			  const struct commit_request *request, struct error *err)
 {
@@ -163,8 +202,11 @@ int refusal_for_conflicts(const uint8_t *fates, const struct changes *changes,
 	reason_function *reason_of =
 		choice == RESOLVE_MARKERS ? unmarkable_conflict_of : conflict_of;
 
-	if (choice == RESOLVE_HOST || choice == RESOLVE_SESSION ||
-	    refuse_any(fates, changes, reason_of, "conflict", err) == 0)
+	if (choice == RESOLVE_HOST || choice == RESOLVE_SESSION)
+		return 0;
+	if (request->is_undo)
+		return refuse_undo(fates, changes, request, err);
+	if (refuse_any(fates, changes, reason_of, "conflict", err) == 0)
 		return 0;
 	if (choice == RESOLVE_MARKERS)
 		error_add_hint(err, "markers are only for text files whose base is known");

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/copy.h"
 #include "base/owner.h"
 #include "base/path.h"
 
@@ -61,4 +63,18 @@ int stage_group(struct transaction *transaction, const struct step *step, int sl
 	if (S_ISREG(ours.mode) && (ours.mode & (S_ISUID | S_ISGID)))
 		return fchmodat(slots, slot, ours.mode & ALLPERMS, 0);
 	return 0;
+}
+
+int stage_text(const struct bytes *text, int dir, const char *name, int slots, const char *slot,
+	       struct entry entry)
+{
+	AUTO(fd) int from = fs_open_file(dir, name);
+
+	if (from < 0 || fs_create(slots, slot, bytes_text(text), text->size, 0600) < 0)
+		return -1;
+
+	AUTO(fd) int to = fs_open_file(slots, slot);
+
+	entry.mtime = clock_now();
+	return to < 0 ? -1 : copy_metadata(from, to, &entry);
 }

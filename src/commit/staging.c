@@ -89,20 +89,6 @@ static int stage_for_git(const struct transaction *transaction, const struct ste
 	return copy_entry(transaction->session->fd, source, slots, slot, &step->new);
 }
 
-static int stage_content(const struct bytes *content, int upper, const char *name, int slots,
-			 const char *slot, struct entry entry)
-{
-	AUTO(fd) int from = fs_open_file(upper, name);
-
-	if (from < 0 || fs_create(slots, slot, bytes_text(content), content->size, 0600) < 0)
-		return -1;
-
-	AUTO(fd) int to = fs_open_file(slots, slot);
-
-	entry.mtime = clock_now();
-	return to < 0 ? -1 : copy_metadata(from, to, &entry);
-}
-
 /* Always a copy: the upper directory stays whole, for a rollback or an undo to fall back on. */
 static int stage_copy(struct staging *staging, const struct source *source, int slots,
 		      const char *slot)
@@ -120,7 +106,7 @@ static int stage_copy(struct staging *staging, const struct source *source, int 
 	if (staging_is_merged(staging, change))
 		entry.mode = change->merge->mode;
 	if (content)
-		return stage_content(content, upper, path_name(change->path), slots, slot, entry);
+		return stage_text(content, upper, path_name(change->path), slots, slot, entry);
 	entry.mtime = source->mtime;
 	return copy_entry(upper, path_name(change->path), slots, slot, &entry);
 }

@@ -153,6 +153,10 @@ int steps_apply(struct transaction *transaction, struct error *err)
 	AUTO(cursor) struct cursor cursor = CURSOR_AT(-1);
 
 	ARRAY_EACH(step, &transaction->steps) {
+		/* An undo finds a new file deleted already. Only the baseline has to follow. */
+		if (!step->old.mode && !step->new.mode)
+			continue;
+
 		struct site site = find_site(transaction, step, &cursor);
 
 		if (site.dir < 0)

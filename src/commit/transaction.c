@@ -91,7 +91,7 @@ static int prepare(struct transaction *transaction, stage_function *stage, void 
 	if (begin(transaction, err) < 0 || stage_all(transaction, stage, context, err) < 0 ||
 	    slots_sync_staged(transaction, err) < 0 || steps_check_writers(transaction, err) < 0)
 		return -1;
-	return journal_save(transaction, err);
+	return journal_save(transaction, JOURNAL_OPEN, err);
 }
 
 static int apply(struct transaction *transaction, struct error *err)

@@ -102,6 +102,8 @@ static const struct option options[] = {
 	 .help = "commit all but those"},
 	{"on-conflict", "refuse|host|session|markers", .verbs = COMMITS, SETS(CHOICE, on_conflict),
 	 .help = "which side wins where both changed a path"},
+	{"on-conflict", "refuse|host|session", .verbs = VERB_UNDO, SETS(CHOICE, on_conflict),
+	 .help = "keep your later edits (host), or replace them with the old version (session)"},
 	{"undo-age", "TIME", .verbs = COMMITS | VERB_GC, .in_config = true,
 	 SETS(DURATION, undo_age), .help = "how long a commit can be undone (default: 7d)"},
 	{"undo-size", "SIZE", .verbs = COMMITS | VERB_GC, .in_config = true, SETS(SIZE, undo_size),

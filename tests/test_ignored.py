@@ -112,12 +112,13 @@ def test_a_file_in_place_of_an_ignored_directory_is_not_ignored(project):
     assert ignored_files(project) == {"build/x"}
 
 
-def test_a_conflict_or_sensitive_file_in_ignored_bulk_is_named(project):
+def test_a_sensitive_file_in_ignored_bulk_is_named_and_so_is_a_directory_that_stays(project):
     project.git_init({".gitignore": "build/\n"})
     project.run("mkdir build; cd build; seq 50 | xargs touch .envrc; echo session >both", keep=True)
     project.write({"build/both": "host\n"})
     summary = project.summary()
-    assert summary.index("build/.envrc") < summary.index("build/both") < summary.index("Ignored by")
+    assert summary.index("build/.envrc") < summary.index("Ignored by")
+    assert "build stays as the host has it" in summary
 
 
 def test_a_nested_worktree_can_be_removed(project):

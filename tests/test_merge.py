@@ -73,10 +73,12 @@ def test_an_undo_gives_the_hosts_version_back_and_the_merge_can_be_made_again(di
     assert diverged.read("f") == edited(host=3, session=30)
 
 
-def test_an_undo_refuses_after_a_further_edit(diverged):
+def test_an_undo_of_a_merge_keeps_a_further_edit(diverged):
+    before = diverged.read("f").splitlines()
     diverged.commit()
     diverged.host(edit(10, "later"))
-    diverged.undo(status=123)
+    diverged.undo()
+    assert diverged.read("f").splitlines() == [*before[:9], "later", *before[10:]]
 
 
 def test_after_a_partial_commit_the_session_does_not_revert_the_hosts_lines(diverged):

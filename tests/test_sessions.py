@@ -32,7 +32,7 @@ def test_a_path_or_a_command_in_the_place_of_a_session_gets_a_hint(project):
     project.run("touch a.c")
     assert "a path goes after --" in project.ephemeral("diff", "a.c", status=125).err
     assert "a command goes after --" in project.ephemeral("resume", "a.out", status=125).err
-    assert "goes after" not in project.ephemeral("undo", "a.c", status=125).err
+    assert "goes after" not in project.ephemeral("review", "a.c", status=125).err
 
 
 def test_status_as_json_describes_every_kind_of_change(project):

@@ -48,7 +48,7 @@ def test_undo_leaves_later_edits_to_other_files_alone(project, old):
 @pytest.mark.parametrize("later, path", [
     ("echo later >>edited", "edited"), ("echo later >t; mv t added", "added"),
     ("cp -p edited ../t; echo NEW >edited; touch -r ../t edited", "edited"),
-    ("mkdir gone; echo later >gone/a", "gone"), ("rm edited", "edited"),
+    ("mkdir gone; echo later >gone/a", "gone"),
 ])
 def test_undo_refuses_where_later_edits_touch_the_same_files(project, old, later, path):
     project.run(EDIT, commit=True, name="s")

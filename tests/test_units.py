@@ -163,7 +163,7 @@ def test_an_undo_takes_no_database_from_under_its_log_or_its_server(project, ign
     database(project, ignored)
     project.run(MIGRATE, commit=True)
     with server(project):
-        assert "has the SQLite database" in project.undo(status=123).err
+        assert "a program on the host has open" in project.undo(status=123).err
     project.host(in_log(ROWS))
     project.undo(status=123)
     assert sql(project, "pragma integrity_check; select count(*) from t") == ["ok", "50"]

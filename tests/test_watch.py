@@ -135,12 +135,27 @@ def test_with_no_watch_a_save_by_rename_does_not_show(project):
     assert run.result.out == "old\n"
 
 
-def test_ignored_trees_and_git_directories_take_no_watches(project):
-    project.git_init({".gitignore": "bulk/\n", "bulk/a/f": "", "d/e/bulk/f": "", "d/e/g/f": "old"})
+def test_an_ignored_tree_takes_few_watches_and_a_git_directory_none(project):
+    project.git_init({".gitignore": "bulk/\n", "d/e/g/f": "old",
+                      **{f"bulk/{n}/deep/f": "" for n in range(400)}})
     with project.running(f"{WAIT}cat d/e/g/f; pause; soon 'grep -q host d/e/g/f'; pause") as run:
         project.host("sed -i s/old/host/ d/e/g/f")
         run.proceed()
-        assert watched(project, run) == {"d", "d/e", "d/e/g", "manual"}
+        found = wait_until(lambda: "bulk" in (found := watched(project, run)) and found)
+        in_bulk = {path for path in found if path.startswith("bulk")}
+        assert found - in_bulk - {"manual/html"} == {"d", "d/e", "d/e/g", "manual"}
+        assert len(in_bulk) <= 256
+
+
+@pytest.mark.parametrize("remade", ["build", "build/obj", "build/obj/deep"])
+def test_an_ignored_directory_that_the_host_makes_again_keeps_working_inside(project, remade):
+    project.git_init({".gitignore": "build\n", "build/obj/deep/a.o": "1\n"})
+    script = (f"{WAIT}cd build/obj/deep; echo agent >b.o; cd ../../..; ls -R build; pause;"
+              "soon 'ls build/obj/deep | grep -c .o | grep -qx 2'; soon 'grep -q 2 build/*/*/a.o';"
+              "rm -r build")
+    with project.running(script):
+        project.host(f"rm -r {remade}; mkdir -p build/obj/deep; echo 2 >build/obj/deep/a.o")
+    assert project.read("build/obj/deep/a.o") == "2\n"
 
 
 def test_without_watches_a_save_is_a_conflict(project):

@@ -198,7 +198,8 @@ static int find_named(struct invocation *call, struct strings *found, struct err
 }
 
 /* A path is either among the changes, or holds what no review shows, such as a cache. */
-static int select_paths(struct invocation *call, struct strings *unreviewed, struct error *err)
+static int select_paths(struct invocation *call, struct strings *unreviewed,
+			struct strings *old_names, struct error *err)
 {
 	AUTO(strings) struct strings paths = {0};
 	AUTO(strings) struct strings reviewed = {0};
@@ -212,7 +213,12 @@ static int select_paths(struct invocation *call, struct strings *unreviewed, str
 		strings_add(caches_hold(&call->changes, *path) ? unreviewed : &reviewed, *path);
 	if (failure_check(err) < 0 || selection_by_paths(&call->changes, &reviewed, err) < 0)
 		return -1;
+	AUTO(mem) bool *named = selection_as_flags(&call->changes);
+
 	selection_add_old_names(&call->changes);
+	ARRAY_EACH(change, &call->changes)
+		if (change->selected && !named[change - call->changes.items])
+			strings_add(old_names, changes_name(&call->changes, change));
 	return 0;
 }
 
@@ -220,13 +226,14 @@ static int discard_paths(struct invocation *call, struct error *err)
 {
 	struct session *session = &call->session;
 	AUTO(strings) struct strings unreviewed = {0};
+	AUTO(strings) struct strings old_names = {0};
 	AUTO(bytes) struct bytes count = {0};
 	size_t selected = 0;
 
 	if (call->settings.forget || call->settings.operands.count > 1)
 		return error_set(err, "paths go with one session, and without --forget");
 	if (pick_session(call, FOR_PRUNING, err) < 0 || session_check_not_lent(session, err) < 0 ||
-	    select_paths(call, &unreviewed, err) < 0)
+	    select_paths(call, &unreviewed, &old_names, err) < 0)
 		return -1;
 
 	AUTO(held_signals) struct held_signals held = signals_hold();
@@ -244,6 +251,9 @@ static int discard_paths(struct invocation *call, struct error *err)
 	words_count(&count, selected, "change");
 	if (selected > 0 && !call->settings.quiet)
 		say("discarded %s of session %s", bytes_text(&count), session->name);
+	if (old_names.count > 0 && !call->settings.quiet)
+		say_more("what was renamed is back under its old name: %s%s", old_names.items[0],
+			 old_names.count > 1 ? " and others" : "");
 	return 0;
 }
 

@@ -37,8 +37,8 @@ static const char *undo_conflict_of(const struct change *change)
 		return conflict_of(change);
 	case CONFLICT_CREATED:
 		return "was made again since the commit";
-	case CONFLICT_DIRECTORY:
-		return "was in a directory that has been replaced since the commit";
+	case CONFLICT_HOLDS_KEPT:
+		return "has something in its way that was made since the commit";
 	case CONFLICT_UNIT:
 		return "is part of a database or store that was changed since the commit";
 	default:

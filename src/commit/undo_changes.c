@@ -254,7 +254,7 @@ static bool add_parents(struct changes *changes, struct changes *parents, const 
 	struct entry host;
 
 	if (known)
-		return S_ISDIR(known->upper.mode) && known->conflict != CONFLICT_DIRECTORY;
+		return S_ISDIR(known->upper.mode) && known->conflict != CONFLICT_HOLDS_KEPT;
 	if (!path_below(parent, root) || changes_find(parents, parent))
 		return path_below(parent, root) != NULL;
 	if (!could_read(fs_stat(changes_root(changes, layer, SIDE_HOST), path_below(parent, root),
@@ -270,19 +270,19 @@ static bool add_parents(struct changes *changes, struct changes *parents, const 
 	return true;
 }
 
-/* To bring back a file that was deleted since loses nothing, and so is no conflict. */
-static void restore_deleted(struct changes *changes)
+static bool was_deleted_since(const struct change *change)
+{
+	return change->conflict == CONFLICT_DELETED || change->conflict == CONFLICT_DIRECTORY;
+}
+
+static void add_missing_directories(struct changes *changes)
 {
 	AUTO(changes) struct changes parents = {0};
 
-	ARRAY_EACH(change, changes) {
-		bool is_gone = change->conflict == CONFLICT_DELETED ||
-			       change->conflict == CONFLICT_DIRECTORY;
-
-		if (is_gone && change->git == GIT_NONE &&
-		    add_parents(changes, &parents, change->path, change->layer))
-			change->conflict = CONFLICT_NONE;
-	}
+	ARRAY_EACH(change, changes)
+		if (was_deleted_since(change) &&
+		    !add_parents(changes, &parents, change->path, change->layer))
+			change->conflict = CONFLICT_HOLDS_KEPT;
 	ARRAY_EACH(parent, &parents)
 		*ARRAY_PUSH(changes) = *parent;
 	if (parents.count > 0)
@@ -347,11 +347,15 @@ int undo_find_changes(struct undo *undo, struct error *err)
 	if (undo_add_git(undo, err) < 0)
 		return -1;
 	forgive_deleted_additions(changes);
+	add_missing_directories(changes);
 	if (stored_settle_ignored(changes, err) < 0)
 		return -1;
-	restore_deleted(changes);
-	ARRAY_EACH(change, changes)
-		if (change->conflict == CONFLICT_EDITED && change->stored_as)
+	ARRAY_EACH(change, changes) {
+		/* To bring back a file that was deleted loses nothing. */
+		if (was_deleted_since(change))
+			change->conflict = CONFLICT_NONE;
+		if (change->conflict == CONFLICT_EDITED)
 			settle_edit(undo, change);
+	}
 	return failure_check(err);
 }

@@ -136,7 +136,7 @@ static bool take_sum(const struct changes *changes, struct candidate *item)
 	struct error err;
 
 	if (item->entry->size > 0 && changes_read_content(changes, item->delta->change, side,
-						     RENAME_SIZE_LIMIT, &content, &err) < 0) {
+							  RENAME_SIZE_LIMIT, &content, &err) < 0) {
 		failure_note_fault(&err);
 		return false;
 	}
@@ -224,7 +224,7 @@ void renames_pair(struct deltas *deltas)
 	moves_pair(deltas);
 }
 
-void renames_pair_unshown(struct deltas *deltas)
+static void pair_same_files(struct deltas *deltas)
 {
 	deltas->pairing = PAIR_ALL;
 	if (!has_both_sides(deltas))
@@ -232,5 +232,25 @@ void renames_pair_unshown(struct deltas *deltas)
 	pair_by_times(deltas);
 	deltas->pairing = PAIR_UNIGNORED;
 	pair_exact(deltas);
+}
+
+static bool replaces_file(const struct delta *delta)
+{
+	return delta->old && delta->old == delta->new && !S_ISDIR(delta->new->upper.mode);
+}
+
+/* A file may have been moved over another. To pair it, that other one is forgotten. */
+void renames_pair_unshown(struct deltas *deltas)
+{
+	ARRAY_EACH(delta, deltas)
+		if (replaces_file(delta) && delta->change->conflict == CONFLICT_CREATED)
+			delta->old = NULL;
+	pair_same_files(deltas);
+	deltas->pairing = PAIR_UNIGNORED;
 	similar_pair(deltas);
+	/* An edited file that merely resembles a deleted one is no sign of a rename. */
+	ARRAY_EACH(delta, deltas)
+		if (replaces_file(delta))
+			delta->old = NULL;
+	pair_same_files(deltas);
 }

@@ -401,7 +401,8 @@ class Scene:
         self.counts["partial discard"] += 1
         self.project.host(self.argv(["discard", session.name, "--", *selection], False))
         self.assert_host_unchanged()
-        dropped = session.forget([path for path in session.changes if is_selected(path, selection)])
+        named = [path for path in session.changes if is_selected(path, selection)]
+        dropped = session.forget([*named, *self.restored_old_names(session, named)])
         session.written -= tokens_in(*(change.own for change in dropped.values()))
         session.removed -= tokens_in(*(change.bases[0] for change in dropped.values()))
         if ".git" in selection:
@@ -410,6 +411,19 @@ class Scene:
             session.removed |= only_in_git
         self.end_direct_run(session)
         self.note_state(session)
+
+    def restored_old_names(self, session, discarded):
+        """A file that was only renamed must come back. One that was edited too, may."""
+        listed = {change[key] for change in self.project.status(session.name)["changes"]
+                  for key in ("path", "from") if key in change}
+        pairs = [(old, new) for old, new in session.renames()
+                 if new in discarded and not session.changes[old].own]
+        for old, new in pairs:
+            versions = {*session.changes[old].bases, self.host.now.contents.get(old)}
+            is_plain = new not in self.host.now.contents and not is_git(old) and not is_git(new)
+            if is_plain and versions == {session.changes[new].own} and not ignored_dir(new):
+                assert old not in listed, f"{old} is still deleted, and {new} is gone"
+        return [old for old, _ in pairs if old not in listed and old in self.host.now.contents]
 
     def discard_all(self):
         session = self.kept_session()

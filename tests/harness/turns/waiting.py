@@ -5,35 +5,17 @@ judged, but may be refused although the model sees no reason.
 """
 from collections import namedtuple
 
-from .model import is_selected
-from .oracle import changed_since
 from .scripts import KINDS
-from .snapshot import ignored_dir, is_git, related
+from .snapshot import is_git
 
 # session is None for a script on the host. paths are a selection, or the path in conflict.
 Step = namedtuple("Step", "kind session paths record", defaults=[None, (), None])
 SKIPPED, MAY_REFUSE = "skipped", "may refuse"
 
 WAITING = [
-    (SKIPPED, ["commit", "discard"],
-     "naming one half of a rename takes only that half, which can lose the file",
-     lambda scene, step: any(is_selected(old, step.paths) != is_selected(new, step.paths)
-                             for old, new in step.session.renames())),
-    (MAY_REFUSE, ["undo"],
-     "undo refuses if a committed file was edited, deleted or rebuilt since",
-     lambda scene, step: changed_since(step.record, scene.host.now)),
     (MAY_REFUSE, ["undo"],
      "a partial commit that took git history cannot be undone once the session has run again",
      lambda scene, step: ".git" in step.record.selection and step.record.runs != step.session.runs),
-    (MAY_REFUSE, ["conflict"],
-     "ignored output that both sides built blocks the commit",
-     lambda scene, step: (ignored_dir(step.paths[0])
-                          and related(step.paths[0], step.session.host_had))),
-    (MAY_REFUSE, ["conflict"],
-     "what git removed and made again with the same bytes counts as changed",
-     lambda scene, step: not ignored_dir(step.paths[0]) and related(step.paths[0], [
-         path for path, old in step.session.host_had.items()
-         if scene.host.now.everything.get(path) == old])),
     (SKIPPED, KINDS,
      "a directory that the host removes during a run cannot be listed inside, if it is not watched",
      lambda scene, step: step.session and step.session.inside and any(

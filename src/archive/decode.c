@@ -8,7 +8,7 @@
 static bool read_hex(const char *text, size_t size, uint8_t *out)
 {
 	struct base16_decode_ctx decoder;
-	size_t decoded;
+	size_t decoded = size; /* since Nettle 4, this also says how much room there is */
 
 	base16_decode_init(&decoder);
 	return strnlen(text, 2 * size) == 2 * size &&

@@ -1,5 +1,6 @@
 #include "base/hash.h"
 
+#include <nettle/version.h>
 #include <stdio.h>
 
 struct hash hash_begin(void)
@@ -18,7 +19,11 @@ void hash_add(struct hash *hash, const void *data, size_t size)
 
 void hash_end(struct hash *hash, uint8_t sum[HASH_SIZE])
 {
+#if NETTLE_VERSION_MAJOR >= 4
+	sha256_digest(&hash->state, sum);
+#else
 	sha256_digest(&hash->state, HASH_SIZE, sum);
+#endif
 }
 
 void hash_end_text(struct hash *hash, char text[HASH_TEXT_SIZE])

@@ -26,6 +26,8 @@ libephemeral_a_SOURCES += \
 	src/base/lock.c \
 	src/base/lock.h \
 	src/base/mem.c \
+	src/base/notice.c \
+	src/base/notice.h \
 	src/base/mem.h \
 	src/base/mounts.c \
 	src/base/mounts.h \

@@ -6,18 +6,13 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/notice.h"
+
 /* The pauses double, and add up to half a second. */
 enum {
 	FIRST_PAUSE_MICROSECONDS = 250,
 	SILENT_ATTEMPTS = 11
 };
-
-static void (*announcer)(const char *awaited);
-
-void lock_on_wait(void (*announce)(const char *awaited))
-{
-	announcer = announce;
-}
 
 /* Gives false once it is time to say what we wait for, and to block. */
 static bool pause_silently(int attempt, const char *awaited)
@@ -26,8 +21,7 @@ static bool pause_silently(int attempt, const char *awaited)
 		usleep((useconds_t)FIRST_PAUSE_MICROSECONDS << attempt);
 		return true;
 	}
-	if (announcer)
-		announcer(awaited);
+	notice("waiting for %s", awaited);
 	return false;
 }
 

@@ -5,8 +5,6 @@
 
 #include "base/mem.h"
 
-/* announce is called once for each wait that a person would notice. */
-void lock_on_wait(void (*announce)(const char *awaited));
 /* As flock. awaited completes "waiting for ...". */
 MUST_CHECK int lock_wait(int fd, int operation, const char *awaited);
 /* Locks one byte, with F_RDLCK, F_WRLCK or F_UNLCK. Without awaited it fails with EAGAIN. */

@@ -77,22 +77,6 @@ int baseline_save(const struct baseline *baseline, const struct baseline *update
 	return table_save(session, file, &out, err);
 }
 
-/* Both lists are in tree order, so one pass will do. */
-void baseline_find_spent(const struct baseline *baseline, const struct changes *changes,
-			 const bool *stays, struct strings *paths)
-{
-	size_t next = 0;
-
-	ARRAY_EACH(base, baseline) {
-		while (next < changes->count &&
-		       (!stays[next] || path_compare(changes->items[next].path, base->path) < 0))
-			next++;
-		if ((base->flags & BASE_COVERING) &&
-		    (next == changes->count || !path_below(changes->items[next].path, base->path)))
-			strings_add(paths, base->path);
-	}
-}
-
 void baseline_set_covering(struct baseline *baseline, const struct strings *paths, bool covering)
 {
 	ARRAY_EACH(path, paths) {

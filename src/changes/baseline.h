@@ -1,8 +1,9 @@
 /* What the host had at each touched path, in the run that first touched it. */
 #pragma once
 
+#include "base/fs.h"
 #include "base/hash.h"
-#include "changes/changes.h"
+#include "session/session.h"
 #include "session/table.h"
 
 enum base_flag {
@@ -45,9 +46,6 @@ void baseline_sort(struct baseline *baseline);
 /* Saves baseline with the bases of updates, which is sorted, in place of its own. */
 MUST_CHECK int baseline_save(const struct baseline *baseline, const struct baseline *updates,
 			     const struct session *session, const char *file, struct error *err);
-/* Adds the covered directories in which none of the changes stays. stays has a flag for each. */
-void baseline_find_spent(const struct baseline *baseline, const struct changes *changes,
-			 const bool *stays, struct strings *paths);
 /* What the host adds to a directory is a conflict only while that is covering. */
 void baseline_set_covering(struct baseline *baseline, const struct strings *paths, bool covering);
 void baseline_cleanup(struct baseline *baseline);

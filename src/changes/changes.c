@@ -272,3 +272,19 @@ int changes_read_content(const struct changes *changes, const struct change *cha
 		return error_errno(err, "cannot read %s", changes_name(changes, change));
 	return 0;
 }
+
+/* Both lists are in tree order, so one pass will do. */
+void changes_find_spent_covers(const struct baseline *baseline, const struct changes *changes,
+			       const bool *stays, struct strings *paths)
+{
+	size_t next = 0;
+
+	ARRAY_EACH(base, baseline) {
+		while (next < changes->count &&
+		       (!stays[next] || path_compare(changes->items[next].path, base->path) < 0))
+			next++;
+		if ((base->flags & BASE_COVERING) &&
+		    (next == changes->count || !path_below(changes->items[next].path, base->path)))
+			strings_add(paths, base->path);
+	}
+}

@@ -171,6 +171,11 @@ MUST_CHECK int changes_read_content(const struct changes *changes, const struct 
 				    enum side side, size_t limit, struct bytes *out,
 				    struct error *err);
 
+struct baseline;
+/* Adds the covered directories in which none of the changes stays. stays has a flag for each. */
+void changes_find_spent_covers(const struct baseline *baseline, const struct changes *changes,
+			       const bool *stays, struct strings *paths);
+
 /* Completes "PATH ...": "was changed on the host too". */
 const char *conflict_describe(enum conflict conflict);
 /* Stable words for JSON: "open", "edited". */

@@ -126,7 +126,7 @@ static int forget_bases(const struct changes *changes, bool keeps_bases, struct 
 		return -1;
 	for (size_t i = 0; i < changes->count; i++)
 		stays[i] = !changes->items[i].selected;
-	baseline_find_spent(&baseline, changes, stays, &spent);
+	changes_find_spent_covers(&baseline, changes, stays, &spent);
 	baseline_set_covering(&baseline, &spent, false);
 	ARRAY_EACH(change, changes) {
 		struct base *stored = baseline_find(&baseline, change->path);

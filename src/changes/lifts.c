@@ -11,7 +11,6 @@
 #include "base/failure.h"
 #include "base/fs.h"
 #include "changes/marks.h"
-#include "sandbox/lift.h"
 
 /* Each level holds two descriptors, and the usual limit is 1024. */
 enum {

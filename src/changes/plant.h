@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "changes/changes.h"
 #include "changes/portable.h"
 #include "changes/texts.h"
 

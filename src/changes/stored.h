@@ -6,6 +6,7 @@
 #pragma once
 
 #include "changes/baseline.h"
+#include "changes/changes.h"
 
 /* dir is borrowed. */
 MUST_CHECK int stored_begin(struct changes *changes, const struct session *session, int dir,

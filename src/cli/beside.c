@@ -1,5 +1,7 @@
 #include "cli/beside.h"
 
+#include "base/fs.h"
+#include "base/notice.h"
 #include "changes/observer.h"
 #include "changes/showing.h"
 #include "changes/watcher.h"
@@ -23,14 +25,14 @@ static int prepare_watcher(struct beside *beside, const struct session *session,
 int beside_start(struct beside *beside, const struct launch *launch, bool is_reviewed, int alive,
 		 struct error *err)
 {
-	const struct session *session = &launch->call->session;
+	const struct session *session = launch->session;
 
 	if ((is_reviewed && companion_start(&beside->observer, observer_work, session, session->fd,
 					    alive, err) < 0) ||
 	    (login_is_used(session) &&
 	     companion_start(&beside->logins, login_work, session, session->fd, alive, err) < 0))
 		return -1;
-	if (!launch->call->settings.no_watch && !launch->beneath &&
+	if (!launch->settings->no_watch && !launch->beneath &&
 	    prepare_watcher(beside, session, err) < 0)
 		return -1;
 	return network_start(beside, launch, alive, err);
@@ -39,12 +41,12 @@ int beside_start(struct beside *beside, const struct launch *launch, bool is_rev
 void beside_start_rest(struct beside *beside, const struct launch *launch, bool is_reviewed,
 		       int alive)
 {
-	const struct watcher_task task = {&launch->call->session, is_reviewed};
+	const struct watcher_task task = {launch->session, is_reviewed};
 	struct error err;
 
 	if (beside->watcher.theirs >= 0 && companion_fork(&beside->watcher, watcher_work, &task,
 							  task.session->fd, alive, &err) < 0)
-		say("what you save during the run will not show inside: %s", err.message);
+		notice("what you save during the run will not show inside: %s", err.message);
 }
 
 void beside_cleanup(struct beside *beside)

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "changes/changes.h"
+#include "cli/dispatch.h"
+#include "cli/hooks.h"
+#include "cli/rest.h"
+#include "cli/say.h"
 #include "commit/commit.h"
 #include "policy/settings.h"
 
@@ -13,20 +17,6 @@ struct invocation {
 	const char *verb;
 	bool is_unrecovered; /* a fault kept an interrupted commit from being recovered */
 };
-
-/* say.c: ephemeral's own words, on standard error, escaped. */
-void say(const char *format, ...) PRINTF(1);
-/* An indented line under the last one. */
-void say_more(const char *format, ...) PRINTF(1);
-/* An indented line that ends in a command; see base/advice.h. */
-void say_advice(const char *label, const char *verb, const char *session, const char *rest);
-/* Says each line, and empties the list. One that is indented belongs to the one before. */
-void say_all(struct strings *lines);
-/* The hosts that were reached and denied, for a run that ends without a summary. */
-void say_traffic(const struct session *session);
-void say_error(const struct error *err);
-/* Whether output to fd gets colour, by --color, NO_COLOR and TERM. */
-bool say_in_color(const struct settings *settings, int fd);
 
 /* pick.c */
 enum purpose {
@@ -45,6 +35,8 @@ MUST_CHECK int pick_session(struct invocation *call, enum purpose purpose, struc
 /* Takes the lock of the open session, which must be kept, and reads its record again. */
 MUST_CHECK int pick_lock(struct invocation *call, struct error *err);
 
+/* Opens the store, and takes the owner's rights. */
+MUST_CHECK int rest_open_store(struct invocation *call, struct error *err);
 /* The real path that --workspace names, even if that is gone; NULL without the option. */
 MUST_CHECK int pick_named_workspace(const struct settings *settings, char **workspace,
 				    struct error *err);
@@ -58,36 +50,6 @@ MUST_CHECK int pick_check_pending(const struct session *session, struct error *e
 MUST_CHECK int pick_take_lock(struct session *session, struct error *err);
 /* Adds the PATH arguments as absolute paths, of which only the last component may be a link. */
 void pick_paths(const struct invocation *call, struct strings *paths);
-
-/* rest.c: brings sessions to rest. */
-/* owner_take_rights, with the remedy if that fails. */
-MUST_CHECK int rest_take_rights(struct error *err);
-/* Opens the store, and takes the owner's rights. */
-MUST_CHECK int rest_open_store(struct invocation *call, struct error *err);
-MUST_CHECK int rest_recover(const struct store *store, const char *workspace, struct error *err);
-/* The same where anything is pending, in a child: the process itself takes no rights. */
-MUST_CHECK int rest_recover_aside(const struct store *store, const char *workspace,
-				  struct error *err);
-/* Calls work. If the disk is full, it drops the session's caches and calls work again. */
-MUST_CHECK int rest_with_room(int (*work)(void *context, struct error *err), void *context,
-			      const struct session *session, struct error *err);
-/* Saves what survives a discard. */
-void rest_keepsakes(const struct session *session);
-/* Settles the run that has just ended. Gives 1 if anything may be left to review, else 0. */
-MUST_CHECK int rest_after_run(struct session *session, struct error *err);
-/* Makes a settled session durable, and kept. */
-MUST_CHECK int rest_keep(struct session *session, struct error *err);
-/* Loads the record. If it says "running" but nobody runs it, the session is settled and kept. */
-MUST_CHECK int rest_load(struct session *session, struct error *err);
-/* The same, but one that there is no room to settle is only marked is_unsettled. */
-MUST_CHECK int rest_load_even_if_full(struct session *session, struct error *err);
-void rest_read_boot_id(char id[37]);
-
-/* dispatch.c */
-/* The absolute path of the program that users run. */
-char *dispatch_launcher_path(void);
-/* Becomes the second program, with the words of head and then those of tail. Gives only -1. */
-MUST_CHECK int dispatch_to_verbs(const char *const *head, char *const *tail, struct error *err);
 
 /*
  * discard.c: removes the open, locked session, with its hooks; or holds it, for an undo. The undo
@@ -127,24 +89,6 @@ MUST_CHECK int cli_summary(struct invocation *call, FILE *out, struct error *err
 MUST_CHECK int cli_diff(struct invocation *call, struct error *err);
 /* review.c: the interactive review of the open, unlocked session. It may commit. */
 MUST_CHECK int cli_review(struct invocation *call, struct error *err);
-
-/* hooks.c */
-enum hook_event {
-	HOOK_PRE_RUN,
-	HOOK_POST_RUN,
-	HOOK_PRE_COMMIT,
-	HOOK_POST_COMMIT,
-	HOOK_POST_DISCARD,
-	HOOK_EVENT_COUNT
-};
-
-bool hooks_exist(const struct settings *settings, enum hook_event event);
-/*
- * Runs the event's hooks with status (the text of status --json) on their standard input.
- * A failing pre- hook gives a refusal; any other that fails is only mentioned.
- */
-MUST_CHECK int hooks_run(const struct invocation *call, enum hook_event event,
-			 const struct bytes *status, struct error *err);
 
 /* finish.c: says that the open session is kept, and what to do with it. */
 void finish_say_kept(const struct invocation *call);

@@ -127,7 +127,7 @@ static int apply(struct invocation *call, const struct commit_plan *plan,
 		say_outcome(call, plan);
 	if (result == 0)
 		left_say(&call->changes, plan);
-	say_all(&notices);
+	notice_all(&notices);
 	return result;
 }
 
@@ -155,14 +155,16 @@ int cli_commit(struct invocation *call, const struct commit_request *request, st
 
 	if ((hooks_exist(settings, HOOK_PRE_COMMIT) &&
 	     (describe_for_hooks(call, &plan, SESSION_KEPT, &before, err) < 0 ||
-	      hooks_run(call, HOOK_PRE_COMMIT, &before, err) < 0)) ||
+	      hooks_run(&call->settings, &call->session, HOOK_PRE_COMMIT, &before, err) < 0)) ||
 	    (hooks_exist(settings, HOOK_POST_COMMIT) &&
 	     describe_for_hooks(call, &plan, next, &after, err) < 0) ||
 	    apply(call, &plan, *request, err) < 0)
 		return -1;
 	session_unlock(&call->session);
 	cli_expire(call);
-	return after.size > 0 ? hooks_run(call, HOOK_POST_COMMIT, &after, err) : 0;
+	return after.size > 0
+		       ? hooks_run(&call->settings, &call->session, HOOK_POST_COMMIT, &after, err)
+		       : 0;
 }
 
 void cli_quote_paths(const struct settings *settings, struct bytes *quoted)

@@ -59,7 +59,7 @@ static int remove_session(struct invocation *call, struct error *err)
 
 	int result = expire_now(session, &notices, err);
 
-	say_all(&notices);
+	notice_all(&notices);
 	return result;
 }
 
@@ -74,7 +74,9 @@ int cli_discard(struct invocation *call, bool hold, struct error *err)
 		 : remove_session(call, err) < 0)
 		return -1;
 	session_unlock(session);
-	return status.size > 0 ? hooks_run(call, HOOK_POST_DISCARD, &status, err) : 0;
+	return status.size > 0
+		       ? hooks_run(&call->settings, &call->session, HOOK_POST_DISCARD, &status, err)
+		       : 0;
 }
 
 /* A half-made commit needs the session, while its project exists. */
@@ -142,7 +144,7 @@ static int discard_each(struct invocation *call, const struct strings *names)
 	ARRAY_EACH(name, names) {
 		if (session_open(&call->session, &call->store, *name, &err) < 0 ||
 		    discard_whole(call, &err) < 0) {
-			say_error(&err);
+			notice_error(&err);
 			status = err.status;
 		}
 		changes_cleanup(&call->changes);
@@ -158,7 +160,7 @@ static int find_all(struct invocation *call, struct strings *found, struct error
 
 	if (call->settings.operands.count > 0 || call->settings.rest.count > 0)
 		return error_set(err, "--all takes neither a session nor paths");
-	if (policy_find_workspace(&call->settings, &workspace, err) < 0 ||
+	if (workspace_find(&call->settings, &workspace, err) < 0 ||
 	    store_list(&call->store, &names, err) < 0)
 		return -1;
 	ARRAY_EACH(name, &names) {

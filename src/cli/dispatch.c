@@ -1,9 +1,11 @@
-/* How the two programs find each other: side by side in a build, or where they were installed. */
+#include "cli/dispatch.h"
+
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "base/fs.h"
 #include "base/path.h"
-#include "cli/cli.h"
 
 /* The path from one installed directory to another holds wherever the tree was moved to. */
 static char *relocate(const char *here, const char *from, const char *to)

@@ -8,6 +8,7 @@
 
 #include "base/escape.h"
 #include "base/owner.h"
+#include "cli/cli.h"
 #include "cli/signals.h"
 #include "cli/state.h"
 #include "cli/trial.h"

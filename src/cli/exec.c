@@ -5,6 +5,7 @@
 #include "base/advice.h"
 #include "base/fd.h"
 #include "base/path.h"
+#include "cli/cli.h"
 #include "cli/state.h"
 #include "sandbox/entrance.h"
 #include "sandbox/join.h"
@@ -62,7 +63,9 @@ static int connect_to(struct session *session, const struct strings *command, st
 
 static int find_session(struct invocation *call, struct error *err)
 {
-	return state_open(call, false, err) < 0 ? -1 : pick_directory(call, FOR_JOINING, err);
+	return state_open(&call->settings, &call->store, false, err) < 0
+		       ? -1
+		       : pick_directory(call, FOR_JOINING, err);
 }
 
 int verb_exec(struct invocation *call, struct error *err)

@@ -34,7 +34,7 @@ static int write_archive(struct invocation *call, struct error *err)
 	    pack_changes(&call->changes, &destination, &notices, err) < 0 ||
 	    failure_check(err) < 0 || destination_publish(&destination, err) < 0)
 		return -1;
-	say_all(&notices);
+	notice_all(&notices);
 	return check_commits_were_read(&call->changes, err);
 }
 

@@ -6,6 +6,7 @@
 #include "cli/report.h"
 #include "cli/scan.h"
 #include "cli/state.h"
+#include "cli/warn.h"
 #include "review/json.h"
 
 /* The changes can only be described while they exist, so this comes before the state does. */
@@ -64,7 +65,7 @@ static int remove_empty(struct invocation *call, struct error *err)
 	if (lock_unchanged(call, err) < 0)
 		return -1;
 	if (!call->settings.quiet)
-		say_all(&call->changes.notices);
+		notice_all(&call->changes.notices);
 	int can_undo = commit_can_undo(&call->session, err);
 
 	if (can_undo < 0)
@@ -119,7 +120,7 @@ static int end_session(struct invocation *call, bool is_refused, struct report *
 	    cli_summary(call, stderr, err) < 0)
 		return -1;
 	if (goes && !is_refused && !settings->quiet)
-		say_traffic(&call->session);
+		warn_of_traffic(&call->session);
 	if (settings->ending == END_DISCARD)
 		return lock_unchanged(call, err) < 0 ? -1 : cli_discard(call, false, err);
 	if (is_empty)
@@ -142,7 +143,7 @@ static int run_hooks_after(struct invocation *call, struct error *err)
 		return 0;
 	if (json_describe(&call->changes, true, &status, err) < 0)
 		return -1;
-	return hooks_run(call, HOOK_POST_RUN, &status, err);
+	return hooks_run(&call->settings, &call->session, HOOK_POST_RUN, &status, err);
 }
 
 /* The session is now the only copy, and one that was to be discarded has not been synced. */
@@ -155,7 +156,7 @@ static int keep_unexported(struct invocation *call, struct report *report, struc
 	if (!is_kept || scan_changes(call, &second) < 0 || run_hooks_after(call, &second) < 0 ||
 	    report_prepare(report, call, SESSION_KEPT, &second) < 0 ||
 	    report_write(report, &second) < 0)
-		say_error(&second);
+		notice_error(&second);
 	AUTO(bytes) struct bytes rest = {0};
 	AUTO(mem) char *spare = text_format("%s.tar", call->session.name);
 
@@ -177,7 +178,7 @@ int verb_finish(struct invocation *call, const char *name, struct error *err)
 	AUTO(report) struct report report = REPORT_INIT;
 	struct error second;
 
-	if (state_open(call, false, err) < 0 ||
+	if (state_open(&call->settings, &call->store, false, err) < 0 ||
 	    session_open(&call->session, &call->store, name, err) < 0 ||
 	    session_load(&call->session, err) < 0 ||
 	    settings_restore_ending(&call->settings, &call->session.ending, err) < 0 ||

@@ -31,7 +31,7 @@ void cli_expire(const struct invocation *call)
 			      0600)); /* without it, the next commit looks again */
 	if (expire_sessions(&call->store, &expiry, &removed, &notices, &err) < 0)
 		say("old undo records were not removed: %s", err.message);
-	say_all(&notices);
+	notice_all(&notices);
 }
 
 /* To load a killed run that was to be discarded is to discard it. */
@@ -82,6 +82,6 @@ int verb_gc(struct invocation *call, struct error *err)
 	ARRAY_EACH(line, &removed)
 		if (!settings->quiet || settings->dry_run)
 			printf("%s %s\n", settings->dry_run ? "would remove" : "removed", *line);
-	say_all(&notices);
+	notice_all(&notices);
 	return result == 0 && call->is_unrecovered ? STATUS_FAILED : result;
 }

@@ -1,16 +1,15 @@
-/*
- * Runs the user's lifecycle hooks. They run on the host with the user's full rights, so nothing
- * that an agent could have written may decide what runs: no hook, no link to one, and no directory
- * of their PATH may lie in the workspace.
- */
+#include "cli/hooks.h"
+
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "base/fs.h"
+#include "base/notice.h"
 #include "base/owner.h"
 #include "base/path.h"
-#include "cli/cli.h"
+#include "cli/dispatch.h"
 
 enum {
 	MOST_HOPS = 40 /* as in the kernel */
@@ -116,18 +115,17 @@ static char *search_path_without(const char *workspace)
 	return text_format("PATH=%s", kept.size ? kept.data : "/usr/local/bin:/usr/bin:/bin");
 }
 
-static void build_environment(const struct invocation *call, enum hook_event event,
-			      struct strings *env)
+static void build_environment(const struct settings *settings, const struct session *session,
+			      enum hook_event event, struct strings *env)
 {
-	const struct session *session = &call->session;
 	AUTO(mem) char *launcher = dispatch_launcher_path();
 
 	strings_take(env, text_format("EPHEMERAL=%s", launcher ? launcher : "ephemeral"));
 	strings_take(env, text_format("EPHEMERAL_EVENT=%s", events[event].name));
 	strings_take(env, text_format("EPHEMERAL_SESSION=%s", session->name));
 	strings_take(env, text_format("EPHEMERAL_WORKSPACE=%s", session->layout.workspace));
-	strings_take(env, text_format("EPHEMERAL_STATE_DIR=%s", call->settings.state_dir));
-	strings_take(env, text_format("EPHEMERAL_CONFIG_DIR=%s", call->settings.config_dir));
+	strings_take(env, text_format("EPHEMERAL_STATE_DIR=%s", settings->state_dir));
+	strings_take(env, text_format("EPHEMERAL_CONFIG_DIR=%s", settings->config_dir));
 	strings_take(env, search_path_without(session->layout.workspace));
 	if (event == HOOK_PRE_RUN || session->exit_status < 0)
 		strings_add(env, "EPHEMERAL_EXIT_STATUS");
@@ -159,29 +157,30 @@ static int run_hook(const char *path, const char *workspace, const struct string
 static int weigh_failure(enum hook_event event, struct error *err)
 {
 	if (!events[event].refused) {
-		say_error(err);
+		notice_error(err);
 		return 0;
 	}
 	err->status = STATUS_REFUSED;
 	return error_prefix(err, "%s", events[event].refused);
 }
 
-int hooks_run(const struct invocation *call, enum hook_event event, const struct bytes *status,
-	      struct error *err)
+int hooks_run(const struct settings *settings, const struct session *session, enum hook_event event,
+	      const struct bytes *status, struct error *err)
 {
-	const char *workspace = call->session.layout.workspace;
+	const char *workspace = session->layout.workspace;
 	AUTO(strings) struct strings paths = {0}, env = {0};
 
-	if (list_hooks(&call->settings, event, &paths) < 0) {
+	if (list_hooks(settings, event, &paths) < 0) {
 		error_fill(err, STATUS_FAILED, errno, "cannot list the %s hooks",
 			   events[event].name);
 		return weigh_failure(event, err);
 	}
 	if (paths.count > 0)
-		build_environment(call, event, &env);
+		build_environment(settings, session, event, &env);
 	ARRAY_EACH(path, &paths) {
 		if (touches(*path, workspace))
-			say("the hook %s is not run, because it comes from the workspace", *path);
+			notice("the hook %s is not run, because it comes from the workspace",
+			       *path);
 		else if ((failure_check(err) < 0 ||
 			  run_hook(*path, workspace, &env, status, err) < 0) &&
 			 weigh_failure(event, err) < 0)

@@ -63,7 +63,7 @@ static int make_session(struct invocation *call, struct unpacking *unpacking, st
 	AUTO(strings) struct strings notices = {0};
 	struct error second;
 
-	if (state_open(call, true, err) < 0 ||
+	if (state_open(&call->settings, &call->store, true, err) < 0 ||
 	    policy_build(&policy, &call->settings, NULL, err) < 0)
 		return -1;
 	if (!zone_is_reviewed(&policy.layout, policy.layout.workspace))
@@ -74,11 +74,11 @@ static int make_session(struct invocation *call, struct unpacking *unpacking, st
 	describe(&call->session, &policy, &unpacking->manifest);
 	if (fill_session(call, unpacking, &notices, err) < 0) {
 		if (session_remove(&call->session, &second) < 0)
-			say_error(&second);
+			notice_error(&second);
 		return -1;
 	}
 	session_unlock(&call->session);
-	say_all(&notices);
+	notice_all(&notices);
 	return 0;
 }
 

@@ -10,12 +10,16 @@
 
 #include "base/clock.h"
 #include "base/failure.h"
+#include "base/notice.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "changes/layers.h"
 #include "changes/settle.h"
 #include "changes/standin.h"
 #include "cli/beside.h"
+#include "cli/dispatch.h"
+#include "cli/hooks.h"
+#include "cli/rest.h"
 #include "cli/state.h"
 #include "cli/warn.h"
 #include "commit/keepsake.h"
@@ -42,12 +46,10 @@ static void run_cleanup(struct run *run)
 	fd_cleanup(&run->entrance);
 }
 
-int launch_create_session(struct invocation *call, const struct policy *policy, const char *name,
-			  struct error *err)
+int launch_create_session(struct session *session, const struct store *store,
+			  const struct policy *policy, const char *name, struct error *err)
 {
-	struct session *session = &call->session;
-
-	if (session_create(session, &call->store, name, err) < 0)
+	if (session_create(session, store, name, err) < 0)
 		return -1;
 	strings_add_all(&session->argv, (const char *const *)policy->argv.items);
 	session->cwd = text_copy(policy->cwd);
@@ -57,7 +59,7 @@ int launch_create_session(struct invocation *call, const struct policy *policy, 
 /* Whether anybody will look at the changes. If not, nothing is done to find them. */
 static bool is_reviewed(const struct launch *launch)
 {
-	const struct settings *settings = &launch->call->settings;
+	const struct settings *settings = launch->settings;
 
 	return !launch->beneath &&
 	       (launch->is_resumed || settings->ending != END_DISCARD || settings->fail_on_change ||
@@ -67,9 +69,9 @@ static bool is_reviewed(const struct launch *launch)
 
 static void describe_run(const struct launch *launch)
 {
-	const struct settings *settings = &launch->call->settings;
+	const struct settings *settings = launch->settings;
 	const struct policy *policy = launch->policy;
-	struct session *session = &launch->call->session;
+	struct session *session = launch->session;
 
 	strings_cleanup(&session->ending);
 	settings_save_ending(settings, &session->ending);
@@ -94,7 +96,7 @@ static void describe_run(const struct launch *launch)
 static int prepare(void *context, struct error *err)
 {
 	const struct launch *launch = context;
-	struct session *session = &launch->call->session;
+	struct session *session = launch->session;
 	int keeps_pin = !is_reviewed(launch);
 
 	if (launch->is_resumed && (rest_take_rights(err) < 0 || settle_again(session, err) < 0 ||
@@ -107,27 +109,26 @@ static int prepare(void *context, struct error *err)
 	if (failure_check(err) < 0 || session_save(session, launch->is_resumed, err) < 0 ||
 	    layers_prepare(session, launch->beneath, err) < 0 || login_copy_in(session, err) < 0 ||
 	    history_prepare(session, launch->policy->cwd, err) < 0 ||
-	    standin_prepare(session, launch->call->settings.adopt, err) < 0)
+	    standin_prepare(session, launch->settings->adopt, err) < 0)
 		return -1;
 	return keeps_pin ? 0 : pin_take(session, err);
 }
 
 static int run_hooks_before(const struct launch *launch, struct error *err)
 {
-	struct invocation *call = launch->call;
 	AUTO(bytes) struct bytes status = {0};
 
-	if (launch->beneath || !hooks_exist(&call->settings, HOOK_PRE_RUN))
+	if (launch->beneath || !hooks_exist(launch->settings, HOOK_PRE_RUN))
 		return 0;
 	if (!launch->is_resumed)
 		describe_run(launch);
-	heading_without_changes(&call->session, &status);
-	return hooks_run(call, HOOK_PRE_RUN, &status, err);
+	heading_without_changes(launch->session, &status);
+	return hooks_run(launch->settings, launch->session, HOOK_PRE_RUN, &status, err);
 }
 
 static void stack_layer(const struct launch *launch, size_t index, struct stacks *stacks)
 {
-	const struct session *session = &launch->call->session, *beneath = launch->beneath;
+	const struct session *session = launch->session, *beneath = launch->beneath;
 
 	stacks->layers[index].upper = stacks_path(stacks, session, index, "upper");
 	if (beneath)
@@ -140,11 +141,11 @@ static void stack_layer(const struct launch *launch, size_t index, struct stacks
 	stacks_add_stand_ins(stacks, session, index);
 }
 
-static void say_no_rename_helper(int code)
+static void note_no_rename_helper(int code)
 {
-	say("renaming a directory that exists already will fail inside: %s",
-	    code == EBUSY ? "an outer sandbox has the only seccomp listener" : strerror(code));
-	say_more("mv copes with that; --no-rename-helper leaves this message out");
+	notice("renaming a directory that exists already will fail inside: %s",
+	       code == EBUSY ? "an outer sandbox has the only seccomp listener" : strerror(code));
+	notice_more("mv copes with that; --no-rename-helper leaves this message out");
 }
 
 static void start_rest(void *context)
@@ -164,7 +165,7 @@ static void note_missing(const char *path, enum need need, void *context)
 static int run_sandbox(const struct launch *launch, struct run *run, struct sandbox_result *result,
 		       struct error *err)
 {
-	const struct session *session = &launch->call->session;
+	const struct session *session = launch->session;
 	const struct policy *policy = launch->policy;
 	const struct beside *beside = &run->beside;
 	AUTO(stacks) struct stacks stacks = stacks_new(&policy->layout);
@@ -190,16 +191,16 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.host_network = policy->network.mode == NETWORK_HOST,
 		.services = beside->services,
 		.service_count = beside->service_count,
-		.rename_helper = !launch->call->settings.no_rename_helper,
-		.on_no_rename_helper = say_no_rename_helper,
-		.on_missing = launch->call->settings.trace ? note_missing : NULL,
+		.rename_helper = !launch->settings->no_rename_helper,
+		.on_no_rename_helper = note_no_rename_helper,
+		.on_missing = launch->settings->trace ? note_missing : NULL,
 		.on_started = start_rest,
 		.context = run,
 		.attached = true,
 		.not_before = is_reviewed(launch) ? session->started : 0,
-		.timeout = launch->call->settings.timeout,
-		.max_procs = launch->call->settings.max_procs,
-		.max_disk = launch->call->settings.max_disk,
+		.timeout = launch->settings->timeout,
+		.max_procs = launch->settings->max_procs,
+		.max_disk = launch->settings->max_disk,
 		.alive_fd = run->alive,
 		.is_doomed = !is_reviewed(launch),
 		.entrance = &run->entrance,
@@ -218,7 +219,7 @@ static const struct {
 
 static int run_command(const struct launch *launch, struct run *run, struct error *err)
 {
-	struct session *session = &launch->call->session;
+	struct session *session = launch->session;
 	struct sandbox_result result = {0};
 
 	if ((run->alive = session_mark_alive(session, err)) < 0 ||
@@ -233,11 +234,11 @@ static int run_command(const struct launch *launch, struct run *run, struct erro
 	session->exit_status = ran < 0 ? err->status : result.limit ? STATUS_LIMIT : result.status;
 	if (ran == 0 && result.limit) {
 		session->limit = text_copy(limits[result.limit].name);
-		say("%s was ended: it %s", session->program, limits[result.limit].text);
+		notice("%s was ended: it %s", session->program, limits[result.limit].text);
 	}
 	/* The path that is missing may be the command's own. */
-	if (launch->call->settings.trace && (ran == 0 || run->missing.count > 0))
-		warn_of_missing(&run->missing, launch->policy, &launch->call->settings);
+	if (launch->settings->trace && (ran == 0 || run->missing.count > 0))
+		warn_of_missing(&run->missing, launch->policy, launch->settings);
 	return ran;
 }
 
@@ -245,8 +246,8 @@ static int run_command(const struct launch *launch, struct run *run, struct erro
 static int settle(void *context, struct error *err)
 {
 	const struct launch *launch = context;
-	const struct settings *settings = &launch->call->settings;
-	struct session *session = &launch->call->session;
+	const struct settings *settings = launch->settings;
+	struct session *session = launch->session;
 	int changed = rest_after_run(session, err);
 
 	if (changed < 0)
@@ -268,26 +269,26 @@ static int settle_with_room(void *context, struct error *err)
 {
 	const struct launch *launch = context;
 
-	return rest_with_room(settle, context, &launch->call->session, err);
+	return rest_with_room(settle, context, launch->session, err);
 }
 
 /* The command never ran. A resumed session goes back to what it was. */
 static int abandon(const struct launch *launch)
 {
-	struct session *session = &launch->call->session;
+	struct session *session = launch->session;
 	struct error second;
 
 	if (!launch->is_resumed ? session_remove(session, &second) < 0
 				: session->state == SESSION_RUNNING &&
 					  process_call(settle, (void *)launch, &second) < 0)
-		say_error(&second);
+		notice_error(&second);
 	return -1;
 }
 
 static int start(const struct launch *launch, struct error *err)
 {
 	ARRAY_EACH(warning, &launch->policy->warnings)
-		say("%s", *warning);
+		notice("%s", *warning);
 	warn_of_hidden_tracked(&launch->policy->layout);
 	if (run_hooks_before(launch, err) < 0)
 		return -1;
@@ -295,7 +296,7 @@ static int start(const struct launch *launch, struct error *err)
 		return prepare((void *)launch, err);
 	if (process_call(prepare, (void *)launch, err) < 0)
 		return -1;
-	return session_load(&launch->call->session, err);
+	return session_load(launch->session, err);
 }
 
 /* With --export -, standard output is the archive's, and the command's goes to standard error. */
@@ -312,7 +313,7 @@ static int reserve_output(const struct settings *settings, int *reserved, struct
 /* The entrance comes first, so that a session that says it is running can be entered. */
 static int start_and_run(const struct launch *launch, struct error *err)
 {
-	const struct session *session = &launch->call->session;
+	const struct session *session = launch->session;
 	AUTO(run)
 	struct run run = {.launch = launch,
 			  .entrance = entrance_open(session->fd),
@@ -330,14 +331,13 @@ static int start_and_run(const struct launch *launch, struct error *err)
 
 int launch_run(const struct launch *launch, struct error *err)
 {
-	struct invocation *call = launch->call;
-	struct session *session = &call->session;
+	struct session *session = launch->session;
 	AUTO(fd) int output = -1;
 	int kept = 0;
 
-	if (reserve_output(&call->settings, &output, err) < 0 || start_and_run(launch, err) < 0)
+	if (reserve_output(launch->settings, &output, err) < 0 || start_and_run(launch, err) < 0)
 		return abandon(launch);
-	if (!call->settings.quiet)
+	if (!launch->settings->quiet)
 		warn_of_strays(session);
 	if (is_reviewed(launch))
 		kept = process_call(settle_with_room, (void *)launch, err);
@@ -345,14 +345,15 @@ int launch_run(const struct launch *launch, struct error *err)
 		rest_keepsakes(session);
 	if (kept < 0)
 		return error_hint(err, "nothing is lost: the session is %s", session->name);
-	if (!kept && !call->settings.quiet && launch->policy->network.mode != NETWORK_HOST)
-		say_traffic(session);
+	if (!kept && !launch->settings->quiet && launch->policy->network.mode != NETWORK_HOST)
+		warn_of_traffic(session);
 	if (!kept)
 		return session_remove(session, err) < 0 ? -1 : session->exit_status;
 	if (output >= 0)
 		dup2(output, STDOUT_FILENO);
 	return dispatch_to_verbs(
-		(const char *const[]){"finish", call->verb, session->name, call->store.path,
-				      call->settings.names_state_dir ? "named" : "usual", NULL},
+		(const char *const[]){"finish", launch->is_resumed ? "resume" : "run",
+				      session->name, session->store->path,
+				      launch->settings->names_state_dir ? "named" : "usual", NULL},
 		NULL, err);
 }

@@ -1,18 +1,20 @@
 /* What run and resume share: one run of a command on a session's layers. */
 #pragma once
 
-#include "cli/cli.h"
 #include "policy/policy.h"
+#include "session/session.h"
 
 struct launch {
-	struct invocation *call; /* its session is locked */
+	const struct settings *settings;
+	struct session *session; /* locked */
 	const struct policy *policy;
 	bool is_resumed;
 	const struct session *beneath; /* for --throwaway: the session whose files show below */
 };
 
-/* Makes call->session, a new one for policy. */
-MUST_CHECK int launch_create_session(struct invocation *call, const struct policy *policy,
-				     const char *name, struct error *err);
+/* Makes a new session for policy. */
+MUST_CHECK int launch_create_session(struct session *session, const struct store *store,
+				     const struct policy *policy, const char *name,
+				     struct error *err);
 /* Runs the command and ends the session as the options say. It may become the second program. */
 MUST_CHECK int launch_run(const struct launch *launch, struct error *err);

@@ -20,7 +20,7 @@ static bool open_listed(const struct invocation *call, const char *name, struct 
 	if (err.code && !fs_is_missing(err.code))
 		failure_note(&err);
 	else if (!session_remove_if_stillborn(session) && err.code != ENOENT)
-		say_error(&err);
+		notice_error(&err);
 	return false;
 }
 

@@ -3,6 +3,7 @@ pkglibexec_PROGRAMS = ephemeral-verbs
 
 libephemeral_a_SOURCES += \
 	src/cli/cli.h \
+	src/cli/warn.c \
 	src/cli/dispatch.c \
 	src/cli/output.c \
 	src/cli/output.h \
@@ -33,9 +34,7 @@ ephemeral_SOURCES = \
 	src/cli/network.c \
 	src/cli/network.h \
 	src/cli/policy.c \
-	src/cli/run.c \
-	src/cli/warn.c \
-	src/cli/warn.h
+	src/cli/run.c
 ephemeral_LDADD = $(CORE_LIBS)
 
 ephemeral_verbs_SOURCES = $(verb_files) \

@@ -75,7 +75,7 @@ static int start_proxy(struct beside *beside, const struct launch *launch,
 		       const struct upstreams *upstreams, int alive, struct error *err)
 {
 	const struct network *network = &launch->policy->network;
-	AUTO(fd) int log = connections_open(&launch->call->session, err);
+	AUTO(fd) int log = connections_open(launch->session, err);
 	int ends[2];
 
 	if (log < 0)

@@ -6,6 +6,7 @@
 #include "base/advice.h"
 #include "base/failure.h"
 #include "base/path.h"
+#include "cli/state.h"
 #include "cli/verbs.h"
 #include "policy/policy.h"
 #include "session/used_names.h"
@@ -126,6 +127,13 @@ static int explain_unknown_name(const struct search *search, const char *verb_na
 			  strstr(verb->usage, "PATH") ? "path" : "command");
 }
 
+int rest_open_store(struct invocation *call, struct error *err)
+{
+	if (!call->store.path && state_open(&call->settings, &call->store, false, err) < 0)
+		return -1;
+	return call->store.sessions < 0 ? 0 : rest_take_rights(err);
+}
+
 int pick_named_workspace(const struct settings *settings, char **workspace, struct error *err)
 {
 	if (!settings->workspace)
@@ -187,9 +195,9 @@ static int check_whole_name(const struct invocation *call, const struct strings 
 	if (session_open(&session, &call->store, name, err) < 0 || session_load(&session, err) < 0)
 		return settings->workspace || (fs_is_fault(err->code) && !settings->forget) ? -1
 											    : 0;
-	if (settings->workspace ? pick_named_workspace(settings, &workspace, err) < 0
-				: policy_find_workspace(settings, &workspace, err) < 0 &&
-					  fs_is_fault(err->code))
+	if (settings->workspace
+		    ? pick_named_workspace(settings, &workspace, err) < 0
+		    : workspace_find(settings, &workspace, err) < 0 && fs_is_fault(err->code))
 		return -1;
 	if (text_equal(workspace, session.layout.workspace))
 		return 0;
@@ -236,7 +244,7 @@ int pick_name(struct invocation *call, const char *word, enum purpose purpose, c
 	}
 	if (word && check_may_be_prefix(&call->store, word, err) < 0)
 		return -1;
-	if (policy_find_workspace(settings, &search.workspace, err) < 0 &&
+	if (workspace_find(settings, &search.workspace, err) < 0 &&
 	    (!word || settings->workspace || fs_is_fault(err->code)))
 		return -1;
 	ARRAY_EACH(candidate, &names)

@@ -167,6 +167,6 @@ int verb_policy(struct invocation *call, struct error *err)
 	print_variables(&policy);
 	print_network(&policy);
 	print_run(&policy, &call->settings);
-	say_all(&policy.warnings);
+	notice_all(&policy.warnings);
 	return 0;
 }

@@ -42,7 +42,7 @@ static int commit(struct invocation *call, struct error *err)
 		return SHOW_AGAIN;
 	if (err->status != STATUS_REFUSED)
 		return -1;
-	say_error(err);
+	notice_error(err);
 	return ASK_AGAIN;
 }
 

@@ -1,17 +1,19 @@
-/* Brings sessions to rest: after a run, after a kill, and after an interrupted commit. */
+#include "cli/rest.h"
+
 #include <string.h>
 #include <unistd.h>
 
 #include "base/advice.h"
 #include "base/clock.h"
 #include "base/failure.h"
+#include "base/notice.h"
 #include "base/owner.h"
 #include "base/process.h"
 #include "changes/caches.h"
 #include "changes/layers.h"
 #include "changes/settle.h"
 #include "cli/signals.h"
-#include "cli/state.h"
+#include "commit/commit.h"
 #include "commit/keepsake.h"
 #include "sandbox/remedy.h"
 
@@ -26,7 +28,7 @@ int rest_recover(const struct store *store, const char *workspace, struct error 
 	AUTO(held_signals) struct held_signals held = signals_hold();
 	int result = commit_recover(store, workspace, &notices, err);
 
-	say_all(&notices);
+	notice_all(&notices);
 	return result;
 }
 
@@ -50,20 +52,13 @@ int rest_recover_aside(const struct store *store, const char *workspace, struct 
 	return process_call(recover, &(struct recovery){store, workspace}, err);
 }
 
-int rest_open_store(struct invocation *call, struct error *err)
-{
-	if (!call->store.path && state_open(call, false, err) < 0)
-		return -1;
-	return call->store.sessions < 0 ? 0 : rest_take_rights(err);
-}
-
 void rest_keepsakes(const struct session *session)
 {
 	AUTO(strings) struct strings notices = {0};
 
 	login_save(session, &notices);
 	history_save(session, &notices);
-	say_all(&notices);
+	notice_all(&notices);
 }
 
 int rest_after_run(struct session *session, struct error *err)
@@ -102,8 +97,8 @@ int rest_with_room(int (*work)(void *context, struct error *err), void *context,
 	int result = work(context, err);
 
 	if (result < 0 && is_full(err) && caches_drop(session)) {
-		say("the state directory is full, so the caches of session %s were dropped",
-		    session->name);
+		notice("the state directory is full, so the caches of session %s were dropped",
+		       session->name);
 		result = work(context, err);
 	}
 	if (result >= 0 || !is_full(err))

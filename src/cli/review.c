@@ -44,7 +44,7 @@ static void visit_shell(const struct invocation *call)
 
 	sigaction(SIGINT, &usual, NULL);
 	if (status < 0)
-		say_error(&err);
+		notice_error(&err);
 	/* The full screen would cover the complaint at once. */
 	if (status < 0 || (status >= STATUS_FAILED && status <= STATUS_NOT_FOUND))
 		ask_key("[b]ack to the review ?", "b");
@@ -89,7 +89,7 @@ static int commit_chosen(struct invocation *call, struct choices *choices, struc
 	if (err->status != STATUS_REFUSED)
 		return -1;
 	/* A hook that says no should not cost the user all their choices. */
-	say_error(err);
+	notice_error(err);
 	return ask_key("[b]ack to the review  [k]eep for later ?", "bk") == 'b' ? OUTCOME_BACK
 										: STATUS_REFUSED;
 }

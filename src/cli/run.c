@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "changes/zone.h"
+#include "cli/cli.h"
 #include "cli/launch.h"
 #include "cli/report.h"
 #include "cli/state.h"
@@ -39,13 +40,15 @@ int verb_run(struct invocation *call, struct error *err)
 	AUTO(policy) struct policy policy = {0};
 
 	if ((settings->name && session_check_name(settings->name, err) < 0) ||
-	    check_outputs(settings, err) < 0 || state_open(call, true, err) < 0 ||
+	    check_outputs(settings, err) < 0 ||
+	    state_open(&call->settings, &call->store, true, err) < 0 ||
 	    policy_build(&policy, &call->settings, NULL, err) < 0 ||
 	    check_reviewed(settings, &policy.layout, err) < 0 ||
 	    rest_recover_aside(&call->store, policy.layout.workspace, err) < 0 ||
-	    launch_create_session(call, &policy, settings->name, err) < 0)
+	    launch_create_session(&call->session, &call->store, &policy, settings->name, err) < 0)
 		return -1;
-	return launch_run(&(struct launch){call, &policy, false, NULL}, err);
+	return launch_run(&(struct launch){&call->settings, &call->session, &policy, false, NULL},
+			  err);
 }
 
 static int settle_if_killed(void *session, struct error *err)
@@ -74,17 +77,19 @@ static int run_on_top(struct invocation *call, const struct policy *policy, stru
 				 "session %s writes to the real workspace, so --throwaway could "
 				 "drop nothing",
 				 beneath.name);
-	if (launch_create_session(call, policy, NULL, err) < 0)
+	if (launch_create_session(&call->session, &call->store, policy, NULL, err) < 0)
 		return -1;
 	call->session.is_throwaway = true;
-	return launch_run(&(struct launch){call, policy, false, &beneath}, err);
+	return launch_run(
+		&(struct launch){&call->settings, &call->session, policy, false, &beneath}, err);
 }
 
 static int open_for_resume(struct invocation *call, struct error *err)
 {
 	struct session *session = &call->session;
 
-	if (state_open(call, false, err) < 0 || pick_directory(call, FOR_WRITING, err) < 0)
+	if (state_open(&call->settings, &call->store, false, err) < 0 ||
+	    pick_directory(call, FOR_WRITING, err) < 0)
 		return -1;
 	if (!call->settings.throwaway &&
 	    (pick_take_lock(session, err) < 0 || session_check_not_lent(session, err) < 0))
@@ -136,5 +141,6 @@ int verb_resume(struct invocation *call, struct error *err)
 	if (check_reviewed(&call->settings, &policy.layout, err) < 0 ||
 	    check_repositories(session, &policy.layout, err) < 0)
 		return -1;
-	return launch_run(&(struct launch){call, &policy, true, NULL}, err);
+	return launch_run(&(struct launch){&call->settings, &call->session, &policy, true, NULL},
+			  err);
 }

@@ -1,6 +1,7 @@
 #include "cli/state.h"
 
 #include "base/failure.h"
+#include "base/notice.h"
 #include "sandbox/remedy.h"
 #include "session/filesystem.h"
 #include "session/spare.h"
@@ -70,14 +71,13 @@ bool state_open_quietly(const struct settings *settings, struct store *store)
 	return is_open && store->sessions >= 0;
 }
 
-int state_open(struct invocation *call, bool for_run, struct error *err)
+int state_open(struct settings *settings, struct store *store, bool for_run, struct error *err)
 {
-	struct settings *settings = &call->settings;
 	AUTO(strings) struct strings notes = {0};
 
 	if (state_locate(settings, for_run ? STATE_TO_RUN : STATE_TO_READ, &notes, err) < 0)
 		return -1;
 	for (size_t i = 0; for_run && !settings->quiet && i < notes.count; i++)
-		(i == 0 ? say : say_more)("%s", notes.items[i]);
-	return store_open(&call->store, settings->state_dir, for_run, err);
+		(i == 0 ? notice : notice_more)("%s", notes.items[i]);
+	return store_open(store, settings->state_dir, for_run, err);
 }

@@ -1,7 +1,8 @@
 /* Settles which state directory a verb works in. It may change settings->state_dir. */
 #pragma once
 
-#include "cli/cli.h"
+#include "policy/settings.h"
+#include "session/session.h"
 
 enum state_use {
 	STATE_TO_READ,	/* the sessions that exist, wherever they are */
@@ -14,5 +15,6 @@ MUST_CHECK int state_locate(struct settings *settings, enum state_use use, struc
 			    struct error *err);
 /* Gives whether there is a store. It changes no setting, and creates nothing. */
 bool state_open_quietly(const struct settings *settings, struct store *store);
-/* Opens call->store there. For a run, it creates the store and announces a spare directory. */
-MUST_CHECK int state_open(struct invocation *call, bool for_run, struct error *err);
+/* Opens store there. For a run, it creates the store and announces a spare directory. */
+MUST_CHECK int state_open(struct settings *settings, struct store *store, bool for_run,
+			  struct error *err);

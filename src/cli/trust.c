@@ -118,7 +118,7 @@ int verb_trust(struct invocation *call, struct error *err)
 	AUTO(mem) char *workspace = NULL;
 	AUTO(project) struct project project = {0};
 
-	if (policy_find_workspace(settings, &workspace, err) < 0)
+	if (workspace_find(settings, &workspace, err) < 0)
 		return -1;
 	if (settings->revoke)
 		return revoke_approval(settings, workspace, err);

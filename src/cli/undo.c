@@ -44,7 +44,7 @@ static int undo_commit(struct invocation *call, struct error *err)
 		    session->name);
 		say_advice("undo the rest:", "undo", session->name, NULL);
 	}
-	say_all(&notices);
+	notice_all(&notices);
 	return remains < 0 ? -1 : 0;
 }
 

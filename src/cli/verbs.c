@@ -111,11 +111,6 @@ static int check_arguments(const struct verb *verb, const struct settings *setti
 	return error_hint(err, "usage: ephemeral %s %s", verb->name, verb->usage);
 }
 
-static void say_waiting(const char *awaited)
-{
-	say("waiting for %s", awaited);
-}
-
 /*
  * Whatever the verb is, and whether or not it can go on. A verb that needs the store says what is
  * wrong with that. Gives false after a fault.
@@ -131,14 +126,14 @@ static bool recover_first(const struct settings *settings)
 	int result = rest_recover_aside(&store, NULL, &err);
 
 	if (result < 0)
-		say_error(&err);
+		notice_error(&err);
 	return result == 0;
 }
 
 void verbs_begin(void)
 {
 	output_begin();
-	lock_on_wait(say_waiting);
+	say_begin();
 }
 
 void verbs_recover(void)
@@ -161,7 +156,7 @@ int verbs_end(int status, struct error *err)
 		return status;
 	if (err->code == ENOSYS)
 		remedy_for_missing_call(err);
-	say_error(err);
+	notice_error(err);
 	return err->status;
 }
 

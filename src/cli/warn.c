@@ -1,15 +1,18 @@
 #include "cli/warn.h"
 
 #include "base/clock.h"
+#include "base/notice.h"
 #include "base/path.h"
 #include "changes/standin.h"
 #include "git/host.h"
 #include "review/notices.h"
+#include "review/traffic.h"
 #include "sandbox/suggest.h"
 
 enum {
 	PATHS_PER_CALL = 250,
 	HIDDEN_NAMED = 5,
+	HOSTS_NAMED = 20,
 	STRAY_LEAST = 200,
 	STRAY_PER_SECOND = 10000,
 	STRAY_MOST = 200000
@@ -55,12 +58,12 @@ void warn_of_hidden_tracked(const struct layout *layout)
 			continue;
 		last = rule;
 		if (count++ < HIDDEN_NAMED)
-			say("%s is hidden but tracked by git, which inside will take it for "
-			    "deleted",
-			    name);
+			notice("%s is hidden but tracked by git, which inside will take it for "
+			       "deleted",
+			       name);
 	}
 	if (count > HIDDEN_NAMED)
-		say_more("and %zu more", count - HIDDEN_NAMED);
+		notice_more("and %zu more", count - HIDDEN_NAMED);
 }
 
 /* The search gets about a hundredth of the time that the run took, so it is never felt. */
@@ -74,9 +77,9 @@ void warn_of_strays(const struct session *session)
 
 	if (!stray)
 		return;
-	say("%s has another owner or group, so it could not be edited inside",
-	    path_below(stray, session->layout.workspace));
-	say_more("to make all such files editable, run with --adopt");
+	notice("%s has another owner or group, so it could not be edited inside",
+	       path_below(stray, session->layout.workspace));
+	notice_more("to make all such files editable, run with --adopt");
 }
 
 void warn_of_dropped(const struct session *session)
@@ -84,7 +87,7 @@ void warn_of_dropped(const struct session *session)
 	AUTO(strings) struct strings notices = {0};
 
 	notices_collect(&(struct changes){.session = session}, &notices);
-	say_all(&notices);
+	notice_all(&notices);
 }
 
 void warn_of_missing(struct missing *missing, const struct policy *policy,
@@ -97,13 +100,24 @@ void warn_of_missing(struct missing *missing, const struct policy *policy,
 	missing_judge(missing, policy);
 	suggest_config(missing, &policy->layout, &lines);
 	if (lines.count == 0) {
-		say("%s looked for nothing that exists here and was not shown", program);
+		notice("%s looked for nothing that exists here and was not shown", program);
 		return;
 	}
-	say("%s looked for these, which exist here and were not shown", program);
+	notice("%s looked for these, which exist here and were not shown", program);
 	if (*lines.items[0] == '[')
-		say_more("# Add what it should see to %s%s/config", in_home ? "~/" : "",
-			 in_home ? in_home : settings->config_dir);
+		notice_more("# Add what it should see to %s%s/config", in_home ? "~/" : "",
+			    in_home ? in_home : settings->config_dir);
 	ARRAY_EACH(line, &lines)
-		say_more("%s", *line);
+		notice_more("%s", *line);
+}
+
+void warn_of_traffic(const struct session *session)
+{
+	AUTO(strings) struct strings lines = {0};
+
+	traffic_describe(session, HOSTS_NAMED, &lines);
+	if (lines.count > 0)
+		notice("network");
+	ARRAY_EACH(line, &lines)
+		notice_more("%s", *line);
 }

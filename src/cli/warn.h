@@ -1,8 +1,9 @@
 /* What the launcher tells the user about a run that may not have gone as they think. */
 #pragma once
 
-#include "cli/cli.h"
+#include "policy/policy.h"
 #include "sandbox/missing.h"
+#include "session/session.h"
 
 void warn_of_hidden_tracked(const struct layout *layout);
 /* After the run: of files that the command could not edit, for their owner or group. */
@@ -12,3 +13,5 @@ void warn_of_dropped(const struct session *session);
 /* For --trace: lists what the command missed and the host has. */
 void warn_of_missing(struct missing *missing, const struct policy *policy,
 		     const struct settings *settings);
+/* The hosts that were reached and denied, for a run that ends without a summary. */
+void warn_of_traffic(const struct session *session);

@@ -172,7 +172,7 @@ static int find_unsealed(struct transaction *transaction, const struct changes *
 		stays[i] = plan->fates[i] != FATE_WRITE;
 	if (baseline_load(&baseline, changes->session, BASELINE_FILE, err) < 0)
 		return -1;
-	baseline_find_spent(&baseline, changes, stays, &transaction->unsealed);
+	changes_find_spent_covers(&baseline, changes, stays, &transaction->unsealed);
 	return 0;
 }
 

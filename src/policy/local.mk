@@ -31,6 +31,8 @@ libephemeral_a_SOURCES += \
 	src/policy/lines.h \
 	src/policy/network.c \
 	src/policy/network.h \
+	src/policy/network_options.c \
+	src/policy/network_options.h \
 	src/policy/options.c \
 	src/policy/options.h \
 	src/policy/placeholders.c \

@@ -1,37 +1,10 @@
-/* The network that a command gets. */
+/* Chooses the network that a command gets. */
 #pragma once
 
-#include "base/error.h"
-#include "policy/hosts.h"
+#include "policy/network_options.h"
 #include "policy/profiles.h"
 
-/* In the order of the choices of --net. */
-enum network_mode {
-	NETWORK_HOST,
-	NETWORK_NONE,
-	NETWORK_ALLOW,
-	NETWORK_PUBLIC,
-};
-
-struct ports {
-	uint16_t *items;
-	size_t count, capacity;
-};
-
-/* The lists hold only what has an effect in the mode. */
-struct network {
-	enum network_mode mode;
-	struct host_rules hosts;
-	struct ports host_ports, published;
-};
-
-/* Checks the value of an option, if that is one of the network's. */
-MUST_CHECK int network_check(const char *key, const char *value, struct error *err);
 /* earlier is what a resumed session remembers; what it is to remember now goes to remembered. */
 MUST_CHECK int network_choose(struct network *network, const struct selection *selection,
 			      const struct strings *earlier, struct strings *remembered,
 			      struct error *err);
-const char *network_mode_name(enum network_mode mode);
-bool network_has_proxy(const struct network *network);
-bool ports_contain(const struct ports *ports, uint16_t port);
-void network_cleanup(struct network *network);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "policy/expand.h"
-#include "policy/network.h"
+#include "policy/network_options.h"
 #include "policy/values.h"
 
 #define EVERY_VERB (~0U)

@@ -26,7 +26,7 @@ static int find_places(struct policy *policy, const struct settings *settings,
 
 	if (origin)
 		layout->workspace = text_copy(origin->layout->workspace);
-	else if (policy_find_workspace(settings, &layout->workspace, err) < 0)
+	else if (workspace_find(settings, &layout->workspace, err) < 0)
 		return -1;
 	layout->home = origin && origin->layout->home ? text_copy(origin->layout->home)
 						      : fs_real_path(home ? home : SPARE_HOME);

@@ -4,6 +4,7 @@
 #include "base/layout.h"
 #include "policy/network.h"
 #include "policy/settings.h"
+#include "policy/workspace.h"
 
 struct policy {
 	struct layout layout;
@@ -42,9 +43,6 @@ struct policy_origin {
 	const char *cwd;
 };
 
-/* The workspace of the current directory, or the one that --workspace names, as a real path. */
-MUST_CHECK int policy_find_workspace(const struct settings *settings, char **workspace,
-				     struct error *err);
 /*
  * origin is NULL for a new session. With one, its rules and layers stay as they are, new ones are
  * added, and its command is the default. settings gains the lines of the workspace's

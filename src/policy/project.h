@@ -1,7 +1,8 @@
 /* A workspace's own .ephemeral.conf, which a stranger or an agent may have written. */
 #pragma once
 
-#include "policy/network.h"
+#include "policy/network_options.h"
+#include "policy/settings.h"
 #include "policy/trust.h"
 
 #define PROJECT_FILE ".ephemeral.conf"

@@ -9,7 +9,7 @@
 #include "policy/conf.h"
 #include "policy/expand.h"
 #include "policy/options.h"
-#include "policy/policy.h"
+#include "policy/workspace.h"
 
 static int unknown_flag(const char *word, const char *name, enum verb_mask verb, struct error *err)
 {
@@ -149,7 +149,7 @@ static int store_config(struct settings *settings, struct setting_list *config, 
 	ARRAY_EACH(setting, config) {
 		/* Where no workspace can be, as in $HOME, no section applies. */
 		if (setting->workspace && !workspace &&
-		    policy_find_workspace(settings, &workspace, err) < 0 && fs_is_fault(err->code))
+		    workspace_find(settings, &workspace, err) < 0 && fs_is_fault(err->code))
 			return -1;
 		if (option_find(setting->key)->kind == OPTION_SANDBOX) {
 			setting_list_move(&settings->sandbox, setting);

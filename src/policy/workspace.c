@@ -9,7 +9,6 @@
 #include "base/path.h"
 #include "policy/expand.h"
 #include "policy/gitconfig.h"
-#include "policy/policy.h"
 
 /* As git does, this passes over a .git that somebody else put above the user's directory. */
 static bool is_top_level(const char *dir, uid_t owner)
@@ -58,7 +57,7 @@ static char *named_workspace(const char *path, struct error *err)
 	return NULL;
 }
 
-int policy_find_workspace(const struct settings *settings, char **workspace, struct error *err)
+int workspace_find(const struct settings *settings, char **workspace, struct error *err)
 {
 	AUTO(mem) char *written_home = expand_home();
 	AUTO(mem) char *home = written_home ? fs_real_path(written_home) : NULL;

@@ -1,7 +1,7 @@
-/* Finds the workspace's git directories. policy_find_workspace lives here too. */
+/* Finds the workspace and its git directories. */
 #pragma once
 
-#include "base/text.h"
+#include "policy/settings.h"
 
 struct git_dirs {
 	char *own, *common; /* real paths; NULL where the workspace has no .git */
@@ -13,5 +13,7 @@ struct git_dirs {
 	bool belong;
 };
 
+/* The workspace of the current directory, or the one that --workspace names, as a real path. */
+MUST_CHECK int workspace_find(const struct settings *settings, char **workspace, struct error *err);
 void git_dirs_find(struct git_dirs *dirs, const char *workspace);
 void git_dirs_cleanup(struct git_dirs *dirs);

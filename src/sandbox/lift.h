@@ -3,12 +3,7 @@
 
 #include <sys/stat.h>
 
-/*
- * While a directory NAME is lifted, its twin is NAME in a holder beside it: a directory without
- * permissions whose name starts with this. Each entry is in one of the two at every moment, and a
- * directory that is being emptied has no permissions either; its twin has its mode.
- */
-#define LIFT_HOLDER ".ephemeral-moving-"
+#include "session/session.h"
 
 /* Needs CAP_DAC_OVERRIDE. On failure it gives -1, and the entries are back where they were. */
 int lift_directory(int parent, const char *name);

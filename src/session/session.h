@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fs.h"
 #include "base/layout.h"
 
 struct store {
@@ -109,6 +110,14 @@ MUST_CHECK int session_mark_alive(const struct session *session, struct error *e
 /* See changes/standin.h. */
 #define LAYER_SKELETON "skeleton"
 #define LAYER_ADOPTED "adopted"
+
+/*
+ * While the rename helper copies a directory NAME up, its twin is NAME in a holder beside it: a
+ * directory without permissions whose name starts with this. Each entry is in one of the two at
+ * every moment, and a directory that is being emptied has no permissions either; its twin has its
+ * mode.
+ */
+#define LIFT_HOLDER ".ephemeral-moving-"
 
 /* Opens a directory of a layer ("upper", "work", "pin"...), as fs_open_dir does. */
 MUST_CHECK int session_open_layer(const struct session *session, size_t layer, const char *part);

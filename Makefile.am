@@ -12,7 +12,6 @@ AM_LDFLAGS = -Wl,--as-needed
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
-verb_files =
 check_PROGRAMS =
 
 # Both programs and the unit tests take the objects that they need from one archive.
@@ -23,15 +22,21 @@ CORE_LIBS = libephemeral.a $(MOUNT_LIBS) $(SECCOMP_LIBS) $(INIH_LIBS) $(JANSSON_
 VERB_LIBS = $(CORE_LIBS) $(GIT2_LIBS) $(ARCHIVE_LIBS) $(NCURSES_LIBS)
 
 include src/base/local.mk
-include src/policy/local.mk
+include src/config/local.mk
 include src/session/local.mk
+include src/policy/local.mk
 include src/sandbox/local.mk
 include src/net/local.mk
+include src/overlay/local.mk
 include src/git/local.mk
+include src/baseline/local.mk
 include src/changes/local.mk
-include src/review/local.mk
+include src/agents/local.mk
 include src/commit/local.mk
+include src/snapshot/local.mk
 include src/archive/local.mk
+include src/review/local.mk
+include src/run/local.mk
 include src/cli/local.mk
 include hooks/local.mk
 include docs/local.mk

@@ -9,14 +9,14 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/failure.h"
 #include "base/hash.h"
-#include "base/lock.h"
+#include "base/fs/lock.h"
 #include "base/path.h"
-#include "base/remove.h"
-#include "commit/keepsake.h"
-#include "commit/tokens.h"
+#include "base/fs/remove.h"
+#include "agents/agents.h"
+#include "agents/login_formats.h"
 
 enum {
 	LOGIN_LIMIT = 64 << 10,

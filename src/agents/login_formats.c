@@ -2,7 +2,7 @@
  * A login reaches the host unreviewed, so it may hold tokens and nothing that steers the agent.
  * Several agents use the same file names: what a file holds says whose it is.
  */
-#include "commit/tokens.h"
+#include "agents/login_formats.h"
 
 #include <jansson.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "commit/transcripts.h"
+#include "agents/transcripts_find.h"
 
 #include <fnmatch.h>
 #include <jansson.h>

@@ -1,7 +1,7 @@
 /* Finds the files of a history rule, and tells which project each belongs to. */
 #pragma once
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "session/session.h"
 
 /* Gemini CLI's mark on a project's folder. It holds the project's path. */

@@ -3,15 +3,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/marks.h"
-#include "changes/zone.h"
-#include "commit/copies.h"
-#include "commit/keepsake.h"
-#include "commit/swap.h"
-#include "commit/transcripts.h"
+#include "overlay/marks.h"
+#include "base/zone.h"
+#include "agents/transcripts_seed.h"
+#include "agents/agents.h"
+#include "base/fs/swap.h"
+#include "agents/transcripts_find.h"
 
 enum {
 	BLOCK = 65536

@@ -2,17 +2,17 @@
  * Where all projects' transcripts share one tree, an overlay would show too much. There the session
  * gets copies of its own workspace's, for the time of a run.
  */
-#include "commit/copies.h"
+#include "agents/transcripts_seed.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "commit/keepsake.h"
-#include "commit/transcripts.h"
+#include "agents/agents.h"
+#include "agents/transcripts_find.h"
 
 #define COPIES "transcripts"
 

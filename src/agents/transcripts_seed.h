@@ -1,7 +1,7 @@
 /* The transcripts that history_prepare has copied into a session. */
 #pragma once
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "session/session.h"
 
 /* The same for a copy that the session has not touched as for the file that it was made from. */

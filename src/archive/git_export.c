@@ -1,9 +1,9 @@
-#include "git/transfer.h"
+#include "archive/git_export.h"
 
 #include <string.h>
 
 #include "base/path.h"
-#include "git/host.h"
+#include "git/run.h"
 #include "git/objects.h"
 
 static void copy_checkout(struct checkout *copy, const struct checkout *checkout)

@@ -6,8 +6,8 @@
 
 #include "base/escape.h"
 #include "base/path.h"
-#include "git/host.h"
-#include "git/transfer.h"
+#include "git/run.h"
+#include "archive/git_export.h"
 
 enum {
 	MESSAGE_LIMIT =

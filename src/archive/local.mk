@@ -1,16 +1,16 @@
-# These do without libarchive, which the launcher does not load.
 libephemeral_a_SOURCES += \
-	src/archive/check.c \
-	src/archive/check.h \
-	src/archive/decode.c \
-	src/archive/decode.h \
 	src/archive/destination.c \
 	src/archive/destination.h \
+	src/archive/git_export.c \
+	src/archive/git_export.h \
+	src/archive/git_import.c \
 	src/archive/manifest.c \
 	src/archive/manifest.h \
-	src/archive/parse.c
-
-verb_files += \
+	src/archive/manifest_check.c \
+	src/archive/manifest_check.h \
+	src/archive/manifest_parse.c \
+	src/archive/manifest_strings.c \
+	src/archive/manifest_strings.h \
 	src/archive/pack.c \
 	src/archive/pack.h \
 	src/archive/reader.c \

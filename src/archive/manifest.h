@@ -2,8 +2,8 @@
  * format. */
 #pragma once
 
-#include "changes/portable.h"
-#include "git/transfer.h"
+#include "snapshot/item.h"
+#include "archive/git_export.h"
 
 #define MANIFEST_MEMBER "manifest.jsonl"
 #define CHECKSUM_MEMBER "manifest.sha256"

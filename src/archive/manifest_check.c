@@ -1,10 +1,10 @@
-#include "archive/check.h"
+#include "archive/manifest_check.h"
 
 #include <limits.h>
 #include <string.h>
 
 #include "base/path.h"
-#include "changes/texts.h"
+#include "baseline/texts.h"
 
 enum {
 	DEPTH_LIMIT = 401 /* a file in the deepest directory that a review enters */

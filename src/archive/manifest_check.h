@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "changes/portable.h"
+#include "snapshot/item.h"
 
 #define check_malformed(err) error_refuse(err, "its manifest is malformed")
 

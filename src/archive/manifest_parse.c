@@ -2,8 +2,8 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "archive/check.h"
-#include "archive/decode.h"
+#include "archive/manifest_check.h"
+#include "archive/manifest_strings.h"
 #include "archive/manifest.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "archive/decode.h"
+#include "archive/manifest_strings.h"
 
 #include <nettle/base16.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Decodes the strings of an untrusted manifest. Each gives false for one that is malformed. */
 #pragma once
 
-#include "changes/portable.h"
+#include "snapshot/item.h"
 
 /* Undoes the %XX escapes. */
 bool decode_bytes(const char *text, struct bytes *out);

@@ -11,7 +11,7 @@
 #include "archive/manifest.h"
 #include "archive/unpack.h"
 #include "base/clock.h"
-#include "changes/gather.h"
+#include "snapshot/capture.h"
 
 struct packing {
 	const struct destination *destination;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "archive/check.h"
+#include "archive/manifest_check.h"
 
 enum {
 	BLOCK = 65536,

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "changes/plant.h"
+#include "snapshot/restore.h"
 
 enum {
 	/* What counts against the limit besides content. */

@@ -1,4 +1,4 @@
-#include "policy/environment.h"
+#include "base/environment.h"
 
 #include <string.h>
 #include <unistd.h>

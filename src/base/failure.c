@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 
 static struct error first; /* its status is 0 while there is none */
 

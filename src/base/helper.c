@@ -1,4 +1,4 @@
-#include "base/companion.h"
+#include "base/helper.h"
 
 #include <signal.h>
 #include <sys/socket.h>

@@ -1,14 +1,10 @@
 libephemeral_a_SOURCES += \
 	src/base/advice.c \
 	src/base/advice.h \
-	src/base/attrs.c \
-	src/base/attrs.h \
 	src/base/clock.c \
 	src/base/clock.h \
-	src/base/companion.c \
-	src/base/companion.h \
-	src/base/copy.c \
-	src/base/copy.h \
+	src/base/environment.c \
+	src/base/environment.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/escape.c \
@@ -17,29 +13,43 @@ libephemeral_a_SOURCES += \
 	src/base/failure.h \
 	src/base/fd.c \
 	src/base/fd.h \
-	src/base/fs.c \
-	src/base/fs.h \
+	src/base/fs/attrs.c \
+	src/base/fs/attrs.h \
+	src/base/fs/copy.c \
+	src/base/fs/copy.h \
+	src/base/fs/fs.c \
+	src/base/fs/fs.h \
+	src/base/fs/lock.c \
+	src/base/fs/lock.h \
+	src/base/fs/mountinfo.c \
+	src/base/fs/mountinfo.h \
+	src/base/fs/open_files.c \
+	src/base/fs/open_files.h \
+	src/base/fs/remove.c \
+	src/base/fs/remove.h \
+	src/base/fs/swap.c \
+	src/base/fs/swap.h \
+	src/base/fs/symlinks.c \
+	src/base/fs/symlinks.h \
 	src/base/hash.c \
 	src/base/hash.h \
+	src/base/helper.c \
+	src/base/helper.h \
 	src/base/layout.c \
 	src/base/layout.h \
-	src/base/lock.c \
-	src/base/lock.h \
 	src/base/mem.c \
+	src/base/mem.h \
 	src/base/notice.c \
 	src/base/notice.h \
-	src/base/mem.h \
-	src/base/mounts.c \
-	src/base/mounts.h \
-	src/base/open_files.c \
-	src/base/open_files.h \
-	src/base/owner.c \
-	src/base/owner.h \
 	src/base/path.c \
 	src/base/path.h \
 	src/base/process.c \
 	src/base/process.h \
-	src/base/remove.c \
-	src/base/remove.h \
+	src/base/signals.c \
+	src/base/signals.h \
 	src/base/text.c \
-	src/base/text.h
+	src/base/text.h \
+	src/base/userns.c \
+	src/base/userns.h \
+	src/base/zone.c \
+	src/base/zone.h

@@ -1,4 +1,4 @@
-#include "base/owner.h"
+#include "base/userns.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "changes/zone.h"
+#include "base/zone.h"
 
 #include "base/path.h"
 

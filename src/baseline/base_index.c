@@ -1,4 +1,4 @@
-#include "changes/lookup.h"
+#include "baseline/base_index.h"
 
 #include <errno.h>
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "changes/baseline.h"
+#include "baseline/baseline.h"
 
 struct lookup {
 	struct lookup_place *items; /* sorted by the hash of the path */

@@ -1,8 +1,8 @@
-#include "changes/baseline.h"
+#include "baseline/baseline.h"
 
 #include <string.h>
 
-#include "base/attrs.h"
+#include "base/fs/attrs.h"
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/path.h"

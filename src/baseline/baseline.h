@@ -1,7 +1,7 @@
 /* What the host had at each touched path, in the run that first touched it. */
 #pragma once
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/hash.h"
 #include "session/session.h"
 #include "session/table.h"

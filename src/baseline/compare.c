@@ -1,11 +1,11 @@
-#include "changes/compare.h"
+#include "baseline/compare.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "base/attrs.h"
+#include "base/fs/attrs.h"
 #include "base/failure.h"
-#include "changes/baseline.h"
+#include "baseline/baseline.h"
 
 enum {
 	BLOCK = 32768

@@ -1,7 +1,7 @@
 /* Compares two directory entries by what they hold. */
 #pragma once
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 
 enum difference {
 	DIFFER_TYPE = 1 << 0,

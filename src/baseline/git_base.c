@@ -1,4 +1,4 @@
-#include "changes/clean.h"
+#include "baseline/git_base.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -9,9 +9,9 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "changes/observed.h"
+#include "baseline/run_log.h"
 #include "git/blob.h"
-#include "git/host.h"
+#include "git/run.h"
 #include "git/pin.h"
 
 #define UNFINISHED DIRTY_FILE ".part"

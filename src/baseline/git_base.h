@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "changes/texts.h"
+#include "baseline/texts.h"
 
 /* The question, while git works on it. */
 struct clean_survey {

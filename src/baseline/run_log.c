@@ -1,4 +1,4 @@
-#include "changes/observed.h"
+#include "baseline/run_log.h"
 
 #include <dirent.h>
 #include <string.h>

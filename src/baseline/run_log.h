@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "changes/baseline.h"
+#include "baseline/baseline.h"
 
 enum sighting {
 	SEEN_COPIED = 1, /* a base, exact: this is what the session was given */
@@ -15,7 +15,7 @@ enum sighting {
 	SEEN_END
 };
 
-#define DIRTY_FILE "dirty" /* see changes/clean.h */
+#define DIRTY_FILE "dirty" /* see baseline/git_base.h */
 
 struct observed {
 	const struct session *session;

@@ -1,10 +1,10 @@
-#include "changes/texts.h"
+#include "baseline/texts.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/attrs.h"
+#include "base/fs/attrs.h"
 #include "base/failure.h"
 
 #define TEXTS_FILE "texts"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "changes/baseline.h"
+#include "baseline/baseline.h"
 
 enum {
 	TEXT_LIMIT = 4 << 20 /* a larger file is not merged */

@@ -3,8 +3,8 @@
 #include "base/advice.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/state.h"
-#include "changes/zone.h"
+#include "changes/internal.h"
+#include "base/zone.h"
 
 int changes_open_layer(struct changes *changes, int layer, struct error *err)
 {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "session/session.h"
 
 enum change_kind {
@@ -45,7 +45,7 @@ enum conflict {
 enum hold {
 	HOLD_NONE,
 	HOLD_PLACE_TAKEN,  /* work beside the workspace, where the host has something of its own */
-	HOLD_BOTH_CHANGED, /* a unit of files that the host changed too; see changes/file_units.h */
+	HOLD_BOTH_CHANGED, /* a unit of files that the host changed too; see changes/units/file_units.h */
 	HOLD_OPEN,	   /* a unit of files that a program on the host has open */
 	HOLD_IGNORED_DIRECTORY, /* a directory that git ignores, with a conflict somewhere in it */
 	HOLD_CACHE,		/* the same for a known cache, which is dropped rather than left */
@@ -132,7 +132,7 @@ enum side {
 	SIDE_SESSION
 };
 
-/* The caller has taken the owner's rights (base/owner.h). The session may be running. */
+/* The caller has taken the owner's rights (base/userns.h). The session may be running. */
 MUST_CHECK int changes_read(struct changes *changes, const struct session *session,
 			    struct error *err);
 void changes_cleanup(struct changes *changes);

@@ -1,9 +1,9 @@
 #include "changes/dependencies.h"
 
 #include "base/path.h"
-#include "changes/file_units.h"
-#include "changes/unit.h"
-#include "review/deltas.h"
+#include "changes/units/file_units.h"
+#include "changes/git/refs.h"
+#include "changes/renames/deltas.h"
 
 struct finder {
 	struct dependencies *dependencies;

@@ -4,14 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "base/remove.h"
-#include "changes/file_units.h"
-#include "changes/marks.h"
+#include "base/fs/remove.h"
+#include "changes/units/file_units.h"
+#include "overlay/marks.h"
 #include "changes/selection.h"
-#include "changes/state.h"
+#include "changes/internal.h"
 
 #define SPARE "spare"
 

@@ -1,6 +1,6 @@
 /* Hard links that the session made to files that it did not change. */
 #include "base/path.h"
-#include "changes/state.h"
+#include "changes/internal.h"
 
 /* By inode; within one, the unchanged names come first. */
 static int compare_linked(const void *left, const void *right)

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "changes/state.h"
-#include "git/host.h"
+#include "changes/internal.h"
+#include "git/run.h"
 
 /* Git tries each pathspec on each entry of the index. Beyond a few, printing all is quicker. */
 enum {

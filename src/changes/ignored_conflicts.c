@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "changes/state.h"
+#include "changes/internal.h"
 
 /* Directories that hold nothing but what a tool makes again by itself. */
 static const char *const caches[] = {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "changes/changes.h"
-#include "changes/clean.h"
-#include "changes/lookup.h"
-#include "changes/observed.h"
+#include "baseline/git_base.h"
+#include "baseline/base_index.h"
+#include "baseline/run_log.h"
 #include "changes/outside.h"
 #include "git/work.h"
 

@@ -1,85 +1,55 @@
 libephemeral_a_SOURCES += \
-	src/changes/baseline.c \
-	src/changes/baseline.h \
-	src/changes/caches.c \
-	src/changes/caches.h \
 	src/changes/changes.c \
 	src/changes/changes.h \
-	src/changes/clean.c \
-	src/changes/clean.h \
-	src/changes/compare.c \
-	src/changes/compare.h \
-	src/changes/conflict.c \
+	src/changes/conflict_words.c \
 	src/changes/dependencies.c \
 	src/changes/dependencies.h \
 	src/changes/discard.c \
 	src/changes/discard.h \
-	src/changes/file_units.c \
-	src/changes/file_units.h \
-	src/changes/gather.c \
-	src/changes/gather.h \
-	src/changes/gitconfig.c \
-	src/changes/gitdir.c \
-	src/changes/gitdir.h \
-	src/changes/glance.c \
-	src/changes/glance.h \
+	src/changes/git/gitdir.c \
+	src/changes/git/gitdir.h \
+	src/changes/git/ref_summary.c \
+	src/changes/git/refs.c \
+	src/changes/git/refs.h \
+	src/changes/git/reverts.c \
+	src/changes/git/unpinned.c \
+	src/changes/hardlinks.c \
 	src/changes/ignored.c \
 	src/changes/ignored_conflicts.c \
-	src/changes/layers.c \
-	src/changes/layers.h \
-	src/changes/lifts.c \
-	src/changes/lifts.h \
-	src/changes/links.c \
-	src/changes/lookup.c \
-	src/changes/lookup.h \
-	src/changes/marks.c \
-	src/changes/marks.h \
+	src/changes/internal.h \
 	src/changes/merge.c \
-	src/changes/moves.c \
 	src/changes/node.c \
 	src/changes/node.h \
-	src/changes/observed.c \
-	src/changes/observed.h \
-	src/changes/observer.c \
-	src/changes/observer.h \
-	src/changes/omission.c \
-	src/changes/omission.h \
 	src/changes/outside.c \
 	src/changes/outside.h \
-	src/changes/plain.c \
-	src/changes/plant.c \
-	src/changes/plant.h \
-	src/changes/portable.c \
-	src/changes/portable.h \
-	src/changes/reach.c \
-	src/changes/reach.h \
+	src/changes/layers.c \
+	src/changes/layers.h \
 	src/changes/read.c \
-	src/changes/reverts.c \
+	src/changes/renames/deltas.c \
+	src/changes/renames/deltas.h \
+	src/changes/renames/dirs.c \
+	src/changes/renames/edited.c \
+	src/changes/renames/renames.c \
+	src/changes/renames/renames.h \
 	src/changes/selection.c \
 	src/changes/selection.h \
-	src/changes/sensitive.c \
+	src/changes/sensitive/git_config.c \
+	src/changes/sensitive/indirect.c \
+	src/changes/sensitive/indirect.h \
+	src/changes/sensitive/sensitive.c \
 	src/changes/settle.c \
 	src/changes/settle.h \
-	src/changes/showing.c \
-	src/changes/showing.h \
-	src/changes/standin.c \
-	src/changes/standin.h \
-	src/changes/state.h \
+	src/changes/stat_batch.c \
+	src/changes/stat_batch.h \
 	src/changes/stored.c \
 	src/changes/stored.h \
-	src/changes/texts.c \
-	src/changes/texts.h \
 	src/changes/threeway.c \
 	src/changes/threeway.h \
-	src/changes/unit.c \
-	src/changes/unit.h \
-	src/changes/unit_conflicts.c \
-	src/changes/unit_kinds.c \
-	src/changes/unit_kinds.h \
-	src/changes/walk.c \
-	src/changes/watcher.c \
-	src/changes/watcher.h \
-	src/changes/watches.c \
-	src/changes/watches.h \
-	src/changes/zone.c \
-	src/changes/zone.h
+	src/changes/units/file_units.c \
+	src/changes/units/file_units.h \
+	src/changes/units/unit_conflicts.c \
+	src/changes/units/unit_kinds.c \
+	src/changes/units/unit_kinds.h \
+	src/changes/unreviewed.c \
+	src/changes/unreviewed.h \
+	src/changes/walk.c

@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "changes/state.h"
+#include "changes/internal.h"
 #include "changes/threeway.h"
 
 static bool is_candidate(const struct change *change)

@@ -5,8 +5,8 @@
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/compare.h"
-#include "changes/marks.h"
+#include "baseline/compare.h"
+#include "overlay/marks.h"
 
 /*
  * A hash lets a file that the host only touched pass as unchanged, and a text lets it be merged.

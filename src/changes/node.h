@@ -1,9 +1,9 @@
 /* One path of a walk through a layer, seen three ways: the session's, the host's and the base. */
 #pragma once
 
-#include "changes/gitdir.h"
-#include "changes/state.h"
-#include "changes/zone.h"
+#include "changes/git/gitdir.h"
+#include "changes/internal.h"
+#include "base/zone.h"
 
 struct node {
 	const struct node *parent; /* NULL for the layer's root */

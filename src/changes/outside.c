@@ -6,9 +6,9 @@
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "base/remove.h"
-#include "changes/caches.h"
-#include "changes/zone.h"
+#include "base/fs/remove.h"
+#include "changes/unreviewed.h"
+#include "base/zone.h"
 #include "git/pin.h"
 
 enum {

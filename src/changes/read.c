@@ -1,6 +1,6 @@
 /* The steps that make a change set, and its digest. */
 #include "base/failure.h"
-#include "changes/state.h"
+#include "changes/internal.h"
 
 /* No file of the session's can change without its ctime changing; the host's count in a conflict.
  */

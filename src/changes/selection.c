@@ -3,8 +3,8 @@
 #include "base/advice.h"
 #include "base/path.h"
 #include "changes/dependencies.h"
-#include "changes/file_units.h"
-#include "changes/unit_kinds.h"
+#include "changes/units/file_units.h"
+#include "changes/units/unit_kinds.h"
 
 static bool is_named_by(const struct change *change, const char *path)
 {

@@ -5,10 +5,10 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "changes/layers.h"
-#include "changes/lifts.h"
-#include "changes/marks.h"
+#include "overlay/rename_recover.h"
+#include "overlay/marks.h"
 #include "changes/outside.h"
-#include "changes/state.h"
+#include "changes/internal.h"
 
 static int tidy_entry(int dir, const char *name, enum tidy_action action)
 {

@@ -1,10 +1,10 @@
-#include "changes/glance.h"
+#include "changes/stat_batch.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "changes/compare.h"
+#include "baseline/compare.h"
 
 enum {
 	WORTH_A_THREAD = 48

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 
 enum {
 	GLANCE_BATCH = 256

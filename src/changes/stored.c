@@ -1,7 +1,7 @@
 #include "changes/stored.h"
 
 #include "base/failure.h"
-#include "changes/state.h"
+#include "changes/internal.h"
 
 int stored_begin(struct changes *changes, const struct session *session, int dir, struct error *err)
 {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "changes/baseline.h"
+#include "baseline/baseline.h"
 #include "changes/changes.h"
 
 /* dir is borrowed. */

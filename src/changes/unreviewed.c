@@ -1,10 +1,10 @@
-#include "changes/caches.h"
+#include "changes/unreviewed.h"
 
 #include <fnmatch.h>
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "base/remove.h"
+#include "base/fs/remove.h"
 #include "changes/outside.h"
 
 /* Each covers what lies below it. */

@@ -7,9 +7,9 @@
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/compare.h"
-#include "changes/glance.h"
-#include "changes/marks.h"
+#include "baseline/compare.h"
+#include "changes/stat_batch.h"
+#include "overlay/marks.h"
 #include "changes/node.h"
 
 /* Each level holds two descriptors, and the usual limit is 1024. */

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "changes/changes.h"
-#include "cli/dispatch.h"
-#include "cli/hooks.h"
-#include "cli/rest.h"
-#include "cli/say.h"
+#include "run/dispatch.h"
+#include "run/hooks.h"
+#include "run/lifecycle.h"
+#include "cli/ui/say.h"
 #include "commit/commit.h"
-#include "policy/settings.h"
+#include "config/settings.h"
 
 struct invocation {
 	struct settings settings;

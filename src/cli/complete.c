@@ -9,9 +9,9 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "cli/state.h"
-#include "cli/verbs.h"
-#include "policy/options.h"
+#include "run/state_dir.h"
+#include "cli/verb_table.h"
+#include "config/options.h"
 #include "policy/profiles.h"
 
 struct line {

@@ -3,60 +3,55 @@ pkglibexec_PROGRAMS = ephemeral-verbs
 
 libephemeral_a_SOURCES += \
 	src/cli/cli.h \
-	src/cli/warn.c \
-	src/cli/dispatch.c \
-	src/cli/output.c \
-	src/cli/output.h \
-	src/cli/pick.c \
-	src/cli/progress.c \
-	src/cli/progress.h \
-	src/cli/report.c \
-	src/cli/report.h \
-	src/cli/rest.c \
-	src/cli/say.c \
-	src/cli/signals.c \
-	src/cli/signals.h \
-	src/cli/state.c \
-	src/cli/state.h \
-	src/cli/verbs.h
+	src/cli/complete.h \
+	src/cli/pick_session.c \
+	src/cli/ui/left_behind.h \
+	src/cli/ui/output.c \
+	src/cli/ui/output.h \
+	src/cli/ui/pager.h \
+	src/cli/ui/progress.c \
+	src/cli/ui/progress.h \
+	src/cli/ui/questions.h \
+	src/cli/ui/say.c \
+	src/cli/ui/say.h \
+	src/cli/ui/scan.h \
+	src/cli/verb_table.h \
+	src/cli/verbs/doctor_session.h \
+	src/cli/verbs/export.h
 
 ephemeral_SOURCES = \
 	src/cli/allocator.c \
-	src/cli/verbs.c \
-	src/cli/beside.c \
-	src/cli/beside.h \
 	src/cli/complete.c \
-	src/cli/complete.h \
-	src/cli/exec.c \
-	src/cli/launch.c \
-	src/cli/launch.h \
 	src/cli/main.c \
-	src/cli/network.c \
-	src/cli/network.h \
-	src/cli/policy.c \
-	src/cli/run.c
+	src/cli/verb_table.c \
+	src/cli/verbs/exec.c \
+	src/cli/verbs/policy.c \
+	src/cli/verbs/run.c
 ephemeral_LDADD = $(CORE_LIBS)
 
-ephemeral_verbs_SOURCES = $(verb_files) \
+ephemeral_verbs_SOURCES = \
 	src/cli/allocator.c \
-	src/cli/verbs.c \
-	src/cli/ask.c \
-	src/cli/commit.c \
-	src/cli/discard.c \
-	src/cli/doctor.c \
-	src/cli/export.c \
-	src/cli/export.h \
-	src/cli/finish.c \
-	src/cli/gc.c \
-	src/cli/import.c \
-	src/cli/left.c \
-	src/cli/left.h \
-	src/cli/list.c \
 	src/cli/main-verbs.c \
-	src/cli/prompt.c \
-	src/cli/trial.c \
-	src/cli/trial.h \
-	src/cli/trust.c \
-	src/cli/undo.c
+	src/cli/ui/ask.c \
+	src/cli/ui/left_behind.c \
+	src/cli/ui/pager.c \
+	src/cli/ui/prompt.c \
+	src/cli/ui/questions.c \
+	src/cli/ui/scan.c \
+	src/cli/verb_table.c \
+	src/cli/verbs/commit.c \
+	src/cli/verbs/diff.c \
+	src/cli/verbs/discard.c \
+	src/cli/verbs/doctor.c \
+	src/cli/verbs/doctor_session.c \
+	src/cli/verbs/export.c \
+	src/cli/verbs/finish.c \
+	src/cli/verbs/gc.c \
+	src/cli/verbs/import.c \
+	src/cli/verbs/list.c \
+	src/cli/verbs/review.c \
+	src/cli/verbs/status.c \
+	src/cli/verbs/trust.c \
+	src/cli/verbs/undo.c
 ephemeral_verbs_CPPFLAGS = $(AM_CPPFLAGS) -DSECOND_PROGRAM
 ephemeral_verbs_LDADD = $(VERB_LIBS)

@@ -2,7 +2,7 @@
 #include <signal.h>
 
 #include "cli/complete.h"
-#include "cli/verbs.h"
+#include "cli/verb_table.h"
 
 static int help(char *const *args)
 {

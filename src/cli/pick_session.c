@@ -6,8 +6,8 @@
 #include "base/advice.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "cli/state.h"
-#include "cli/verbs.h"
+#include "run/state_dir.h"
+#include "cli/verb_table.h"
 #include "policy/policy.h"
 #include "session/used_names.h"
 

@@ -1,4 +1,4 @@
-#include "cli/verbs.h"
+#include "cli/verb_table.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -6,9 +6,9 @@
 #include "base/advice.h"
 #include "base/clock.h"
 #include "base/failure.h"
-#include "base/lock.h"
-#include "cli/output.h"
-#include "cli/state.h"
+#include "base/fs/lock.h"
+#include "cli/ui/output.h"
+#include "run/state_dir.h"
 #include "sandbox/remedy.h"
 
 /* The table is compiled into both programs, and each has the functions of its own verbs. */

@@ -2,10 +2,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/attrs.h"
+#include "base/fs/attrs.h"
 #include "base/clock.h"
 #include "base/path.h"
-#include "changes/baseline.h"
+#include "baseline/baseline.h"
 #include "commit/refs.h"
 #include "commit/staging.h"
 

@@ -5,10 +5,10 @@
 
 #include "base/clock.h"
 #include "base/failure.h"
-#include "base/open_files.h"
+#include "base/fs/open_files.h"
 #include "base/path.h"
 #include "commit/commit.h"
-#include "commit/ending.h"
+#include "commit/finish.h"
 #include "commit/slots.h"
 
 #define DISCARD_AGE (SECOND * 24 * 3600)

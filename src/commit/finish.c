@@ -1,4 +1,4 @@
-#include "commit/ending.h"
+#include "commit/finish.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "base/remove.h"
+#include "base/fs/remove.h"
 #include "commit/slots.h"
 #include "git/reflog.h"
 #include "git/update.h"

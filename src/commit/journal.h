@@ -18,7 +18,7 @@ enum step_flag {
 	STEP_IF_EMPTY = 1 << 7, /* a directory that stays if anything is left in it */
 	STEP_MERGED = 1 << 8,	/* old is not the baseline, and new has the changes of both sides */
 	STEP_SPLIT = 1 << 9,	/* new has only some of the session's hunks */
-	STEP_UNIT = 1 << 10,	/* see changes/unit_kinds.h */
+	STEP_UNIT = 1 << 10,	/* see changes/units/unit_kinds.h */
 	STEP_UNDONE = 1 << 11,	/* an undo of some paths has taken it back */
 };
 

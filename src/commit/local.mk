@@ -1,20 +1,14 @@
 libephemeral_a_SOURCES += \
-	src/commit/advance.c \
 	src/commit/commit.c \
 	src/commit/commit.h \
-	src/commit/copies.c \
-	src/commit/copies.h \
-	src/commit/ending.c \
-	src/commit/ending.h \
 	src/commit/expire.c \
 	src/commit/expire.h \
+	src/commit/finish.c \
+	src/commit/finish.h \
 	src/commit/flusher.c \
 	src/commit/flusher.h \
-	src/commit/history.c \
 	src/commit/journal.c \
 	src/commit/journal.h \
-	src/commit/keepsake.h \
-	src/commit/login.c \
 	src/commit/plan.c \
 	src/commit/recover.c \
 	src/commit/refs.c \
@@ -23,22 +17,17 @@ libephemeral_a_SOURCES += \
 	src/commit/refusal.h \
 	src/commit/slots.c \
 	src/commit/slots.h \
-	src/commit/stage.c \
-	src/commit/stage.h \
+	src/commit/stage_entry.c \
+	src/commit/stage_entry.h \
 	src/commit/staging.c \
 	src/commit/staging.h \
 	src/commit/steps.c \
-	src/commit/swap.c \
-	src/commit/swap.h \
-	src/commit/tokens.c \
-	src/commit/tokens.h \
 	src/commit/transaction.c \
 	src/commit/transaction.h \
-	src/commit/undo.c \
-	src/commit/undo.h \
-	src/commit/undo_changes.c \
-	src/commit/undo_git.c \
-	src/commit/undo_rescue.c \
-	src/commit/undo_units.c \
-	src/commit/transcripts.c \
-	src/commit/transcripts.h
+	src/commit/undo/changes.c \
+	src/commit/undo/git.c \
+	src/commit/undo/rescue.c \
+	src/commit/undo/undo.c \
+	src/commit/undo/undo.h \
+	src/commit/undo/units.c \
+	src/commit/update_baseline.c

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "changes/dependencies.h"
 #include "changes/selection.h"
-#include "changes/unit.h"
+#include "changes/git/refs.h"
 #include "commit/refusal.h"
 #include "git/state.h"
 

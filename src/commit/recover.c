@@ -5,7 +5,7 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "commit/commit.h"
-#include "commit/ending.h"
+#include "commit/finish.h"
 
 static int recover_transaction(struct session *session, const char *dir, struct strings *notices,
 			       struct error *err)

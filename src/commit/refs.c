@@ -6,7 +6,7 @@
 #include "base/advice.h"
 #include "base/escape.h"
 #include "base/path.h"
-#include "changes/unit.h"
+#include "changes/git/refs.h"
 #include "commit/transaction.h"
 #include "git/objects.h"
 #include "git/pin.h"

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/path.h"
-#include "base/remove.h"
+#include "base/fs/remove.h"
 #include "changes/outside.h"
-#include "changes/zone.h"
+#include "base/zone.h"
 
 /* Up to here an fsync each is quicker than a syncfs, which also waits for unrelated data. */
 enum {

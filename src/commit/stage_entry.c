@@ -1,10 +1,10 @@
-#include "commit/stage.h"
+#include "commit/stage_entry.h"
 
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/copy.h"
-#include "base/owner.h"
+#include "base/fs/copy.h"
+#include "base/userns.h"
 #include "base/path.h"
 
 /* The step's own path, else the nearest directory above it that the host has. */

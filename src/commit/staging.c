@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/path.h"
 #include "commit/refs.h"
 #include "commit/slots.h"
-#include "commit/stage.h"
+#include "commit/stage_entry.h"
 
 void staging_cleanup(struct staging *staging)
 {

@@ -1,12 +1,12 @@
 /* The steps of a transaction, forwards and backwards. */
 #include <unistd.h>
 
-#include "base/attrs.h"
+#include "base/fs/attrs.h"
 #include "base/failure.h"
-#include "base/open_files.h"
-#include "changes/baseline.h"
+#include "base/fs/open_files.h"
+#include "baseline/baseline.h"
 #include "commit/slots.h"
-#include "commit/swap.h"
+#include "base/fs/swap.h"
 #include "commit/transaction.h"
 
 /* One step, with the places that it exchanges. */

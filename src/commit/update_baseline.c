@@ -6,8 +6,8 @@
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/marks.h"
-#include "changes/texts.h"
+#include "overlay/marks.h"
+#include "baseline/texts.h"
 #include "commit/transaction.h"
 
 /* The host's entry for a step, if it is still the version expected. */

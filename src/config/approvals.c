@@ -1,9 +1,9 @@
-#include "policy/trust.h"
+#include "config/approvals.h"
 
 #include <string.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 
 #define HEADING "ephemeral trust "

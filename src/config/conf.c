@@ -3,7 +3,7 @@
  * continuation. So it is fed one trimmed line at a time, and what may be long is taken from the
  * line itself.
  */
-#include "policy/conf.h"
+#include "config/conf.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -12,11 +12,11 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "policy/expand.h"
-#include "policy/lines.h"
-#include "policy/options.h"
+#include "config/expand.h"
+#include "config/lines.h"
+#include "config/options.h"
 
 enum {
 	CONF_LIMIT = 1 << 20

@@ -1,7 +1,7 @@
 /* Reads the INI format of the user's config and of the built-in profiles. */
 #pragma once
 
-#include "policy/settings.h"
+#include "config/settings.h"
 
 /*
  * Adds the checked settings of text to list; file names it in messages.

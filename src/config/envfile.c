@@ -2,15 +2,15 @@
  * Shells, Docker and the dotenv libraries each read these files a little differently. What would
  * give one of them another secret than its author meant, such as a bare $NAME, is an error here.
  */
-#include "policy/envfile.h"
+#include "config/envfile.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#include "base/fs.h"
-#include "policy/conf.h"
-#include "policy/expand.h"
-#include "policy/lines.h"
+#include "base/fs/fs.h"
+#include "config/conf.h"
+#include "config/expand.h"
+#include "config/lines.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 

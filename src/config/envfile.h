@@ -1,7 +1,7 @@
 /* Reads a file of NAME=VALUE lines. Any part of it may be a secret, so no message quotes it. */
 #pragma once
 
-#include "policy/settings.h"
+#include "config/settings.h"
 
 /* Adds an "env" setting for each variable of text; file names it in origins and messages. */
 MUST_CHECK int envfile_parse(const char *file, const char *text, size_t size,

@@ -1,4 +1,4 @@
-#include "policy/expand.h"
+#include "config/expand.h"
 
 #include <pwd.h>
 #include <string.h>

@@ -1,12 +1,12 @@
-#include "policy/gitconfig.h"
+#include "config/gitconfig.h"
 
 #include <string.h>
 #include <strings.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "policy/expand.h"
+#include "config/expand.h"
 
 enum {
 	GITCONFIG_LIMIT = 1 << 20,

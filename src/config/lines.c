@@ -1,4 +1,4 @@
-#include "policy/lines.h"
+#include "config/lines.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "policy/network_options.h"
+#include "config/network_options.h"
 
-#include "policy/hostsets.h"
+#include "config/hosts/hostsets.h"
 
 static const char *const mode_names[] = {[NETWORK_HOST] = "host",
 					 [NETWORK_NONE] = "none",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "policy/hosts.h"
+#include "config/hosts/hosts.h"
 
 /* In the order of the choices of --net. */
 enum network_mode {

@@ -1,10 +1,10 @@
-#include "policy/options.h"
+#include "config/options.h"
 
 #include <string.h>
 
-#include "policy/expand.h"
-#include "policy/network_options.h"
-#include "policy/values.h"
+#include "config/expand.h"
+#include "config/network_options.h"
+#include "config/values.h"
 
 #define EVERY_VERB (~0U)
 #define RUNS (VERB_RUN | VERB_RESUME)

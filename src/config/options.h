@@ -1,7 +1,7 @@
 /* The one table of options, from which flags, config keys and help all come. */
 #pragma once
 
-#include "policy/settings.h"
+#include "config/settings.h"
 
 enum option_kind {
 	OPTION_SWITCH,	 /* sets a bool */

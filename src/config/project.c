@@ -3,19 +3,19 @@
  * So "scratch" does not (it drops work unseen), nor "env" with a fixed value (PATH, a base URL),
  * nor "allow-host" (it lengthens the user's list). Every other line waits for trust.
  */
-#include "policy/project.h"
+#include "config/project.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #include "base/advice.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "policy/conf.h"
-#include "policy/expand.h"
-#include "policy/options.h"
-#include "policy/values.h"
-#include "policy/workspace.h"
+#include "config/conf.h"
+#include "config/expand.h"
+#include "config/options.h"
+#include "config/values.h"
+#include "config/workspace.h"
 
 #define NETS_BY_WIDTH "none|allow|public|host"
 

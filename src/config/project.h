@@ -1,9 +1,9 @@
 /* A workspace's own .ephemeral.conf, which a stranger or an agent may have written. */
 #pragma once
 
-#include "policy/network_options.h"
-#include "policy/settings.h"
-#include "policy/trust.h"
+#include "config/network_options.h"
+#include "config/settings.h"
+#include "config/approvals.h"
 
 #define PROJECT_FILE ".ephemeral.conf"
 

@@ -1,15 +1,15 @@
 /* Flags win over the environment, that over a [workspace] section, and that over the rest. */
-#include "policy/settings.h"
+#include "config/settings.h"
 
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "policy/conf.h"
-#include "policy/expand.h"
-#include "policy/options.h"
-#include "policy/workspace.h"
+#include "config/conf.h"
+#include "config/expand.h"
+#include "config/options.h"
+#include "config/workspace.h"
 
 static int unknown_flag(const char *word, const char *name, enum verb_mask verb, struct error *err)
 {

@@ -1,4 +1,4 @@
-#include "policy/values.h"
+#include "config/values.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,14 +1,14 @@
-#include "policy/workspace.h"
+#include "config/workspace.h"
 
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "policy/expand.h"
-#include "policy/gitconfig.h"
+#include "config/expand.h"
+#include "config/gitconfig.h"
 
 /* As git does, this passes over a .git that somebody else put above the user's directory. */
 static bool is_top_level(const char *dir, uid_t owner)

@@ -1,7 +1,7 @@
 /* Finds the workspace and its git directories. */
 #pragma once
 
-#include "policy/settings.h"
+#include "config/settings.h"
 
 struct git_dirs {
 	char *own, *common; /* real paths; NULL where the workspace has no .git */

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "git/host.h"
+#include "git/run.h"
 
 bool blob_may_filter(const char *work_tree)
 {

@@ -1,6 +1,6 @@
 #include "git/index.h"
 
-#include "git/host.h"
+#include "git/run.h"
 
 static bool ask(const char *git_dir, const char *index, const char *const *argv, struct bytes *out)
 {

@@ -1,8 +1,6 @@
 libephemeral_a_SOURCES += \
 	src/git/blob.c \
 	src/git/blob.h \
-	src/git/host.c \
-	src/git/host.h \
 	src/git/index.c \
 	src/git/index.h \
 	src/git/libgit.c \
@@ -13,11 +11,10 @@ libephemeral_a_SOURCES += \
 	src/git/pin.h \
 	src/git/reflog.c \
 	src/git/reflog.h \
-	src/git/replay.c \
+	src/git/run.c \
+	src/git/run.h \
 	src/git/state.c \
 	src/git/state.h \
-	src/git/transfer.c \
-	src/git/transfer.h \
 	src/git/update.c \
 	src/git/update.h \
 	src/git/view.c \

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "base/remove.h"
-#include "git/host.h"
+#include "base/fs/remove.h"
+#include "git/run.h"
 #include "git/pin.h"
 #include "git/view.h"
 

@@ -4,10 +4,10 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "base/remove.h"
+#include "base/fs/remove.h"
 
 /* How many directories are looked at for repositories below the workspace, and how many taken. */
 enum {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 #include "git/objects.h"
 #include "git/pin.h"

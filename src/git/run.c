@@ -1,4 +1,4 @@
-#include "git/host.h"
+#include "git/run.h"
 
 #include <signal.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "base/fd.h"
 #include "base/hash.h"
-#include "git/host.h"
+#include "git/run.h"
 
 /* Status 1 answers "no" to a question. Any other ends the script, or a part would be missing. */
 static const char script[] =

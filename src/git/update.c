@@ -6,9 +6,9 @@
 
 #include "base/clock.h"
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "git/host.h"
+#include "git/run.h"
 
 static bool is_stash(const struct git_move *move)
 {

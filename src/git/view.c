@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/fs.h"
-#include "base/remove.h"
-#include "git/host.h"
+#include "base/fs/fs.h"
+#include "base/fs/remove.h"
+#include "git/run.h"
 #include "git/pin.h"
-#include "sandbox/stacks.h"
+#include "sandbox/layer_paths.h"
 
 /* The session's config can make git wait forever; packing a large repository takes minutes. */
 #define READ_TIMEOUT (60 * SECOND)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "git/host.h"
+#include "git/run.h"
 #include "git/objects.h"
 #include "git/pin.h"
 

@@ -2,7 +2,7 @@
  * A name is checked before it is looked up, so a denied one reaches no name server. It is looked up
  * once; the addresses are checked, and those same addresses are dialled.
  */
-#include "net/passage.h"
+#include "net/attempt.h"
 
 #include <ifaddrs.h>
 #include <netdb.h>
@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "net/dial.h"
-#include "policy/hostsets.h"
+#include "config/hosts/hostsets.h"
 
 #define UPSTREAM_PATIENCE (60 * SECOND)
 

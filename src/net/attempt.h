@@ -1,7 +1,7 @@
 /* Decides whether a connection may be made, and makes it. This blocks, and is safe in threads. */
 #pragma once
 
-#include "net/doors.h"
+#include "net/listeners.h"
 #include "net/http.h"
 #include "net/upstream.h"
 

@@ -1,7 +1,7 @@
 /* Looks names up, connects and listens. The first two block. */
 #pragma once
 
-#include "policy/hosts.h"
+#include "config/hosts/hosts.h"
 
 enum {
 	ADDRESS_LIST_LIMIT = 16

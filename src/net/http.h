@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "policy/hosts.h"
+#include "config/hosts/hosts.h"
 
 enum {
 	HTTP_HEAD_LIMIT = 32 << 10 /* it has to fit into the window of a socket that is not read */

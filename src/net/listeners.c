@@ -1,4 +1,4 @@
-#include "net/doors.h"
+#include "net/listeners.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* The only way in or out of a sandbox's own network: an HTTP proxy, and forwarded ports. */
 #pragma once
 
-#include "net/passage.h"
+#include "net/attempt.h"
 
 struct proxy {
 	const struct network *network;

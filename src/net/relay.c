@@ -3,7 +3,7 @@
  * splice, which copies nothing. There are only a few pipes, since they count against a limit that
  * all of the user's programs share.
  */
-#include "net/flow.h"
+#include "net/relay.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "policy/environment.h"
+#include "base/environment.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "policy/hosts.h"
+#include "config/hosts/hosts.h"
 
 struct upstream {
 	struct host host; /* its port is 0 if there is none */

@@ -1,15 +1,15 @@
-#include "changes/standin.h"
+#include "overlay/host_copies.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/failure.h"
-#include "base/mounts.h"
+#include "base/fs/mountinfo.h"
 #include "base/path.h"
-#include "base/remove.h"
-#include "changes/marks.h"
-#include "changes/zone.h"
+#include "base/fs/remove.h"
+#include "overlay/marks.h"
+#include "base/zone.h"
 
 struct copying {
 	const struct layout *layout;

@@ -1,10 +1,10 @@
-#include "changes/marks.h"
+#include "overlay/marks.h"
 
 #include <errno.h>
 #include <sys/xattr.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 
 #define OPAQUE "user.overlay.opaque"

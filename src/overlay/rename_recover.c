@@ -1,16 +1,16 @@
 /*
- * sandbox/lift.h says what a half-moved tree looks like. The command can make one up; that only
+ * sandbox/rename/copy_up_dir.h says what a half-moved tree looks like. The command can make one up; that only
  * moves its own files within the layer, before anything reads them.
  */
-#include "changes/lifts.h"
+#include "overlay/rename_recover.h"
 
 #include <dirent.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
-#include "changes/marks.h"
+#include "base/fs/fs.h"
+#include "overlay/marks.h"
 
 /* Each level holds two descriptors, and the usual limit is 1024. */
 enum {

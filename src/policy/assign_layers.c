@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
-#include "base/mounts.h"
+#include "base/fs/fs.h"
+#include "base/fs/mountinfo.h"
 #include "base/path.h"
-#include "policy/conf.h"
+#include "config/conf.h"
 #include "policy/draft.h"
 
 static bool is_new(const struct draft_rule *item)

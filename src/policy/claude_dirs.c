@@ -2,13 +2,13 @@
  * A folder's name is its directory's path with dashes, so shop/api and shop-api have the same one.
  * A name that a neighbour of the workspace could have is not the workspace's.
  */
-#include "policy/folders.h"
+#include "policy/claude_dirs.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 #include "policy/placeholders.h"
 

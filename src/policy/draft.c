@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 
 /* Installed software and its settings, where no service of the user's keeps a socket. */

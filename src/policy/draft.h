@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/layout.h"
-#include "policy/resolve.h"
-#include "policy/settings.h"
+#include "base/fs/symlinks.h"
+#include "config/settings.h"
 
 /* Of two rules for one path, the higher rank stays. */
 enum rank {

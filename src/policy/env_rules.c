@@ -1,15 +1,15 @@
 /* Of a variable, a session remembers only the name, or the path of the file that set it. */
-#include "policy/variables.h"
+#include "policy/env_rules.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "policy/conf.h"
-#include "policy/envfile.h"
-#include "policy/environment.h"
-#include "policy/expand.h"
+#include "config/conf.h"
+#include "config/envfile.h"
+#include "base/environment.h"
+#include "config/expand.h"
 #include "policy/placeholders.h"
 
 #define SPARE_PATH "/usr/local/bin:/usr/bin:/bin"

@@ -1,11 +1,11 @@
-#include "policy/histories.h"
+#include "policy/history_rules.h"
 
 #include <string.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "policy/conf.h"
-#include "policy/folders.h"
+#include "config/conf.h"
+#include "policy/claude_dirs.h"
 
 #define GLOB_CHARACTERS "*?["
 #define EACH_FOLDER "/${dashed_each}/"

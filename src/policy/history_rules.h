@@ -4,7 +4,7 @@
 
 #include "policy/draft.h"
 #include "policy/profiles.h"
-#include "policy/workspace.h"
+#include "config/workspace.h"
 
 /* The work of files_lay_out, of which this is one step. */
 struct files {

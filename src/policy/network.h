@@ -1,7 +1,7 @@
 /* Chooses the network that a command gets. */
 #pragma once
 
-#include "policy/network_options.h"
+#include "config/network_options.h"
 #include "policy/profiles.h"
 
 /* earlier is what a resumed session remembers; what it is to remember now goes to remembered. */

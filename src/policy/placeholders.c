@@ -5,7 +5,7 @@
 
 #include "base/escape.h"
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/hash.h"
 #include "base/path.h"
 

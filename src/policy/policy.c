@@ -4,13 +4,13 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "policy/conf.h"
-#include "policy/expand.h"
-#include "policy/files.h"
-#include "policy/project.h"
-#include "policy/variables.h"
+#include "config/conf.h"
+#include "config/expand.h"
+#include "policy/rules.h"
+#include "config/project.h"
+#include "policy/env_rules.h"
 
 /* For an account without a home, as containers have them. */
 #define SPARE_HOME "/home/ephemeral"

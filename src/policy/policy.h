@@ -3,8 +3,8 @@
 
 #include "base/layout.h"
 #include "policy/network.h"
-#include "policy/settings.h"
-#include "policy/workspace.h"
+#include "config/settings.h"
+#include "config/workspace.h"
 
 struct policy {
 	struct layout layout;

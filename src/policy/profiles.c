@@ -5,8 +5,8 @@
 #include <sys/utsname.h>
 
 #include "base/path.h"
-#include "policy/conf.h"
-#include "policy/expand.h"
+#include "config/conf.h"
+#include "config/expand.h"
 #include "policy/placeholders.h"
 
 /* A profile that starts so is never chosen by a command's name, and its first line is shown. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/draft.h"
-#include "policy/settings.h"
+#include "config/settings.h"
 
 struct choice {
 	const struct setting *setting;

@@ -2,13 +2,13 @@
  * Nobody asked for these rules, so they are timid. Nothing that a session can write steers them:
  * neither a link nor a "#!" line that lies in a writable path.
  */
-#include "policy/derive.h"
+#include "policy/program_paths.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 
 enum {

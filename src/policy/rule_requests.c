@@ -1,10 +1,10 @@
-#include "policy/wishes.h"
+#include "policy/rule_requests.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 
 static struct draft_rule *rule_at(const struct draft *draft, const char *path)

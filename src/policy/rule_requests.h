@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/draft.h"
-#include "policy/settings.h"
+#include "config/settings.h"
 
 /* Like draft_add, for a wish that was made from setting. */
 MUST_CHECK int wishes_add(struct draft *draft, const struct wish *wish,

@@ -1,20 +1,20 @@
-#include "policy/files.h"
+#include "policy/rules.h"
 
 #include <string.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "policy/conf.h"
-#include "policy/derive.h"
-#include "policy/environment.h"
-#include "policy/expand.h"
-#include "policy/gitconfig.h"
-#include "policy/histories.h"
+#include "config/conf.h"
+#include "policy/program_paths.h"
+#include "base/environment.h"
+#include "config/expand.h"
+#include "config/gitconfig.h"
+#include "policy/history_rules.h"
 #include "policy/placeholders.h"
-#include "policy/project.h"
-#include "policy/wishes.h"
-#include "policy/workspace.h"
+#include "config/project.h"
+#include "policy/rule_requests.h"
+#include "config/workspace.h"
 
 #define BINDING "binding="
 

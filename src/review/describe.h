@@ -1,7 +1,7 @@
 /* A delta in a few words. All that these functions add to out is escaped. */
 #pragma once
 
-#include "review/comparison.h"
+#include "review/diff/comparison.h"
 
 /* A, M, D, R or T. */
 char describe_letter(const struct delta *delta);

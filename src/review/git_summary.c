@@ -1,8 +1,8 @@
-#include "review/history.h"
+#include "review/git_summary.h"
 
 #include <string.h>
 
-#include "review/fold.h"
+#include "review/summary/fold.h"
 #include "review/words.h"
 
 static void add_refs(struct grid *grid, const struct deltas *deltas, bool local)

@@ -1,7 +1,7 @@
 /* What a session did to git, in the lines that stand in for the files of git directories. */
 #pragma once
 
-#include "review/grid.h"
+#include "review/summary/grid.h"
 
 /* Adds a GRID_REF line for each moved ref and index, and one for each repository's other files. */
 void history_describe(struct grid *grid, const struct deltas *deltas);

@@ -1,73 +1,55 @@
 libephemeral_a_SOURCES += \
-	src/cli/hooks.c \
-	src/review/choices.c \
-	src/review/choices.h \
 	src/review/columns.c \
 	src/review/columns.h \
-	src/review/comparison.c \
-	src/review/comparison.h \
-	src/review/deltas.c \
-	src/review/deltas.h \
 	src/review/describe.c \
 	src/review/describe.h \
-	src/review/diff.c \
-	src/review/diff.h \
-	src/review/draw.c \
-	src/review/draw.h \
-	src/review/fields.c \
-	src/review/fields.h \
-	src/review/fold.c \
-	src/review/fold.h \
-	src/review/grid.c \
-	src/review/grid.h \
-	src/review/heading.c \
-	src/review/heading.h \
-	src/review/history.c \
-	src/review/history.h \
-	src/review/hunks.c \
-	src/review/hunks.h \
-	src/review/json.c \
-	src/review/json.h \
-	src/review/moves.c \
+	src/review/diff/comparison.c \
+	src/review/diff/comparison.h \
+	src/review/diff/diff.c \
+	src/review/diff/diff.h \
+	src/review/diff/hunks.c \
+	src/review/diff/hunks.h \
+	src/review/diff/page.c \
+	src/review/diff/page.h \
+	src/review/diff/patch.c \
+	src/review/diff/patch.h \
+	src/review/diff/scope.c \
+	src/review/diff/scope.h \
+	src/review/diff/tool_dirs.c \
+	src/review/diff/tool_dirs.h \
+	src/review/git_summary.c \
+	src/review/git_summary.h \
+	src/review/json/fields.c \
+	src/review/json/fields.h \
+	src/review/json/json.c \
+	src/review/json/json.h \
+	src/review/json/session_json.c \
+	src/review/json/session_json.h \
 	src/review/notices.c \
 	src/review/notices.h \
-	src/review/outline.c \
-	src/review/outline.h \
-	src/review/page.c \
-	src/review/page.h \
-	src/review/patch.c \
-	src/review/patch.h \
-	src/review/preview.c \
-	src/review/renames.c \
-	src/review/renames.h \
-	src/review/scope.c \
-	src/review/scope.h \
-	src/review/screen.c \
-	src/review/screen.h \
 	src/review/sections.c \
 	src/review/sections.h \
-	src/review/similar.c \
-	src/review/summary.c \
-	src/review/summary.h \
-	src/review/take.c \
-	src/review/tone.c \
-	src/review/tone.h \
+	src/review/style.c \
+	src/review/style.h \
+	src/review/summary/fold.c \
+	src/review/summary/fold.h \
+	src/review/summary/grid.c \
+	src/review/summary/grid.h \
+	src/review/summary/summary.c \
+	src/review/summary/summary.h \
 	src/review/traffic.c \
 	src/review/traffic.h \
-	src/review/trees.c \
-	src/review/trees.h \
-	src/review/view.c \
-	src/review/view.h \
+	src/review/tui/choices.c \
+	src/review/tui/choices.h \
+	src/review/tui/draw.c \
+	src/review/tui/draw.h \
+	src/review/tui/outline.c \
+	src/review/tui/outline.h \
+	src/review/tui/preview.c \
+	src/review/tui/screen.c \
+	src/review/tui/screen.h \
+	src/review/tui/select.c \
+	src/review/tui/view.c \
+	src/review/tui/view.h \
 	src/review/words.c \
 	src/review/words.h
-
-verb_files += \
-	src/cli/diff.c \
-	src/cli/pager.c \
-	src/cli/pager.h \
-	src/cli/questions.c \
-	src/cli/questions.h \
-	src/cli/review.c \
-	src/cli/scan.c \
-	src/cli/scan.h \
-	src/cli/status.c

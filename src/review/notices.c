@@ -5,7 +5,7 @@
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/file_units.h"
+#include "changes/units/file_units.h"
 #include "review/words.h"
 
 enum {

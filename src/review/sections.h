@@ -1,7 +1,7 @@
 /* Sorts deltas into the sections of a review, most important first. */
 #pragma once
 
-#include "review/deltas.h"
+#include "changes/renames/deltas.h"
 
 enum section {
 	SECTION_SENSITIVE,

@@ -1,4 +1,4 @@
-#include "review/tone.h"
+#include "review/style.h"
 
 void tone_print(FILE *out, bool color, enum tone tone, const char *text)
 {

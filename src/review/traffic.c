@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "review/fields.h"
+#include "review/json/fields.h"
 #include "review/words.h"
-#include "session/connections.h"
+#include "session/netlog.h"
 
 enum {
 	FEW = 5,

@@ -1,10 +1,10 @@
-#include "cli/dispatch.h"
+#include "run/dispatch.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 
 /* The path from one installed directory to another holds wherever the tree was moved to. */

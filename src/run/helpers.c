@@ -1,12 +1,12 @@
-#include "cli/beside.h"
+#include "run/helpers.h"
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/notice.h"
-#include "changes/observer.h"
-#include "changes/showing.h"
-#include "changes/watcher.h"
-#include "cli/network.h"
-#include "commit/keepsake.h"
+#include "baseline/watch/recorder.h"
+#include "baseline/watch/refresher.h"
+#include "baseline/watch/watcher.h"
+#include "run/proxy_setup.h"
+#include "agents/agents.h"
 
 static int prepare_watcher(struct beside *beside, const struct session *session, struct error *err)
 {

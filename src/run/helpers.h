@@ -1,8 +1,8 @@
 /* What works outside while a command runs. */
 #pragma once
 
-#include "base/companion.h"
-#include "cli/launch.h"
+#include "base/helper.h"
+#include "run/launch.h"
 #include "sandbox/sandbox.h"
 
 struct beside {

@@ -1,15 +1,15 @@
-#include "cli/hooks.h"
+#include "run/hooks.h"
 
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/notice.h"
-#include "base/owner.h"
+#include "base/userns.h"
 #include "base/path.h"
-#include "cli/dispatch.h"
+#include "run/dispatch.h"
 
 enum {
 	MOST_HOPS = 40 /* as in the kernel */

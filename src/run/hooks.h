@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "policy/settings.h"
+#include "config/settings.h"
 #include "session/session.h"
 
 enum hook_event {

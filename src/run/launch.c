@@ -2,7 +2,7 @@
  * The launcher stays in the user's own namespaces, since it goes on to become the program that
  * prompts. Whatever needs the owner's rights is done in a child.
  */
-#include "cli/launch.h"
+#include "run/launch.h"
 
 #include <signal.h>
 #include <string.h>
@@ -15,20 +15,20 @@
 #include "base/process.h"
 #include "changes/layers.h"
 #include "changes/settle.h"
-#include "changes/standin.h"
-#include "cli/beside.h"
-#include "cli/dispatch.h"
-#include "cli/hooks.h"
-#include "cli/rest.h"
-#include "cli/state.h"
-#include "cli/warn.h"
-#include "commit/keepsake.h"
+#include "overlay/host_copies.h"
+#include "run/helpers.h"
+#include "run/dispatch.h"
+#include "run/hooks.h"
+#include "run/lifecycle.h"
+#include "run/state_dir.h"
+#include "run/warnings.h"
+#include "agents/agents.h"
 #include "git/pin.h"
 #include "git/work.h"
-#include "policy/environment.h"
-#include "review/heading.h"
-#include "sandbox/entrance.h"
-#include "sandbox/stacks.h"
+#include "base/environment.h"
+#include "review/json/session_json.h"
+#include "sandbox/exec/socket.h"
+#include "sandbox/layer_paths.h"
 
 /* What the launcher holds while the command runs. */
 struct run {

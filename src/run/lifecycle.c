@@ -1,4 +1,4 @@
-#include "cli/rest.h"
+#include "run/lifecycle.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -7,14 +7,14 @@
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/notice.h"
-#include "base/owner.h"
+#include "base/userns.h"
 #include "base/process.h"
-#include "changes/caches.h"
+#include "changes/unreviewed.h"
 #include "changes/layers.h"
 #include "changes/settle.h"
-#include "cli/signals.h"
+#include "base/signals.h"
 #include "commit/commit.h"
-#include "commit/keepsake.h"
+#include "agents/agents.h"
 #include "sandbox/remedy.h"
 
 int rest_take_rights(struct error *err)

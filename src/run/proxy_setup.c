@@ -1,11 +1,11 @@
-#include "cli/network.h"
+#include "run/proxy_setup.h"
 
 #include <sys/socket.h>
 
 #include "base/fd.h"
 #include "net/proxy.h"
 #include "net/ssh.h"
-#include "session/connections.h"
+#include "session/netlog.h"
 
 static const char *const proxy_variables[] = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
 					      "http_proxy", "https_proxy", "all_proxy"};

@@ -1,7 +1,7 @@
 /* Connects a sandbox that has a network of its own to the outside. */
 #pragma once
 
-#include "cli/beside.h"
+#include "run/helpers.h"
 
 /* Starts beside->proxy where the policy needs one, and adds its service and variables. */
 MUST_CHECK int network_start(struct beside *beside, const struct launch *launch, int alive,

@@ -1,9 +1,9 @@
-#include "cli/report.h"
+#include "run/report.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 
 static int cannot_write(const char *path, struct error *err)

@@ -1,10 +1,10 @@
-#include "cli/state.h"
+#include "run/state_dir.h"
 
 #include "base/failure.h"
 #include "base/notice.h"
 #include "sandbox/remedy.h"
 #include "session/filesystem.h"
-#include "session/spare.h"
+#include "session/fallback_dir.h"
 
 static int refuse(const struct settings *settings, const struct filesystem *filesystem,
 		  struct error *err)

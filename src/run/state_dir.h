@@ -1,7 +1,7 @@
 /* Settles which state directory a verb works in. It may change settings->state_dir. */
 #pragma once
 
-#include "policy/settings.h"
+#include "config/settings.h"
 #include "session/session.h"
 
 enum state_use {

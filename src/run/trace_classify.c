@@ -1,15 +1,15 @@
 /* The command chose the paths, and may have done so in the hope of a rule that shows too much. */
-#include "sandbox/missing.h"
+#include "run/trace_classify.h"
 
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/fs.h"
-#include "base/mounts.h"
+#include "base/fs/fs.h"
+#include "base/fs/mountinfo.h"
 #include "base/path.h"
-#include "policy/resolve.h"
+#include "base/fs/symlinks.h"
 
 enum {
 	MOST_KEPT = 1000,

@@ -1,10 +1,10 @@
-#include "sandbox/suggest.h"
+#include "run/trace_suggest.h"
 
 #include <string.h>
 
 #include "base/escape.h"
 #include "base/path.h"
-#include "policy/conf.h"
+#include "config/conf.h"
 
 static const char *const headings[MISS_COVERED] = {
 	[MISS_FILE] = "Files",

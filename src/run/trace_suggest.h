@@ -1,7 +1,7 @@
 /* Writes what --trace found as lines of the user's config. */
 #pragma once
 
-#include "sandbox/missing.h"
+#include "run/trace_classify.h"
 
 /* Each line is a comment, or reads back as the rule that was meant. None holds a control byte. */
 void suggest_config(const struct missing *missing, const struct layout *layout,

@@ -1,13 +1,13 @@
-#include "cli/warn.h"
+#include "run/warnings.h"
 
 #include "base/clock.h"
 #include "base/notice.h"
 #include "base/path.h"
-#include "changes/standin.h"
-#include "git/host.h"
+#include "overlay/host_copies.h"
+#include "git/run.h"
 #include "review/notices.h"
 #include "review/traffic.h"
-#include "sandbox/suggest.h"
+#include "run/trace_suggest.h"
 
 enum {
 	PATHS_PER_CALL = 250,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/policy.h"
-#include "sandbox/missing.h"
+#include "run/trace_classify.h"
 #include "session/session.h"
 
 void warn_of_hidden_tracked(const struct layout *layout);

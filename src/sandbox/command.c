@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "sandbox/channel.h"
 #include "sandbox/confine.h"
-#include "sandbox/lookups.h"
+#include "sandbox/trace/lookups.h"
 
 /* An attached command inherits what is ignored, as under nohup. SIGPIPE is ignored only for us. */
 static void reset_signals(bool attached)

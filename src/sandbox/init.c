@@ -16,16 +16,16 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "base/owner.h"
+#include "base/userns.h"
 #include "sandbox/channel.h"
 #include "sandbox/confine.h"
-#include "sandbox/guest.h"
+#include "sandbox/exec/server.h"
 #include "sandbox/job.h"
 #include "sandbox/limits.h"
-#include "sandbox/listener.h"
+#include "sandbox/notify.h"
 #include "sandbox/remedy.h"
-#include "sandbox/root.h"
-#include "sandbox/streams.h"
+#include "sandbox/root/root.h"
+#include "sandbox/tty/streams.h"
 
 /* Between the SIGTERM of a timeout and its SIGKILL. */
 #define GRACE (2 * SECOND)

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "sandbox/sandbox.h"
-#include "sandbox/terminal.h"
+#include "sandbox/tty/terminal.h"
 
 /* What init inherits from the launcher. */
 struct launch {

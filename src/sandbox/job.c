@@ -8,7 +8,7 @@
 #include "base/process.h"
 #include "sandbox/channel.h"
 #include "sandbox/command.h"
-#include "sandbox/streams.h"
+#include "sandbox/tty/streams.h"
 
 int job_start(struct job *job, const struct launch *launch, struct error *err)
 {

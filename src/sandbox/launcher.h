@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "sandbox/sandbox.h"
-#include "sandbox/terminal.h"
+#include "sandbox/tty/terminal.h"
 
 struct launcher {
 	const struct sandbox *sandbox;

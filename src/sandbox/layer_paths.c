@@ -1,4 +1,4 @@
-#include "sandbox/stacks.h"
+#include "sandbox/layer_paths.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,65 +1,61 @@
 libephemeral_a_SOURCES += \
-	src/sandbox/caller.c \
-	src/sandbox/caller.h \
 	src/sandbox/channel.c \
 	src/sandbox/channel.h \
 	src/sandbox/command.c \
 	src/sandbox/command.h \
 	src/sandbox/confine.c \
 	src/sandbox/confine.h \
-	src/sandbox/entrance.c \
-	src/sandbox/entrance.h \
-	src/sandbox/guest.c \
-	src/sandbox/guest.h \
-	src/sandbox/identity.c \
-	src/sandbox/identity.h \
+	src/sandbox/exec/client.c \
+	src/sandbox/exec/client.h \
+	src/sandbox/exec/request.c \
+	src/sandbox/exec/request.h \
+	src/sandbox/exec/server.c \
+	src/sandbox/exec/server.h \
+	src/sandbox/exec/socket.c \
+	src/sandbox/exec/socket.h \
 	src/sandbox/init.c \
 	src/sandbox/init.h \
 	src/sandbox/job.c \
 	src/sandbox/job.h \
-	src/sandbox/join.c \
-	src/sandbox/join.h \
-	src/sandbox/kernel.c \
-	src/sandbox/kernel.h \
 	src/sandbox/launcher.c \
 	src/sandbox/launcher.h \
-	src/sandbox/lift.c \
-	src/sandbox/lift.h \
+	src/sandbox/layer_paths.c \
+	src/sandbox/layer_paths.h \
 	src/sandbox/limits.c \
 	src/sandbox/limits.h \
-	src/sandbox/listener.c \
-	src/sandbox/listener.h \
-	src/sandbox/lookups.c \
-	src/sandbox/lookups.h \
-	src/sandbox/missing.c \
-	src/sandbox/missing.h \
-	src/sandbox/modes.c \
-	src/sandbox/modes.h \
-	src/sandbox/mounts.c \
-	src/sandbox/mounts.h \
-	src/sandbox/overlay.c \
-	src/sandbox/overlay.h \
-	src/sandbox/plan.c \
-	src/sandbox/plan.h \
+	src/sandbox/notify.c \
+	src/sandbox/notify.h \
 	src/sandbox/remedy.c \
 	src/sandbox/remedy.h \
-	src/sandbox/renames.c \
-	src/sandbox/renames.h \
-	src/sandbox/root.c \
-	src/sandbox/root.h \
+	src/sandbox/rename/copy_up_dir.c \
+	src/sandbox/rename/copy_up_dir.h \
+	src/sandbox/rename/renames.c \
+	src/sandbox/rename/renames.h \
+	src/sandbox/rename/syscall_args.c \
+	src/sandbox/rename/syscall_args.h \
+	src/sandbox/root/identity.c \
+	src/sandbox/root/identity.h \
+	src/sandbox/root/mount_plan.c \
+	src/sandbox/root/mount_plan.h \
+	src/sandbox/root/mounts.c \
+	src/sandbox/root/mounts.h \
+	src/sandbox/root/overlay.c \
+	src/sandbox/root/overlay.h \
+	src/sandbox/root/proc_dev.c \
+	src/sandbox/root/proc_dev.h \
+	src/sandbox/root/root.c \
+	src/sandbox/root/root.h \
+	src/sandbox/root/shim.c \
+	src/sandbox/root/shim.h \
 	src/sandbox/sandbox.c \
 	src/sandbox/sandbox.h \
-	src/sandbox/shim.c \
-	src/sandbox/shim.h \
-	src/sandbox/stacks.c \
-	src/sandbox/stacks.h \
-	src/sandbox/streams.c \
-	src/sandbox/streams.h \
-	src/sandbox/suggest.c \
-	src/sandbox/suggest.h \
-	src/sandbox/terminal.c \
-	src/sandbox/terminal.h \
+	src/sandbox/trace/lookups.c \
+	src/sandbox/trace/lookups.h \
+	src/sandbox/tty/modes.c \
+	src/sandbox/tty/modes.h \
+	src/sandbox/tty/streams.c \
+	src/sandbox/tty/streams.h \
+	src/sandbox/tty/terminal.c \
+	src/sandbox/tty/terminal.h \
 	src/sandbox/usage.c \
-	src/sandbox/usage.h \
-	src/sandbox/visit.c \
-	src/sandbox/visit.h
+	src/sandbox/usage.h

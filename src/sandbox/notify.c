@@ -2,7 +2,7 @@
  * The kernel allows a process one seccomp listener, so all who need one share this. It is a thread
  * of init, because the command could kill a process, and every call that waits would then fail.
  */
-#include "sandbox/listener.h"
+#include "sandbox/notify.h"
 
 #include <linux/filter.h>
 #include <pthread.h>
@@ -12,9 +12,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/fs.h"
-#include "sandbox/lookups.h"
-#include "sandbox/renames.h"
+#include "base/fs/fs.h"
+#include "sandbox/trace/lookups.h"
+#include "sandbox/rename/renames.h"
 
 /* Linux 5.19: once the listener has the call, only a fatal signal interrupts it. */
 #define WAIT_KILLABLE (1U << 5)

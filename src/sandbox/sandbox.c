@@ -10,7 +10,7 @@
 #include "base/failure.h"
 #include "base/fd.h"
 #include "base/process.h"
-#include "sandbox/entrance.h"
+#include "sandbox/exec/socket.h"
 #include "sandbox/init.h"
 #include "sandbox/launcher.h"
 #include "sandbox/remedy.h"

@@ -5,9 +5,9 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "sandbox/mounts.h"
+#include "sandbox/root/mounts.h"
 
 /* Init holds only a read-only mount of the directory, from which ".." leads nowhere. */
 static int open_layer(struct storage *storage, const char *path, struct error *err)

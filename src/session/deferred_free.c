@@ -7,7 +7,7 @@
  * into a socket that only its own queue refers to, and the kernel's collector of such sockets
  * closes them. The names are gone at once, and no process is left behind.
  */
-#include "session/reclaim.h"
+#include "session/deferred_free.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,7 +16,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 
 enum {
 	/* The space of a larger file is free when the removal returns. */

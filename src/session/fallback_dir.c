@@ -3,14 +3,14 @@
  * directory that is ours and closed to others is taken. The search depends on no variable, so
  * every later command finds the same one.
  */
-#include "session/spare.h"
+#include "session/fallback_dir.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/escape.h"
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "session/filesystem.h"
 
 enum {

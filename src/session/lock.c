@@ -6,8 +6,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/fs.h"
-#include "base/lock.h"
+#include "base/fs/fs.h"
+#include "base/fs/lock.h"
 #include "session/session.h"
 
 enum {

@@ -3,7 +3,7 @@
  * only one line for each outcome and target. Past the second it takes only hosts that were reached,
  * so that a flood of denials cannot hide one.
  */
-#include "session/connections.h"
+#include "session/netlog.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/hash.h"
 
 #define LOG_NAME "connections"

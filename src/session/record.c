@@ -6,7 +6,7 @@
 #include "base/advice.h"
 #include "base/clock.h"
 #include "base/escape.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 #include "session/session.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/layout.h"
 
 struct store {
@@ -107,7 +107,7 @@ MUST_CHECK int session_check_not_lent(const struct session *session, struct erro
 /* A descriptor that keeps the next holder of the lock waiting until all its copies are closed. */
 MUST_CHECK int session_mark_alive(const struct session *session, struct error *err);
 
-/* See changes/standin.h. */
+/* See overlay/host_copies.h. */
 #define LAYER_SKELETON "skeleton"
 #define LAYER_ADOPTED "adopted"
 

@@ -7,12 +7,12 @@
 
 #include "base/advice.h"
 #include "base/clock.h"
-#include "base/fs.h"
-#include "base/lock.h"
+#include "base/fs/fs.h"
+#include "base/fs/lock.h"
 #include "base/path.h"
-#include "base/remove.h"
+#include "base/fs/remove.h"
 #include "session/name.h"
-#include "session/reclaim.h"
+#include "session/deferred_free.h"
 #include "session/session.h"
 #include "session/used_names.h"
 

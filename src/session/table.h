@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "session/session.h"
 
 /* Reads fields. Past the end it gives zeroes and empty texts, and is no longer sound. */

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "session/name.h"
 
 #define NAMES_FILE "names"

@@ -2,15 +2,15 @@
  * Each base comes from the baseline. The host is only read while it still has that base, so that
  * nothing that the user did since gets into an archive.
  */
-#include "changes/gather.h"
+#include "snapshot/capture.h"
 
 #include <string.h>
 
-#include "base/attrs.h"
+#include "base/fs/attrs.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/file_units.h"
-#include "changes/omission.h"
+#include "changes/units/file_units.h"
+#include "snapshot/left_out.h"
 
 struct inode_name {
 	uint64_t inode;

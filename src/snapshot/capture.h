@@ -1,8 +1,8 @@
 /* Puts the workspace's part of a change set into portable terms. */
 #pragma once
 
-#include "changes/portable.h"
-#include "changes/texts.h"
+#include "snapshot/item.h"
+#include "baseline/texts.h"
 
 struct gathering {
 	const struct changes *changes;

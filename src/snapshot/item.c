@@ -1,9 +1,9 @@
-#include "changes/portable.h"
+#include "snapshot/item.h"
 
 #include <endian.h>
 #include <string.h>
 
-#include "base/attrs.h"
+#include "base/fs/attrs.h"
 #include "base/path.h"
 
 static int compare_portables(const void *a, const void *b)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/hash.h"
 #include "base/layout.h"
 

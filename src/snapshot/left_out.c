@@ -1,12 +1,12 @@
-#include "changes/omission.h"
+#include "snapshot/left_out.h"
 
 #include <errno.h>
 #include <fnmatch.h>
 #include <regex.h>
 
 #include "base/path.h"
-#include "changes/portable.h"
-#include "changes/state.h"
+#include "snapshot/item.h"
+#include "changes/internal.h"
 
 enum {
 	SEARCH_LIMIT = 1 << 20

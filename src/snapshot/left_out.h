@@ -5,7 +5,7 @@
 
 enum omission {
 	OMIT_NOTHING,
-	OMIT_SILENTLY, /* no work of the session's, or work that git/transfer.h carries */
+	OMIT_SILENTLY, /* no work of the session's, or work that archive/git_export.h carries */
 	OMIT_OUTSIDE,
 	OMIT_SPECIAL,
 	OMIT_TRANSCRIPT,

@@ -3,19 +3,19 @@
  * the permissions, ACLs and attributes that it has here. Elsewhere the base is only a hash, which
  * makes a merge or a conflict.
  */
-#include "changes/plant.h"
+#include "snapshot/restore.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "base/attrs.h"
-#include "base/copy.h"
+#include "base/fs/attrs.h"
+#include "base/fs/copy.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/marks.h"
+#include "overlay/marks.h"
 #include "changes/settle.h"
-#include "changes/state.h"
-#include "changes/zone.h"
+#include "changes/internal.h"
+#include "base/zone.h"
 #include "git/pin.h"
 
 #define EXECUTABLE (S_IXUSR | S_IXGRP | S_IXOTH)
@@ -228,7 +228,7 @@ static bool is_reviewed(const struct layout *layout, const struct portable *item
 }
 
 /*
- * As files, these would get past the checks that git/transfer.h makes of refs and objects. A
+ * As files, these would get past the checks that archive/git_export.h makes of refs and objects. A
  * repository that the session made there, such as a submodule, is not mixed into the one here.
  */
 static bool is_part_of(const struct planting *planting, const struct repository *repository,

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "changes/changes.h"
-#include "changes/portable.h"
-#include "changes/texts.h"
+#include "snapshot/item.h"
+#include "baseline/texts.h"
 
 struct planting {
 	struct changes changes; /* only for the roots of the layers */

@@ -2,20 +2,19 @@
 # what else they call comes from that build's library.
 
 fuzzed = \
-	archive/check archive/decode archive/manifest archive/parse \
-	base/escape base/mem base/path base/text \
-	changes/baseline changes/observed commit/journal git/work \
-	net/http net/upstream \
-	policy/address policy/conf policy/envfile policy/expand policy/gitconfig policy/hosts \
-	policy/hostsets policy/lines policy/network policy/options policy/values \
-	review/traffic session/connections session/record session/table
+	archive/manifest archive/manifest_check archive/manifest_parse archive/manifest_strings \
+	base/escape base/mem base/path base/text baseline/baseline baseline/run_log \
+	commit/journal config/conf config/envfile config/expand config/gitconfig \
+	config/hosts/address config/hosts/hosts config/hosts/hostsets config/lines \
+	config/network_options config/options config/values git/work net/http net/upstream \
+	policy/network review/traffic session/netlog session/record session/table
 
 fuzz_dir = $(checkout)/.build/fuzz
 fuzz_cc = clang-14 -std=gnu11 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 fuzz_compile = mkdir -p $(@D) && $(fuzz_cc) $(DEFS) -I. $(AM_CPPFLAGS) -MMD -MP -c -o $@ $<
 
 .SECONDARY:
--include $(wildcard $(fuzz_dir)/*.d $(fuzz_dir)/src/*/*.d)
+-include $(wildcard $(fuzz_dir)/*.d $(fuzz_dir)/src/*/*.d $(fuzz_dir)/src/*/*/*.d)
 
 $(fuzz_dir)/src/%.o: $(checkout)/src/%.c
 	$(fuzz_compile)

@@ -1,5 +1,5 @@
 /* Git's config may be the agent's. No value that is read from it is longer than the file. */
-#include "policy/gitconfig.h"
+#include "config/gitconfig.h"
 
 #include "fuzz.h"
 

@@ -2,7 +2,7 @@
 #include <arpa/inet.h>
 
 #include "fuzz.h"
-#include "policy/hostsets.h"
+#include "config/hosts/hostsets.h"
 
 static void check_host(struct host *host)
 {

@@ -1,5 +1,5 @@
 /* The input is the fields of a table of each kind. It gets a header and a right checksum here. */
-#include "changes/observed.h"
+#include "baseline/run_log.h"
 #include "commit/journal.h"
 #include "fuzz.h"
 

@@ -1,5 +1,5 @@
 /* Times, sizes and counts neither overflow nor turn negative. */
-#include "policy/values.h"
+#include "config/values.h"
 
 #include "fuzz.h"
 

@@ -7,10 +7,10 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/attrs.h"
-#include "base/copy.h"
+#include "base/fs/attrs.h"
+#include "base/fs/copy.h"
 #include "base/process.h"
-#include "base/remove.h"
+#include "base/fs/remove.h"
 #include "unit.h"
 
 static char *scratch;

@@ -5,8 +5,8 @@
 #include "base/fd.h"
 #include "net/http.h"
 #include "net/upstream.h"
-#include "policy/hostsets.h"
-#include "session/connections.h"
+#include "config/hosts/hostsets.h"
+#include "session/netlog.h"
 #include "unit.h"
 
 static void assert_class(enum address_class class, const char *list)

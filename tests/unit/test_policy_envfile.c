@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "policy/conf.h"
-#include "policy/envfile.h"
+#include "config/conf.h"
+#include "config/envfile.h"
 
 /* The variables as "NAME=VALUE;", or the error. */
 static char *parsed_n(const char *text, size_t size)

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "base/remove.h"
+#include "base/fs/remove.h"
 #include "policy/policy.h"
 
 #define WORDS(...) ((char *const[]){__VA_ARGS__, NULL})

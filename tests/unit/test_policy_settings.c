@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "policy/conf.h"
-#include "policy/expand.h"
+#include "config/conf.h"
+#include "config/expand.h"
 #include "policy/placeholders.h"
-#include "policy/values.h"
+#include "config/values.h"
 
 #define WORDS(...) ((char *const[]){__VA_ARGS__, NULL})
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sandbox/modes.h"
+#include "sandbox/tty/modes.h"
 
 /* One byte at a time, since a read may end anywhere. */
 static char *undo_after(const char *output)

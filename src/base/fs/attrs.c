@@ -1,4 +1,4 @@
-#include "base/attrs.h"
+#include "base/fs/attrs.h"
 
 #include <endian.h>
 #include <errno.h>

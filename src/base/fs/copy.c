@@ -1,12 +1,12 @@
-#include "base/copy.h"
+#include "base/fs/copy.h"
 
 #include <errno.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/attrs.h"
-#include "base/owner.h"
+#include "base/fs/attrs.h"
+#include "base/userns.h"
 
 enum {
 	BLOCK = 65536

@@ -1,7 +1,7 @@
 /* Faithful copies of single directory entries. On failure these give -1 and set errno. */
 #pragma once
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 
 /* Copies the content of a regular file, keeping its holes, by reflink where that works. */
 MUST_CHECK int copy_content(int from, int to, uint64_t size);

@@ -1,4 +1,4 @@
-#include "base/lock.h"
+#include "base/fs/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "base/mounts.h"
+#include "base/fs/mountinfo.h"
 
 #include <mntent.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * A lease answers at once, and for the processes of every user. Where none is to be had, the locks
  * on the file and the descriptors in /proc are looked at.
  */
-#include "base/open_files.h"
+#include "base/fs/open_files.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -14,8 +14,8 @@
 
 #include "base/clock.h"
 #include "base/failure.h"
-#include "base/fs.h"
-#include "base/owner.h"
+#include "base/fs/fs.h"
+#include "base/userns.h"
 #include "base/path.h"
 
 /* A commit asks about each of its files, and /proc is too slow to be read for each. */

@@ -1,4 +1,4 @@
-#include "base/remove.h"
+#include "base/fs/remove.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 
 enum {
 	REMOVED_ALONE = 500, /* before the tree counts as large */

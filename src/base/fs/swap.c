@@ -1,11 +1,11 @@
-#include "commit/swap.h"
+#include "base/fs/swap.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/copy.h"
-#include "base/remove.h"
+#include "base/fs/copy.h"
+#include "base/fs/remove.h"
 
 static bool is_unsupported(int code)
 {

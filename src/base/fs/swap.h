@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 
 /* The modes say what each side is expected to hold; 0 for nothing. It never overwrites. */
 MUST_CHECK int swap_entries(int slots, const char *slot, uint32_t slot_mode, int dir,

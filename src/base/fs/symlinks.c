@@ -1,4 +1,4 @@
-#include "policy/resolve.h"
+#include "base/fs/symlinks.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "changes/observer.h"
+#include "baseline/watch/recorder.h"
 
 #include <dirent.h>
 #include <poll.h>
@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "changes/clean.h"
-#include "changes/observed.h"
-#include "changes/watches.h"
-#include "changes/zone.h"
+#include "baseline/git_base.h"
+#include "baseline/run_log.h"
+#include "baseline/watch/watches.h"
+#include "base/zone.h"
 
 enum {
 	HASH_LIMIT = 16 << 20,

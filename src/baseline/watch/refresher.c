@@ -1,4 +1,4 @@
-#include "changes/showing.h"
+#include "baseline/watch/refresher.h"
 
 #include <linux/mount.h>
 #include <string.h>
@@ -7,9 +7,9 @@
 
 #include "base/clock.h"
 #include "base/path.h"
-#include "changes/marks.h"
-#include "changes/observed.h"
-#include "changes/zone.h"
+#include "overlay/marks.h"
+#include "baseline/run_log.h"
+#include "base/zone.h"
 
 /* A refresh costs the command its cache of names, so there is a pause between two. */
 #define PAUSE (SECOND / 10)

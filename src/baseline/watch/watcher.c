@@ -1,15 +1,15 @@
-#include "changes/watcher.h"
+#include "baseline/watch/watcher.h"
 
 #include <dirent.h>
 #include <poll.h>
 #include <string.h>
 
 #include "base/path.h"
-#include "changes/baseline.h"
-#include "changes/showing.h"
-#include "changes/watches.h"
-#include "changes/zone.h"
-#include "git/host.h"
+#include "baseline/baseline.h"
+#include "baseline/watch/refresher.h"
+#include "baseline/watch/watches.h"
+#include "base/zone.h"
+#include "git/run.h"
 
 enum {
 	EVENTS = IN_CREATE | IN_CLOSE_WRITE | IN_ATTRIB | IN_DELETE | IN_MOVE | IN_EXCL_UNLINK,

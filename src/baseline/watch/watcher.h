@@ -1,4 +1,4 @@
-/* Watches the host's side of the reviewed layers during a run, for changes/showing.h. */
+/* Watches the host's side of the reviewed layers during a run, for baseline/watch/refresher.h. */
 #pragma once
 
 #include "session/session.h"

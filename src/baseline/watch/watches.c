@@ -1,4 +1,4 @@
-#include "changes/watches.h"
+#include "baseline/watch/watches.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,10 +1,10 @@
-#include "changes/gitdir.h"
+#include "changes/git/gitdir.h"
 
 #include <string.h>
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/zone.h"
+#include "base/zone.h"
 #include "git/pin.h"
 
 /* Each name covers what lies below it. */

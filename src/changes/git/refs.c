@@ -1,12 +1,12 @@
 /* Judges what the session did to refs, HEAD and the index against what the host has now. */
-#include "changes/unit.h"
+#include "changes/git/refs.h"
 
 #include <string.h>
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/state.h"
-#include "git/host.h"
+#include "changes/internal.h"
+#include "git/run.h"
 #include "git/objects.h"
 #include "git/pin.h"
 #include "git/update.h"

@@ -8,10 +8,10 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "changes/state.h"
+#include "changes/internal.h"
 #include "changes/threeway.h"
 #include "git/blob.h"
-#include "git/host.h"
+#include "git/run.h"
 
 enum {
 	COMPARED_LIMIT = 16 << 20

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "changes/state.h"
-#include "changes/unit.h"
+#include "changes/internal.h"
+#include "changes/git/refs.h"
 
 enum {
 	BRANCHES_NAMED = 4

@@ -1,7 +1,7 @@
-#include "review/deltas.h"
+#include "changes/renames/deltas.h"
 
 #include "base/path.h"
-#include "review/renames.h"
+#include "changes/renames/renames.h"
 
 struct delta delta_of(struct change *change)
 {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "review/renames.h"
+#include "changes/renames/renames.h"
 
 struct tree {
 	struct deltas *deltas;

@@ -4,7 +4,7 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "git/libgit.h"
-#include "review/renames.h"
+#include "changes/renames/renames.h"
 
 #include <git2/sys/hashsig.h>
 

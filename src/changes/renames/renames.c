@@ -1,4 +1,4 @@
-#include "review/renames.h"
+#include "changes/renames/renames.h"
 
 #include <string.h>
 

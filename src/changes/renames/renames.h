@@ -1,7 +1,7 @@
 /* Finds renames, at a bounded cost. What it does not find stays a deletion and an addition. */
 #pragma once
 
-#include "review/deltas.h"
+#include "changes/renames/deltas.h"
 
 /* Gives each addition that is a rename its old side, and leaves the deletion with no side. */
 void renames_pair(struct deltas *deltas);

@@ -2,8 +2,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "changes/state.h"
-#include "git/host.h"
+#include "changes/internal.h"
+#include "git/run.h"
 
 enum {
 	CONFIG_LIMIT = 1 << 20

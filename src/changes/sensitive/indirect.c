@@ -1,12 +1,12 @@
-#include "changes/reach.h"
+#include "changes/sensitive/indirect.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/state.h"
-#include "git/host.h"
+#include "changes/internal.h"
+#include "git/run.h"
 
 #define LEADING_KEYS "^(core\\.hookspath|include\\.path|includeif\\..*\\.path)$"
 

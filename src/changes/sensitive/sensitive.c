@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "changes/reach.h"
-#include "changes/state.h"
+#include "changes/sensitive/indirect.h"
+#include "changes/internal.h"
 
 #define AGENT "agent settings"
 #define EDITOR "editor tasks or settings"

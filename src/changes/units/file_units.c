@@ -1,10 +1,10 @@
-#include "changes/file_units.h"
+#include "changes/units/file_units.h"
 
 #include <string.h>
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/unit_kinds.h"
+#include "changes/units/unit_kinds.h"
 
 /* The paths that start with a unit's lie side by side, but others may be among its members. */
 static struct change *find_member(const struct changes *changes, const struct change *change,

@@ -4,13 +4,13 @@
 
 #include "base/clock.h"
 #include "base/failure.h"
-#include "base/open_files.h"
+#include "base/fs/open_files.h"
 #include "base/path.h"
-#include "changes/compare.h"
-#include "changes/file_units.h"
+#include "baseline/compare.h"
+#include "changes/units/file_units.h"
 #include "changes/node.h"
-#include "changes/unit_kinds.h"
-#include "git/host.h"
+#include "changes/units/unit_kinds.h"
+#include "git/run.h"
 
 /* What the host saves shows inside within this time. */
 #define SHOWN_WITHIN (2 * SECOND)

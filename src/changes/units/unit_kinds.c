@@ -1,4 +1,4 @@
-#include "changes/unit_kinds.h"
+#include "changes/units/unit_kinds.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 
 enum {
 	UNIT_SUFFIXES = 4,

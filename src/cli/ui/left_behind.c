@@ -1,11 +1,11 @@
-#include "cli/left.h"
+#include "cli/ui/left_behind.h"
 
 #include <unistd.h>
 
 #include "base/advice.h"
 #include "base/path.h"
-#include "changes/file_units.h"
-#include "changes/unit_kinds.h"
+#include "changes/units/file_units.h"
+#include "changes/units/unit_kinds.h"
 #include "cli/cli.h"
 
 enum {

@@ -1,12 +1,12 @@
-#include "cli/pager.h"
+#include "cli/ui/pager.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "base/owner.h"
-#include "cli/output.h"
+#include "base/userns.h"
+#include "cli/ui/output.h"
 
 /* Asked from "/", git reads the user's own config and no repository's. */
 static char *pager_of_git(void)

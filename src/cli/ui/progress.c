@@ -1,4 +1,4 @@
-#include "cli/progress.h"
+#include "cli/ui/progress.h"
 
 #include <stdbool.h>
 #include <stdio.h>

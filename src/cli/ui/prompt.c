@@ -3,7 +3,7 @@
 
 #include "base/advice.h"
 #include "cli/cli.h"
-#include "cli/scan.h"
+#include "cli/ui/scan.h"
 
 #define QUESTION "[c]ommit  [d]iff  [r]eview  [k]eep for later  [x] discard ?"
 

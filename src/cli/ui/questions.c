@@ -1,4 +1,4 @@
-#include "cli/questions.h"
+#include "cli/ui/questions.h"
 
 #include "cli/cli.h"
 

@@ -1,7 +1,7 @@
 /* The review as a series of questions, for a terminal that cannot do a full screen. */
 #pragma once
 
-#include "review/screen.h"
+#include "review/tui/screen.h"
 
 /* Asks about every change, then what to do. */
 enum verdict questions_ask_all(struct outline *outline, bool color);

@@ -1,5 +1,5 @@
 /* Any message may quote a name that an agent chose. */
-#include "cli/say.h"
+#include "cli/ui/say.h"
 
 #include <stdarg.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notice.h"
-#include "policy/settings.h"
+#include "config/settings.h"
 
 /* Has the notices of the other folders said too; see base/notice.h. */
 void say_begin(void);

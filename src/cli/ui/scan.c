@@ -1,4 +1,4 @@
-#include "cli/scan.h"
+#include "cli/ui/scan.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -3,14 +3,14 @@
 
 #include "base/advice.h"
 #include "base/escape.h"
-#include "changes/file_units.h"
+#include "changes/units/file_units.h"
 #include "changes/selection.h"
 #include "cli/cli.h"
-#include "cli/left.h"
-#include "cli/progress.h"
-#include "cli/scan.h"
-#include "cli/signals.h"
-#include "review/json.h"
+#include "cli/ui/left_behind.h"
+#include "cli/ui/progress.h"
+#include "cli/ui/scan.h"
+#include "base/signals.h"
+#include "review/json/json.h"
 #include "review/words.h"
 
 struct commit_request cli_commit_request(const struct settings *settings)

@@ -1,15 +1,15 @@
 /* ephemeral diff */
-#include "review/diff.h"
+#include "review/diff/diff.h"
 
 #include <unistd.h>
 
-#include "base/owner.h"
+#include "base/userns.h"
 #include "base/path.h"
-#include "base/remove.h"
+#include "base/fs/remove.h"
 #include "cli/cli.h"
-#include "cli/pager.h"
-#include "cli/scan.h"
-#include "review/trees.h"
+#include "cli/ui/pager.h"
+#include "cli/ui/scan.h"
+#include "review/diff/tool_dirs.h"
 
 /* In the session's directory: an editor may return at once, and read the files later. */
 #define TREES "trees"

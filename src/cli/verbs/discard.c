@@ -4,15 +4,15 @@
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "changes/caches.h"
+#include "changes/unreviewed.h"
 #include "changes/selection.h"
 #include "cli/cli.h"
-#include "cli/scan.h"
-#include "cli/signals.h"
+#include "cli/ui/scan.h"
+#include "base/signals.h"
 #include "commit/expire.h"
 #include "policy/policy.h"
-#include "review/heading.h"
-#include "review/json.h"
+#include "review/json/session_json.h"
+#include "review/json/json.h"
 #include "review/words.h"
 
 /* A session whose changes cannot be read can still be discarded. */

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "base/owner.h"
+#include "base/userns.h"
 #include "cli/cli.h"
-#include "cli/signals.h"
-#include "cli/state.h"
-#include "cli/trial.h"
+#include "base/signals.h"
+#include "run/state_dir.h"
+#include "cli/verbs/doctor_session.h"
 #include "sandbox/confine.h"
 #include "sandbox/remedy.h"
 #include "session/filesystem.h"

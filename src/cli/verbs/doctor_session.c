@@ -2,15 +2,15 @@
  * It runs the installed programs as a user would, so it meets what a user would meet. The command
  * inside is this program, because mv(1) hides a failed rename by copying.
  */
-#include "cli/trial.h"
+#include "cli/verbs/doctor_session.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "base/remove.h"
+#include "base/fs/remove.h"
 #include "cli/cli.h"
 #include "sandbox/remedy.h"
 

@@ -6,9 +6,9 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "cli/cli.h"
-#include "cli/state.h"
-#include "sandbox/entrance.h"
-#include "sandbox/join.h"
+#include "run/state_dir.h"
+#include "sandbox/exec/socket.h"
+#include "sandbox/exec/client.h"
 
 /* The guest's terminal may be of another kind than the first command's. */
 static const char *const terminal_variables[] = {

@@ -1,12 +1,12 @@
 /* ephemeral export */
-#include "cli/export.h"
+#include "cli/verbs/export.h"
 
 #include <signal.h>
 
 #include "archive/pack.h"
 #include "base/advice.h"
 #include "base/failure.h"
-#include "cli/scan.h"
+#include "cli/ui/scan.h"
 
 /* The archive is still worth having, but must not be the reason to discard the session. */
 static int check_commits_were_read(const struct changes *changes, struct error *err)

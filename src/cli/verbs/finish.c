@@ -2,12 +2,12 @@
 #include <unistd.h>
 
 #include "base/advice.h"
-#include "cli/export.h"
-#include "cli/report.h"
-#include "cli/scan.h"
-#include "cli/state.h"
-#include "cli/warn.h"
-#include "review/json.h"
+#include "cli/verbs/export.h"
+#include "run/report.h"
+#include "cli/ui/scan.h"
+#include "run/state_dir.h"
+#include "run/warnings.h"
+#include "review/json/json.h"
 
 /* The changes can only be described while they exist, so this comes before the state does. */
 static int report_prepare(struct report *report, struct invocation *call, enum session_state state,

@@ -6,7 +6,7 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "cli/cli.h"
-#include "review/heading.h"
+#include "review/json/session_json.h"
 #include "review/words.h"
 
 /* Gives whether it is to be listed. One that cannot be opened is mentioned, and hides no other. */

@@ -7,10 +7,10 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "cli/cli.h"
-#include "cli/network.h"
-#include "cli/state.h"
-#include "policy/environment.h"
-#include "policy/options.h"
+#include "run/proxy_setup.h"
+#include "run/state_dir.h"
+#include "base/environment.h"
+#include "config/options.h"
 
 enum {
 	SUBJECT_WIDTH = 40

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/advice.h"
-#include "base/owner.h"
+#include "base/userns.h"
 #include "cli/cli.h"
-#include "cli/questions.h"
-#include "cli/scan.h"
+#include "cli/ui/questions.h"
+#include "cli/ui/scan.h"
 
 enum outcome {
 	OUTCOME_DONE,

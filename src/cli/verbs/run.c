@@ -4,11 +4,11 @@
 #include "archive/destination.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "changes/zone.h"
+#include "base/zone.h"
 #include "cli/cli.h"
-#include "cli/launch.h"
-#include "cli/report.h"
-#include "cli/state.h"
+#include "run/launch.h"
+#include "run/report.h"
+#include "run/state_dir.h"
 #include "git/pin.h"
 
 static int check_outputs(const struct settings *settings, struct error *err)

@@ -4,9 +4,9 @@
 
 #include "base/failure.h"
 #include "cli/cli.h"
-#include "cli/scan.h"
-#include "review/json.h"
-#include "review/summary.h"
+#include "cli/ui/scan.h"
+#include "review/json/json.h"
+#include "review/summary/summary.h"
 
 /* The prompt or the shell's next line, the gap before it, and the command line above. */
 enum {

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "cli/cli.h"
 #include "policy/policy.h"
-#include "policy/project.h"
+#include "config/project.h"
 
 /* The lines as they were understood: no comment, blank or line ending can disguise one. */
 static void print_line(const struct setting *line)

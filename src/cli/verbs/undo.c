@@ -1,7 +1,7 @@
 /* ephemeral undo */
 #include "base/advice.h"
 #include "cli/cli.h"
-#include "cli/signals.h"
+#include "base/signals.h"
 
 static int undo_discard(struct invocation *call, struct error *err)
 {

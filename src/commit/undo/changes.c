@@ -1,13 +1,13 @@
 /* Finds the changes that take a commit back, and their conflicts with what was done since. */
 #include <string.h>
 
-#include "base/attrs.h"
+#include "base/fs/attrs.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/compare.h"
-#include "changes/texts.h"
+#include "baseline/compare.h"
+#include "baseline/texts.h"
 #include "commit/slots.h"
-#include "commit/undo.h"
+#include "commit/undo/undo.h"
 #include "git/index.h"
 
 const struct step *undo_step_of(const struct undo *undo, const struct change *change)

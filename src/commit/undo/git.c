@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "commit/undo.h"
+#include "commit/undo/undo.h"
 #include "git/pin.h"
 #include "git/update.h"
 

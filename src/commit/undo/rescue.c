@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "commit/undo.h"
+#include "commit/undo/undo.h"
 
 static bool is_file(const struct entry *entry)
 {

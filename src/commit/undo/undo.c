@@ -1,18 +1,18 @@
-/* Turns the plan of an undo into a transaction. See commit/undo.h. */
-#include "commit/undo.h"
+/* Turns the plan of an undo into a transaction. See commit/undo/undo.h. */
+#include "commit/undo/undo.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "base/remove.h"
-#include "changes/file_units.h"
+#include "base/fs/remove.h"
+#include "changes/units/file_units.h"
 #include "changes/selection.h"
 #include "commit/slots.h"
-#include "commit/stage.h"
+#include "commit/stage_entry.h"
 #include "commit/transaction.h"
 #include "git/index.h"
 

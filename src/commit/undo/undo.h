@@ -32,7 +32,7 @@ bool undo_session_has(struct undo *undo, const struct step *step);
 
 /* undo_git.c: adds the refs, and lets all of a repository conflict if any part of it does. */
 MUST_CHECK int undo_add_git(struct undo *undo, struct error *err);
-/* undo_units.c: the same for each unit of files; see changes/unit_kinds.h. */
+/* undo_units.c: the same for each unit of files; see changes/units/unit_kinds.h. */
 void undo_judge_units(struct undo *undo);
 
 /*

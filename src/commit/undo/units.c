@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "base/failure.h"
-#include "base/open_files.h"
-#include "changes/file_units.h"
-#include "changes/unit_kinds.h"
-#include "commit/undo.h"
+#include "base/fs/open_files.h"
+#include "changes/units/file_units.h"
+#include "changes/units/unit_kinds.h"
+#include "commit/undo/undo.h"
 
 /* The units are found anew, since a journal need not say which its steps belong to. */
 static void mark_units(struct undo *undo, int layer)

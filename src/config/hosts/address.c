@@ -1,4 +1,4 @@
-#include "policy/address.h"
+#include "config/hosts/address.h"
 
 #include <arpa/inet.h>
 #include <string.h>

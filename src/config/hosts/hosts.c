@@ -1,4 +1,4 @@
-#include "policy/hosts.h"
+#include "config/hosts/hosts.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "policy/address.h"
+#include "config/hosts/address.h"
 
 enum {
 	HOST_NAME_LIMIT = 253

@@ -1,4 +1,4 @@
-#include "policy/hostsets.h"
+#include "config/hosts/hostsets.h"
 
 #include <string.h>
 #include <strings.h>

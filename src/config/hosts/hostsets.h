@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "policy/hosts.h"
+#include "config/hosts/hosts.h"
 
 /* Adds what one value of --allow-host stands for: a rule, or the rules of a set. */
 MUST_CHECK int hostsets_expand(const char *value, struct host_rules *rules, struct error *err);

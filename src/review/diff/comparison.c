@@ -1,4 +1,4 @@
-#include "review/comparison.h"
+#include "review/diff/comparison.h"
 
 #include <string.h>
 

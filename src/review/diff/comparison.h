@@ -1,8 +1,8 @@
 /* The two sides of a delta, read and compared. A symlink's content is its target. */
 #pragma once
 
-#include "review/deltas.h"
-#include "review/hunks.h"
+#include "changes/renames/deltas.h"
+#include "review/diff/hunks.h"
 
 /* The largest file that is read: to count its lines, for a person, and for a patch. */
 enum {

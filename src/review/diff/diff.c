@@ -1,9 +1,9 @@
-#include "review/diff.h"
+#include "review/diff/diff.h"
 
 #include "base/path.h"
-#include "review/grid.h"
-#include "review/page.h"
-#include "review/patch.h"
+#include "review/summary/grid.h"
+#include "review/diff/page.h"
+#include "review/diff/patch.h"
 #include "review/words.h"
 
 static bool write_page(const struct scope *scope, const struct delta *delta, FILE *out,

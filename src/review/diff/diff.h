@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "review/scope.h"
+#include "review/diff/scope.h"
 
 /* A patch for git apply. What that would refuse is in it as comments, to be read. */
 MUST_CHECK int diff_write_exact(struct scope *scope, FILE *out, struct error *err);

@@ -1,4 +1,4 @@
-#include "review/hunks.h"
+#include "review/diff/hunks.h"
 
 #include <string.h>
 

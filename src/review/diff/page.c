@@ -1,4 +1,4 @@
-#include "review/page.h"
+#include "review/diff/page.h"
 
 #include <string.h>
 
@@ -6,7 +6,7 @@
 #include "base/failure.h"
 #include "review/columns.h"
 #include "review/describe.h"
-#include "review/patch.h"
+#include "review/diff/patch.h"
 #include "review/words.h"
 
 enum {

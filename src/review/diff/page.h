@@ -1,8 +1,8 @@
 /* One delta for a person to read: a patch that is safe on a terminal, with what patches omit. */
 #pragma once
 
-#include "review/deltas.h"
-#include "review/tone.h"
+#include "changes/renames/deltas.h"
+#include "review/style.h"
 
 struct page_line {
 	char *text; /* escaped, without tabs or a newline */

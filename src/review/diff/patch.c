@@ -1,4 +1,4 @@
-#include "review/patch.h"
+#include "review/diff/patch.h"
 
 #include <limits.h>
 #include <string.h>

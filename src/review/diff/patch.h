@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "review/comparison.h"
+#include "review/diff/comparison.h"
 
 /* Turns a change's path into what a header shows, with prefix ("a/", "b/" or "") before it. */
 typedef void patch_namer(struct bytes *out, const struct changes *changes, const char *prefix,

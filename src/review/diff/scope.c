@@ -1,4 +1,4 @@
-#include "review/scope.h"
+#include "review/diff/scope.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Which deltas "ephemeral diff" shows, in which order, and the account of what it leaves out. */
 #pragma once
 
-#include "review/deltas.h"
+#include "changes/renames/deltas.h"
 
 enum omission {
 	OMIT_IGNORED,

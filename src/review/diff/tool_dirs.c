@@ -1,4 +1,4 @@
-#include "review/trees.h"
+#include "review/diff/tool_dirs.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -6,7 +6,7 @@
 
 #include "base/path.h"
 #include "review/describe.h"
-#include "review/patch.h"
+#include "review/diff/patch.h"
 
 enum {
 	LONGEST_PATH = PATH_MAX - 512 /* the tool must be able to open it by its whole name */

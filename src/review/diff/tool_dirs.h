@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "review/scope.h"
+#include "review/diff/scope.h"
 
 /*
  * Makes "before" and "after" in the empty directory dir. Where there is one file and both trees

@@ -1,4 +1,4 @@
-#include "review/fields.h"
+#include "review/json/fields.h"
 
 #include <inttypes.h>
 #include <nettle/base64.h>

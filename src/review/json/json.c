@@ -2,12 +2,12 @@
  * Written as text, one change a line: a tree of JSON values would take hundreds of megabytes for a
  * large change set.
  */
-#include "review/json.h"
+#include "review/json/json.h"
 
 #include "base/failure.h"
-#include "review/deltas.h"
-#include "review/fields.h"
-#include "review/heading.h"
+#include "changes/renames/deltas.h"
+#include "review/json/fields.h"
+#include "review/json/session_json.h"
 #include "review/notices.h"
 #include "review/traffic.h"
 

@@ -1,8 +1,8 @@
-#include "review/heading.h"
+#include "review/json/session_json.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "review/fields.h"
+#include "review/json/fields.h"
 
 enum {
 	JSON_FORMAT = 1

@@ -1,4 +1,4 @@
-#include "review/fold.h"
+#include "review/summary/fold.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "review/deltas.h"
+#include "changes/renames/deltas.h"
 
 struct tally {
 	size_t files, dirs, deleted; /* deleted ones are among the files and dirs too */

@@ -1,4 +1,4 @@
-#include "review/grid.h"
+#include "review/summary/grid.h"
 
 #include <string.h>
 

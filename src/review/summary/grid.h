@@ -2,7 +2,7 @@
 #pragma once
 
 #include "review/describe.h"
-#include "review/tone.h"
+#include "review/style.h"
 
 struct grid_line {
 	enum {

@@ -1,12 +1,12 @@
-#include "review/summary.h"
+#include "review/summary/summary.h"
 
 #include <string.h>
 
 #include "base/escape.h"
 #include "base/path.h"
 #include "review/columns.h"
-#include "review/fold.h"
-#include "review/history.h"
+#include "review/summary/fold.h"
+#include "review/git_summary.h"
 #include "review/notices.h"
 #include "review/sections.h"
 #include "review/traffic.h"

@@ -1,9 +1,9 @@
-#include "review/choices.h"
+#include "review/tui/choices.h"
 
 #include <string.h>
 
 #include "base/advice.h"
-#include "review/comparison.h"
+#include "review/diff/comparison.h"
 
 void choices_begin(struct choices *choices, const struct changes *changes)
 {

@@ -1,4 +1,4 @@
-#include "review/draw.h"
+#include "review/tui/draw.h"
 
 #include <curses.h>
 #include <string.h>

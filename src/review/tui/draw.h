@@ -1,7 +1,7 @@
 /* Paints the full-screen review with ncurses. All text that it is given is escaped. */
 #pragma once
 
-#include "review/view.h"
+#include "review/tui/view.h"
 
 enum {
 	DRAW_LEAST_COLUMNS = 40,

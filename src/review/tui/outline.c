@@ -1,9 +1,9 @@
-#include "review/outline.h"
+#include "review/tui/outline.h"
 
 #include <string.h>
 
 #include "base/path.h"
-#include "review/fold.h"
+#include "review/summary/fold.h"
 #include "review/notices.h"
 
 enum {

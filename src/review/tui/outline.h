@@ -2,8 +2,8 @@
 #pragma once
 
 #include "changes/dependencies.h"
-#include "review/choices.h"
-#include "review/page.h"
+#include "review/tui/choices.h"
+#include "review/diff/page.h"
 #include "review/sections.h"
 
 enum topic_kind {

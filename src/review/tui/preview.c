@@ -3,8 +3,8 @@
 
 #include "base/escape.h"
 #include "review/describe.h"
-#include "review/fold.h"
-#include "review/outline.h"
+#include "review/summary/fold.h"
+#include "review/tui/outline.h"
 #include "review/words.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "review/screen.h"
+#include "review/tui/screen.h"
 
 #include <curses.h>
 #include <langinfo.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "review/draw.h"
+#include "review/tui/draw.h"
 
 /* Last, because it defines words such as "lines" and "columns" as macros. */
 #include <term.h>

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "review/outline.h"
+#include "review/tui/outline.h"
 
 enum verdict {
 	VERDICT_KEEP,

@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "review/outline.h"
+#include "review/tui/outline.h"
 
 static size_t index_of(const struct outline *outline, const struct change *change)
 {

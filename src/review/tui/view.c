@@ -1,4 +1,4 @@
-#include "review/view.h"
+#include "review/tui/view.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Where the full-screen review stands: what is unfolded, in sight and under the cursors. */
 #pragma once
 
-#include "review/outline.h"
+#include "review/tui/outline.h"
 
 /* One row of the screen's worth of a page's line. Long lines wrap, so that none hides its end. */
 struct strip {

@@ -1,4 +1,4 @@
-#include "sandbox/join.h"
+#include "sandbox/exec/client.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "base/owner.h"
+#include "base/userns.h"
 #include "sandbox/channel.h"
-#include "sandbox/entrance.h"
+#include "sandbox/exec/socket.h"
 #include "sandbox/launcher.h"
-#include "sandbox/streams.h"
+#include "sandbox/tty/streams.h"
 
 /* Without the namespaces, a file that needs a stand-in is copied to memory. */
 static int guard_in_child(void *channel, struct error *err)

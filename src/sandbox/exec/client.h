@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "sandbox/visit.h"
+#include "sandbox/exec/request.h"
 
 enum join_end {
 	JOIN_TOO_LATE, /* the sandbox was ending, and the command has not run */

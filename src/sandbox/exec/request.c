@@ -1,5 +1,5 @@
 /* After the manners come NUL-separated fields: the directory, the variables, "", the arguments. */
-#include "sandbox/visit.h"
+#include "sandbox/exec/request.h"
 
 #include <errno.h>
 #include <signal.h>

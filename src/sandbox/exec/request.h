@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "sandbox/terminal.h"
+#include "sandbox/tty/terminal.h"
 
 struct visit {
 	struct strings argv;

@@ -3,7 +3,7 @@
  * and no process enters the namespaces from outside. The keeper leads the guest's terminal session.
  * It has a copy of init's memory, so like init it keeps its capabilities and is not dumpable.
  */
-#include "sandbox/guest.h"
+#include "sandbox/exec/server.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -12,10 +12,10 @@
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "policy/environment.h"
+#include "base/environment.h"
 #include "sandbox/channel.h"
 #include "sandbox/job.h"
-#include "sandbox/visit.h"
+#include "sandbox/exec/request.h"
 
 /* Init has closed 0 to 2, so anything may be there by now. Gives the channel's new number. */
 static int clear_descriptors(int channel)

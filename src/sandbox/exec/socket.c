@@ -1,4 +1,4 @@
-#include "sandbox/entrance.h"
+#include "sandbox/exec/socket.h"
 
 #include <errno.h>
 #include <stdio.h>

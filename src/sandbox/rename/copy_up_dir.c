@@ -3,14 +3,14 @@
  * files up, comes first and changes nothing that shows. Then the entries move into a twin, which
  * takes the emptied directory's place. No step replaces or removes the last name of a file.
  */
-#include "sandbox/lift.h"
+#include "sandbox/rename/copy_up_dir.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/path.h"
 
 /* Each level holds two descriptors, and the usual limit is 1024. */

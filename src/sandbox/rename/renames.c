@@ -6,7 +6,7 @@
  * mounts and Landlock rules. So nothing that is read from the caller needs to be true: the worst
  * that a lie achieves is a lifted directory, which holds what it held before.
  */
-#include "sandbox/renames.h"
+#include "sandbox/rename/renames.h"
 
 #include <errno.h>
 #include <seccomp.h>
@@ -16,10 +16,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/fs.h"
-#include "sandbox/caller.h"
+#include "base/fs/fs.h"
+#include "sandbox/rename/syscall_args.h"
 #include "sandbox/confine.h"
-#include "sandbox/lift.h"
+#include "sandbox/rename/copy_up_dir.h"
 
 /* An `rw` rule may show an overlay of the host's, where a lift would touch real files. */
 static bool is_on_a_layer(struct renames *helper, const struct statx *dir)

@@ -1,4 +1,4 @@
-#include "sandbox/caller.h"
+#include "sandbox/rename/syscall_args.h"
 
 #include <errno.h>
 #include <linux/openat2.h>
@@ -9,8 +9,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "base/fs.h"
-#include "sandbox/lift.h"
+#include "base/fs/fs.h"
+#include "sandbox/rename/copy_up_dir.h"
 
 /* The read is split where a page may end, since the next one need not be mapped. */
 int caller_read_path(pid_t thread, uint64_t address, char path[PATH_MAX])

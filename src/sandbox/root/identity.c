@@ -1,4 +1,4 @@
-#include "sandbox/identity.h"
+#include "sandbox/root/identity.h"
 
 #include <fcntl.h>
 #include <grp.h>

@@ -1,8 +1,8 @@
-#include "sandbox/plan.h"
+#include "sandbox/root/mount_plan.h"
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "sandbox/identity.h"
+#include "sandbox/root/identity.h"
 
 /* A rule for the same path takes the place of one of these. */
 static const struct place fixed_parts[] = {

@@ -1,4 +1,4 @@
-#include "sandbox/mounts.h"
+#include "sandbox/root/mounts.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,13 +1,13 @@
-#include "sandbox/overlay.h"
+#include "sandbox/root/overlay.h"
 
 #include <libmount.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 #include "sandbox/remedy.h"
-#include "sandbox/shim.h"
+#include "sandbox/root/shim.h"
 
 /* Layers are named by descriptor, because the option syntax cannot carry every path. */
 struct stack {

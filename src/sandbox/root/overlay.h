@@ -1,7 +1,7 @@
 /* Mounts one overlay of a plan, through libmount. */
 #pragma once
 
-#include "sandbox/plan.h"
+#include "sandbox/root/mount_plan.h"
 
 /* stage is a tmpfs directory for shims, outside what the sandbox will see. */
 MUST_CHECK int overlay_mount(int stage, const struct plan *plan, const struct place *place,

@@ -1,11 +1,11 @@
-#include "sandbox/kernel.h"
+#include "sandbox/root/proc_dev.h"
 
 #include <sys/mount.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "sandbox/mounts.h"
+#include "sandbox/root/mounts.h"
 #include "sandbox/remedy.h"
 
 static const char *const devices[] = {"null", "zero", "full", "random", "urandom", "tty"};

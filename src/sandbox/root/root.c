@@ -2,7 +2,7 @@
  * Trusts the layout, but not the layers: an earlier run may have left links anywhere in them. So
  * every path in the new root is opened from its descriptor, and no symlink is followed.
  */
-#include "sandbox/root.h"
+#include "sandbox/root/root.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -11,12 +11,12 @@
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "sandbox/identity.h"
-#include "sandbox/kernel.h"
-#include "sandbox/mounts.h"
-#include "sandbox/overlay.h"
+#include "sandbox/root/identity.h"
+#include "sandbox/root/proc_dev.h"
+#include "sandbox/root/mounts.h"
+#include "sandbox/root/overlay.h"
 #include "sandbox/remedy.h"
 
 #define STAGE ".ephemeral-stage"

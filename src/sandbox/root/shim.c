@@ -1,8 +1,8 @@
-#include "sandbox/shim.h"
+#include "sandbox/root/shim.h"
 
 #include <unistd.h>
 
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/path.h"
 
 static bool belongs_in(const struct place *place, const struct place *overlay, enum shim_role role)

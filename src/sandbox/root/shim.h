@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sandbox/plan.h"
+#include "sandbox/root/mount_plan.h"
 
 enum shim_role {
 	SHIM_ADDS,  /* mount points and copies; it lies above the other, so it shows through */

@@ -3,7 +3,7 @@
  * the sandbox's root, also for a caller in a nested one: only what is missing here needs a rule.
  * The call always goes on, and the command learns nothing of what the host has.
  */
-#include "sandbox/lookups.h"
+#include "sandbox/trace/lookups.h"
 
 #include <seccomp.h>
 #include <string.h>
@@ -12,10 +12,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
-#include "policy/resolve.h"
-#include "sandbox/caller.h"
+#include "base/fs/symlinks.h"
+#include "sandbox/rename/syscall_args.h"
 #include "sandbox/channel.h"
 #include "sandbox/sandbox.h"
 

@@ -1,4 +1,4 @@
-#include "sandbox/modes.h"
+#include "sandbox/tty/modes.h"
 
 #include <string.h>
 

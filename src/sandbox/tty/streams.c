@@ -1,11 +1,11 @@
-#include "sandbox/streams.h"
+#include "sandbox/tty/streams.h"
 
 #include <limits.h>
 #include <unistd.h>
 
-#include "base/fs.h"
+#include "base/fs/fs.h"
 #include "sandbox/channel.h"
-#include "sandbox/mounts.h"
+#include "sandbox/root/mounts.h"
 
 static const char *const stream_names[] = {"standard input", "standard output", "standard error"};
 

@@ -3,7 +3,7 @@
  * While we are raw, the pty's line discipline does the echo, the editing and the signal keys.
  * SIGTTIN and SIGTTOU are blocked here: whether we may use the terminal is checked, not tried.
  */
-#include "sandbox/terminal.h"
+#include "sandbox/tty/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>

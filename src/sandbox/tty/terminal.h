@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <termios.h>
 
-#include "sandbox/modes.h"
+#include "sandbox/tty/modes.h"
 
 /* What init needs to make a pty that is like the user's terminal. */
 struct terminal_model {

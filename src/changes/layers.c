@@ -4,14 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/copy.h"
+#include "base/fs/copy.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "base/remove.h"
-#include "changes/lookup.h"
-#include "changes/marks.h"
-#include "changes/observed.h"
-#include "changes/zone.h"
+#include "base/fs/remove.h"
+#include "baseline/base_index.h"
+#include "overlay/marks.h"
+#include "baseline/run_log.h"
+#include "base/zone.h"
 
 /* The root of the mount takes its mode and attributes from the upper directory. */
 static int mirror_root(const struct session *session, int layer, int upper, struct bytes *seen)

@@ -1,0 +1,7 @@
+libephemeral_a_SOURCES += \
+	src/overlay/host_copies.c \
+	src/overlay/host_copies.h \
+	src/overlay/marks.c \
+	src/overlay/marks.h \
+	src/overlay/rename_recover.c \
+	src/overlay/rename_recover.h

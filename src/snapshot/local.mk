@@ -1,0 +1,9 @@
+libephemeral_a_SOURCES += \
+	src/snapshot/capture.c \
+	src/snapshot/capture.h \
+	src/snapshot/item.c \
+	src/snapshot/item.h \
+	src/snapshot/left_out.c \
+	src/snapshot/left_out.h \
+	src/snapshot/restore.c \
+	src/snapshot/restore.h

@@ -152,8 +152,8 @@ class Rehearsal:
             assert scene.tree() == scene.tree_without_sessions(MEANWHILE if case.script else "")
             assert (scene.home / "notes/a").read_text() == "old\n"
 
-    def await_observer(self, patience):
-        """What the host edits before the observer has looked is a conflict, and of another kind."""
+    def await_recorder(self, patience):
+        """What the host edits before the recorder has looked is a conflict, and of another kind."""
         session = self.scene.state / "sessions" / self.case.session
         deadline = time.monotonic() + patience
 
@@ -165,7 +165,7 @@ class Rehearsal:
             has_logged("seen", "live") and has_logged("seen", "contested")
             and has_logged("listings", "doomed")))
 
-    def perform(self, variables, spares_observer=True):
+    def perform(self, variables, spares_recorder=True):
         scene, exports = self.scene, self.scene.root / "exports"
         shutil.rmtree(exports, ignore_errors=True)
         exports.mkdir()
@@ -175,7 +175,7 @@ class Rehearsal:
         with closing(Background(argv, env={**scene.env, **variables}, cwd=scene.cwd)) as run:
             try:
                 if self.case.script and reaches_pause(run):
-                    self.await_observer(PATIENCE if spares_observer else 0.2)
+                    self.await_recorder(PATIENCE if spares_recorder else 0.2)
                     scene.host(MEANWHILE)
                 result = run.finish(status=None)
             except subprocess.TimeoutExpired:
@@ -217,7 +217,7 @@ class Rehearsal:
             assert seen == expected, f"{what} is in another order"
 
     def check_false_conflicts(self, review):
-        """Without what the watcher or the observer saw, a commit has to be more careful."""
+        """Without what the watcher or the recorder saw, a commit has to be more careful."""
         assert conflicts(review) >= conflicts(self.review), "a true conflict is missed"
         assert review.keys() >= self.review.keys(), "a change is missing"
         rest = review.keys() - conflicts(review)

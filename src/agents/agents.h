@@ -9,7 +9,7 @@
 bool login_is_used(const struct session *session);
 /* Before a run: gives the session a copy of each login. */
 MUST_CHECK int login_copy_in(const struct session *session, struct error *err);
-/* During it: the work of a companion (base/helper.h), whose context is the session. */
+/* During it: the work of a helper (base/helper.h), whose context is the session. */
 void login_work(const void *context, int stop_fd);
 /* After it. The session's copies are then gone. */
 void login_save(const struct session *session, struct strings *notices);

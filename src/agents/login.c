@@ -9,14 +9,14 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "base/fs/copy.h"
-#include "base/failure.h"
-#include "base/hash.h"
-#include "base/fs/lock.h"
-#include "base/path.h"
-#include "base/fs/remove.h"
 #include "agents/agents.h"
 #include "agents/login_formats.h"
+#include "base/failure.h"
+#include "base/fs/copy.h"
+#include "base/fs/lock.h"
+#include "base/fs/remove.h"
+#include "base/hash.h"
+#include "base/path.h"
 
 enum {
 	LOGIN_LIMIT = 64 << 10,
@@ -157,7 +157,7 @@ static const char *synchronise(struct login *login)
 		struct login_pair pair = {path_name(rule->alias ? rule->alias : rule->path), &ours,
 					  &theirs, host_changed};
 
-		reason = tokens_merge(&pair, &merged);
+		reason = login_formats_merge(&pair, &merged);
 	}
 	if (merged.size > 0) {
 		const char *failure = give_to_host(login, &merged);

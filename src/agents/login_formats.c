@@ -219,7 +219,7 @@ static bool is_readable(const struct login_pair *pair, json_t *login, json_t *mo
 	return login || (pair->ours->size > 0 && !model && !text_ends_with(pair->name, ".json"));
 }
 
-const char *tokens_merge(const struct login_pair *pair, struct bytes *merged)
+const char *login_formats_merge(const struct login_pair *pair, struct bytes *merged)
 {
 	const struct bytes *ours = pair->ours, *theirs = pair->theirs;
 	json_auto_t *login = json_loadb(bytes_text(ours), ours->size, JSON_REJECT_DUPLICATES, NULL);

@@ -13,4 +13,4 @@ struct login_pair {
  * Fills merged with what the host should have, or leaves it empty if the host's is to stay. Gives
  * the reason if any of ours is left out, else NULL.
  */
-const char *tokens_merge(const struct login_pair *pair, struct bytes *merged);
+const char *login_formats_merge(const struct login_pair *pair, struct bytes *merged);

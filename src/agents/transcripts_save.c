@@ -3,15 +3,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs/copy.h"
-#include "base/failure.h"
-#include "base/path.h"
-#include "overlay/marks.h"
-#include "base/zone.h"
-#include "agents/transcripts_seed.h"
 #include "agents/agents.h"
-#include "base/fs/swap.h"
 #include "agents/transcripts_find.h"
+#include "agents/transcripts_seed.h"
+#include "base/failure.h"
+#include "base/fs/copy.h"
+#include "base/fs/swap.h"
+#include "base/path.h"
+#include "base/zone.h"
+#include "overlay/marks.h"
 
 enum {
 	BLOCK = 65536
@@ -138,7 +138,8 @@ static void save_all(const struct found *found, const struct strings *copies,
 		     struct strings *notices)
 {
 	ARRAY_EACH(transcript, found) {
-		AUTO(mem) char *version = copies_describe(transcript->path, &transcript->entry);
+		AUTO(mem)
+		char *version = transcripts_seed_describe(transcript->path, &transcript->entry);
 		AUTO(fd)
 		int dir = fs_open_parent(found->root, found_in_layer(found, transcript->path));
 		const char *reason =
@@ -157,7 +158,7 @@ void history_save(const struct session *session, struct strings *notices)
 	AUTO(strings) struct strings copies = {0};
 
 	if (session->layout.histories.count > 0)
-		copies_read(session, &copies);
+		transcripts_seed_read(session, &copies);
 	ARRAY_EACH(history, &session->layout.histories) {
 		if (transcripts_layer(session, history) < 0 || failure_is_noted())
 			continue;

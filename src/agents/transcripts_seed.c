@@ -8,11 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs/copy.h"
-#include "base/failure.h"
-#include "base/path.h"
 #include "agents/agents.h"
 #include "agents/transcripts_find.h"
+#include "base/failure.h"
+#include "base/fs/copy.h"
+#include "base/path.h"
 
 #define COPIES "transcripts"
 
@@ -20,12 +20,12 @@ enum {
 	COPY_LIMIT = 64 << 20 /* for each rule; every start pays for it */
 };
 
-char *copies_describe(const char *path, const struct entry *entry)
+char *transcripts_seed_describe(const char *path, const struct entry *entry)
 {
 	return text_format("%" PRIu64 " %" PRId64 " %s", entry->size, entry->mtime, path);
 }
 
-void copies_read(const struct session *session, struct strings *copies)
+void transcripts_seed_read(const struct session *session, struct strings *copies)
 {
 	AUTO(bytes) struct bytes list = {0};
 	size_t offset = 0;
@@ -111,7 +111,8 @@ static int copy_in(const struct session *session, const struct history *history,
 		if (put_copy(upper, path, fd, &transcript->entry) < 0)
 			return -1;
 
-		AUTO(mem) char *version = copies_describe(transcript->path, &transcript->entry);
+		AUTO(mem)
+		char *version = transcripts_seed_describe(transcript->path, &transcript->entry);
 
 		bytes_add_field(copies, version);
 		if ((total += transcript->entry.size) >= COPY_LIMIT)

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "git/run.h"
 #include "git/objects.h"
+#include "git/run.h"
 
 static void copy_checkout(struct checkout *copy, const struct checkout *checkout)
 {

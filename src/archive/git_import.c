@@ -4,10 +4,10 @@
  */
 #include <string.h>
 
+#include "archive/git_export.h"
 #include "base/escape.h"
 #include "base/path.h"
 #include "git/run.h"
-#include "archive/git_export.h"
 
 enum {
 	MESSAGE_LIMIT =

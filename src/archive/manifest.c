@@ -69,7 +69,7 @@ static void add_line(struct bytes *out, json_t *line)
 	json_decref(line);
 }
 
-static json_t *pack_change(const struct portable *item)
+static json_t *pack_change(const struct snapshot_item *item)
 {
 	json_t *line = json_object();
 
@@ -150,7 +150,7 @@ char *manifest_checksum(const struct bytes *text)
 
 void manifest_cleanup(struct manifest *manifest)
 {
-	portables_cleanup(&manifest->changes);
+	snapshot_items_cleanup(&manifest->changes);
 	ARRAY_EACH(repository, &manifest->repositories)
 		git_transfer_cleanup(&repository->transfer);
 	free(manifest->repositories.items);

@@ -2,8 +2,8 @@
  * format. */
 #pragma once
 
-#include "snapshot/item.h"
 #include "archive/git_export.h"
+#include "snapshot/item.h"
 
 #define MANIFEST_MEMBER "manifest.jsonl"
 #define CHECKSUM_MEMBER "manifest.sha256"
@@ -24,7 +24,7 @@ struct manifest {
 	char *program; /* the name alone: arguments may hold secrets */
 	int exit_status;
 	int64_t seconds; /* of the latest run */
-	struct portables changes;
+	struct snapshot_items changes;
 	struct {
 		struct manifest_repository *items;
 		size_t count, capacity;

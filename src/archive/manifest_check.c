@@ -42,7 +42,7 @@ int check_attr(const char *path, const char *name, struct error *err)
 	return 0;
 }
 
-static int check_sides(const struct portable *item, struct error *err)
+static int check_sides(const struct snapshot_item *item, struct error *err)
 {
 	uint32_t base = item->base.mode, new = item->new.mode;
 
@@ -60,7 +60,8 @@ static int check_sides(const struct portable *item, struct error *err)
 	return 0;
 }
 
-static int check_place(const struct portables *list, const struct portable *item, struct error *err)
+static int check_place(const struct snapshot_items *list, const struct snapshot_item *item,
+		       struct error *err)
 {
 	AUTO(mem) char *dir = path_parent(item->path);
 
@@ -70,7 +71,7 @@ static int check_place(const struct portables *list, const struct portable *item
 	if (!*dir)
 		return 0;
 
-	const struct portable *parent = portables_find(list, dir);
+	const struct snapshot_item *parent = snapshot_items_find(list, dir);
 
 	if (parent && (S_ISDIR(parent->new.mode) || (!item->new.mode &&S_ISDIR(parent->base.mode))))
 		return 0;
@@ -79,9 +80,11 @@ static int check_place(const struct portables *list, const struct portable *item
 	return error_refuse(err, "%.300s is in no directory of the archive's", item->path);
 }
 
-static int check_link(const struct portables *list, const struct portable *item, struct error *err)
+static int check_link(const struct snapshot_items *list, const struct snapshot_item *item,
+		      struct error *err)
 {
-	const struct portable *first = item->link ? portables_find(list, item->link) : NULL;
+	const struct snapshot_item *first =
+		item->link ? snapshot_items_find(list, item->link) : NULL;
 
 	if (item->link && (!first || first == item || first->link || !S_ISREG(first->new.mode)))
 		return error_refuse(err,
@@ -95,9 +98,9 @@ static int check_link(const struct portables *list, const struct portable *item,
 	return 0;
 }
 
-int check_last_change(const struct portables *list, struct error *err)
+int check_last_change(const struct snapshot_items *list, struct error *err)
 {
-	const struct portable *item = &list->items[list->count - 1];
+	const struct snapshot_item *item = &list->items[list->count - 1];
 
 	if (check_sides(item, err) < 0 || check_place(list, item, err) < 0)
 		return -1;

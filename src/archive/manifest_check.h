@@ -11,4 +11,4 @@ MUST_CHECK int check_path(const char *path, struct error *err);
 /* Refuses an extended attribute that no change may have. */
 MUST_CHECK int check_attr(const char *path, const char *name, struct error *err);
 /* Checks a list's last change, in itself and against those before it. */
-MUST_CHECK int check_last_change(const struct portables *list, struct error *err);
+MUST_CHECK int check_last_change(const struct snapshot_items *list, struct error *err);

@@ -2,9 +2,9 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "archive/manifest.h"
 #include "archive/manifest_check.h"
 #include "archive/manifest_strings.h"
-#include "archive/manifest.h"
 
 enum {
 	LINE_LIMIT = 1 << 20,
@@ -68,9 +68,9 @@ static int read_version(json_t *object, const char *path, struct version *versio
 	return attrs ? read_attrs(attrs, path, version, err) : 0;
 }
 
-static int read_change(struct portables *list, json_t *line, struct error *err)
+static int read_change(struct snapshot_items *list, json_t *line, struct error *err)
 {
-	struct portable *item = ARRAY_PUSH(list);
+	struct snapshot_item *item = ARRAY_PUSH(list);
 	json_t *base = NULL, *new = NULL;
 	const char *path, *link = NULL;
 	json_int_t mtime = 0;

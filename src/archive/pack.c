@@ -19,7 +19,7 @@ struct packing {
 	struct archive_entry *entry;
 	bool is_broken;
 	int code; /* errno of the write that failed */
-	struct gathering gathering;
+	struct capture capture;
 	struct manifest manifest;
 	struct {
 		struct bytes (*items)[LOAD_COUNT]; /* for each of the manifest's repositories */
@@ -34,7 +34,7 @@ static void packing_cleanup(struct packing *packing)
 	packing->is_broken = true; /* an archive that was not finished must not get an end */
 	archive_write_free(packing->tar);
 	archive_entry_free(packing->entry);
-	gathering_cleanup(&packing->gathering);
+	capture_cleanup(&packing->capture);
 	manifest_cleanup(&packing->manifest);
 	for (size_t i = 0; i < packing->loads.count; i++)
 		for (enum git_load load = 0; load < LOAD_COUNT; load++)
@@ -117,9 +117,9 @@ static int put_bytes(struct packing *packing, const char *prefix, const char *pa
 	return put_data(packing, content->data, content->size, err);
 }
 
-static int put_file(struct packing *packing, const struct portable *item, struct error *err)
+static int put_file(struct packing *packing, const struct snapshot_item *item, struct error *err)
 {
-	AUTO(fd) int fd = gather_open(&packing->gathering, item, err);
+	AUTO(fd) int fd = capture_open(&packing->capture, item, err);
 	char block[65536];
 
 	if (fd < 0 || put_header(packing, item->new.size, err) < 0)
@@ -138,7 +138,7 @@ static int put_file(struct packing *packing, const struct portable *item, struct
 	return 0;
 }
 
-static int put_change(struct packing *packing, const struct portable *item, struct error *err)
+static int put_change(struct packing *packing, const struct snapshot_item *item, struct error *err)
 {
 	AUTO(bytes) struct bytes target = {0};
 
@@ -149,18 +149,18 @@ static int put_change(struct packing *packing, const struct portable *item, stru
 	} else if (S_ISREG(item->new.mode)) {
 		return put_file(packing, item, err);
 	} else if (S_ISLNK(item->new.mode)) {
-		if (gather_read_link(&packing->gathering, item, &target, err) < 0)
+		if (capture_read_link(&packing->capture, item, &target, err) < 0)
 			return -1;
 		archive_entry_copy_symlink(packing->entry, bytes_text(&target));
 	}
 	return put_header(packing, 0, err);
 }
 
-static int put_text(struct packing *packing, const struct portable *item, struct error *err)
+static int put_text(struct packing *packing, const struct snapshot_item *item, struct error *err)
 {
 	AUTO(bytes) struct bytes text = {0};
 
-	if (gather_read_text(&packing->gathering, item, &text, err) < 0)
+	if (capture_read_text(&packing->capture, item, &text, err) < 0)
 		return -1;
 	return put_bytes(packing, TEXTS_PREFIX, item->path, &text, err);
 }
@@ -246,14 +246,14 @@ int pack_changes(const struct changes *changes, const struct destination *destin
 	const struct session *session = changes->session;
 	AUTO(packing)
 	struct packing packing = {
-		.destination = destination, .gathering = GATHERING_INIT, .time = session->changed};
+		.destination = destination, .capture = CAPTURE_INIT, .time = session->changed};
 	struct manifest *manifest = &packing.manifest;
 
 	manifest->program = text_copy(session->program);
 	manifest->exit_status = session->exit_status;
 	if (session->ended > session->started)
 		manifest->seconds = (session->ended - session->started) / SECOND;
-	if (gather_changes(&packing.gathering, changes, &manifest->changes, notices, err) < 0)
+	if (capture_changes(&packing.capture, changes, &manifest->changes, notices, err) < 0)
 		return -1;
 	for (size_t i = 0; i < session->repositories.count; i++)
 		if (add_repository(&packing, session, i, notices, err) < 0)

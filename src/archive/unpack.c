@@ -132,7 +132,7 @@ static int unexpected(const struct unpacking *unpacking, const struct member *me
 {
 	const char *path = text_after(member->name, FILES_PREFIX);
 	AUTO(mem) char *dir = path_parent(path ? path : "");
-	const struct portable *parent = portables_find(&unpacking->manifest.changes, dir);
+	const struct snapshot_item *parent = snapshot_items_find(&unpacking->manifest.changes, dir);
 
 	if (parent && S_ISLNK(parent->new.mode))
 		return error_refuse(err, "%.300s lies behind the symlink %.300s", path, dir);
@@ -206,7 +206,8 @@ static int fill(void *intake, int fd, struct error *err)
 	return take_content(intake, fd, NULL, err);
 }
 
-static int check_header(const struct intake *intake, const struct portable *item, struct error *err)
+static int check_header(const struct intake *intake, const struct snapshot_item *item,
+			struct error *err)
 {
 	const struct member *member = &intake->member;
 	const char *target = member->symlink ? member->symlink : "";
@@ -227,47 +228,47 @@ static int check_header(const struct intake *intake, const struct portable *item
 	return 0;
 }
 
-static int take_change(struct unpacking *unpacking, struct planting *planting,
-		       const struct portable *item, struct error *err)
+static int take_change(struct unpacking *unpacking, struct restoring *restoring,
+		       const struct snapshot_item *item, struct error *err)
 {
 	AUTO(intake) struct intake intake = {.unpacking = unpacking, .wanted = &item->new};
 
 	intake.name = *item->path ? path_join(FILES_PREFIX, item->path) : path_parent(FILES_PREFIX);
 	if (item->new.mode && (expect(&intake, err) < 0 || check_header(&intake, item, err) < 0))
 		return -1;
-	if (plant_item(planting, item, &(struct seed){intake.member.symlink, fill, &intake}, err) <
-	    0)
+	if (restore_item(restoring, item,
+			 &(struct restored_item){intake.member.symlink, fill, &intake}, err) < 0)
 		return -1;
 	return S_ISREG(item->new.mode) && !item->link && !intake.is_read ? fill(&intake, -1, err)
 									 : 0;
 }
 
-static int take_text(struct unpacking *unpacking, struct planting *planting,
-		     const struct portable *item, struct error *err)
+static int take_text(struct unpacking *unpacking, struct restoring *restoring,
+		     const struct snapshot_item *item, struct error *err)
 {
 	AUTO(bytes) struct bytes text = {0};
 
 	if (take_plain(unpacking, path_join(TEXTS_PREFIX, item->path), &item->base, -1, &text,
 		       err) < 0)
 		return -1;
-	return plant_text(planting, &text, err);
+	return restore_text(restoring, &text, err);
 }
 
 static int take_files(struct unpacking *unpacking, const struct session *session,
 		      struct strings *notices, struct error *err)
 {
-	const struct portables *list = &unpacking->manifest.changes;
-	AUTO(planting) struct planting planting = PLANTING_INIT;
+	const struct snapshot_items *list = &unpacking->manifest.changes;
+	AUTO(restoring) struct restoring restoring = RESTORING_INIT;
 
-	if (plant_begin(&planting, session, list, err) < 0)
+	if (restore_begin(&restoring, session, list, err) < 0)
 		return -1;
 	ARRAY_EACH(item, list)
-		if (take_change(unpacking, &planting, item, err) < 0)
+		if (take_change(unpacking, &restoring, item, err) < 0)
 			return -1;
 	ARRAY_EACH(item, list)
-		if (item->has_text && take_text(unpacking, &planting, item, err) < 0)
+		if (item->has_text && take_text(unpacking, &restoring, item, err) < 0)
 			return -1;
-	return plant_end(&planting, notices, err);
+	return restore_end(&restoring, notices, err);
 }
 
 static int take_load(struct unpacking *unpacking, const struct session *session, size_t repository,

@@ -6,21 +6,21 @@
 
 #include "base/fd.h"
 
-int companion_prepare(struct companion *companion, struct error *err)
+int helper_prepare(struct helper *helper, struct error *err)
 {
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot make a socket pair");
-	companion->socket = ends[0];
-	companion->theirs = ends[1];
+	helper->socket = ends[0];
+	helper->theirs = ends[1];
 	return 0;
 }
 
-int companion_fork(struct companion *companion, void (*work)(const void *context, int stop_fd),
-		   const void *context, int dir_fd, int alive_fd, struct error *err)
+int helper_fork(struct helper *helper, void (*work)(const void *context, int stop_fd),
+		const void *context, int dir_fd, int alive_fd, struct error *err)
 {
-	AUTO(fd) int theirs = fd_take(&companion->theirs);
+	AUTO(fd) int theirs = fd_take(&helper->theirs);
 	pid_t pid = fork();
 	sigset_t none;
 
@@ -38,20 +38,20 @@ int companion_fork(struct companion *companion, void (*work)(const void *context
 	_exit(0);
 }
 
-int companion_start(struct companion *companion, void (*work)(const void *context, int stop_fd),
-		    const void *context, int dir_fd, int alive_fd, struct error *err)
+int helper_start(struct helper *helper, void (*work)(const void *context, int stop_fd),
+		 const void *context, int dir_fd, int alive_fd, struct error *err)
 {
-	if (companion_prepare(companion, err) < 0)
+	if (helper_prepare(helper, err) < 0)
 		return -1;
-	return companion_fork(companion, work, context, dir_fd, alive_fd, err);
+	return helper_fork(helper, work, context, dir_fd, alive_fd, err);
 }
 
-void companion_cleanup(struct companion *companion)
+void helper_cleanup(struct helper *helper)
 {
 	char nothing;
 
-	fd_cleanup(&companion->theirs);
-	if (companion->socket >= 0 && shutdown(companion->socket, SHUT_WR) == 0)
-		best_effort(fd_read(companion->socket, &nothing, 1)); /* it only waits */
-	fd_cleanup(&companion->socket);
+	fd_cleanup(&helper->theirs);
+	if (helper->socket >= 0 && shutdown(helper->socket, SHUT_WR) == 0)
+		best_effort(fd_read(helper->socket, &nothing, 1)); /* it only waits */
+	fd_cleanup(&helper->socket);
 }

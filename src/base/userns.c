@@ -16,7 +16,7 @@
  * A request to the outside process. REQUEST_RUN comes with the three standard descriptors and a
  * file of NUL-separated fields: the directory, the arguments, the changes to the environment.
  */
-struct request {
+struct start_request {
 	enum {
 		REQUEST_RUN,
 		REQUEST_GROUP,
@@ -76,7 +76,7 @@ static int copy_acls(int model, int fd)
 	return 0;
 }
 
-static int carry_out(const struct request *request, int model, int fd)
+static int carry_out(const struct start_request *request, int model, int fd)
 {
 	if (request->kind == REQUEST_WORK)
 		return request->work(fd);
@@ -84,7 +84,7 @@ static int carry_out(const struct request *request, int model, int fd)
 }
 
 /* Answers twice: with an error (status 0 if the program started), then with its status. */
-static void serve_run(int socket, const struct request *request, int fds[FD_MESSAGE_MAX])
+static void serve_run(int socket, const struct start_request *request, int fds[FD_MESSAGE_MAX])
 {
 	AUTO(bytes) struct bytes fields = {0};
 	AUTO(strings) struct strings argv = {0};
@@ -121,7 +121,7 @@ static void serve_run(int socket, const struct request *request, int fds[FD_MESS
 
 static __attribute__((noreturn)) void serve(int socket)
 {
-	struct request request;
+	struct start_request request;
 	int fds[FD_MESSAGE_MAX];
 
 	/* It holds no lock and no pipe of its parent's, and ends when its parent does. */
@@ -160,7 +160,7 @@ static int leave_process_outside(struct error *err)
 	return pid < 0 ? error_errno(err, "cannot start a process") : 0;
 }
 
-int owner_take_rights(struct error *err)
+int userns_take_rights(struct error *err)
 {
 	uid_t uid = geteuid();
 	gid_t gid = getegid();
@@ -175,10 +175,10 @@ int owner_take_rights(struct error *err)
 	return owner_map_ids(uid, gid, err);
 }
 
-int owner_start(const struct process *process, struct error *err)
+int userns_start_outside(const struct process *process, struct error *err)
 {
 	AUTO(bytes) struct bytes fields = {0};
-	struct request request = {.kind = REQUEST_RUN};
+	struct start_request request = {.kind = REQUEST_RUN};
 	int fds[FD_MESSAGE_MAX];
 
 	if (outside < 0) {
@@ -202,7 +202,7 @@ int owner_start(const struct process *process, struct error *err)
 	return err->status ? -1 : 0;
 }
 
-int owner_wait(void)
+int userns_wait_outside(void)
 {
 	int status;
 
@@ -214,7 +214,7 @@ int owner_wait(void)
 	return fd_receive(outside, &status, sizeof(status), NULL, 0) > 0 ? status : STATUS_FAILED;
 }
 
-static int ask_outside(struct request request, int model, int fd)
+static int ask_outside(struct start_request request, int model, int fd)
 {
 	int code = EPIPE;
 
@@ -227,17 +227,17 @@ static int ask_outside(struct request request, int model, int fd)
 	return code ? -1 : 0;
 }
 
-int owner_copy_group(int model, int fd)
+int userns_copy_group(int model, int fd)
 {
-	return ask_outside((struct request){.kind = REQUEST_GROUP}, model, fd);
+	return ask_outside((struct start_request){.kind = REQUEST_GROUP}, model, fd);
 }
 
 int owner_copy_acls(int model, int fd)
 {
-	return ask_outside((struct request){.kind = REQUEST_ACLS}, model, fd);
+	return ask_outside((struct start_request){.kind = REQUEST_ACLS}, model, fd);
 }
 
 int owner_ask(int (*work)(int fd), int fd)
 {
-	return ask_outside((struct request){.kind = REQUEST_WORK, .work = work}, fd, fd);
+	return ask_outside((struct start_request){.kind = REQUEST_WORK, .work = work}, fd, fd);
 }

@@ -28,22 +28,22 @@ static void get_base(struct table *table, void *base)
 	*(struct base *)base = base_get(table);
 }
 
-int lookup_open(struct lookup *lookup, const struct session *session, struct error *err)
+int base_index_open(struct base_index *lookup, const struct session *session, struct error *err)
 {
 	struct table_file *file = &lookup->file;
 	struct base base;
 
-	*lookup = (struct lookup){0};
+	*lookup = (struct base_index){0};
 	if (table_open(file, session, BASELINE_FILE, "baseline", err) < 0)
 		return -1;
 	for (uint64_t at = file->start, next = at;
 	     at < file->end && table_read_record(file, &next, get_base, &base); at = next)
 		*ARRAY_PUSH(lookup) = (struct lookup_place){hash_of(base.path), at};
 	mem_sort(lookup->items, lookup->count, sizeof(*lookup->items), compare_places);
-	return lookup_check(lookup, session, err);
+	return base_index_check(lookup, session, err);
 }
 
-bool lookup_find(struct lookup *lookup, const char *path, struct base *base)
+bool base_index_find(struct base_index *lookup, const char *path, struct base *base)
 {
 	uint64_t hash = hash_of(path);
 	size_t first = 0;
@@ -70,14 +70,15 @@ bool lookup_find(struct lookup *lookup, const char *path, struct base *base)
 	return false;
 }
 
-bool lookup_has(struct lookup *lookup, const char *path)
+bool base_index_has(struct base_index *lookup, const char *path)
 {
 	struct base unused;
 
-	return lookup_find(lookup, path, &unused);
+	return base_index_find(lookup, path, &unused);
 }
 
-int lookup_check(const struct lookup *lookup, const struct session *session, struct error *err)
+int base_index_check(const struct base_index *lookup, const struct session *session,
+		     struct error *err)
 {
 	errno = lookup->file.code;
 	if (lookup->file.code)
@@ -85,9 +86,9 @@ int lookup_check(const struct lookup *lookup, const struct session *session, str
 	return lookup->file.unsound ? session_damaged(session, BASELINE_FILE, err) : 0;
 }
 
-void lookup_cleanup(struct lookup *lookup)
+void base_index_cleanup(struct base_index *lookup)
 {
 	free(lookup->items);
 	table_file_cleanup(&lookup->file);
-	*lookup = (struct lookup){0};
+	*lookup = (struct base_index){0};
 }

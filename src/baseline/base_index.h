@@ -4,18 +4,19 @@
 
 #include "baseline/baseline.h"
 
-struct lookup {
+struct base_index {
 	struct lookup_place *items; /* sorted by the hash of the path */
 	size_t count, capacity;
 	struct table_file file;
 };
 
 /* A session that has no such file has an empty baseline. */
-MUST_CHECK int lookup_open(struct lookup *lookup, const struct session *session, struct error *err);
+MUST_CHECK int base_index_open(struct base_index *lookup, const struct session *session,
+			       struct error *err);
 /* If path has a base, fills *base, which borrows path. */
-bool lookup_find(struct lookup *lookup, const char *path, struct base *base);
-bool lookup_has(struct lookup *lookup, const char *path);
+bool base_index_find(struct base_index *lookup, const char *path, struct base *base);
+bool base_index_has(struct base_index *lookup, const char *path);
 /* Fails if any base could not be read. What was concluded from its absence is then void. */
-MUST_CHECK int lookup_check(const struct lookup *lookup, const struct session *session,
-			    struct error *err);
-void lookup_cleanup(struct lookup *lookup);
+MUST_CHECK int base_index_check(const struct base_index *lookup, const struct session *session,
+				struct error *err);
+void base_index_cleanup(struct base_index *lookup);

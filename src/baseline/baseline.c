@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/fs/attrs.h"
 #include "base/clock.h"
 #include "base/failure.h"
+#include "base/fs/attrs.h"
 #include "base/path.h"
 
 void base_put(struct bytes *out, const struct base *base)

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs/attrs.h"
 #include "base/failure.h"
+#include "base/fs/attrs.h"
 #include "baseline/baseline.h"
 
 enum {

@@ -11,8 +11,8 @@
 #include "base/process.h"
 #include "baseline/run_log.h"
 #include "git/blob.h"
-#include "git/run.h"
 #include "git/pin.h"
+#include "git/run.h"
 
 #define UNFINISHED DIRTY_FILE ".part"
 
@@ -36,9 +36,9 @@ static char *pinned_index(const struct session *session)
 	return NULL;
 }
 
-struct clean_survey clean_survey_start(const struct session *session)
+struct git_base_survey git_base_survey_start(const struct session *session)
 {
-	struct clean_survey survey = {.session = session, .git = -1, .fd = -1};
+	struct git_base_survey survey = {.session = session, .git = -1, .fd = -1};
 	AUTO(mem) char *index = pinned_index(session);
 	AUTO(bytes) struct bytes header = {0};
 	struct git_call call = {.work_tree = session->layout.workspace,
@@ -59,7 +59,7 @@ struct clean_survey clean_survey_start(const struct session *session)
 	return survey;
 }
 
-void clean_survey_cleanup(struct clean_survey *survey)
+void git_base_survey_cleanup(struct git_base_survey *survey)
 {
 	int dir = survey->session->fd;
 
@@ -74,7 +74,7 @@ void clean_survey_cleanup(struct clean_survey *survey)
 }
 
 /* Another tag than H marks an entry that git was told not to compare. */
-static void add_entry(struct clean_files *files, const char *line)
+static void add_entry(struct git_base_files *files, const char *line)
 {
 	AUTO(bytes) struct bytes entry = {0};
 	const char *tab = strchr(line, '\t');
@@ -88,7 +88,7 @@ static void add_entry(struct clean_files *files, const char *line)
 	entry = (struct bytes){0};
 }
 
-static void load(struct clean_files *files, const struct session *session)
+static void load(struct git_base_files *files, const struct session *session)
 {
 	AUTO(mem) char *index = pinned_index(session);
 	AUTO(bytes) struct bytes header = {0};
@@ -115,8 +115,8 @@ static void load(struct clean_files *files, const struct session *session)
 	strings_sort(&files->dirty);
 }
 
-const char *clean_find_id(struct clean_files *files, const struct session *session,
-			  const char *path)
+const char *git_base_find_id(struct git_base_files *files, const struct session *session,
+			     const char *path)
 {
 	const char *name = path_below(path, session->layout.workspace);
 
@@ -128,11 +128,11 @@ const char *clean_find_id(struct clean_files *files, const struct session *sessi
 	return entry ? entry + strlen(entry) + 1 : NULL;
 }
 
-bool clean_read_file(struct clean_files *files, const struct session *session, const char *path,
-		     struct bytes *text)
+bool git_base_read_file(struct git_base_files *files, const struct session *session,
+			const char *path, struct bytes *text)
 {
 	const char *workspace = session->layout.workspace;
-	const char *id = clean_find_id(files, session, path);
+	const char *id = git_base_find_id(files, session, path);
 
 	return id && blob_read_as_file(workspace, path_below(path, workspace), id, text);
 }
@@ -161,17 +161,17 @@ static bool had_size(const struct session *session, const char *name, size_t siz
 	return recorded == size || recorded == 0;
 }
 
-bool clean_find_base(struct clean_files *files, const struct session *session, struct texts *texts,
-		     struct base *base, uint32_t mode)
+bool git_base_find_base(struct git_base_files *files, const struct session *session,
+			struct texts *texts, struct base *base, uint32_t mode)
 {
 	const char *name = path_below(base->path, session->layout.workspace);
 	AUTO(bytes) struct bytes text = {0};
 	struct error err;
 
-	if (!clean_find_id(files, session, base->path) || !files->is_surveyed ||
+	if (!git_base_find_id(files, session, base->path) || !files->is_surveyed ||
 	    strings_search(&files->dirty, name))
 		return false;
-	if (!clean_read_file(files, session, base->path, &text) ||
+	if (!git_base_read_file(files, session, base->path, &text) ||
 	    !had_size(session, name, text.size))
 		return false;
 	if (texts && texts_add(texts, bytes_text(&text), text.size, &err) < 0) {
@@ -185,7 +185,7 @@ bool clean_find_base(struct clean_files *files, const struct session *session, s
 	return true;
 }
 
-void clean_files_cleanup(struct clean_files *files)
+void git_base_files_cleanup(struct git_base_files *files)
 {
 	strings_cleanup(&files->dirty);
 	strings_cleanup(&files->entries);

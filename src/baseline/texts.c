@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs/attrs.h"
 #include "base/failure.h"
+#include "base/fs/attrs.h"
 
 #define TEXTS_FILE "texts"
 

@@ -3,8 +3,8 @@
 #include "base/advice.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/internal.h"
 #include "base/zone.h"
+#include "changes/internal.h"
 
 int changes_open_layer(struct changes *changes, int layer, struct error *err)
 {
@@ -20,7 +20,7 @@ int changes_open_layer(struct changes *changes, int layer, struct error *err)
 		return error_errno(err, "cannot open a layer of session %s", session->name);
 	/* A run that was killed while it set up may lack layers; one that was settled may not. */
 	if (roots[SIDE_SESSION][layer] < 0 &&
-	    (errno != ENOENT || lookup_has(&changes->state->baseline, root)))
+	    (errno != ENOENT || base_index_has(&changes->state->baseline, root)))
 		return session_damaged(session, "one of its layers", err);
 	return 0;
 }
@@ -31,7 +31,7 @@ static bool is_walked(const struct changes *changes, int layer)
 
 	return zone_layer_is_reviewed(layout, layer) ||
 	       (outside_is_in_layer(layout, layer) &&
-		strings_search(&changes->state->outside.passages,
+		strings_search(&changes->state->outside.ancestors,
 			       layout->layers.items[layer].root));
 }
 
@@ -41,7 +41,7 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 	size_t layers = session->layout.layers.count;
 
 	*changes = (struct changes){.session = session, .state = state};
-	state->observed.session = session;
+	state->run_log.session = session;
 	state->texts.session = session;
 	state->stored = FS_ABSENT;
 	state->layer_count = layers;
@@ -53,7 +53,7 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 		for (size_t layer = 0; layer < layers; layer++)
 			state->roots[side][layer] = FS_ABSENT;
 	}
-	if (lookup_open(&state->baseline, session, err) < 0 ||
+	if (base_index_open(&state->baseline, session, err) < 0 ||
 	    outside_find(&state->outside, session, err) < 0)
 		return -1;
 	for (int layer = 0; layer < (int)layers; layer++)
@@ -101,10 +101,10 @@ static void state_free(struct changes_state *state)
 		change_release(&name->change);
 	ARRAY_EACH(tidying, &state->tidy)
 		free(tidying->path);
-	lookup_cleanup(&state->baseline);
-	observed_cleanup(&state->observed);
+	base_index_cleanup(&state->baseline);
+	run_log_cleanup(&state->run_log);
 	texts_cleanup(&state->texts);
-	clean_files_cleanup(&state->clean);
+	git_base_files_cleanup(&state->clean);
 	outside_cleanup(&state->outside);
 	strings_cleanup(&state->work_trees);
 	bytes_cleanup(&state->next_baseline);

@@ -45,7 +45,8 @@ enum conflict {
 enum hold {
 	HOLD_NONE,
 	HOLD_PLACE_TAKEN,  /* work beside the workspace, where the host has something of its own */
-	HOLD_BOTH_CHANGED, /* a unit of files that the host changed too; see changes/units/file_units.h */
+	HOLD_BOTH_CHANGED, /* a unit of files that the host changed too; see
+			      changes/units/file_units.h */
 	HOLD_OPEN,	   /* a unit of files that a program on the host has open */
 	HOLD_IGNORED_DIRECTORY, /* a directory that git ignores, with a conflict somewhere in it */
 	HOLD_CACHE,		/* the same for a known cache, which is dropped rather than left */

@@ -1,9 +1,9 @@
 #include "changes/dependencies.h"
 
 #include "base/path.h"
-#include "changes/units/file_units.h"
 #include "changes/git/refs.h"
 #include "changes/renames/deltas.h"
+#include "changes/units/file_units.h"
 
 struct finder {
 	struct dependencies *dependencies;
@@ -69,7 +69,7 @@ static void find_in_repository(const struct finder *finder, int repository)
 	ARRAY_EACH(change, finder->changes) {
 		if (change->repository == repository)
 			add_both_ways(finder, change, first, NEEDS_GIT);
-		else if (changes_go_with_unit(finder->changes, change, repository))
+		else if (changes_go_with_refs(finder->changes, change, repository))
 			add(finder, change, first, NEEDS_GIT);
 	}
 }

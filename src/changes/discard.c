@@ -4,14 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs/copy.h"
 #include "base/failure.h"
-#include "base/path.h"
+#include "base/fs/copy.h"
 #include "base/fs/remove.h"
+#include "base/path.h"
+#include "changes/internal.h"
+#include "changes/selection.h"
 #include "changes/units/file_units.h"
 #include "overlay/marks.h"
-#include "changes/selection.h"
-#include "changes/internal.h"
 
 #define SPARE "spare"
 

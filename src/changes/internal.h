@@ -1,10 +1,10 @@
 /* What the files of src/changes share behind struct changes. */
 #pragma once
 
-#include "changes/changes.h"
-#include "baseline/git_base.h"
 #include "baseline/base_index.h"
+#include "baseline/git_base.h"
 #include "baseline/run_log.h"
+#include "changes/changes.h"
 #include "changes/outside.h"
 #include "git/work.h"
 
@@ -35,14 +35,14 @@ struct changes_state {
 	int *roots[2];			      /* by enum side, then by layer */
 	int stored;			      /* see changes/stored.h; borrowed */
 	size_t layer_count, repository_count; /* the session may be gone before this is */
-	struct lookup baseline;
-	struct observed observed;
+	struct base_index baseline;
+	struct run_log run_log;
 	struct texts texts;
-	struct clean_files clean;
+	struct git_base_files clean;
 	struct outside outside;
 	struct git_work *work; /* for each of the session's repositories */
 	struct {
-		bool host_only_staged; /* see unit_host_only_staged */
+		bool host_only_staged; /* see repository_host_only_staged */
 		bool recreated;	       /* see struct git_place */
 	} * units;		       /* likewise */
 	struct strings work_trees;     /* directories with changes in which the host has a .git */
@@ -72,9 +72,10 @@ void change_release(struct change *change);
 void changes_sort(struct changes *changes);
 /* walk.c: finds the changes to files. */
 MUST_CHECK int walk_layers(struct changes *changes, struct error *err);
-/* links.c: sets link_to, and adds the files of which only the links changed. */
+/* hardlinks.c: sets link_to, and adds the files of which only the links changed. */
 void links_resolve(struct changes *changes);
-/* unit_conflicts.c: finds the units of files, and holds those back that cannot be committed whole.
+/* units/unit_conflicts.c: finds the units of files, and holds those back that cannot be committed
+ * whole.
  */
 void unit_conflicts_find(struct changes *changes);
 /* merge.c: merges what both sides edited, and drops the changes of which that leaves nothing. */
@@ -82,22 +83,25 @@ void merge_conflicts(struct changes *changes);
 /* merge.c: the same for one change. Gives false if the host has all that the change would bring. */
 bool merge_with_base(struct changes *changes, struct change *change, uint32_t base_mode,
 		     const struct bytes *base_text);
-/* unit.c: adds the changes to refs and the index. */
-MUST_CHECK int unit_add_changes(struct changes *changes, struct error *err);
-/* moves.c */
+/* git/refs.c: adds the changes to refs and the index. */
+MUST_CHECK int repository_add_changes(struct changes *changes, struct error *err);
+/* git/ref_summary.c */
 void moves_describe(struct changes *changes, int repository);
-/* reverts.c: flags what would put back a file that the host's commits from..to changed. */
+/* git/reverts.c: flags what would put back a file that the host's commits from..to changed. */
 void reverts_flag(struct changes *changes, int repository, const char *from, const char *to);
-/* reverts.c: flags what would put back lines that the host saved, or committed, during a run. */
+/* git/reverts.c: flags what would put back lines that the host saved, or committed, during a run.
+ */
 void reverts_flag_saves(struct changes *changes);
-/* plain.c: the refs, HEAD and index of such a repository too conflict together. */
+/* git/unpinned.c: the refs, HEAD and index of such a repository too conflict together. */
 void plain_tie_repositories(struct changes *changes);
 void plain_name_branches(struct changes *changes);
-/* sensitive.c */
+/* sensitive/sensitive.c */
 void sensitive_classify(struct changes *changes);
-/* gitconfig.c: whether a git config file changes in any key that is not known to be inert. */
+/* sensitive/git_config.c: whether a git config file changes in any key that is not known to be
+ * inert. */
 bool gitconfig_is_sensitive(const struct changes *changes, const struct change *change);
-/* gitconfig.c: adds the entries ("KEY\nVALUE") of one side. Gives -1 if git cannot parse it. */
+/* sensitive/git_config.c: adds the entries ("KEY\nVALUE") of one side. Gives -1 if git cannot parse
+ * it. */
 MUST_CHECK int gitconfig_read(const struct changes *changes, const struct change *change,
 			      enum side side, struct strings *entries);
 /* ignored.c */

@@ -4,14 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs/copy.h"
 #include "base/failure.h"
-#include "base/path.h"
+#include "base/fs/copy.h"
 #include "base/fs/remove.h"
-#include "baseline/base_index.h"
-#include "overlay/marks.h"
-#include "baseline/run_log.h"
+#include "base/path.h"
 #include "base/zone.h"
+#include "baseline/base_index.h"
+#include "baseline/run_log.h"
+#include "overlay/marks.h"
 
 /* The root of the mount takes its mode and attributes from the upper directory. */
 static int mirror_root(const struct session *session, int layer, int upper, struct bytes *seen)
@@ -28,11 +28,11 @@ static int mirror_root(const struct session *session, int layer, int upper, stru
 	if (fs_stat(host, "", &base.entry) < 0)
 		return -1;
 	if (!zone_is_reviewed(&session->layout, root)) {
-		observed_put(seen, SEEN_COPIED, &base);
+		run_log_put(seen, SEEN_COPIED, &base);
 		return fchmod(upper, (base.entry.mode & ALLPERMS) | S_IRWXU);
 	}
 	base_add_hash(&base, host, "");
-	observed_put(seen, SEEN_COPIED, &base);
+	run_log_put(seen, SEEN_COPIED, &base);
 	return copy_metadata(host, upper, &base.entry);
 }
 
@@ -85,7 +85,7 @@ static int copy_file_in(const struct session *session, const struct rule *rule, 
 	}
 	if (rule->access == ACCESS_COW) {
 		base_add_hash(&base, host, name);
-		observed_put(seen, SEEN_COPIED, &base);
+		run_log_put(seen, SEEN_COPIED, &base);
 	}
 	return 0;
 }
@@ -99,7 +99,7 @@ static const char *path_in_layer(const struct session *session, const struct rul
 static bool note_if_absent(const struct rule *rule, struct bytes *seen)
 {
 	if (rule->type == RULE_ABSENT && rule->access == ACCESS_COW)
-		observed_put(seen, SEEN_COPIED, &(struct base){.path = rule->path});
+		run_log_put(seen, SEEN_COPIED, &(struct base){.path = rule->path});
 	return rule->type == RULE_ABSENT;
 }
 
@@ -150,7 +150,7 @@ int layers_prepare(const struct session *session, const struct session *beneath,
 		    !is_shown_from(beneath, rule) && copy_rule_in(session, rule, &seen) < 0)
 			return error_errno(err, "cannot copy %s into the session", rule->path);
 
-	AUTO(fd) int log = observed_open(session, SEEN_COPIED);
+	AUTO(fd) int log = run_log_open(session, SEEN_COPIED);
 
 	if (log < 0 || fd_write(log, seen.data, seen.size) < 0)
 		return error_errno(err, "cannot write to %s", session->path);
@@ -160,20 +160,20 @@ int layers_prepare(const struct session *session, const struct session *beneath,
 /* Without its root's base, nothing in a layer could ever be known to be unchanged on the host. */
 int layers_drop_unfinished(const struct session *session, struct error *err)
 {
-	AUTO(observed) struct observed observed = {.session = session};
-	AUTO(lookup) struct lookup baseline = {0};
+	AUTO(run_log) struct run_log run_log = {.session = session};
+	AUTO(base_index) struct base_index baseline = {0};
 
 	for (size_t layer = 0; layer < session->layout.layers.count; layer++) {
 		const char *root = session->layout.layers.items[layer].root;
 		AUTO(mem) char *upper = session_layer_path(session, layer, "upper");
 
-		if (observed_find(&observed, SEEN_COPIED, root))
+		if (run_log_find(&run_log, SEEN_COPIED, root))
 			continue;
-		if (!baseline.file.is_open && lookup_open(&baseline, session, err) < 0)
+		if (!baseline.file.is_open && base_index_open(&baseline, session, err) < 0)
 			return -1;
-		if (!zone_is_reviewed(&session->layout, root) || lookup_has(&baseline, root))
+		if (!zone_is_reviewed(&session->layout, root) || base_index_has(&baseline, root))
 			continue;
-		if (lookup_check(&baseline, session, err) < 0 || failure_check(err) < 0)
+		if (base_index_check(&baseline, session, err) < 0 || failure_check(err) < 0)
 			return -1;
 		if (rmdir(upper) < 0 && errno != ENOENT && errno != ENOTEMPTY)
 			return error_errno(err, "cannot remove %s", upper);
@@ -195,7 +195,7 @@ static int mark_removed(const struct session *session, const struct rule *rule)
 
 int layers_mark_removed(const struct session *session, struct error *err)
 {
-	AUTO(observed) struct observed observed = {.session = session};
+	AUTO(run_log) struct run_log run_log = {.session = session};
 	AUTO(baseline) struct baseline baseline = {0};
 
 	if (baseline_load(&baseline, session, BASELINE_FILE, err) < 0)
@@ -207,7 +207,7 @@ int layers_mark_removed(const struct session *session, struct error *err)
 		const struct base *given = baseline_find(&baseline, rule->path);
 
 		if (!given || (given->flags & BASE_NAME_ONLY))
-			given = observed_find(&observed, SEEN_COPIED, rule->path);
+			given = run_log_find(&run_log, SEEN_COPIED, rule->path);
 		if (given && given->entry.mode && !S_ISDIR(given->entry.mode) &&
 		    mark_removed(session, rule) < 0)
 			return error_errno(err, "cannot record that %s was removed", rule->path);

@@ -37,13 +37,13 @@ static bool read_base(struct changes *changes, const struct base *base, struct b
 	if (texts_find(&changes->state->texts, base, text))
 		return true;
 	if (!(base->flags & BASE_HASHED) ||
-	    !clean_read_file(&changes->state->clean, changes->session, base->path, text))
+	    !git_base_read_file(&changes->state->clean, changes->session, base->path, text))
 		return false;
 	base_hash_bytes(text->data, text->size, hash);
 	return memcmp(hash, base->hash, HASH_SIZE) == 0 && texts_is_text(text->data, text->size);
 }
 
-/* See observed_weigh. */
+/* See run_log_weigh. */
 static bool can_serve(const struct base *base, const struct entry *host)
 {
 	return !(base->flags & BASE_UNSURE) ||

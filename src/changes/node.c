@@ -33,40 +33,41 @@ static bool was_missed(const struct changes *changes, const struct node *node)
 	    (!is_deleted && !is_edited))
 		return false;
 	return !(node->base.flags & BASE_HASHED) &&
-	       !observed_find(&changes->state->observed, SEEN_SHOWN, node->path) &&
+	       !run_log_find(&changes->state->run_log, SEEN_SHOWN, node->path) &&
 	       !entry_is_older(&node->host, changes->session->started);
 }
 
 static void derive_base(struct changes *changes, struct node *node, bool name_is_known)
 {
 	struct changes_state *state = changes->state;
-	struct inquiry inquiry = {.path = node->path,
-				  .host = &node->host,
-				  .upper = &node->upper,
-				  .trust = TRUST_UNSURE};
+	struct query query = {.path = node->path,
+			      .host = &node->host,
+			      .upper = &node->upper,
+			      .trust = TRUST_UNSURE};
 
 	if (node->parent) {
-		inquiry.parent = &node->parent->host;
-		inquiry.parent_inode = node->parent->trust == TRUST_REMADE
-					       ? node->parent->base.entry.inode
-					       : node->parent->host.inode;
-		inquiry.may_be_shown = node->parent->trust != TRUST_UNSURE &&
-				       (!is_sealed_off(node) || name_is_known);
-		inquiry.trust =
+		query.parent = &node->parent->host;
+		query.parent_inode = node->parent->trust == TRUST_REMADE
+					     ? node->parent->base.entry.inode
+					     : node->parent->host.inode;
+		query.may_be_shown = node->parent->trust != TRUST_UNSURE &&
+				     (!is_sealed_off(node) || name_is_known);
+		query.trust =
 			is_sealed_off(node) && !name_is_known ? TRUST_NEW : node->parent->trust;
 	}
-	if (node->upper.mode && inquiry.trust != TRUST_NEW &&
+	if (node->upper.mode && query.trust != TRUST_NEW &&
 	    !(node->host.mode && entry_is_older(&node->host, changes->session->started)) &&
 	    marks_is_copy(node->upper_dir, node->name))
-		inquiry.copied_type = node->upper.mode;
-	node->base = observed_derive(&state->observed, &inquiry);
+		query.copied_type = node->upper.mode;
+	node->base = run_log_derive(&state->run_log, &query);
 	if (S_ISDIR(node->base.entry.mode) && node->base.flags == 0)
 		base_add_hash(&node->base, node->host_dir, node->name);
-	if ((inquiry.trust == TRUST_SAME || inquiry.trust == TRUST_REMADE) &&
+	if ((query.trust == TRUST_SAME || query.trust == TRUST_REMADE) &&
 	    was_missed(changes, node) &&
-	    clean_find_base(&state->clean, changes->session, state->settling ? &state->texts : NULL,
-			    &node->base, node->host.mode))
-		observed_weigh(&state->observed, &inquiry, &node->base);
+	    git_base_find_base(&state->clean, changes->session,
+			       state->settling ? &state->texts : NULL, &node->base,
+			       node->host.mode))
+		run_log_weigh(&state->run_log, &query, &node->base);
 }
 
 static bool can_be_made(const struct node *node)
@@ -82,7 +83,7 @@ static bool can_be_made(const struct node *node)
 void node_begin_beside(struct changes *changes, struct node *node)
 {
 	struct base stored;
-	bool was_committed = lookup_find(&changes->state->baseline, node->path, &stored) &&
+	bool was_committed = base_index_find(&changes->state->baseline, node->path, &stored) &&
 			     (stored.flags & BASE_COMMITTED);
 
 	node->zone = ZONE_REVIEWED;
@@ -97,7 +98,7 @@ void node_begin_beside(struct changes *changes, struct node *node)
 void node_find_base(struct changes *changes, struct node *node)
 {
 	struct base stored;
-	bool is_known = lookup_find(&changes->state->baseline, node->path, &stored);
+	bool is_known = base_index_find(&changes->state->baseline, node->path, &stored);
 
 	node->base_is_stored = is_known && !(stored.flags & BASE_NAME_ONLY);
 	if (node->base_is_stored)
@@ -220,7 +221,7 @@ struct change node_change(const struct node *node, enum conflict conflict)
 static void add_hash(struct changes_state *state, struct node *node)
 {
 	struct base *base = &node->base;
-	const struct base *seen = observed_find(&state->observed, SEEN_FILE, node->path);
+	const struct base *seen = run_log_find(&state->run_log, SEEN_FILE, node->path);
 
 	if (seen && (seen->flags & BASE_HASHED) && entry_same_version(&seen->entry, &base->entry) &&
 	    seen->entry.ctime == base->entry.ctime) {

@@ -1,9 +1,9 @@
 /* One path of a walk through a layer, seen three ways: the session's, the host's and the base. */
 #pragma once
 
+#include "base/zone.h"
 #include "changes/git/gitdir.h"
 #include "changes/internal.h"
-#include "base/zone.h"
 
 struct node {
 	const struct node *parent; /* NULL for the layer's root */
@@ -39,8 +39,8 @@ void node_find_base(struct changes *changes, struct node *node);
 bool node_is_remade(const struct node *node);
 /* Whether the session left the path as it found it. */
 bool node_is_untouched(const struct node *node);
-/* unit_conflicts.c: whether this unchanged copy belongs with a changed one, as a database with its
- * log. */
+/* units/unit_conflicts.c: whether this unchanged copy belongs with a changed one, as a database
+ * with its log. */
 bool node_completes_unit(struct changes *changes, const struct node *node);
 enum conflict node_conflict(const struct node *node);
 struct change node_change(const struct node *node, enum conflict conflict);

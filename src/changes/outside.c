@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/failure.h"
-#include "base/path.h"
 #include "base/fs/remove.h"
-#include "changes/unreviewed.h"
+#include "base/path.h"
 #include "base/zone.h"
+#include "changes/unreviewed.h"
 #include "git/pin.h"
 
 enum {
@@ -26,7 +26,7 @@ static const char *const tools_names[] = {
 	"yarn--*",
 };
 
-struct search {
+struct work_search {
 	struct outside *outside;
 	const struct layout *layout;
 	const struct layer *layer;
@@ -74,7 +74,7 @@ static int find_worktrees(const struct session *session, const struct repository
 	return 0;
 }
 
-static bool leads_to_worktree(const struct search *search, const char *path)
+static bool leads_to_worktree(const struct work_search *search, const char *path)
 {
 	ARRAY_EACH(worktree, &search->outside->worktrees)
 		if (path_below(*worktree, path))
@@ -120,7 +120,7 @@ static bool is_tools(const char *name)
 }
 
 /* Files in /tmp are meant to go. A repository is not, nor what lies beside a workspace there. */
-static bool is_work_in_temporary(const struct search *search, int dir, const char *path)
+static bool is_work_in_temporary(const struct work_search *search, int dir, const char *path)
 {
 	const char *name = path_name(path);
 	AUTO(mem) char *parent = path_parent(path);
@@ -136,7 +136,7 @@ static bool is_work_in_temporary(const struct search *search, int dir, const cha
 }
 
 /* Below a dot, programs keep their own state, and much of that runs later. */
-static bool is_work_in_home(const struct search *search, int dir, const char *path)
+static bool is_work_in_home(const struct work_search *search, int dir, const char *path)
 {
 	const char *name = path_name(path), *rest = path_below(path, search->layer->root);
 	AUTO(mem) char *parent = path_parent(path);
@@ -146,13 +146,13 @@ static bool is_work_in_home(const struct search *search, int dir, const char *pa
 	if (*rest == '.' || strstr(rest, "/."))
 		return *name != '.' && text_equal(parent, search->around) &&
 		       holds_repository(dir, name, 1);
-	return !caches_is_known(rest) && !text_equal(name, "node_modules") &&
+	return !unreviewed_is_known(rest) && !text_equal(name, "node_modules") &&
 	       !text_equal(name, "__pycache__");
 }
 
-static int search_below(struct search *search, int dir, const char *path, int depth);
+static int search_below(struct work_search *search, int dir, const char *path, int depth);
 
-static int sort_entry(struct search *search, int dir, const char *path, int depth)
+static int sort_entry(struct work_search *search, int dir, const char *path, int depth)
 {
 	const struct rule *rule = layout_rule_for(search->layout, path);
 	const char *name = path_name(path), *rest = path_below(path, search->layer->root);
@@ -176,14 +176,14 @@ static int sort_entry(struct search *search, int dir, const char *path, int dept
 		return search_below(search, below, path, depth + 1);
 	} else if (in_temporary) {
 		strings_add(&search->outside->temporary, path);
-	} else if ((is_hidden || *rest == '.' || strstr(rest, "/.")) && !caches_is_known(rest) &&
-		   holds_a_file(dir, name, 0)) {
+	} else if ((is_hidden || *rest == '.' || strstr(rest, "/.")) &&
+		   !unreviewed_is_known(rest) && holds_a_file(dir, name, 0)) {
 		strings_add(&search->outside->dropped, path);
 	}
 	return 0;
 }
 
-static int search_below(struct search *search, int dir, const char *path, int depth)
+static int search_below(struct work_search *search, int dir, const char *path, int depth)
 {
 	AUTO(strings) struct strings names = {0};
 
@@ -198,17 +198,17 @@ static int search_below(struct search *search, int dir, const char *path, int de
 	return 0;
 }
 
-static void add_passages(struct strings *passages, const char *path)
+static void add_ancestors(struct strings *ancestors, const char *path)
 {
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
-		strings_take(passages, text_copy_n(path, (size_t)(slash - path)));
+		strings_take(ancestors, text_copy_n(path, (size_t)(slash - path)));
 }
 
 int outside_find(struct outside *outside, const struct session *session, struct error *err)
 {
 	const struct layout *layout = &session->layout;
 	AUTO(mem) char *around = path_parent(layout->workspace);
-	struct search search = {.outside = outside, .layout = layout, .around = around};
+	struct work_search search = {.outside = outside, .layout = layout, .around = around};
 
 	ARRAY_EACH(repository, &session->repositories)
 		if (find_worktrees(session, repository, outside) < 0)
@@ -226,16 +226,16 @@ int outside_find(struct outside *outside, const struct session *session, struct 
 					   session->name, search.layer->root);
 	}
 	ARRAY_EACH(path, &outside->work)
-		add_passages(&outside->passages, *path);
+		add_ancestors(&outside->ancestors, *path);
 	strings_sort(&outside->work);
-	strings_sort(&outside->passages);
+	strings_sort(&outside->ancestors);
 	return failure_check(err);
 }
 
 void outside_cleanup(struct outside *outside)
 {
 	strings_cleanup(&outside->work);
-	strings_cleanup(&outside->passages);
+	strings_cleanup(&outside->ancestors);
 	strings_cleanup(&outside->worktrees);
 	strings_cleanup(&outside->worktree_git_dirs);
 	strings_cleanup(&outside->dropped);

@@ -8,8 +8,8 @@
 
 /* All paths are absolute, and each stands for all that lies below it. */
 struct outside {
-	struct strings work;	 /* sorted */
-	struct strings passages; /* the directories above those; sorted */
+	struct strings work;	  /* sorted */
+	struct strings ancestors; /* the directories above those; sorted */
 	/* The worktrees that the session added to its repositories, and the git directory of each.
 	 */
 	struct strings worktrees, worktree_git_dirs;

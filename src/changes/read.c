@@ -46,9 +46,9 @@ int changes_read(struct changes *changes, const struct session *session, struct 
 	merge_conflicts(changes);
 	reverts_flag_saves(changes);
 	texts_cleanup(&changes->state->texts);
-	lookup_cleanup(&changes->state->baseline);
-	observed_cleanup(&changes->state->observed);
-	if (unit_add_changes(changes, err) < 0)
+	base_index_cleanup(&changes->state->baseline);
+	run_log_cleanup(&changes->state->run_log);
+	if (repository_add_changes(changes, err) < 0)
 		return -1;
 	sensitive_classify(changes);
 	if (ignored_classify(changes, err) < 0)

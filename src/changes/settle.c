@@ -4,11 +4,11 @@
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "changes/layers.h"
-#include "overlay/rename_recover.h"
-#include "overlay/marks.h"
-#include "changes/outside.h"
 #include "changes/internal.h"
+#include "changes/layers.h"
+#include "changes/outside.h"
+#include "overlay/marks.h"
+#include "overlay/rename_recover.h"
 
 static int tidy_entry(int dir, const char *name, enum tidy_action action)
 {
@@ -58,7 +58,7 @@ static int settle_layers(const struct session *session, struct error *err)
 	table_begin(&changes.state->next_baseline, "baseline");
 	if (walk_layers(&changes, err) < 0 || failure_check(err) < 0 ||
 	    table_save(session, BASELINE_FILE, &changes.state->next_baseline, err) < 0 ||
-	    observed_remove(session, err) < 0)
+	    run_log_remove(session, err) < 0)
 		return -1;
 	for (enum tidy_action action = 0; action < TIDY_ACTION_COUNT; action++)
 		if (tidy(&changes, action, err) < 0)
@@ -68,7 +68,7 @@ static int settle_layers(const struct session *session, struct error *err)
 
 int settle_run(struct session *session, struct error *err)
 {
-	lifts_take_back(session);
+	rename_recover(session);
 	if (outside_settle(session, err) < 0 || layers_mark_removed(session, err) < 0)
 		return -1;
 

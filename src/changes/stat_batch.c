@@ -11,7 +11,7 @@ enum {
 };
 
 struct batch {
-	struct glance *glances;
+	struct stat_pair *pairs;
 	int upper, host;
 	char *const *names;
 	size_t count;
@@ -24,22 +24,22 @@ static void *take_share(void *context)
 
 	for (size_t i; (i = batch->next++) < batch->count;) {
 		const char *name = batch->names[i];
-		struct glance glance = {0};
+		struct stat_pair stat_pair = {0};
 
-		if (fs_stat(batch->upper, name, &glance.upper) < 0 ||
-		    fs_stat(batch->host, name, &glance.host) < 0)
-			glance.failure = errno;
+		if (fs_stat(batch->upper, name, &stat_pair.upper) < 0 ||
+		    fs_stat(batch->host, name, &stat_pair.host) < 0)
+			stat_pair.failure = errno;
 		else
-			glance.is_resized = compare_is_resized(batch->upper, batch->host, name,
-							       &glance.upper, &glance.host);
-		batch->glances[i] = glance;
+			stat_pair.is_resized = compare_is_resized(
+				batch->upper, batch->host, name, &stat_pair.upper, &stat_pair.host);
+		batch->pairs[i] = stat_pair;
 	}
 	return NULL;
 }
 
-void glance_at(struct glance *glances, int upper, int host, char *const *names, size_t count)
+void stat_batch_take(struct stat_pair *pairs, int upper, int host, char *const *names, size_t count)
 {
-	struct batch batch = {glances, upper, host, names, count, 0};
+	struct batch batch = {pairs, upper, host, names, count, 0};
 	pthread_t thread;
 	bool has_thread =
 		count >= WORTH_A_THREAD && pthread_create(&thread, NULL, take_share, &batch) == 0;

@@ -5,14 +5,15 @@
 #include "base/fs/fs.h"
 
 enum {
-	GLANCE_BATCH = 256
+	STAT_BATCH_SIZE = 256
 };
 
-struct glance {
+struct stat_pair {
 	struct entry upper, host;
 	int failure;	 /* errno, if either side could not be looked at */
 	bool is_resized; /* see compare_is_resized */
 };
 
-/* Fills one glance for each of count names. No thread is left when it returns. */
-void glance_at(struct glance *glances, int upper, int host, char *const *names, size_t count);
+/* Fills one pair for each of count names. No thread is left when it returns. */
+void stat_batch_take(struct stat_pair *pairs, int upper, int host, char *const *names,
+		     size_t count);

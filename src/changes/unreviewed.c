@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 
 #include "base/failure.h"
-#include "base/path.h"
 #include "base/fs/remove.h"
+#include "base/path.h"
 #include "changes/outside.h"
 
 /* Each covers what lies below it. */
@@ -49,7 +49,7 @@ static const char *const known[] = {
 	".zcompdump*",
 };
 
-bool caches_is_known(const char *name)
+bool unreviewed_is_known(const char *name)
 {
 	for (size_t i = 0; i < LENGTH(known); i++)
 		if (fnmatch(known[i], name, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
@@ -122,7 +122,7 @@ static bool holds_work(const struct changes *changes, const char *path)
 	return false;
 }
 
-bool caches_hold(const struct changes *changes, const char *path)
+bool unreviewed_hold(const struct changes *changes, const char *path)
 {
 	if (!is_unreviewed(&changes->session->layout, path) || holds_work(changes, path))
 		return false;
@@ -132,7 +132,7 @@ bool caches_hold(const struct changes *changes, const char *path)
 	return could_read(count, path) && count > 0;
 }
 
-int caches_remove(const struct session *session, const char *path)
+int unreviewed_remove(const struct session *session, const char *path)
 {
 	return visit_entries(session, path, true) < 0 ? -1 : 0;
 }
@@ -145,7 +145,7 @@ static bool drop(const struct session *session, const struct strings *work, cons
 	return is_unreviewed(&session->layout, path) && visit_entries(session, path, true) > 0;
 }
 
-bool caches_drop(const struct session *session)
+bool unreviewed_drop(const struct session *session)
 {
 	const struct layout *layout = &session->layout;
 	AUTO(outside) struct outside outside = {0};

@@ -4,10 +4,10 @@
 #include "changes/changes.h"
 
 /* Whether a path, relative to $HOME, is where some tool keeps what it can make again. */
-bool caches_is_known(const char *name);
+bool unreviewed_is_known(const char *name);
 /* Whether the session has something at path, and all of that is of this kind. */
-bool caches_hold(const struct changes *changes, const char *path);
+bool unreviewed_hold(const struct changes *changes, const char *path);
 /* For such a path. Gives -1 and sets errno. */
-MUST_CHECK int caches_remove(const struct session *session, const char *path);
+MUST_CHECK int unreviewed_remove(const struct session *session, const char *path);
 /* Removes the known caches and what scratch rules took. Gives whether there was anything. */
-bool caches_drop(const struct session *session);
+bool unreviewed_drop(const struct session *session);

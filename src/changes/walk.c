@@ -8,9 +8,9 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "baseline/compare.h"
+#include "changes/node.h"
 #include "changes/stat_batch.h"
 #include "overlay/marks.h"
-#include "changes/node.h"
 
 /* Each level holds two descriptors, and the usual limit is 1024. */
 enum {
@@ -18,7 +18,7 @@ enum {
 };
 
 /* What a visit found, at the path or below it. */
-enum outcome {
+enum visit_outcome {
 	CHANGED = 1 << 0,
 	UPPER_STAYS = 1 << 1, /* the upper directory keeps an entry */
 	HOST_STAYS = 1 << 2,  /* the host keeps an entry, although the session covered it */
@@ -111,7 +111,7 @@ static int list_names(const struct node *dir, int upper, int host, struct string
 }
 
 static int visit_name(struct changes *changes, const struct node *dir, int upper, int host,
-		      const char *name, const struct glance *glance, struct error *err)
+		      const char *name, const struct stat_pair *stat_pair, struct error *err)
 {
 	AUTO(mem) char *path = path_join(dir->path, name);
 	struct node node = {.parent = dir,
@@ -124,14 +124,14 @@ static int visit_name(struct changes *changes, const struct node *dir, int upper
 			    .zone = dir->zone,
 			    .is_beside = dir->is_beside,
 			    .taken_length = dir->taken_length,
-			    .upper = glance->upper,
-			    .host = glance->host,
-			    .is_resized = glance->is_resized};
+			    .upper = stat_pair->upper,
+			    .host = stat_pair->host,
+			    .is_resized = stat_pair->is_resized};
 
 	if (dir->near_rules)
 		node.zone = zone_of(&changes->session->layout, dir->layer, dir->zone, path);
-	errno = glance->failure;
-	if (glance->failure)
+	errno = stat_pair->failure;
+	if (stat_pair->failure)
 		return error_errno(err, "cannot look at %s", path);
 	node.whited_out = node.upper.whiteout;
 	if (node.whited_out)
@@ -145,20 +145,21 @@ static int visit_names(struct changes *changes, const struct node *dir, int uppe
 		       const struct strings *names, struct error *err)
 {
 	AUTO(mem)
-	struct glance *glances =
-		mem_resize(NULL, MIN(names->count, GLANCE_BATCH), sizeof(*glances));
+	struct stat_pair *pairs =
+		mem_resize(NULL, MIN(names->count, STAT_BATCH_SIZE), sizeof(*pairs));
 	int outcome = 0;
 
 	for (size_t i = 0; i < names->count; i++) {
 		char *const *name = &names->items[i];
 
-		if (i % GLANCE_BATCH == 0)
-			glance_at(glances, upper, host, name, MIN(names->count - i, GLANCE_BATCH));
+		if (i % STAT_BATCH_SIZE == 0)
+			stat_batch_take(pairs, upper, host, name,
+					MIN(names->count - i, STAT_BATCH_SIZE));
 		if (i > 0 && strcmp(name[0], name[-1]) == 0)
 			continue;
 
-		int found = visit_name(changes, dir, upper, host, *name, &glances[i % GLANCE_BATCH],
-				       err);
+		int found = visit_name(changes, dir, upper, host, *name,
+				       &pairs[i % STAT_BATCH_SIZE], err);
 
 		if (found < 0)
 			return -1;
@@ -314,7 +315,7 @@ static bool leads_to_review(const struct changes *changes, const struct node *no
 
 	return zone_leads_to_review(layout, node->layer, node->path) ||
 	       (outside_is_in_layer(layout, node->layer) &&
-		strings_search(&changes->state->outside.passages, node->path));
+		strings_search(&changes->state->outside.ancestors, node->path));
 }
 
 /* Whether the rules, or git's, settle the path without a look at it. Sets *outcome if so. */
@@ -345,7 +346,7 @@ static bool is_exempt(struct changes *changes, struct node *node, int *outcome)
 static bool shows_through(struct changes *changes, const struct node *node)
 {
 	if (is_in_upper(node) || node->parent->covered ||
-	    !lookup_has(&changes->state->baseline, node->path))
+	    !base_index_has(&changes->state->baseline, node->path))
 		return false;
 	node_keep_name(changes, node);
 	return true;
@@ -414,5 +415,5 @@ int walk_layers(struct changes *changes, struct error *err)
 			return -1;
 	changes_sort(changes);
 	links_resolve(changes);
-	return lookup_check(&changes->state->baseline, changes->session, err);
+	return base_index_check(&changes->state->baseline, changes->session, err);
 }

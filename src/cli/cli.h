@@ -2,12 +2,12 @@
 #pragma once
 
 #include "changes/changes.h"
-#include "run/dispatch.h"
-#include "run/hooks.h"
-#include "run/lifecycle.h"
 #include "cli/ui/say.h"
 #include "commit/commit.h"
 #include "config/settings.h"
+#include "run/dispatch.h"
+#include "run/hooks.h"
+#include "run/lifecycle.h"
 
 struct invocation {
 	struct settings settings;
@@ -18,7 +18,7 @@ struct invocation {
 	bool is_unrecovered; /* a fault kept an interrupted commit from being recovered */
 };
 
-/* pick.c */
+/* pick_session.c */
 enum purpose {
 	FOR_READING, /* takes no lock, so a hook can look at a session that is being committed */
 	FOR_WRITING, /* locks a kept session */
@@ -36,7 +36,7 @@ MUST_CHECK int pick_session(struct invocation *call, enum purpose purpose, struc
 MUST_CHECK int pick_lock(struct invocation *call, struct error *err);
 
 /* Opens the store, and takes the owner's rights. */
-MUST_CHECK int rest_open_store(struct invocation *call, struct error *err);
+MUST_CHECK int pick_open_store(struct invocation *call, struct error *err);
 /* The real path that --workspace names, even if that is gone; NULL without the option. */
 MUST_CHECK int pick_named_workspace(const struct settings *settings, char **workspace,
 				    struct error *err);
@@ -52,16 +52,16 @@ MUST_CHECK int pick_take_lock(struct session *session, struct error *err);
 void pick_paths(const struct invocation *call, struct strings *paths);
 
 /*
- * discard.c: removes the open, locked session, with its hooks; or holds it, for an undo. The undo
- * records of its commits stay, unless --forget was given.
+ * verbs/discard.c: removes the open, locked session, with its hooks; or holds it, for an undo. The
+ * undo records of its commits stay, unless --forget was given.
  */
 MUST_CHECK int cli_discard(struct invocation *call, bool hold, struct error *err);
-/* gc.c: now and then, removes what has expired, but never the open session. */
+/* verbs/gc.c: now and then, removes what has expired, but never the open session. */
 void cli_expire(const struct invocation *call);
-/* prompt.c: asks what to do with the open, unlocked session until that is settled. */
+/* ui/prompt.c: asks what to do with the open, unlocked session until that is settled. */
 MUST_CHECK int cli_prompt(struct invocation *call, struct error *err);
 
-/* commit.c */
+/* verbs/commit.c */
 /*
  * Commits what is selected in call->changes, with the hooks, and says what it did. The caller
  * holds the lock, and has read the changes since taking it.
@@ -74,7 +74,7 @@ void cli_quote_paths(const struct settings *settings, struct bytes *quoted);
 /* The request that the options make. */
 struct commit_request cli_commit_request(const struct settings *settings);
 
-/* ask.c */
+/* ui/ask.c */
 /* Waits for one of keys, ignoring all that was typed before. Gives 0 for Ctrl-C or a hang-up. */
 int ask_key(const char *question, const char *keys);
 /*
@@ -83,14 +83,15 @@ int ask_key(const char *question, const char *keys);
  */
 bool ask_before_commit(const struct invocation *call, struct commit_request *request);
 
-/* status.c: the summary of call->changes, fitted to the terminal behind out if there is one. */
+/* verbs/status.c: the summary of call->changes, fitted to the terminal behind out if there is one.
+ */
 MUST_CHECK int cli_summary(struct invocation *call, FILE *out, struct error *err);
-/* diff.c: the patch of call->changes on standard output, paged on a terminal. */
+/* verbs/diff.c: the patch of call->changes on standard output, paged on a terminal. */
 MUST_CHECK int cli_diff(struct invocation *call, struct error *err);
-/* review.c: the interactive review of the open, unlocked session. It may commit. */
+/* verbs/review.c: the interactive review of the open, unlocked session. It may commit. */
 MUST_CHECK int cli_review(struct invocation *call, struct error *err);
 
-/* finish.c: says that the open session is kept, and what to do with it. */
+/* verbs/finish.c: says that the open session is kept, and what to do with it. */
 void finish_say_kept(const struct invocation *call);
 
 MUST_CHECK int verb_run(struct invocation *call, struct error *err);

@@ -9,12 +9,12 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "run/state_dir.h"
 #include "cli/verb_table.h"
 #include "config/options.h"
 #include "policy/profiles.h"
+#include "run/state_dir.h"
 
-struct line {
+struct command_line {
 	const struct verb *verb;
 	const char *typed;	      /* the last word */
 	const struct option *awaited; /* the option whose value that is */
@@ -46,7 +46,7 @@ static bool starts_with_command(const struct verb *verb)
 	return verb->mask & (VERB_RUN | VERB_POLICY);
 }
 
-static void read_word(struct line *line, const char *word)
+static void read_word(struct command_line *line, const char *word)
 {
 	const struct option *option = line->awaited ? line->awaited : option_in(word);
 	const char *equals = strchr(word, '=');
@@ -65,10 +65,11 @@ static void read_word(struct line *line, const char *word)
 		line->operands++;
 }
 
-static struct line read_line(char *const *words)
+static struct command_line read_line(char *const *words)
 {
 	const struct verb *named = words[1] ? verbs_find(words[0]) : NULL;
-	struct line line = {.verb = named ? named : verbs_find("run"), .count = named != NULL};
+	struct command_line line = {.verb = named ? named : verbs_find("run"),
+				    .count = named != NULL};
 
 	for (; words[line.count + 1]; line.count++)
 		if (!line.rest)
@@ -77,7 +78,7 @@ static struct line read_line(char *const *words)
 	return line;
 }
 
-static bool load_settings(const struct line *line, struct settings *settings)
+static bool load_settings(const struct command_line *line, struct settings *settings)
 {
 	char *const args[] = {"--state-dir", (char *)line->state_dir, NULL};
 	struct error ignored;
@@ -97,7 +98,7 @@ static bool suits(const struct verb *verb, const struct session *session)
 	return !session_is_held(session);
 }
 
-static void offer_sessions(const struct line *line)
+static void offer_sessions(const struct command_line *line)
 {
 	AUTO(settings) struct settings settings = {0};
 	AUTO(store) struct store store = STORE_INIT;
@@ -127,7 +128,7 @@ static void offer_sessions(const struct line *line)
 	}
 }
 
-static void offer_profiles(const struct line *line, const char *typed)
+static void offer_profiles(const struct command_line *line, const char *typed)
 {
 	AUTO(settings) struct settings settings = {0};
 	AUTO(strings) struct strings names = {0};
@@ -163,7 +164,8 @@ static const char *kind_of(const char *argument)
 	return "words";
 }
 
-static void complete_value(const struct line *line, const struct option *option, size_t skipped)
+static void complete_value(const struct command_line *line, const struct option *option,
+			   size_t skipped)
 {
 	printf("%s %zu\n", kind_of(option->argument), skipped);
 	if (text_equal(option->name, "profile"))
@@ -172,7 +174,7 @@ static void complete_value(const struct line *line, const struct option *option,
 		offer_choices(option->argument, line->typed + skipped);
 }
 
-static void complete_option(const struct line *line)
+static void complete_option(const struct command_line *line)
 {
 	const struct option *option = option_in(line->typed);
 	const char *equals = strchr(line->typed, '=');
@@ -201,7 +203,7 @@ static void offer_verbs(const char *typed)
 }
 
 /* Before anything is typed, the few verbs would drown among all programs. */
-static void complete_operand(const struct line *line)
+static void complete_operand(const struct command_line *line)
 {
 	if (starts_with_command(line->verb) && (line->count > 0 || *line->typed))
 		printf("command %zu\n", line->count + 1);
@@ -217,7 +219,7 @@ static void complete_operand(const struct line *line)
 
 void complete_print(char *const *words)
 {
-	struct line line = read_line(words[0] ? words : (char *const[]){"", NULL});
+	struct command_line line = read_line(words[0] ? words : (char *const[]){"", NULL});
 
 	if (line.count > 0 && text_equal(words[0], "help")) {
 		puts("words 0");

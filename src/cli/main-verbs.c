@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/advice.h"
-#include "cli/verbs/doctor_session.h"
 #include "cli/verb_table.h"
+#include "cli/verbs/doctor_session.h"
 
 /*
  * The first program's words are "finish VERB SESSION STATE-DIR named|usual". The last says whether

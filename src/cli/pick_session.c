@@ -6,9 +6,9 @@
 #include "base/advice.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "run/state_dir.h"
 #include "cli/verb_table.h"
 #include "policy/policy.h"
+#include "run/state_dir.h"
 #include "session/used_names.h"
 
 enum {
@@ -64,7 +64,7 @@ static void consider(struct search *search, const struct store *store, const cha
 		return;
 	if (session_open(&session, store, name, &err) < 0 || session_load(&session, &err) < 0) {
 		failure_note_fault(&err);
-		if (err.code != ENOENT && !session_is_stillborn(&session))
+		if (err.code != ENOENT && !session_is_unrecorded(&session))
 			strings_add(&search->damaged, name);
 	} else if (session.is_throwaway) {
 		return;
@@ -127,11 +127,11 @@ static int explain_unknown_name(const struct search *search, const char *verb_na
 			  strstr(verb->usage, "PATH") ? "path" : "command");
 }
 
-int rest_open_store(struct invocation *call, struct error *err)
+int pick_open_store(struct invocation *call, struct error *err)
 {
 	if (!call->store.path && state_open(&call->settings, &call->store, false, err) < 0)
 		return -1;
-	return call->store.sessions < 0 ? 0 : rest_take_rights(err);
+	return call->store.sessions < 0 ? 0 : lifecycle_take_rights(err);
 }
 
 int pick_named_workspace(const struct settings *settings, char **workspace, struct error *err)
@@ -300,10 +300,10 @@ static int lock_for_writing(struct invocation *call, enum purpose purpose, struc
 
 	if (pick_take_lock(session, err) < 0 || session_load(session, err) < 0 ||
 	    session_take_turn(session, err) < 0 ||
-	    rest_recover(&call->store, session->layout.workspace, err) < 0)
+	    lifecycle_recover(&call->store, session->layout.workspace, err) < 0)
 		return -1;
-	return purpose == FOR_PRUNING ? rest_load_even_if_full(session, err)
-				      : rest_load(session, err);
+	return purpose == FOR_PRUNING ? lifecycle_load_even_if_full(session, err)
+				      : lifecycle_load(session, err);
 }
 
 int pick_check_pending(const struct session *session, struct error *err)
@@ -324,10 +324,10 @@ int pick_lock(struct invocation *call, struct error *err)
 
 int pick_session(struct invocation *call, enum purpose purpose, struct error *err)
 {
-	if (rest_open_store(call, err) < 0 || pick_directory(call, purpose, err) < 0)
+	if (pick_open_store(call, err) < 0 || pick_directory(call, purpose, err) < 0)
 		return -1;
 	if (purpose == FOR_READING)
-		return rest_load_even_if_full(&call->session, err);
+		return lifecycle_load_even_if_full(&call->session, err);
 	if (lock_for_writing(call, purpose, err) < 0)
 		return -1;
 	return purpose == FOR_UNDO ? 0 : pick_check_pending(&call->session, err);

@@ -123,7 +123,7 @@ static bool recover_first(const struct settings *settings)
 	if (!settings->state_dir || !state_open_quietly(settings, &store))
 		return true;
 
-	int result = rest_recover_aside(&store, NULL, &err);
+	int result = lifecycle_recover_aside(&store, NULL, &err);
 
 	if (result < 0)
 		notice_error(&err);

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs/attrs.h"
 #include "base/clock.h"
+#include "base/fs/attrs.h"
 #include "base/path.h"
 #include "baseline/baseline.h"
 #include "commit/refs.h"

@@ -13,7 +13,7 @@
 
 #define DISCARD_AGE (SECOND * 24 * 3600)
 
-struct candidate {
+struct expiry_candidate {
 	const char *name;
 	int64_t changed;
 };
@@ -78,7 +78,7 @@ int expire_now(struct session *session, struct strings *notices, struct error *e
 	if (latest < 0 || late < 0 || (is_half_made && failure_check(err) < 0))
 		return -1;
 	if (is_half_made || late) {
-		AUTO(mem) char *kept = ending_rescue(session, "commits", err);
+		AUTO(mem) char *kept = finish_rescue(session, "commits", err);
 
 		if (!kept)
 			return -1;
@@ -160,8 +160,8 @@ static const char *why_expired(const struct session *session, bool has_commits,
 
 static int newest_first(const void *a, const void *b)
 {
-	int64_t left = ((const struct candidate *)a)->changed,
-		right = ((const struct candidate *)b)->changed;
+	int64_t left = ((const struct expiry_candidate *)a)->changed,
+		right = ((const struct expiry_candidate *)b)->changed;
 
 	return left > right ? -1 : left < right;
 }
@@ -213,7 +213,8 @@ int expire_sessions(const struct store *store, const struct expiry *expiry, stru
 	if (store_list(store, &names, err) < 0)
 		return -1;
 
-	AUTO(mem) struct candidate *candidates = mem_zeroed(names.count, sizeof(*candidates));
+	AUTO(mem)
+	struct expiry_candidate *candidates = mem_zeroed(names.count, sizeof(*candidates));
 
 	ARRAY_EACH(name, &names) {
 		AUTO(session) struct session session = SESSION_INIT;
@@ -223,7 +224,7 @@ int expire_sessions(const struct store *store, const struct expiry *expiry, stru
 			if (pass_over(err) < 0)
 				return -1;
 		} else if (session_is_held(&session) || expiry->kept_age >= 0) {
-			candidates[count++] = (struct candidate){*name, session.changed};
+			candidates[count++] = (struct expiry_candidate){*name, session.changed};
 		}
 	}
 	mem_sort(candidates, count, sizeof(*candidates), newest_first);

@@ -5,15 +5,15 @@
 
 #include "base/clock.h"
 #include "base/failure.h"
-#include "base/path.h"
 #include "base/fs/remove.h"
+#include "base/path.h"
 #include "commit/slots.h"
 #include "git/reflog.h"
 #include "git/update.h"
 
 #define FINISHED_DIR "finished" /* where a directory goes in one step, to be removed in many */
 
-int ending_clear_away(const struct session *session, const char *dir, struct error *err)
+int finish_clear_away(const struct session *session, const char *dir, struct error *err)
 {
 	AUTO(mem) char *mark = path_join(PENDING_DIR, session->name);
 
@@ -31,7 +31,7 @@ int ending_clear_away(const struct session *session, const char *dir, struct err
 	return 0;
 }
 
-char *ending_rescue(const struct session *session, const char *dir, struct error *err)
+char *finish_rescue(const struct session *session, const char *dir, struct error *err)
 {
 	AUTO(fd) int rescued = fs_make_dirs(session->store->fd, "rescued", 0700);
 	AUTO(mem) char *name = text_format("%s-%lld", session->name, (long long)clock_now());
@@ -42,7 +42,7 @@ char *ending_rescue(const struct session *session, const char *dir, struct error
 	return NULL;
 }
 
-int ending_roll_back(struct transaction *transaction, struct error *err)
+int finish_roll_back(struct transaction *transaction, struct error *err)
 {
 	ARRAY_EACH(update, &transaction->updates) {
 		git_update_clear_locks(update_repository(transaction, update), &update->moves,
@@ -55,20 +55,20 @@ int ending_roll_back(struct transaction *transaction, struct error *err)
 	int stuck = steps_revert(transaction, err);
 
 	if (stuck < 0 || slots_sync_swapped(transaction, err) < 0 ||
-	    advance_after_rollback(transaction, err) < 0)
+	    update_baseline_after_rollback(transaction, err) < 0)
 		return -1;
 	if (stuck) {
 		AUTO(mem)
 		char *kept = slots_bring_home(transaction, err) < 0
 				     ? NULL
-				     : ending_rescue(transaction->session, transaction->dir, err);
+				     : finish_rescue(transaction->session, transaction->dir, err);
 
 		if (!kept)
 			return -1;
 		strings_take(transaction->notices,
 			     text_format("old versions are kept in %s", kept));
 	}
-	return ending_clear_away(transaction->session, transaction->dir, err);
+	return finish_clear_away(transaction->session, transaction->dir, err);
 }
 
 /* What was committed of a session that goes on is set aside, for an undo to put back. */
@@ -98,13 +98,13 @@ static int finish_commit(struct transaction *transaction, struct error *err)
 	if (failure_check(err) < 0)
 		return -1;
 	if (transaction->is_partial &&
-	    (advance_after_commit(transaction, err) < 0 ||
+	    (update_baseline_after_commit(transaction, err) < 0 ||
 	     move_git_work(transaction, transaction->dir, false, err) < 0))
 		return -1;
 	if (session_set_state(session, transaction->is_partial ? SESSION_KEPT : SESSION_COMMITTED,
 			      err) < 0)
 		return -1;
-	return ending_clear_away(session, NULL, err);
+	return finish_clear_away(session, NULL, err);
 }
 
 static void forget_update(struct transaction *commit, size_t repository)
@@ -145,7 +145,7 @@ static int load_for_partial_undo(struct transaction *commit, struct error *err)
 	if (commit->is_partial)
 		return 0;
 	/* The session goes on from here, which a whole commit has not prepared it for. */
-	if (advance_after_commit(commit, err) < 0)
+	if (update_baseline_after_commit(commit, err) < 0)
 		return -1;
 	return move_git_work(commit, commit->dir, false, err);
 }
@@ -158,16 +158,16 @@ static int finish_undo(struct transaction *undo, struct error *err)
 
 	if (undo->is_partial && load_for_partial_undo(&commit, err) < 0)
 		return -1;
-	if (advance_after_undo(undo, err) < 0 || move_git_work(undo, dir, true, err) < 0)
+	if (update_baseline_after_undo(undo, err) < 0 || move_git_work(undo, dir, true, err) < 0)
 		return -1;
 	if (undo->is_partial && record_partial_undo(&commit, undo, err) < 0)
 		return -1;
 	if (session_set_state(session, SESSION_KEPT, err) < 0)
 		return -1;
-	return ending_clear_away(session, undo->is_partial ? undo->dir : dir, err);
+	return finish_clear_away(session, undo->is_partial ? undo->dir : dir, err);
 }
 
-int ending_finish(struct transaction *transaction, struct error *err)
+int finish_finish(struct transaction *transaction, struct error *err)
 {
 	if (fsync(transaction->fd) < 0)
 		return error_errno(err, "cannot write %s/%s", transaction->session->path,

@@ -4,10 +4,10 @@
 #include "commit/transaction.h"
 
 /* For one whose journal is JOURNAL_APPLIED. */
-MUST_CHECK int ending_finish(struct transaction *transaction, struct error *err);
+MUST_CHECK int finish_finish(struct transaction *transaction, struct error *err);
 /* For one whose journal is JOURNAL_OPEN. */
-MUST_CHECK int ending_roll_back(struct transaction *transaction, struct error *err);
+MUST_CHECK int finish_roll_back(struct transaction *transaction, struct error *err);
 /* Removes all trace of a transaction that has ended, or that never wrote its journal. */
-MUST_CHECK int ending_clear_away(const struct session *session, const char *dir, struct error *err);
+MUST_CHECK int finish_clear_away(const struct session *session, const char *dir, struct error *err);
 /* Moves a transaction's directory to where nothing expires it. Gives its new path, or NULL. */
-char *ending_rescue(const struct session *session, const char *dir, struct error *err);
+char *finish_rescue(const struct session *session, const char *dir, struct error *err);

@@ -3,8 +3,8 @@
 
 #include "base/path.h"
 #include "changes/dependencies.h"
-#include "changes/selection.h"
 #include "changes/git/refs.h"
+#include "changes/selection.h"
 #include "commit/refusal.h"
 #include "git/state.h"
 
@@ -18,7 +18,7 @@ bool commit_session_can_win(const struct changes *changes, const struct change *
 	if (change->conflict == CONFLICT_CHECKOUT ||
 	    (change->git == GIT_FILE && changes_is_git_state(change)))
 		return change->repository >= 0 &&
-		       unit_host_only_staged(changes, change->repository);
+		       repository_host_only_staged(changes, change->repository);
 	return true;
 }
 

@@ -23,8 +23,8 @@ static int recover_transaction(struct session *session, const char *dir, struct 
 	if (applied < 0 || open < 0)
 		return -1;
 	if (!applied && !open)
-		return ending_clear_away(session, dir, err);
-	if ((applied ? ending_finish(&transaction, err) : ending_roll_back(&transaction, err)) < 0)
+		return finish_clear_away(session, dir, err);
+	if ((applied ? finish_finish(&transaction, err) : finish_roll_back(&transaction, err)) < 0)
 		return -1;
 	strings_take(notices, text_format("an interrupted %s of session %s was %s", what,
 					  session->name, applied ? "finished" : "rolled back"));

@@ -194,7 +194,7 @@ static void add_change(struct ref_update *update, const struct changes *changes,
 	}
 	if (change->git == GIT_INDEX) {
 		free(update->index);
-		update->index = text_copy(unit_session_index(changes, change->repository));
+		update->index = text_copy(repository_session_index(changes, change->repository));
 	}
 	update->with_head |=
 		change->git == GIT_INDEX ||

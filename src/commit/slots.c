@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "base/fs/copy.h"
-#include "base/path.h"
 #include "base/fs/remove.h"
-#include "changes/outside.h"
+#include "base/path.h"
 #include "base/zone.h"
+#include "changes/outside.h"
 
 /* Up to here an fsync each is quicker than a syncfs, which also waits for unrelated data. */
 enum {

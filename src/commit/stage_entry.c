@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/fs/copy.h"
-#include "base/userns.h"
 #include "base/path.h"
+#include "base/userns.h"
 
 /* The step's own path, else the nearest directory above it that the host has. */
 static int open_model(const struct transaction *transaction, const struct step *step, bool *is_own)
@@ -55,7 +55,7 @@ int stage_group(struct transaction *transaction, const struct step *step, int sl
 
 	AUTO(fd) int fd = fs_open(slots, slot, O_PATH | O_NOFOLLOW);
 
-	if (fd < 0 || owner_copy_group(model, fd) < 0)
+	if (fd < 0 || userns_copy_group(model, fd) < 0)
 		/* No member of it, or it has no number in our namespace: as any editor's save would
 		 * be. */
 		return errno == EPERM || errno == EINVAL ? 0 : -1;

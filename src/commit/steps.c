@@ -1,12 +1,12 @@
 /* The steps of a transaction, forwards and backwards. */
 #include <unistd.h>
 
-#include "base/fs/attrs.h"
 #include "base/failure.h"
+#include "base/fs/attrs.h"
 #include "base/fs/open_files.h"
+#include "base/fs/swap.h"
 #include "baseline/baseline.h"
 #include "commit/slots.h"
-#include "base/fs/swap.h"
 #include "commit/transaction.h"
 
 /* One step, with the places that it exchanges. */

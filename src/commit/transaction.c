@@ -123,13 +123,13 @@ static int attempt(struct transaction *transaction, stage_function *stage, void 
 
 	if (prepare(transaction, stage, context, err) < 0) {
 		/* The mark stays until this has succeeded, and the next command tries again. */
-		best_effort(ending_clear_away(transaction->session, transaction->dir, &second));
+		best_effort(finish_clear_away(transaction->session, transaction->dir, &second));
 		return 1;
 	}
 	if (apply(transaction, err) == 0)
 		return 0;
 	strings_cleanup(transaction->notices);
-	if (ending_roll_back(transaction, &second) == 0)
+	if (finish_roll_back(transaction, &second) == 0)
 		return 1;
 	err->status = STATUS_FAILED;
 	error_add_hint(err, "it is not wholly rolled back yet: %s", second.message);
@@ -163,7 +163,7 @@ int transaction_run(struct transaction *transaction, stage_function *stage, void
 	}
 	if (result != 0)
 		return result < 0 ? -1 : error_prefix(err, "nothing was %s", done);
-	if (ending_finish(transaction, err) == 0)
+	if (finish_finish(transaction, err) == 0)
 		return 0;
 	return error_hint(err, "all was %s; any ephemeral command finishes the bookkeeping", done);
 }

@@ -38,7 +38,7 @@ MUST_CHECK int steps_apply(struct transaction *transaction, struct error *err);
 MUST_CHECK int steps_revert(struct transaction *transaction, struct error *err);
 MUST_CHECK int steps_release_locks(struct transaction *transaction, struct error *err);
 
-/* advance.c: the baseline follows what ephemeral itself did to the host. */
-MUST_CHECK int advance_after_commit(struct transaction *transaction, struct error *err);
-MUST_CHECK int advance_after_undo(struct transaction *transaction, struct error *err);
-MUST_CHECK int advance_after_rollback(struct transaction *transaction, struct error *err);
+/* update_baseline.c: the baseline follows what ephemeral itself did to the host. */
+MUST_CHECK int update_baseline_after_commit(struct transaction *transaction, struct error *err);
+MUST_CHECK int update_baseline_after_undo(struct transaction *transaction, struct error *err);
+MUST_CHECK int update_baseline_after_rollback(struct transaction *transaction, struct error *err);

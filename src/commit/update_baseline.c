@@ -6,23 +6,23 @@
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "overlay/marks.h"
 #include "baseline/texts.h"
 #include "commit/transaction.h"
+#include "overlay/marks.h"
 
 /* The host's entry for a step, if it is still the version expected. */
-struct found {
+struct host_entry {
 	int dir;
 	const char *name;
 	struct entry entry;
 	bool as_expected;
 };
 
-static struct found look(struct transaction *transaction, const struct step *step,
-			 const struct entry *expected, struct cursor *cursor)
+static struct host_entry look(struct transaction *transaction, const struct step *step,
+			      const struct entry *expected, struct cursor *cursor)
 {
-	struct found found = {.dir = step_open_parent(transaction, step, cursor),
-			      .name = step_name(transaction, step)};
+	struct host_entry found = {.dir = step_open_parent(transaction, step, cursor),
+				   .name = step_name(transaction, step)};
 
 	found.as_expected = could_read(fs_stat(found.dir, found.name, &found.entry), step->path) &&
 			    entry_same_version(&found.entry, expected);
@@ -81,7 +81,7 @@ static void advance_merged(const struct transaction *transaction, const struct s
  * still, and has what the step wrote.
  */
 static void hash_from_session(const struct transaction *transaction, const struct step *step,
-			      const struct found *found, struct base *base)
+			      const struct host_entry *found, struct base *base)
 {
 	AUTO(fd) int upper = session_open_layer(transaction->session, (size_t)step->layer, "upper");
 	const char *path = step_relative(transaction, step);
@@ -94,7 +94,7 @@ static void hash_from_session(const struct transaction *transaction, const struc
 		base->entry = found->entry;
 }
 
-int advance_after_commit(struct transaction *transaction, struct error *err)
+int update_baseline_after_commit(struct transaction *transaction, struct error *err)
 {
 	AUTO(baseline) struct baseline baseline = {0};
 	AUTO(baseline) struct baseline updates = {0};
@@ -110,7 +110,7 @@ int advance_after_commit(struct transaction *transaction, struct error *err)
 		if (!has_base(step) || (step->flags & STEP_MERGED))
 			continue;
 
-		struct found found = look(transaction, step, &step->new, &cursor);
+		struct host_entry found = look(transaction, step, &step->new, &cursor);
 		const struct base *old = baseline_find(&baseline, step->path);
 		struct base *base = ARRAY_PUSH(&updates);
 
@@ -147,7 +147,7 @@ static int delete_again(const struct transaction *transaction, const struct step
 	return marks_make_whiteout(upper, step_name(transaction, step));
 }
 
-int advance_after_undo(struct transaction *transaction, struct error *err)
+int update_baseline_after_undo(struct transaction *transaction, struct error *err)
 {
 	AUTO(mem) char *commit = path_parent(transaction->dir);
 	AUTO(mem) char *file = path_join(commit, BASELINE_FILE);
@@ -164,7 +164,7 @@ int advance_after_undo(struct transaction *transaction, struct error *err)
 		if (!has_base(step))
 			continue;
 
-		struct found found = look(transaction, step, &step->new, &cursor);
+		struct host_entry found = look(transaction, step, &step->new, &cursor);
 		const struct base *old = baseline_find(&before, step->path);
 		struct base *base = ARRAY_PUSH(&updates);
 
@@ -191,7 +191,7 @@ int advance_after_undo(struct transaction *transaction, struct error *err)
 	return save(transaction, &baseline, &updates, err);
 }
 
-int advance_after_rollback(struct transaction *transaction, struct error *err)
+int update_baseline_after_rollback(struct transaction *transaction, struct error *err)
 {
 	AUTO(baseline) struct baseline baseline = {0};
 	AUTO(cursor) struct cursor cursor = CURSOR_AT(-1);
@@ -205,7 +205,7 @@ int advance_after_rollback(struct transaction *transaction, struct error *err)
 		    base->entry.ctime != step->old.ctime)
 			continue;
 
-		struct found found = look(transaction, step, &step->old, &cursor);
+		struct host_entry found = look(transaction, step, &step->old, &cursor);
 
 		if (found.as_expected)
 			base->entry.ctime = found.entry.ctime;

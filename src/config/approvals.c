@@ -25,7 +25,7 @@ struct approval approval_for(const char *config_dir, const char *workspace, cons
 }
 
 /* No link is followed here: its target would not be hidden from sessions. */
-enum trust approval_look_up(const struct approval *approval)
+enum approval_state approval_look_up(const struct approval *approval)
 {
 	AUTO(mem) char *path = path_join(approval->dir, approval->name);
 	AUTO(bytes) struct bytes stored = {0};

@@ -7,7 +7,7 @@
 /* In the config directory, which every sandbox hides, wherever its sessions are stored. */
 #define TRUST_DIR "trusted"
 
-enum trust {
+enum approval_state {
 	TRUST_NONE,
 	TRUST_OTHER_BYTES, /* the file has changed since */
 	TRUST_NEWER_FORMAT,
@@ -23,5 +23,5 @@ struct approval {
 /* What the store would hold if the file with this hash were approved for workspace. */
 struct approval approval_for(const char *config_dir, const char *workspace, const char *hash);
 /* What cannot be read approves nothing. */
-enum trust approval_look_up(const struct approval *approval);
+enum approval_state approval_look_up(const struct approval *approval);
 void approval_cleanup(struct approval *approval);

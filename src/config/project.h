@@ -1,9 +1,9 @@
 /* A workspace's own .ephemeral.conf, which a stranger or an agent may have written. */
 #pragma once
 
+#include "config/approvals.h"
 #include "config/network_options.h"
 #include "config/settings.h"
-#include "config/approvals.h"
 
 #define PROJECT_FILE ".ephemeral.conf"
 
@@ -12,7 +12,7 @@ struct project {
 	char *path;	       /* NULL if there is no such file */
 	struct setting_list lines;
 	struct approval approval; /* of the very bytes that the lines came from */
-	enum trust trust;
+	enum approval_state trust;
 };
 
 /* Reads the host's file, never a session's. */

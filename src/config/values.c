@@ -10,12 +10,12 @@
 /* Far from overflowing when it is added to a time. */
 #define LARGEST 4e18
 
-struct unit {
+struct value_unit {
 	const char *names;
 	double factor;
 };
 
-static const struct unit time_units[] = {
+static const struct value_unit time_units[] = {
 	{"ms", 1e6},
 	{"|s|sec|second|seconds", 1e9},
 	{"m|min|minute|minutes", 60e9},
@@ -25,7 +25,7 @@ static const struct unit time_units[] = {
 	{NULL, 0},
 };
 
-static const struct unit size_units[] = {
+static const struct value_unit size_units[] = {
 	{"|b", 1},
 	{"k|kb|kib", 0x1p10},
 	{"m|mb|mib", 0x1p20},
@@ -72,7 +72,7 @@ static bool read_number(const char **text, double *number)
 }
 
 /* Reads one number with its unit, and moves *text past them. */
-static bool read_amount(const char **text, const struct unit *units, double *amount)
+static bool read_amount(const char **text, const struct value_unit *units, double *amount)
 {
 	int index;
 

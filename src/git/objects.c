@@ -5,10 +5,10 @@
 
 #include "base/failure.h"
 #include "base/fs/fs.h"
-#include "base/path.h"
 #include "base/fs/remove.h"
-#include "git/run.h"
+#include "base/path.h"
 #include "git/pin.h"
+#include "git/run.h"
 #include "git/view.h"
 
 enum {

@@ -4,10 +4,10 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/fs/copy.h"
 #include "base/failure.h"
-#include "base/path.h"
+#include "base/fs/copy.h"
 #include "base/fs/remove.h"
+#include "base/path.h"
 
 /* How many directories are looked at for repositories below the workspace, and how many taken. */
 enum {

@@ -133,7 +133,7 @@ int git_state_of_host(struct git_state *state, const struct repository *reposito
 }
 
 int git_state_of_view(struct git_state *state, const struct session *session,
-		      const struct repository *repository, enum view view, struct error *err)
+		      const struct repository *repository, enum git_view view, struct error *err)
 {
 	AUTO(fd) int out = fd_from_memory("", 0);
 

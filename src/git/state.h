@@ -38,7 +38,7 @@ struct git_state {
 MUST_CHECK int git_state_of_host(struct git_state *state, const struct repository *repository,
 				 struct error *err);
 MUST_CHECK int git_state_of_view(struct git_state *state, const struct session *session,
-				 const struct repository *repository, enum view view,
+				 const struct repository *repository, enum git_view view,
 				 struct error *err);
 /* A ref's value, or NULL. */
 const char *git_state_ref(const struct git_state *state, const char *name);

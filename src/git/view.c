@@ -6,8 +6,8 @@
 #include "base/clock.h"
 #include "base/fs/fs.h"
 #include "base/fs/remove.h"
-#include "git/run.h"
 #include "git/pin.h"
+#include "git/run.h"
 #include "sandbox/layer_paths.h"
 
 /* The session's config can make git wait forever; packing a large repository takes minutes. */
@@ -22,21 +22,22 @@ static void make_harmless(struct layout *layout)
 			rule->access = ACCESS_RO;
 }
 
-static void stack_layers(struct stacks *stacks, const struct session *session, size_t git,
-			 enum view view)
+static void stack_layers(struct layer_paths *layer_paths, const struct session *session, size_t git,
+			 enum git_view view)
 {
 	if (view == VIEW_WRITABLE) {
-		stacks->layers[git].upper = stacks_path(stacks, session, git, "upper");
-		stacks->layers[git].work = stacks_path(stacks, session, git, "work");
+		layer_paths->layers[git].upper =
+			layer_paths_path(layer_paths, session, git, "upper");
+		layer_paths->layers[git].work = layer_paths_path(layer_paths, session, git, "work");
 	} else if (view != VIEW_START) {
-		stacks_add(stacks, session, git, "upper");
+		layer_paths_add(layer_paths, session, git, "upper");
 	}
 	if (view != VIEW_WRITTEN)
-		stacks_add(stacks, session, git, "pin");
-	stacks->layers[git].without_host = view == VIEW_WRITTEN;
+		layer_paths_add(layer_paths, session, git, "pin");
+	layer_paths->layers[git].without_host = view == VIEW_WRITTEN;
 	for (size_t layer = 0; layer < session->layout.layers.count; layer++)
 		if (layer != git || view != VIEW_WRITTEN)
-			stacks_add_stand_ins(stacks, session, layer);
+			layer_paths_add_host_copies(layer_paths, session, layer);
 }
 
 static int run_script(struct sandbox *sandbox, int in_fd, int out_fd, struct error *err)
@@ -66,23 +67,23 @@ static int run_script(struct sandbox *sandbox, int in_fd, int out_fd, struct err
 }
 
 static int run_in(const struct session *session, const struct repository *repository,
-		  enum view view, const char *script, int in_fd, int out_fd, struct error *err)
+		  enum git_view view, const char *script, int in_fd, int out_fd, struct error *err)
 {
 	size_t index = (size_t)repository_layer(session, repository);
-	AUTO(stacks) struct stacks stacks = stacks_new(&session->layout);
+	AUTO(layer_paths) struct layer_paths layer_paths = layer_paths_new(&session->layout);
 	AUTO(layout) struct layout layout = {0};
 	AUTO(strings) struct strings env = {0};
 	const char *path = getenv("PATH");
 
 	layout_copy(&layout, &session->layout);
 	make_harmless(&layout);
-	stack_layers(&stacks, session, index, view);
+	stack_layers(&layer_paths, session, index, view);
 	git_add_environment(&env, repository->git_dir);
 	strings_take(&env, text_format("PATH=%s:/usr/bin:/bin", path ? path : "/usr/local/bin"));
 
 	struct sandbox sandbox = {
 		.layout = &layout,
-		.layers = stacks.layers,
+		.layers = layer_paths.layers,
 		.argv = (const char *const[]){"/bin/sh", "-c", script, "sh", repository->common_dir,
 					      NULL},
 		.env = (const char *const *)env.items,
@@ -96,7 +97,7 @@ static int run_in(const struct session *session, const struct repository *reposi
 	return run_script(&sandbox, in_fd, out_fd, err);
 }
 
-int view_run(const struct session *session, const struct repository *repository, enum view view,
+int view_run(const struct session *session, const struct repository *repository, enum git_view view,
 	     const char *script, int out_fd, struct error *err)
 {
 	return run_in(session, repository, view, script, -1, out_fd, err);

@@ -3,7 +3,7 @@
 
 #include "session/session.h"
 
-enum view {
+enum git_view {
 	VIEW_START,    /* the repository as the session first saw it */
 	VIEW_SESSION,  /* as the session left it */
 	VIEW_WRITTEN,  /* only what the session wrote */
@@ -13,7 +13,7 @@ enum view {
 
 /* Runs a shell script with GIT_DIR set and $1 the common directory. What it prints is untrusted. */
 MUST_CHECK int view_run(const struct session *session, const struct repository *repository,
-			enum view view, const char *script, int out_fd, struct error *err);
+			enum git_view view, const char *script, int out_fd, struct error *err);
 /* The same in VIEW_WRITABLE, reading in_fd. The session must be settled afterwards. */
 MUST_CHECK int view_write(const struct session *session, const struct repository *repository,
 			  const char *script, int in_fd, struct error *err);

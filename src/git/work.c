@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "git/run.h"
 #include "git/objects.h"
 #include "git/pin.h"
+#include "git/run.h"
 
 void git_moves_add(struct git_moves *moves, const char *name, const char *old, const char *new,
 		   const char *message)

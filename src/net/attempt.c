@@ -12,8 +12,8 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "net/dial.h"
 #include "config/hosts/hostsets.h"
+#include "net/dial.h"
 
 #define UPSTREAM_PATIENCE (60 * SECOND)
 
@@ -24,42 +24,42 @@ enum {
 static const char *const local_suffixes[] = {".localhost", ".local", ".internal", ".home.arpa",
 					     ".lan"};
 
-void passage_fail(struct passage *passage, const char *reason)
+void attempt_fail(struct attempt *attempt, const char *reason)
 {
-	fd_cleanup(&passage->fd);
-	passage->verdict = VERDICT_FAILED;
-	passage->reason = text_copy(reason);
+	fd_cleanup(&attempt->fd);
+	attempt->verdict = VERDICT_FAILED;
+	attempt->reason = text_copy(reason);
 }
 
-static void fail_with_errno(struct passage *passage, const char *prefix)
+static void fail_with_errno(struct attempt *attempt, const char *prefix)
 {
 	char buffer[128];
 	AUTO(mem)
 	char *reason = text_format("%s%s", prefix, strerror_r(errno, buffer, sizeof(buffer)));
 
-	passage_fail(passage, reason);
+	attempt_fail(attempt, reason);
 }
 
-static void deny(struct passage *passage, const struct host *host, const char *reason)
+static void deny(struct attempt *attempt, const struct host *host, const char *reason)
 {
-	passage->verdict = VERDICT_DENIED;
-	passage->reason = text_copy(reason);
-	passage->remedy = host_format_rule(host);
+	attempt->verdict = VERDICT_DENIED;
+	attempt->reason = text_copy(reason);
+	attempt->remedy = host_format_rule(host);
 	if (host->is_address)
-		address_format(&host->address, passage->address);
+		address_format(&host->address, attempt->address);
 }
 
-static bool is_listed(const struct passage *passage, const struct network *network)
+static bool is_listed(const struct attempt *attempt, const struct network *network)
 {
-	return host_rules_admit(&network->hosts, &passage->request.host, false);
+	return host_rules_admit(&network->hosts, &attempt->request.host, false);
 }
 
-bool passage_screen(struct passage *passage, const struct network *network)
+bool attempt_screen(struct attempt *attempt, const struct network *network)
 {
-	const struct host *host = &passage->request.host;
+	const struct host *host = &attempt->request.host;
 
-	if (passage->door != DOOR_PROXY || network->mode == NETWORK_PUBLIC ||
-	    is_listed(passage, network))
+	if (attempt->listener != LISTENER_PROXY || network->mode == NETWORK_PUBLIC ||
+	    is_listed(attempt, network))
 		return true;
 
 	const char *set = hostsets_find(host);
@@ -70,7 +70,7 @@ bool passage_screen(struct passage *passage, const struct network *network)
 			   : text_copy(class == ADDRESS_PUBLIC ? "not listed"
 							       : address_class_texts[class]);
 
-	deny(passage, host, reason);
+	deny(attempt, host, reason);
 	return false;
 }
 
@@ -96,7 +96,7 @@ static enum address_class classify_here(const struct address *address, const str
 }
 
 /* Takes out what is not admitted. Gives false if nothing is left, or with all, if any went. */
-static bool keep_admitted(struct passage *passage, const struct network *network,
+static bool keep_admitted(struct attempt *attempt, const struct network *network,
 			  struct address_list *list, bool all)
 {
 	enum address_class refused_class = ADDRESS_PUBLIC;
@@ -105,11 +105,11 @@ static bool keep_admitted(struct passage *passage, const struct network *network
 	size_t kept = 0;
 
 	if (getifaddrs(&own) < 0) {
-		fail_with_errno(passage, "cannot list this machine's addresses: ");
+		fail_with_errno(attempt, "cannot list this machine's addresses: ");
 		return false;
 	}
 	for (size_t i = 0; i < list->count; i++) {
-		struct host host = host_at(&list->items[i], passage->request.host.port);
+		struct host host = host_at(&list->items[i], attempt->request.host.port);
 		enum address_class class = classify_here(&host.address, own);
 
 		if (class == ADDRESS_PUBLIC ||
@@ -124,34 +124,35 @@ static bool keep_admitted(struct passage *passage, const struct network *network
 	list->count = kept;
 	if (kept > 0 && !(all && refused.is_address))
 		return true;
-	deny(passage, &refused, address_class_texts[refused_class]);
+	deny(attempt, &refused, address_class_texts[refused_class]);
 	return false;
 }
 
-static void connect_to(struct passage *passage, const struct address_list *list)
+static void connect_to(struct attempt *attempt, const struct address_list *list)
 {
 	size_t chosen;
 
-	passage->fd = dial_connect(
-		list, passage->request.host.port,
-		passage->door == DOOR_PUBLISHED ? doors_inside_socket : dial_socket, &chosen);
-	if (passage->fd < 0)
-		fail_with_errno(passage, "");
+	attempt->fd = dial_connect(list, attempt->request.host.port,
+				   attempt->listener == LISTENER_PUBLISHED ? listeners_inside_socket
+									   : dial_socket,
+				   &chosen);
+	if (attempt->fd < 0)
+		fail_with_errno(attempt, "");
 	else
-		address_format(&list->items[chosen], passage->address);
+		address_format(&list->items[chosen], attempt->address);
 }
 
-static void go_directly(struct passage *passage, const struct network *network)
+static void go_directly(struct attempt *attempt, const struct network *network)
 {
 	struct address_list list;
-	int code = dial_resolve(&passage->request.host, &list);
+	int code = dial_resolve(&attempt->request.host, &list);
 
 	if (code != 0)
-		passage_fail(passage, gai_strerror(code));
-	else if (keep_admitted(passage, network, &list, false))
-		connect_to(passage, &list);
-	if (passage->fd >= 0 && !passage->request.is_tunnel)
-		http_add_request(&passage->greeting, &passage->request, NULL);
+		attempt_fail(attempt, gai_strerror(code));
+	else if (keep_admitted(attempt, network, &list, false))
+		connect_to(attempt, &list);
+	if (attempt->fd >= 0 && !attempt->request.is_tunnel)
+		http_add_request(&attempt->greeting, &attempt->request, NULL);
 }
 
 static bool sounds_local(const char *name)
@@ -166,25 +167,25 @@ static bool sounds_local(const char *name)
  * Another proxy gets the name, by which it has its own rules. What that leads to from here is still
  * checked, but behind such a proxy there often is no name server for the world.
  */
-static bool may_pass_on(struct passage *passage, const struct network *network)
+static bool may_pass_on(struct attempt *attempt, const struct network *network)
 {
 	static atomic_bool lookups_time_out;
-	const struct host *host = &passage->request.host;
+	const struct host *host = &attempt->request.host;
 	struct address_list list;
 
-	if (lookups_time_out && !host->is_address && is_listed(passage, network))
+	if (lookups_time_out && !host->is_address && is_listed(attempt, network))
 		return true;
 
 	int64_t start = clock_monotonic();
 	int code = dial_resolve(host, &list);
 
 	if (code == 0)
-		return keep_admitted(passage, network, &list, true);
+		return keep_admitted(attempt, network, &list, true);
 	if (code == EAI_AGAIN && clock_monotonic() - start >= SECOND)
 		lookups_time_out = true;
-	if (is_listed(passage, network) || !sounds_local(host->name))
+	if (is_listed(attempt, network) || !sounds_local(host->name))
 		return true;
-	deny(passage, host, "a local name");
+	deny(attempt, host, "a local name");
 	return false;
 }
 
@@ -213,62 +214,62 @@ static int await_answer(int fd)
 	return -1;
 }
 
-static void open_tunnel(struct passage *passage, const struct upstream *upstream)
+static void open_tunnel(struct attempt *attempt, const struct upstream *upstream)
 {
-	AUTO(mem) char *target = host_format(&passage->request.host);
+	AUTO(mem) char *target = host_format(&attempt->request.host);
 	AUTO(mem)
 	char *head = text_format("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", target, target,
 				 upstream->fields);
-	int status = fd_write(passage->fd, head, strlen(head)) < 0 ? -1 : await_answer(passage->fd);
+	int status = fd_write(attempt->fd, head, strlen(head)) < 0 ? -1 : await_answer(attempt->fd);
 	AUTO(mem) char *reason = NULL;
 
 	if (status < 0)
-		fail_with_errno(passage, "the upstream proxy: ");
+		fail_with_errno(attempt, "the upstream proxy: ");
 	else if (status == 0)
-		passage_fail(passage, "the upstream proxy gave no HTTP answer");
+		attempt_fail(attempt, "the upstream proxy gave no HTTP answer");
 	else if (status / 100 != 2)
-		passage_fail(passage,
+		attempt_fail(attempt,
 			     reason = text_format("the upstream proxy answered %d", status));
-	else if (!passage->request.is_tunnel)
-		http_add_request(&passage->greeting, &passage->request, NULL);
+	else if (!attempt->request.is_tunnel)
+		http_add_request(&attempt->greeting, &attempt->request, NULL);
 }
 
 /* Where we cannot tell the end of a request, a second could follow it unseen: it gets a tunnel. */
-static void go_through(struct passage *passage, const struct upstream *upstream)
+static void go_through(struct attempt *attempt, const struct upstream *upstream)
 {
 	struct address_list list;
 	size_t chosen;
 
 	if (dial_resolve(&upstream->host, &list) != 0)
-		passage_fail(passage, "the upstream proxy's name has no address");
-	else if ((passage->fd = dial_connect(&list, upstream->host.port, dial_socket, &chosen)) < 0)
-		fail_with_errno(passage, "the upstream proxy: ");
-	else if (passage->request.body_size == HTTP_ENDLESS)
-		open_tunnel(passage, upstream);
+		attempt_fail(attempt, "the upstream proxy's name has no address");
+	else if ((attempt->fd = dial_connect(&list, upstream->host.port, dial_socket, &chosen)) < 0)
+		fail_with_errno(attempt, "the upstream proxy: ");
+	else if (attempt->request.body_size == HTTP_ENDLESS)
+		open_tunnel(attempt, upstream);
 	else
-		http_add_request(&passage->greeting, &passage->request, upstream->fields);
+		http_add_request(&attempt->greeting, &attempt->request, upstream->fields);
 }
 
-void passage_open(struct passage *passage, const struct network *network,
+void attempt_open(struct attempt *attempt, const struct network *network,
 		  const struct upstreams *upstreams)
 {
-	const struct http_request *request = &passage->request;
+	const struct http_request *request = &attempt->request;
 	const struct upstream *upstream =
 		upstreams_choose(upstreams, &request->host, request->is_tunnel);
 
-	if (passage->door != DOOR_PROXY)
-		connect_to(passage, &dial_loopback);
+	if (attempt->listener != LISTENER_PROXY)
+		connect_to(attempt, &dial_loopback);
 	else if (!upstream)
-		go_directly(passage, network);
-	else if (may_pass_on(passage, network))
-		go_through(passage, upstream);
+		go_directly(attempt, network);
+	else if (may_pass_on(attempt, network))
+		go_through(attempt, upstream);
 }
 
-void passage_cleanup(struct passage *passage)
+void attempt_cleanup(struct attempt *attempt)
 {
-	http_request_cleanup(&passage->request);
-	fd_cleanup(&passage->fd);
-	bytes_cleanup(&passage->greeting);
-	free(passage->reason);
-	free(passage->remedy);
+	http_request_cleanup(&attempt->request);
+	fd_cleanup(&attempt->fd);
+	bytes_cleanup(&attempt->greeting);
+	free(attempt->reason);
+	free(attempt->remedy);
 }

@@ -12,7 +12,7 @@ enum {
 /* The two ends of the channel, each in its own process. */
 static int proxy_end = -1, init_end = -1;
 
-uint16_t doors_proxy_port(const struct network *network)
+uint16_t listeners_proxy_port(const struct network *network)
 {
 	uint16_t port = USUAL_PROXY_PORT;
 
@@ -23,25 +23,25 @@ uint16_t doors_proxy_port(const struct network *network)
 }
 
 /* "localhost" is either address, so both are taken wherever there is IPv6. */
-static int open_door(int channel, enum door_kind kind, uint16_t port)
+static int open_listener(int channel, enum listener_kind kind, uint16_t port)
 {
-	const struct door door = {.kind = kind, .port = port};
+	const struct listener listener = {.kind = kind, .port = port};
 
-	for (size_t i = 0; i < (kind == DOOR_PROXY ? 1 : dial_loopback.count); i++) {
+	for (size_t i = 0; i < (kind == LISTENER_PROXY ? 1 : dial_loopback.count); i++) {
 		AUTO(fd) int fd = dial_listen(&dial_loopback.items[i], port);
 
 		if (fd < 0 && i > 0 && errno != EADDRINUSE)
 			break;
-		if (fd < 0 || fd_send(channel, &door, sizeof(door), &fd, 1) < 0)
+		if (fd < 0 || fd_send(channel, &listener, sizeof(listener), &fd, 1) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int doors_open_outside(int channel, const struct network *network, struct error *err)
+int listeners_open_outside(int channel, const struct network *network, struct error *err)
 {
 	ARRAY_EACH(port, &network->published) {
-		if (open_door(channel, DOOR_PUBLISHED, *port) == 0)
+		if (open_listener(channel, LISTENER_PUBLISHED, *port) == 0)
 			continue;
 		(void)error_errno(err, "cannot publish port %u on the host", *port);
 		return error_hint(err, "%s",
@@ -68,42 +68,42 @@ static void *serve_sockets(void *unused)
 	return unused;
 }
 
-int doors_open_inside(int channel, const void *context, struct error *err)
+int listeners_open_inside(int channel, const void *context, struct error *err)
 {
 	const struct network *network = context;
 	pthread_t thread;
 
 	if (network_has_proxy(network) &&
-	    open_door(channel, DOOR_PROXY, doors_proxy_port(network)) < 0)
+	    open_listener(channel, LISTENER_PROXY, listeners_proxy_port(network)) < 0)
 		return error_errno(err, "cannot start the proxy");
 	ARRAY_EACH(port, &network->host_ports)
-		if (open_door(channel, DOOR_HOST_PORT, *port) < 0)
+		if (open_listener(channel, LISTENER_HOST_PORT, *port) < 0)
 			return error_errno(err, "cannot forward port %u", *port);
 	init_end = channel;
-	/* A door without a socket is the last. */
-	if (fd_send(channel, &(struct door){0}, sizeof(struct door), NULL, 0) < 0 ||
+	/* A listener without a socket is the last. */
+	if (fd_send(channel, &(struct listener){0}, sizeof(struct listener), NULL, 0) < 0 ||
 	    (network->published.count > 0 &&
 	     (errno = pthread_create(&thread, NULL, serve_sockets, NULL)) != 0))
 		return error_errno(err, "cannot start the proxy");
 	return 0;
 }
 
-bool doors_receive(int channel, struct doors *doors)
+bool listeners_receive(int channel, struct listeners *listeners)
 {
-	struct door door;
+	struct listener listener;
 	int fd;
 
 	proxy_end = channel;
-	while (fd_receive(channel, &door, sizeof(door), &fd, 1) == sizeof(door)) {
+	while (fd_receive(channel, &listener, sizeof(listener), &fd, 1) == sizeof(listener)) {
 		if (fd < 0)
-			return door.port == 0;
-		door.fd = fd;
-		*ARRAY_PUSH(doors) = door;
+			return listener.port == 0;
+		listener.fd = fd;
+		*ARRAY_PUSH(listeners) = listener;
 	}
 	return false;
 }
 
-int doors_inside_socket(int family)
+int listeners_inside_socket(int family)
 {
 	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 	int fd = -1, code = ECONNREFUSED;
@@ -116,10 +116,10 @@ int doors_inside_socket(int family)
 	return fd;
 }
 
-void doors_cleanup(struct doors *doors)
+void listeners_cleanup(struct listeners *listeners)
 {
-	ARRAY_EACH(door, doors)
-		fd_cleanup(&door->fd);
-	free(doors->items);
-	*doors = (struct doors){0};
+	ARRAY_EACH(listener, listeners)
+		fd_cleanup(&listener->fd);
+	free(listeners->items);
+	*listeners = (struct listeners){0};
 }

@@ -6,32 +6,33 @@
 
 #include "policy/network.h"
 
-enum door_kind {
-	DOOR_PROXY,
-	DOOR_HOST_PORT,
-	DOOR_PUBLISHED,
+enum listener_kind {
+	LISTENER_PROXY,
+	LISTENER_HOST_PORT,
+	LISTENER_PUBLISHED,
 };
 
-struct door {
+struct listener {
 	int fd;
-	enum door_kind kind;
+	enum listener_kind kind;
 	uint16_t port;
 };
 
-struct doors {
-	struct door *items;
+struct listeners {
+	struct listener *items;
 	size_t count, capacity;
 };
 
 /* Where the proxy listens inside. */
-uint16_t doors_proxy_port(const struct network *network);
+uint16_t listeners_proxy_port(const struct network *network);
 /* In the launcher, once the proxy runs: listens on the published ports. */
-MUST_CHECK int doors_open_outside(int channel, const struct network *network, struct error *err);
+MUST_CHECK int listeners_open_outside(int channel, const struct network *network,
+				      struct error *err);
 /* In init, after that: listens inside. The context is the struct network. */
-MUST_CHECK int doors_open_inside(int channel, const void *context, struct error *err);
+MUST_CHECK int listeners_open_inside(int channel, const void *context, struct error *err);
 
 /* In the proxy: waits for them all. Gives false if the sandbox never came to stand. */
-bool doors_receive(int channel, struct doors *doors);
+bool listeners_receive(int channel, struct listeners *listeners);
 /* In the proxy, after that, from any thread: dial_socket for the inside, if a port is published. */
-int doors_inside_socket(int family);
-void doors_cleanup(struct doors *doors);
+int listeners_inside_socket(int family);
+void listeners_cleanup(struct listeners *listeners);

@@ -26,11 +26,11 @@ struct connection {
 	TAILQ_ENTRY(connection) link;
 	struct pool *pool;
 	enum stage stage;
-	enum door_kind door;
+	enum listener_kind listener;
 	int client, server;
-	struct passage *passage; /* while it is queued or dialling */
+	struct attempt *attempt; /* while it is queued or dialling */
 	uint8_t *lane;
-	struct flow up, down;
+	struct relay up, down;
 };
 
 static size_t raise_limit(void)
@@ -85,21 +85,21 @@ static void enter(struct connection *connection, enum stage stage)
 	connection->stage = stage;
 }
 
-static void drop_passage(struct connection *connection)
+static void drop_attempt(struct connection *connection)
 {
-	if (connection->passage)
-		passage_cleanup(connection->passage);
-	free(connection->passage);
-	connection->passage = NULL;
+	if (connection->attempt)
+		attempt_cleanup(connection->attempt);
+	free(connection->attempt);
+	connection->attempt = NULL;
 }
 
 static void close_connection(struct connection *connection)
 {
 	TAILQ_REMOVE(&connection->pool->stages[connection->stage], connection, link);
 	connection->pool->count--;
-	drop_passage(connection);
-	flow_cleanup(&connection->up);
-	flow_cleanup(&connection->down);
+	drop_attempt(connection);
+	relay_cleanup(&connection->up);
+	relay_cleanup(&connection->down);
 	fd_cleanup(&connection->client);
 	fd_cleanup(&connection->server);
 	free(connection);
@@ -118,52 +118,52 @@ static void reset_connection(struct connection *connection)
 /* What the client still sends is read and dropped, or a reset could overtake the answer. */
 static void refuse(struct connection *connection, const char *status, const char *text)
 {
-	if (connection->door != DOOR_PROXY) {
+	if (connection->listener != LISTENER_PROXY) {
 		reset_connection(connection);
 		return;
 	}
 	http_add_refusal(&connection->down.first, status, text);
-	drop_passage(connection);
+	drop_attempt(connection);
 	enter(connection, STAGE_REFUSED);
 	look_again(connection);
 }
 
-static void refuse_passage(struct connection *connection)
+static void refuse_attempt(struct connection *connection)
 {
-	const struct passage *passage = connection->passage;
-	AUTO(mem) char *target = host_format(&passage->request.host);
+	const struct attempt *attempt = connection->attempt;
+	AUTO(mem) char *target = host_format(&attempt->request.host);
 	AUTO(mem) char *text = NULL;
 
-	if (passage->verdict == VERDICT_DENIED)
+	if (attempt->verdict == VERDICT_DENIED)
 		text = text_format("%s is denied (%s); --allow-host %s would admit it", target,
-				   passage->reason, passage->remedy);
+				   attempt->reason, attempt->remedy);
 	else
-		text = text_format("cannot reach %s: %s", target, passage->reason);
+		text = text_format("cannot reach %s: %s", target, attempt->reason);
 	refuse(connection,
-	       passage->verdict == VERDICT_DENIED ? "403 Denied by ephemeral" : "502 Bad Gateway",
+	       attempt->verdict == VERDICT_DENIED ? "403 Denied by ephemeral" : "502 Bad Gateway",
 	       text);
 }
 
 static void conclude(struct connection *connection)
 {
 	const struct proxy *proxy = connection->pool->proxy;
-	struct passage *passage = connection->passage;
+	struct attempt *attempt = connection->attempt;
 
-	proxy->note(passage, proxy->context);
-	if (passage->verdict != VERDICT_REACHED) {
-		refuse_passage(connection);
+	proxy->note(attempt, proxy->context);
+	if (attempt->verdict != VERDICT_REACHED) {
+		refuse_attempt(connection);
 		return;
 	}
-	connection->server = fd_take(&passage->fd);
+	connection->server = fd_take(&attempt->fd);
 	connection->up =
-		(struct flow){.first = passage->greeting, .left = passage->request.body_size};
-	passage->greeting = (struct bytes){0};
-	connection->down = (struct flow){.left = HTTP_ENDLESS,
-					 .awaits_response = connection->up.first.size > 0};
-	if (passage->request.is_tunnel)
+		(struct relay){.first = attempt->greeting, .left = attempt->request.body_size};
+	attempt->greeting = (struct bytes){0};
+	connection->down = (struct relay){.left = HTTP_ENDLESS,
+					  .awaits_response = connection->up.first.size > 0};
+	if (attempt->request.is_tunnel)
 		bytes_add_text(&connection->down.first,
 			       "HTTP/1.1 200 Connection established\r\n\r\n");
-	drop_passage(connection);
+	drop_attempt(connection);
 	enter(connection, STAGE_OPEN);
 	if (adopt_socket(connection, connection->server) < 0)
 		reset_connection(connection);
@@ -174,7 +174,7 @@ static void *dial(void *context)
 	struct connection *connection = context;
 	const struct pool *pool = connection->pool;
 
-	passage_open(connection->passage, pool->proxy->network, pool->proxy->upstreams);
+	attempt_open(connection->attempt, pool->proxy->network, pool->proxy->upstreams);
 	/* This fails only once the pool is gone. */
 	best_effort(fd_write(pool->dialled[1], &context, sizeof(context)));
 	return NULL;
@@ -217,7 +217,7 @@ static void start_dial(struct connection *connection)
 		pool->dialling++;
 		++*connection->lane;
 	} else if (pool->dialling == 0) {
-		passage_fail(connection->passage, "the proxy cannot start a thread");
+		attempt_fail(connection->attempt, "the proxy cannot start a thread");
 		conclude(connection);
 	}
 }
@@ -239,25 +239,25 @@ void pool_finish_dial(struct pool *pool)
 	}
 }
 
-static struct http_request *begin_passage(struct connection *connection)
+static struct http_request *begin_attempt(struct connection *connection)
 {
-	connection->passage = mem_zeroed(1, sizeof(*connection->passage));
-	connection->passage->door = connection->door;
-	connection->passage->fd = -1;
-	return &connection->passage->request;
+	connection->attempt = mem_zeroed(1, sizeof(*connection->attempt));
+	connection->attempt->listener = connection->listener;
+	connection->attempt->fd = -1;
+	return &connection->attempt->request;
 }
 
 static void submit(struct connection *connection)
 {
 	struct pool *pool = connection->pool;
 
-	if (!passage_screen(connection->passage, pool->proxy->network)) {
+	if (!attempt_screen(connection->attempt, pool->proxy->network)) {
 		conclude(connection);
 	} else if (pool->count > pool->limit) {
-		passage_fail(connection->passage, "too many connections at once");
+		attempt_fail(connection->attempt, "too many connections at once");
 		conclude(connection);
 	} else {
-		connection->lane = lane_of(pool, &connection->passage->request.host);
+		connection->lane = lane_of(pool, &connection->attempt->request.host);
 		enter(connection, STAGE_QUEUED);
 		start_dial(connection);
 	}
@@ -267,7 +267,7 @@ static void read_request(struct connection *connection)
 {
 	const char *head, *problem;
 	size_t size;
-	enum head_result result = flow_peek_head(connection->client, &head, &size);
+	enum head_result result = relay_peek_head(connection->client, &head, &size);
 
 	if (result == HEAD_CUT_OFF) {
 		close_connection(connection);
@@ -275,8 +275,8 @@ static void read_request(struct connection *connection)
 		refuse(connection, "431 Request Header Fields Too Large",
 		       "the request's head is too long");
 	} else if (result == HEAD_WHOLE) {
-		problem = http_parse_request(head, size, begin_passage(connection));
-		flow_skip(connection->client, size);
+		problem = http_parse_request(head, size, begin_attempt(connection));
+		relay_skip(connection->client, size);
 		if (problem)
 			refuse(connection, "400 Bad Request", problem);
 		else
@@ -300,16 +300,16 @@ static bool has_lost_a_peer(const struct connection *connection)
 
 static void relay(struct connection *connection, uint32_t events)
 {
-	enum flow_result up = flow_pump(&connection->up, connection->client, connection->server);
-	enum flow_result down =
-		flow_pump(&connection->down, connection->server, connection->client);
+	enum relay_result up = relay_pump(&connection->up, connection->client, connection->server);
+	enum relay_result down =
+		relay_pump(&connection->down, connection->server, connection->client);
 
-	if (up == FLOW_BROKEN || down == FLOW_BROKEN ||
+	if (up == RELAY_BROKEN || down == RELAY_BROKEN ||
 	    (events & EPOLLERR && has_lost_a_peer(connection)))
 		reset_connection(connection);
 	else if (connection->up.is_done && connection->down.is_done)
 		close_connection(connection);
-	else if (up == FLOW_BUSY || down == FLOW_BUSY)
+	else if (up == RELAY_BUSY || down == RELAY_BUSY)
 		look_again(connection);
 }
 
@@ -338,20 +338,20 @@ static void make_room(struct pool *pool)
 	}
 }
 
-void pool_welcome(struct pool *pool, const struct door *door, int client)
+void pool_welcome(struct pool *pool, const struct listener *listener, int client)
 {
 	struct connection *connection = mem_zeroed(1, sizeof(*connection));
 
 	make_room(pool);
 	*connection = (struct connection){
-		.pool = pool, .door = door->kind, .client = client, .server = -1};
+		.pool = pool, .listener = listener->kind, .client = client, .server = -1};
 	TAILQ_INSERT_TAIL(&pool->stages[STAGE_ASKING], connection, link);
 	pool->count++;
 	if (adopt_socket(connection, client) < 0) {
 		reset_connection(connection);
-	} else if (door->kind != DOOR_PROXY) {
-		*begin_passage(connection) =
-			(struct http_request){.host = {.name = "localhost", .port = door->port},
+	} else if (listener->kind != LISTENER_PROXY) {
+		*begin_attempt(connection) =
+			(struct http_request){.host = {.name = "localhost", .port = listener->port},
 					      .body_size = HTTP_ENDLESS};
 		submit(connection);
 	}
@@ -363,27 +363,28 @@ bool pool_has_last_words(const struct pool *pool)
 
 	TAILQ_FOREACH(connection, &pool->stages[STAGE_OPEN], link)
 	{
-		if (!(connection->door == DOOR_PUBLISHED ? connection->down : connection->up)
+		if (!(connection->listener == LISTENER_PUBLISHED ? connection->down
+								 : connection->up)
 			     .is_done)
 			return true;
 	}
 	return pool->dialling > 0;
 }
 
-/* A thread that is still at work has its passage, except for what was asked. */
+/* A thread that is still at work has its attempt, except for what was asked. */
 static void note_unfinished(const struct pool *pool, enum stage stage)
 {
 	const struct connection *connection;
 
 	TAILQ_FOREACH(connection, &pool->stages[stage], link)
 	{
-		AUTO(passage)
-		struct passage passage = {.door = connection->door,
-					  .request.host = connection->passage->request.host,
+		AUTO(attempt)
+		struct attempt attempt = {.listener = connection->listener,
+					  .request.host = connection->attempt->request.host,
 					  .fd = -1};
 
-		passage_fail(&passage, "no answer before the run ended");
-		pool->proxy->note(&passage, pool->proxy->context);
+		attempt_fail(&attempt, "no answer before the run ended");
+		pool->proxy->note(&attempt, pool->proxy->context);
 	}
 }
 

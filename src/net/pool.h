@@ -1,6 +1,6 @@
 /*
  * The proxy's connections, each from its request to its close. Looking a name up and dialling
- * block, so for that moment a connection has a thread, which touches nothing but its passage.
+ * block, so for that moment a connection has a thread, which touches nothing but its attempt.
  *
  * Nothing here has a timeout. A stream may be silent for as long as it likes; TCP's keepalive finds
  * peers that are gone; and clients that never ask for anything give way when room runs out.
@@ -37,7 +37,7 @@ struct pool {
 int pool_open(struct pool *pool, const struct proxy *proxy);
 /* For a descriptor that is watched already, this reports its state anew. */
 int pool_watch(const struct pool *pool, int operation, int fd, uint32_t events, uintptr_t about);
-void pool_welcome(struct pool *pool, const struct door *door, int client);
+void pool_welcome(struct pool *pool, const struct listener *listener, int client);
 /* For when dialled[0] is readable. */
 void pool_finish_dial(struct pool *pool);
 /* This may free the connection. */

@@ -16,41 +16,41 @@ enum {
 	ACCEPTS_PER_TURN = 16,
 };
 
-/* What an event is about, where it is not a connection's address. The doors follow. */
+/* What an event is about, where it is not a connection's address. The listeners follow. */
 enum {
 	EVENT_STOP,
 	EVENT_DIALLED,
-	EVENT_FIRST_DOOR
+	EVENT_FIRST_LISTENER
 };
 
 struct loop {
 	struct pool pool;
-	struct doors doors;
+	struct listeners listeners;
 	bool is_stopped;
 	bool is_starved; /* a client could not be accepted, and no edge will tell of it again */
 };
 
 static void accept_clients(struct loop *loop, size_t index)
 {
-	const struct door *door = &loop->doors.items[index];
+	const struct listener *listener = &loop->listeners.items[index];
 
 	for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
-		int client = accept4(door->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+		int client = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 		if (client < 0) {
 			loop->is_starved |= errno != EAGAIN;
 			return;
 		}
-		pool_welcome(&loop->pool, door, client);
+		pool_welcome(&loop->pool, listener, client);
 	}
-	pool_watch(&loop->pool, EPOLL_CTL_MOD, door->fd, EPOLLIN | EPOLLET,
-		   EVENT_FIRST_DOOR + index);
+	pool_watch(&loop->pool, EPOLL_CTL_MOD, listener->fd, EPOLLIN | EPOLLET,
+		   EVENT_FIRST_LISTENER + index);
 }
 
-static void look_at_doors(struct loop *loop)
+static void look_at_listeners(struct loop *loop)
 {
 	loop->is_starved = false;
-	for (size_t i = 0; i < loop->doors.count; i++)
+	for (size_t i = 0; i < loop->listeners.count; i++)
 		accept_clients(loop, i);
 }
 
@@ -65,12 +65,12 @@ static bool turn(struct loop *loop, int milliseconds)
 		loop->is_stopped = true;
 	else if (has_event && event.data.u64 == EVENT_DIALLED)
 		pool_finish_dial(&loop->pool);
-	else if (has_event && event.data.u64 < EVENT_FIRST_DOOR + loop->doors.count)
-		accept_clients(loop, event.data.u64 - EVENT_FIRST_DOOR);
+	else if (has_event && event.data.u64 < EVENT_FIRST_LISTENER + loop->listeners.count)
+		accept_clients(loop, event.data.u64 - EVENT_FIRST_LISTENER);
 	else if (has_event)
 		connection_attend(event.data.ptr, event.events);
 	if (loop->is_starved && (!has_event || loop->pool.count < before))
-		look_at_doors(loop);
+		look_at_listeners(loop);
 	return has_event;
 }
 
@@ -78,7 +78,7 @@ static void wind_down(struct loop *loop)
 {
 	int64_t deadline = clock_monotonic() + LAST_WORDS;
 
-	look_at_doors(loop);
+	look_at_listeners(loop);
 	while (clock_monotonic() < deadline &&
 	       turn(loop, pool_has_last_words(&loop->pool) ? STANDSTILL_MILLISECONDS : 0))
 		continue;
@@ -92,9 +92,9 @@ static int prepare(struct loop *loop, const struct proxy *proxy, int stop_fd)
 	if (pool_open(pool, proxy) < 0 ||
 	    pool_watch(pool, EPOLL_CTL_ADD, pool->dialled[0], EPOLLIN, EVENT_DIALLED) < 0)
 		return -1;
-	for (size_t i = 0; i < loop->doors.count; i++)
-		if (pool_watch(pool, EPOLL_CTL_ADD, loop->doors.items[i].fd, EPOLLIN | EPOLLET,
-			       EVENT_FIRST_DOOR + i) < 0)
+	for (size_t i = 0; i < loop->listeners.count; i++)
+		if (pool_watch(pool, EPOLL_CTL_ADD, loop->listeners.items[i].fd, EPOLLIN | EPOLLET,
+			       EVENT_FIRST_LISTENER + i) < 0)
 			return -1;
 	return pool_watch(pool, EPOLL_CTL_ADD, stop_fd, EPOLLIN | EPOLLONESHOT, EVENT_STOP);
 }
@@ -104,11 +104,11 @@ void proxy_serve(const struct proxy *proxy, int channel, int stop_fd)
 	static struct loop loop; /* threads outlive this call */
 
 	signal(SIGPIPE, SIG_IGN);
-	if (doors_receive(channel, &loop.doors) && prepare(&loop, proxy, stop_fd) == 0) {
+	if (listeners_receive(channel, &loop.listeners) && prepare(&loop, proxy, stop_fd) == 0) {
 		while (!loop.is_stopped)
 			turn(&loop, loop.is_starved ? RETRY_MILLISECONDS : -1);
 		wind_down(&loop);
 	}
 	/* Now and not at exit, so that the next run finds the published ports free. */
-	doors_cleanup(&loop.doors);
+	listeners_cleanup(&loop.listeners);
 }

@@ -7,12 +7,12 @@ struct proxy {
 	const struct network *network;
 	const struct upstreams *upstreams;
 	/* Called for each connection once it is decided, before its client hears of that. */
-	void (*note)(const struct passage *passage, void *context);
+	void (*note)(const struct attempt *attempt, void *context);
 	void *context;
 };
 
 /*
- * Takes the doors from channel, and serves them until stop_fd is readable. It takes over the whole
- * process, which must exit right afterwards: threads may be left.
+ * Takes the listeners from channel, and serves them until stop_fd is readable. It takes over the
+ * whole process, which must exit right afterwards: threads may be left.
  */
 void proxy_serve(const struct proxy *proxy, int channel, int stop_fd);

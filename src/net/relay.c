@@ -20,7 +20,7 @@ enum {
 	STEPS_PER_TURN = 16,
 };
 
-enum step {
+enum relay_step {
 	STEP_ON,
 	STEP_BULK, /* on, and much more is waiting */
 	STEP_STOP,
@@ -36,7 +36,7 @@ struct lent_pipe {
 static char buffer[2 * HTTP_HEAD_LIMIT];
 static struct lent_pipe pipes[PIPE_COUNT];
 
-enum head_result flow_peek_head(int fd, const char **head, size_t *size)
+enum head_result relay_peek_head(int fd, const char **head, size_t *size)
 {
 	/* Asked first, so that nothing can have come between what we see and the end. */
 	bool has_ended = poll(&(struct pollfd){.fd = fd, .events = POLLRDHUP}, 1, 0) > 0;
@@ -51,37 +51,37 @@ enum head_result flow_peek_head(int fd, const char **head, size_t *size)
 	return has_ended || (n < 0 && errno != EAGAIN) ? HEAD_CUT_OFF : HEAD_AWAITED;
 }
 
-void flow_skip(int fd, size_t size)
+void relay_skip(int fd, size_t size)
 {
 	recv(fd, buffer, size, MSG_TRUNC);
 }
 
-static size_t at_most(const struct flow *flow, size_t size)
+static size_t at_most(const struct relay *relay, size_t size)
 {
-	return flow->left < size ? (size_t)flow->left : size;
+	return relay->left < size ? (size_t)relay->left : size;
 }
 
 /* If the sink is gone, the other direction still gets what it had sent. */
-static enum step after_failed_write(struct flow *flow)
+static enum relay_step after_failed_write(struct relay *relay)
 {
-	flow->is_done = errno != EAGAIN;
+	relay->is_done = errno != EAGAIN;
 	return STEP_STOP;
 }
 
-static enum step finish(struct flow *flow, int sink)
+static enum relay_step finish(struct relay *relay, int sink)
 {
 	shutdown(sink, SHUT_WR);
-	flow->is_done = true;
+	relay->is_done = true;
 	return STEP_STOP;
 }
 
-static enum step send_first(struct flow *flow, int sink)
+static enum relay_step send_first(struct relay *relay, int sink)
 {
-	struct bytes *first = &flow->first;
+	struct bytes *first = &relay->first;
 	ssize_t n = send(sink, first->data, first->size, 0);
 
 	if (n < 0)
-		return after_failed_write(flow);
+		return after_failed_write(relay);
 	memmove(first->data, first->data + n, first->size - (size_t)n);
 	bytes_truncate(first, first->size - (size_t)n);
 	if (first->size == 0)
@@ -90,40 +90,40 @@ static enum step send_first(struct flow *flow, int sink)
 }
 
 /* Interim responses go before the real one, and after a 101 it is HTTP no more. */
-static enum step take_response(struct flow *flow, int source)
+static enum relay_step take_response(struct relay *relay, int source)
 {
 	const char *head;
 	size_t size;
-	enum head_result result = flow_peek_head(source, &head, &size);
+	enum head_result result = relay_peek_head(source, &head, &size);
 	int status = result == HEAD_WHOLE ? http_status(head, size) : 0;
 
 	if (result == HEAD_AWAITED)
 		return STEP_STOP;
-	flow->awaits_response = status / 100 == 1 && status != 101;
-	if (flow->awaits_response)
-		bytes_add(&flow->first, head, size);
+	relay->awaits_response = status / 100 == 1 && status != 101;
+	if (relay->awaits_response)
+		bytes_add(&relay->first, head, size);
 	else if (status >= 200)
-		http_add_last_response(&flow->first, head, size);
-	if (flow->first.size > 0)
-		flow_skip(source, size);
+		http_add_last_response(&relay->first, head, size);
+	if (relay->first.size > 0)
+		relay_skip(source, size);
 	return STEP_ON;
 }
 
-static enum step copy(struct flow *flow, int source, int sink)
+static enum relay_step copy(struct relay *relay, int source, int sink)
 {
-	ssize_t n = flow->left ? recv(source, buffer, at_most(flow, sizeof(buffer)), MSG_PEEK)
-			       : recv(source, buffer, sizeof(buffer), MSG_TRUNC);
+	ssize_t n = relay->left ? recv(source, buffer, at_most(relay, sizeof(buffer)), MSG_PEEK)
+				: recv(source, buffer, sizeof(buffer), MSG_TRUNC);
 
 	if (n < 0)
 		return errno == EAGAIN ? STEP_STOP : STEP_BROKEN;
 	if (n == 0)
-		return finish(flow, sink);
-	if (flow->left == 0)
+		return finish(relay, sink);
+	if (relay->left == 0)
 		return STEP_ON;
 	if ((n = send(sink, buffer, (size_t)n, 0)) < 0)
-		return after_failed_write(flow);
-	flow_skip(source, (size_t)n);
-	flow->left -= (uint64_t)n;
+		return after_failed_write(relay);
+	relay_skip(source, (size_t)n);
+	relay->left -= (uint64_t)n;
 	return n == sizeof(buffer) ? STEP_BULK : STEP_ON;
 }
 
@@ -140,65 +140,65 @@ static struct lent_pipe *find_free_pipe(void)
 }
 
 /* Where it gets nothing, copy is to find out why: splice also stops at urgent data. */
-static enum step fill_pipe(struct flow *flow, int source)
+static enum relay_step fill_pipe(struct relay *relay, int source)
 {
 	struct lent_pipe *pipe = find_free_pipe();
-	ssize_t n = pipe ? splice(source, NULL, pipe->ends[1], NULL, at_most(flow, PIPE_SIZE),
+	ssize_t n = pipe ? splice(source, NULL, pipe->ends[1], NULL, at_most(relay, PIPE_SIZE),
 				  SPLICE_F_NONBLOCK)
 			 : 0;
 
 	if (n <= 0)
 		return n < 0 && errno == ECONNRESET ? STEP_BROKEN : STEP_ON;
 	pipe->held = (size_t)n;
-	flow->pipe = pipe;
-	flow->left -= (uint64_t)n;
+	relay->pipe = pipe;
+	relay->left -= (uint64_t)n;
 	return STEP_BULK;
 }
 
-static enum step empty_pipe(struct flow *flow, int sink)
+static enum relay_step empty_pipe(struct relay *relay, int sink)
 {
-	struct lent_pipe *pipe = flow->pipe;
+	struct lent_pipe *pipe = relay->pipe;
 	ssize_t n = splice(pipe->ends[0], NULL, sink, NULL, pipe->held, SPLICE_F_NONBLOCK);
 
 	if (n < 0)
-		return after_failed_write(flow);
+		return after_failed_write(relay);
 	pipe->held -= (size_t)n;
 	if (pipe->held == 0)
-		flow->pipe = NULL;
+		relay->pipe = NULL;
 	return STEP_BULK;
 }
 
-static enum step advance(struct flow *flow, int source, int sink, enum step last)
+static enum relay_step advance(struct relay *relay, int source, int sink, enum relay_step last)
 {
-	if (flow->first.size > 0)
-		return send_first(flow, sink);
-	if (flow->pipe)
-		return empty_pipe(flow, sink);
+	if (relay->first.size > 0)
+		return send_first(relay, sink);
+	if (relay->pipe)
+		return empty_pipe(relay, sink);
 	if (source < 0)
-		return finish(flow, sink);
-	if (flow->awaits_response)
-		return take_response(flow, source);
-	return last == STEP_BULK ? fill_pipe(flow, source) : copy(flow, source, sink);
+		return finish(relay, sink);
+	if (relay->awaits_response)
+		return take_response(relay, source);
+	return last == STEP_BULK ? fill_pipe(relay, source) : copy(relay, source, sink);
 }
 
-enum flow_result flow_pump(struct flow *flow, int source, int sink)
+enum relay_result relay_pump(struct relay *relay, int source, int sink)
 {
-	enum step step = flow->is_done ? STEP_STOP : STEP_ON;
+	enum relay_step step = relay->is_done ? STEP_STOP : STEP_ON;
 
 	for (int i = 0; i < STEPS_PER_TURN && step < STEP_STOP; i++)
-		step = advance(flow, source, sink, step);
+		step = advance(relay, source, sink, step);
 	if (step == STEP_BROKEN)
-		return FLOW_BROKEN;
-	return step == STEP_STOP ? FLOW_WAITS : FLOW_BUSY;
+		return RELAY_BROKEN;
+	return step == STEP_STOP ? RELAY_WAITS : RELAY_BUSY;
 }
 
-void flow_cleanup(struct flow *flow)
+void relay_cleanup(struct relay *relay)
 {
-	bytes_cleanup(&flow->first);
-	if (!flow->pipe)
+	bytes_cleanup(&relay->first);
+	if (!relay->pipe)
 		return;
-	fd_cleanup(&flow->pipe->ends[0]);
-	fd_cleanup(&flow->pipe->ends[1]);
-	*flow->pipe = (struct lent_pipe){0};
-	flow->pipe = NULL;
+	fd_cleanup(&relay->pipe->ends[0]);
+	fd_cleanup(&relay->pipe->ends[1]);
+	*relay->pipe = (struct lent_pipe){0};
+	relay->pipe = NULL;
 }

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-struct flow {
+struct relay {
 	struct bytes first;   /* ours, sent before anything else */
 	uint64_t left;	      /* to pass on; what comes after that is dropped */
 	bool awaits_response; /* an HTTP head comes next, and is to say "Connection: close" */
@@ -14,15 +14,15 @@ struct flow {
 	struct lent_pipe *pipe; /* with bytes that are on their way */
 };
 
-enum flow_result {
-	FLOW_WAITS, /* for one of the sockets, or it is done */
-	FLOW_BUSY,  /* it could go on, and gives the others a turn */
-	FLOW_BROKEN /* the source was reset */
+enum relay_result {
+	RELAY_WAITS, /* for one of the sockets, or it is done */
+	RELAY_BUSY,  /* it could go on, and gives the others a turn */
+	RELAY_BROKEN /* the source was reset */
 };
 
 /* Neither socket may block. With a source of -1, first is all that it sends. */
-enum flow_result flow_pump(struct flow *flow, int source, int sink);
-void flow_cleanup(struct flow *flow);
+enum relay_result relay_pump(struct relay *relay, int source, int sink);
+void relay_cleanup(struct relay *relay);
 
 enum head_result {
 	HEAD_WHOLE,
@@ -32,6 +32,6 @@ enum head_result {
 };
 
 /* Looks for an HTTP head, and leaves it in the socket. *head lasts until the next call here. */
-enum head_result flow_peek_head(int fd, const char **head, size_t *size);
+enum head_result relay_peek_head(int fd, const char **head, size_t *size);
 /* Drops bytes that were looked at. */
-void flow_skip(int fd, size_t size);
+void relay_skip(int fd, size_t size);

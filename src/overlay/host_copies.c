@@ -3,13 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fs/copy.h"
 #include "base/failure.h"
+#include "base/fs/copy.h"
 #include "base/fs/mountinfo.h"
-#include "base/path.h"
 #include "base/fs/remove.h"
-#include "overlay/marks.h"
+#include "base/path.h"
 #include "base/zone.h"
+#include "overlay/marks.h"
 
 struct copying {
 	const struct layout *layout;
@@ -138,8 +138,8 @@ static int prepare_layer(const struct session *session, const struct copying *co
 	AUTO(mem)
 	char *adopted = session_layer_path(session, (size_t)copying->layer, LAYER_ADOPTED);
 	AUTO(fd) int host = fs_open_dir(AT_FDCWD, root);
-	bool all =
-		mounts_lie_below(mounts, root) || is_out_of_reach(copying, root, S_IROTH | S_IXOTH);
+	bool all = mountinfo_lie_below(mounts, root) ||
+		   is_out_of_reach(copying, root, S_IROTH | S_IXOTH);
 	struct entry entry;
 
 	adopt |= could_read(access(adopted, F_OK), adopted);
@@ -158,12 +158,12 @@ static int prepare_layer(const struct session *session, const struct copying *co
 	return copy_entries(copying, host, copy, root, all) < 0 ? -1 : 0;
 }
 
-int standin_prepare(const struct session *session, bool adopt, struct error *err)
+int host_copies_prepare(const struct session *session, bool adopt, struct error *err)
 {
 	struct copying copying = {&session->layout, 0, geteuid(), getegid(), err};
 	AUTO(strings) struct strings mounts = {0};
 
-	mounts_list(&mounts);
+	mountinfo_list(&mounts);
 	for (; copying.layer < (int)session->layout.layers.count; copying.layer++)
 		if (session->layout.layers.items[copying.layer].kind == LAYER_OVERLAY &&
 		    prepare_layer(session, &copying, &mounts, adopt) < 0)
@@ -214,7 +214,7 @@ static void look_for_stray(const char *name, uint64_t inode, int type, void *con
 		strings_add(&search->queue, path);
 }
 
-char *standin_find_stray(const struct session *session, size_t budget)
+char *host_copies_find_stray(const struct session *session, size_t budget)
 {
 	const struct layout *layout = &session->layout;
 	struct straying search = {

@@ -12,9 +12,9 @@
 #include "session/session.h"
 
 /* Makes them anew. With adopt it looks for foreign entries even where a layer's root is not one. */
-MUST_CHECK int standin_prepare(const struct session *session, bool adopt, struct error *err);
+MUST_CHECK int host_copies_prepare(const struct session *session, bool adopt, struct error *err);
 /*
  * Looks at up to budget entries of the workspace, from the top, for foreign ones that were not
  * adopted. Gives the first, or NULL.
  */
-char *standin_find_stray(const struct session *session, size_t budget);
+char *host_copies_find_stray(const struct session *session, size_t budget);

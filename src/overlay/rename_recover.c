@@ -1,6 +1,6 @@
 /*
- * sandbox/rename/copy_up_dir.h says what a half-moved tree looks like. The command can make one up; that only
- * moves its own files within the layer, before anything reads them.
+ * sandbox/rename/copy_up_dir.h says what a half-moved tree looks like. The command can make one up;
+ * that only moves its own files within the layer, before anything reads them.
  */
 #include "overlay/rename_recover.h"
 
@@ -65,7 +65,7 @@ static bool is_holder(int dir, const char *name)
 {
 	struct entry entry;
 
-	return text_after(name, LIFT_HOLDER) && could_read(fs_stat(dir, name, &entry), name) &&
+	return text_after(name, COPY_UP_HOLDER) && could_read(fs_stat(dir, name, &entry), name) &&
 	       !(entry.mode & ACCESSPERMS);
 }
 
@@ -90,7 +90,7 @@ static void search(int dir, int depth)
 	}
 }
 
-void lifts_take_back(const struct session *session)
+void rename_recover(const struct session *session)
 {
 	for (size_t layer = 0; layer < session->layout.layers.count; layer++) {
 		if (session->layout.layers.items[layer].kind != LAYER_OVERLAY)

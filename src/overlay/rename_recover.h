@@ -7,4 +7,4 @@
  * No layer may be mounted. It replaces no file: what cannot go back stays where it is, and the
  * review shows it. It is safe to do again after a crash.
  */
-void lifts_take_back(const struct session *session);
+void rename_recover(const struct session *session);

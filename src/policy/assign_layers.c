@@ -97,7 +97,7 @@ static int find_home(struct draft *draft, struct draft_rule *item, struct error 
 		item->rule.access = ACCESS_RO;
 	} else if (!there && *path_name(parent) &&
 		   (item->rule.type != RULE_ABSENT || item->rule.access != ACCESS_SCRATCH)) {
-		draft_put(draft, &(struct wish){ACCESS_PRIVATE, parent, RANK_HOME, item->origin},
+		draft_put(draft, &(struct request){ACCESS_PRIVATE, parent, RANK_HOME, item->origin},
 			  RULE_DIR, NULL);
 	} else if (rank_is_users(item->rank) && item->rule.type == RULE_FILE) {
 		(void)error_set(err, "%s: %s cannot be copy-on-write by itself in %s", item->origin,
@@ -143,7 +143,7 @@ static void split_at_mounts(struct draft *draft, const struct strings *mounts)
 		const struct draft_rule whole = draft->items[i];
 
 		if (!is_new(&whole) || !access_is_layered(whole.rule.access) ||
-		    whole.rule.type != RULE_DIR || !mounts_lie_below(mounts, whole.rule.path))
+		    whole.rule.type != RULE_DIR || !mountinfo_lie_below(mounts, whole.rule.path))
 			continue;
 
 		AUTO(fd) int dir = fs_open_dir(AT_FDCWD, whole.rule.path);
@@ -156,8 +156,8 @@ static void split_at_mounts(struct draft *draft, const struct strings *mounts)
 			if (!text_equal(draft_rule_for(draft, path)->rule.path, path) &&
 			    could_read(access(path, R_OK | X_OK), path))
 				draft_put(draft,
-					  &(struct wish){whole.rule.access, path, whole.rank,
-							 whole.origin},
+					  &(struct request){whole.rule.access, path, whole.rank,
+							    whole.origin},
 					  RULE_DIR, NULL);
 		}
 	}
@@ -174,7 +174,7 @@ static int layer_for(struct draft *draft, const struct draft_rule *item,
 		return draft_rule_around(draft, item)->rule.layer;
 	if (!is_private && above && above->rule.layer >= 0 &&
 	    layout->layers.items[above->rule.layer].kind == LAYER_OVERLAY &&
-	    !mounts_lie_below(mounts, layout->layers.items[above->rule.layer].root))
+	    !mountinfo_lie_below(mounts, layout->layers.items[above->rule.layer].root))
 		return above->rule.layer;
 	*ARRAY_PUSH(&layout->layers) = (struct layer){text_copy(item->rule.path),
 						      is_private ? LAYER_PRIVATE : LAYER_OVERLAY};
@@ -188,7 +188,7 @@ int draft_finish(struct draft *draft, struct error *err)
 	prune(draft);
 	if (find_homes(draft, err) < 0 || check_own(draft, err) < 0)
 		return -1;
-	mounts_list(&mounts);
+	mountinfo_list(&mounts);
 	split_at_mounts(draft, &mounts);
 	ARRAY_EACH(item, draft)
 		if (is_new(item) &&

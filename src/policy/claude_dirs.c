@@ -54,7 +54,7 @@ static bool is_contested(const char *tail, const struct strings *others)
 	return false;
 }
 
-char *folders_pattern(const char *workspace)
+char *claude_dirs_pattern(const char *workspace)
 {
 	AUTO(mem) char *stem = placeholder_dashed(workspace);
 	AUTO(mem) char *parent = path_parent(workspace);
@@ -85,7 +85,7 @@ static int newest_first(const void *a, const void *b)
 	return (left < right) - (left > right);
 }
 
-void folders_find(const char *dir, const char *pattern, struct strings *names)
+void claude_dirs_find(const char *dir, const char *pattern, struct strings *names)
 {
 	AUTO(fd) int fd = fs_open_dir(AT_FDCWD, dir);
 	AUTO(strings) struct strings all = {0};

@@ -4,6 +4,6 @@
 #include "base/text.h"
 
 /* A pattern (FNM_EXTMATCH) for the folders of the workspace and of the directories in it. */
-char *folders_pattern(const char *workspace);
+char *claude_dirs_pattern(const char *workspace);
 /* Adds the names in dir that match it: those last written to, if there are many. */
-void folders_find(const char *dir, const char *pattern, struct strings *names);
+void claude_dirs_find(const char *dir, const char *pattern, struct strings *names);

@@ -88,55 +88,56 @@ static struct draft_rule *find_or_insert(struct draft *draft, const char *path, 
 	return &draft->items[at];
 }
 
-static bool gives_way(const struct draft_rule *item, const struct wish *wish)
+static bool gives_way(const struct draft_rule *item, const struct request *request)
 {
 	/* A stored layer keeps its rule, and a link that only led elsewhere holds nothing. */
 	if (item->rank == RANK_STORED && item->rule.layer >= 0)
 		return false;
 	if (item->rank == RANK_STORED && item->rule.type == RULE_LINK &&
 	    item->rule.access == ACCESS_RO)
-		return wish->rank > RANK_DERIVED;
-	if (item->rank != wish->rank)
-		return item->rank < wish->rank;
+		return request->rank > RANK_DERIVED;
+	if (item->rank != request->rank)
+		return item->rank < request->rank;
 	/* An agent's profile opens the credential file that the default one hides. */
-	if (wish->access == ACCESS_LOGIN && wish->rank == RANK_BUILT_IN)
+	if (request->access == ACCESS_LOGIN && request->rank == RANK_BUILT_IN)
 		return true;
 	/* Two profiles may reach one directory through links; then it had better be reviewed. */
-	if (wish->rank == RANK_BUILT_IN && item->rule.access == ACCESS_COW)
-		return wish->access == ACCESS_HIDE;
+	if (request->rank == RANK_BUILT_IN && item->rule.access == ACCESS_COW)
+		return request->access == ACCESS_HIDE;
 	return item->rule.access != ACCESS_HIDE;
 }
 
-void draft_put(struct draft *draft, const struct wish *wish, enum rule_type type, const char *alias)
+void draft_put(struct draft *draft, const struct request *request, enum rule_type type,
+	       const char *alias)
 {
 	bool is_new;
-	struct draft_rule *item = find_or_insert(draft, wish->path, &is_new);
+	struct draft_rule *item = find_or_insert(draft, request->path, &is_new);
 
-	if (!item->rule.alias && wish->rank != RANK_NARROWING)
+	if (!item->rule.alias && request->rank != RANK_NARROWING)
 		item->rule.alias = text_copy_optional(alias);
-	if (!is_new && !gives_way(item, wish))
+	if (!is_new && !gives_way(item, request))
 		return;
-	item->rank = wish->rank;
-	item->origin = wish->origin;
-	item->binding = wish->rank > RANK_HOME && wish->rank != RANK_OWN &&
-			!access_is_layered(wish->access);
-	item->rule.access = wish->access;
+	item->rank = request->rank;
+	item->origin = request->origin;
+	item->binding = request->rank > RANK_HOME && request->rank != RANK_OWN &&
+			!access_is_layered(request->access);
+	item->rule.access = request->access;
 	item->rule.type = type;
-	item->rule.own = wish->rank == RANK_OWN;
-	item->rule.system = wish->access == ACCESS_RO && is_system(draft, wish->path);
+	item->rule.own = request->rank == RANK_OWN;
+	item->rule.system = request->access == ACCESS_RO && is_system(draft, request->path);
 }
 
 /* A link that stands for the path can be replaced like the file itself, as "sed -i" does. */
-static void put_hop(struct draft *draft, const struct wish *wish, const struct hop *hop)
+static void put_hop(struct draft *draft, const struct request *request, const struct hop *hop)
 {
-	struct wish link = *wish;
+	struct request link = *request;
 	const struct rule *stored =
 		draft->stored ? layout_rule_for(draft->stored, hop->path) : NULL;
-	bool is_same =
-		hop->final && (access_is_layered(wish->access) || wish->access == ACCESS_HIDE);
+	bool is_same = hop->final &&
+		       (access_is_layered(request->access) || request->access == ACCESS_HIDE);
 
-	if ((stored && access_is_layered(stored->access) && wish->rank != RANK_OWN) ||
-	    (!is_same && wish->access == ACCESS_HIDE))
+	if ((stored && access_is_layered(stored->access) && request->rank != RANK_OWN) ||
+	    (!is_same && request->access == ACCESS_HIDE))
 		return;
 	link.path = hop->path;
 	if (!is_same) {
@@ -144,26 +145,26 @@ static void put_hop(struct draft *draft, const struct wish *wish, const struct h
 		link.rank = RANK_HOP;
 	}
 	draft_put(draft, &link, RULE_LINK,
-		  is_same && !text_equal(hop->path, wish->path) ? wish->path : NULL);
+		  is_same && !text_equal(hop->path, request->path) ? request->path : NULL);
 }
 
-int draft_add(struct draft *draft, const struct wish *wish, struct error *err)
+int draft_add(struct draft *draft, const struct request *request, struct error *err)
 {
 	AUTO(route) struct route route = {0};
-	struct wish real = *wish;
+	struct request real = *request;
 
-	route_find(&route, wish->path, draft->layout->home);
+	route_find(&route, request->path, draft->layout->home);
 
-	int admitted = draft_admit(draft, wish, &route, err);
+	int admitted = draft_admit(draft, request, &route, err);
 
 	if (admitted <= 0)
 		return admitted;
 	ARRAY_EACH(hop, &route.hops)
-		put_hop(draft, wish, hop);
+		put_hop(draft, request, hop);
 	real.path = route.target;
 	draft_put(draft, &real,
-		  wish->access == ACCESS_PRIVATE ? RULE_DIR : rule_type_of(route.mode),
-		  route.hops.count > 0 ? wish->path : NULL);
+		  request->access == ACCESS_PRIVATE ? RULE_DIR : rule_type_of(route.mode),
+		  route.hops.count > 0 ? request->path : NULL);
 	return 0;
 }
 

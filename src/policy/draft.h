@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/layout.h"
 #include "base/fs/symlinks.h"
+#include "base/layout.h"
 #include "config/settings.h"
 
 /* Of two rules for one path, the higher rank stays. */
@@ -20,7 +20,7 @@ enum rank {
 	RANK_OWN,
 };
 
-struct wish {
+struct request {
 	enum access access;
 	const char *path; /* absolute */
 	enum rank rank;
@@ -51,9 +51,9 @@ bool rank_is_users(enum rank rank);
 /* Starts from the rules of an earlier run. */
 void draft_restore(struct draft *draft, const struct layout *stored);
 /* Adds rules for a path and the links that lead to it. All hides must come before the others. */
-MUST_CHECK int draft_add(struct draft *draft, const struct wish *wish, struct error *err);
+MUST_CHECK int draft_add(struct draft *draft, const struct request *request, struct error *err);
 /* Adds the rule for one path that holds no symlink, unless a stronger one is there. */
-void draft_put(struct draft *draft, const struct wish *wish, enum rule_type type,
+void draft_put(struct draft *draft, const struct request *request, enum rule_type type,
 	       const char *alias);
 /* The most specific rule that covers path, or NULL. */
 struct draft_rule *draft_rule_for(const struct draft *draft, const char *path);
@@ -63,9 +63,10 @@ struct draft_rule *draft_rule_around(const struct draft *draft, const struct dra
 void draft_remove(struct draft *draft, struct draft_rule *item);
 void draft_cleanup(struct draft *draft);
 
-/* admit.c: gives 1 if the wish may have the route's target, 0 if it is passed over, or -1. */
-MUST_CHECK int draft_admit(struct draft *draft, const struct wish *wish, const struct route *route,
-			   struct error *err);
+/* rule_checks.c: gives 1 if the request may have the route's target, 0 if it is passed over, or -1.
+ */
+MUST_CHECK int draft_admit(struct draft *draft, const struct request *request,
+			   const struct route *route, struct error *err);
 
-/* finish.c: settles what nested rules mean, assigns the layers, and fills the layout. */
+/* assign_layers.c: settles what nested rules mean, assigns the layers, and fills the layout. */
 MUST_CHECK int draft_finish(struct draft *draft, struct error *err);

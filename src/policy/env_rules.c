@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/fs/fs.h"
 #include "base/path.h"
 #include "config/conf.h"
 #include "config/envfile.h"
-#include "base/environment.h"
 #include "config/expand.h"
 #include "policy/placeholders.h"
 
@@ -221,8 +221,8 @@ static void warn_of_unset(struct policy *policy, const struct strings *remembere
 	}
 }
 
-int variables_gather(struct policy *policy, const struct selection *selection,
-		     const struct strings *remembered, struct error *err)
+int env_rules_apply(struct policy *policy, const struct selection *selection,
+		    const struct strings *remembered, struct error *err)
 {
 	set_basic_variables(policy);
 	if (add_chosen(policy, selection, false, err) < 0 ||

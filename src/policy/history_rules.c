@@ -33,15 +33,15 @@ static int add_history_at(struct files *files, const struct choice *choice, cons
 	AUTO(mem) char *parent = path_parent(real);
 	const struct draft_rule *item = draft_rule_for(&files->draft, real);
 	/* Unlike other paths on the command line, this one need not exist yet. */
-	struct wish wish = {ACCESS_SCRATCH, path,
-			    choice->rank == RANK_FLAG ? RANK_CONFIG : choice->rank,
-			    choice->setting->origin};
+	struct request request = {ACCESS_SCRATCH, path,
+				  choice->rank == RANK_FLAG ? RANK_CONFIG : choice->rank,
+				  choice->setting->origin};
 
 	if (path_below(files->layout->home, real))
 		return error_set(err, "%s: history %s would show the whole home directory",
-				 wish.origin, choice->setting->value);
+				 request.origin, choice->setting->value);
 	if (!(takes_history(item) || (item && item->rule.access == ACCESS_RW)) &&
-	    draft_add(&files->draft, &wish, err) < 0)
+	    draft_add(&files->draft, &request, err) < 0)
 		return -1;
 	item = draft_rule_for(&files->draft, real);
 	if (!takes_history(item))
@@ -52,7 +52,7 @@ static int add_history_at(struct files *files, const struct choice *choice, cons
 	AUTO(mem) char *whole = path_join(real, pattern);
 
 	if (files->draft.origins)
-		setting_list_add(files->draft.origins, "history", whole, wish.origin);
+		setting_list_add(files->draft.origins, "history", whole, request.origin);
 	return 0;
 }
 
@@ -71,11 +71,11 @@ static int add_folders(struct files *files, const struct choice *choice, const c
 		       const char *pattern, struct error *err)
 {
 	AUTO(mem) char *real = fs_real_path(path);
-	AUTO(mem) char *folders = folders_pattern(files->layout->workspace);
+	AUTO(mem) char *folders = claude_dirs_pattern(files->layout->workspace);
 	AUTO(mem) char *whole = path_join(folders, pattern);
 	AUTO(strings) struct strings names = {0};
 
-	folders_find(real, folders, &names);
+	claude_dirs_find(real, folders, &names);
 	ARRAY_EACH(name, &names) {
 		AUTO(mem) char *folder = path_join(path, *name);
 

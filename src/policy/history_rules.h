@@ -2,11 +2,11 @@
  */
 #pragma once
 
+#include "config/workspace.h"
 #include "policy/draft.h"
 #include "policy/profiles.h"
-#include "config/workspace.h"
 
-/* The work of files_lay_out, of which this is one step. */
+/* The work of rules_lay_out, of which this is one step. */
 struct files {
 	struct draft draft;
 	struct layout *layout;

@@ -17,7 +17,7 @@ enum strength {
 };
 
 /* The strongest source of each kind of setting. */
-struct wishes {
+struct strengths {
 	enum strength mode, hosts, ports;
 };
 
@@ -26,31 +26,31 @@ static bool is_from_profile(const struct choice *choice)
 	return choice->rank == RANK_BUILT_IN || choice->setting->profile;
 }
 
-static struct wishes weigh(const struct selection *selection, const struct strings *earlier)
+static struct strengths weigh(const struct selection *selection, const struct strings *earlier)
 {
-	struct wishes wishes = {FROM_NOWHERE, FROM_NOWHERE, FROM_NOWHERE};
+	struct strengths strengths = {FROM_NOWHERE, FROM_NOWHERE, FROM_NOWHERE};
 
 	ARRAY_EACH(line, earlier)
 		if (text_after(*line, "net="))
-			wishes.mode = FROM_EARLIER;
+			strengths.mode = FROM_EARLIER;
 	ARRAY_EACH(choice, selection) {
 		const struct setting *setting = choice->setting;
 		enum strength own = setting->workspace ? FROM_WORKSPACE : FROM_CONFIG, *kind;
 
 		if (text_equal(setting->key, "net"))
-			kind = &wishes.mode;
+			kind = &strengths.mode;
 		else if (network_is_opening(setting->key) && !is_from_profile(choice))
-			kind = text_equal(setting->key, "allow-host") ? &wishes.hosts
-								      : &wishes.ports;
+			kind = text_equal(setting->key, "allow-host") ? &strengths.hosts
+								      : &strengths.ports;
 		else
 			continue;
 		own = setting->is_flag ? FROM_FLAG : own;
 		*kind = own > *kind ? own : *kind;
 	}
-	return wishes;
+	return strengths;
 }
 
-static int choose_mode(struct network *network, const char *name, const struct wishes *wishes,
+static int choose_mode(struct network *network, const char *name, const struct strengths *strengths,
 		       struct error *err)
 {
 	for (enum network_mode i = NETWORK_HOST; i <= NETWORK_PUBLIC; i++)
@@ -61,15 +61,15 @@ static int choose_mode(struct network *network, const char *name, const struct w
 		return error_set(err, "there is no network \"%s\"", name);
 	if (network_has_proxy(network))
 		return 0;
-	if (wishes->hosts == FROM_FLAG && wishes->mode == FROM_FLAG) {
+	if (strengths->hosts == FROM_FLAG && strengths->mode == FROM_FLAG) {
 		(void)error_set(err, "--net %s and --allow-host contradict each other", name);
 		return error_hint(err,
 				  "--net %s admits %s host; leave it out to admit those listed",
 				  name, network->mode == NETWORK_HOST ? "every" : "no");
 	}
-	if (wishes->hosts == FROM_FLAG ||
+	if (strengths->hosts == FROM_FLAG ||
 	    (network->mode == NETWORK_HOST &&
-	     (wishes->hosts > wishes->mode || wishes->ports > wishes->mode)))
+	     (strengths->hosts > strengths->mode || strengths->ports > strengths->mode)))
 		network->mode = NETWORK_ALLOW;
 	return 0;
 }
@@ -109,7 +109,8 @@ static int add_earlier(struct network *network, const struct strings *earlier,
  * the ports that were given along with it are open, and so those are remembered with it.
  */
 static int add_selected(struct network *network, const struct selection *selection,
-			const struct wishes *wishes, struct strings *remembered, struct error *err)
+			const struct strengths *strengths, struct strings *remembered,
+			struct error *err)
 {
 	bool is_none = network->mode == NETWORK_NONE;
 
@@ -118,7 +119,7 @@ static int add_selected(struct network *network, const struct selection *selecti
 
 		if (!network_is_opening(setting->key) || !has_effect(network, setting->key) ||
 		    (is_none && !setting->is_flag &&
-		     (wishes->mode >= FROM_EARLIER || is_from_profile(choice))))
+		     (strengths->mode >= FROM_EARLIER || is_from_profile(choice))))
 			continue;
 		if (network_add_opening(network, setting->key, setting->value, err) < 0)
 			return error_prefix(err, "%s", setting->origin);
@@ -131,17 +132,17 @@ static int add_selected(struct network *network, const struct selection *selecti
 int network_choose(struct network *network, const struct selection *selection,
 		   const struct strings *earlier, struct strings *remembered, struct error *err)
 {
-	struct wishes wishes = weigh(selection, earlier);
+	struct strengths strengths = weigh(selection, earlier);
 
-	if (choose_mode(network, selection_value(selection, earlier, "net", "host"), &wishes, err) <
-	    0)
+	if (choose_mode(network, selection_value(selection, earlier, "net", "host"), &strengths,
+			err) < 0)
 		return -1;
 	remember(remembered, "net", network_mode_name(network->mode));
 
-	bool starts_anew = network->mode == NETWORK_NONE && wishes.mode == FROM_FLAG;
+	bool starts_anew = network->mode == NETWORK_NONE && strengths.mode == FROM_FLAG;
 
 	if ((!starts_anew && add_earlier(network, earlier, remembered, err) < 0) ||
-	    add_selected(network, selection, &wishes, remembered, err) < 0)
+	    add_selected(network, selection, &strengths, remembered, err) < 0)
 		return -1;
 	ARRAY_EACH(port, &network->published)
 		if (ports_contain(&network->host_ports, *port))

@@ -8,9 +8,9 @@
 #include "base/path.h"
 #include "config/conf.h"
 #include "config/expand.h"
-#include "policy/rules.h"
 #include "config/project.h"
 #include "policy/env_rules.h"
+#include "policy/rules.h"
 
 /* For an account without a home, as containers have them. */
 #define SPARE_HOME "/home/ephemeral"
@@ -131,11 +131,11 @@ int policy_build(struct policy *policy, struct settings *settings,
 		remember(policy, "profile", *name);
 	if (network_choose(&policy->network, &selection, remembered, &policy->remembered, err) <
 		    0 ||
-	    variables_gather(policy, &selection, remembered, err) < 0)
+	    env_rules_apply(policy, &selection, remembered, err) < 0)
 		return -1;
 	if (policy->explains)
 		note_origins(policy, &selection);
-	return files_lay_out(policy, settings, &selection, &policy->steering, origin, err);
+	return rules_lay_out(policy, settings, &selection, &policy->steering, origin, err);
 }
 
 void policy_cleanup(struct policy *policy)

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/layout.h"
-#include "policy/network.h"
 #include "config/settings.h"
 #include "config/workspace.h"
+#include "policy/network.h"
 
 struct policy {
 	struct layout layout;

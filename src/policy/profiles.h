@@ -1,8 +1,8 @@
 /* Picks, from the built-in profiles, the config and the flags, the settings that apply to a run. */
 #pragma once
 
-#include "policy/draft.h"
 #include "config/settings.h"
+#include "policy/draft.h"
 
 struct choice {
 	const struct setting *setting;

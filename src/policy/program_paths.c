@@ -71,7 +71,7 @@ static bool is_unclaimed(const struct draft *draft, const char *path)
 /* Gives whether the target had no rule before. */
 static bool show_route(struct draft *draft, const struct route *route)
 {
-	struct wish wish = {ACCESS_RO, route->target, RANK_DERIVED, "PATH or the command"};
+	struct request request = {ACCESS_RO, route->target, RANK_DERIVED, "PATH or the command"};
 	const struct draft_rule *item = draft_rule_for(draft, route->target);
 	bool unclaimed = is_unclaimed(draft, route->target);
 	struct error ignored;
@@ -83,11 +83,11 @@ static bool show_route(struct draft *draft, const struct route *route)
 	ARRAY_EACH(hop, &route->hops)
 		if (is_unclaimed(draft, hop->path))
 			draft_put(draft,
-				  &(struct wish){ACCESS_RO, hop->path, RANK_HOP, wish.origin},
+				  &(struct request){ACCESS_RO, hop->path, RANK_HOP, request.origin},
 				  RULE_LINK, NULL);
 	/* Nobody asked for this rule, so a refusal of it is no error. */
 	if (unclaimed)
-		best_effort(draft_add(draft, &wish, &ignored));
+		best_effort(draft_add(draft, &request, &ignored));
 	return unclaimed;
 }
 
@@ -211,8 +211,8 @@ static char *show_program(struct draft *draft, const char *path, bool for_comman
 	return interpreter;
 }
 
-void derive_rules(struct draft *draft, const char *search_path, const char *program,
-		  const char *cwd)
+void program_paths_add_rules(struct draft *draft, const char *search_path, const char *program,
+			     const char *cwd)
 {
 	AUTO(strings) struct strings dirs = {0};
 	AUTO(mem) char *list = text_copy(search_path);

@@ -4,5 +4,5 @@
 #include "policy/draft.h"
 
 /* search_path is the PATH that the command will have. Runs after all other rules were added. */
-void derive_rules(struct draft *draft, const char *search_path, const char *program,
-		  const char *cwd);
+void program_paths_add_rules(struct draft *draft, const char *search_path, const char *program,
+			     const char *cwd);

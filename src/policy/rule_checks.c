@@ -6,29 +6,29 @@
 #include "base/path.h"
 #include "policy/draft.h"
 
-static const char *host_objection(const struct wish *wish, const struct route *route)
+static const char *host_objection(const struct request *request, const struct route *route)
 {
 	const char *target = route->target;
 	mode_t mode = route->mode;
 
 	if (text_equal(target, "/") || text_equal(target, "/dev") || path_below(target, "/proc"))
 		return "the sandbox has one of its own";
-	if (wish->access == ACCESS_HIDE || wish->access == ACCESS_PRIVATE)
+	if (request->access == ACCESS_HIDE || request->access == ACCESS_PRIVATE)
 		return NULL;
-	if (!mode && (route->failure != ENOENT || !access_is_layered(wish->access) ||
-		      (wish->rank == RANK_FLAG && wish->access != ACCESS_LOGIN)))
+	if (!mode && (route->failure != ENOENT || !access_is_layered(request->access) ||
+		      (request->rank == RANK_FLAG && request->access != ACCESS_LOGIN)))
 		return strerror(route->failure);
-	if (wish->access == ACCESS_LOGIN && mode && !S_ISREG(mode))
+	if (request->access == ACCESS_LOGIN && mode && !S_ISREG(mode))
 		return "it is not a regular file";
-	if (wish->access != ACCESS_RW && mode && !S_ISREG(mode) && !S_ISDIR(mode))
+	if (request->access != ACCESS_RW && mode && !S_ISREG(mode) && !S_ISDIR(mode))
 		return "a socket, FIFO or device can only be shown with --rw";
-	if (wish->access != ACCESS_RW && mode && access(target, S_ISDIR(mode) ? X_OK : R_OK) < 0)
+	if (request->access != ACCESS_RW && mode && access(target, S_ISDIR(mode) ? X_OK : R_OK) < 0)
 		return strerror(errno);
 	return NULL;
 }
 
 /* A path that names a hidden place outright is an exception to the hide; a link into it is not. */
-static const char *hide_objection(const struct draft *draft, const struct wish *wish,
+static const char *hide_objection(const struct draft *draft, const struct request *request,
 				  const char *path, bool linked)
 {
 	for (const struct draft_rule *item = draft_rule_for(draft, path); item;
@@ -37,15 +37,17 @@ static const char *hide_objection(const struct draft *draft, const struct wish *
 
 		if (rule->own)
 			return "it lies in ephemeral's own state or config";
-		if (rule->access != ACCESS_HIDE || wish->access == ACCESS_HIDE ||
-		    wish->access == ACCESS_PRIVATE)
+		if (rule->access != ACCESS_HIDE || request->access == ACCESS_HIDE ||
+		    request->access == ACCESS_PRIVATE)
 			continue;
-		if (wish->rank == RANK_WORKSPACE && item->binding && text_equal(rule->path, path))
+		if (request->rank == RANK_WORKSPACE && item->binding &&
+		    text_equal(rule->path, path))
 			return "a rule hides it";
-		if (wish->rank == RANK_NARROWING || (wish->rank <= RANK_BUILT_IN && item->binding))
+		if (request->rank == RANK_NARROWING ||
+		    (request->rank <= RANK_BUILT_IN && item->binding))
 			return "a rule hides it";
-		if (linked && !path_below(wish->path, rule->path) &&
-		    !(rule->alias && path_below(wish->path, rule->alias)))
+		if (linked && !path_below(request->path, rule->path) &&
+		    !(rule->alias && path_below(request->path, rule->alias)))
 			return "it is a link to a hidden path";
 	}
 	return NULL;
@@ -59,18 +61,18 @@ static bool is_reviewed(const struct layout *layout, const struct rule *rule)
 }
 
 /* Nothing that an earlier run wrote may drop out of the review, or be covered by a new mount. */
-static const char *session_objection(const struct layout *stored, const struct wish *wish,
+static const char *session_objection(const struct layout *stored, const struct request *request,
 				     const char *path)
 {
 	const struct rule *rule = layout_rule_for(stored, path);
 
-	if (rule && text_equal(rule->path, path) && rule->access == wish->access)
+	if (rule && text_equal(rule->path, path) && rule->access == request->access)
 		return NULL;
 	if (rule && (access_is_layered(rule->access) || is_reviewed(stored, rule) ||
 		     (rule->layer >= 0 && text_equal(rule->path, path))))
 		return "the session already has a layer there, and a resume cannot change that";
 	ARRAY_EACH(inner, &stored->rules)
-		if (wish->access != ACCESS_HIDE && inner->layer >= 0 &&
+		if (request->access != ACCESS_HIDE && inner->layer >= 0 &&
 		    path_below(inner->path, path) &&
 		    !path_below(stored->layers.items[inner->layer].root, path))
 			return "the session holds files beneath it, and a resume cannot cover "
@@ -79,58 +81,62 @@ static const char *session_objection(const struct layout *stored, const struct w
 }
 
 /* Whoever can write the workspace could point a link in it anywhere, and the rule would follow. */
-static bool is_steered(const struct draft *draft, const struct wish *wish,
+static bool is_steered(const struct draft *draft, const struct request *request,
 		       const struct route *route)
 {
 	const char *workspace = draft->layout->workspace;
 
-	if ((wish->rank != RANK_CONFIG && wish->rank != RANK_NARROWING) ||
-	    wish->access == ACCESS_HIDE)
+	if ((request->rank != RANK_CONFIG && request->rank != RANK_NARROWING) ||
+	    request->access == ACCESS_HIDE)
 		return false;
-	if (wish->access == ACCESS_RO && wish->rank == RANK_CONFIG)
+	if (request->access == ACCESS_RO && request->rank == RANK_CONFIG)
 		return route_leaves(route, workspace);
 	return route_has_link_in(route, workspace);
 }
 
-static const char *objection(const struct draft *draft, const struct wish *wish,
+static const char *objection(const struct draft *draft, const struct request *request,
 			     const struct route *route)
 {
-	const char *reason = host_objection(wish, route);
+	const char *reason = host_objection(request, route);
 
-	if (reason || wish->rank == RANK_OWN)
+	if (reason || request->rank == RANK_OWN)
 		return reason;
 	/* A variable such as GOPATH may point anywhere. */
-	if (wish->rank <= RANK_BUILT_IN && path_below(draft->layout->home, route->target))
+	if (request->rank <= RANK_BUILT_IN && path_below(draft->layout->home, route->target))
 		return "it holds the home directory";
-	if (wish->rank == RANK_NARROWING && wish->access == ACCESS_RO &&
+	if (request->rank == RANK_NARROWING && request->access == ACCESS_RO &&
 	    text_equal(route->target, draft->layout->workspace))
 		return "only a flag changes how the workspace itself is shown";
-	if (is_steered(draft, wish, route))
+	if (is_steered(draft, request, route))
 		return "it is reached through a link in the workspace; name the target itself";
-	reason = hide_objection(draft, wish, route->target, route->hops.count > 0);
+	reason = hide_objection(draft, request, route->target, route->hops.count > 0);
 	ARRAY_EACH(hop, &route->hops)
-		reason = reason ? reason : hide_objection(draft, wish, hop->path, true);
+		reason = reason ? reason : hide_objection(draft, request, hop->path, true);
 	if (reason || !draft->stored)
 		return reason;
-	return session_objection(draft->stored, wish, route->target);
+	return session_objection(draft->stored, request, route->target);
 }
 
-int draft_admit(struct draft *draft, const struct wish *wish, const struct route *route,
+int draft_admit(struct draft *draft, const struct request *request, const struct route *route,
 		struct error *err)
 {
-	const char *reason = objection(draft, wish, route);
-	const char *key = access_names[wish->access];
+	const char *reason = objection(draft, request, route);
+	const char *key = access_names[request->access];
 
 	if (!reason)
 		return 1;
-	if (wish->rank == RANK_FLAG)
-		return error_set(err, "--%s %s: %s", key, wish->path, reason);
-	if (wish->rank == RANK_WORKSPACE || wish->rank == RANK_OWN || wish->rank == RANK_HOME)
-		return error_set(err, "cannot use %s as %s: %s", wish->path, wish->origin, reason);
+	if (request->rank == RANK_FLAG)
+		return error_set(err, "--%s %s: %s", key, request->path, reason);
+	if (request->rank == RANK_WORKSPACE || request->rank == RANK_OWN ||
+	    request->rank == RANK_HOME)
+		return error_set(err, "cannot use %s as %s: %s", request->path, request->origin,
+				 reason);
 	/* One config serves several machines, so a path that is missing here is not worth a word.
 	 */
-	if (rank_is_users(wish->rank) && (route->failure != ENOENT || wish->access == ACCESS_HIDE))
-		strings_take(draft->warnings, text_format("%s: %s %s is passed over: %s",
-							  wish->origin, key, wish->path, reason));
+	if (rank_is_users(request->rank) &&
+	    (route->failure != ENOENT || request->access == ACCESS_HIDE))
+		strings_take(draft->warnings,
+			     text_format("%s: %s %s is passed over: %s", request->origin, key,
+					 request->path, reason));
 	return 0;
 }

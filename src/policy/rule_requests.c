@@ -15,32 +15,32 @@ static struct draft_rule *rule_at(const struct draft *draft, const char *path)
 }
 
 /* A layer needs a directory on the host to commit into. Where there is none, nothing shows. */
-static int add_private(struct draft *draft, struct wish wish, const struct route *route,
+static int add_private(struct draft *draft, struct request request, const struct route *route,
 		       struct error *err)
 {
-	if (!route->mode && wish.rank == RANK_FLAG)
-		return error_set(err, "--private %s: %s", wish.path, strerror(route->failure));
+	if (!route->mode && request.rank == RANK_FLAG)
+		return error_set(err, "--private %s: %s", request.path, strerror(route->failure));
 	if (!route->mode)
-		wish.access = ACCESS_SCRATCH;
-	else if (!S_ISDIR(route->mode) && rank_is_users(wish.rank))
-		return error_set(err, "%s: private %s: it is not a directory", wish.origin,
-				 wish.path);
+		request.access = ACCESS_SCRATCH;
+	else if (!S_ISDIR(route->mode) && rank_is_users(request.rank))
+		return error_set(err, "%s: private %s: it is not a directory", request.origin,
+				 request.path);
 	else if (!S_ISDIR(route->mode))
 		return 0;
-	return draft_add(draft, &wish, err);
+	return draft_add(draft, &request, err);
 }
 
 /* It is admitted as a scratch directory would be, which need not exist. */
-static int add_made(struct draft *draft, struct wish wish, const struct route *route,
+static int add_made(struct draft *draft, struct request request, const struct route *route,
 		    struct error *err)
 {
-	wish.access = route->mode ? ACCESS_RW : ACCESS_SCRATCH;
-	if (draft_add(draft, &wish, err) < 0)
+	request.access = route->mode ? ACCESS_RW : ACCESS_SCRATCH;
+	if (draft_add(draft, &request, err) < 0)
 		return -1;
 
 	struct draft_rule *item = rule_at(draft, route->target);
 
-	if (item && item->origin == wish.origin && !route->mode) {
+	if (item && item->origin == request.origin && !route->mode) {
 		item->rule.access = ACCESS_RW;
 		item->rule.type = RULE_DIR;
 		item->rule.made = true;
@@ -49,14 +49,14 @@ static int add_made(struct draft *draft, struct wish wish, const struct route *r
 }
 
 /* The one place where a profile may keep part of the workspace out of the review. */
-static int add_git_litter(struct draft *draft, struct wish wish, struct error *err)
+static int add_git_litter(struct draft *draft, struct request request, struct error *err)
 {
-	const struct draft_rule *item = draft_rule_for(draft, wish.path);
+	const struct draft_rule *item = draft_rule_for(draft, request.path);
 
 	if (!item || item->rule.access != ACCESS_COW || draft->stored)
 		return 0;
-	wish.rank = RANK_CONFIG;
-	return draft_add(draft, &wish, err);
+	request.rank = RANK_CONFIG;
+	return draft_add(draft, &request, err);
 }
 
 static void mark_as_agents(const struct draft *draft, const char *path)
@@ -67,10 +67,10 @@ static void mark_as_agents(const struct draft *draft, const char *path)
 		item->rule.of_agent = true;
 }
 
-static int add_agent_setting(struct draft *draft, const struct wish *wish,
+static int add_agent_setting(struct draft *draft, const struct request *request,
 			     const struct route *route, struct error *err)
 {
-	if (draft_add(draft, wish, err) < 0)
+	if (draft_add(draft, request, err) < 0)
 		return -1;
 	mark_as_agents(draft, route->target);
 	ARRAY_EACH(hop, &route->hops)
@@ -78,29 +78,29 @@ static int add_agent_setting(struct draft *draft, const struct wish *wish,
 	return 0;
 }
 
-static int add_one(struct draft *draft, const struct wish *wish, const struct setting *setting,
-		   struct error *err)
+static int add_one(struct draft *draft, const struct request *request,
+		   const struct setting *setting, struct error *err)
 {
-	bool is_made = wish->access == ACCESS_RW && !setting->is_flag &&
+	bool is_made = request->access == ACCESS_RW && !setting->is_flag &&
 		       strstr(setting->value, "${workspace_id}");
-	bool is_agents = wish->access == ACCESS_COW && wish->rank == RANK_BUILT_IN &&
+	bool is_agents = request->access == ACCESS_COW && request->rank == RANK_BUILT_IN &&
 			 !text_equal(setting->profile, "default");
 	AUTO(route) struct route route = {0};
 
-	if (!is_made && !is_agents && wish->access != ACCESS_PRIVATE)
-		return draft_add(draft, wish, err);
-	route_find(&route, wish->path, draft->layout->home);
+	if (!is_made && !is_agents && request->access != ACCESS_PRIVATE)
+		return draft_add(draft, request, err);
+	route_find(&route, request->path, draft->layout->home);
 	if (is_agents)
-		return add_agent_setting(draft, wish, &route, err);
-	return is_made ? add_made(draft, *wish, &route, err)
-		       : add_private(draft, *wish, &route, err);
+		return add_agent_setting(draft, request, &route, err);
+	return is_made ? add_made(draft, *request, &route, err)
+		       : add_private(draft, *request, &route, err);
 }
 
-static int add_matches(struct draft *draft, struct wish wish, const struct setting *setting,
+static int add_matches(struct draft *draft, struct request request, const struct setting *setting,
 		       struct error *err)
 {
 	const char *pattern = path_name(setting->value);
-	AUTO(mem) char *parent = path_parent(wish.path);
+	AUTO(mem) char *parent = path_parent(request.path);
 	AUTO(mem) char *real = fs_real_path(parent);
 	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, real);
 	AUTO(strings) struct strings names = {0};
@@ -109,22 +109,22 @@ static int add_matches(struct draft *draft, struct wish wish, const struct setti
 	ARRAY_EACH(name, &names) {
 		AUTO(mem) char *path = path_join(parent, *name);
 
-		wish.path = path;
-		if (fnmatch(pattern, *name, 0) == 0 && add_one(draft, &wish, setting, err) < 0)
+		request.path = path;
+		if (fnmatch(pattern, *name, 0) == 0 && add_one(draft, &request, setting, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int wishes_add(struct draft *draft, const struct wish *wish, const struct setting *setting,
-	       struct error *err)
+int rule_requests_add(struct draft *draft, const struct request *request,
+		      const struct setting *setting, struct error *err)
 {
-	bool is_built_in = wish->rank == RANK_BUILT_IN;
+	bool is_built_in = request->rank == RANK_BUILT_IN;
 
 	if (is_built_in && strchr(path_name(setting->value), '*'))
-		return add_matches(draft, *wish, setting, err);
-	if (is_built_in && wish->access == ACCESS_SCRATCH &&
+		return add_matches(draft, *request, setting, err);
+	if (is_built_in && request->access == ACCESS_SCRATCH &&
 	    text_after(setting->value, "${git_dir}/"))
-		return add_git_litter(draft, *wish, err);
-	return add_one(draft, wish, setting, err);
+		return add_git_litter(draft, *request, err);
+	return add_one(draft, request, setting, err);
 }

@@ -2,19 +2,19 @@
 
 #include <string.h>
 
+#include "base/environment.h"
 #include "base/failure.h"
 #include "base/fs/fs.h"
 #include "base/path.h"
 #include "config/conf.h"
-#include "policy/program_paths.h"
-#include "base/environment.h"
 #include "config/expand.h"
 #include "config/gitconfig.h"
+#include "config/project.h"
+#include "config/workspace.h"
 #include "policy/history_rules.h"
 #include "policy/placeholders.h"
-#include "config/project.h"
+#include "policy/program_paths.h"
 #include "policy/rule_requests.h"
-#include "config/workspace.h"
 
 #define BINDING "binding="
 
@@ -67,10 +67,11 @@ static bool is_agents_setting(const struct choice *choice)
 	       (text_equal(setting->key, "ro") || text_equal(setting->key, "cow"));
 }
 
-/* An agent's settings and its site policy hold what it must not do. Warns if wish hides those. */
-static bool would_unguard_agent(const struct files *files, const struct wish *wish)
+/* An agent's settings and its site policy hold what it must not do. Warns if the request hides
+ * those. */
+static bool would_unguard_agent(const struct files *files, const struct request *request)
 {
-	AUTO(mem) char *hidden = fs_real_path(wish->path);
+	AUTO(mem) char *hidden = fs_real_path(request->path);
 	struct error ignored;
 
 	if (path_below(hidden, files->layout->workspace))
@@ -91,7 +92,7 @@ static bool would_unguard_agent(const struct files *files, const struct wish *wi
 		strings_take(files->draft.warnings,
 			     text_format("%s: hide %s is passed over: only you can hide the "
 					 "agent's own settings",
-					 wish->origin, wish->path));
+					 request->origin, request->path));
 		return true;
 	}
 	return false;
@@ -112,13 +113,13 @@ static int add_rules(struct files *files, bool hides, struct error *err)
 		    (path && check_single(choice, path, err) < 0))
 			return -1;
 
-		struct wish wish = {access, path,
-				    setting->only_narrows ? RANK_NARROWING : choice->rank,
-				    setting->origin};
+		struct request request = {access, path,
+					  setting->only_narrows ? RANK_NARROWING : choice->rank,
+					  setting->origin};
 
 		if (path &&
-		    !(hides && setting->only_narrows && would_unguard_agent(files, &wish)) &&
-		    wishes_add(&files->draft, &wish, setting, err) < 0)
+		    !(hides && setting->only_narrows && would_unguard_agent(files, &request)) &&
+		    rule_requests_add(&files->draft, &request, setting, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -126,8 +127,9 @@ static int add_rules(struct files *files, bool hides, struct error *err)
 
 static int hide_own(struct files *files, const struct settings *settings, struct error *err)
 {
-	struct wish state = {ACCESS_HIDE, settings->state_dir, RANK_OWN, "the state directory"};
-	struct wish config = {ACCESS_HIDE, settings->config_dir, RANK_OWN, "the config directory"};
+	struct request state = {ACCESS_HIDE, settings->state_dir, RANK_OWN, "the state directory"};
+	struct request config = {ACCESS_HIDE, settings->config_dir, RANK_OWN,
+				 "the config directory"};
 	AUTO(mem) char *file = path_join(settings->config_dir, "config");
 	AUTO(mem) char *hooks = path_join(settings->config_dir, "hooks");
 	AUTO(mem) char *real_state = fs_real_path(settings->state_dir);
@@ -184,8 +186,8 @@ static void add_links_to(struct files *files, const char *name)
 	ARRAY_EACH(hop, &route.hops)
 		if (!path_below(hop->path, workspace))
 			draft_put(&files->draft,
-				  &(struct wish){ACCESS_RO, hop->path, RANK_HOP,
-						 "the way to the workspace"},
+				  &(struct request){ACCESS_RO, hop->path, RANK_HOP,
+						    "the way to the workspace"},
 				  RULE_LINK, NULL);
 }
 
@@ -203,8 +205,8 @@ static void add_temporary_dirs(struct files *files)
 		if (!is_covered && could_read(lstat(dirs[i], &status), dirs[i]) &&
 		    S_ISDIR(status.st_mode))
 			draft_put(&files->draft,
-				  &(struct wish){ACCESS_PRIVATE, dirs[i], RANK_HOME,
-						 "temporary files"},
+				  &(struct request){ACCESS_PRIVATE, dirs[i], RANK_HOME,
+						    "temporary files"},
 				  RULE_DIR, NULL);
 	}
 }
@@ -213,28 +215,28 @@ static int add_workspace(struct files *files, struct error *err)
 {
 	const struct git_dirs *git = &files->git;
 	bool live = is_live(files->selection);
-	struct wish wish = {live ? ACCESS_RW : ACCESS_COW, files->layout->workspace, RANK_WORKSPACE,
-			    "the workspace"};
+	struct request request = {live ? ACCESS_RW : ACCESS_COW, files->layout->workspace,
+				  RANK_WORKSPACE, "the workspace"};
 	AUTO(route) struct route route = {0};
 
 	if (files->draft.stored && !live)
 		return 0;
-	if (files->draft.stored && has_access(files->draft.stored, wish.path, ACCESS_COW)) {
+	if (files->draft.stored && has_access(files->draft.stored, request.path, ACCESS_COW)) {
 		(void)error_set(err, "a session that began without --live cannot go on with it");
 		return error_hint(err, "commit or discard it, and start a new run with --live");
 	}
-	if (draft_add(&files->draft, &wish, err) < 0)
+	if (draft_add(&files->draft, &request, err) < 0)
 		return -1;
-	if (!git->belong || path_below(git->common, wish.path))
+	if (!git->belong || path_below(git->common, request.path))
 		return 0;
-	wish.path = git->common;
-	wish.origin = "the git directory";
+	request.path = git->common;
+	request.origin = "the git directory";
 	route_find(&route, git->asked, NULL);
 	ARRAY_EACH(hop, &route.hops)
 		draft_put(&files->draft,
-			  &(struct wish){ACCESS_RO, hop->path, RANK_HOP, wish.origin}, RULE_LINK,
-			  NULL);
-	return draft_add(&files->draft, &wish, err);
+			  &(struct request){ACCESS_RO, hop->path, RANK_HOP, request.origin},
+			  RULE_LINK, NULL);
+	return draft_add(&files->draft, &request, err);
 }
 
 /* A direct write gets no review, so the command could lift the next run's restrictions. */
@@ -242,12 +244,12 @@ static void guard_project_file(struct files *files)
 {
 	AUTO(mem) char *path = path_join(files->layout->workspace, PROJECT_FILE);
 	const struct draft_rule *item = draft_rule_for(&files->draft, path);
-	struct wish wish = {ACCESS_RO, path, RANK_NARROWING, "ephemeral's own settings"};
+	struct request request = {ACCESS_RO, path, RANK_NARROWING, "ephemeral's own settings"};
 	struct error ignored;
 
 	/* It is refused only where it is a link that leads out of the workspace. */
 	if (item && item->rule.access == ACCESS_RW)
-		best_effort(draft_add(&files->draft, &wish, &ignored));
+		best_effort(draft_add(&files->draft, &request, &ignored));
 }
 
 /* The user's name and address often stand in a file that the main config includes. */
@@ -275,7 +277,7 @@ static void add_git_references(struct files *files, const struct strings *env)
 		    (!item || item->rule.access == ACCESS_PRIVATE || item->rank > RANK_HOME))
 			best_effort(draft_add(
 				&files->draft,
-				&(struct wish){ACCESS_RO, *path, RANK_BUILT_IN, "git's config"},
+				&(struct request){ACCESS_RO, *path, RANK_BUILT_IN, "git's config"},
 				&ignored));
 	}
 }
@@ -336,7 +338,7 @@ static void restore(struct files *files, const struct policy_origin *origin)
 	layout->git_common_dir = text_copy_optional(stored->git_common_dir);
 }
 
-int files_lay_out(struct policy *policy, const struct settings *settings,
+int rules_lay_out(struct policy *policy, const struct settings *settings,
 		  const struct selection *selection, const struct strings *env,
 		  const struct policy_origin *origin, struct error *err)
 {
@@ -348,8 +350,8 @@ int files_lay_out(struct policy *policy, const struct settings *settings,
 			      .layout = layout,
 			      .selection = selection};
 	AUTO(mem) char *written_home = origin ? NULL : expand_home();
-	struct wish home = {ACCESS_PRIVATE, written_home ? written_home : layout->home, RANK_HOME,
-			    "the home directory"};
+	struct request home = {ACCESS_PRIVATE, written_home ? written_home : layout->home,
+			       RANK_HOME, "the home directory"};
 
 	git_dirs_find(&files.git, layout->workspace);
 	placeholders_make(&files.placeholders, layout, policy->cwd,
@@ -366,8 +368,8 @@ int files_lay_out(struct policy *policy, const struct settings *settings,
 	add_links_to(&files, settings->workspace);
 	guard_project_file(&files);
 	add_git_references(&files, env);
-	derive_rules(&files.draft, environment_get(env, "PATH"), policy->argv.items[0],
-		     policy->cwd);
+	program_paths_add_rules(&files.draft, environment_get(env, "PATH"), policy->argv.items[0],
+				policy->cwd);
 	remember_binding_rules(&files.draft, &policy->remembered);
 	if (settings->trace)
 		list_credentials(&files.draft, &policy->credentials);

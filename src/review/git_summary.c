@@ -16,7 +16,7 @@ static void add_refs(struct grid *grid, const struct deltas *deltas, bool local)
 		struct grid_line *line = grid_add_delta(grid, deltas->changes, delta);
 
 		line->kind = GRID_REF;
-		line->tone = move->lost || !move->new ? TONE_NOTE : TONE_PLAIN;
+		line->text_style = move->lost || !move->new ? TEXT_STYLE_NOTE : TEXT_STYLE_PLAIN;
 	}
 }
 
@@ -35,7 +35,7 @@ static size_t other_work_tree(const struct changes *changes, const struct change
 static void add_files(struct grid *grid, const struct changes *changes, const struct row *files,
 		      bool staged)
 {
-	struct grid_line *line = grid_add_text(grid, GRID_REF, TONE_PLAIN, "");
+	struct grid_line *line = grid_add_text(grid, GRID_REF, TEXT_STYLE_PLAIN, "");
 	AUTO(mem) char *path = text_copy_n(files->path, files->length);
 	struct bytes *facts = &line->detail.facts;
 	size_t others = files->tally.files + files->tally.dirs;
@@ -87,7 +87,7 @@ static void add_internals(struct grid *grid, const struct deltas *deltas)
 		add_files(grid, deltas->changes, &files, staged);
 }
 
-void history_describe(struct grid *grid, const struct deltas *deltas)
+void git_summary_describe(struct grid *grid, const struct deltas *deltas)
 {
 	add_refs(grid, deltas, true);
 	add_refs(grid, deltas, false);

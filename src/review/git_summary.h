@@ -4,4 +4,4 @@
 #include "review/summary/grid.h"
 
 /* Adds a GRID_REF line for each moved ref and index, and one for each repository's other files. */
-void history_describe(struct grid *grid, const struct deltas *deltas);
+void git_summary_describe(struct grid *grid, const struct deltas *deltas);

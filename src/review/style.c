@@ -1,14 +1,14 @@
 #include "review/style.h"
 
-void tone_print(FILE *out, bool color, enum tone tone, const char *text)
+void text_style_print(FILE *out, bool color, enum text_style text_style, const char *text)
 {
-	static const char *const codes[TONE_COUNT] = {
-		[TONE_HEADER] = "1", [TONE_NOTE] = "33",  [TONE_WARNING] = "1;31",
-		[TONE_HUNK] = "36",  [TONE_ADDED] = "32", [TONE_REMOVED] = "31",
+	static const char *const codes[TEXT_STYLE_COUNT] = {
+		[TEXT_STYLE_HEADER] = "1", [TEXT_STYLE_NOTE] = "33",  [TEXT_STYLE_WARNING] = "1;31",
+		[TEXT_STYLE_HUNK] = "36",  [TEXT_STYLE_ADDED] = "32", [TEXT_STYLE_REMOVED] = "31",
 	};
 
-	if (color && codes[tone] && *text)
-		fprintf(out, "\033[%sm%s\033[m", codes[tone], text);
+	if (color && codes[text_style] && *text)
+		fprintf(out, "\033[%sm%s\033[m", codes[text_style], text);
 	else
 		fputs(text, out);
 }

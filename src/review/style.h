@@ -4,15 +4,15 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum tone {
-	TONE_PLAIN,
-	TONE_HEADER,
-	TONE_NOTE,
-	TONE_WARNING,
-	TONE_HUNK,
-	TONE_ADDED,
-	TONE_REMOVED,
-	TONE_COUNT
+enum text_style {
+	TEXT_STYLE_PLAIN,
+	TEXT_STYLE_HEADER,
+	TEXT_STYLE_NOTE,
+	TEXT_STYLE_WARNING,
+	TEXT_STYLE_HUNK,
+	TEXT_STYLE_ADDED,
+	TEXT_STYLE_REMOVED,
+	TEXT_STYLE_COUNT
 };
 
-void tone_print(FILE *out, bool color, enum tone tone, const char *text);
+void text_style_print(FILE *out, bool color, enum text_style text_style, const char *text);

@@ -16,7 +16,7 @@ enum {
 static void add_remedy(struct bytes *out, const struct contacts *contacts,
 		       const struct contact *denial)
 {
-	const struct contact *later = connections_find(contacts, OUTCOME_REACHED, denial->target);
+	const struct contact *later = netlog_find(contacts, OUTCOME_REACHED, denial->target);
 	const char *set = text_after(denial->reason, "not listed; ");
 	AUTO(mem) char *word = escape_shell(denial->remedy);
 
@@ -75,7 +75,7 @@ void traffic_describe(const struct session *session, size_t most, struct strings
 	AUTO(contacts) struct contacts contacts = {0};
 	size_t counts[OUTCOME_COUNT] = {0};
 
-	connections_read(session, &contacts);
+	netlog_read(session, &contacts);
 	if (contacts.is_incomplete)
 		strings_add(
 			lines,
@@ -119,7 +119,7 @@ void traffic_add_json(struct bytes *out, const struct session *session)
 {
 	AUTO(contacts) struct contacts contacts = {0};
 
-	connections_read(session, &contacts);
+	netlog_read(session, &contacts);
 	field_flag(out, "connections_complete", !contacts.is_incomplete);
 	field_key(out, "connections");
 	bytes_add_text(out, "[");

@@ -5,8 +5,8 @@
 #include "run/launch.h"
 #include "sandbox/sandbox.h"
 
-struct beside {
-	struct companion observer, watcher, logins, proxy;
+struct helpers {
+	struct helper recorder, watcher, logins, proxy;
 	struct sandbox_service services[SANDBOX_SERVICE_LIMIT]; /* their descriptors are ours */
 	size_t service_count;
 	struct {
@@ -16,16 +16,16 @@ struct beside {
 	struct strings env; /* NAME=VALUE; these replace the policy's */
 };
 
-#define BESIDE_INIT                                                                                \
-	((struct beside){.observer = COMPANION_INIT,                                               \
-			 .watcher = COMPANION_INIT,                                                \
-			 .logins = COMPANION_INIT,                                                 \
-			 .proxy = COMPANION_INIT})
+#define HELPERS_INIT                                                                               \
+	((struct helpers){.recorder = HELPER_INIT,                                                 \
+			  .watcher = HELPER_INIT,                                                  \
+			  .logins = HELPER_INIT,                                                   \
+			  .proxy = HELPER_INIT})
 
-MUST_CHECK int beside_start(struct beside *beside, const struct launch *launch, bool is_reviewed,
-			    int alive, struct error *err);
+MUST_CHECK int helpers_start(struct helpers *helpers, const struct launch *launch, bool is_reviewed,
+			     int alive, struct error *err);
 /* What init need not wait for is started while it sets the sandbox up. */
-void beside_start_rest(struct beside *beside, const struct launch *launch, bool is_reviewed,
-		       int alive);
+void helpers_start_rest(struct helpers *helpers, const struct launch *launch, bool is_reviewed,
+			int alive);
 /* Returns when they have all stopped. */
-void beside_cleanup(struct beside *beside);
+void helpers_cleanup(struct helpers *helpers);

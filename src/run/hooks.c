@@ -7,8 +7,8 @@
 #include "base/failure.h"
 #include "base/fs/fs.h"
 #include "base/notice.h"
-#include "base/userns.h"
 #include "base/path.h"
+#include "base/userns.h"
 #include "run/dispatch.h"
 
 enum {
@@ -145,10 +145,10 @@ static int run_hook(const char *path, const char *workspace, const struct string
 	if (input < 0)
 		return error_errno(err, "cannot run %s", path);
 	fflush(NULL);
-	if (owner_start(&process, err) < 0)
+	if (userns_start_outside(&process, err) < 0)
 		return -1;
 
-	int exit_status = owner_wait();
+	int exit_status = userns_wait_outside();
 
 	return exit_status ? error_set(err, "the hook %s exited %d", path, exit_status) : 0;
 }

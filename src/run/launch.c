@@ -8,42 +8,42 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agents/agents.h"
 #include "base/clock.h"
+#include "base/environment.h"
 #include "base/failure.h"
 #include "base/notice.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "changes/layers.h"
 #include "changes/settle.h"
+#include "git/pin.h"
+#include "git/work.h"
 #include "overlay/host_copies.h"
-#include "run/helpers.h"
+#include "review/json/session_json.h"
 #include "run/dispatch.h"
+#include "run/helpers.h"
 #include "run/hooks.h"
 #include "run/lifecycle.h"
 #include "run/state_dir.h"
 #include "run/warnings.h"
-#include "agents/agents.h"
-#include "git/pin.h"
-#include "git/work.h"
-#include "base/environment.h"
-#include "review/json/session_json.h"
 #include "sandbox/exec/socket.h"
 #include "sandbox/layer_paths.h"
 
 /* What the launcher holds while the command runs. */
 struct run {
 	const struct launch *launch;
-	int entrance, alive;
-	struct beside beside;
+	int exec_socket, alive;
+	struct helpers helpers;
 	struct missing missing;
 };
 
 static void run_cleanup(struct run *run)
 {
 	missing_cleanup(&run->missing);
-	beside_cleanup(&run->beside);
+	helpers_cleanup(&run->helpers);
 	fd_cleanup(&run->alive);
-	fd_cleanup(&run->entrance);
+	fd_cleanup(&run->exec_socket);
 }
 
 int launch_create_session(struct session *session, const struct store *store,
@@ -89,7 +89,7 @@ static void describe_run(const struct launch *launch)
 	session->state = SESSION_RUNNING;
 	session->exit_status = -1;
 	session->ended = 0;
-	rest_read_boot_id(session->boot_id);
+	lifecycle_read_boot_id(session->boot_id);
 }
 
 /* While the session has commits of its own, its refs stay as it first saw them. */
@@ -99,8 +99,9 @@ static int prepare(void *context, struct error *err)
 	struct session *session = launch->session;
 	int keeps_pin = !is_reviewed(launch);
 
-	if (launch->is_resumed && (rest_take_rights(err) < 0 || settle_again(session, err) < 0 ||
-				   (keeps_pin = git_work_is_pending(session, err)) < 0))
+	if (launch->is_resumed &&
+	    (lifecycle_take_rights(err) < 0 || settle_again(session, err) < 0 ||
+	     (keeps_pin = git_work_is_pending(session, err)) < 0))
 		return -1;
 	describe_run(launch);
 	session->started = clock_now() + 1;
@@ -109,7 +110,7 @@ static int prepare(void *context, struct error *err)
 	if (failure_check(err) < 0 || session_save(session, launch->is_resumed, err) < 0 ||
 	    layers_prepare(session, launch->beneath, err) < 0 || login_copy_in(session, err) < 0 ||
 	    history_prepare(session, launch->policy->cwd, err) < 0 ||
-	    standin_prepare(session, launch->settings->adopt, err) < 0)
+	    host_copies_prepare(session, launch->settings->adopt, err) < 0)
 		return -1;
 	return keeps_pin ? 0 : pin_take(session, err);
 }
@@ -122,23 +123,24 @@ static int run_hooks_before(const struct launch *launch, struct error *err)
 		return 0;
 	if (!launch->is_resumed)
 		describe_run(launch);
-	heading_without_changes(launch->session, &status);
+	session_json_without_changes(launch->session, &status);
 	return hooks_run(launch->settings, launch->session, HOOK_PRE_RUN, &status, err);
 }
 
-static void stack_layer(const struct launch *launch, size_t index, struct stacks *stacks)
+static void stack_layer(const struct launch *launch, size_t index, struct layer_paths *layer_paths)
 {
 	const struct session *session = launch->session, *beneath = launch->beneath;
 
-	stacks->layers[index].upper = stacks_path(stacks, session, index, "upper");
+	layer_paths->layers[index].upper = layer_paths_path(layer_paths, session, index, "upper");
 	if (beneath)
-		stacks_add(stacks, beneath, index, "upper");
+		layer_paths_add(layer_paths, beneath, index, "upper");
 	if (beneath || session->layout.layers.items[index].kind == LAYER_OVERLAY)
-		stacks->layers[index].work = stacks_path(stacks, session, index, "work");
+		layer_paths->layers[index].work =
+			layer_paths_path(layer_paths, session, index, "work");
 	if (session->layout.layers.items[index].kind == LAYER_PRIVATE)
 		return;
-	stacks_add(stacks, beneath ? beneath : session, index, "pin");
-	stacks_add_stand_ins(stacks, session, index);
+	layer_paths_add(layer_paths, beneath ? beneath : session, index, "pin");
+	layer_paths_add_host_copies(layer_paths, session, index);
 }
 
 static void note_no_rename_helper(int code)
@@ -152,7 +154,7 @@ static void start_rest(void *context)
 {
 	struct run *run = context;
 
-	beside_start_rest(&run->beside, run->launch, is_reviewed(run->launch), run->alive);
+	helpers_start_rest(&run->helpers, run->launch, is_reviewed(run->launch), run->alive);
 }
 
 static void note_missing(const char *path, enum need need, void *context)
@@ -167,30 +169,30 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 {
 	const struct session *session = launch->session;
 	const struct policy *policy = launch->policy;
-	const struct beside *beside = &run->beside;
-	AUTO(stacks) struct stacks stacks = stacks_new(&policy->layout);
+	const struct helpers *helpers = &run->helpers;
+	AUTO(layer_paths) struct layer_paths layer_paths = layer_paths_new(&policy->layout);
 	AUTO(strings) struct strings env = {0};
 
 	for (size_t i = 0; i < policy->layout.layers.count; i++)
-		stack_layer(launch, i, &stacks);
+		stack_layer(launch, i, &layer_paths);
 	strings_add_all(&env, (const char *const *)policy->env.items);
-	ARRAY_EACH(variable, &beside->env)
+	ARRAY_EACH(variable, &helpers->env)
 		environment_allow(&env, *variable);
 	strings_take(&env, text_format("EPHEMERAL_SESSION=%s",
 				       (launch->beneath ? launch->beneath : session)->name));
 
 	struct sandbox sandbox = {
 		.layout = &policy->layout,
-		.layers = stacks.layers,
+		.layers = layer_paths.layers,
 		.argv = (const char *const *)policy->argv.items,
 		.env = (const char *const *)env.items,
 		.cwd = policy->cwd,
 		.hostname = policy->hostname,
-		.files = beside->files.items,
-		.file_count = beside->files.count,
+		.files = helpers->files.items,
+		.file_count = helpers->files.count,
 		.host_network = policy->network.mode == NETWORK_HOST,
-		.services = beside->services,
-		.service_count = beside->service_count,
+		.services = helpers->services,
+		.service_count = helpers->service_count,
 		.rename_helper = !launch->settings->no_rename_helper,
 		.on_no_rename_helper = note_no_rename_helper,
 		.on_missing = launch->settings->trace ? note_missing : NULL,
@@ -203,7 +205,7 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.max_disk = launch->settings->max_disk,
 		.alive_fd = run->alive,
 		.is_doomed = !is_reviewed(launch),
-		.entrance = &run->entrance,
+		.exec_socket = &run->exec_socket,
 	};
 
 	return sandbox_run(&sandbox, result, err);
@@ -223,7 +225,7 @@ static int run_command(const struct launch *launch, struct run *run, struct erro
 	struct sandbox_result result = {0};
 
 	if ((run->alive = session_mark_alive(session, err)) < 0 ||
-	    beside_start(&run->beside, launch, is_reviewed(launch), run->alive, err) < 0)
+	    helpers_start(&run->helpers, launch, is_reviewed(launch), run->alive, err) < 0)
 		return -1;
 
 	int ran = run_sandbox(launch, run, &result, err);
@@ -248,7 +250,7 @@ static int settle(void *context, struct error *err)
 	const struct launch *launch = context;
 	const struct settings *settings = launch->settings;
 	struct session *session = launch->session;
-	int changed = rest_after_run(session, err);
+	int changed = lifecycle_after_run(session, err);
 
 	if (changed < 0)
 		return -1;
@@ -258,7 +260,7 @@ static int settle(void *context, struct error *err)
 		/* What is about to be discarded need not be waited for. */
 		if (settings->ending == END_DISCARD && !launch->is_resumed)
 			return session_set_state(session, SESSION_KEPT, err) < 0 ? -1 : 1;
-		return rest_keep(session, err) < 0 ? -1 : 1;
+		return lifecycle_keep(session, err) < 0 ? -1 : 1;
 	}
 	if (!settings->quiet && settings->ending != END_DISCARD)
 		warn_of_dropped(session);
@@ -269,7 +271,7 @@ static int settle_with_room(void *context, struct error *err)
 {
 	const struct launch *launch = context;
 
-	return rest_with_room(settle, context, launch->session, err);
+	return lifecycle_with_room(settle, context, launch->session, err);
 }
 
 /* The command never ran. A resumed session goes back to what it was. */
@@ -310,22 +312,22 @@ static int reserve_output(const struct settings *settings, int *reserved, struct
 	return 0;
 }
 
-/* The entrance comes first, so that a session that says it is running can be entered. */
+/* The socket of exec comes first, so that a session that says it is running can be entered. */
 static int start_and_run(const struct launch *launch, struct error *err)
 {
 	const struct session *session = launch->session;
 	AUTO(run)
 	struct run run = {.launch = launch,
-			  .entrance = entrance_open(session->fd),
+			  .exec_socket = exec_socket_open(session->fd),
 			  .alive = -1,
-			  .beside = BESIDE_INIT};
+			  .helpers = HELPERS_INIT};
 
-	if (run.entrance < 0)
+	if (run.exec_socket < 0)
 		return error_errno(err, "cannot make a socket in %s", session->path);
 
 	int result = start(launch, err) < 0 ? -1 : run_command(launch, &run, err);
 
-	entrance_remove(session->fd);
+	exec_socket_remove(session->fd);
 	return result;
 }
 
@@ -342,7 +344,7 @@ int launch_run(const struct launch *launch, struct error *err)
 	if (is_reviewed(launch))
 		kept = process_call(settle_with_room, (void *)launch, err);
 	else
-		rest_keepsakes(session);
+		lifecycle_save_agent_state(session);
 	if (kept < 0)
 		return error_hint(err, "nothing is lost: the session is %s", session->name);
 	if (!kept && !launch->settings->quiet && launch->policy->network.mode != NETWORK_HOST)

@@ -3,26 +3,26 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agents/agents.h"
 #include "base/advice.h"
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/notice.h"
-#include "base/userns.h"
 #include "base/process.h"
-#include "changes/unreviewed.h"
+#include "base/signals.h"
+#include "base/userns.h"
 #include "changes/layers.h"
 #include "changes/settle.h"
-#include "base/signals.h"
+#include "changes/unreviewed.h"
 #include "commit/commit.h"
-#include "agents/agents.h"
 #include "sandbox/remedy.h"
 
-int rest_take_rights(struct error *err)
+int lifecycle_take_rights(struct error *err)
 {
-	return owner_take_rights(err) < 0 ? remedy_for_namespaces(err) : 0;
+	return userns_take_rights(err) < 0 ? remedy_for_namespaces(err) : 0;
 }
 
-int rest_recover(const struct store *store, const char *workspace, struct error *err)
+int lifecycle_recover(const struct store *store, const char *workspace, struct error *err)
 {
 	AUTO(strings) struct strings notices = {0};
 	AUTO(held_signals) struct held_signals held = signals_hold();
@@ -41,18 +41,19 @@ static int recover(void *context, struct error *err)
 {
 	const struct recovery *recovery = context;
 
-	return rest_take_rights(err) < 0 ? -1
-					 : rest_recover(recovery->store, recovery->workspace, err);
+	return lifecycle_take_rights(err) < 0
+		       ? -1
+		       : lifecycle_recover(recovery->store, recovery->workspace, err);
 }
 
-int rest_recover_aside(const struct store *store, const char *workspace, struct error *err)
+int lifecycle_recover_aside(const struct store *store, const char *workspace, struct error *err)
 {
 	if (!commit_is_pending(store))
 		return 0;
 	return process_call(recover, &(struct recovery){store, workspace}, err);
 }
 
-void rest_keepsakes(const struct session *session)
+void lifecycle_save_agent_state(const struct session *session)
 {
 	AUTO(strings) struct strings notices = {0};
 
@@ -61,16 +62,16 @@ void rest_keepsakes(const struct session *session)
 	notice_all(&notices);
 }
 
-int rest_after_run(struct session *session, struct error *err)
+int lifecycle_after_run(struct session *session, struct error *err)
 {
-	if (rest_take_rights(err) < 0)
+	if (lifecycle_take_rights(err) < 0)
 		return -1;
-	rest_keepsakes(session);
+	lifecycle_save_agent_state(session);
 	return settle_run(session, err);
 }
 
 /* The layers are mounted volatile, so nothing that the command wrote has been synced. */
-int rest_keep(struct session *session, struct error *err)
+int lifecycle_keep(struct session *session, struct error *err)
 {
 	layers_drop_work(session);
 	if (syncfs(session->fd) < 0)
@@ -78,7 +79,7 @@ int rest_keep(struct session *session, struct error *err)
 	return session_set_state(session, SESSION_KEPT, err);
 }
 
-void rest_read_boot_id(char id[37])
+void lifecycle_read_boot_id(char id[37])
 {
 	AUTO(fd) int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
 
@@ -91,12 +92,12 @@ static bool is_full(const struct error *err)
 	return err->code == ENOSPC || err->code == EDQUOT;
 }
 
-int rest_with_room(int (*work)(void *context, struct error *err), void *context,
-		   const struct session *session, struct error *err)
+int lifecycle_with_room(int (*work)(void *context, struct error *err), void *context,
+			const struct session *session, struct error *err)
 {
 	int result = work(context, err);
 
-	if (result < 0 && is_full(err) && caches_drop(session)) {
+	if (result < 0 && is_full(err) && unreviewed_drop(session)) {
 		notice("the state directory is full, so the caches of session %s were dropped",
 		       session->name);
 		result = work(context, err);
@@ -110,7 +111,7 @@ int rest_with_room(int (*work)(void *context, struct error *err), void *context,
 
 static int settle_and_keep(void *session, struct error *err)
 {
-	return rest_after_run(session, err) < 0 ? -1 : rest_keep(session, err);
+	return lifecycle_after_run(session, err) < 0 ? -1 : lifecycle_keep(session, err);
 }
 
 static int settle_killed(struct session *session, struct error *err)
@@ -118,18 +119,18 @@ static int settle_killed(struct session *session, struct error *err)
 	char boot_id[37];
 
 	if (session->is_throwaway || session->is_doomed) {
-		rest_keepsakes(session);
+		lifecycle_save_agent_state(session);
 		return session_remove(session, err) < 0 ? -1 : session_gone(session, err);
 	}
-	rest_read_boot_id(boot_id);
+	lifecycle_read_boot_id(boot_id);
 	session->unsynced |= !text_equal(boot_id, session->boot_id);
 	session->ended = clock_now();
-	if (rest_take_rights(err) < 0 || layers_drop_unfinished(session, err) < 0)
+	if (lifecycle_take_rights(err) < 0 || layers_drop_unfinished(session, err) < 0)
 		return -1;
-	return rest_with_room(settle_and_keep, session, session, err);
+	return lifecycle_with_room(settle_and_keep, session, session, err);
 }
 
-int rest_load(struct session *session, struct error *err)
+int lifecycle_load(struct session *session, struct error *err)
 {
 	bool had_lock = session->lock >= 0;
 
@@ -150,9 +151,9 @@ int rest_load(struct session *session, struct error *err)
 	return result;
 }
 
-int rest_load_even_if_full(struct session *session, struct error *err)
+int lifecycle_load_even_if_full(struct session *session, struct error *err)
 {
-	if (rest_load(session, err) == 0)
+	if (lifecycle_load(session, err) == 0)
 		return 0;
 	if (!is_full(err) || session_load(session, err) < 0)
 		return -1;

@@ -11,71 +11,71 @@ static const char *const proxy_variables[] = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_
 					      "http_proxy", "https_proxy", "all_proxy"};
 static const char *const exempting_variables[] = {"NO_PROXY", "no_proxy"};
 
-static void note(const struct passage *passage, void *log)
+static void note(const struct attempt *attempt, void *log)
 {
 	static const enum outcome outcomes[] = {[VERDICT_REACHED] = OUTCOME_REACHED,
 						[VERDICT_DENIED] = OUTCOME_DENIED,
 						[VERDICT_FAILED] = OUTCOME_FAILED};
-	AUTO(mem) char *target = host_format(&passage->request.host);
-	struct contact contact = {.outcome = outcomes[passage->verdict],
+	AUTO(mem) char *target = host_format(&attempt->request.host);
+	struct contact contact = {.outcome = outcomes[attempt->verdict],
 				  .target = target,
-				  .address = passage->address,
-				  .remedy = passage->remedy,
-				  .reason = passage->reason};
+				  .address = attempt->address,
+				  .remedy = attempt->remedy,
+				  .reason = attempt->reason};
 
-	if (passage->door == DOOR_PUBLISHED && contact.outcome == OUTCOME_REACHED)
+	if (attempt->listener == LISTENER_PUBLISHED && contact.outcome == OUTCOME_REACHED)
 		contact.outcome = OUTCOME_ACCEPTED;
-	connections_note(log, &contact);
+	netlog_note(log, &contact);
 }
 
-/* A companion starts with one descriptor, the channel. The log is the first thing to come on it. */
-struct errand {
+/* A helper starts with one descriptor, the channel. The log is the first thing to come on it. */
+struct proxy_task {
 	struct proxy proxy;
 	int channel;
 };
 
 static void work(const void *context, int stop_fd)
 {
-	const struct errand *errand = context;
-	struct connection_log *log = errand->proxy.context;
+	const struct proxy_task *proxy_task = context;
+	struct connection_log *log = proxy_task->proxy.context;
 	char nothing;
 
-	if (fd_receive(errand->channel, &nothing, 1, &log->fd, 1) == 1)
-		proxy_serve(&errand->proxy, errand->channel, stop_fd);
+	if (fd_receive(proxy_task->channel, &nothing, 1, &log->fd, 1) == 1)
+		proxy_serve(&proxy_task->proxy, proxy_task->channel, stop_fd);
 }
 
-void network_set_variables(struct strings *env, const struct policy *policy)
+void proxy_setup_set_variables(struct strings *env, const struct policy *policy)
 {
 	for (size_t i = 0; i < LENGTH(proxy_variables); i++)
 		strings_take(env, text_format("%s=http://127.0.0.1:%u", proxy_variables[i],
-					      doors_proxy_port(&policy->network)));
+					      listeners_proxy_port(&policy->network)));
 	for (size_t i = 0; i < LENGTH(exempting_variables); i++)
 		strings_take(env, text_format("%s=localhost,127.0.0.1,::1,0.0.0.0",
 					      exempting_variables[i]));
 	strings_add(env, "NODE_USE_ENV_PROXY=1");
 }
 
-static void add_file(struct beside *beside, const char *path, const char *text)
+static void add_file(struct helpers *helpers, const char *path, const char *text)
 {
-	struct sandbox_file *file = ARRAY_PUSH(&beside->files);
+	struct sandbox_file *file = ARRAY_PUSH(&helpers->files);
 
 	file->path = path;
 	bytes_add_text(&file->content, text);
 }
 
-static void configure_ssh(struct beside *beside, const struct network *network)
+static void configure_ssh(struct helpers *helpers, const struct network *network)
 {
-	AUTO(mem) char *config = ssh_make_config(doors_proxy_port(network));
+	AUTO(mem) char *config = ssh_make_config(listeners_proxy_port(network));
 
-	add_file(beside, SSH_CONFIG_PATH, config);
-	add_file(beside, SSH_CONNECT_PATH, ssh_connect_script);
+	add_file(helpers, SSH_CONFIG_PATH, config);
+	add_file(helpers, SSH_CONNECT_PATH, ssh_connect_script);
 }
 
-static int start_proxy(struct beside *beside, const struct launch *launch,
+static int start_proxy(struct helpers *helpers, const struct launch *launch,
 		       const struct upstreams *upstreams, int alive, struct error *err)
 {
 	const struct network *network = &launch->policy->network;
-	AUTO(fd) int log = connections_open(launch->session, err);
+	AUTO(fd) int log = netlog_open(launch->session, err);
 	int ends[2];
 
 	if (log < 0)
@@ -84,18 +84,20 @@ static int start_proxy(struct beside *beside, const struct launch *launch,
 		return error_errno(err, "cannot make a socket pair");
 
 	AUTO(fd) int theirs = ends[1];
-	struct errand errand = {{network, upstreams, note, &(struct connection_log){0}}, theirs};
+	struct proxy_task proxy_task = {{network, upstreams, note, &(struct connection_log){0}},
+					theirs};
 
-	beside->services[beside->service_count++] =
-		(struct sandbox_service){ends[0], doors_open_inside, network};
-	if (companion_start(&beside->proxy, work, &errand, theirs, alive, err) < 0)
+	helpers->services[helpers->service_count++] =
+		(struct sandbox_service){ends[0], listeners_open_inside, network};
+	if (helper_start(&helpers->proxy, work, &proxy_task, theirs, alive, err) < 0)
 		return -1;
 	if (fd_send(ends[0], "", 1, &log, 1) < 0)
 		return error_errno(err, "cannot start the proxy");
-	return doors_open_outside(ends[0], network, err);
+	return listeners_open_outside(ends[0], network, err);
 }
 
-int network_start(struct beside *beside, const struct launch *launch, int alive, struct error *err)
+int proxy_setup_start(struct helpers *helpers, const struct launch *launch, int alive,
+		      struct error *err)
 {
 	const struct policy *policy = launch->policy;
 	const struct network *network = &policy->network;
@@ -104,10 +106,10 @@ int network_start(struct beside *beside, const struct launch *launch, int alive,
 	if (network_has_proxy(network)) {
 		if (upstreams_read(&upstreams, &policy->steering, err) < 0)
 			return -1;
-		network_set_variables(&beside->env, policy);
-		configure_ssh(beside, network);
+		proxy_setup_set_variables(&helpers->env, policy);
+		configure_ssh(helpers, network);
 	} else if (network->host_ports.count + network->published.count == 0) {
 		return 0;
 	}
-	return start_proxy(beside, launch, &upstreams, alive, err);
+	return start_proxy(helpers, launch, &upstreams, alive, err);
 }

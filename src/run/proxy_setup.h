@@ -4,7 +4,7 @@
 #include "run/helpers.h"
 
 /* Starts beside->proxy where the policy needs one, and adds its service and variables. */
-MUST_CHECK int network_start(struct beside *beside, const struct launch *launch, int alive,
-			     struct error *err);
+MUST_CHECK int proxy_setup_start(struct helpers *helpers, const struct launch *launch, int alive,
+				 struct error *err);
 /* Adds NAME=VALUE for each variable that points a program at the proxy. */
-void network_set_variables(struct strings *env, const struct policy *policy);
+void proxy_setup_set_variables(struct strings *env, const struct policy *policy);

@@ -3,8 +3,8 @@
 #include "base/failure.h"
 #include "base/notice.h"
 #include "sandbox/remedy.h"
-#include "session/filesystem.h"
 #include "session/fallback_dir.h"
+#include "session/filesystem.h"
 
 static int refuse(const struct settings *settings, const struct filesystem *filesystem,
 		  struct error *err)
@@ -44,7 +44,7 @@ int state_locate(struct settings *settings, enum state_use use, struct strings *
 
 	if (!filesystem.flaw)
 		return 0;
-	if (!is_named && spare_find(use == STATE_TO_RUN, &spare, &exists, err) < 0)
+	if (!is_named && fallback_dir_find(use == STATE_TO_RUN, &spare, &exists, err) < 0)
 		return -1;
 	if (use == STATE_TO_READ && !exists)
 		return 0;

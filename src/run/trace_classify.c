@@ -8,8 +8,8 @@
 
 #include "base/fs/fs.h"
 #include "base/fs/mountinfo.h"
-#include "base/path.h"
 #include "base/fs/symlinks.h"
+#include "base/path.h"
 
 enum {
 	MOST_KEPT = 1000,
@@ -131,7 +131,7 @@ static bool is_too_wide(const struct judge *judge, const struct route *route)
 		if (path_below(rule->path, dir))
 			return true;
 	return !strchr(dir + 1, '/') || route->mode & S_ISVTX ||
-	       mounts_lie_below(&judge->mounts, dir);
+	       mountinfo_lie_below(&judge->mounts, dir);
 }
 
 static void classify(const struct judge *judge, struct miss *miss)
@@ -243,7 +243,7 @@ void missing_judge(struct missing *missing, const struct policy *policy)
 	if (missing->count == 0)
 		return;
 	list_credentials(&judge, policy, missing);
-	mounts_list(&judge.mounts);
+	mountinfo_list(&judge.mounts);
 	ARRAY_EACH(miss, missing)
 		classify(&judge, miss);
 	fold(&judge, missing);

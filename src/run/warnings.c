@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/notice.h"
 #include "base/path.h"
-#include "overlay/host_copies.h"
 #include "git/run.h"
+#include "overlay/host_copies.h"
 #include "review/notices.h"
 #include "review/traffic.h"
 #include "run/trace_suggest.h"
@@ -72,8 +72,8 @@ void warn_of_strays(const struct session *session)
 	int64_t budget =
 		STRAY_LEAST + (session->ended - session->started) / (SECOND / STRAY_PER_SECOND);
 	AUTO(mem)
-	char *stray = standin_find_stray(session, budget > 0 && budget < STRAY_MOST ? (size_t)budget
-										    : STRAY_MOST);
+	char *stray = host_copies_find_stray(
+		session, budget > 0 && budget < STRAY_MOST ? (size_t)budget : STRAY_MOST);
 
 	if (!stray)
 		return;

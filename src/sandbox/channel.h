@@ -22,12 +22,13 @@ enum message_kind {
 	MESSAGE_LIMIT,		  /* value is the one that ends the run */
 	MESSAGE_ENDED,		  /* value is the command's status */
 	/* From the launcher. */
-	MESSAGE_SIGNAL,	    /* value is for the command's process group */
-	MESSAGE_FOREGROUND, /* value says whether the command may use its terminal */
-	MESSAGE_VISIT,	    /* from a guest, after a MESSAGE_STREAM for each that is no terminal */
+	MESSAGE_SIGNAL,	      /* value is for the command's process group */
+	MESSAGE_FOREGROUND,   /* value says whether the command may use its terminal */
+	MESSAGE_EXEC_REQUEST, /* from a guest, after a MESSAGE_STREAM for each that is no terminal
+			       */
 };
 
-/* Raise it with any change to the messages or to a visit. */
+/* Raise it with any change to the messages or to a request. */
 enum {
 	CHANNEL_VERSION = 1
 };

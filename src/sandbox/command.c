@@ -27,7 +27,7 @@ static void reset_signals(bool attached)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static int prepare(const struct launch *launch, int terminal, struct error *err)
+static int prepare(const struct init_task *launch, int terminal, struct error *err)
 {
 	const struct sandbox *sandbox = launch->sandbox;
 
@@ -58,7 +58,7 @@ static void explain_failure(const char *program, struct error *err)
 	}
 }
 
-static void trace_failure(const struct launch *launch)
+static void trace_failure(const struct init_task *launch)
 {
 	const struct sandbox *sandbox = launch->sandbox;
 	AUTO(mem) char *path = path_absolute(sandbox->cwd, sandbox->argv[0]);
@@ -68,7 +68,7 @@ static void trace_failure(const struct launch *launch)
 				      path);
 }
 
-void command_exec(const struct launch *launch, int terminal)
+void command_exec(const struct init_task *launch, int terminal)
 {
 	const struct sandbox *sandbox = launch->sandbox;
 	struct error err = {0};

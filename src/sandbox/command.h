@@ -5,4 +5,4 @@
 
 /* Runs in a child of init or of a keeper. terminal is the pty's slave, or -1. A failure goes to the
  * launcher. */
-void command_exec(const struct launch *launch, int terminal) __attribute__((noreturn));
+void command_exec(const struct init_task *launch, int terminal) __attribute__((noreturn));

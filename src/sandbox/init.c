@@ -47,7 +47,7 @@ static int raise_loopback(struct error *err)
 	return 0;
 }
 
-static int claim_namespaces(const struct launch *launch, struct error *err)
+static int claim_namespaces(const struct init_task *launch, struct error *err)
 {
 	const char *hostname = launch->sandbox->hostname;
 
@@ -62,10 +62,10 @@ static int claim_namespaces(const struct launch *launch, struct error *err)
 	return launch->sandbox->host_network ? 0 : raise_loopback(err);
 }
 
-static void close_inherited(const struct launch *launch)
+static void close_inherited(const struct init_task *launch)
 {
 	const struct sandbox *sandbox = launch->sandbox;
-	int kept[3 + SANDBOX_SERVICE_LIMIT] = {launch->channel, launch->entrance,
+	int kept[3 + SANDBOX_SERVICE_LIMIT] = {launch->channel, launch->exec_socket,
 					       sandbox->alive_fd};
 
 	for (size_t i = 0; i < sandbox->service_count; i++)
@@ -84,12 +84,12 @@ static int start_services(const struct sandbox *sandbox, struct error *err)
 	return 0;
 }
 
-static int start_listener(const struct launch *launch, struct error *err)
+static int start_listener(const struct init_task *launch, struct error *err)
 {
 	const struct sandbox *sandbox = launch->sandbox;
 
 	if ((!sandbox->rename_helper && !sandbox->on_missing) ||
-	    listener_start(sandbox, launch->channel) == 0)
+	    notify_start(sandbox, launch->channel) == 0)
 		return 0;
 	if (!sandbox->on_missing) {
 		channel_send(launch->channel, MESSAGE_NO_RENAME_HELPER, errno, -1);
@@ -102,7 +102,7 @@ static int start_listener(const struct launch *launch, struct error *err)
 	return error_hint(err, "if that is ephemeral, start it with --no-rename-helper");
 }
 
-static int set_up(struct init *init, const struct launch *launch, struct error *err)
+static int set_up(struct init *init, const struct init_task *launch, struct error *err)
 {
 	mode_t mask = umask(022);
 
@@ -120,7 +120,7 @@ static int set_up(struct init *init, const struct launch *launch, struct error *
 	return confine_descendants(err);
 }
 
-static int start_command(struct init *init, const struct launch *launch, struct error *err)
+static int start_command(struct init *init, const struct init_task *launch, struct error *err)
 {
 	if (job_start(&init->job, launch, err) < 0)
 		return -1;
@@ -151,14 +151,14 @@ static int keep_time(struct init *init)
 	return (int)(GRACE / millisecond);
 }
 
-static void supervise(struct init *init, const struct launch *launch)
+static void supervise(struct init *init, const struct init_task *launch)
 {
 	int status = -1;
 
 	while (status < 0) {
 		struct pollfd fds[] = {{.fd = init->job.channel, .events = POLLIN},
 				       {.fd = init->job.children, .events = POLLIN},
-				       {.fd = launch->entrance, .events = POLLIN}};
+				       {.fd = launch->exec_socket, .events = POLLIN}};
 
 		if ((poll(fds, LENGTH(fds), keep_time(init)) < 0 && errno != EINTR) ||
 		    (fds[0].revents && !job_obey(&init->job)))
@@ -166,7 +166,7 @@ static void supervise(struct init *init, const struct launch *launch)
 		if (fds[1].revents)
 			status = job_reap(&init->job);
 		else if (fds[2].revents)
-			guest_admit(launch);
+			exec_server_admit(launch);
 	}
 	limits_check(&init->limits);
 	channel_send(init->job.channel, MESSAGE_ENDED, status, -1);
@@ -180,7 +180,7 @@ static void end_everything(void)
 		continue;
 }
 
-void init_main(const struct launch *launch)
+void init_main(const struct init_task *launch)
 {
 	struct init init = {.limits = {.sandbox = launch->sandbox, .channel = launch->channel}};
 	struct error err = {0};
@@ -191,7 +191,7 @@ void init_main(const struct launch *launch)
 	}
 	supervise(&init, launch);
 	end_everything();
-	if (launch->sandbox->is_doomed && listener_try_to_stop())
+	if (launch->sandbox->is_doomed && notify_try_to_stop())
 		shutdown(launch->channel, SHUT_WR);
 	_exit(0);
 }

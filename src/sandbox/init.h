@@ -7,15 +7,15 @@
 #include "sandbox/tty/terminal.h"
 
 /* What init inherits from the launcher. */
-struct launch {
+struct init_task {
 	const struct sandbox *sandbox;
 	int channel;
-	int entrance;	     /* or -1 */
-	struct stat outside; /* the launcher's pid namespace, if there is an entrance */
+	int exec_socket;     /* or -1 */
+	struct stat outside; /* the launcher's pid namespace, if there is a socket for exec */
 	uid_t uid;
 	gid_t gid;
 	struct terminal_model terminal;
 };
 
 /* Runs in the new namespaces, with all signals blocked. */
-void init_main(const struct launch *launch) __attribute__((noreturn));
+void init_main(const struct init_task *launch) __attribute__((noreturn));

@@ -10,7 +10,7 @@
 #include "sandbox/command.h"
 #include "sandbox/tty/streams.h"
 
-int job_start(struct job *job, const struct launch *launch, struct error *err)
+int job_start(struct job *job, const struct init_task *launch, struct error *err)
 {
 	sigset_t child;
 
@@ -33,7 +33,8 @@ int job_start(struct job *job, const struct launch *launch, struct error *err)
 	return 0;
 }
 
-/* Behind our own group, a command that touches the terminal stops, and so tells of its wish. */
+/* Behind our own group, a command that touches the terminal stops, and so shows that it wants the
+ * terminal. */
 static void set_foreground(struct job *job, bool granted)
 {
 	pid_t current = tcgetpgrp(job->terminal);

@@ -15,7 +15,7 @@ struct job {
 };
 
 /* The command takes over our descriptors 0 to 2, or a new pty in the place of some. */
-MUST_CHECK int job_start(struct job *job, const struct launch *launch, struct error *err);
+MUST_CHECK int job_start(struct job *job, const struct init_task *launch, struct error *err);
 /* Serves one message. Gives false once the launcher is gone. */
 bool job_obey(struct job *job);
 /* Reaps all children. Gives the command's status once it has ended, and until then -1. */

@@ -5,18 +5,18 @@
 
 #include "base/failure.h"
 
-struct stacks stacks_new(const struct layout *layout)
+struct layer_paths layer_paths_new(const struct layout *layout)
 {
-	return (struct stacks){
+	return (struct layer_paths){
 		.layers = mem_zeroed(layout->layers.count, sizeof(struct sandbox_layer))};
 }
 
-char *stacks_path(struct stacks *stacks, const struct session *session, size_t layer,
-		  const char *part)
+char *layer_paths_path(struct layer_paths *layer_paths, const struct session *session, size_t layer,
+		       const char *part)
 {
 	char *path = session_layer_path(session, layer, part);
 
-	strings_take(&stacks->paths, path);
+	strings_take(&layer_paths->paths, path);
 	if (access(path, F_OK) == 0)
 		return path;
 	if (errno != ENOENT)
@@ -35,22 +35,24 @@ static bool add_lower(struct sandbox_layer *layer, char *path)
 	return false;
 }
 
-void stacks_add(struct stacks *stacks, const struct session *session, size_t layer,
-		const char *part)
+void layer_paths_add(struct layer_paths *layer_paths, const struct session *session, size_t layer,
+		     const char *part)
 {
-	add_lower(&stacks->layers[layer], stacks_path(stacks, session, layer, part));
+	add_lower(&layer_paths->layers[layer], layer_paths_path(layer_paths, session, layer, part));
 }
 
-void stacks_add_stand_ins(struct stacks *stacks, const struct session *session, size_t layer)
+void layer_paths_add_host_copies(struct layer_paths *layer_paths, const struct session *session,
+				 size_t layer)
 {
-	if (add_lower(&stacks->layers[layer], stacks_path(stacks, session, layer, LAYER_SKELETON)))
-		stacks->layers[layer].without_host = true;
+	if (add_lower(&layer_paths->layers[layer],
+		      layer_paths_path(layer_paths, session, layer, LAYER_SKELETON)))
+		layer_paths->layers[layer].without_host = true;
 	else
-		stacks_add(stacks, session, layer, LAYER_ADOPTED);
+		layer_paths_add(layer_paths, session, layer, LAYER_ADOPTED);
 }
 
-void stacks_cleanup(struct stacks *stacks)
+void layer_paths_cleanup(struct layer_paths *layer_paths)
 {
-	free(stacks->layers);
-	strings_cleanup(&stacks->paths);
+	free(layer_paths->layers);
+	strings_cleanup(&layer_paths->paths);
 }

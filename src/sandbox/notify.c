@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "base/fs/fs.h"
-#include "sandbox/trace/lookups.h"
 #include "sandbox/rename/renames.h"
+#include "sandbox/trace/lookups.h"
 
 /* Linux 5.19: once the listener has the call, only a fatal signal interrupts it. */
 #define WAIT_KILLABLE (1U << 5)
@@ -22,7 +22,7 @@
 #define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
 #define WAKE_ON_SAME_CPU 1UL
 
-struct listener {
+struct notify_loop {
 	pthread_barrier_t ready;
 	int fd;
 	struct renames renames;
@@ -33,7 +33,7 @@ static pthread_mutex_t at_work = PTHREAD_MUTEX_INITIALIZER;
 
 static void *serve(void *context)
 {
-	struct listener *listener = context;
+	struct notify_loop *listener = context;
 	bool has_own_root = unshare(CLONE_FS) == 0;
 
 	pthread_barrier_wait(&listener->ready);
@@ -112,9 +112,9 @@ static int load_filter(const struct sandbox *sandbox)
 }
 
 /* The thread comes first, so that the filter does not apply to it. */
-int listener_start(const struct sandbox *sandbox, int channel)
+int notify_start(const struct sandbox *sandbox, int channel)
 {
-	static struct listener listener;
+	static struct notify_loop listener;
 	int root = fs_open(AT_FDCWD, "/", O_PATH), proc = fs_open(AT_FDCWD, "/proc", O_PATH);
 	pthread_t thread;
 
@@ -132,7 +132,7 @@ int listener_start(const struct sandbox *sandbox, int channel)
 	return code ? -1 : 0;
 }
 
-bool listener_try_to_stop(void)
+bool notify_try_to_stop(void)
 {
 	return pthread_mutex_trylock(&at_work) == 0;
 }

@@ -8,6 +8,6 @@
  * sandbox asks for them, for all that this thread starts from then on. Gives -1 and sets errno
  * where no listener can be had; the calls then go on unseen.
  */
-int listener_start(const struct sandbox *sandbox, int channel);
+int notify_start(const struct sandbox *sandbox, int channel);
 /* For init's last steps. If it gives true, the listener will not touch a file again. */
-bool listener_try_to_stop(void);
+bool notify_try_to_stop(void);

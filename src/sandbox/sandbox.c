@@ -28,12 +28,12 @@ static pid_t clone_into_namespaces(bool host_network)
 #endif
 }
 
-static pid_t start_init(struct launcher *launcher, struct launch *launch, struct error *err)
+static pid_t start_init(struct launcher *launcher, struct init_task *launch, struct error *err)
 {
 	sigset_t all, before;
 	int ends[2];
 
-	if (launch->entrance >= 0 && stat(ENTRANCE_PASS, &launch->outside) < 0)
+	if (launch->exec_socket >= 0 && stat(EXEC_SOCKET_PASS, &launch->outside) < 0)
 		launch->outside = (struct stat){0};
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot make a socket pair");
@@ -70,10 +70,10 @@ static void wait_for_init(struct launcher *launcher, pid_t init)
 int sandbox_run(const struct sandbox *sandbox, struct sandbox_result *result, struct error *err)
 {
 	AUTO(launcher) struct launcher launcher;
-	struct launch launch = {.sandbox = sandbox,
-				.entrance = sandbox->entrance ? *sandbox->entrance : -1,
-				.uid = geteuid(),
-				.gid = getegid()};
+	struct init_task launch = {.sandbox = sandbox,
+				   .exec_socket = sandbox->exec_socket ? *sandbox->exec_socket : -1,
+				   .uid = geteuid(),
+				   .gid = getegid()};
 
 	launcher_begin(&launcher, sandbox);
 	if (failure_check(err) < 0 ||
@@ -84,8 +84,8 @@ int sandbox_run(const struct sandbox *sandbox, struct sandbox_result *result, st
 
 	if (init < 0)
 		return -1;
-	if (sandbox->entrance)
-		fd_cleanup(sandbox->entrance);
+	if (sandbox->exec_socket)
+		fd_cleanup(sandbox->exec_socket);
 	if (sandbox->on_started)
 		sandbox->on_started(sandbox->context);
 	launcher_attend(&launcher, err);

@@ -74,9 +74,10 @@ struct sandbox {
 	int alive_fd;	    /* held open until every process of the sandbox is gone; or -1 */
 	/* The layers will only be removed, so the run need not wait until they are unmounted. */
 	bool is_doomed;
-	/* From entrance_open, or NULL. It is closed as soon as init has it, so it ends with init.
+	/* From exec_socket_open, or NULL. It is closed as soon as init has it, so it ends with
+	 * init.
 	 */
-	int *entrance;
+	int *exec_socket;
 };
 
 enum limit {

@@ -21,11 +21,11 @@
 enum {
 	/* The space of a larger file is free when the removal returns. */
 	LARGEST_HELD = 64 << 10,
-	DESCRIPTORS_NEEDED = 4 * RECLAIM_MOST
+	DESCRIPTORS_NEEDED = 4 * DEFERRED_FREE_MOST
 };
 
 struct listing {
-	struct reclaim *reclaim;
+	struct deferred_free *deferred_free;
 	int dir;
 };
 
@@ -48,13 +48,13 @@ static int open_any_dir(int dir, const char *name)
 static void remove_entry(const char *name, uint64_t inode, int type, void *context)
 {
 	const struct listing *listing = context;
-	struct reclaim *reclaim = listing->reclaim;
+	struct deferred_free *deferred_free = listing->deferred_free;
 	struct stat status;
 
 	(void)inode;
-	if (reclaim->looks == RECLAIM_MOST)
+	if (deferred_free->looks == DEFERRED_FREE_MOST)
 		return;
-	reclaim->looks++;
+	deferred_free->looks++;
 
 	AUTO(fd)
 	int fd = type == DT_DIR ? open_any_dir(listing->dir, name)
@@ -62,28 +62,28 @@ static void remove_entry(const char *name, uint64_t inode, int type, void *conte
 
 	if (type == DT_DIR)
 		best_effort(fs_each(fd, remove_entry,
-				    &(struct listing){reclaim, fd})); /* see reclaim.h */
+				    &(struct listing){deferred_free, fd})); /* see reclaim.h */
 	else if (fstat(fd, &status) < 0 || status.st_size > LARGEST_HELD)
 		fd_cleanup(&fd);
 	unlinkat(listing->dir, name, type == DT_DIR ? AT_REMOVEDIR : 0);
 	if (fd >= 0)
-		reclaim->fds[reclaim->count++] = fd_take(&fd);
+		deferred_free->fds[deferred_free->count++] = fd_take(&fd);
 }
 
-void reclaim_remove(struct reclaim *reclaim, int dir, const char *name)
+void deferred_free_remove(struct deferred_free *deferred_free, int dir, const char *name)
 {
 	struct rlimit descriptors;
 
 	if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0 &&
 	    descriptors.rlim_cur >= DESCRIPTORS_NEEDED)
-		remove_entry(name, 0, DT_DIR, &(struct listing){reclaim, dir});
+		remove_entry(name, 0, DT_DIR, &(struct listing){deferred_free, dir});
 }
 
 static void send_all(int socket, const int *fds, size_t count)
 {
 	union {
 		struct cmsghdr header;
-		char space[CMSG_SPACE(RECLAIM_MOST * sizeof(int))];
+		char space[CMSG_SPACE(DEFERRED_FREE_MOST * sizeof(int))];
 	} control = {.header = {.cmsg_len = CMSG_LEN(count * sizeof(int)),
 				.cmsg_level = SOL_SOCKET,
 				.cmsg_type = SCM_RIGHTS}};
@@ -95,16 +95,17 @@ static void send_all(int socket, const int *fds, size_t count)
 }
 
 /* The sender is closed last, since that is what wakes the collector. */
-void reclaim_cleanup(struct reclaim *reclaim)
+void deferred_free_cleanup(struct deferred_free *deferred_free)
 {
 	int ends[2] = {-1, -1};
 
-	if (reclaim->count > 0 && socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) == 0) {
-		send_all(ends[0], reclaim->fds, reclaim->count);
+	if (deferred_free->count > 0 &&
+	    socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) == 0) {
+		send_all(ends[0], deferred_free->fds, deferred_free->count);
 		send_all(ends[0], &ends[1], 1);
 	}
-	while (reclaim->count > 0)
-		fd_cleanup(&reclaim->fds[--reclaim->count]);
+	while (deferred_free->count > 0)
+		fd_cleanup(&deferred_free->fds[--deferred_free->count]);
 	fd_cleanup(&ends[1]);
 	fd_cleanup(&ends[0]);
 }

@@ -4,16 +4,17 @@
 #include <stddef.h>
 
 enum {
-	RECLAIM_MOST = 128
+	DEFERRED_FREE_MOST = 128
 };
 
-struct reclaim {
-	int fds[RECLAIM_MOST];
+struct deferred_free {
+	int fds[DEFERRED_FREE_MOST];
 	size_t count;
 	size_t looks;
 };
 
-/* Takes off the first RECLAIM_MOST entries. What it leaves, also by failing, is for remove_tree. */
-void reclaim_remove(struct reclaim *reclaim, int dir, const char *name);
+/* Takes off the first DEFERRED_FREE_MOST entries. What it leaves, also by failing, is for
+ * remove_tree. */
+void deferred_free_remove(struct deferred_free *deferred_free, int dir, const char *name);
 /* Lets go of them. */
-void reclaim_cleanup(struct reclaim *reclaim);
+void deferred_free_cleanup(struct deferred_free *deferred_free);

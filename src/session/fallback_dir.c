@@ -72,7 +72,7 @@ static int claim(const char *path, bool create, struct error *err)
 	return mkdir(path, 0700) == 0 ? 1 : is_ours(path, err);
 }
 
-int spare_find(bool create, char **path, bool *exists, struct error *err)
+int fallback_dir_find(bool create, char **path, bool *exists, struct error *err)
 {
 	AUTO(strings) struct strings paths = {0};
 

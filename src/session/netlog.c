@@ -42,7 +42,7 @@ static int start_line(int fd)
 	return last == '\n' ? 0 : fd_append_whole(fd, "\n", 1);
 }
 
-int connections_open(const struct session *session, struct error *err)
+int netlog_open(const struct session *session, struct error *err)
 {
 	AUTO(fd)
 	int fd = openat(session->fd, LOG_NAME, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
@@ -83,7 +83,7 @@ static const char *or_dash(const char *text)
 	return text && *text ? text : "-";
 }
 
-void connections_note(struct connection_log *log, const struct contact *contact)
+void netlog_note(struct connection_log *log, const struct contact *contact)
 {
 	off_t size = lseek(log->fd, 0, SEEK_END);
 
@@ -161,7 +161,7 @@ static void merge_repeats(struct contacts *contacts)
 	contacts->count = kept;
 }
 
-void connections_parse(struct contacts *contacts)
+void netlog_parse(struct contacts *contacts)
 {
 	struct bytes *text = &contacts->text;
 	struct contact contact;
@@ -183,7 +183,7 @@ void connections_parse(struct contacts *contacts)
 	merge_repeats(contacts);
 }
 
-void connections_read(const struct session *session, struct contacts *contacts)
+void netlog_read(const struct session *session, struct contacts *contacts)
 {
 	if (fs_read(session->fd, LOG_NAME, 2 * (size_t)SIZE_LIMIT, &contacts->text) < 0 &&
 	    errno != ENOENT) {
@@ -191,11 +191,11 @@ void connections_read(const struct session *session, struct contacts *contacts)
 		if (errno != EFBIG)
 			failure_note_read("the log of connections");
 	}
-	connections_parse(contacts);
+	netlog_parse(contacts);
 }
 
-const struct contact *connections_find(const struct contacts *contacts, enum outcome outcome,
-				       const char *target)
+const struct contact *netlog_find(const struct contacts *contacts, enum outcome outcome,
+				  const char *target)
 {
 	const struct contact key = {.outcome = outcome, .target = target};
 

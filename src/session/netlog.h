@@ -39,13 +39,13 @@ struct contacts {
 extern const char *const outcome_names[OUTCOME_COUNT];
 
 /* Gives a descriptor for appending. The caller holds the session's lock. */
-MUST_CHECK int connections_open(const struct session *session, struct error *err);
-void connections_note(struct connection_log *log, const struct contact *contact);
+MUST_CHECK int netlog_open(const struct session *session, struct error *err);
+void netlog_note(struct connection_log *log, const struct contact *contact);
 /* The session may be running. Without a log, there are no contacts. */
-void connections_read(const struct session *session, struct contacts *contacts);
+void netlog_read(const struct session *session, struct contacts *contacts);
 /* The same for the log's text, which is in contacts->text. */
-void connections_parse(struct contacts *contacts);
+void netlog_parse(struct contacts *contacts);
 /* NULL if there is none. */
-const struct contact *connections_find(const struct contacts *contacts, enum outcome outcome,
-				       const char *target);
+const struct contact *netlog_find(const struct contacts *contacts, enum outcome outcome,
+				  const char *target);
 void contacts_cleanup(struct contacts *contacts);

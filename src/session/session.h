@@ -84,9 +84,9 @@ MUST_CHECK int session_set_state(struct session *session, enum session_state sta
 				 struct error *err);
 bool session_is_held(const struct session *session);
 /* Whether ephemeral died before it had written the record. The caller holds the lock. */
-bool session_is_stillborn(const struct session *session);
+bool session_is_unrecorded(const struct session *session);
 /* Removes it if it is. Gives whether it was. */
-bool session_remove_if_stillborn(struct session *session);
+bool session_remove_if_unrecorded(struct session *session);
 /* Fills err for a file of the session's that is not what it should be. Gives -1. */
 int session_damaged(const struct session *session, const char *file, struct error *err);
 /* The same for a session that was removed meanwhile; err->code is ENOENT. */
@@ -117,7 +117,7 @@ MUST_CHECK int session_mark_alive(const struct session *session, struct error *e
  * every moment, and a directory that is being emptied has no permissions either; its twin has its
  * mode.
  */
-#define LIFT_HOLDER ".ephemeral-moving-"
+#define COPY_UP_HOLDER ".ephemeral-moving-"
 
 /* Opens a directory of a layer ("upper", "work", "pin"...), as fs_open_dir does. */
 MUST_CHECK int session_open_layer(const struct session *session, size_t layer, const char *part);

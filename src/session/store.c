@@ -9,10 +9,10 @@
 #include "base/clock.h"
 #include "base/fs/fs.h"
 #include "base/fs/lock.h"
-#include "base/path.h"
 #include "base/fs/remove.h"
-#include "session/name.h"
+#include "base/path.h"
 #include "session/deferred_free.h"
+#include "session/name.h"
 #include "session/session.h"
 #include "session/used_names.h"
 
@@ -143,13 +143,13 @@ static int lock_creation(const struct store *store, int operation)
 	return fd_take(&fd);
 }
 
-static void clear_stillborn(const struct store *store, const char *name)
+static void clear_unrecorded(const struct store *store, const char *name)
 {
 	AUTO(session) struct session old = SESSION_INIT;
 	struct error ignored;
 
 	if (session_open(&old, store, name, &ignored) == 0)
-		session_remove_if_stillborn(&old);
+		session_remove_if_unrecorded(&old);
 }
 
 int session_create(struct session *session, const struct store *store, const char *name,
@@ -158,7 +158,7 @@ int session_create(struct session *session, const struct store *store, const cha
 	if (name && session_check_name(name, err) < 0)
 		return -1;
 	if (name)
-		clear_stillborn(store, name);
+		clear_unrecorded(store, name);
 
 	AUTO(fd) int creating = lock_creation(store, LOCK_SH);
 	AUTO(mem) char *picked = NULL;
@@ -181,7 +181,7 @@ int session_create(struct session *session, const struct store *store, const cha
 	return 0;
 }
 
-bool session_is_stillborn(const struct session *session)
+bool session_is_unrecorded(const struct session *session)
 {
 	AUTO(fd) int creating = lock_creation(session->store, LOCK_EX | LOCK_NB);
 	AUTO(strings) struct strings names = {0};
@@ -191,13 +191,13 @@ bool session_is_stillborn(const struct session *session)
 	       !strings_contain(&names, "layers") && !strings_contain(&names, "record.json");
 }
 
-bool session_remove_if_stillborn(struct session *session)
+bool session_remove_if_unrecorded(struct session *session)
 {
 	struct error ignored;
 
-	if (!session_is_stillborn(session))
+	if (!session_is_unrecorded(session))
 		return false;
-	if (session_try_lock(session, &ignored) > 0 && session_is_stillborn(session))
+	if (session_try_lock(session, &ignored) > 0 && session_is_unrecorded(session))
 		best_effort(session_remove(session, &ignored)); /* it holds nothing */
 	return true;
 }
@@ -223,7 +223,7 @@ int session_remove(struct session *session, struct error *err)
 	make_id(id);
 
 	AUTO(mem) char *doomed = text_format(".trash-%s", id);
-	AUTO(reclaim) struct reclaim reclaim = {0};
+	AUTO(deferred_free) struct deferred_free deferred_free = {0};
 
 	if (session_check_not_lent(session, err) < 0)
 		return -1;
@@ -234,13 +234,13 @@ int session_remove(struct session *session, struct error *err)
 	if (lock_wait(session->fd, LOCK_EX, "a git that a killed commit left running") < 0 ||
 	    renameat(store->sessions, session->name, store->sessions, doomed) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
-	reclaim_remove(&reclaim, store->sessions, doomed);
+	deferred_free_remove(&deferred_free, store->sessions, doomed);
 	if (remove_tree(store->sessions, doomed) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
 	/* Otherwise ours would be the last descriptors. */
 	fd_cleanup(&session->lock);
 	fd_cleanup(&session->fd);
-	reclaim_cleanup(&reclaim);
+	deferred_free_cleanup(&deferred_free);
 	return is_noted ? 0 : used_names_add(store, session->name, err);
 }
 

@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-#include "base/fs/attrs.h"
 #include "base/failure.h"
+#include "base/fs/attrs.h"
 #include "base/path.h"
 #include "changes/units/file_units.h"
 #include "snapshot/left_out.h"
@@ -19,8 +19,8 @@ struct inode_name {
 
 /* What is only needed while the list is made. */
 struct making {
-	struct gathering *gathering;
-	struct portables *list;
+	struct capture *capture;
+	struct snapshot_items *list;
 	struct omissions omissions;
 	struct {
 		struct inode_name *items;
@@ -40,9 +40,9 @@ struct spot {
 	struct entry entry;
 };
 
-static int look(struct gathering *gathering, const char *path, enum side side, struct spot *spot)
+static int look(struct capture *capture, const char *path, enum side side, struct spot *spot)
 {
-	const struct layout *layout = &gathering->changes->session->layout;
+	const struct layout *layout = &capture->changes->session->layout;
 	int layer = layout_overlay_for(layout, path);
 
 	*spot = (struct spot){.dir = FS_ABSENT, .name = ""};
@@ -52,8 +52,8 @@ static int look(struct gathering *gathering, const char *path, enum side side, s
 	const char *relative = path_below(path, layout->layers.items[layer].root);
 
 	spot->name = path_name(relative);
-	spot->dir = cursor_parent_in(&gathering->cursors[side],
-				     changes_root(gathering->changes, layer, side), relative);
+	spot->dir = cursor_parent_in(&capture->cursors[side],
+				     changes_root(capture->changes, layer, side), relative);
 	if (fs_stat(spot->dir, spot->name, &spot->entry) < 0)
 		return -1;
 	if (spot->entry.whiteout)
@@ -62,10 +62,10 @@ static int look(struct gathering *gathering, const char *path, enum side side, s
 }
 
 /* What the session could not see is no base, and must not leave the machine. */
-static struct base *base_of(const struct gathering *gathering, const char *path,
+static struct base *base_of(const struct capture *capture, const char *path,
 			    const struct change *change)
 {
-	struct base *base = baseline_find(&gathering->baseline, path);
+	struct base *base = baseline_find(&capture->baseline, path);
 
 	if (change &&
 	    (change->conflict == CONFLICT_HIDDEN || change->conflict == CONFLICT_PROTECTED))
@@ -81,10 +81,10 @@ static int compare_paths(const void *a, const void *b)
 /* The paths to describe, sorted; some may be there twice. */
 static int choose_paths(struct making *making, struct strings *paths, struct error *err)
 {
-	const struct changes *changes = making->gathering->changes;
+	const struct changes *changes = making->capture->changes;
 
 	ARRAY_EACH(change, changes) {
-		bool has_base = base_of(making->gathering, change->path, change) != NULL;
+		bool has_base = base_of(making->capture, change->path, change) != NULL;
 		enum omission omission = omission_of(changes, change, has_base);
 
 		omissions_add(&making->omissions, omission, change);
@@ -121,8 +121,7 @@ static bool read_held_base(struct version *version, const struct base *base,
 }
 
 /* The host has moved on, so there is only what the session noted. */
-static void recall_base(struct gathering *gathering, struct version *version,
-			const struct base *base)
+static void recall_base(struct capture *capture, struct version *version, const struct base *base)
 {
 	AUTO(bytes) struct bytes text = {0};
 
@@ -132,19 +131,19 @@ static void recall_base(struct gathering *gathering, struct version *version,
 	if (!version->is_known || S_ISDIR(base->entry.mode))
 		return;
 	version->size = base->entry.size;
-	if (S_ISREG(base->entry.mode) && texts_find(&gathering->texts, base, &text))
+	if (S_ISREG(base->entry.mode) && texts_find(&capture->texts, base, &text))
 		base_hash_bytes(text.data, text.size, version->hash);
 	else
 		memcpy(version->hash, base->hash, HASH_SIZE);
 }
 
-static void describe_base(struct gathering *gathering, struct portable *item, struct base *base,
+static void describe_base(struct capture *capture, struct snapshot_item *item, struct base *base,
 			  const struct spot *host)
 {
 	bool is_held = read_held_base(&item->base, base, host);
 
 	if (!is_held)
-		recall_base(gathering, &item->base, base);
+		recall_base(capture, &item->base, base);
 	/* Where the mode was not seen in time, the session is taken to have left it alone. */
 	if ((base->flags & BASE_MODE_LOST) && !is_held &&
 	    (item->base.mode & S_IFMT) == (item->new.mode &S_IFMT))
@@ -152,14 +151,14 @@ static void describe_base(struct gathering *gathering, struct portable *item, st
 	if (!S_ISREG(item->base.mode) || !S_ISREG(item->new.mode) || !item->base.is_known ||
 	    (version_same_content(&item->base, &item->new) && item->base.mode == item->new.mode))
 		return;
-	if (is_held && !texts_have(&gathering->texts, base)) {
+	if (is_held && !texts_have(&capture->texts, base)) {
 		base->entry = host->entry;
-		texts_add_file(&gathering->texts, base, host->dir, host->name);
+		texts_add_file(&capture->texts, base, host->dir, host->name);
 	}
 
 	AUTO(bytes) struct bytes text = {0};
 
-	item->has_text = texts_find(&gathering->texts, base, &text);
+	item->has_text = texts_find(&capture->texts, base, &text);
 }
 
 static bool read_acls(const struct spot *spot, struct bytes *acls)
@@ -190,7 +189,7 @@ static bool changes_acls(const struct change *change, const struct spot *upper,
 }
 
 /* A directory on the way to a change, which is no change itself. */
-static void describe_passage(struct portable *item, const struct spot *host)
+static void describe_passage(struct snapshot_item *item, const struct spot *host)
 {
 	uint32_t mode = S_ISDIR(host->entry.mode) ? host->entry.mode : S_IFDIR | 0755;
 
@@ -199,25 +198,25 @@ static void describe_passage(struct portable *item, const struct spot *host)
 
 static int add_item(struct making *making, const char *path, bool is_passage, struct error *err)
 {
-	struct gathering *gathering = making->gathering;
-	const struct changes *changes = gathering->changes;
+	struct capture *capture = making->capture;
+	const struct changes *changes = capture->changes;
 	const struct change *change = changes_find(changes, path);
-	struct base *base = base_of(gathering, path, change);
-	struct portable *item = ARRAY_PUSH(making->list);
+	struct base *base = base_of(capture, path, change);
+	struct snapshot_item *item = ARRAY_PUSH(making->list);
 	struct spot upper, host;
 
 	item->path = text_copy(path_below(path, changes->session->layout.workspace));
-	if (look(gathering, path, SIDE_SESSION, &upper) < 0 ||
-	    look(gathering, path, SIDE_HOST, &host) < 0)
+	if (look(capture, path, SIDE_SESSION, &upper) < 0 ||
+	    look(capture, path, SIDE_HOST, &host) < 0)
 		return error_errno(err, "cannot look at %s", path);
 	item->mtime = upper.entry.mtime;
 	/* Unless the host has since made the directory that the session made. */
 	if (is_passage && (!S_ISDIR(upper.entry.mode) || (base && S_ISDIR(base->entry.mode)) ||
-			   !baseline_find(&gathering->baseline, path))) {
+			   !baseline_find(&capture->baseline, path))) {
 		describe_passage(item, &host);
 		return 0;
 	}
-	if (upper.entry.mode && !portable_is_special(upper.entry.mode) &&
+	if (upper.entry.mode && !snapshot_item_is_special(upper.entry.mode) &&
 	    version_read(&item->new, upper.dir, upper.name, upper.entry.mode) < 0)
 		return error_errno(err, "cannot read %s", changes_name_of(changes, path));
 	if (S_ISREG(upper.entry.mode) && upper.entry.links > 1)
@@ -228,7 +227,7 @@ static int add_item(struct making *making, const char *path, bool is_passage, st
 	if (change && change->conflict == CONFLICT_REVERTS && base && !S_ISDIR(base->entry.mode))
 		item->base.mode = base->entry.mode; /* unknown, so that it stays a conflict */
 	else if (base)
-		describe_base(gathering, item, base, &host);
+		describe_base(capture, item, base, &host);
 	return 0;
 }
 
@@ -236,7 +235,7 @@ static int add_item(struct making *making, const char *path, bool is_passage, st
 static int add_passages(struct making *making, const char *path, const char *last,
 			struct error *err)
 {
-	const char *workspace = making->gathering->changes->session->layout.workspace;
+	const char *workspace = making->capture->changes->session->layout.workspace;
 
 	for (const char *slash = path_below(path, workspace); (slash = strchr(slash, '/'));
 	     slash++) {
@@ -259,7 +258,7 @@ static int compare_names(const void *left, const void *right)
 
 static void join_links(struct making *making)
 {
-	struct portable *items = making->list->items;
+	struct snapshot_item *items = making->list->items;
 	const struct inode_name *first = NULL;
 
 	mem_sort(making->linked.items, making->linked.count, sizeof(*first), compare_names);
@@ -271,17 +270,17 @@ static void join_links(struct making *making)
 	}
 }
 
-int gather_changes(struct gathering *gathering, const struct changes *changes,
-		   struct portables *list, struct strings *notices, struct error *err)
+int capture_changes(struct capture *capture, const struct changes *changes,
+		    struct snapshot_items *list, struct strings *notices, struct error *err)
 {
-	AUTO(making) struct making making = {.gathering = gathering, .list = list};
+	AUTO(making) struct making making = {.capture = capture, .list = list};
 	AUTO(strings) struct strings paths = {0};
 	const char *last = "/";
 
-	gathering->changes = changes;
-	gathering->texts.session = changes->session;
+	capture->changes = changes;
+	capture->texts.session = changes->session;
 	list->umask = version_umask();
-	if (baseline_load(&gathering->baseline, changes->session, BASELINE_FILE, err) < 0 ||
+	if (baseline_load(&capture->baseline, changes->session, BASELINE_FILE, err) < 0 ||
 	    choose_paths(&making, &paths, err) < 0)
 		return -1;
 	ARRAY_EACH(path, &paths) {
@@ -295,48 +294,48 @@ int gather_changes(struct gathering *gathering, const struct changes *changes,
 	return failure_check(err);
 }
 
-static char *absolute_path(const struct gathering *gathering, const struct portable *item)
+static char *absolute_path(const struct capture *capture, const struct snapshot_item *item)
 {
-	return path_join(gathering->changes->session->layout.workspace, item->path);
+	return path_join(capture->changes->session->layout.workspace, item->path);
 }
 
-int gather_open(struct gathering *gathering, const struct portable *item, struct error *err)
+int capture_open(struct capture *capture, const struct snapshot_item *item, struct error *err)
 {
-	AUTO(mem) char *path = absolute_path(gathering, item);
+	AUTO(mem) char *path = absolute_path(capture, item);
 	struct spot upper;
-	int fd = look(gathering, path, SIDE_SESSION, &upper) < 0
+	int fd = look(capture, path, SIDE_SESSION, &upper) < 0
 			 ? -1
 			 : fs_open_file(upper.dir, upper.name);
 
 	return fd < 0 ? error_errno(err, "cannot read %s", item->path) : fd;
 }
 
-int gather_read_link(struct gathering *gathering, const struct portable *item, struct bytes *target,
-		     struct error *err)
+int capture_read_link(struct capture *capture, const struct snapshot_item *item,
+		      struct bytes *target, struct error *err)
 {
-	AUTO(mem) char *path = absolute_path(gathering, item);
+	AUTO(mem) char *path = absolute_path(capture, item);
 	struct spot upper;
 
-	if (look(gathering, path, SIDE_SESSION, &upper) < 0 ||
+	if (look(capture, path, SIDE_SESSION, &upper) < 0 ||
 	    fs_read_link(upper.dir, upper.name, target) < 0)
 		return error_errno(err, "cannot read the link %s", item->path);
 	return 0;
 }
 
-int gather_read_text(struct gathering *gathering, const struct portable *item, struct bytes *text,
-		     struct error *err)
+int capture_read_text(struct capture *capture, const struct snapshot_item *item, struct bytes *text,
+		      struct error *err)
 {
-	AUTO(mem) char *path = absolute_path(gathering, item);
+	AUTO(mem) char *path = absolute_path(capture, item);
 
-	if (!texts_find(&gathering->texts, baseline_find(&gathering->baseline, path), text))
+	if (!texts_find(&capture->texts, baseline_find(&capture->baseline, path), text))
 		return error_set(err, "cannot read the base text of %s", item->path);
 	return 0;
 }
 
-void gathering_cleanup(struct gathering *gathering)
+void capture_cleanup(struct capture *capture)
 {
-	baseline_cleanup(&gathering->baseline);
-	texts_cleanup(&gathering->texts);
-	for (size_t side = 0; side < LENGTH(gathering->cursors); side++)
-		cursor_cleanup(&gathering->cursors[side]);
+	baseline_cleanup(&capture->baseline);
+	texts_cleanup(&capture->texts);
+	for (size_t side = 0; side < LENGTH(capture->cursors); side++)
+		cursor_cleanup(&capture->cursors[side]);
 }

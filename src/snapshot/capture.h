@@ -1,10 +1,10 @@
-/* Puts the workspace's part of a change set into portable terms. */
+/* Puts the workspace's part of a change set into terms that hold on any machine. */
 #pragma once
 
-#include "snapshot/item.h"
 #include "baseline/texts.h"
+#include "snapshot/item.h"
 
-struct gathering {
+struct capture {
 	const struct changes *changes;
 	struct baseline baseline;
 	struct texts texts;
@@ -13,18 +13,19 @@ struct gathering {
 
 /*
  * Fills list, and adds a sentence to notices for what it leaves out. The caller holds the session's
- * lock until it has read all that it wants through gathering, which it then cleans up.
+ * lock until it has read all that it wants through capture, which it then cleans up.
  */
-MUST_CHECK int gather_changes(struct gathering *gathering, const struct changes *changes,
-			      struct portables *list, struct strings *notices, struct error *err);
+MUST_CHECK int capture_changes(struct capture *capture, const struct changes *changes,
+			       struct snapshot_items *list, struct strings *notices,
+			       struct error *err);
 /* Opens the new side of a regular file. */
-MUST_CHECK int gather_open(struct gathering *gathering, const struct portable *item,
-			   struct error *err);
-MUST_CHECK int gather_read_link(struct gathering *gathering, const struct portable *item,
-				struct bytes *target, struct error *err);
+MUST_CHECK int capture_open(struct capture *capture, const struct snapshot_item *item,
+			    struct error *err);
+MUST_CHECK int capture_read_link(struct capture *capture, const struct snapshot_item *item,
+				 struct bytes *target, struct error *err);
 /* The base's bytes, for an item with has_text. */
-MUST_CHECK int gather_read_text(struct gathering *gathering, const struct portable *item,
-				struct bytes *text, struct error *err);
-void gathering_cleanup(struct gathering *gathering);
+MUST_CHECK int capture_read_text(struct capture *capture, const struct snapshot_item *item,
+				 struct bytes *text, struct error *err);
+void capture_cleanup(struct capture *capture);
 
-#define GATHERING_INIT ((struct gathering){.cursors = {CURSOR_AT(-1), CURSOR_AT(-1)}})
+#define CAPTURE_INIT ((struct capture){.cursors = {CURSOR_AT(-1), CURSOR_AT(-1)}})

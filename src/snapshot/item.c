@@ -6,21 +6,22 @@
 #include "base/fs/attrs.h"
 #include "base/path.h"
 
-static int compare_portables(const void *a, const void *b)
+static int compare_snapshot_items(const void *a, const void *b)
 {
-	return path_compare(((const struct portable *)a)->path, ((const struct portable *)b)->path);
+	return path_compare(((const struct snapshot_item *)a)->path,
+			    ((const struct snapshot_item *)b)->path);
 }
 
-const struct portable *portables_find(const struct portables *list, const char *path)
+const struct snapshot_item *snapshot_items_find(const struct snapshot_items *list, const char *path)
 {
-	const struct portable key = {.path = (char *)path};
+	const struct snapshot_item key = {.path = (char *)path};
 
 	if (list->count == 0)
 		return NULL;
-	return bsearch(&key, list->items, list->count, sizeof(key), compare_portables);
+	return bsearch(&key, list->items, list->count, sizeof(key), compare_snapshot_items);
 }
 
-void portables_cleanup(struct portables *list)
+void snapshot_items_cleanup(struct snapshot_items *list)
 {
 	ARRAY_EACH(item, list) {
 		version_cleanup(&item->base);
@@ -29,10 +30,10 @@ void portables_cleanup(struct portables *list)
 		free(item->link);
 	}
 	free(list->items);
-	*list = (struct portables){0};
+	*list = (struct snapshot_items){0};
 }
 
-bool portable_is_special(uint32_t mode)
+bool snapshot_item_is_special(uint32_t mode)
 {
 	return mode && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode);
 }

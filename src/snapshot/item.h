@@ -1,6 +1,6 @@
 /*
  * A change in terms that hold on any checkout: a relative path, and what it held before and after,
- * by content. gather.h makes them from a session, and plant.h makes a session from them.
+ * by content. capture.h makes them from a session, and restore.h makes a session from them.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ struct version {
 	struct bytes attrs; /* the user.* ones, as attrs.h lists them */
 };
 
-struct portable {
+struct snapshot_item {
 	char *path; /* relative to the workspace; empty for the workspace itself */
 	struct version base, new;
 	int64_t mtime;
@@ -25,16 +25,18 @@ struct portable {
 	bool has_text; /* the base's bytes go with it */
 };
 
-struct portables {
-	struct portable *items; /* in tree order, with every directory on the way to a change */
+struct snapshot_items {
+	struct snapshot_item
+		*items; /* in tree order, with every directory on the way to a change */
 	size_t count, capacity;
 	uint32_t umask; /* of the machine that made them */
 };
 
-const struct portable *portables_find(const struct portables *list, const char *path);
-void portables_cleanup(struct portables *list);
+const struct snapshot_item *snapshot_items_find(const struct snapshot_items *list,
+						const char *path);
+void snapshot_items_cleanup(struct snapshot_items *list);
 /* Whether it is of a type that cannot be carried, such as a FIFO. */
-bool portable_is_special(uint32_t mode);
+bool snapshot_item_is_special(uint32_t mode);
 
 /* Describes name in dir, which has that mode. Gives -1 and sets errno. */
 MUST_CHECK int version_read(struct version *version, int dir, const char *name, uint32_t mode);

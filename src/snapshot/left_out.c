@@ -5,8 +5,8 @@
 #include <regex.h>
 
 #include "base/path.h"
-#include "snapshot/item.h"
 #include "changes/internal.h"
+#include "snapshot/item.h"
 
 enum {
 	SEARCH_LIMIT = 1 << 20
@@ -101,7 +101,7 @@ enum omission omission_of(const struct changes *changes, const struct change *ch
 		return change->git == GIT_NOTE ? OMIT_SILENTLY : OMIT_OUTSIDE;
 	if (!change->upper.mode && !has_base)
 		return OMIT_SILENTLY;
-	if (portable_is_special(change->upper.mode))
+	if (snapshot_item_is_special(change->upper.mode))
 		return OMIT_SPECIAL;
 	if (is_transcript(&changes->session->layout, change))
 		return OMIT_TRANSCRIPT;

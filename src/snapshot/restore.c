@@ -8,21 +8,21 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fs/attrs.h"
 #include "base/fs/copy.h"
-#include "base/failure.h"
 #include "base/path.h"
-#include "overlay/marks.h"
-#include "changes/settle.h"
-#include "changes/internal.h"
 #include "base/zone.h"
+#include "changes/internal.h"
+#include "changes/settle.h"
 #include "git/pin.h"
+#include "overlay/marks.h"
 
 #define EXECUTABLE (S_IXUSR | S_IXGRP | S_IXOTH)
 
 /* An item, and what this checkout has at its path. */
-struct site {
-	const struct portable *item;
+struct restore_site {
+	const struct snapshot_item *item;
 	const char *path, *name;
 	int upper_dir, host_dir;
 	struct entry host;
@@ -31,13 +31,13 @@ struct site {
 };
 
 /* What was made with the usual permissions there gets the usual ones here. */
-static uint32_t by_umask(const struct planting *planting, uint32_t mode)
+static uint32_t by_umask(const struct restoring *restoring, uint32_t mode)
 {
 	uint32_t full = S_ISDIR(mode) || (mode & S_IXUSR) ? ACCESSPERMS : DEFFILEMODE;
 
-	if (!mode || S_ISLNK(mode) || (mode & ACCESSPERMS) != (full & ~planting->list->umask))
+	if (!mode || S_ISLNK(mode) || (mode & ACCESSPERMS) != (full & ~restoring->list->umask))
 		return mode;
-	return (mode & ~(uint32_t)ACCESSPERMS) | (full & ~planting->umask);
+	return (mode & ~(uint32_t)ACCESSPERMS) | (full & ~restoring->umask);
 }
 
 /* As git does it: whoever may read may run. */
@@ -51,38 +51,39 @@ static uint32_t executable_like(uint32_t mode, uint32_t model)
 
 /* Two checkouts differ in their permissions, so only a change of the session's counts against them.
  */
-static void choose_modes(const struct planting *planting, struct site *site)
+static void choose_modes(const struct restoring *restoring, struct restore_site *site)
 {
 	uint32_t base = site->item->base.mode, new = site->item->new.mode, host = site->host.mode;
-	uint32_t local = !site->is_alike ? by_umask(planting, base)
+	uint32_t local = !site->is_alike ? by_umask(restoring, base)
 			 : S_ISREG(host) ? executable_like(host, base)
 					 : host;
 
 	site->base_mode = local;
 	if ((base ^ new) & S_IFMT) {
-		site->new_mode = by_umask(planting, new);
+		site->new_mode = by_umask(restoring, new);
 	} else if (new == base || (S_ISREG(new) && new == executable_like(base, new))) {
 		site->new_mode = new == base ? local : executable_like(local, new);
 	} else {
-		site->base_mode = local == base ? base : by_umask(planting, base);
+		site->base_mode = local == base ? base : by_umask(restoring, base);
 		site->new_mode = new;
 	}
 }
 
-static bool changes_attrs(const struct portable *item)
+static bool changes_attrs(const struct snapshot_item *item)
 {
 	return !((item->base.mode ^ item->new.mode) & S_IFMT) &&
 	       !bytes_equal(&item->base.attrs, &item->new.attrs);
 }
 
-static void bind_base(struct planting *planting, const struct site *site, struct base *base)
+static void bind_base(struct restoring *restoring, const struct restore_site *site,
+		      struct base *base)
 {
-	const struct portable *item = site->item;
+	const struct snapshot_item *item = site->item;
 
 	base->entry = site->host;
 	base->entry.mode = site->base_mode;
 	if (item->has_text)
-		texts_add_file(&planting->texts, base, site->host_dir, site->name);
+		texts_add_file(&restoring->texts, base, site->host_dir, site->name);
 	else
 		base_add_hash(base, site->host_dir, site->name);
 	/* Unless the mode is the base's too, only a comparison of content may say that it holds. */
@@ -90,7 +91,7 @@ static void bind_base(struct planting *planting, const struct site *site, struct
 		base->entry.inode = 0;
 }
 
-static struct base find_base(struct planting *planting, const struct site *site)
+static struct base find_base(struct restoring *restoring, const struct restore_site *site)
 {
 	const struct version *wanted = &site->item->base;
 	struct base base = {.path = site->path};
@@ -108,7 +109,7 @@ static struct base find_base(struct planting *planting, const struct site *site)
 
 	base.entry = (struct entry){.mode = site->base_mode, .size = wanted->size, .btime = -1};
 	if (is_read && version_same_content(&here, wanted)) {
-		bind_base(planting, site, &base);
+		bind_base(restoring, site, &base);
 	} else if (!S_ISDIR(wanted->mode)) {
 		base.flags = wanted->is_known ? BASE_HASHED : BASE_UNSURE;
 		memcpy(base.hash, wanted->hash, HASH_SIZE);
@@ -133,9 +134,9 @@ static int set_user_attrs(int fd, const struct bytes *wanted)
 }
 
 /* What replaces an entry of the host's starts from its attributes, as a copy-up does. */
-static int set_metadata(const struct site *site, int fd)
+static int set_metadata(const struct restore_site *site, int fd)
 {
-	const struct portable *item = site->item;
+	const struct snapshot_item *item = site->item;
 	bool is_copy = site->is_alike && !((site->host.mode ^ item->new.mode) & S_IFMT);
 	struct entry entry = {.mode = site->new_mode, .mtime = item->mtime};
 	AUTO(fd)
@@ -149,7 +150,7 @@ static int set_metadata(const struct site *site, int fd)
 	return fchmod(fd, entry.mode & ALLPERMS) < 0 ? -1 : copy_set_mtime(fd, NULL, entry.mtime);
 }
 
-static int make_directory(struct site *site)
+static int make_directory(struct restore_site *site)
 {
 	struct entry made;
 
@@ -167,39 +168,41 @@ static int make_directory(struct site *site)
 	return set_metadata(site, fd);
 }
 
-static int make_link(const struct planting *planting, const struct site *site)
+static int make_link(const struct restoring *restoring, const struct restore_site *site)
 {
-	const struct layout *layout = &planting->changes.session->layout;
+	const struct layout *layout = &restoring->changes.session->layout;
 	AUTO(mem) char *first = path_join(layout->workspace, site->item->link);
 	int layer = layout_overlay_for(layout, first);
 	AUTO(fd)
-	int dir = fs_open_parent(changes_root(&planting->changes, layer, SIDE_SESSION),
+	int dir = fs_open_parent(changes_root(&restoring->changes, layer, SIDE_SESSION),
 				 path_below(first, layout->layers.items[layer].root));
 
 	return dir < 0 ? -1 : linkat(dir, path_name(first), site->upper_dir, site->name, 0);
 }
 
-static int cannot_make(const struct site *site, struct error *err)
+static int cannot_make(const struct restore_site *site, struct error *err)
 {
 	return error_errno(err, "cannot write %s into the session", site->item->path);
 }
 
-static int make_file(const struct site *site, const struct seed *seed, struct error *err)
+static int make_file(const struct restore_site *site, const struct restored_item *restored_item,
+		     struct error *err)
 {
 	AUTO(fd)
 	int fd = openat(site->upper_dir, site->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		return cannot_make(site, err);
-	if (seed->fill(seed->context, fd, err) < 0)
+	if (restored_item->fill(restored_item->context, fd, err) < 0)
 		return -1;
 	return set_metadata(site, fd) < 0 || close(fd_take(&fd)) < 0 ? cannot_make(site, err) : 0;
 }
 
 /* All but a file with content of its own. */
-static int make_other(const struct planting *planting, struct site *site, const struct seed *seed)
+static int make_other(const struct restoring *restoring, struct restore_site *site,
+		      const struct restored_item *restored_item)
 {
-	const struct portable *item = site->item;
+	const struct snapshot_item *item = site->item;
 
 	/* One whiteout serves a whole tree, and the root of a layer can have none. */
 	if (!item->new.mode)
@@ -209,13 +212,13 @@ static int make_other(const struct planting *planting, struct site *site, const 
 	if (S_ISDIR(item->new.mode))
 		return make_directory(site);
 	if (item->link)
-		return make_link(planting, site);
-	if (symlinkat(seed->target, site->upper_dir, site->name) < 0)
+		return make_link(restoring, site);
+	if (symlinkat(restored_item->target, site->upper_dir, site->name) < 0)
 		return -1;
 	return copy_set_mtime(site->upper_dir, site->name, item->mtime);
 }
 
-static bool is_reviewed(const struct layout *layout, const struct portable *item)
+static bool is_reviewed(const struct layout *layout, const struct snapshot_item *item)
 {
 	AUTO(mem) char *path = path_join(layout->workspace, item->path);
 
@@ -224,23 +227,23 @@ static bool is_reviewed(const struct layout *layout, const struct portable *item
 	if (S_ISDIR(item->base.mode) && S_ISDIR(item->new.mode))
 		return zone_reaches_review(layout, path);
 	return zone_is_reviewed(layout, path) &&
-	       (!item->link || is_reviewed(layout, &(struct portable){.path = item->link}));
+	       (!item->link || is_reviewed(layout, &(struct snapshot_item){.path = item->link}));
 }
 
 /*
  * As files, these would get past the checks that archive/git_export.h makes of refs and objects. A
  * repository that the session made there, such as a submodule, is not mixed into the one here.
  */
-static bool is_part_of(const struct planting *planting, const struct repository *repository,
+static bool is_part_of(const struct restoring *restoring, const struct repository *repository,
 		       const char *dir, const char *path)
 {
-	const char *relative = path_below(dir, planting->changes.session->layout.workspace);
+	const char *relative = path_below(dir, restoring->changes.session->layout.workspace);
 	const char *rest = relative ? path_below(path, relative) : NULL;
 
 	if (!rest)
 		return false;
 
-	const struct portable *top = portables_find(planting->list, relative);
+	const struct snapshot_item *top = snapshot_items_find(restoring->list, relative);
 	AUTO(mem) char *name = text_copy_n(rest, strcspn(rest, "/"));
 
 	return !top || !S_ISDIR(top->base.mode) || !S_ISDIR(top->new.mode) ||
@@ -248,84 +251,86 @@ static bool is_part_of(const struct planting *planting, const struct repository 
 	       text_equal(name, "config.worktree") || text_equal(name, "shallow");
 }
 
-static bool is_in_repository(const struct planting *planting, const char *path)
+static bool is_in_repository(const struct restoring *restoring, const char *path)
 {
-	ARRAY_EACH(repository, &planting->changes.session->repositories)
-		if (is_part_of(planting, repository, repository->common_dir, path) ||
-		    is_part_of(planting, repository, repository->git_dir, path))
+	ARRAY_EACH(repository, &restoring->changes.session->repositories)
+		if (is_part_of(restoring, repository, repository->common_dir, path) ||
+		    is_part_of(restoring, repository, repository->git_dir, path))
 			return true;
 	return false;
 }
 
 /* Where to note an item that is not to be written, or NULL. */
-static struct strings *left_out_in(struct planting *planting, const struct portable *item)
+static struct strings *left_out_in(struct restoring *restoring, const struct snapshot_item *item)
 {
-	if (is_in_repository(planting, item->path) ||
-	    (item->link && is_in_repository(planting, item->link)))
-		return &planting->in_repositories;
-	return is_reviewed(&planting->changes.session->layout, item) ? NULL : &planting->unreviewed;
+	if (is_in_repository(restoring, item->path) ||
+	    (item->link && is_in_repository(restoring, item->link)))
+		return &restoring->in_repositories;
+	return is_reviewed(&restoring->changes.session->layout, item) ? NULL
+								      : &restoring->unreviewed;
 }
 
-static bool is_passage(const struct portable *item)
+static bool is_passage(const struct snapshot_item *item)
 {
 	return S_ISDIR(item->new.mode) && item->base.mode == item->new.mode && !changes_attrs(item);
 }
 
-static int find_site(struct planting *planting, struct site *site)
+static int find_site(struct restoring *restoring, struct restore_site *site)
 {
-	const struct layout *layout = &planting->changes.session->layout;
+	const struct layout *layout = &restoring->changes.session->layout;
 	int layer = layout_overlay_for(layout, site->path);
 	const char *relative = path_below(site->path, layout->layers.items[layer].root);
 	uint32_t base = site->item->base.mode;
 
 	site->name = path_name(relative);
 	site->host_dir = cursor_parent_in(
-		&planting->host, changes_root(&planting->changes, layer, SIDE_HOST), relative);
+		&restoring->host, changes_root(&restoring->changes, layer, SIDE_HOST), relative);
 	if (fs_stat(site->host_dir, site->name, &site->host) < 0)
 		return -1;
 	site->is_alike = base && !((base ^ site->host.mode) & S_IFMT);
-	site->upper_dir = cursor_parent_in(
-		&planting->upper, changes_root(&planting->changes, layer, SIDE_SESSION), relative);
+	site->upper_dir =
+		cursor_parent_in(&restoring->upper,
+				 changes_root(&restoring->changes, layer, SIDE_SESSION), relative);
 	return site->upper_dir < 0 && (site->item->new.mode || !fs_is_missing(errno)) ? -1 : 0;
 }
 
-int plant_item(struct planting *planting, const struct portable *item, const struct seed *seed,
-	       struct error *err)
+int restore_item(struct restoring *restoring, const struct snapshot_item *item,
+		 const struct restored_item *restored_item, struct error *err)
 {
-	const struct layout *layout = &planting->changes.session->layout;
-	struct strings *left_out = left_out_in(planting, item);
-	struct site site = {.item = item};
+	const struct layout *layout = &restoring->changes.session->layout;
+	struct strings *left_out = left_out_in(restoring, item);
+	struct restore_site site = {.item = item};
 
 	if (left_out) {
 		if (!is_passage(item))
 			strings_add(left_out, item->path);
 		return 0;
 	}
-	strings_take(&planting->paths, path_join(layout->workspace, item->path));
-	site.path = planting->paths.items[planting->paths.count - 1];
-	if (find_site(planting, &site) < 0)
+	strings_take(&restoring->paths, path_join(layout->workspace, item->path));
+	site.path = restoring->paths.items[restoring->paths.count - 1];
+	if (find_site(restoring, &site) < 0)
 		return cannot_make(&site, err);
-	planting->covers_unknown |=
+	restoring->covers_unknown |=
 		S_ISDIR(site.host.mode) && !S_ISDIR(item->base.mode) && !S_ISDIR(item->new.mode);
-	choose_modes(planting, &site);
-	*ARRAY_PUSH(&planting->bases) = find_base(planting, &site);
+	choose_modes(restoring, &site);
+	*ARRAY_PUSH(&restoring->bases) = find_base(restoring, &site);
 	if (S_ISREG(item->new.mode) && !item->link)
-		return make_file(&site, seed, err);
-	return make_other(planting, &site, seed) < 0 ? cannot_make(&site, err) : 0;
+		return make_file(&site, restored_item, err);
+	return make_other(restoring, &site, restored_item) < 0 ? cannot_make(&site, err) : 0;
 }
 
-int plant_begin(struct planting *planting, const struct session *session,
-		const struct portables *list, struct error *err)
+int restore_begin(struct restoring *restoring, const struct session *session,
+		  const struct snapshot_items *list, struct error *err)
 {
-	planting->list = list;
-	planting->umask = version_umask();
-	planting->texts.session = session;
-	return changes_begin(&planting->changes, session, err);
+	restoring->list = list;
+	restoring->umask = version_umask();
+	restoring->texts.session = session;
+	return changes_begin(&restoring->changes, session, err);
 }
 
-int plant_text(struct planting *planting, const struct bytes *text, struct error *err)
+int restore_text(struct restoring *restoring, const struct bytes *text, struct error *err)
 {
-	return texts_add(&planting->texts, bytes_text(text), text->size, err);
+	return texts_add(&restoring->texts, bytes_text(text), text->size, err);
 }
 
 static void tell_left_out(const struct strings *paths, const char *why, struct strings *notices)
@@ -340,15 +345,15 @@ static void tell_left_out(const struct strings *paths, const char *why, struct s
 	strings_take(notices, line.data);
 }
 
-int plant_end(struct planting *planting, struct strings *notices, struct error *err)
+int restore_end(struct restoring *restoring, struct strings *notices, struct error *err)
 {
-	struct session elsewhere = *planting->changes.session;
+	struct session elsewhere = *restoring->changes.session;
 
-	texts_cleanup(&planting->texts);
-	tell_left_out(&planting->unreviewed, "your rules keep it from review", notices);
-	tell_left_out(&planting->in_repositories,
+	texts_cleanup(&restoring->texts);
+	tell_left_out(&restoring->unreviewed, "your rules keep it from review", notices);
+	tell_left_out(&restoring->in_repositories,
 		      "it would replace the refs, objects or config of a repository here", notices);
-	if (failure_check(err) < 0 || baseline_save(&(struct baseline){0}, &planting->bases,
+	if (failure_check(err) < 0 || baseline_save(&(struct baseline){0}, &restoring->bases,
 						    &elsewhere, BASELINE_FILE, err) < 0)
 		return -1;
 	/*
@@ -356,17 +361,17 @@ int plant_end(struct planting *planting, struct strings *notices, struct error *
 	 * what is in such a directory must be recorded as the host's own.
 	 */
 	elsewhere.started = 0;
-	return planting->covers_unknown ? settle_again(&elsewhere, err) : 0;
+	return restoring->covers_unknown ? settle_again(&elsewhere, err) : 0;
 }
 
-void planting_cleanup(struct planting *planting)
+void restoring_cleanup(struct restoring *restoring)
 {
-	cursor_cleanup(&planting->upper);
-	cursor_cleanup(&planting->host);
-	texts_cleanup(&planting->texts);
-	baseline_cleanup(&planting->bases);
-	strings_cleanup(&planting->paths);
-	strings_cleanup(&planting->unreviewed);
-	strings_cleanup(&planting->in_repositories);
-	changes_cleanup(&planting->changes);
+	cursor_cleanup(&restoring->upper);
+	cursor_cleanup(&restoring->host);
+	texts_cleanup(&restoring->texts);
+	baseline_cleanup(&restoring->bases);
+	strings_cleanup(&restoring->paths);
+	strings_cleanup(&restoring->unreviewed);
+	strings_cleanup(&restoring->in_repositories);
+	changes_cleanup(&restoring->changes);
 }

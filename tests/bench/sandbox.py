@@ -34,7 +34,7 @@ def status():
 print(sorted(status() for _ in range(11))[5])
 """
 MAKEFILE = """
-all: $(patsubst %.c,%.o,$(wildcard src/base/*.c src/session/*.c))
+all: $(patsubst %.c,%.o,$(wildcard src/base/*.c src/base/*/*.c src/session/*.c))
 CFLAGS = -O2 -D_GNU_SOURCE -Isrc
 """
 

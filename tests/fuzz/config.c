@@ -1,8 +1,8 @@
 /* A config gives known keys, or an error that names the file. Its values then get expanded. */
-#include "fuzz.h"
 #include "config/conf.h"
 #include "config/expand.h"
 #include "config/options.h"
+#include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,9 +1,9 @@
 /* An env file gives only NAME=VALUE, or an error that names the file. */
 #include "config/envfile.h"
 
-#include "fuzz.h"
 #include "config/conf.h"
 #include "config/values.h"
+#include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,8 +1,8 @@
 /* A host has one form, no name is an address in disguise, and the rule that we suggest fits. */
 #include <arpa/inet.h>
 
-#include "fuzz.h"
 #include "config/hosts/hostsets.h"
+#include "fuzz.h"
 
 static void check_host(struct host *host)
 {

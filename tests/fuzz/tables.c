@@ -29,16 +29,15 @@ static void read_baseline(struct session *session, const uint8_t *data, size_t s
 			assert(baseline_find(&baseline, base->path));
 }
 
-static void read_observed(struct session *session, const uint8_t *data, size_t size)
+static void read_run_log(struct session *session, const uint8_t *data, size_t size)
 {
-	AUTO(observed) struct observed observed = {.session = session};
+	AUTO(run_log) struct run_log run_log = {.session = session};
 	const struct entry parent = {.mode = S_IFDIR, .ctime = 1},
 			   host = {.mode = S_IFREG, .ctime = 1};
 
 	write_table("seen", "observed", data, size);
 	write_table("listings", "observed", data, size);
-	observed_derive(&observed,
-			&(struct inquiry){.path = "/a", .parent = &parent, .host = &host});
+	run_log_derive(&run_log, &(struct query){.path = "/a", .parent = &parent, .host = &host});
 }
 
 static void read_git_work(struct session *session, const uint8_t *data, size_t size)
@@ -70,7 +69,7 @@ static void read_journal(struct session *session, const uint8_t *data, size_t si
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static void (*const readers[])(struct session *, const uint8_t *, size_t) = {
-		read_baseline, read_observed, read_git_work, read_journal};
+		read_baseline, read_run_log, read_git_work, read_journal};
 	AUTO(session) struct session session = fuzz_session();
 
 	if (size > 0)

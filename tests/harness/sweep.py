@@ -75,7 +75,7 @@ class Call:
     @property
     def is_in_background(self):
         """Whether one of the best-effort processes beside a run makes it."""
-        return any(place.function in ("companion_fork", "observer_work", "watcher_work")
+        return any(place.function in ("helper_fork", "recorder_work", "watcher_work")
                    for place in self.places)
 
     @property

@@ -9,8 +9,8 @@
 
 #include "base/fs/attrs.h"
 #include "base/fs/copy.h"
-#include "base/process.h"
 #include "base/fs/remove.h"
+#include "base/process.h"
 #include "unit.h"
 
 static char *scratch;

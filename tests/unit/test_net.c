@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "config/hosts/hostsets.h"
 #include "net/http.h"
 #include "net/upstream.h"
-#include "config/hosts/hostsets.h"
 #include "session/netlog.h"
 #include "unit.h"
 
@@ -196,21 +196,20 @@ TEST(a_flood_neither_grows_the_log_without_end_nor_hides_a_host_that_was_reached
 	AUTO(contacts) struct contacts contacts = {0};
 
 	for (int i = 0; i < 100000; i++)
-		connections_note(&log, &(struct contact){.outcome = OUTCOME_REACHED,
-							 .target = "often.example:443"});
+		netlog_note(&log, &(struct contact){.outcome = OUTCOME_REACHED,
+						    .target = "often.example:443"});
 	for (int i = 0; i < 50000; i++) {
 		AUTO(mem) char *target = text_format("%060d.example:443", i);
 
-		connections_note(&log,
-				 &(struct contact){.outcome = OUTCOME_DENIED, .target = target});
+		netlog_note(&log, &(struct contact){.outcome = OUTCOME_DENIED, .target = target});
 	}
-	connections_note(
-		&log, &(struct contact){.outcome = OUTCOME_REACHED, .target = "last.example:443"});
+	netlog_note(&log,
+		    &(struct contact){.outcome = OUTCOME_REACHED, .target = "last.example:443"});
 	lseek(log.fd, 0, SEEK_SET);
 	assert_int_equal(fd_read_all(log.fd, 4 << 20, &contacts.text), 0);
-	connections_parse(&contacts);
+	netlog_parse(&contacts);
 	assert_true(contacts.is_incomplete);
-	assert_non_null(connections_find(&contacts, OUTCOME_REACHED, "last.example:443"));
+	assert_non_null(netlog_find(&contacts, OUTCOME_REACHED, "last.example:443"));
 	close(log.fd);
 	free(log.seen);
 }

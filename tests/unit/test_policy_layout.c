@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/fs/fs.h"
-#include "base/path.h"
 #include "base/fs/remove.h"
+#include "base/path.h"
 #include "policy/policy.h"
 
 #define WORDS(...) ((char *const[]){__VA_ARGS__, NULL})

@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "config/conf.h"
 #include "config/expand.h"
-#include "policy/placeholders.h"
 #include "config/values.h"
+#include "policy/placeholders.h"
 
 #define WORDS(...) ((char *const[]){__VA_ARGS__, NULL})
 

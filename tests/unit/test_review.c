@@ -3,8 +3,8 @@
 
 #include "base/path.h"
 #include "review/columns.h"
-#include "review/summary/fold.h"
 #include "review/diff/hunks.h"
+#include "review/summary/fold.h"
 #include "review/words.h"
 #include "unit.h"
 

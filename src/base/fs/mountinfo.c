@@ -6,7 +6,7 @@
 #include "base/failure.h"
 #include "base/path.h"
 
-void mounts_list(struct strings *points)
+void mountinfo_list(struct strings *points)
 {
 	FILE *table = setmntent("/proc/self/mounts", "re");
 	struct mntent mount;
@@ -21,7 +21,7 @@ void mounts_list(struct strings *points)
 	endmntent(table);
 }
 
-bool mounts_lie_below(const struct strings *points, const char *dir)
+bool mountinfo_lie_below(const struct strings *points, const char *dir)
 {
 	ARRAY_EACH(point, points) {
 		const char *rest = path_below(*point, dir);

@@ -4,5 +4,5 @@
 #include "base/text.h"
 
 /* Adds the mount points. Without /proc there are none, and the sandbox says why it cannot start. */
-void mounts_list(struct strings *points);
-bool mounts_lie_below(const struct strings *points, const char *dir);
+void mountinfo_list(struct strings *points);
+bool mountinfo_lie_below(const struct strings *points, const char *dir);

@@ -15,8 +15,8 @@
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/fs/fs.h"
-#include "base/userns.h"
 #include "base/path.h"
+#include "base/userns.h"
 
 /* A commit asks about each of its files, and /proc is too slow to be read for each. */
 #define LISTING_LASTS (SECOND / 2)

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/zone.h"
 #include "baseline/git_base.h"
 #include "baseline/run_log.h"
 #include "baseline/watch/watches.h"
-#include "base/zone.h"
 
 enum {
 	HASH_LIMIT = 16 << 20,
@@ -39,7 +39,7 @@ static void note_name(const char *name, uint64_t inode, int type, void *context)
 {
 	struct watching *watching = context;
 
-	observed_put_name(&watching->names, name, inode, type);
+	run_log_put_name(&watching->names, name, inode, type);
 	if (type != DT_DIR)
 		return;
 
@@ -64,7 +64,7 @@ static void list_next(struct watching *watching)
 	    !entry_is_older(&base.entry, watching->session->started))
 		return;
 	base_add_hash(&base, dir, "");
-	observed_put(&out, SEEN_LISTING, &base);
+	run_log_put(&out, SEEN_LISTING, &base);
 	table_put_blob(&out, watching->names.data, watching->names.size);
 	best_effort(fd_append_whole(watching->listings, out.data, out.size)); /* see observed.h */
 }
@@ -127,7 +127,7 @@ static void see_written(struct watching *watching, int layer, const char *path)
 		base.flags |= BASE_UNSURE;
 	else if (base.entry.btime > written.btime)
 		base.flags |= BASE_RENAMED;
-	observed_put(&out, SEEN_FILE, &base);
+	run_log_put(&out, SEEN_FILE, &base);
 	best_effort(fd_append_whole(watching->seen, out.data, out.size)); /* see observed.h */
 }
 
@@ -156,8 +156,8 @@ static void begin(struct watching *watching)
 {
 	const struct layout *layout = &watching->session->layout;
 
-	watching->seen = observed_open(watching->session, SEEN_FILE);
-	watching->listings = observed_open(watching->session, SEEN_LISTING);
+	watching->seen = run_log_open(watching->session, SEEN_FILE);
+	watching->listings = run_log_open(watching->session, SEEN_LISTING);
 	watching->watches = watches_new();
 	ARRAY_EACH(layer, &layout->layers) {
 		int index = (int)(layer - layout->layers.items);
@@ -185,14 +185,15 @@ static void sync_record(const struct session *session)
 		fsync(record);
 }
 
-void observer_work(const void *context, int stop_fd)
+void recorder_work(const void *context, int stop_fd)
 {
 	struct watching watching = {.session = context, .texts.session = context};
 	int patience = SYNC_AFTER_MS;
 
 	begin(&watching);
 
-	AUTO(clean_survey) struct clean_survey survey = clean_survey_start(watching.session);
+	AUTO(git_base_survey)
+	struct git_base_survey survey = git_base_survey_start(watching.session);
 
 	for (;;) {
 		struct pollfd ready[] = {{stop_fd, POLLIN, 0},
@@ -207,7 +208,7 @@ void observer_work(const void *context, int stop_fd)
 		if (ready[1].revents)
 			watches_read(&watching.watches, see_event, &watching);
 		if (ready[2].revents)
-			clean_survey_cleanup(&survey);
+			git_base_survey_cleanup(&survey);
 		if (has_work) {
 			list_next(&watching);
 		} else if (count == 0) {

@@ -4,5 +4,5 @@
  */
 #pragma once
 
-/* The work of a companion (base/helper.h), whose context is the session. */
-void observer_work(const void *context, int stop_fd);
+/* The work of a helper (base/helper.h), whose context is the session. */
+void recorder_work(const void *context, int stop_fd);

@@ -7,9 +7,9 @@
 
 #include "base/clock.h"
 #include "base/path.h"
-#include "overlay/marks.h"
-#include "baseline/run_log.h"
 #include "base/zone.h"
+#include "baseline/run_log.h"
+#include "overlay/marks.h"
 
 /* A refresh costs the command its cache of names, so there is a pause between two. */
 #define PAUSE (SECOND / 10)
@@ -17,10 +17,10 @@
 
 enum {
 	HASH_LIMIT = 16 << 20,
-	MOST_NEWS = 20000, /* of more, the overlay is only refreshed */
+	MOST_HOST_EDIT = 20000, /* of more, the overlay is only refreshed */
 };
 
-int showing_send_views(int socket, const void *context, struct error *err)
+int refresher_send_views(int socket, const void *context, struct error *err)
 {
 	const struct layout *layout = context;
 
@@ -44,26 +44,26 @@ int showing_send_views(int socket, const void *context, struct error *err)
 	return 0;
 }
 
-struct showing showing_new(const struct session *session, bool records)
+struct refresher refresher_new(const struct session *session, bool records)
 {
 	size_t layers = session->layout.layers.count;
-	struct showing showing = {.session = session,
-				  .views = mem_zeroed(layers, sizeof(struct overlay_view)),
-				  .log = records ? observed_open(session, SEEN_SHOWN) : -1};
+	struct refresher refresher = {.session = session,
+				      .views = mem_zeroed(layers, sizeof(struct overlay_view)),
+				      .log = records ? run_log_open(session, SEEN_SHOWN) : -1};
 
 	for (size_t i = 0; i < layers; i++)
-		showing.views[i] = (struct overlay_view){-1, -1, -1, -1, false};
-	return showing;
+		refresher.views[i] = (struct overlay_view){-1, -1, -1, -1, false};
+	return refresher;
 }
 
-int showing_receive_view(struct showing *showing, int socket)
+int refresher_receive_view(struct refresher *refresher, int socket)
 {
-	const struct session *session = showing->session;
+	const struct session *session = refresher->session;
 	int layer, fds[2];
 
 	if (fd_receive(socket, &layer, sizeof(layer), fds, 2) != sizeof(layer))
 		return -1;
-	showing->views[layer] = (struct overlay_view){
+	refresher->views[layer] = (struct overlay_view){
 		.root = fds[0],
 		.context = fds[1],
 		.host = fs_open_dir(AT_FDCWD, session->layout.layers.items[layer].root),
@@ -71,23 +71,25 @@ int showing_receive_view(struct showing *showing, int socket)
 	return layer;
 }
 
-void showing_add(struct showing *showing, int layer, const char *path, unsigned flags)
+void refresher_add(struct refresher *refresher, int layer, const char *path, unsigned flags)
 {
-	struct news *last =
-		showing->news.count ? &showing->news.items[showing->news.count - 1] : NULL;
+	struct host_edit *last =
+		refresher->host_edit.count
+			? &refresher->host_edit.items[refresher->host_edit.count - 1]
+			: NULL;
 
-	if ((flags & NEWS_UNSEEN) || showing->news.count >= MOST_NEWS)
-		showing->views[layer].is_stale = true;
+	if ((flags & HOST_EDIT_UNSEEN) || refresher->host_edit.count >= MOST_HOST_EDIT)
+		refresher->views[layer].is_stale = true;
 	if (last && last->layer == layer && last->pause == 0 && text_equal(last->path, path))
 		last->flags = flags;
-	else if (showing->news.count < MOST_NEWS)
-		*ARRAY_PUSH(&showing->news) =
-			(struct news){.path = text_copy(path), .layer = layer, .flags = flags};
+	else if (refresher->host_edit.count < MOST_HOST_EDIT)
+		*ARRAY_PUSH(&refresher->host_edit) =
+			(struct host_edit){.path = text_copy(path), .layer = layer, .flags = flags};
 }
 
-void showing_invalidate(struct showing *showing, int layer)
+void refresher_invalidate(struct refresher *refresher, int layer)
 {
-	showing->views[layer].is_stale = true;
+	refresher->views[layer].is_stale = true;
 }
 
 /* Whether the session has an entry at path, or one above it that hides the host's. */
@@ -118,119 +120,123 @@ static bool is_same(const struct entry *inside, const struct entry *host)
 }
 
 /* Gives false if the version changed meanwhile, or is too young to be known by its times alone. */
-static bool record(const struct showing *showing, const struct news *news, const struct entry *host)
+static bool record(const struct refresher *refresher, const struct host_edit *host_edit,
+		   const struct entry *host)
 {
-	const struct overlay_view *view = &showing->views[news->layer];
+	const struct overlay_view *view = &refresher->views[host_edit->layer];
 	AUTO(mem)
-	char *path = path_join(showing->session->layout.layers.items[news->layer].root, news->path);
+	char *path = path_join(refresher->session->layout.layers.items[host_edit->layer].root,
+			       host_edit->path);
 	AUTO(bytes) struct bytes out = {0};
 	struct base base = {.path = path, .entry = *host, .flags = BASE_SHOWN};
 
-	if (news->flags & NEWS_RENAMED)
+	if (host_edit->flags & HOST_EDIT_RENAMED)
 		base.flags |= BASE_RENAMED;
 	if (host->mode && !entry_is_older(host, clock_file_time()))
 		base.flags |= BASE_RACY;
 	if (host->size <= HASH_LIMIT)
-		base_add_hash(&base, view->host, news->path);
+		base_add_hash(&base, view->host, host_edit->path);
 	if ((base.flags & BASE_RACY) && !(base.flags & BASE_HASHED))
 		return false;
-	observed_put(&out, SEEN_SHOWN, &base);
-	if (!is_touched(view->upper, news->path))
-		best_effort(fd_append_whole(showing->log, out.data, out.size)); /* see observed.h */
+	run_log_put(&out, SEEN_SHOWN, &base);
+	if (!is_touched(view->upper, host_edit->path))
+		best_effort(
+			fd_append_whole(refresher->log, out.data, out.size)); /* see observed.h */
 	return true;
 }
 
 /* Gives true once there is no more to do about it. */
-static bool examine(struct showing *showing, const struct news *news)
+static bool examine(struct refresher *refresher, const struct host_edit *host_edit)
 {
-	struct overlay_view *view = &showing->views[news->layer];
+	struct overlay_view *view = &refresher->views[host_edit->layer];
 	struct entry host, inside;
 
-	if (is_touched(view->upper, news->path) || fs_stat(view->host, news->path, &host) < 0)
+	if (is_touched(view->upper, host_edit->path) ||
+	    fs_stat(view->host, host_edit->path, &host) < 0)
 		return true;
-	if (fs_stat(view->root, news->path, &inside) == 0 && is_same(&inside, &host))
-		return showing->log < 0 || record(showing, news, &host);
+	if (fs_stat(view->root, host_edit->path, &inside) == 0 && is_same(&inside, &host))
+		return refresher->log < 0 || record(refresher, host_edit, &host);
 	view->is_stale = true;
 	return false;
 }
 
-/* Keeps the news that is not done with. After a refresh, what failed is put off ever longer. */
-static void examine_due(struct showing *showing, int64_t now, bool is_refreshed)
+/* Keeps the edits that are not done with. After a refresh, what failed is put off ever longer. */
+static void examine_due(struct refresher *refresher, int64_t now, bool is_refreshed)
 {
 	size_t count = 0;
 
-	ARRAY_EACH(news, &showing->news) {
-		bool is_due = news->due <= now;
+	ARRAY_EACH(host_edit, &refresher->host_edit) {
+		bool is_due = host_edit->due <= now;
 
-		if (is_due && examine(showing, news)) {
-			free(news->path);
+		if (is_due && examine(refresher, host_edit)) {
+			free(host_edit->path);
 			continue;
 		}
 		if (is_due && is_refreshed) {
-			if (news->pause < LONGEST_PAUSE)
-				news->pause += news->pause / 8 + PAUSE / 2;
-			news->due = now + news->pause;
+			if (host_edit->pause < LONGEST_PAUSE)
+				host_edit->pause += host_edit->pause / 8 + PAUSE / 2;
+			host_edit->due = now + host_edit->pause;
 		}
-		showing->news.items[count++] = *news;
+		refresher->host_edit.items[count++] = *host_edit;
 	}
-	showing->news.count = count;
+	refresher->host_edit.count = count;
 }
 
-static bool needs_refresh(const struct showing *showing, int64_t now)
+static bool needs_refresh(const struct refresher *refresher, int64_t now)
 {
-	for (size_t i = 0; i < showing->session->layout.layers.count; i++)
-		if (showing->views[i].is_stale)
+	for (size_t i = 0; i < refresher->session->layout.layers.count; i++)
+		if (refresher->views[i].is_stale)
 			return true;
-	ARRAY_EACH(news, &showing->news)
-		if (news->due <= now)
+	ARRAY_EACH(host_edit, &refresher->host_edit)
+		if (host_edit->due <= now)
 			return true;
 	return false;
 }
 
 /* We own the sandbox's user namespace, so we may do this from outside. */
-static void refresh(struct showing *showing, int64_t now)
+static void refresh(struct refresher *refresher, int64_t now)
 {
-	size_t layers = showing->session->layout.layers.count;
+	size_t layers = refresher->session->layout.layers.count;
 
 	for (size_t i = 0; i < layers; i++)
-		if (showing->views[i].is_stale)
-			syscall(SYS_fsconfig, showing->views[i].context, FSCONFIG_CMD_RECONFIGURE,
+		if (refresher->views[i].is_stale)
+			syscall(SYS_fsconfig, refresher->views[i].context, FSCONFIG_CMD_RECONFIGURE,
 				NULL, NULL, 0);
-	examine_due(showing, now, true);
+	examine_due(refresher, now, true);
 	for (size_t i = 0; i < layers; i++)
-		showing->views[i].is_stale = false;
-	showing->refreshed = clock_monotonic();
+		refresher->views[i].is_stale = false;
+	refresher->refreshed = clock_monotonic();
 }
 
-int showing_work(struct showing *showing)
+int refresher_work(struct refresher *refresher)
 {
 	int64_t now = clock_monotonic(), next = INT64_MAX;
 
-	examine_due(showing, now, false);
-	if (needs_refresh(showing, now) && now >= showing->refreshed + PAUSE)
-		refresh(showing, now);
-	if (needs_refresh(showing, now))
-		next = showing->refreshed + PAUSE;
+	examine_due(refresher, now, false);
+	if (needs_refresh(refresher, now) && now >= refresher->refreshed + PAUSE)
+		refresh(refresher, now);
+	if (needs_refresh(refresher, now))
+		next = refresher->refreshed + PAUSE;
 	/* What is known to need the refresh is not looked at again before it. */
-	ARRAY_EACH(news, &showing->news) {
-		if (news->due <= now)
-			news->due = showing->refreshed + PAUSE;
-		next = news->due < next ? news->due : next;
+	ARRAY_EACH(host_edit, &refresher->host_edit) {
+		if (host_edit->due <= now)
+			host_edit->due = refresher->refreshed + PAUSE;
+		next = host_edit->due < next ? host_edit->due : next;
 	}
 	return next == INT64_MAX ? -1 : (int)((next - now) / (SECOND / 1000)) + 1;
 }
 
-void showing_cleanup(struct showing *showing)
+void refresher_cleanup(struct refresher *refresher)
 {
-	for (size_t i = 0; i < showing->session->layout.layers.count; i++) {
-		fd_cleanup(&showing->views[i].root);
-		fd_cleanup(&showing->views[i].context);
-		fd_cleanup(&showing->views[i].host);
-		fd_cleanup(&showing->views[i].upper);
+	for (size_t i = 0; i < refresher->session->layout.layers.count; i++) {
+		fd_cleanup(&refresher->views[i].root);
+		fd_cleanup(&refresher->views[i].context);
+		fd_cleanup(&refresher->views[i].host);
+		fd_cleanup(&refresher->views[i].upper);
 	}
-	ARRAY_EACH(news, &showing->news)
-		free(news->path);
-	free(showing->news.items);
-	free(showing->views);
-	fd_cleanup(&showing->log);
+	ARRAY_EACH(host_edit, &refresher->host_edit)
+		free(host_edit->path);
+	free(refresher->host_edit.items);
+	free(refresher->views);
+	fd_cleanup(&refresher->log);
 }

@@ -10,9 +10,11 @@
 
 #include "session/session.h"
 
-enum news_flag {
-	NEWS_RENAMED = 1 << 0, /* the last that happened to the path is that it came by a rename */
-	NEWS_UNSEEN = 1 << 1,  /* no look tells whether the overlay knows: it must be refreshed */
+enum host_edit_flag {
+	HOST_EDIT_RENAMED =
+		1 << 0, /* the last that happened to the path is that it came by a rename */
+	HOST_EDIT_UNSEEN =
+		1 << 1, /* no look tells whether the overlay knows: it must be refreshed */
 };
 
 /* The overlay of one layer. */
@@ -22,34 +24,34 @@ struct overlay_view {
 	bool is_stale;
 };
 
-struct news {
+struct host_edit {
 	char *path; /* relative to the layer's root */
 	int layer;
 	unsigned flags;
 	int64_t due, pause; /* monotonic */
 };
 
-struct showing {
+struct refresher {
 	const struct session *session;
 	struct overlay_view *views; /* for each layer */
 	struct {
-		struct news *items;
+		struct host_edit *items;
 		size_t count, capacity;
-	} news;
+	} host_edit;
 	int log; /* -1 if nobody will review the run */
 	int64_t refreshed;
 };
 
 /* Runs in the sandbox's init: sends the overlays of the reviewed layers, and closes socket. */
-MUST_CHECK int showing_send_views(int socket, const void *layout, struct error *err);
+MUST_CHECK int refresher_send_views(int socket, const void *layout, struct error *err);
 
-struct showing showing_new(const struct session *session, bool records);
+struct refresher refresher_new(const struct session *session, bool records);
 /* Gives the layer of the view that it took from socket, or -1 at its end. */
-int showing_receive_view(struct showing *showing, int socket);
-void showing_add(struct showing *showing, int layer, const char *path, unsigned flags);
+int refresher_receive_view(struct refresher *refresher, int socket);
+void refresher_add(struct refresher *refresher, int layer, const char *path, unsigned flags);
 /* Has the overlay refreshed, and records nothing. */
-void showing_invalidate(struct showing *showing, int layer);
+void refresher_invalidate(struct refresher *refresher, int layer);
 /* Does what is due. Gives the milliseconds until more is, or -1. */
-int showing_work(struct showing *showing);
+int refresher_work(struct refresher *refresher);
 /* The overlays stay mounted until this is done. */
-void showing_cleanup(struct showing *showing);
+void refresher_cleanup(struct refresher *refresher);

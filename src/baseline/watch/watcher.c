@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "base/zone.h"
 #include "baseline/baseline.h"
 #include "baseline/watch/refresher.h"
 #include "baseline/watch/watches.h"
-#include "base/zone.h"
 #include "git/run.h"
 
 enum {
@@ -21,24 +21,26 @@ enum {
 	UNREVIEWED_DELAY_MS = 200
 };
 
-struct place {
+struct directory {
 	int layer;
 	char *path; /* absolute */
 };
 
-struct places {
-	struct place *items;
+struct directories {
+	struct directory *items;
 	size_t count, capacity;
 };
 
 struct watcher {
 	const struct session *session;
-	struct showing showing;
+	struct refresher refresher;
 	struct watches watches;
 	size_t most_watches;
-	struct places found;   /* directories of which git has yet to say whether it ignores them */
-	struct places queue;   /* directories to watch */
-	struct places ignored; /* the tops of ignored trees to watch, once all else is watched */
+	struct directories
+		found; /* directories of which git has yet to say whether it ignores them */
+	struct directories queue; /* directories to watch */
+	struct directories
+		ignored; /* the tops of ignored trees to watch, once all else is watched */
 };
 
 static const char *root_of(const struct watcher *watcher, int layer)
@@ -58,22 +60,22 @@ static bool is_watched(const struct watcher *watcher, int layer, const char *pat
 }
 
 static void note(struct watcher *watcher, int layer, const char *path, bool is_new_dir,
-		 const unsigned *news)
+		 const unsigned *host_edit)
 {
 	AUTO(mem) char *absolute = path_join(root_of(watcher, layer), path);
 
 	if (!is_watched(watcher, layer, absolute))
 		return;
-	if (news)
-		showing_add(&watcher->showing, layer, path, *news);
+	if (host_edit)
+		refresher_add(&watcher->refresher, layer, path, *host_edit);
 	if (is_new_dir)
-		*ARRAY_PUSH(&watcher->found) = (struct place){layer, text_copy(absolute)};
+		*ARRAY_PUSH(&watcher->found) = (struct directory){layer, text_copy(absolute)};
 }
 
 /* Watches first, and then looks for what has happened since the start. */
 static void watch_next(struct watcher *watcher)
 {
-	struct place place = watcher->queue.items[--watcher->queue.count];
+	struct directory place = watcher->queue.items[--watcher->queue.count];
 	AUTO(mem) char *absolute = place.path;
 	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, absolute);
 	AUTO(strings) struct strings names = {0};
@@ -86,7 +88,7 @@ static void watch_next(struct watcher *watcher)
 	    fs_stat(dir, "", &entry) < 0 || fs_list(dir, &names) < 0)
 		return;
 	if (!entry_is_older(&entry, start))
-		showing_add(&watcher->showing, place.layer, path, NEWS_UNSEEN);
+		refresher_add(&watcher->refresher, place.layer, path, HOST_EDIT_UNSEEN);
 	ARRAY_EACH(name, &names) {
 		if (fs_stat(dir, *name, &entry) < 0 ||
 		    (!S_ISDIR(entry.mode) && entry_is_older(&entry, start)))
@@ -95,7 +97,7 @@ static void watch_next(struct watcher *watcher)
 		AUTO(mem) char *below = path_join(path, *name);
 
 		note(watcher, place.layer, below, S_ISDIR(entry.mode),
-		     entry_is_older(&entry, start) ? NULL : &(unsigned){NEWS_UNSEEN});
+		     entry_is_older(&entry, start) ? NULL : &(unsigned){HOST_EDIT_UNSEEN});
 	}
 }
 
@@ -133,14 +135,14 @@ static void queue_found(struct watcher *watcher)
 	watcher->found.count = 0;
 }
 
-struct tree {
+struct ignored_tree {
 	struct strings directories; /* absolute, and breadth first */
 	const char *listed;
 };
 
 static void note_subdirectory(const char *name, uint64_t inode, int type, void *context)
 {
-	struct tree *tree = context;
+	struct ignored_tree *tree = context;
 
 	(void)inode;
 	if (type == DT_DIR && tree->directories.count < MOST_IN_IGNORED_TREE)
@@ -150,8 +152,8 @@ static void note_subdirectory(const char *name, uint64_t inode, int type, void *
 /* Only the top of a large tree is watched. Any event there refreshes all of the overlay. */
 static void watch_next_ignored(struct watcher *watcher)
 {
-	struct place top = watcher->ignored.items[--watcher->ignored.count];
-	struct tree tree = {0};
+	struct directory top = watcher->ignored.items[--watcher->ignored.count];
+	struct ignored_tree tree = {0};
 
 	strings_take(&tree.directories, top.path);
 	for (size_t i = 0;
@@ -165,7 +167,7 @@ static void watch_next_ignored(struct watcher *watcher)
 		    fs_stat(dir, "", &entry) < 0)
 			continue;
 		if (!entry_is_older(&entry, watcher->session->started))
-			showing_invalidate(&watcher->showing, top.layer);
+			refresher_invalidate(&watcher->refresher, top.layer);
 		/* What is not listed is not watched. */
 		if (tree.directories.count < MOST_IN_IGNORED_TREE)
 			best_effort(fs_each(dir, note_subdirectory, &tree));
@@ -175,22 +177,22 @@ static void watch_next_ignored(struct watcher *watcher)
 
 static void queue_root(struct watcher *watcher, int layer)
 {
-	if (watcher->showing.views[layer].root >= 0 &&
+	if (watcher->refresher.views[layer].root >= 0 &&
 	    is_watched(watcher, layer, root_of(watcher, layer)))
 		*ARRAY_PUSH(&watcher->queue) =
-			(struct place){layer, text_copy(root_of(watcher, layer))};
+			(struct directory){layer, text_copy(root_of(watcher, layer))};
 }
 
 static void see_ignored_event(struct watcher *watcher, int layer, const char *path, uint32_t mask)
 {
 	if (!(mask & IN_ISDIR))
 		return;
-	showing_invalidate(&watcher->showing, layer);
+	refresher_invalidate(&watcher->refresher, layer);
 	/* A build makes thousands of directories, and the user's own need watches more. */
 	if ((mask & (IN_CREATE | IN_MOVED_TO)) &&
 	    watcher->watches.count < watcher->most_watches / 2)
 		*ARRAY_PUSH(&watcher->ignored) =
-			(struct place){layer, path_join(root_of(watcher, layer), path)};
+			(struct directory){layer, path_join(root_of(watcher, layer), path)};
 }
 
 static void see_event(const struct watch *watch, const char *path, uint32_t mask, void *context)
@@ -198,8 +200,8 @@ static void see_event(const struct watch *watch, const char *path, uint32_t mask
 	struct watcher *watcher = context;
 	bool is_new_dir = (mask & IN_ISDIR) && (mask & (IN_CREATE | IN_MOVED_TO));
 	/* An overlay goes by the mode, and by the lower directory, that it remembers. */
-	unsigned news = (mask & IN_MOVED_TO ? NEWS_RENAMED : 0) |
-			(mask & (IN_ATTRIB | IN_ISDIR) ? NEWS_UNSEEN : 0);
+	unsigned host_edit = (mask & IN_MOVED_TO ? HOST_EDIT_RENAMED : 0) |
+			     (mask & (IN_ATTRIB | IN_ISDIR) ? HOST_EDIT_UNSEEN : 0);
 
 	if (!watch) {
 		for (size_t i = 0; i < watcher->session->layout.layers.count; i++)
@@ -207,7 +209,7 @@ static void see_event(const struct watch *watch, const char *path, uint32_t mask
 	} else if (watch->mask == IGNORED_EVENTS) {
 		see_ignored_event(watcher, watch->layer, path, mask);
 	} else {
-		note(watcher, watch->layer, path, is_new_dir, &news);
+		note(watcher, watch->layer, path, is_new_dir, &host_edit);
 	}
 }
 
@@ -224,7 +226,7 @@ static size_t share_of_watches(void)
 /* Gives false at the socket's end, which is the order to stop. */
 static bool take_view(struct watcher *watcher, int socket)
 {
-	int layer = showing_receive_view(&watcher->showing, socket);
+	int layer = refresher_receive_view(&watcher->refresher, socket);
 
 	if (layer >= 0)
 		queue_root(watcher, layer);
@@ -236,7 +238,7 @@ static void watch(struct watcher *watcher, int socket)
 	for (;;) {
 		struct pollfd ready[] = {{socket, POLLIN, 0},
 					 {watcher->watches.inotify, POLLIN, 0}};
-		int patience = showing_work(&watcher->showing);
+		int patience = refresher_work(&watcher->refresher);
 
 		poll(ready, LENGTH(ready),
 		     watcher->queue.count || watcher->found.count || watcher->ignored.count
@@ -259,7 +261,7 @@ void watcher_work(const void *context, int socket)
 {
 	const struct watcher_task *task = context;
 	struct watcher watcher = {.session = task->session,
-				  .showing = showing_new(task->session, task->is_reviewed)};
+				  .refresher = refresher_new(task->session, task->is_reviewed)};
 	bool goes_on = true;
 
 	while (goes_on && !task->is_reviewed &&
@@ -270,5 +272,5 @@ void watcher_work(const void *context, int socket)
 		watcher.most_watches = share_of_watches();
 		watch(&watcher, socket);
 	}
-	showing_cleanup(&watcher.showing);
+	refresher_cleanup(&watcher.refresher);
 }

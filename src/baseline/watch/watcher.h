@@ -8,5 +8,5 @@ struct watcher_task {
 	bool is_reviewed;
 };
 
-/* A companion. Its socket also brings the views, from showing_send_views. */
+/* A helper. Its socket also brings the views, from refresher_send_views. */
 void watcher_work(const void *task, int socket);

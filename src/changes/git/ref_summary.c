@@ -1,8 +1,8 @@
 /* What the review says of each moved ref: the commits that it gains and loses. */
 #include "base/failure.h"
 #include "changes/internal.h"
-#include "git/run.h"
 #include "git/objects.h"
+#include "git/run.h"
 
 /* Each described ref costs two runs of git, and a fetch can move thousands. */
 enum {

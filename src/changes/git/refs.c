@@ -6,12 +6,12 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "changes/internal.h"
-#include "git/run.h"
 #include "git/objects.h"
 #include "git/pin.h"
+#include "git/run.h"
 #include "git/update.h"
 
-struct unit {
+struct repository_work {
 	struct changes *changes;
 	int index;
 	const struct repository *repository;
@@ -21,17 +21,17 @@ struct unit {
 	size_t first; /* of its changes, other than GIT_CHECKOUT ones */
 };
 
-static void unit_cleanup(struct unit *unit)
+static void repository_work_cleanup(struct repository_work *unit)
 {
 	git_state_cleanup(&unit->host);
 }
 
-bool unit_host_only_staged(const struct changes *changes, int repository)
+bool repository_host_only_staged(const struct changes *changes, int repository)
 {
 	return changes->state->units[repository].host_only_staged;
 }
 
-bool changes_go_with_unit(const struct changes *changes, const struct change *change,
+bool changes_go_with_refs(const struct changes *changes, const struct change *change,
 			  int repository)
 {
 	return change->repository == repository ||
@@ -40,12 +40,12 @@ bool changes_go_with_unit(const struct changes *changes, const struct change *ch
 			   changes->session->repositories.items[repository].common_dir));
 }
 
-const char *unit_session_index(const struct changes *changes, int repository)
+const char *repository_session_index(const struct changes *changes, int repository)
 {
 	return changes->state->work[repository].after.index;
 }
 
-static struct change *add_change(struct unit *unit, char *path, enum git_role role)
+static struct change *add_change(struct repository_work *unit, char *path, enum git_role role)
 {
 	struct change *change = ARRAY_PUSH(unit->changes);
 
@@ -58,7 +58,7 @@ static struct change *add_change(struct unit *unit, char *path, enum git_role ro
 	return change;
 }
 
-static struct change *add_move(struct unit *unit, const struct git_move *move)
+static struct change *add_move(struct repository_work *unit, const struct git_move *move)
 {
 	bool is_stash = text_equal(move->name, STASH_REF);
 	const char *dir = text_equal(move->name, "HEAD") ? unit->repository->git_dir
@@ -79,7 +79,7 @@ static struct change *add_move(struct unit *unit, const struct git_move *move)
 	return change;
 }
 
-static bool is_deleted_by_session(const struct unit *unit, const char *name)
+static bool is_deleted_by_session(const struct repository_work *unit, const char *name)
 {
 	ARRAY_EACH(move, &unit->work->moves)
 		if (!move->new &&text_equal(move->name, name))
@@ -88,7 +88,7 @@ static bool is_deleted_by_session(const struct unit *unit, const char *name)
 }
 
 /* refs/heads/a and refs/heads/a/b cannot both exist. */
-static bool has_clash(const struct unit *unit, const struct git_move *move)
+static bool has_clash(const struct repository_work *unit, const struct git_move *move)
 {
 	if (move->old)
 		return false;
@@ -99,7 +99,7 @@ static bool has_clash(const struct unit *unit, const struct git_move *move)
 	return false;
 }
 
-static void add_moves(struct unit *unit)
+static void add_moves(struct repository_work *unit)
 {
 	ARRAY_EACH(move, &unit->work->moves) {
 		bool both = !text_equal(move->name, STASH_REF) &&
@@ -114,7 +114,7 @@ static void add_moves(struct unit *unit)
 	}
 }
 
-static int add_index(struct unit *unit, struct error *err)
+static int add_index(struct repository_work *unit, struct error *err)
 {
 	const struct session *session = unit->changes->session;
 	const char *index = unit->work->after.index;
@@ -139,7 +139,8 @@ static int add_index(struct unit *unit, struct error *err)
 	return 0;
 }
 
-static void add_ids(const struct unit *unit, const struct change *change, struct strings *ids)
+static void add_ids(const struct repository_work *unit, const struct change *change,
+		    struct strings *ids)
 {
 	if (change->git == GIT_INDEX)
 		strings_add_all(ids, (const char *const *)unit->work->staged_ids.items);
@@ -148,7 +149,7 @@ static void add_ids(const struct unit *unit, const struct change *change, struct
 }
 
 /* Checks the changes from first up to end together, and halves the range where that fails. */
-static int check_history(struct unit *unit, size_t first, size_t end, struct error *err)
+static int check_history(struct repository_work *unit, size_t first, size_t end, struct error *err)
 {
 	AUTO(strings) struct strings ids = {0};
 
@@ -174,13 +175,13 @@ static bool moves_ref(const struct change *change, const char *name)
 }
 
 /* HEAD, the index, and the state of a merge or rebase. */
-static bool is_checkout(const struct unit *unit, const struct change *change)
+static bool is_checkout(const struct repository_work *unit, const struct change *change)
 {
 	return change->repository == unit->index && (!change->move || moves_ref(change, "HEAD"));
 }
 
 /* The host's HEAD and index would not fit a branch that moved beneath them. */
-static void flag(struct unit *unit, bool checkout, const char *branch)
+static void flag(struct repository_work *unit, bool checkout, const char *branch)
 {
 	ARRAY_EACH(change, unit->changes)
 		if (change->repository == unit->index && !change->conflict &&
@@ -188,7 +189,7 @@ static void flag(struct unit *unit, bool checkout, const char *branch)
 			change->conflict = CONFLICT_CHECKOUT;
 }
 
-static void leave_checkout_to_host(struct unit *unit, const char *branch)
+static void leave_checkout_to_host(struct repository_work *unit, const char *branch)
 {
 	struct changes *changes = unit->changes;
 	size_t kept = 0;
@@ -210,7 +211,7 @@ static void leave_checkout_to_host(struct unit *unit, const char *branch)
 }
 
 /* Whether the branch that the session ended on will stand where the session left it. */
-static bool branch_will_fit(const struct unit *unit, const char *branch)
+static bool branch_will_fit(const struct repository_work *unit, const char *branch)
 {
 	ARRAY_EACH(change, unit->changes)
 		if (change->repository == unit->index && moves_ref(change, branch))
@@ -219,7 +220,7 @@ static bool branch_will_fit(const struct unit *unit, const char *branch)
 }
 
 /* Unless the session worked there too, in which case that worktree's index comes with the move. */
-static void flag_other_worktrees(struct unit *unit)
+static void flag_other_worktrees(struct repository_work *unit)
 {
 	ARRAY_EACH(change, unit->changes)
 		if (changes_is_git_state(change) && text_equal(path_name(change->path), "index") &&
@@ -231,7 +232,7 @@ static void flag_other_worktrees(struct unit *unit)
 			change->conflict = CONFLICT_WORKTREE;
 }
 
-static bool host_began_merge(const struct unit *unit)
+static bool host_began_merge(const struct repository_work *unit)
 {
 	static const char *const marks[] = {"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"};
 	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, unit->repository->git_dir);
@@ -244,7 +245,7 @@ static bool host_began_merge(const struct unit *unit)
 	return false;
 }
 
-static void judge_checkout(struct unit *unit)
+static void judge_checkout(struct repository_work *unit)
 {
 	const struct checkout *before = &unit->work->before, *after = &unit->work->after;
 	const struct checkout *host = &unit->host.checkout;
@@ -275,7 +276,7 @@ static void judge_checkout(struct unit *unit)
 }
 
 /* Whatever names an object needs the pack: a ref, an index, or FETCH_HEAD and its like. */
-static int add_pack(struct unit *unit, struct error *err)
+static int add_pack(struct repository_work *unit, struct error *err)
 {
 	AUTO(mem) char *quarantine = objects_pack_dir((size_t)unit->index);
 	AUTO(fd) int dir = fs_open_dir(unit->changes->session->fd, quarantine);
@@ -284,7 +285,7 @@ static int add_pack(struct unit *unit, struct error *err)
 	bool is_needed = false;
 
 	ARRAY_EACH(change, unit->changes)
-		is_needed |= changes_go_with_unit(unit->changes, change, unit->index);
+		is_needed |= changes_go_with_refs(unit->changes, change, unit->index);
 	if (is_needed && fs_list(dir, &names) < 0)
 		return error_errno(err, "cannot list the session's git objects");
 	ARRAY_EACH(name, &names) {
@@ -305,7 +306,7 @@ static int add_pack(struct unit *unit, struct error *err)
 	return 0;
 }
 
-static void add_damage(struct unit *unit, const char *damage)
+static void add_damage(struct repository_work *unit, const char *damage)
 {
 	static const struct git_move head = {.name = (char *)"HEAD"};
 	struct change *change = add_move(unit, &head);
@@ -319,7 +320,7 @@ static void add_damage(struct unit *unit, const char *damage)
 							  damage));
 }
 
-static bool has_work(const struct unit *unit)
+static bool has_work(const struct repository_work *unit)
 {
 	ARRAY_EACH(change, unit->changes)
 		if (change->repository == unit->index)
@@ -330,12 +331,12 @@ static bool has_work(const struct unit *unit)
 
 static int add_unit(struct changes *changes, size_t index, struct error *err)
 {
-	AUTO(unit)
-	struct unit unit = {.changes = changes,
-			    .index = (int)index,
-			    .repository = &changes->session->repositories.items[index],
-			    .work = &changes->state->work[index],
-			    .first = changes->count};
+	AUTO(repository_work)
+	struct repository_work unit = {.changes = changes,
+				       .index = (int)index,
+				       .repository = &changes->session->repositories.items[index],
+				       .work = &changes->state->work[index],
+				       .first = changes->count};
 	int found = git_work_load(&changes->state->work[index], changes->session, index, err);
 
 	if (found <= 0)
@@ -360,7 +361,7 @@ static int add_unit(struct changes *changes, size_t index, struct error *err)
 	return add_pack(&unit, err);
 }
 
-int unit_add_changes(struct changes *changes, struct error *err)
+int repository_add_changes(struct changes *changes, struct error *err)
 {
 	const struct session *session = changes->session;
 

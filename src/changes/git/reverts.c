@@ -129,7 +129,7 @@ static bool is_in_hosts_head(const struct changes *changes, const struct change 
 /* Lines that the host changed are back as git has them, so a merge would change them again. */
 static bool takes_save_back(struct changes *changes, const struct change *change)
 {
-	const char *id = clean_find_id(&changes->state->clean, changes->session, change->path);
+	const char *id = git_base_find_id(&changes->state->clean, changes->session, change->path);
 	AUTO(old_file) struct old_file old = {0};
 	AUTO(bytes) struct bytes host = {0};
 	AUTO(bytes) struct bytes ours = {0};

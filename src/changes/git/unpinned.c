@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "changes/internal.h"
 #include "changes/git/refs.h"
+#include "changes/internal.h"
 
 enum {
 	BRANCHES_NAMED = 4

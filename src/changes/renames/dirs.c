@@ -97,7 +97,7 @@ static __attribute__((nonnull)) void join_directory(const struct tree *tree, str
 	renames_join(tree->deltas, dir, target, 100);
 }
 
-void moves_pair(struct deltas *deltas)
+void renames_pair_directories(struct deltas *deltas)
 {
 	struct tree tree = {deltas, mem_zeroed(deltas->changes->count, sizeof(struct delta *))};
 

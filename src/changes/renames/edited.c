@@ -3,8 +3,8 @@
 
 #include "base/failure.h"
 #include "base/path.h"
-#include "git/libgit.h"
 #include "changes/renames/renames.h"
+#include "git/libgit.h"
 
 #include <git2/sys/hashsig.h>
 
@@ -28,7 +28,7 @@ struct match {
 	int score;
 };
 
-struct search {
+struct similarity_search {
 	const struct deltas *deltas;
 	struct {
 		struct file *items;
@@ -43,7 +43,7 @@ struct matches {
 	size_t count, capacity;
 };
 
-static const git_hashsig *signature_of(struct search *search, struct file *file)
+static const git_hashsig *signature_of(struct similarity_search *search, struct file *file)
 {
 	AUTO(bytes) struct bytes content = {0};
 	struct error err;
@@ -54,8 +54,8 @@ static const git_hashsig *signature_of(struct search *search, struct file *file)
 	search->bytes_read += file->size;
 	search->files_read++;
 	if (changes_read_content(search->deltas->changes, file->delta->change,
-			    file->delta->new ? SIDE_SESSION : SIDE_HOST, LARGEST_FILE, &content,
-			    &err) < 0) {
+				 file->delta->new ? SIDE_SESSION : SIDE_HOST, LARGEST_FILE,
+				 &content, &err) < 0) {
 		failure_note_fault(&err);
 		return NULL;
 	}
@@ -66,7 +66,7 @@ static const git_hashsig *signature_of(struct search *search, struct file *file)
 	return file->signature;
 }
 
-static void try_pair(struct search *search, struct file *old, struct file *new,
+static void try_pair(struct similarity_search *search, struct file *old, struct file *new,
 		     struct matches *matches)
 {
 	if (old->size > 2 * new->size || new->size > 2 * old->size)
@@ -92,12 +92,12 @@ static int compare_matches(const void *left, const void *right)
 	return (a->new > b->new) - (a->new < b->new);
 }
 
-static bool is_open(const struct search *search, const struct file *file)
+static bool is_open(const struct similarity_search *search, const struct file *file)
 {
 	return renames_is_open(search->deltas, file->delta);
 }
 
-static void join_best(struct search *search, struct matches *matches)
+static void join_best(struct similarity_search *search, struct matches *matches)
 {
 	mem_sort(matches->items, matches->count, sizeof(struct match), compare_matches);
 	ARRAY_EACH(match, matches)
@@ -108,7 +108,7 @@ static void join_best(struct search *search, struct matches *matches)
 }
 
 /* Compares every open deletion with every open addition, if the budget allows all of that. */
-static void pair_among(struct search *search, struct file *files, size_t count)
+static void pair_among(struct similarity_search *search, struct file *files, size_t count)
 {
 	AUTO(mem) size_t *added = mem_zeroed(count, sizeof(*added));
 	struct matches matches = {0};
@@ -143,9 +143,9 @@ static int compare_files(const void *left, const void *right)
 	return order ? order : (a->delta > b->delta) - (a->delta < b->delta);
 }
 
-void similar_pair(struct deltas *deltas)
+void renames_pair_edited(struct deltas *deltas)
 {
-	struct search search = {.deltas = deltas};
+	struct similarity_search search = {.deltas = deltas};
 
 	ARRAY_EACH(delta, deltas) {
 		const struct entry *entry =

@@ -220,8 +220,8 @@ void renames_pair(struct deltas *deltas)
 	if (!has_both_sides(deltas))
 		return;
 	pair_exact(deltas);
-	similar_pair(deltas);
-	moves_pair(deltas);
+	renames_pair_edited(deltas);
+	renames_pair_directories(deltas);
 }
 
 static void pair_same_files(struct deltas *deltas)
@@ -247,7 +247,7 @@ void renames_pair_unshown(struct deltas *deltas)
 			delta->old = NULL;
 	pair_same_files(deltas);
 	deltas->pairing = PAIR_UNIGNORED;
-	similar_pair(deltas);
+	renames_pair_edited(deltas);
 	/* An edited file that merely resembles a deleted one is no sign of a rename. */
 	ARRAY_EACH(delta, deltas)
 		if (replaces_file(delta))

@@ -16,7 +16,7 @@ enum {
 bool renames_is_open(const struct deltas *deltas, const struct delta *delta);
 void renames_join(const struct deltas *deltas, struct delta *deletion, struct delta *addition,
 		  int similarity);
-/* similar.c: pairs files whose content is alike. */
-void similar_pair(struct deltas *deltas);
-/* moves.c: pairs the directories whose files were renamed together. */
-void moves_pair(struct deltas *deltas);
+/* edited.c: pairs files whose content is alike. */
+void renames_pair_edited(struct deltas *deltas);
+/* dirs.c: pairs the directories whose files were renamed together. */
+void renames_pair_directories(struct deltas *deltas);

@@ -10,13 +10,13 @@
 
 #define LEADING_KEYS "^(core\\.hookspath|include\\.path|includeif\\..*\\.path)$"
 
-static void add(struct reach *reach, const char *path, const char *reason)
+static void add(struct indirect *reach, const char *path, const char *reason)
 {
 	*ARRAY_PUSH(reach) = (struct reached){text_copy(path), reason};
 }
 
 /* A link may dangle until the commit creates what it names, and then has no real path yet. */
-void reach_add_place(struct reach *reach, const char *path, const char *reason)
+void indirect_add_place(struct indirect *reach, const char *path, const char *reason)
 {
 	AUTO(mem) char *real = fs_real_path(path);
 	AUTO(mem) char *parent = path_parent(real);
@@ -31,7 +31,7 @@ void reach_add_place(struct reach *reach, const char *path, const char *reason)
 	}
 }
 
-static void add_linked_hooks(struct reach *reach, const char *path)
+static void add_linked_hooks(struct indirect *reach, const char *path)
 {
 	AUTO(mem) char *real = fs_real_path(path);
 	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, real);
@@ -42,16 +42,16 @@ static void add_linked_hooks(struct reach *reach, const char *path)
 		AUTO(mem) char *hook = path_join(real, *name);
 
 		if (!text_ends_with(hook, ".sample"))
-			reach_add_place(reach, hook, GIT_HOOK);
+			indirect_add_place(reach, hook, GIT_HOOK);
 	}
 }
 
-static void add_hooks_path(struct reach *reach, const char *dir)
+static void add_hooks_path(struct indirect *reach, const char *dir)
 {
 	AUTO(mem) char *parent = path_parent(dir);
 
 	add(reach, dir, GIT_HOOK);
-	reach_add_place(reach, dir, GIT_HOOK);
+	indirect_add_place(reach, dir, GIT_HOOK);
 	add_linked_hooks(reach, dir);
 	/* Husky's hooks in .husky/_ run their namesakes in .husky. */
 	if (text_ends_with(dir, "/_"))
@@ -66,7 +66,7 @@ static char *expand(const char *base, const char *value)
 }
 
 /* An entry is "KEY\nVALUE" of the config file at file. */
-static void add_entry(struct reach *reach, const char *tree, const char *file, const char *entry)
+static void add_entry(struct indirect *reach, const char *tree, const char *file, const char *entry)
 {
 	const char *value = strchr(entry, '\n');
 
@@ -82,17 +82,17 @@ static void add_entry(struct reach *reach, const char *tree, const char *file, c
 		add_hooks_path(reach, path);
 	} else if (fnmatch("include*.path", key, 0) == 0) {
 		add(reach, path, GIT_CONFIG);
-		reach_add_place(reach, path, GIT_CONFIG);
+		indirect_add_place(reach, path, GIT_CONFIG);
 	}
 }
 
-void reach_add_work_tree(struct reach *reach, const char *tree)
+void indirect_add_work_tree(struct indirect *reach, const char *tree)
 {
 	AUTO(mem) char *hooks = path_join(tree, ".git/hooks");
 	AUTO(bytes) struct bytes out = {0};
 	size_t at = 0;
 
-	reach_add_place(reach, hooks, GIT_HOOK);
+	indirect_add_place(reach, hooks, GIT_HOOK);
 	add_linked_hooks(reach, hooks);
 	if (git_ask(&(struct git_call){.work_tree = tree, .out = &out},
 		    GIT("config", "-z", "--show-origin", "--get-regexp", LEADING_KEYS)) != 0)
@@ -107,8 +107,8 @@ void reach_add_work_tree(struct reach *reach, const char *tree)
 	}
 }
 
-void reach_add_config(struct reach *reach, const struct changes *changes,
-		      const struct change *config)
+void indirect_add_config(struct indirect *reach, const struct changes *changes,
+			 const struct change *config)
 {
 	AUTO(strings) struct strings entries = {0};
 	const char *git_dir = strstr(config->path, "/.git/");
@@ -123,7 +123,7 @@ void reach_add_config(struct reach *reach, const struct changes *changes,
 		add_entry(reach, tree, config->path, *entry);
 }
 
-const char *reach_reason(const struct reach *reach, const struct change *change)
+const char *indirect_reason(const struct indirect *reach, const struct change *change)
 {
 	ARRAY_EACH(place, reach)
 		if (path_below(change->path, place->path) ||
@@ -132,10 +132,10 @@ const char *reach_reason(const struct reach *reach, const struct change *change)
 	return NULL;
 }
 
-void reach_cleanup(struct reach *reach)
+void indirect_cleanup(struct indirect *reach)
 {
 	ARRAY_EACH(place, reach)
 		free(place->path);
 	free(reach->items);
-	*reach = (struct reach){0};
+	*reach = (struct indirect){0};
 }

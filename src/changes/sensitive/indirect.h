@@ -14,18 +14,18 @@ struct reached {
 	const char *reason;
 };
 
-struct reach {
+struct indirect {
 	struct reached *items;
 	size_t count, capacity;
 };
 
 /* Adds where a sensitive place of the host's really is, if symlinks lead elsewhere. */
-void reach_add_place(struct reach *reach, const char *path, const char *reason);
+void indirect_add_place(struct indirect *reach, const char *path, const char *reason);
 /* Adds what the host's git reaches from a work tree: its hooks and included files. */
-void reach_add_work_tree(struct reach *reach, const char *tree);
+void indirect_add_work_tree(struct indirect *reach, const char *tree);
 /* Adds what git would reach once this change to a config file is committed. */
-void reach_add_config(struct reach *reach, const struct changes *changes,
-		      const struct change *config);
+void indirect_add_config(struct indirect *reach, const struct changes *changes,
+			 const struct change *config);
 /* Why the change is sensitive by that, or NULL. */
-const char *reach_reason(const struct reach *reach, const struct change *change);
-void reach_cleanup(struct reach *reach);
+const char *indirect_reason(const struct indirect *reach, const struct change *change);
+void indirect_cleanup(struct indirect *reach);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "changes/sensitive/indirect.h"
 #include "changes/internal.h"
+#include "changes/sensitive/indirect.h"
 
 #define AGENT "agent settings"
 #define EDITOR "editor tasks or settings"
@@ -197,22 +197,22 @@ static const char *reason_of_git_link(const struct changes *changes, const struc
 	return "points git at another directory";
 }
 
-static void add_linked_places(struct reach *reach, const char *top)
+static void add_linked_places(struct indirect *reach, const char *top)
 {
 	for (size_t i = 0; i < LENGTH(places); i++) {
 		AUTO(mem) char *path = path_join(top, places[i].pattern);
 
-		reach_add_place(reach, path, places[i].reason);
+		indirect_add_place(reach, path, places[i].reason);
 	}
 }
 
-static void find_reach(const struct changes *changes, struct reach *reach)
+static void find_reach(const struct changes *changes, struct indirect *reach)
 {
 	add_linked_places(reach, changes->session->layout.workspace);
 	/* The workspace may be where the user keeps their dot files. */
 	add_linked_places(reach, changes->session->layout.home);
 	ARRAY_EACH(tree, &changes->state->work_trees)
-		reach_add_work_tree(reach, *tree);
+		indirect_add_work_tree(reach, *tree);
 }
 
 /*
@@ -379,7 +379,7 @@ static const char *reason_for(const struct changes *changes, const struct change
 
 void sensitive_classify(struct changes *changes)
 {
-	AUTO(reach) struct reach reach = {0};
+	AUTO(indirect) struct indirect reach = {0};
 
 	if (changes->count > 0)
 		find_reach(changes, &reach);
@@ -387,11 +387,11 @@ void sensitive_classify(struct changes *changes)
 		if (!change->sensitive && can_be_sensitive(change))
 			change->sensitive = reason_for(changes, change);
 		if (text_equal(change->sensitive, GIT_CONFIG))
-			reach_add_config(&reach, changes, change);
+			indirect_add_config(&reach, changes, change);
 		if (!change->sensitive && opens_git_to_others(change))
 			change->sensitive = "lets other users write to git's files";
 	}
 	ARRAY_EACH(change, changes)
 		if (!change->sensitive && can_be_sensitive(change))
-			change->sensitive = reach_reason(&reach, change);
+			change->sensitive = indirect_reason(&reach, change);
 }

@@ -1,6 +1,6 @@
 /*
- * The changes to one unit of files (see changes/units/unit_kinds.h) are committed whole or not at all,
- * and only onto the version that the session started from.
+ * The changes to one unit of files (see changes/units/unit_kinds.h) are committed whole or not at
+ * all, and only onto the version that the session started from.
  */
 #pragma once
 

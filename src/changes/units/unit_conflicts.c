@@ -7,8 +7,8 @@
 #include "base/fs/open_files.h"
 #include "base/path.h"
 #include "baseline/compare.h"
-#include "changes/units/file_units.h"
 #include "changes/node.h"
+#include "changes/units/file_units.h"
 #include "changes/units/unit_kinds.h"
 #include "git/run.h"
 
@@ -31,7 +31,7 @@ struct judging {
 
 static bool stored_base(struct changes *changes, const char *path, struct base *base)
 {
-	return lookup_find(&changes->state->baseline, path, base) &&
+	return base_index_find(&changes->state->baseline, path, base) &&
 	       !(base->flags & BASE_NAME_ONLY);
 }
 

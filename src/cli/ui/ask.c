@@ -166,10 +166,9 @@ bool ask_before_commit(const struct invocation *call, struct commit_request *req
 		bool can_win = session_can_win_any(&call->changes);
 		AUTO(mem) char *keys = text_format("h%s%sb", can_win ? "s" : "", marks ? "m" : "");
 		AUTO(mem)
-		char *question =
-			text_format("Whose version should these have?  [h]ost  %s%s[b]ack ?",
-				    can_win ? "[s]ession  " : "",
-				    marks ? "both, with [m]arkers  " : "");
+		char *question = text_format(
+			"Whose version should these have?  [h]ost  %s%s[b]ack ?",
+			can_win ? "[s]ession  " : "", marks ? "both, with [m]arkers  " : "");
 		int key = ask_key(question, keys);
 
 		if (key != 'h' && key != 's' && key != 'm')

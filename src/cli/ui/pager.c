@@ -50,7 +50,7 @@ static int start(const char *command, FILE **out, struct error *err)
 	process.argv = (const char *[]){"/bin/sh", "-c", command, NULL};
 	process.env = (const char *[]){getenv("LESS") ? NULL : "LESS=FRX", NULL};
 	process.fds[0] = reader;
-	if (owner_start(&process, err) < 0)
+	if (userns_start_outside(&process, err) < 0)
 		return -1;
 	*out = fdopen(fd_take(&writer), "w");
 	if (!*out)
@@ -82,7 +82,7 @@ int pager_close(struct pager *pager, struct error *err)
 		return output_flush(err);
 	fclose(pager->out);
 
-	int status = owner_wait();
+	int status = userns_wait_outside();
 
 	sigaction(SIGPIPE, &pager->on_pipe, NULL);
 	sigaction(SIGINT, &pager->on_interrupt, NULL);

@@ -25,7 +25,7 @@ static int ask_hunks(struct outline *outline, const struct topic *topic, const s
 		ARRAY_EACH(line, page) {
 			if (line->hunk != (int)hunk)
 				continue;
-			tone_print(stderr, color, line->tone, line->text);
+			text_style_print(stderr, color, line->text_style, line->text);
 			fputc('\n', stderr);
 		}
 		key = ask_key(question, "ynq");

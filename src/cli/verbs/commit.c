@@ -3,13 +3,13 @@
 
 #include "base/advice.h"
 #include "base/escape.h"
-#include "changes/units/file_units.h"
+#include "base/signals.h"
 #include "changes/selection.h"
+#include "changes/units/file_units.h"
 #include "cli/cli.h"
 #include "cli/ui/left_behind.h"
 #include "cli/ui/progress.h"
 #include "cli/ui/scan.h"
-#include "base/signals.h"
 #include "review/json/json.h"
 #include "review/words.h"
 

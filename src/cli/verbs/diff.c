@@ -3,9 +3,9 @@
 
 #include <unistd.h>
 
-#include "base/userns.h"
-#include "base/path.h"
 #include "base/fs/remove.h"
+#include "base/path.h"
+#include "base/userns.h"
 #include "cli/cli.h"
 #include "cli/ui/pager.h"
 #include "cli/ui/scan.h"
@@ -43,11 +43,11 @@ static int run_tool(const char *tool, const char *dir, const char *only, struct 
 	struct process process = PROCESS_INIT;
 
 	process.argv = (const char *[]){"/bin/sh", "-c", script, "sh", before, after, NULL};
-	if (owner_start(&process, err) < 0)
+	if (userns_start_outside(&process, err) < 0)
 		return -1;
 
 	/* Any other status is the tool's verdict on the files, as with diff(1). */
-	int status = owner_wait();
+	int status = userns_wait_outside();
 
 	if (status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)
 		return error_set(err, "cannot run the diff tool: %s", tool);
@@ -66,7 +66,7 @@ static int open_tool(const struct invocation *call, struct scope *scope, struct 
 
 	if (dir < 0)
 		return error_errno(err, "cannot create %s", path);
-	if (trees_write(scope, dir, &only, err) < 0)
+	if (tool_dirs_write(scope, dir, &only, err) < 0)
 		return -1;
 	/* "code --diff" takes only files, so a file that was asked for by name comes as one. */
 	bool by_name = only && call->settings.rest.count == 1 &&

@@ -4,15 +4,15 @@
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "changes/unreviewed.h"
+#include "base/signals.h"
 #include "changes/selection.h"
+#include "changes/unreviewed.h"
 #include "cli/cli.h"
 #include "cli/ui/scan.h"
-#include "base/signals.h"
 #include "commit/expire.h"
 #include "policy/policy.h"
-#include "review/json/session_json.h"
 #include "review/json/json.h"
+#include "review/json/session_json.h"
 #include "review/words.h"
 
 /* A session whose changes cannot be read can still be discarded. */
@@ -26,7 +26,7 @@ static void describe_for_hooks(struct invocation *call, struct bytes *status)
 	session->state = SESSION_DISCARDED;
 	if (!is_read || json_describe(&call->changes, false, status, &ignored) < 0) {
 		bytes_truncate(status, 0);
-		heading_without_changes(session, status);
+		session_json_without_changes(session, status);
 	}
 	session->state = actual;
 }
@@ -38,8 +38,8 @@ static int discard_all_but_commits(struct invocation *call, struct error *err)
 
 	if (scan_quietly(call, err) < 0 || discard_selected(&call->changes, true, err) < 0)
 		return -1;
-	caches_drop(session);
-	if (session->is_unsettled && rest_load(session, err) < 0)
+	unreviewed_drop(session);
+	if (session->is_unsettled && lifecycle_load(session, err) < 0)
 		return -1;
 	return session_set_state(session, SESSION_COMMITTED, err);
 }
@@ -89,14 +89,14 @@ static int bring_to_rest(struct invocation *call, struct error *err)
 		return -1;
 	if (session_load(session, err) < 0)
 		return fs_is_fault(err->code) && !call->settings.forget ? -1 : 0;
-	if (rest_recover(&call->store, session->layout.workspace, err) < 0 &&
+	if (lifecycle_recover(&call->store, session->layout.workspace, err) < 0 &&
 	    !call->settings.forget && access(session->layout.workspace, F_OK) == 0)
 		return -1;
 	if (session_load(session, err) < 0)
 		return -1;
 	/* A killed run's login is still saved. One that cannot be settled can still be removed. */
 	if (session->state == SESSION_RUNNING)
-		best_effort(rest_load_even_if_full(session, &ignored));
+		best_effort(lifecycle_load_even_if_full(session, &ignored));
 	return 0;
 }
 
@@ -212,7 +212,7 @@ static int select_paths(struct invocation *call, struct strings *unreviewed,
 		return -1;
 	pick_paths(call, &paths);
 	ARRAY_EACH(path, &paths)
-		strings_add(caches_hold(&call->changes, *path) ? unreviewed : &reviewed, *path);
+		strings_add(unreviewed_hold(&call->changes, *path) ? unreviewed : &reviewed, *path);
 	if (failure_check(err) < 0 || selection_by_paths(&call->changes, &reviewed, err) < 0)
 		return -1;
 	AUTO(mem) bool *named = selection_as_flags(&call->changes);
@@ -241,7 +241,7 @@ static int discard_paths(struct invocation *call, struct error *err)
 	AUTO(held_signals) struct held_signals held = signals_hold();
 
 	ARRAY_EACH(path, &unreviewed) {
-		if (caches_remove(session, *path) < 0)
+		if (unreviewed_remove(session, *path) < 0)
 			return error_errno(err, "cannot discard %s", *path);
 		if (!call->settings.quiet)
 			say("discarded what session %s had in %s", session->name, *path);
@@ -265,7 +265,7 @@ int verb_discard(struct invocation *call, struct error *err)
 
 	if (call->settings.rest.count > 0 && !call->settings.all)
 		return discard_paths(call, err);
-	if (rest_open_store(call, err) < 0)
+	if (pick_open_store(call, err) < 0)
 		return -1;
 	if (call->settings.all ? find_all(call, &names, err) < 0
 			       : find_named(call, &names, err) < 0)

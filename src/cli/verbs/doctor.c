@@ -7,16 +7,16 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/signals.h"
 #include "base/userns.h"
 #include "cli/cli.h"
-#include "base/signals.h"
-#include "run/state_dir.h"
 #include "cli/verbs/doctor_session.h"
+#include "run/state_dir.h"
 #include "sandbox/confine.h"
 #include "sandbox/remedy.h"
 #include "session/filesystem.h"
 
-enum verdict {
+enum check_result {
 	VERDICT_OK,
 	VERDICT_WARN, /* ephemeral works, with the limit that the line names */
 	VERDICT_FAIL,
@@ -38,7 +38,7 @@ static void print_line(const char *verdict, const char *name, const char *text)
 	printf("%-4s  %-16s  %s\n", verdict, name, safe);
 }
 
-static void report(struct doctor *doctor, enum verdict verdict, const char *name,
+static void report(struct doctor *doctor, enum check_result verdict, const char *name,
 		   struct error *finding)
 {
 	AUTO(bytes) struct bytes hint = {0};
@@ -115,7 +115,7 @@ struct check {
 	const char *name;
 	int (*attempt)(struct trial *trial, struct error *err);
 	const char *success;
-	enum verdict on_failure;
+	enum check_result on_failure;
 };
 
 static const struct check needs[] = {
@@ -134,7 +134,7 @@ static const struct check steps[] = {
 static void run_checks(struct doctor *doctor, const struct check *checks, size_t count)
 {
 	for (const struct check *check = checks; check < checks + count; check++) {
-		enum verdict verdict = doctor->failed ? VERDICT_SKIP : VERDICT_OK;
+		enum check_result verdict = doctor->failed ? VERDICT_SKIP : VERDICT_OK;
 		struct error finding;
 
 		if (doctor->failed || check->attempt(&doctor->trial, &finding) == 0)
@@ -146,7 +146,7 @@ static void run_checks(struct doctor *doctor, const struct check *checks, size_t
 	}
 }
 
-static enum verdict try_state_dir(struct doctor *doctor, struct error *finding)
+static enum check_result try_state_dir(struct doctor *doctor, struct error *finding)
 {
 	struct settings *settings = doctor->settings;
 	AUTO(strings) struct strings notes = {0};

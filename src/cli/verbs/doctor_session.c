@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/fs/fs.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "base/fs/remove.h"
 #include "cli/cli.h"
 #include "sandbox/remedy.h"
 

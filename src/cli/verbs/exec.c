@@ -7,29 +7,29 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "run/state_dir.h"
-#include "sandbox/exec/socket.h"
 #include "sandbox/exec/client.h"
+#include "sandbox/exec/socket.h"
 
 /* The guest's terminal may be of another kind than the first command's. */
 static const char *const terminal_variables[] = {
 	"TERM", "COLORTERM", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "VTE_VERSION"};
 
-static void describe_visit(struct visit *visit, const struct invocation *call)
+static void describe_exec_request(struct exec_request *exec_request, const struct invocation *call)
 {
 	const struct session *session = &call->session;
 	const char *shell = getenv("SHELL");
 	AUTO(mem) char *cwd = getcwd(NULL, 0);
 	bool has_terminal = isatty(0) || isatty(1) || isatty(2);
 
-	strings_add_all(&visit->argv, (const char *const *)call->settings.rest.items);
-	if (visit->argv.count == 0)
-		strings_add(&visit->argv, shell && *shell ? shell : "/bin/sh");
-	visit->cwd =
+	strings_add_all(&exec_request->argv, (const char *const *)call->settings.rest.items);
+	if (exec_request->argv.count == 0)
+		strings_add(&exec_request->argv, shell && *shell ? shell : "/bin/sh");
+	exec_request->cwd =
 		text_copy(cwd && path_below(cwd, session->layout.workspace) ? cwd : session->cwd);
 	for (size_t i = 0; has_terminal && i < LENGTH(terminal_variables); i++) {
 		const char *name = terminal_variables[i], *value = getenv(name);
 
-		strings_take(&visit->env,
+		strings_take(&exec_request->env,
 			     value ? text_format("%s=%s", name, value) : text_copy(name));
 	}
 }
@@ -51,7 +51,7 @@ static int connect_to(struct session *session, const struct strings *command, st
 	if (pick_check_pending(session, err) < 0)
 		return -1;
 	if (session->state == SESSION_RUNNING) {
-		int channel = entrance_connect(session->fd);
+		int channel = exec_socket_connect(session->fd);
 
 		if (channel >= 0)
 			return channel;
@@ -70,25 +70,25 @@ static int find_session(struct invocation *call, struct error *err)
 
 int verb_exec(struct invocation *call, struct error *err)
 {
-	AUTO(visit) struct visit visit = {0};
+	AUTO(exec_request) struct exec_request exec_request = {0};
 	int status = 0;
 
 	if (find_session(call, err) < 0 || session_load(&call->session, err) < 0)
 		return -1;
-	describe_visit(&visit, call);
+	describe_exec_request(&exec_request, call);
 
-	AUTO(fd) int channel = connect_to(&call->session, &visit.argv, err);
+	AUTO(fd) int channel = connect_to(&call->session, &exec_request.argv, err);
 
 	if (channel < 0)
 		return -1;
 
-	int end = join_run(&channel, &visit, &status, err);
+	int end = exec_client_run(&channel, &exec_request, &status, err);
 
 	if (end == JOIN_TOO_LATE)
-		return not_running(&call->session, &visit.argv, err);
+		return not_running(&call->session, &exec_request.argv, err);
 	if (end != JOIN_CUT_OFF)
 		return end < 0 ? -1 : status;
 	say("%s was ended with the run of session %s, or from inside it",
-	    path_name(visit.argv.items[0]), call->session.name);
+	    path_name(exec_request.argv.items[0]), call->session.name);
 	return 128 + SIGKILL;
 }

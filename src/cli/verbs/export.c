@@ -28,8 +28,8 @@ static int write_archive(struct invocation *call, struct error *err)
 
 	destination.awaits_reader = call->settings.ending == END_DISCARD;
 
-	if (rest_load(&call->session, err) < 0 || pick_check_pending(&call->session, err) < 0 ||
-	    scan_changes(call, err) < 0 ||
+	if (lifecycle_load(&call->session, err) < 0 ||
+	    pick_check_pending(&call->session, err) < 0 || scan_changes(call, err) < 0 ||
 	    destination_open(&destination, call->settings.output, err) < 0 ||
 	    pack_changes(&call->changes, &destination, &notices, err) < 0 ||
 	    failure_check(err) < 0 || destination_publish(&destination, err) < 0)

@@ -2,12 +2,12 @@
 #include <unistd.h>
 
 #include "base/advice.h"
-#include "cli/verbs/export.h"
-#include "run/report.h"
 #include "cli/ui/scan.h"
+#include "cli/verbs/export.h"
+#include "review/json/json.h"
+#include "run/report.h"
 #include "run/state_dir.h"
 #include "run/warnings.h"
-#include "review/json/json.h"
 
 /* The changes can only be described while they exist, so this comes before the state does. */
 static int report_prepare(struct report *report, struct invocation *call, enum session_state state,
@@ -150,7 +150,8 @@ static int run_hooks_after(struct invocation *call, struct error *err)
 static int keep_unexported(struct invocation *call, struct report *report, struct error *err)
 {
 	struct error second;
-	bool is_kept = pick_lock(call, &second) == 0 && rest_keep(&call->session, &second) == 0;
+	bool is_kept =
+		pick_lock(call, &second) == 0 && lifecycle_keep(&call->session, &second) == 0;
 
 	session_unlock(&call->session);
 	if (!is_kept || scan_changes(call, &second) < 0 || run_hooks_after(call, &second) < 0 ||
@@ -182,8 +183,9 @@ int verb_finish(struct invocation *call, const char *name, struct error *err)
 	    session_open(&call->session, &call->store, name, err) < 0 ||
 	    session_load(&call->session, err) < 0 ||
 	    settings_restore_ending(&call->settings, &call->session.ending, err) < 0 ||
-	    report_open(&report, call->settings.report, err) < 0 || rest_take_rights(err) < 0 ||
-	    read_changes(call, &report, err) < 0 || run_hooks_after(call, err) < 0)
+	    report_open(&report, call->settings.report, err) < 0 ||
+	    lifecycle_take_rights(err) < 0 || read_changes(call, &report, err) < 0 ||
+	    run_hooks_after(call, err) < 0)
 		return error_hint(err, "session %s is kept", name);
 	/* Standard output was the command's alone, and whoever reads it need not wait for us. */
 	dup2(STDERR_FILENO, STDOUT_FILENO);

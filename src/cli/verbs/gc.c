@@ -54,7 +54,7 @@ static int end_killed_runs(const struct store *store, const char *workspace, str
 		bool is_meant = !workspace || text_equal(workspace, session.layout.workspace);
 
 		if (is_meant && (session.is_doomed || session.is_throwaway) &&
-		    rest_load(&session, &cause) < 0)
+		    lifecycle_load(&session, &cause) < 0)
 			failure_note_fault(&cause);
 	}
 	return failure_check(err);
@@ -71,7 +71,7 @@ int verb_gc(struct invocation *call, struct error *err)
 	AUTO(strings) struct strings removed = {0};
 	AUTO(strings) struct strings notices = {0};
 
-	if (pick_named_workspace(settings, &workspace, err) < 0 || rest_open_store(call, err) < 0)
+	if (pick_named_workspace(settings, &workspace, err) < 0 || pick_open_store(call, err) < 0)
 		return -1;
 	if (!settings->dry_run && end_killed_runs(&call->store, workspace, err) < 0)
 		return -1;

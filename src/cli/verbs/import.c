@@ -3,14 +3,14 @@
 
 #include "archive/unpack.h"
 #include "base/clock.h"
+#include "base/zone.h"
 #include "changes/layers.h"
 #include "changes/settle.h"
-#include "overlay/host_copies.h"
-#include "base/zone.h"
 #include "cli/ui/scan.h"
-#include "run/state_dir.h"
 #include "git/pin.h"
+#include "overlay/host_copies.h"
 #include "policy/policy.h"
+#include "run/state_dir.h"
 
 static int open_archive(const char *path, struct error *err)
 {
@@ -37,7 +37,7 @@ static void describe(struct session *session, const struct policy *policy,
 	session->exit_status = manifest->exit_status;
 	session->started = clock_now() + 1;
 	session->ended = session->started + manifest->seconds * SECOND;
-	rest_read_boot_id(session->boot_id);
+	lifecycle_read_boot_id(session->boot_id);
 }
 
 /* Until it is whole the session is a throwaway, which the next command removes if we are killed. */
@@ -50,11 +50,12 @@ static int fill_session(struct invocation *call, struct unpacking *unpacking,
 	session->is_throwaway = true;
 	pin_find_repositories(session);
 	if (session_save(session, false, err) < 0 || layers_prepare(session, NULL, err) < 0 ||
-	    standin_prepare(session, call->settings.adopt, err) < 0 || pin_take(session, err) < 0 ||
-	    unpack_into(unpacking, session, notices, err) < 0 || settle_run(session, err) < 0)
+	    host_copies_prepare(session, call->settings.adopt, err) < 0 ||
+	    pin_take(session, err) < 0 || unpack_into(unpacking, session, notices, err) < 0 ||
+	    settle_run(session, err) < 0)
 		return -1;
 	session->is_throwaway = false;
-	return rest_keep(session, err);
+	return lifecycle_keep(session, err);
 }
 
 static int make_session(struct invocation *call, struct unpacking *unpacking, struct error *err)
@@ -68,7 +69,7 @@ static int make_session(struct invocation *call, struct unpacking *unpacking, st
 		return -1;
 	if (!zone_is_reviewed(&policy.layout, policy.layout.workspace))
 		return error_set(err, "your rules keep %s from review", policy.layout.workspace);
-	if (rest_open_store(call, err) < 0 ||
+	if (pick_open_store(call, err) < 0 ||
 	    session_create(&call->session, &call->store, call->settings.name, err) < 0)
 		return -1;
 	describe(&call->session, &policy, &unpacking->manifest);

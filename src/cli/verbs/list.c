@@ -15,11 +15,11 @@ static bool open_listed(const struct invocation *call, const char *name, struct 
 	struct error err;
 
 	if (session_open(session, &call->store, name, &err) == 0 &&
-	    rest_load_even_if_full(session, &err) == 0)
+	    lifecycle_load_even_if_full(session, &err) == 0)
 		return call->settings.all || !(session_is_held(session) || session->is_throwaway);
 	if (err.code && !fs_is_missing(err.code))
 		failure_note(&err);
-	else if (!session_remove_if_stillborn(session) && err.code != ENOENT)
+	else if (!session_remove_if_unrecorded(session) && err.code != ENOENT)
 		notice_error(&err);
 	return false;
 }
@@ -56,7 +56,7 @@ int verb_list(struct invocation *call, struct error *err)
 	size_t count = 0;
 
 	if (pick_named_workspace(&call->settings, &workspace, err) < 0 ||
-	    rest_open_store(call, err) < 0 || store_list(&call->store, &names, err) < 0)
+	    pick_open_store(call, err) < 0 || store_list(&call->store, &names, err) < 0)
 		return -1;
 
 	int width = widest(&names);
@@ -69,7 +69,7 @@ int verb_list(struct invocation *call, struct error *err)
 			continue;
 		if (call->settings.json) {
 			bytes_add_text(&objects, count++ ? ",\n" : "");
-			heading_for_list(&session, &objects);
+			session_json_for_list(&session, &objects);
 			continue;
 		}
 		if (count++ == 0)

@@ -4,13 +4,13 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/environment.h"
 #include "base/escape.h"
 #include "base/path.h"
 #include "cli/cli.h"
+#include "config/options.h"
 #include "run/proxy_setup.h"
 #include "run/state_dir.h"
-#include "base/environment.h"
-#include "config/options.h"
 
 enum {
 	SUBJECT_WIDTH = 40
@@ -84,7 +84,7 @@ static void print_variables(const struct policy *policy)
 
 	strings_add(&added, "EPHEMERAL_SESSION=");
 	if (network_has_proxy(&policy->network))
-		network_set_variables(&added, policy);
+		proxy_setup_set_variables(&added, policy);
 	strings_add_all(&env, (const char *const *)policy->env.items);
 	ARRAY_EACH(variable, &added)
 		environment_allow(&env, *variable);

@@ -11,7 +11,7 @@
 #include "cli/ui/questions.h"
 #include "cli/ui/scan.h"
 
-enum outcome {
+enum review_outcome {
 	OUTCOME_DONE,
 	OUTCOME_BACK
 };
@@ -30,7 +30,7 @@ static int run_shell(const struct invocation *call, struct error *err)
 	process.env = (const char *[]){state, NULL};
 	process.fds[1] = STDERR_FILENO;
 	say("a shell on all of the session's files; what it changes is dropped");
-	return owner_start(&process, err) < 0 ? -1 : owner_wait();
+	return userns_start_outside(&process, err) < 0 ? -1 : userns_wait_outside();
 }
 
 static void visit_shell(const struct invocation *call)

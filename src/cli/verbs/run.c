@@ -6,10 +6,10 @@
 #include "base/process.h"
 #include "base/zone.h"
 #include "cli/cli.h"
+#include "git/pin.h"
 #include "run/launch.h"
 #include "run/report.h"
 #include "run/state_dir.h"
-#include "git/pin.h"
 
 static int check_outputs(const struct settings *settings, struct error *err)
 {
@@ -44,7 +44,7 @@ int verb_run(struct invocation *call, struct error *err)
 	    state_open(&call->settings, &call->store, true, err) < 0 ||
 	    policy_build(&policy, &call->settings, NULL, err) < 0 ||
 	    check_reviewed(settings, &policy.layout, err) < 0 ||
-	    rest_recover_aside(&call->store, policy.layout.workspace, err) < 0 ||
+	    lifecycle_recover_aside(&call->store, policy.layout.workspace, err) < 0 ||
 	    launch_create_session(&call->session, &call->store, &policy, settings->name, err) < 0)
 		return -1;
 	return launch_run(&(struct launch){&call->settings, &call->session, &policy, false, NULL},
@@ -53,7 +53,7 @@ int verb_run(struct invocation *call, struct error *err)
 
 static int settle_if_killed(void *session, struct error *err)
 {
-	return rest_load(session, err);
+	return lifecycle_load(session, err);
 }
 
 static int run_on_top(struct invocation *call, const struct policy *policy, struct error *err)
@@ -98,7 +98,7 @@ static int open_for_resume(struct invocation *call, struct error *err)
 		return -1;
 	if (call->settings.throwaway)
 		return 0;
-	if (rest_recover_aside(&call->store, session->layout.workspace, err) < 0 ||
+	if (lifecycle_recover_aside(&call->store, session->layout.workspace, err) < 0 ||
 	    session_load(session, err) < 0)
 		return -1;
 	if (commit_is_interrupted(session))

@@ -5,8 +5,8 @@
 #include "base/escape.h"
 #include "base/fs/fs.h"
 #include "cli/cli.h"
-#include "policy/policy.h"
 #include "config/project.h"
+#include "policy/policy.h"
 
 /* The lines as they were understood: no comment, blank or line ending can disguise one. */
 static void print_line(const struct setting *line)

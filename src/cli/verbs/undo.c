@@ -1,7 +1,7 @@
 /* ephemeral undo */
 #include "base/advice.h"
-#include "cli/cli.h"
 #include "base/signals.h"
+#include "cli/cli.h"
 
 static int undo_discard(struct invocation *call, struct error *err)
 {

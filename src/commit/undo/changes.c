@@ -1,8 +1,8 @@
 /* Finds the changes that take a commit back, and their conflicts with what was done since. */
 #include <string.h>
 
-#include "base/fs/attrs.h"
 #include "base/failure.h"
+#include "base/fs/attrs.h"
 #include "base/path.h"
 #include "baseline/compare.h"
 #include "baseline/texts.h"

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/fs/copy.h"
 #include "base/failure.h"
+#include "base/fs/copy.h"
 #include "base/path.h"
 #include "commit/undo/undo.h"
 

@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/fs/copy.h"
 #include "base/failure.h"
-#include "base/path.h"
+#include "base/fs/copy.h"
 #include "base/fs/remove.h"
-#include "changes/units/file_units.h"
+#include "base/path.h"
 #include "changes/selection.h"
+#include "changes/units/file_units.h"
 #include "commit/slots.h"
 #include "commit/stage_entry.h"
 #include "commit/transaction.h"

@@ -23,20 +23,20 @@ struct undo {
 	struct cursor host, upper;
 };
 
-/* undo_changes.c */
+/* changes.c */
 MUST_CHECK int undo_find_changes(struct undo *undo, struct error *err);
 /* The step that a change takes back. NULL for a ref, or a directory that is only made again. */
 const struct step *undo_step_of(const struct undo *undo, const struct change *change);
 /* Whether the session still has what the step wrote, or a later version of its own. */
 bool undo_session_has(struct undo *undo, const struct step *step);
 
-/* undo_git.c: adds the refs, and lets all of a repository conflict if any part of it does. */
+/* git.c: adds the refs, and lets all of a repository conflict if any part of it does. */
 MUST_CHECK int undo_add_git(struct undo *undo, struct error *err);
-/* undo_units.c: the same for each unit of files; see changes/units/unit_kinds.h. */
+/* units.c: the same for each unit of files; see changes/units/unit_kinds.h. */
 void undo_judge_units(struct undo *undo);
 
 /*
- * undo_rescue.c: copies each version that would have no other copy after the undo to a new
+ * rescue.c: copies each version that would have no other copy after the undo to a new
  * directory, which nothing expires. *dir stays NULL if there is none.
  */
 MUST_CHECK int undo_rescue(struct undo *undo, const struct commit_plan *plan, bool is_partial,

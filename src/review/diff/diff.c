@@ -1,9 +1,9 @@
 #include "review/diff/diff.h"
 
 #include "base/path.h"
-#include "review/summary/grid.h"
 #include "review/diff/page.h"
 #include "review/diff/patch.h"
+#include "review/summary/grid.h"
 #include "review/words.h"
 
 static bool write_page(const struct scope *scope, const struct delta *delta, FILE *out,
@@ -130,7 +130,7 @@ void diff_write_stat(const struct scope *scope, FILE *out, bool color)
 	if (count == 0)
 		return;
 
-	struct bytes *total = &grid_add_text(&grid, GRID_HEADING, TONE_HEADER, "")->name;
+	struct bytes *total = &grid_add_text(&grid, GRID_HEADING, TEXT_STYLE_HEADER, "")->name;
 
 	words_count(total, count, "change");
 	words_comma(total);

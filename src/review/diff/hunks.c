@@ -5,22 +5,22 @@
 #include "git/libgit.h"
 
 /* Walks forward through a text. */
-struct reader {
+struct hunk_reader {
 	const char *at, *end;
 	int number; /* of the line at at */
 };
 
 struct collector {
 	struct hunks *hunks;
-	struct reader before, after;
+	struct hunk_reader before, after;
 };
 
-static struct reader reader_of(const struct bytes *text)
+static struct hunk_reader reader_of(const struct bytes *text)
 {
-	return (struct reader){bytes_text(text), bytes_text(text) + text->size, 1};
+	return (struct hunk_reader){bytes_text(text), bytes_text(text) + text->size, 1};
 }
 
-static struct line read_line(struct reader *reader, char origin)
+static struct line read_line(struct hunk_reader *reader, char origin)
 {
 	const char *start = reader->at;
 	const char *newline = memchr(start, '\n', (size_t)(reader->end - start));
@@ -32,7 +32,7 @@ static struct line read_line(struct reader *reader, char origin)
 
 size_t hunks_count_lines(const struct bytes *text)
 {
-	struct reader reader = reader_of(text);
+	struct hunk_reader reader = reader_of(text);
 
 	while (reader.at < reader.end)
 		read_line(&reader, ' ');
@@ -69,7 +69,7 @@ static int on_line(const git_diff_delta *delta, const git_diff_hunk *hunk,
 {
 	struct collector *collector = context;
 	bool added = line->origin == GIT_DIFF_LINE_ADDITION;
-	struct reader *reader = added ? &collector->after : &collector->before;
+	struct hunk_reader *reader = added ? &collector->after : &collector->before;
 
 	(void)delta, (void)hunk;
 	if (!added && line->origin != GIT_DIFF_LINE_DELETION &&
@@ -89,7 +89,7 @@ static void add_whole(struct hunks *hunks, const struct bytes *text, char origin
 
 	begin_hunk(hunks, text_format("@@ -%s +%s @@", origin == '-' ? range : "0,0",
 				      origin == '+' ? range : "0,0"));
-	for (struct reader reader = reader_of(text); reader.at < reader.end;)
+	for (struct hunk_reader reader = reader_of(text); reader.at < reader.end;)
 		add_line(hunks, read_line(&reader, origin));
 }
 

@@ -13,12 +13,12 @@ enum {
 	LONGEST_LINE = 16 << 10
 };
 
-void page_add(struct page *page, enum tone tone, char *text)
+void page_add(struct page *page, enum text_style text_style, char *text)
 {
 	struct page_line *line = ARRAY_PUSH(page);
 
 	line->text = text;
-	line->tone = tone;
+	line->text_style = text_style;
 	line->hunk = -1;
 }
 
@@ -34,7 +34,7 @@ static void add_header_lines(struct page *page, struct bytes *text)
 	size_t at = 0;
 
 	for (const char *line; (line = bytes_next(text, &at, '\n'));)
-		page_add(page, TONE_HEADER, text_copy(line));
+		page_add(page, TEXT_STYLE_HEADER, text_copy(line));
 	bytes_truncate(text, 0);
 }
 
@@ -43,19 +43,19 @@ static void add_content_line(struct page *page, const struct line *line)
 	bool complete = line->text[line->size - 1] == '\n';
 	size_t size = line->size - complete, shown = size < LONGEST_LINE ? size : LONGEST_LINE;
 	struct bytes text = {0};
-	enum tone tone = line->origin == '+' ? TONE_ADDED : TONE_REMOVED;
+	enum text_style text_style = line->origin == '+' ? TEXT_STYLE_ADDED : TEXT_STYLE_REMOVED;
 
 	bytes_add(&text, &line->origin, 1);
 	columns_add_content(&text, line->text, shown);
-	page_add(page, line->origin == ' ' ? TONE_PLAIN : tone, text.data);
+	page_add(page, line->origin == ' ' ? TEXT_STYLE_PLAIN : text_style, text.data);
 	if (shown < size) {
 		text = (struct bytes){0};
 		bytes_add_text(&text, "\\ The line goes on for another ");
 		words_size(&text, size - shown);
-		page_add(page, TONE_WARNING, text.data);
+		page_add(page, TEXT_STYLE_WARNING, text.data);
 	}
 	if (!complete)
-		page_add(page, TONE_PLAIN, text_copy("\\ No newline at end of file"));
+		page_add(page, TEXT_STYLE_PLAIN, text_copy("\\ No newline at end of file"));
 }
 
 static void add_hunks(struct page *page, const struct hunks *hunks)
@@ -63,7 +63,7 @@ static void add_hunks(struct page *page, const struct hunks *hunks)
 	ARRAY_EACH(hunk, hunks) {
 		size_t start = page->count;
 
-		page_add(page, TONE_HUNK, escape_text(hunk->header));
+		page_add(page, TEXT_STYLE_HUNK, escape_text(hunk->header));
 		for (size_t i = 0; i < hunk->count; i++)
 			add_content_line(page, &hunks->lines.items[hunk->first + i]);
 		while (start < page->count)
@@ -76,10 +76,10 @@ static void add_warnings(struct page *page, const struct change *change)
 	if (change->sensitive) {
 		AUTO(mem) char *reason = escape_text(change->sensitive);
 
-		page_add(page, TONE_WARNING, text_format("needs its own yes: %s", reason));
+		page_add(page, TEXT_STYLE_WARNING, text_format("needs its own yes: %s", reason));
 	}
 	if (change->conflict)
-		page_add(page, TONE_WARNING,
+		page_add(page, TEXT_STYLE_WARNING,
 			 text_format("conflict: it %s", conflict_describe(change->conflict)));
 }
 
@@ -96,7 +96,7 @@ static void add_facts(struct page *page, const struct delta *delta,
 	if (!facts.data && !headers && delta->similarity == 100)
 		bytes_add_text(&facts, "the content is the same");
 	if (facts.data)
-		page_add(page, TONE_NOTE, facts.data);
+		page_add(page, TEXT_STYLE_NOTE, facts.data);
 }
 
 /* Of a file that became a symlink, or the reverse, the facts have the link and the lines the file.
@@ -126,7 +126,7 @@ static int add_body(struct page *page, const struct changes *changes, const stru
 	add_facts(page, delta, &comparison, headers);
 	page->unread = comparison.form == FORM_HUGE;
 	if (page->unread)
-		page_add(page, TONE_WARNING, text_copy("its content is too large to show"));
+		page_add(page, TEXT_STYLE_WARNING, text_copy("its content is too large to show"));
 	if (compare_file_side(&comparison, changes, &part, err) < 0)
 		return -1;
 	if (headers && comparison.hunks.count > 0)
@@ -152,7 +152,7 @@ void page_build(struct page *page, const struct changes *changes, const struct d
 	add_warnings(page, delta->change);
 	if (add_body(page, changes, delta, headers, &err) < 0) {
 		failure_note_fault(&err);
-		page_add(page, TONE_WARNING, escape_text(err.message));
+		page_add(page, TEXT_STYLE_WARNING, escape_text(err.message));
 		page->unread = true;
 	}
 }
@@ -161,7 +161,7 @@ void page_print(const struct page *page, FILE *out, const char *prefix, bool col
 {
 	ARRAY_EACH(line, page) {
 		fputs(prefix, out);
-		tone_print(out, color, line->tone, line->text);
+		text_style_print(out, color, line->text_style, line->text);
 		fputc('\n', out);
 	}
 }

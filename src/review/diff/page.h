@@ -6,7 +6,7 @@
 
 struct page_line {
 	char *text; /* escaped, without tabs or a newline */
-	enum tone tone;
+	enum text_style text_style;
 	int hunk; /* the hunk that it belongs to, or -1 */
 };
 
@@ -21,6 +21,6 @@ struct page {
 void page_build(struct page *page, const struct changes *changes, const struct delta *delta,
 		bool headers);
 /* Takes over text. */
-void page_add(struct page *page, enum tone tone, char *text);
+void page_add(struct page *page, enum text_style text_style, char *text);
 void page_print(const struct page *page, FILE *out, const char *prefix, bool color);
 void page_cleanup(struct page *page);

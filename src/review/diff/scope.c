@@ -30,7 +30,7 @@ static const struct {
 	[OMIT_NAME] = {"left out", "path", " too long for the trees", true},
 };
 
-void scope_omit(struct scope *scope, enum omission omission, const struct delta *delta)
+void scope_omit(struct scope *scope, enum diff_omission omission, const struct delta *delta)
 {
 	struct bytes *names = &scope->omitted[omission].names;
 	AUTO(bytes) struct bytes name = {0};
@@ -89,7 +89,7 @@ void scope_build(struct scope *scope, const struct changes *changes, bool with_i
 
 void scope_explain(const struct scope *scope, struct strings *sentences)
 {
-	for (enum omission kind = 0; kind < OMIT_COUNT; kind++) {
+	for (enum diff_omission kind = 0; kind < OMIT_COUNT; kind++) {
 		size_t count = scope->omitted[kind].count;
 		struct bytes text = {0};
 
@@ -107,7 +107,7 @@ void scope_explain(const struct scope *scope, struct strings *sentences)
 
 void scope_cleanup(struct scope *scope)
 {
-	for (enum omission kind = 0; kind < OMIT_COUNT; kind++)
+	for (enum diff_omission kind = 0; kind < OMIT_COUNT; kind++)
 		bytes_cleanup(&scope->omitted[kind].names);
 	deltas_cleanup(&scope->shown);
 	deltas_cleanup(&scope->all);

@@ -3,7 +3,7 @@
 
 #include "changes/renames/deltas.h"
 
-enum omission {
+enum diff_omission {
 	OMIT_IGNORED,
 	OMIT_GIT,
 	OMIT_COMMENTED,
@@ -34,7 +34,7 @@ struct scope {
  */
 void scope_build(struct scope *scope, const struct changes *changes, bool with_ignored,
 		 const struct strings *named);
-void scope_omit(struct scope *scope, enum omission omission, const struct delta *delta);
+void scope_omit(struct scope *scope, enum diff_omission omission, const struct delta *delta);
 /* Adds a sentence for each kind of omission. */
 void scope_explain(const struct scope *scope, struct strings *sentences);
 void scope_cleanup(struct scope *scope);

@@ -135,7 +135,7 @@ static void trees_cleanup(struct trees *trees)
 	free(trees->outside);
 }
 
-int trees_write(struct scope *scope, int dir, char **only, struct error *err)
+int tool_dirs_write(struct scope *scope, int dir, char **only, struct error *err)
 {
 	AUTO(trees)
 	struct trees trees = {

@@ -10,4 +10,4 @@
  * Makes "before" and "after" in the empty directory dir. Where there is one file and both trees
  * have it, *only is its path within them; else NULL.
  */
-MUST_CHECK int trees_write(struct scope *scope, int dir, char **only, struct error *err);
+MUST_CHECK int tool_dirs_write(struct scope *scope, int dir, char **only, struct error *err);

@@ -129,7 +129,7 @@ static void describe(const struct changes *changes, bool with_exit, struct bytes
 	deltas_build(&deltas, changes);
 	notices_collect(changes, &notices);
 	bytes_add_text(out, "{");
-	heading_add(out, changes->session, with_exit);
+	session_json_add(out, changes->session, with_exit);
 	field_text(out, "digest", changes->digest);
 	field_flag(out, "partial", is_partial(changes));
 	field_list(out, "notices", &notices);

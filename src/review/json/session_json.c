@@ -8,7 +8,7 @@ enum {
 	JSON_FORMAT = 1
 };
 
-void heading_add(struct bytes *out, const struct session *session, bool with_exit)
+void session_json_add(struct bytes *out, const struct session *session, bool with_exit)
 {
 	field_number(out, "format", JSON_FORMAT);
 	field_text(out, "session", session->name);
@@ -21,13 +21,13 @@ void heading_add(struct bytes *out, const struct session *session, bool with_exi
 	}
 }
 
-void heading_without_changes(const struct session *session, struct bytes *out)
+void session_json_without_changes(const struct session *session, struct bytes *out)
 {
 	char digest[HASH_TEXT_SIZE];
 
 	hash_text("", 0, digest);
 	bytes_add_text(out, "{");
-	heading_add(out, session, false);
+	session_json_add(out, session, false);
 	field_text(out, "digest", digest);
 	field_flag(out, "partial", false);
 	field_list(out, "notices", &(struct strings){0});
@@ -35,10 +35,10 @@ void heading_without_changes(const struct session *session, struct bytes *out)
 	bytes_add_text(out, "}\n");
 }
 
-void heading_for_list(const struct session *session, struct bytes *out)
+void session_json_for_list(const struct session *session, struct bytes *out)
 {
 	bytes_add_text(out, "{");
-	heading_add(out, session, session->exit_status >= 0);
+	session_json_add(out, session, session->exit_status >= 0);
 	field_number(out, "created", (uint64_t)(session->created / SECOND));
 	field_number(out, "changed", (uint64_t)(session->changed / SECOND));
 	bytes_add_text(out, "}");

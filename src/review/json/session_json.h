@@ -4,8 +4,8 @@
 #include "session/session.h"
 
 /* Adds the members with which the object of status --json starts. */
-void heading_add(struct bytes *out, const struct session *session, bool with_exit);
+void session_json_add(struct bytes *out, const struct session *session, bool with_exit);
 /* That whole object, for a session whose changes are not known. */
-void heading_without_changes(const struct session *session, struct bytes *out);
+void session_json_without_changes(const struct session *session, struct bytes *out);
 /* One object of list --json. */
-void heading_for_list(const struct session *session, struct bytes *out);
+void session_json_for_list(const struct session *session, struct bytes *out);

@@ -10,7 +10,7 @@ enum {
 };
 
 /* A run of leaves in the directory that the first length bytes of their paths name. */
-struct node {
+struct fold_node {
 	struct row *first;
 	size_t count, length;
 	bool loose;    /* only part of that directory's entries */
@@ -18,7 +18,7 @@ struct node {
 };
 
 struct nodes {
-	struct node *items;
+	struct fold_node *items;
 	size_t count, capacity;
 };
 
@@ -109,7 +109,7 @@ void rows_sort(struct rows *rows)
 	mem_sort(rows->items, rows->count, sizeof(struct row), compare_rows);
 }
 
-static struct row row_for(const struct node *node)
+static struct row row_for(const struct fold_node *node)
 {
 	struct row row = *node->first;
 
@@ -125,11 +125,11 @@ static struct row row_for(const struct node *node)
 static void add_node(struct nodes *nodes, struct row *first, struct row *end, size_t length,
 		     bool loose)
 {
-	*ARRAY_PUSH(nodes) = (struct node){first, (size_t)(end - first), length, loose, 0};
+	*ARRAY_PUSH(nodes) = (struct fold_node){first, (size_t)(end - first), length, loose, 0};
 }
 
 /* A lone .env must not drown among object files, so dot files stay out of the bulk. */
-static struct row *split_files(const struct node *node, struct nodes *pieces)
+static struct row *split_files(const struct fold_node *node, struct nodes *pieces)
 {
 	struct row *at = node->first, *end = at;
 
@@ -147,7 +147,7 @@ static struct row *split_files(const struct node *node, struct nodes *pieces)
 	return end;
 }
 
-static void split(const struct node *node, struct nodes *pieces)
+static void split(const struct fold_node *node, struct nodes *pieces)
 {
 	struct row *end = node->first + node->count;
 
@@ -162,7 +162,7 @@ static void split(const struct node *node, struct nodes *pieces)
 	}
 }
 
-static void add_weighed(struct nodes *nodes, struct node node, const struct folding *folding)
+static void add_weighed(struct nodes *nodes, struct fold_node node, const struct folding *folding)
 {
 	struct row row = row_for(&node);
 	struct nodes pieces = {0};
@@ -175,10 +175,10 @@ static void add_weighed(struct nodes *nodes, struct node node, const struct fold
 }
 
 /* Replaces a node by at most limit pieces, of which the last then holds all the rest. */
-static void unfold(struct nodes *nodes, struct node *chosen, size_t limit,
+static void unfold(struct nodes *nodes, struct fold_node *chosen, size_t limit,
 		   const struct folding *folding)
 {
-	struct node node = *chosen;
+	struct fold_node node = *chosen;
 	struct nodes pieces = {0};
 
 	*chosen = nodes->items[--nodes->count];
@@ -195,9 +195,9 @@ static void unfold(struct nodes *nodes, struct node *chosen, size_t limit,
 }
 
 /* The few edits that matter lie in small directories, so those are opened first. */
-static struct node *smallest_within(const struct nodes *nodes, size_t most_pieces)
+static struct fold_node *smallest_within(const struct nodes *nodes, size_t most_pieces)
 {
-	struct node *best = NULL;
+	struct fold_node *best = NULL;
 
 	ARRAY_EACH(node, nodes)
 		if (node->pieces > 0 && node->pieces <= most_pieces &&
@@ -218,10 +218,11 @@ void fold_rows(struct rows *leaves, const struct folding *folding, struct rows *
 	if (leaves->count == 0)
 		return;
 	mem_sort(leaves->items, leaves->count, sizeof(struct row), compare_leaves);
-	add_weighed(&nodes, (struct node){.first = leaves->items, .count = leaves->count}, folding);
+	add_weighed(&nodes, (struct fold_node){.first = leaves->items, .count = leaves->count},
+		    folding);
 	for (;;) {
 		size_t limit = folding->room > nodes.count ? folding->room - nodes.count + 1 : 1;
-		struct node *node = smallest_within(&nodes, limit);
+		struct fold_node *node = smallest_within(&nodes, limit);
 
 		if (!node && limit > 1)
 			node = smallest_within(&nodes, SIZE_MAX);

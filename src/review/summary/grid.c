@@ -21,11 +21,12 @@ struct printer {
 	size_t width, name_column, ref_column;
 };
 
-struct grid_line *grid_add_text(struct grid *grid, int kind, enum tone tone, const char *text)
+struct grid_line *grid_add_text(struct grid *grid, int kind, enum text_style text_style,
+				const char *text)
 {
 	struct grid_line *line = ARRAY_PUSH(grid);
 
-	*line = (struct grid_line){.kind = kind, .tone = tone, .letter = ' '};
+	*line = (struct grid_line){.kind = kind, .text_style = text_style, .letter = ' '};
 	bytes_add_text(&line->name, text);
 	return line;
 }
@@ -33,7 +34,7 @@ struct grid_line *grid_add_text(struct grid *grid, int kind, enum tone tone, con
 struct grid_line *grid_add_delta(struct grid *grid, const struct changes *changes,
 				 const struct delta *delta)
 {
-	struct grid_line *line = grid_add_text(grid, GRID_ENTRY, TONE_PLAIN, "");
+	struct grid_line *line = grid_add_text(grid, GRID_ENTRY, TEXT_STYLE_PLAIN, "");
 
 	line->letter = describe_letter(delta);
 	describe_name(&line->name, changes, delta);
@@ -57,7 +58,7 @@ void grid_add_sentence(struct grid *grid, const char *text, size_t width)
 
 	for (size_t i = 0; *text; i++) {
 		struct bytes *line =
-			&grid_add_text(grid, GRID_SENTENCE, TONE_PLAIN, i ? "  " : "")->name;
+			&grid_add_text(grid, GRID_SENTENCE, TEXT_STYLE_PLAIN, i ? "  " : "")->name;
 		size_t length = columns_fit(text, room);
 		const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
 
@@ -117,7 +118,7 @@ static void print_columns(const struct printer *printer, const struct grid_line 
 	size_t name_least = room * 2 / 3 > NAME_LEAST ? room * 2 / 3 : smaller(room, NAME_LEAST);
 
 	columns_add_elided(&name, line->name.data, name_room > name_least ? name_room : name_least);
-	tone_print(printer->out, printer->color, line->tone, bytes_text(&name));
+	text_style_print(printer->out, printer->color, line->text_style, bytes_text(&name));
 	if (needed == 0)
 		return;
 
@@ -125,30 +126,30 @@ static void print_columns(const struct printer *printer, const struct grid_line 
 	size_t padding = minus(smaller(column, name_room), used) + GAP;
 
 	fprintf(printer->out, "%*s", (int)padding, "");
-	tone_print(printer->out, printer->color, TONE_ADDED, bytes_text(&added));
-	tone_print(printer->out, printer->color, TONE_REMOVED, bytes_text(&removed));
+	text_style_print(printer->out, printer->color, TEXT_STYLE_ADDED, bytes_text(&added));
+	text_style_print(printer->out, printer->color, TEXT_STYLE_REMOVED, bytes_text(&removed));
 	print_cut(printer->out, facts, minus(room, used + padding + counts));
 }
 
-static enum tone tone_of_letter(char letter)
+static enum text_style text_style_of_letter(char letter)
 {
 	if (letter == 'A' || letter == 'D')
-		return letter == 'A' ? TONE_ADDED : TONE_REMOVED;
-	return letter == ' ' ? TONE_PLAIN : TONE_NOTE;
+		return letter == 'A' ? TEXT_STYLE_ADDED : TEXT_STYLE_REMOVED;
+	return letter == ' ' ? TEXT_STYLE_PLAIN : TEXT_STYLE_NOTE;
 }
 
 static void print_line(const struct printer *printer, const struct grid_line *line)
 {
 	fputs(line->kind == GRID_HEADING ? "" : "  ", printer->out);
 	if (line->kind == GRID_ENTRY) {
-		tone_print(printer->out, printer->color, tone_of_letter(line->letter),
-			   (char[]){line->letter, '\0'});
+		text_style_print(printer->out, printer->color, text_style_of_letter(line->letter),
+				 (char[]){line->letter, '\0'});
 		fputs("  ", printer->out);
 		print_columns(printer, line, minus(printer->width, INDENT), printer->name_column);
 	} else if (line->kind == GRID_REF) {
 		print_columns(printer, line, minus(printer->width, GAP), printer->ref_column);
 	} else {
-		tone_print(printer->out, printer->color, line->tone, line->name.data);
+		text_style_print(printer->out, printer->color, line->text_style, line->name.data);
 	}
 	fputc('\n', printer->out);
 }

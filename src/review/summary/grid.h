@@ -11,7 +11,7 @@ struct grid_line {
 		GRID_ENTRY,
 		GRID_REF /* no letter, and a column of its own for the name */
 	} kind;
-	enum tone tone;
+	enum text_style text_style;
 	char letter;
 	struct bytes name; /* escaped */
 	struct detail detail;
@@ -22,7 +22,8 @@ struct grid {
 	size_t count, capacity;
 };
 
-struct grid_line *grid_add_text(struct grid *grid, int kind, enum tone tone, const char *text);
+struct grid_line *grid_add_text(struct grid *grid, int kind, enum text_style text_style,
+				const char *text);
 /* Breaks it into lines of width, unless that is 0. */
 void grid_add_sentence(struct grid *grid, const char *text, size_t width);
 /* An entry with the delta's letter, name and detail. */

@@ -5,10 +5,10 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "review/columns.h"
-#include "review/summary/fold.h"
 #include "review/git_summary.h"
 #include "review/notices.h"
 #include "review/sections.h"
+#include "review/summary/fold.h"
 #include "review/traffic.h"
 #include "review/words.h"
 
@@ -224,7 +224,7 @@ static char folded_letter(enum section section, const struct row *row)
 /* "dir/" stands for a whole directory, and a star after it for some of its entries. */
 static void add_folded(struct summary *summary, enum section section, const struct row *row)
 {
-	struct grid_line *line = grid_add_text(&summary->out, GRID_ENTRY, TONE_PLAIN, "");
+	struct grid_line *line = grid_add_text(&summary->out, GRID_ENTRY, TEXT_STYLE_PLAIN, "");
 	AUTO(mem) char *path = text_copy_n(row->path, row->length);
 	bool whole = row->kind == ROW_DIR &&
 		     (section == SECTION_IGNORED ? row->length >= row->delta->change->ignored_from
@@ -269,7 +269,7 @@ static void add_section(struct summary *summary, enum section section, enum list
 	rows_sort(&rows);
 	if (rows.count > 0)
 		grid_add_text(&summary->out, GRID_HEADING,
-			      section < SECTION_CHANGES ? TONE_WARNING : TONE_HEADER,
+			      section < SECTION_CHANGES ? TEXT_STYLE_WARNING : TEXT_STYLE_HEADER,
 			      section_titles[section]);
 	ARRAY_EACH(row, &rows)
 		add_row(summary, section, row);
@@ -281,7 +281,7 @@ static void add_lines(struct summary *summary, const char *title, struct grid *l
 		return;
 
 	struct bytes *heading =
-		&grid_add_text(&summary->out, GRID_HEADING, TONE_HEADER, title)->name;
+		&grid_add_text(&summary->out, GRID_HEADING, TEXT_STYLE_HEADER, title)->name;
 
 	if (lines->count > room) {
 		bytes_add_text(heading, " (");
@@ -320,7 +320,8 @@ static void add_title(struct summary *summary)
 {
 	const struct session *session = summary->changes->session;
 	AUTO(bytes) struct bytes place = {0}, run = {0};
-	struct bytes *title = &grid_add_text(&summary->out, GRID_HEADING, TONE_PLAIN, "")->name;
+	struct bytes *title =
+		&grid_add_text(&summary->out, GRID_HEADING, TEXT_STYLE_PLAIN, "")->name;
 	size_t width = summary->style->width ? summary->style->width : SIZE_MAX;
 
 	describe_place(&place, summary->changes, session->layout.workspace);
@@ -331,7 +332,7 @@ static void add_title(struct summary *summary)
 
 	columns_add_elided(title, place.data, width > used + FOLD_BULK ? width - used : FOLD_BULK);
 	bytes_printf(title, "   %s", run.data);
-	grid_add_text(&summary->out, GRID_HEADING, TONE_PLAIN, "");
+	grid_add_text(&summary->out, GRID_HEADING, TEXT_STYLE_PLAIN, "");
 }
 
 static void summary_cleanup(struct summary *summary)
@@ -353,13 +354,13 @@ void summary_print(const struct changes *changes, const struct summary_style *st
 	deltas_build(&summary.deltas, changes);
 	ARRAY_EACH(delta, &summary.deltas)
 		gather(&summary, delta);
-	history_describe(&summary.history, &summary.deltas);
+	git_summary_describe(&summary.history, &summary.deltas);
 	gather_network(&summary);
 	gather_notices(&summary);
 	add_title(&summary);
 	share_room(&summary, height > summary.out.count ? height - summary.out.count : 1);
 	if (summary.deltas.count == 0)
-		grid_add_text(&summary.out, GRID_HEADING, TONE_PLAIN, "No changes");
+		grid_add_text(&summary.out, GRID_HEADING, TEXT_STYLE_PLAIN, "No changes");
 	add_section(&summary, SECTION_SENSITIVE, LIST_SENSITIVE, LIST_SENSITIVE);
 	add_section(&summary, SECTION_CONFLICTS, LIST_CONFLICTS, LIST_CONFLICTS);
 	add_section(&summary, SECTION_CHANGES, LIST_EDITED, LIST_ADDED);

@@ -18,21 +18,26 @@ static bool colored;
 
 void draw_define_colors(void)
 {
-	static const short colors[TONE_COUNT] = {
-		[TONE_NOTE] = COLOR_YELLOW, [TONE_WARNING] = COLOR_RED, [TONE_HUNK] = COLOR_CYAN,
-		[TONE_ADDED] = COLOR_GREEN, [TONE_REMOVED] = COLOR_RED,
+	static const short colors[TEXT_STYLE_COUNT] = {
+		[TEXT_STYLE_NOTE] = COLOR_YELLOW, [TEXT_STYLE_WARNING] = COLOR_RED,
+		[TEXT_STYLE_HUNK] = COLOR_CYAN,	  [TEXT_STYLE_ADDED] = COLOR_GREEN,
+		[TEXT_STYLE_REMOVED] = COLOR_RED,
 	};
 
 	colored = has_colors() && start_color() == OK && use_default_colors() == OK;
-	for (short tone = TONE_NOTE; colored && tone < TONE_COUNT; tone++)
-		init_pair(tone, colors[tone], -1);
+	for (short text_style = TEXT_STYLE_NOTE; colored && text_style < TEXT_STYLE_COUNT;
+	     text_style++)
+		init_pair(text_style, colors[text_style], -1);
 }
 
-static attr_t look_of(enum tone tone)
+static attr_t look_of(enum text_style text_style)
 {
-	attr_t look = tone == TONE_HEADER || tone == TONE_WARNING ? A_BOLD : A_NORMAL;
+	attr_t look = text_style == TEXT_STYLE_HEADER || text_style == TEXT_STYLE_WARNING
+			      ? A_BOLD
+			      : A_NORMAL;
 
-	return colored && tone >= TONE_NOTE ? look | (attr_t)COLOR_PAIR(tone) : look;
+	return colored && text_style >= TEXT_STYLE_NOTE ? look | (attr_t)COLOR_PAIR(text_style)
+							: look;
 }
 
 /* Fills exactly width columns, so that a highlight makes a whole bar. */
@@ -69,7 +74,7 @@ static attr_t look_of_topic(const struct topic *topic)
 	bool urgent = topic->kind != TOPIC_NOTICES && topic->section < SECTION_CHANGES;
 
 	if (topic->depth == 0)
-		return look_of(urgent ? TONE_WARNING : TONE_HEADER);
+		return look_of(urgent ? TEXT_STYLE_WARNING : TEXT_STYLE_HEADER);
 	return topic->taken + topic->split > 0 ? A_NORMAL : A_DIM;
 }
 
@@ -119,7 +124,8 @@ static void draw_strip(const struct view *view, size_t row, int y, int x)
 
 	bytes_add(&text, " ", strip->offset > 0);
 	bytes_add(&text, line->text + strip->offset, strip->length);
-	put_field(y, x + GUTTER, view->text_width, text.data, left ? A_DIM : look_of(line->tone));
+	put_field(y, x + GUTTER, view->text_width, text.data,
+		  left ? A_DIM : look_of(line->text_style));
 	mark_matches(view, text.data, y, x + GUTTER);
 	put_field(y, x, GUTTER, here ? ">" : " ", here ? A_REVERSE : A_NORMAL);
 }
@@ -130,9 +136,9 @@ static void draw_hunk_mark(const struct view *view, size_t row, int y, int x)
 	const struct strip *strip = &view->strips.items[row];
 	const struct page_line *line = &view->page.items[strip->line];
 
-	if (view->page.hunk_count > 0 && line->tone == TONE_HUNK && strip->offset == 0)
+	if (view->page.hunk_count > 0 && line->text_style == TEXT_STYLE_HUNK && strip->offset == 0)
 		put_field(y, x + GUTTER, 3, is_left(view, line) ? "[ ]" : "[x]",
-			  look_of(TONE_HUNK));
+			  look_of(TEXT_STYLE_HUNK));
 }
 
 static void draw_title(const struct view *view)

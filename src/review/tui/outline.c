@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "review/summary/fold.h"
 #include "review/notices.h"
+#include "review/summary/fold.h"
 
 enum {
 	DEEPEST = 16 /* below that, files are listed by their longer paths */

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "changes/dependencies.h"
-#include "review/tui/choices.h"
 #include "review/diff/page.h"
 #include "review/sections.h"
+#include "review/tui/choices.h"
 
 enum topic_kind {
 	TOPIC_SECTION,
@@ -44,7 +44,7 @@ bool outline_is_group(const struct topic *topic);
 /* Whether TOPIC_HISTORY stands for it. */
 bool outline_is_history(const struct outline *outline, const struct change *change);
 
-/* take.c: each also takes or leaves what cannot be committed otherwise. */
+/* select.c: each also takes or leaves what cannot be committed otherwise. */
 void outline_take(struct outline *outline, const struct topic *topic, bool take);
 void outline_take_all(struct outline *outline, bool take);
 void outline_take_hunk(struct outline *outline, const struct topic *topic, size_t hunk,

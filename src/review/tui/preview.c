@@ -72,7 +72,7 @@ static void add_listing_line(struct page *page, const struct outline *outline,
 		bytes_printf(&line, "%c  ", describe_letter(topic->delta));
 		describe_name(&line, outline->changes, topic->delta);
 	}
-	page_add(page, TONE_PLAIN, line.data);
+	page_add(page, TEXT_STYLE_PLAIN, line.data);
 }
 
 static void add_group(struct page *page, const struct outline *outline, const struct topic *group)
@@ -86,7 +86,7 @@ static void add_group(struct page *page, const struct outline *outline, const st
 		bytes_add_text(&title, section_titles[group->section]);
 	else
 		add_path_label(&title, outline, group, 0);
-	page_add(page, TONE_HEADER, title.data);
+	page_add(page, TEXT_STYLE_HEADER, title.data);
 	for (const struct topic *topic = group; topic < end; topic++) {
 		struct row row = topic->kind == TOPIC_FILE ? row_of(topic->delta) : (struct row){0};
 
@@ -94,12 +94,13 @@ static void add_group(struct page *page, const struct outline *outline, const st
 	}
 	tally_describe(&counts, &tally);
 	if (counts.data)
-		page_add(page, TONE_NOTE, counts.data);
+		page_add(page, TEXT_STYLE_NOTE, counts.data);
 	for (const struct topic *topic = group; topic < end; topic++)
 		if (!outline_is_group(topic) && listed++ < LISTED_AT_MOST)
 			add_listing_line(page, outline, topic);
 	if (listed > LISTED_AT_MOST)
-		page_add(page, TONE_NOTE, text_format("and %zu more", listed - LISTED_AT_MOST));
+		page_add(page, TEXT_STYLE_NOTE,
+			 text_format("and %zu more", listed - LISTED_AT_MOST));
 }
 
 static void add_history_entry(struct page *page, const struct outline *outline,
@@ -115,9 +116,9 @@ static void add_history_entry(struct page *page, const struct outline *outline,
 	else
 		bytes_add_text(&facts, change->git == GIT_INDEX ? "what is staged" : "changed");
 	bytes_printf(&line, ": %s", bytes_text(&facts));
-	page_add(page, TONE_PLAIN, line.data);
+	page_add(page, TEXT_STYLE_PLAIN, line.data);
 	if (change->conflict)
-		page_add(page, TONE_WARNING,
+		page_add(page, TEXT_STYLE_WARNING,
 			 text_format("  conflict: it %s", conflict_describe(change->conflict)));
 }
 
@@ -126,8 +127,9 @@ static void add_history(struct page *page, const struct outline *outline)
 	struct bytes others = {0};
 	struct tally tally = {0};
 
-	page_add(page, TONE_HEADER, text_copy("Git's " HISTORY_LABEL));
-	page_add(page, TONE_NOTE, text_copy("They are taken or left together, with the index."));
+	page_add(page, TEXT_STYLE_HEADER, text_copy("Git's " HISTORY_LABEL));
+	page_add(page, TEXT_STYLE_NOTE,
+		 text_copy("They are taken or left together, with the index."));
 	ARRAY_EACH(delta, &outline->deltas) {
 		const struct change *change = delta->change;
 		struct row row = row_of(delta);
@@ -141,7 +143,7 @@ static void add_history(struct page *page, const struct outline *outline)
 	}
 	tally_describe(&others, &tally);
 	if (others.data)
-		page_add(page, TONE_PLAIN, text_format("internals: %s", others.data));
+		page_add(page, TEXT_STYLE_PLAIN, text_format("internals: %s", others.data));
 	bytes_cleanup(&others);
 }
 
@@ -152,9 +154,9 @@ void outline_page(struct page *page, const struct outline *outline, const struct
 	} else if (topic->kind == TOPIC_HISTORY) {
 		add_history(page, outline);
 	} else if (topic->kind == TOPIC_NOTICES) {
-		page_add(page, TONE_HEADER, text_copy("Notices"));
+		page_add(page, TEXT_STYLE_HEADER, text_copy("Notices"));
 		ARRAY_EACH(notice, &outline->notices)
-			page_add(page, TONE_PLAIN, escape_text(*notice));
+			page_add(page, TEXT_STYLE_PLAIN, escape_text(*notice));
 	} else {
 		add_group(page, outline, topic);
 	}

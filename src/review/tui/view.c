@@ -172,7 +172,7 @@ static long find_line(const struct view *view, const struct page *page, long sta
 static bool opens_hunk(const struct view *view, const struct page_line *line)
 {
 	(void)view;
-	return line->tone == TONE_HUNK;
+	return line->text_style == TEXT_STYLE_HUNK;
 }
 
 static bool step_file(struct view *view, int direction)

@@ -12,7 +12,7 @@
 #include "sandbox/launcher.h"
 #include "sandbox/tty/streams.h"
 
-/* Without the namespaces, a file that needs a stand-in is copied to memory. */
+/* Without the namespaces, a file that needs a substitute is copied to memory. */
 static int guard_in_child(void *channel, struct error *err)
 {
 	uid_t uid = geteuid();
@@ -42,33 +42,34 @@ static int guard_streams(struct launcher *launcher, struct error *err)
 }
 
 /* The user's terminal itself never goes inside. */
-static int send_visit(const struct launcher *launcher, const struct visit *visit, struct error *err)
+static int send_exec_request(const struct launcher *launcher,
+			     const struct exec_request *exec_request, struct error *err)
 {
-	AUTO(fd) int pass = open(ENTRANCE_PASS, O_RDONLY | O_CLOEXEC);
-	AUTO(fd) int file = pass < 0 ? -1 : visit_write(visit);
+	AUTO(fd) int pass = open(EXEC_SOCKET_PASS, O_RDONLY | O_CLOEXEC);
+	AUTO(fd) int file = pass < 0 ? -1 : exec_request_write(exec_request);
 
 	if (file < 0)
 		return error_errno(err, "cannot pass the command to the sandbox");
 	channel_send(launcher->channel, MESSAGE_KNOCK, CHANNEL_VERSION, pass);
 	for (int fd = 0; fd < 3; fd++)
-		if (!visit->manners.terminal.replaces[fd])
+		if (!exec_request->process_state.terminal.replaces[fd])
 			channel_send(launcher->channel, MESSAGE_STREAM, fd,
 				     launcher->streams[fd] >= 0 ? launcher->streams[fd] : fd);
-	channel_send(launcher->channel, MESSAGE_VISIT, 0, file);
+	channel_send(launcher->channel, MESSAGE_EXEC_REQUEST, 0, file);
 	return 0;
 }
 
-int join_run(int *channel, struct visit *visit, int *status, struct error *err)
+int exec_client_run(int *channel, struct exec_request *exec_request, int *status, struct error *err)
 {
 	static const struct sandbox attached = {.attached = true};
 	AUTO(launcher) struct launcher launcher;
 
 	launcher_begin(&launcher, &attached);
 	launcher.channel = fd_take(channel);
-	visit_note_manners(visit);
+	exec_request_note_process_state(exec_request);
 	if (guard_streams(&launcher, err) < 0 ||
-	    launcher_attach(&launcher, &visit->manners.terminal, err) < 0 ||
-	    send_visit(&launcher, visit, err) < 0)
+	    launcher_attach(&launcher, &exec_request->process_state.terminal, err) < 0 ||
+	    send_exec_request(&launcher, exec_request, err) < 0)
 		return -1;
 	launcher_attend(&launcher, err);
 	launcher_pass_offsets_back(&launcher);

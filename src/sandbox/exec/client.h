@@ -11,7 +11,8 @@ enum join_end {
 };
 
 /*
- * Takes over *channel, which is from entrance_connect, and fills in the visit's manners. Gives an
- * enum join_end, or -1 as sandbox_run does.
+ * Takes over *channel, which is from exec_socket_connect, and fills in the request's process state.
+ * Gives an enum join_end, or -1 as sandbox_run does.
  */
-MUST_CHECK int join_run(int *channel, struct visit *visit, int *status, struct error *err);
+MUST_CHECK int exec_client_run(int *channel, struct exec_request *exec_request, int *status,
+			       struct error *err);

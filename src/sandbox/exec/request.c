@@ -1,4 +1,5 @@
-/* After the manners come NUL-separated fields: the directory, the variables, "", the arguments. */
+/* After the process state come NUL-separated fields: the directory, the variables, "", the
+ * arguments. */
 #include "sandbox/exec/request.h"
 
 #include <errno.h>
@@ -12,59 +13,60 @@ enum {
 	LARGEST = 64 << 20
 };
 
-int visit_write(const struct visit *visit)
+int exec_request_write(const struct exec_request *exec_request)
 {
 	AUTO(bytes) struct bytes data = {0};
 
-	bytes_add(&data, &visit->manners, sizeof(visit->manners));
-	bytes_add_field(&data, visit->cwd);
-	ARRAY_EACH(variable, &visit->env)
+	bytes_add(&data, &exec_request->process_state, sizeof(exec_request->process_state));
+	bytes_add_field(&data, exec_request->cwd);
+	ARRAY_EACH(variable, &exec_request->env)
 		bytes_add_field(&data, *variable);
 	bytes_add_field(&data, "");
-	ARRAY_EACH(word, &visit->argv)
+	ARRAY_EACH(word, &exec_request->argv)
 		bytes_add_field(&data, *word);
 	return fd_from_memory(data.data, data.size);
 }
 
-int visit_read(struct visit *visit, int fd)
+int exec_request_read(struct exec_request *exec_request, int fd)
 {
 	AUTO(bytes) struct bytes fields = {0};
 	size_t at = 0;
 
-	if (fd_read(fd, &visit->manners, sizeof(visit->manners)) < 0 ||
+	if (fd_read(fd, &exec_request->process_state, sizeof(exec_request->process_state)) < 0 ||
 	    fd_read_all(fd, LARGEST, &fields) < 0)
 		return -1;
-	visit->cwd = text_copy_optional(bytes_next(&fields, &at, '\0'));
+	exec_request->cwd = text_copy_optional(bytes_next(&fields, &at, '\0'));
 	for (const char *field; (field = bytes_next(&fields, &at, '\0')) && *field;)
-		strings_add(&visit->env, field);
+		strings_add(&exec_request->env, field);
 	for (const char *field; (field = bytes_next(&fields, &at, '\0'));)
-		strings_add(&visit->argv, field);
+		strings_add(&exec_request->argv, field);
 	errno = EPROTO;
-	return visit->argv.count > 0 ? 0 : -1;
+	return exec_request->argv.count > 0 ? 0 : -1;
 }
 
-void visit_note_manners(struct visit *visit)
+void exec_request_note_process_state(struct exec_request *exec_request)
 {
 	struct sigaction action;
 
-	visit->manners.umask = umask(0);
-	umask(visit->manners.umask);
+	exec_request->process_state.umask = umask(0);
+	umask(exec_request->process_state.umask);
 	for (int number = 1; number <= SIGNALS; number++)
 		if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
-			visit->manners.ignored |= UINT64_C(1) << (number - 1);
+			exec_request->process_state.ignored |= UINT64_C(1) << (number - 1);
 }
 
-void visit_adopt_manners(const struct visit *visit)
+void exec_request_adopt_process_state(const struct exec_request *exec_request)
 {
-	umask(visit->manners.umask);
+	umask(exec_request->process_state.umask);
 	for (int number = 1; number <= SIGNALS; number++)
-		signal(number, visit->manners.ignored >> (number - 1) & 1 ? SIG_IGN : SIG_DFL);
+		signal(number,
+		       exec_request->process_state.ignored >> (number - 1) & 1 ? SIG_IGN : SIG_DFL);
 }
 
-void visit_cleanup(struct visit *visit)
+void exec_request_cleanup(struct exec_request *exec_request)
 {
-	strings_cleanup(&visit->argv);
-	strings_cleanup(&visit->env);
-	free(visit->cwd);
-	visit->cwd = NULL;
+	strings_cleanup(&exec_request->argv);
+	strings_cleanup(&exec_request->env);
+	free(exec_request->cwd);
+	exec_request->cwd = NULL;
 }

@@ -4,21 +4,21 @@
 #include "base/text.h"
 #include "sandbox/tty/terminal.h"
 
-struct visit {
+struct exec_request {
 	struct strings argv;
 	struct strings env; /* NAME=VALUE sets a variable of the run's, and NAME unsets it */
 	char *cwd;
-	struct manners {
+	struct process_state {
 		struct terminal_model terminal;
 		mode_t umask;
 		uint64_t ignored; /* signal N is bit N - 1 */
-	} manners;
+	} process_state;
 };
 
 /* Gives an unnamed file in memory. These two give -1 and set errno. */
-int visit_write(const struct visit *visit);
-int visit_read(struct visit *visit, int fd);
+int exec_request_write(const struct exec_request *exec_request);
+int exec_request_read(struct exec_request *exec_request, int fd);
 /* Notes the umask and the ignored signals of this process, and makes them those of another. */
-void visit_note_manners(struct visit *visit);
-void visit_adopt_manners(const struct visit *visit);
-void visit_cleanup(struct visit *visit);
+void exec_request_note_process_state(struct exec_request *exec_request);
+void exec_request_adopt_process_state(const struct exec_request *exec_request);
+void exec_request_cleanup(struct exec_request *exec_request);

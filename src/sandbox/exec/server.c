@@ -11,11 +11,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/fd.h"
 #include "base/environment.h"
+#include "base/fd.h"
 #include "sandbox/channel.h"
-#include "sandbox/job.h"
 #include "sandbox/exec/request.h"
+#include "sandbox/job.h"
 
 /* Init has closed 0 to 2, so anything may be there by now. Gives the channel's new number. */
 static int clear_descriptors(int channel)
@@ -47,7 +47,7 @@ static int check_pass(int channel, const struct stat *outside, struct error *err
 	return 0;
 }
 
-static int receive_visit(int channel, struct visit *visit, struct error *err)
+static int receive_exec_request(int channel, struct exec_request *exec_request, struct error *err)
 {
 	for (;;) {
 		struct message message;
@@ -55,7 +55,8 @@ static int receive_visit(int channel, struct visit *visit, struct error *err)
 
 		if (!channel_receive(channel, &message, &fd))
 			return error_set(err, "no command came");
-		if (message.kind == MESSAGE_VISIT && visit_read(visit, fd) == 0)
+		if (message.kind == MESSAGE_EXEC_REQUEST &&
+		    exec_request_read(exec_request, fd) == 0)
 			return 0;
 		if (message.kind != MESSAGE_STREAM || (unsigned)message.value > 2 ||
 		    dup2(fd, message.value) < 0)
@@ -63,18 +64,19 @@ static int receive_visit(int channel, struct visit *visit, struct error *err)
 	}
 }
 
-static void merge_variables(struct strings *env, const char *const *base, const struct visit *visit)
+static void merge_variables(struct strings *env, const char *const *base,
+			    const struct exec_request *exec_request)
 {
 	for (; *base; base++) {
 		AUTO(mem) char *name = text_copy_n(*base, strcspn(*base, "="));
 
-		if (!strings_contain(&visit->env, name))
+		if (!strings_contain(&exec_request->env, name))
 			strings_add(env, *base);
 	}
-	ARRAY_EACH(variable, &visit->env)
+	ARRAY_EACH(variable, &exec_request->env)
 		if (strchr(*variable, '='))
 			environment_allow(env, *variable);
-	environment_set(env, "PWD", visit->cwd);
+	environment_set(env, "PWD", exec_request->cwd);
 }
 
 /* If the launcher goes first, it was killed, and the command shares that fate. */
@@ -97,27 +99,28 @@ static void supervise(struct job *job)
 	channel_send(job->channel, MESSAGE_ENDED, status, -1);
 }
 
-static int keep(const struct launch *first, int channel, struct error *err)
+static int keep(const struct init_task *first, int channel, struct error *err)
 {
-	AUTO(visit) struct visit visit = {0};
+	AUTO(exec_request) struct exec_request exec_request = {0};
 	AUTO(strings) struct strings env = {0};
 	struct sandbox sandbox = *first->sandbox;
 	struct job job;
 
 	if (check_pass(channel, &first->outside, err) < 0 ||
-	    receive_visit(channel, &visit, err) < 0)
+	    receive_exec_request(channel, &exec_request, err) < 0)
 		return -1;
 	if (setsid() < 0)
 		return error_errno(err, "cannot give the command a session");
-	visit_adopt_manners(&visit);
-	merge_variables(&env, sandbox.env, &visit);
-	sandbox.argv = (const char *const *)visit.argv.items;
+	exec_request_adopt_process_state(&exec_request);
+	merge_variables(&env, sandbox.env, &exec_request);
+	sandbox.argv = (const char *const *)exec_request.argv.items;
 	sandbox.env = (const char *const *)env.items;
-	sandbox.cwd = visit.cwd;
+	sandbox.cwd = exec_request.cwd;
 	sandbox.on_missing = NULL; /* the listener still tells the first launcher */
 
-	struct launch launch = {
-		.sandbox = &sandbox, .channel = channel, .terminal = visit.manners.terminal};
+	struct init_task launch = {.sandbox = &sandbox,
+				   .channel = channel,
+				   .terminal = exec_request.process_state.terminal};
 
 	channel_send(channel, MESSAGE_ADMITTED, 0, -1);
 	if (job_start(&job, &launch, err) < 0)
@@ -126,9 +129,9 @@ static int keep(const struct launch *first, int channel, struct error *err)
 	return 0;
 }
 
-void guest_admit(const struct launch *first)
+void exec_server_admit(const struct init_task *first)
 {
-	AUTO(fd) int channel = accept4(first->entrance, NULL, NULL, SOCK_CLOEXEC);
+	AUTO(fd) int channel = accept4(first->exec_socket, NULL, NULL, SOCK_CLOEXEC);
 	pid_t keeper = channel < 0 ? -1 : fork();
 	struct error err = {0};
 

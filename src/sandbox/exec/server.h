@@ -3,5 +3,5 @@
 
 #include "sandbox/init.h"
 
-/* For init, when somebody waits at the entrance. It does not wait for them in turn. */
-void guest_admit(const struct launch *first);
+/* For init, when somebody waits at the socket of exec. It does not wait for them in turn. */
+void exec_server_admit(const struct init_task *first);

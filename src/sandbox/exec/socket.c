@@ -20,19 +20,19 @@ static struct sockaddr_un address_in(int dir)
 	return address;
 }
 
-int entrance_open(int dir)
+int exec_socket_open(int dir)
 {
 	AUTO(fd) int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	struct sockaddr_un address = address_in(dir);
 
-	entrance_remove(dir);
+	exec_socket_remove(dir);
 	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
 	    listen(fd, SOMAXCONN) < 0)
 		return -1;
 	return fd_take(&fd);
 }
 
-int entrance_connect(int dir)
+int exec_socket_connect(int dir)
 {
 	AUTO(fd) int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 	struct sockaddr_un address = address_in(dir);
@@ -42,7 +42,7 @@ int entrance_connect(int dir)
 	return fd_take(&fd);
 }
 
-void entrance_remove(int dir)
+void exec_socket_remove(int dir)
 {
 	unlinkat(dir, NAME, 0);
 }

@@ -8,9 +8,9 @@
  * A guest shows this file to prove that it is where the launcher is. No process in a sandbox can
  * open that namespace, even if a rule should let it reach the socket.
  */
-#define ENTRANCE_PASS "/proc/self/ns/pid"
+#define EXEC_SOCKET_PASS "/proc/self/ns/pid"
 
 /* Gives a listening socket. The caller holds the session's lock. */
-int entrance_open(int dir);
-int entrance_connect(int dir);
-void entrance_remove(int dir);
+int exec_socket_open(int dir);
+int exec_socket_connect(int dir);
+void exec_socket_remove(int dir);

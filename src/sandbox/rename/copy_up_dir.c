@@ -24,37 +24,37 @@ struct holder {
 };
 
 /* The first name that was moved of a file that has several. */
-struct linked {
+struct linked_file {
 	uint64_t inode;
 	dev_t device;
 	char *path; /* below the holder */
 };
 
-struct lift {
+struct copy_up {
 	int holder;
 	struct bucket {
-		struct linked *items;
+		struct linked_file *items;
 		size_t count, capacity;
 	} linked[1024]; /* by inode */
 };
 
-static void lift_cleanup(struct lift *lift)
+static void copy_up_cleanup(struct copy_up *copy_up)
 {
-	for (size_t i = 0; i < LENGTH(lift->linked); i++) {
-		ARRAY_EACH(linked, &lift->linked[i])
+	for (size_t i = 0; i < LENGTH(copy_up->linked); i++) {
+		ARRAY_EACH(linked, &copy_up->linked[i])
 			free(linked->path);
-		free(lift->linked[i].items);
+		free(copy_up->linked[i].items);
 	}
 }
 
-int lift_stat(int dir, const char *name, struct statx *status)
+int copy_up_stat(int dir, const char *name, struct statx *status)
 {
 	return statx(dir, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT,
 		     STATX_BASIC_STATS | STATX_MNT_ID, status);
 }
 
 /* Setting the access time that it has makes the kernel copy an entry up. Renews status. */
-static int copy_up(int dir, const char *name, struct statx *status)
+static int copy_up_file(int dir, const char *name, struct statx *status)
 {
 	const struct timespec times[2] = {
 		{.tv_sec = status->stx_atime.tv_sec, .tv_nsec = status->stx_atime.tv_nsec},
@@ -63,7 +63,7 @@ static int copy_up(int dir, const char *name, struct statx *status)
 
 	if (utimensat(dir, name, times, AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
-	return lift_stat(dir, name, status);
+	return copy_up_stat(dir, name, status);
 }
 
 /* Of one that is copied up. Overlayfs gives a merged directory one link; btrfs gives that to all.
@@ -91,14 +91,14 @@ static int copy_entries_up(int parent, const char *name, uint64_t mount, int dep
 	ARRAY_EACH(child, &names) {
 		struct statx status;
 
-		if (lift_stat(dir, *child, &status) < 0)
+		if (copy_up_stat(dir, *child, &status) < 0)
 			continue;
 		if (status.stx_mnt_id != mount)
 			return refuse();
 		/* A copy would no longer show which names belong together. */
 		if (!S_ISDIR(status.stx_mode) && status.stx_nlink > 1)
 			continue;
-		if ((copy_up(dir, *child, &status) < 0 ||
+		if ((copy_up_file(dir, *child, &status) < 0 ||
 		     (may_be_merged(&status) &&
 		      copy_entries_up(dir, *child, mount, depth + 1) < 0)) &&
 		    errno != ENOENT)
@@ -112,7 +112,7 @@ static dev_t device_of(const struct statx *status)
 	return makedev(status->stx_dev_major, status->stx_dev_minor);
 }
 
-static bool is_file(const struct linked *linked, const struct statx *status)
+static bool is_file(const struct linked_file *linked, const struct statx *status)
 {
 	return linked->inode == status->stx_ino && linked->device == device_of(status);
 }
@@ -122,14 +122,14 @@ static int move(int from, int to, const char *name)
 	return renameat2(from, name, to, name, RENAME_NOREPLACE);
 }
 
-static int link_to_first(const struct lift *lift, const struct linked *first, int from, int to,
-			 const char *name)
+static int link_to_first(const struct copy_up *copy_up, const struct linked_file *first, int from,
+			 int to, const char *name)
 {
-	AUTO(fd) int dir = fs_open_parent(lift->holder, first->path);
+	AUTO(fd) int dir = fs_open_parent(copy_up->holder, first->path);
 	const char *first_name = path_name(first->path);
 	struct statx moved;
 
-	if (dir < 0 || lift_stat(dir, first_name, &moved) < 0)
+	if (dir < 0 || copy_up_stat(dir, first_name, &moved) < 0)
 		return -1;
 	if (is_file(first, &moved))
 		return move(from, to, name); /* it was in the upper layer already */
@@ -142,42 +142,43 @@ static int link_to_first(const struct lift *lift, const struct linked *first, in
 }
 
 /* A copy-up would give each name a file of its own. So later names are linked to the first. */
-static int move_linked(struct lift *lift, int from, int to, const char *path,
+static int move_linked(struct copy_up *copy_up, int from, int to, const char *path,
 		       const struct statx *status)
 {
-	struct bucket *bucket = &lift->linked[status->stx_ino % LENGTH(lift->linked)];
+	struct bucket *bucket = &copy_up->linked[status->stx_ino % LENGTH(copy_up->linked)];
 
 	ARRAY_EACH(first, bucket)
 		if (is_file(first, status))
-			return link_to_first(lift, first, from, to, path_name(path));
-	*ARRAY_PUSH(bucket) = (struct linked){status->stx_ino, device_of(status), text_copy(path)};
+			return link_to_first(copy_up, first, from, to, path_name(path));
+	*ARRAY_PUSH(bucket) =
+		(struct linked_file){status->stx_ino, device_of(status), text_copy(path)};
 	return move(from, to, path_name(path));
 }
 
-static int move_to_twin(struct lift *lift, int parent, int twin_parent, const char *path);
+static int move_to_twin(struct copy_up *copy_up, int parent, int twin_parent, const char *path);
 
-static int move_entry(struct lift *lift, int from, int to, const char *path)
+static int move_entry(struct copy_up *copy_up, int from, int to, const char *path)
 {
 	const char *name = path_name(path);
 	struct statx status;
 
-	if (lift_stat(from, name, &status) < 0)
+	if (copy_up_stat(from, name, &status) < 0)
 		return errno == ENOENT ? 0 : -1;
 	if (!S_ISDIR(status.stx_mode))
-		return status.stx_nlink > 1 ? move_linked(lift, from, to, path, &status)
+		return status.stx_nlink > 1 ? move_linked(copy_up, from, to, path, &status)
 					    : move(from, to, name);
 	if (move(from, to, name) == 0)
 		return 0;
-	if (errno != EXDEV || copy_up(from, name, &status) < 0)
+	if (errno != EXDEV || copy_up_file(from, name, &status) < 0)
 		return -1;
-	return move_to_twin(lift, from, to, path);
+	return move_to_twin(copy_up, from, to, path);
 }
 
 /*
  * Other processes are shut out first. One that found a file gone might make it anew, or take the
  * half of the tree that it sees for the whole.
  */
-static int move_entries(struct lift *lift, int dir, int twin, const char *path)
+static int move_entries(struct copy_up *copy_up, int dir, int twin, const char *path)
 {
 	AUTO(strings) struct strings names = {0};
 
@@ -186,14 +187,14 @@ static int move_entries(struct lift *lift, int dir, int twin, const char *path)
 	ARRAY_EACH(name, &names) {
 		AUTO(mem) char *below = path_join(path, *name);
 
-		if (move_entry(lift, dir, twin, below) < 0)
+		if (move_entry(copy_up, dir, twin, below) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 /* The emptied directory goes; the topmost gives its place to its twin in the same step. */
-static int move_to_twin(struct lift *lift, int parent, int twin_parent, const char *path)
+static int move_to_twin(struct copy_up *copy_up, int parent, int twin_parent, const char *path)
 {
 	const char *name = path_name(path);
 	AUTO(fd) int dir = fs_open_dir(parent, name);
@@ -205,10 +206,10 @@ static int move_to_twin(struct lift *lift, int parent, int twin_parent, const ch
 
 	AUTO(fd) int twin = fs_open_dir(twin_parent, name);
 
-	if (twin < 0 || move_entries(lift, dir, twin, path) < 0 ||
+	if (twin < 0 || move_entries(copy_up, dir, twin, path) < 0 ||
 	    copy_set_mtime(twin, NULL, entry.mtime) < 0 ||
-	    (twin_parent == lift->holder ? renameat(twin_parent, name, parent, name)
-					 : unlinkat(parent, name, AT_REMOVEDIR)) < 0)
+	    (twin_parent == copy_up->holder ? renameat(twin_parent, name, parent, name)
+					    : unlinkat(parent, name, AT_REMOVEDIR)) < 0)
 		return -1;
 	/* A process that stands in it needs the mode to get out by "..". */
 	fchmod(dir, entry.mode & ALLPERMS);
@@ -240,7 +241,7 @@ static void move_back(int twin_parent, int parent, const char *name)
 static int holder_make(struct holder *holder)
 {
 	for (unsigned serial = 0;; serial++) {
-		AUTO(mem) char *name = text_format(LIFT_HOLDER "%u", serial);
+		AUTO(mem) char *name = text_format(COPY_UP_HOLDER "%u", serial);
 
 		if (mkdirat(holder->parent, name, 0) == 0) {
 			holder->name = text_copy(name);
@@ -275,19 +276,19 @@ static bool is_merged(const struct holder *holder, const char *name)
 
 static int replace_by_twin(int parent, const char *name, int holder)
 {
-	AUTO(lift) struct lift lift = {.holder = holder};
+	AUTO(copy_up) struct copy_up copy_up = {.holder = holder};
 
-	if (move_to_twin(&lift, parent, holder, name) == 0)
+	if (move_to_twin(&copy_up, parent, holder, name) == 0)
 		return 0;
 	move_back(holder, parent, name);
 	return -1;
 }
 
-int lift_directory(int parent, const char *name)
+int copy_up_dir(int parent, const char *name)
 {
 	struct statx status;
 
-	if (lift_stat(parent, name, &status) < 0 || copy_up(parent, name, &status) < 0)
+	if (copy_up_stat(parent, name, &status) < 0 || copy_up_file(parent, name, &status) < 0)
 		return -1;
 	if (!may_be_merged(&status))
 		return 0;

@@ -6,6 +6,6 @@
 #include "session/session.h"
 
 /* Needs CAP_DAC_OVERRIDE. On failure it gives -1, and the entries are back where they were. */
-int lift_directory(int parent, const char *name);
+int copy_up_dir(int parent, const char *name);
 /* statx with the mount's id, following no link. An empty name is dir itself. */
-int lift_stat(int dir, const char *name, struct statx *status);
+int copy_up_stat(int dir, const char *name, struct statx *status);

@@ -1,10 +1,10 @@
 /*
  * Without privileges, overlayfs refuses such a rename with EXDEV. So a seccomp filter halts each
- * rename, the helper lifts the directory into the upper layer, and the call goes on.
+ * rename, the helper copies the directory up into the upper layer, and the call goes on.
  *
  * The helper never renames on the caller's behalf. The kernel does, with the caller's own rights,
  * mounts and Landlock rules. So nothing that is read from the caller needs to be true: the worst
- * that a lie achieves is a lifted directory, which holds what it held before.
+ * that a lie achieves is a copied-up directory, which holds what it held before.
  */
 #include "sandbox/rename/renames.h"
 
@@ -17,11 +17,11 @@
 #include <unistd.h>
 
 #include "base/fs/fs.h"
-#include "sandbox/rename/syscall_args.h"
 #include "sandbox/confine.h"
 #include "sandbox/rename/copy_up_dir.h"
+#include "sandbox/rename/syscall_args.h"
 
-/* An `rw` rule may show an overlay of the host's, where a lift would touch real files. */
+/* An `rw` rule may show an overlay of the host's, where a copy-up would touch real files. */
 static bool is_on_a_layer(struct renames *helper, const struct statx *dir)
 {
 	AUTO(mem) char *device = text_format(" %u:%u ", dir->stx_dev_major, dir->stx_dev_minor);
@@ -48,7 +48,7 @@ static bool lies_within(int dir, const struct statx *top)
 	AUTO(fd) int at = fs_open(dir, "", O_PATH);
 	struct statx here, below = {0};
 
-	while (lift_stat(at, "", &here) == 0 && !is_same(&here, &below)) {
+	while (copy_up_stat(at, "", &here) == 0 && !is_same(&here, &below)) {
 		int above = openat(at, "..", O_PATH | O_CLOEXEC);
 
 		fd_cleanup(&at);
@@ -73,13 +73,13 @@ static bool may_write(int dir, const char *name)
 	return syscall(SYS_faccessat2, dir, name, W_OK, AT_EACCESS | AT_EMPTY_PATH) == 0;
 }
 
-/* A lift copies the whole tree, so none is made for a call that fails anyway. */
+/* A copy-up takes the whole tree, so none is made for a call that fails anyway. */
 static bool can_move(const struct operand *from, const struct operand *to)
 {
 	struct statx here, there;
 
-	return S_ISDIR(from->status.stx_mode) && lift_stat(from->dir, "", &here) == 0 &&
-	       lift_stat(to->dir, "", &there) == 0 && here.stx_mnt_id == there.stx_mnt_id &&
+	return S_ISDIR(from->status.stx_mode) && copy_up_stat(from->dir, "", &here) == 0 &&
+	       copy_up_stat(to->dir, "", &there) == 0 && here.stx_mnt_id == there.stx_mnt_id &&
 	       here.stx_mnt_id == from->status.stx_mnt_id && may_write(from->dir, "") &&
 	       may_write(to->dir, "") &&
 	       (is_same(&here, &there) || may_write(from->dir, from->name)) &&
@@ -94,11 +94,11 @@ static bool target_suits(const struct operand *to, unsigned flags)
 }
 
 /* If it fails, all is as it was, and the caller gets its EXDEV. */
-static void lift(const struct operand *operand)
+static void copy_up(const struct operand *operand)
 {
 	/* A rename does not mind the modes inside the tree. These reach only the user's files. */
 	confine_use_capabilities(true);
-	lift_directory(operand->dir, operand->name);
+	copy_up_dir(operand->dir, operand->name);
 	confine_use_capabilities(false);
 }
 
@@ -116,10 +116,10 @@ static int consider(struct renames *helper, struct rename_call *call)
 		/* Overlayfs would say EXDEV first, and the caller would try to copy. */
 		if (!exchanges && has_entries(to))
 			return ENOTEMPTY;
-		lift(from);
+		copy_up(from);
 	}
 	if (exchanges && can_move(to, from) && is_on_a_layer(helper, &to->status))
-		lift(to);
+		copy_up(to);
 	return 0;
 }
 

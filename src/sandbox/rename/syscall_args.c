@@ -142,5 +142,5 @@ int operand_resolve(struct operand *operand)
 	operand->dir = (int)syscall(SYS_openat2, operand->base, parent, &how, sizeof(how));
 	if (operand->dir < 0)
 		return -1;
-	return lift_stat(operand->dir, name, &operand->status) < 0 && errno != ENOENT ? -1 : 0;
+	return copy_up_stat(operand->dir, name, &operand->status) < 0 && errno != ENOENT ? -1 : 0;
 }

@@ -22,7 +22,7 @@ bool place_shows_host(const struct place *place)
 	return place && (place->kind == PLACE_OVERLAY || place->kind == PLACE_BIND);
 }
 
-bool place_stacks_on_host(const struct place *place)
+bool place_layer_paths_on_host(const struct place *place)
 {
 	return S_ISDIR(place->host_mode) && !place->layer->without_host;
 }
@@ -51,7 +51,7 @@ static enum place_kind kind_for_hide(struct place *place)
 	if (!is_shown_already(place))
 		return PLACE_NOTHING;
 	if (holder->kind == PLACE_OVERLAY)
-		return place_stacks_on_host(holder) ? PLACE_WHITEOUT : PLACE_NOTHING;
+		return place_layer_paths_on_host(holder) ? PLACE_WHITEOUT : PLACE_NOTHING;
 	if (!place->host_mode)
 		return PLACE_NOTHING;
 	if (!holder->rule || is_for_real(holder))

@@ -43,5 +43,5 @@ void plan_cleanup(struct plan *plan);
 /* Whether the host's entries show in a mount. Where they do, nothing may be created in it. */
 bool place_shows_host(const struct place *place);
 /* Whether an overlay has the host's directory as its lowest layer. */
-bool place_stacks_on_host(const struct place *place);
+bool place_layer_paths_on_host(const struct place *place);
 bool place_is_dir(const struct place *place);

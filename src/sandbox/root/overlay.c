@@ -101,7 +101,7 @@ static int add_lowers(struct stack *stack, int stage, const struct plan *plan,
 		      const struct place *place)
 {
 	const struct sandbox_layer *layer = place->layer;
-	bool on_host = place_stacks_on_host(place), nested = false;
+	bool on_host = place_layer_paths_on_host(place), nested = false;
 	bool hides = shim_is_needed(plan, place, SHIM_HIDES);
 
 	for (size_t i = 0; i < LENGTH(layer->lowers); i++) {

@@ -5,8 +5,8 @@
 
 #include "base/fs/fs.h"
 #include "base/path.h"
-#include "sandbox/root/mounts.h"
 #include "sandbox/remedy.h"
+#include "sandbox/root/mounts.h"
 
 static const char *const devices[] = {"null", "zero", "full", "random", "urandom", "tty"};
 
@@ -22,7 +22,7 @@ static const char *const root_controls[] = {
 	"proc/sys", "proc/sysrq-trigger", "proc/irq",  "proc/bus",
 	"proc/fs",  "proc/acpi",	  "proc/scsi", "proc/mtrr"};
 
-int kernel_mount_proc(int root, int point, struct error *err)
+int proc_dev_mount_proc(int root, int point, struct error *err)
 {
 	if (mounts_new(point, "proc", MS_NODEV | MS_NOEXEC, NULL) < 0) {
 		(void)error_errno(err, "cannot mount /proc");
@@ -69,7 +69,7 @@ static int fill_dev(int dev)
 				    "newinstance,ptmxmode=0666,mode=0600");
 }
 
-int kernel_mount_dev(int root, int point, struct error *err)
+int proc_dev_mount_dev(int root, int point, struct error *err)
 {
 	AUTO(fd) int dev = mounts_tmpfs(point, 0755) < 0 ? -1 : fs_open(root, "dev", O_PATH);
 

@@ -3,5 +3,5 @@
 
 #include "base/error.h"
 
-MUST_CHECK int kernel_mount_proc(int root, int point, struct error *err);
-MUST_CHECK int kernel_mount_dev(int root, int point, struct error *err);
+MUST_CHECK int proc_dev_mount_proc(int root, int point, struct error *err);
+MUST_CHECK int proc_dev_mount_dev(int root, int point, struct error *err);

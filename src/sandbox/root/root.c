@@ -13,11 +13,11 @@
 #include "base/failure.h"
 #include "base/fs/fs.h"
 #include "base/path.h"
+#include "sandbox/remedy.h"
 #include "sandbox/root/identity.h"
-#include "sandbox/root/proc_dev.h"
 #include "sandbox/root/mounts.h"
 #include "sandbox/root/overlay.h"
-#include "sandbox/remedy.h"
+#include "sandbox/root/proc_dev.h"
 
 #define STAGE ".ephemeral-stage"
 
@@ -194,9 +194,9 @@ static int add_mount(const struct root *root, const struct place *place, struct 
 	if (place->kind == PLACE_OVERLAY)
 		return overlay_mount(root->stage, &root->plan, place, point, err);
 	if (place->kind == PLACE_PROC)
-		return kernel_mount_proc(root->fd, point, err);
+		return proc_dev_mount_proc(root->fd, point, err);
 	if (place->kind == PLACE_DEV)
-		return kernel_mount_dev(root->fd, point, err);
+		return proc_dev_mount_dev(root->fd, point, err);
 	if (mount_plain(root, place, point) == 0)
 		return 0;
 	(void)error_errno(err, "cannot mount %s in the sandbox", place->path);

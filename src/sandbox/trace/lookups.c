@@ -13,10 +13,10 @@
 #include <unistd.h>
 
 #include "base/fs/fs.h"
-#include "base/path.h"
 #include "base/fs/symlinks.h"
-#include "sandbox/rename/syscall_args.h"
+#include "base/path.h"
 #include "sandbox/channel.h"
+#include "sandbox/rename/syscall_args.h"
 #include "sandbox/sandbox.h"
 
 enum action {
@@ -63,7 +63,7 @@ static const struct call {
 	{SCMP_SYS(connect), CONNECTS, NONE, 1, NONE},
 };
 
-struct lookup {
+struct traced_lookup {
 	char path[PATH_MAX];
 	enum need need;
 	bool follows;  /* a link in the last place */
@@ -92,7 +92,7 @@ static bool read_socket_path(const struct seccomp_notif *request, char path[PATH
 	return true;
 }
 
-static void take_open_flags(struct lookup *lookup, uint64_t flags)
+static void take_open_flags(struct traced_lookup *lookup, uint64_t flags)
 {
 	lookup->follows = !(flags & O_NOFOLLOW);
 	lookup->creates = flags & O_CREAT;
@@ -101,7 +101,7 @@ static void take_open_flags(struct lookup *lookup, uint64_t flags)
 		lookup->need = (flags & O_ACCMODE) == O_RDONLY ? NEED_READ : NEED_WRITE;
 }
 
-static bool read_lookup(struct lookup *lookup, const struct call *call,
+static bool read_lookup(struct traced_lookup *lookup, const struct call *call,
 			const struct seccomp_notif *request)
 {
 	const __u64 *args = request->data.args;
@@ -192,7 +192,7 @@ static void check(const struct lookups *lookups, const struct call *call,
 		  const struct seccomp_notif *request)
 {
 	int dir = call->dir == NONE ? AT_FDCWD : (int)request->data.args[call->dir];
-	struct lookup lookup;
+	struct traced_lookup lookup;
 
 	if (!read_lookup(&lookup, call, request) || !*lookup.path)
 		return;

@@ -28,7 +28,7 @@ static const struct {
 	{2026, false},						    /* synchronised output */
 };
 
-enum setting {
+enum mode_setting {
 	COLORS,
 	KEYPAD,
 	CHARSET,

@@ -108,14 +108,14 @@ int streams_guard(int channel, struct error *err)
 	return 0;
 }
 
-int streams_take(const struct launch *launch, struct error *err)
+int streams_take(const struct init_task *launch, struct error *err)
 {
 	if (!launch->sandbox->attached && install(launch->sandbox->fds) < 0)
 		return error_errno(err, "cannot pass descriptors to the sandbox");
 	return streams_guard(launch->channel, err);
 }
 
-int streams_open_terminal(const struct launch *launch, struct error *err)
+int streams_open_terminal(const struct init_task *launch, struct error *err)
 {
 	const struct terminal_model *model = &launch->terminal;
 	AUTO(fd) int master = open("/dev/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);

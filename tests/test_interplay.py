@@ -252,9 +252,10 @@ def test_undo_gives_a_deletion_back_after_a_discard_beside_it(project):
     assert project.changes() == {"d/a": "deleted", "f": "modified"}
 
 
-def test_a_killed_discard_run_hides_no_commit(project):
+def test_a_killed_discard_run_that_is_kept_hides_no_commit(project):
     project.git_init({"f": "old"})
-    run = project.start(f"{commits('Agent')}; pause", discard=True)
+    run = project.start(f"{commits('Agent')}; pause", discard=True,
+                        export=str(project.root / "work.tar"))
     run.kill()
     assert "main" in project.summary()
 

@@ -60,11 +60,13 @@ def test_a_file_whose_new_name_the_host_keeps_is_not_deleted(project):
     assert project.files() == {"old": TEXT, "new": "the host's\n"}
 
 
-def test_a_file_that_was_moved_over_another_goes_together(project):
+def test_a_file_that_was_moved_over_another_goes_only_with_that_one(project):
     project.write({"draft": TEXT, "final": "old\n"})
     project.run("mv draft final; touch other")
-    project.commit(paths=["draft"])
-    assert project.files() == {"final": TEXT}
+    assert "draft is not deleted" in project.commit(paths=["draft"]).err
+    assert project.files() == {"draft": TEXT, "final": "old\n"}
+    project.discard(paths=["final"])
+    assert project.changes() == {"other": "added"}
 
 
 def test_a_move_into_an_ignored_directory_goes_together(project):

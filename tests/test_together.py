@@ -128,15 +128,16 @@ def test_a_hunk_that_was_taken_from_a_merge_can_be_edited_again(project, side, l
     assert project.read("f") == edited(host=3, left=30, **{line: 15})
 
 
-def test_an_undo_does_not_take_away_a_merge_that_the_session_no_longer_has(project):
+def test_an_undo_saves_a_merge_that_the_session_no_longer_has(project):
     project.run(f"{edit(30, 'good')}; touch other", name="s")
     project.host(edit(3, "host"))
     project.commit(paths=["f"])
     project.resume(edit(20, "bad"))
     project.discard(paths=["f"])
-    project.undo(status=123)
-    project.commit()
-    assert project.read("f") == edited(host=3, good=30)
+    assert "rescued" in project.undo().err
+    assert project.read("f") == edited(host=3)
+    (saved,) = project.state.glob("rescued/*/f")
+    assert saved.read_text() == edited(host=3, good=30)
 
 
 def test_a_save_between_a_partial_commit_and_the_next_run_can_be_edited_there(project):

@@ -107,7 +107,7 @@ def test_an_undo_writes_no_markers(contested):
 def test_a_directory_in_the_place_of_a_file_is_never_replaced(contested):
     contested.host("rm f; mkdir f; echo later >f/a")
     contested.undo(status=123)
-    contested.undo(on_conflict="session")
+    assert "f stays as it is" in contested.undo(on_conflict="session").err
     assert contested.files() == {"f/a": "later\n", "other": "old\n"}
     assert rescued(contested) == {"f": "old\n"}
 

@@ -86,7 +86,8 @@ static void find_renames(const struct finder *finder)
 			add_both_ways(finder, delta->old, delta->new, SHOWN_AS_RENAMED_DIRECTORY);
 			continue;
 		}
-		add(finder, delta->old, delta->new, NEEDS_NEW_NAME);
+		add(finder, delta->old, delta->new,
+		    delta->new->host.mode ? NEEDS_OVERWRITE : NEEDS_NEW_NAME);
 		if (!delta->is_unshown)
 			add_both_ways(finder, delta->old, delta->new, SHOWN_AS_RENAME);
 	}

@@ -76,8 +76,6 @@ void selection_add_renames(struct changes *changes)
 
 void selection_add_old_names(struct changes *changes)
 {
-	if (!may_split_rename(changes))
-		return;
 
 	AUTO(dependencies) struct dependencies dependencies = {0};
 	AUTO(mem) bool *stays = mem_zeroed(changes->count, sizeof(bool));
@@ -85,7 +83,7 @@ void selection_add_old_names(struct changes *changes)
 	for (size_t i = 0; i < changes->count; i++)
 		stays[i] = !changes->items[i].selected;
 	dependencies_find(&dependencies, changes);
-	dependencies_leave_dependent(&dependencies, NEEDS_NEW_NAME, stays);
+	dependencies_leave_dependent(&dependencies, NEEDS_NEW_NAME | NEEDS_OVERWRITE, stays);
 	for (size_t i = 0; i < changes->count; i++)
 		changes->items[i].selected = !stays[i];
 }

@@ -246,8 +246,12 @@ static char *describe_exception(const struct undo *undo, const struct change *ch
 		return text_ends_with(path, "/refs")
 			       ? text_copy("git's refs, HEAD and index stay as they are")
 			       : NULL;
-	if (change->hold == HOLD_CACHE || change->git != GIT_NONE ||
-	    (S_ISDIR(change->host.mode) && !change->unit_length))
+	bool is_in_cache = change->hold == HOLD_CACHE && change->ignored_from &&
+			   change->path[change->ignored_from];
+	bool is_mere_parent =
+		S_ISDIR(change->host.mode) && !change->upper.mode && !change->unit_length;
+
+	if (is_in_cache || is_mere_parent || change->git != GIT_NONE)
 		return NULL;
 	return text_format("%s stays as it is", changes_name_of(changes, path));
 }

@@ -166,9 +166,9 @@ static int add_step(struct transaction *transaction, struct undo_sources *source
 	struct step *step = transaction_add_step_for(transaction, change->path, change->layer,
 						     flags_for(change, origin));
 
-	while (sources->count < transaction->steps.count)
+	while (sources->count + 1 < transaction->steps.count)
 		*ARRAY_PUSH(sources) = NULL;
-	sources->items[sources->count - 1] = change;
+	*ARRAY_PUSH(sources) = change;
 	step->old = change->host;
 	step->new = change->upper;
 	if (origin && (origin->flags & STEP_IN_PLACE)) {

@@ -22,7 +22,7 @@ enum {
 
 /* What the steps of the undo's transaction are staged from. */
 struct undo_sources {
-	const struct change **items; /* for each step; NULL for git's lock */
+	size_t *items; /* for each step, the index of its change; git's lock has none */
 	size_t count, capacity;
 	const struct undo *undo;
 	int64_t now;
@@ -167,8 +167,8 @@ static int add_step(struct transaction *transaction, struct undo_sources *source
 						     flags_for(change, origin));
 
 	while (sources->count + 1 < transaction->steps.count)
-		*ARRAY_PUSH(sources) = NULL;
-	*ARRAY_PUSH(sources) = change;
+		(void)ARRAY_PUSH(sources);
+	*ARRAY_PUSH(sources) = (size_t)(change - sources->undo->changes.items);
 	step->old = change->host;
 	step->new = change->upper;
 	if (origin && (origin->flags & STEP_IN_PLACE)) {
@@ -190,7 +190,8 @@ static int stage(struct transaction *transaction, struct step *step, int slots, 
 {
 	const struct undo_sources *sources = context;
 	const struct undo *undo = sources->undo;
-	const struct change *change = sources->items[step - transaction->steps.items];
+	const struct change *change =
+		&undo->changes.items[sources->items[step - transaction->steps.items]];
 	const struct step *origin = undo_step_of(undo, change);
 	struct entry entry = step->new;
 

@@ -71,6 +71,16 @@ def named_by(script, paths):
             if any(covers(name, path) or covers(path, name) for name in names)}
 
 
+def assert_are_halves_of_renames(paths, before, after, said, has_rename):
+    """Such a path comes or goes, and overwrites nothing. A file among them is announced."""
+    for path in paths:
+        assert (path in before) != (path in after), f"{path} was overwritten"
+        if (before.get(path) or after[path]).type == "dir":
+            assert has_rename or "went with it" in said, f"{path} was not named"
+        else:
+            assert f"{path} went with it" in said
+
+
 @pytest.mark.parametrize("seed", seeds(60, 900))
 def test_nothing_written_on_the_host_is_lost(project, seed):
     edits = plant(project, seed)
@@ -96,6 +106,7 @@ def test_nothing_written_on_the_host_is_lost(project, seed):
     side = edits.random.choice(["refuse", "host", "session"])
     print("# commit", side, paths)
     can_refuse = side != "host" and project.flagged("conflict")
+    has_rename = bool(paths) and any("from" in change for change in project.status()["changes"])
     result = project.commit(paths=paths, on_conflict=side, status=(0, 123) if can_refuse else 0)
     after = project.tree()
     if result.status == 123:
@@ -107,8 +118,9 @@ def test_nothing_written_on_the_host_is_lost(project, seed):
         assert not {path for path in written & differing(old, before) - named
                     if path in before and before[path].type != "dir"}
     if paths:
-        assert not {path for path in written
-                    if not any(covers(taken, path) or covers(path, taken) for taken in paths)}
+        unnamed = {path for path in written
+                   if not any(covers(taken, path) or covers(path, taken) for taken in paths)}
+        assert_are_halves_of_renames(unnamed, before, after, result.err, has_rename)
     if written:
         project.undo()
         assert project.tree() == before

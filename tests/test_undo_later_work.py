@@ -71,6 +71,13 @@ def test_a_mode_goes_back_under_a_later_edit(project):
     assert project.host("stat -c %a f; cat f").out == "644\nold\nlater\n"
 
 
+def test_a_change_of_mode_is_not_taken_for_a_rename(project):
+    project.write({"f": "same\n", "other": "old\n"})
+    project.run("chmod 700 f; echo size >added; echo new >other", commit=True)
+    project.undo(paths=["other"])
+    assert project.files() == {"f": "same\n", "added": "size\n", "other": "old\n"}
+
+
 def test_a_file_that_was_put_back_by_hand_is_no_conflict(project):
     project.git_init({"f": "old\n", "gone": "old\n"})
     project.run("echo new >f; rm gone; touch added", commit=True)

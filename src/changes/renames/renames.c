@@ -236,7 +236,9 @@ static void pair_same_files(struct deltas *deltas)
 
 static bool replaces_file(const struct delta *delta)
 {
-	return delta->old && delta->old == delta->new && !S_ISDIR(delta->new->upper.mode);
+	if (!delta->old || delta->old != delta->new)
+		return false;
+	return delta->new->kind != CHANGE_MODE && !S_ISDIR(delta->new->upper.mode);
 }
 
 /* A file may have been moved over another. To pair it, that other one is forgotten. */

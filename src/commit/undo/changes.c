@@ -196,7 +196,7 @@ static int add_change(struct undo *undo, const struct step *step, struct error *
 	change->host = host;
 	if (find_old_version(undo, step, change, err) < 0)
 		return -1;
-	change->kind = kind_of(change);
+	change->kind = is_in_place ? CHANGE_MODE : kind_of(change);
 	change->conflict = conflict_since(undo, step, change, dir);
 	if (strstr(step->path, "/.git/") || (step->flags & (STEP_INDEX | STEP_NOTE)))
 		change->git = GIT_FILE;

@@ -167,6 +167,10 @@ def changed_since(record, host):
 
 
 def undone(record, host, path):
+    """A file that the commit edited, and the host has deleted since, comes back as it was."""
+    was_written = record.before.contents.get(path) != record.after.contents.get(path)
+    if was_written and path in record.after.files and path not in host.contents:
+        return record.before.contents.get(path)
     return merge(*(side.contents.get(path) for side in (record.after, host, record.before)))
 
 
@@ -188,7 +192,11 @@ def check_undo(record, host, after):
     for path in sorted({*after.contents, *host.contents, *record.before.contents}):
         old, new = host.contents.get(path), after.contents.get(path)
         was_rebuilt = is_ignored(path) and related(path, changed_since(record, host))
-        if not (was_rebuilt and new == old):
+        # A file of which only the mode was set has no old version to bring back.
+        texts = {getattr(side.files.get(path), "data", None)
+                 for side in (record.before, record.after)}
+        stays_deleted = not old and not new and len(texts) == 1 and None not in texts
+        if not (was_rebuilt and new == old) and not stays_deleted:
             assert new == undone(record, host, path), f"{path} is {new} after the undo"
     if host.everything == record.after.everything:
         assert not differences(record.before.everything, after.everything)

@@ -343,6 +343,10 @@ class Scene:
         if result.status == KILLED and after.everything == before.everything:
             self.tell_sessions(before, but=session)
             return
+        if "nothing was left to commit" in result.err:
+            assert after.everything == before.everything
+            commit.check(after)
+            return
         self.counts["partial commit" if selection else "commit"] += 1
         yielded = commit.yielded()
         changes = session.forget(commit.check(after))

@@ -91,6 +91,8 @@ class Commit:
     def may_be_left(self, path):
         """Whether a change may stay in the session."""
         top = ignored_dir(path)
+        if any(old == path and self.is_disputed(new) for old, new in self.session.renames()):
+            return True  # without its new name, the file would be lost
         return not is_selected(path, self.selection) or bool(
             top and related(top, changed_on_host(self.session, self.host)))
 

@@ -82,3 +82,13 @@ def test_a_file_too_large_to_read_goes_together(project):
     project.commit(paths=["old"])
     assert (project.workspace / "new").stat().st_size == 40 << 20
     assert "old" not in trees.read(project.workspace)
+
+
+@pytest.mark.parametrize("old", ["a", "a/f"], ids=["file", "directory"])
+def test_a_commit_of_the_old_name_replaces_no_file_on_the_way_to_the_new(project, old):
+    project.write({old: TEXT, "d": "the host's\n"})
+    project.run("rm d; mkdir -p d/e; mv a d/e/a")
+    project.commit(paths=["a"])
+    assert project.files() == {old: TEXT, "d": "the host's\n"}
+    project.commit()
+    assert project.files() == {f"d/e/{old}": TEXT}

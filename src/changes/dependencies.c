@@ -74,23 +74,44 @@ static void find_in_repository(const struct finder *finder, int repository)
 	}
 }
 
+/* Whether writing it removes something of the host's: at its own path, or to make a directory. */
+static bool takes_hosts_place(const struct changes *changes, const struct change *change)
+{
+	while (change && !change->host.mode) {
+		AUTO(mem) char *path = path_parent(change->path);
+		const struct change *parent = changes_find(changes, path);
+
+		if (parent == change || (parent && S_ISDIR(parent->host.mode)))
+			return false;
+		change = parent;
+	}
+	return change != NULL;
+}
+
+static void add_rename(const struct finder *finder, const struct delta *rename)
+{
+	bool overwrites = takes_hosts_place(finder->changes, rename->new);
+	enum dependency_kind shown =
+		delta_is_dir(rename) ? SHOWN_AS_RENAMED_DIRECTORY : SHOWN_AS_RENAME;
+
+	if (!delta_is_dir(rename))
+		add(finder, rename->old, rename->new,
+		    overwrites ? NEEDS_OVERWRITE : NEEDS_NEW_NAME);
+	if (rename->is_unshown)
+		return;
+	add(finder, rename->new, rename->old, shown);
+	if (!overwrites)
+		add(finder, rename->old, rename->new, shown);
+}
+
 static void find_renames(const struct finder *finder)
 {
 	AUTO(deltas) struct deltas deltas = {0};
 
 	deltas_build_with_unshown(&deltas, finder->changes);
-	ARRAY_EACH(delta, &deltas) {
-		if (!delta_is_rename(delta))
-			continue;
-		if (delta_is_dir(delta)) {
-			add_both_ways(finder, delta->old, delta->new, SHOWN_AS_RENAMED_DIRECTORY);
-			continue;
-		}
-		add(finder, delta->old, delta->new,
-		    delta->new->host.mode ? NEEDS_OVERWRITE : NEEDS_NEW_NAME);
-		if (!delta->is_unshown)
-			add_both_ways(finder, delta->old, delta->new, SHOWN_AS_RENAME);
-	}
+	ARRAY_EACH(delta, &deltas)
+		if (delta_is_rename(delta))
+			add_rename(finder, delta);
 }
 
 void dependencies_find(struct dependencies *dependencies, const struct changes *changes)

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 
 enum {
 	BLOCK = 4096,
-	DEPTH_LIMIT = 16,
 	LINE_LIMIT = 4 << 20
 };
 
@@ -91,26 +91,29 @@ static bool is_covered_otherwise(const struct found *found, const char *path)
 	return !rule || !path_below(found->history->dir, rule->path);
 }
 
-static void find_below(struct found *found, const char *path, int depth)
+static void find_matching(struct found *found)
 {
-	AUTO(fd) int dir = fs_open_dir(found->root, found_in_layer(found, path));
-	AUTO(strings) struct strings names = {0};
+	const struct history *history = found->history;
+	AUTO(tree_walk)
+	struct tree_walk walk =
+		tree_walk_below(found->root, found_in_layer(found, history->dir), history->dir);
 	struct entry entry;
 
-	could_read(fs_list(dir, &names), path);
-	ARRAY_EACH(name, &names) {
-		AUTO(mem) char *below = path_join(path, *name);
-
-		if (is_covered_otherwise(found, below) ||
-		    !could_read(fs_stat(dir, *name, &entry), below))
+	while (tree_walk_next(&walk)) {
+		if (is_covered_otherwise(found, walk.path))
 			continue;
-		if (S_ISDIR(entry.mode) && depth < DEPTH_LIMIT)
-			find_below(found, below, depth + 1);
-		else if (S_ISREG(entry.mode) &&
-			 fnmatch(found->history->pattern, path_below(below, found->history->dir),
-				 FNM_EXTMATCH) == 0)
-			*ARRAY_PUSH(found) = (struct transcript){text_copy(below), entry};
+		if (walk.type == DT_DIR) {
+			tree_walk_enter(&walk);
+			continue;
+		}
+		if (fnmatch(history->pattern, path_below(walk.path, history->dir), FNM_EXTMATCH) !=
+		    0)
+			continue;
+		if (could_read(fs_stat(walk.dir, walk.name, &entry), walk.path) &&
+		    S_ISREG(entry.mode))
+			*ARRAY_PUSH(found) = (struct transcript){text_copy(walk.path), entry};
 	}
+	could_read(tree_walk_check(&walk), history->dir);
 }
 
 /* One file has a rule of its own, and its directory may be $HOME, which is not to be searched. */
@@ -163,7 +166,7 @@ struct found found_search(const struct session *session, const struct history *h
 	if (!could_read(found.root, found.layer->root))
 		return found;
 	if (strpbrk(history->pattern, "*?["))
-		find_below(&found, history->dir, 0);
+		find_matching(&found);
 	else
 		find_named(&found);
 	return found;

@@ -3,11 +3,13 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "baseline/texts.h"
 
 enum {
-	DEPTH_LIMIT = 401 /* a file in the deepest directory that a review enters */
+	DEPTH_LIMIT =
+		TWO_TREES_DEPTH_LIMIT + 1 /* a file in the deepest directory that a review enters */
 };
 
 int check_path(const char *path, struct error *err)

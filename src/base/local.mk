@@ -31,6 +31,8 @@ libephemeral_a_SOURCES += \
 	src/base/fs/swap.h \
 	src/base/fs/symlinks.c \
 	src/base/fs/symlinks.h \
+	src/base/fs/tree_walk.c \
+	src/base/fs/tree_walk.h \
 	src/base/hash.c \
 	src/base/hash.h \
 	src/base/helper.c \

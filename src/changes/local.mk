@@ -17,13 +17,13 @@ libephemeral_a_SOURCES += \
 	src/changes/ignored.c \
 	src/changes/ignored_conflicts.c \
 	src/changes/internal.h \
+	src/changes/layers.c \
+	src/changes/layers.h \
 	src/changes/merge.c \
 	src/changes/node.c \
 	src/changes/node.h \
 	src/changes/outside.c \
 	src/changes/outside.h \
-	src/changes/layers.c \
-	src/changes/layers.h \
 	src/changes/read.c \
 	src/changes/renames/deltas.c \
 	src/changes/renames/deltas.h \

@@ -6,6 +6,7 @@
 
 #include "base/failure.h"
 #include "base/fs/remove.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "base/zone.h"
 #include "changes/unreviewed.h"
@@ -13,7 +14,6 @@
 
 enum {
 	DROPPED_NAMED = 8,
-	SEARCH_DEPTH = 32,
 	REPOSITORY_DEPTH = 3 /* how far down in /tmp one is looked for */
 };
 
@@ -82,36 +82,46 @@ static bool leads_to_worktree(const struct work_search *search, const char *path
 	return false;
 }
 
-static bool holds_a_file(int dir, const char *name, int depth)
+/* What cannot be read may hold one. */
+static bool holds_a_file(int dir, const char *name)
 {
-	AUTO(fd) int fd = fs_open_dir(dir, name);
-	AUTO(strings) struct strings names = {0};
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_at(dir, name, "");
 
-	if (!could_read(fs_list(fd, &names), name) || fd == FS_ABSENT || depth > SEARCH_DEPTH)
-		return true;
-	ARRAY_EACH(child, &names)
-		if (holds_a_file(fd, *child, depth + 1))
+	while (tree_walk_next(&walk)) {
+		if (walk.type != DT_DIR)
 			return true;
-	return false;
+		tree_walk_enter(&walk);
+	}
+	return !could_read(tree_walk_check(&walk), name);
 }
 
-static bool holds_repository(int dir, const char *name, int depth)
+static bool is_repository_store(const char *name)
 {
 	static const char *const stores[] = {".git", ".hg", ".jj", ".sl", ".svn"};
-	AUTO(fd) int fd = fs_open_dir(dir, name);
-	AUTO(strings) struct strings names = {0};
 
-	could_read(fs_list_dirs(fd, &names), name);
 	for (size_t i = 0; i < LENGTH(stores); i++)
-		if (strings_search(&names, stores[i]))
-			return true;
-	ARRAY_EACH(child, &names)
-		if (depth > 1 && holds_repository(fd, *child, depth - 1))
+		if (text_equal(name, stores[i]))
 			return true;
 	return false;
 }
 
-static bool is_tools(const char *name)
+static bool holds_repository(int dir, const char *name, size_t depth)
+{
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(dir, name, "");
+
+	while (tree_walk_next(&walk)) {
+		if (walk.type != DT_DIR)
+			continue;
+		if (is_repository_store(walk.name))
+			return true;
+		if (walk.depth < depth)
+			tree_walk_enter(&walk);
+	}
+	could_read(tree_walk_check(&walk), name);
+	return false;
+}
+
+static bool is_left_by_tool(const char *name)
 {
 	for (size_t i = 0; i < LENGTH(tools_names); i++)
 		if (fnmatch(tools_names[i], name, 0) == 0)
@@ -128,11 +138,16 @@ static bool is_work_in_temporary(const struct work_search *search, int dir, cons
 
 	if (leads_to_worktree(search, path))
 		return true;
-	if (*name == '.' || is_tools(name) || !could_read(fs_stat(dir, name, &entry), path))
+	if (*name == '.' || is_left_by_tool(name) || !could_read(fs_stat(dir, name, &entry), path))
 		return false;
 	if (!text_equal(parent, search->around))
 		return holds_repository(dir, name, REPOSITORY_DEPTH);
 	return S_ISDIR(entry.mode) || !text_equal(parent, search->layer->root);
+}
+
+static bool is_below_a_dot(const char *relative)
+{
+	return *relative == '.' || strstr(relative, "/.");
 }
 
 /* Below a dot, programs keep their own state, and much of that runs later. */
@@ -143,59 +158,49 @@ static bool is_work_in_home(const struct work_search *search, int dir, const cha
 
 	if (strings_contain(&search->outside->worktrees, path))
 		return true;
-	if (*rest == '.' || strstr(rest, "/."))
+	if (is_below_a_dot(rest))
 		return *name != '.' && text_equal(parent, search->around) &&
 		       holds_repository(dir, name, 1);
 	return !unreviewed_is_known(rest) && !text_equal(name, "node_modules") &&
 	       !text_equal(name, "__pycache__");
 }
 
-static int search_below(struct work_search *search, int dir, const char *path, int depth);
-
-static int sort_entry(struct work_search *search, int dir, const char *path, int depth)
+/* Puts the entry at hand into the list that it belongs to, or enters it. */
+static void classify_entry(struct work_search *search, struct tree_walk *walk)
 {
+	const char *path = walk->path, *rest = path_below(path, search->layer->root);
 	const struct rule *rule = layout_rule_for(search->layout, path);
-	const char *name = path_name(path), *rest = path_below(path, search->layer->root);
 	bool in_temporary = is_temporary(search->layer);
 	bool is_hidden = rule->access == ACCESS_HIDE;
 
 	if (!is_hidden && !text_equal(rule->path, search->layer->root))
-		return 0;
-
-	bool is_passage = zone_has_rules_below(search->layout, path);
-	bool is_work = !is_passage && !is_hidden &&
-		       (in_temporary ? is_work_in_temporary(search, dir, path)
-				     : is_work_in_home(search, dir, path));
-
-	if (is_work && holds_a_file(dir, name, 0)) {
-		strings_add(&search->outside->work, path);
-	} else if (is_passage ||
-		   (!in_temporary && leads_to_worktree(search, path) && depth < SEARCH_DEPTH)) {
-		AUTO(fd) int below = fs_open_dir(dir, name);
-
-		return search_below(search, below, path, depth + 1);
-	} else if (in_temporary) {
-		strings_add(&search->outside->temporary, path);
-	} else if ((is_hidden || *rest == '.' || strstr(rest, "/.")) &&
-		   !unreviewed_is_known(rest) && holds_a_file(dir, name, 0)) {
-		strings_add(&search->outside->dropped, path);
+		return;
+	if (zone_has_rules_below(search->layout, path)) {
+		tree_walk_enter(walk);
+		return;
 	}
-	return 0;
+
+	bool is_work = !is_hidden && (in_temporary ? is_work_in_temporary(search, walk->dir, path)
+						   : is_work_in_home(search, walk->dir, path));
+	bool is_users_own = (is_hidden || is_below_a_dot(rest)) && !unreviewed_is_known(rest);
+
+	if (is_work && holds_a_file(walk->dir, walk->name))
+		strings_add(&search->outside->work, path);
+	else if (in_temporary)
+		strings_add(&search->outside->temporary, path);
+	else if (leads_to_worktree(search, path))
+		tree_walk_enter(walk);
+	else if (is_users_own && holds_a_file(walk->dir, walk->name))
+		strings_add(&search->outside->dropped, path);
 }
 
-static int search_below(struct work_search *search, int dir, const char *path, int depth)
+static int search_layer(struct work_search *search, int upper)
 {
-	AUTO(strings) struct strings names = {0};
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(upper, "", search->layer->root);
 
-	if (fs_list(dir, &names) < 0)
-		return -1;
-	ARRAY_EACH(name, &names) {
-		AUTO(mem) char *below = path_join(path, *name);
-
-		if (sort_entry(search, dir, below, depth) < 0)
-			return -1;
-	}
-	return 0;
+	while (tree_walk_next(&walk))
+		classify_entry(search, &walk);
+	return tree_walk_check(&walk);
 }
 
 static void add_ancestors(struct strings *ancestors, const char *path)
@@ -221,7 +226,7 @@ int outside_find(struct outside *outside, const struct session *session, struct 
 		AUTO(fd) int upper = session_open_layer(session, (size_t)layer, "upper");
 
 		search.layer = &layout->layers.items[layer];
-		if (search_below(&search, upper, search.layer->root, 0) < 0)
+		if (search_layer(&search, upper) < 0)
 			return error_errno(err, "cannot list what session %s has in %s",
 					   session->name, search.layer->root);
 	}

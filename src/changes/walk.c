@@ -6,16 +6,12 @@
 #include <sys/param.h>
 
 #include "base/failure.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "baseline/compare.h"
 #include "changes/node.h"
 #include "changes/stat_batch.h"
 #include "overlay/marks.h"
-
-/* Each level holds two descriptors, and the usual limit is 1024. */
-enum {
-	DEPTH_LIMIT = 400
-};
 
 /* What a visit found, at the path or below it. */
 enum visit_outcome {
@@ -367,7 +363,8 @@ static int visit(struct changes *changes, struct node *node, struct error *err)
 	else
 		node->differences = compare_entries(node->upper_dir, node->host_dir, node->name,
 						    &node->upper, &node->host);
-	if ((S_ISDIR(node->upper.mode) || S_ISDIR(node->host.mode)) && node->depth > DEPTH_LIMIT)
+	if ((S_ISDIR(node->upper.mode) || S_ISDIR(node->host.mode)) &&
+	    node->depth > TWO_TREES_DEPTH_LIMIT)
 		return add_change(changes, node, CONFLICT_TOO_DEEP) |
 		       (node->host.mode ? HOST_STAYS : 0);
 	if (S_ISDIR(node->upper.mode))

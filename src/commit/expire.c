@@ -1,11 +1,13 @@
 #include "commit/expire.h"
 
 #include <dirent.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/fs/open_files.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "commit/commit.h"
 #include "commit/finish.h"
@@ -92,27 +94,21 @@ int expire_now(struct session *session, struct strings *notices, struct error *e
 	return session_remove(session, err);
 }
 
-struct measuring {
-	int dir, depth;
-	uint64_t bytes;
-};
-
-static void measure(const char *name, uint64_t inode, int type, void *context)
+static uint64_t measure(const struct session *session)
 {
-	struct measuring *outer = context;
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(session->fd, "", session->path);
+	uint64_t bytes = 0;
 	struct stat status;
 
-	(void)inode;
-	if (could_read(fstatat(outer->dir, name, &status, AT_SYMLINK_NOFOLLOW), name))
-		outer->bytes += (uint64_t)status.st_blocks * 512;
-	if (type != DT_DIR || outer->depth > 200)
-		return;
-
-	AUTO(fd) int fd = fs_open_dir(outer->dir, name);
-	struct measuring inner = {fd, outer->depth + 1, 0};
-
-	could_read(fs_each(fd, measure, &inner), name);
-	outer->bytes += inner.bytes;
+	while (tree_walk_next(&walk)) {
+		if (could_read(fstatat(walk.dir, walk.name, &status, AT_SYMLINK_NOFOLLOW),
+			       walk.path))
+			bytes += (uint64_t)status.st_blocks * S_BLKSIZE;
+		if (walk.type == DT_DIR)
+			tree_walk_enter(&walk);
+	}
+	could_read(tree_walk_check(&walk), session->path);
+	return bytes;
 }
 
 /* A held session does not change, so it is measured once. */
@@ -120,19 +116,19 @@ static uint64_t size_of(const struct session *session)
 {
 	AUTO(table) struct table table = {0};
 	AUTO(bytes) struct bytes out = {0};
-	struct measuring all = {.dir = session->fd};
 	struct error ignored;
 
 	if (table_load(&table, session, "size", "size", &ignored) > 0 &&
 	    (int64_t)table_number(&table) == session->changed)
 		return table_number(&table);
-	could_read(fs_each(session->fd, measure, &all), session->path);
+	uint64_t size = measure(session);
+
 	table_begin(&out, "size");
 	table_put_number(&out, (uint64_t)session->changed);
-	table_put_number(&out, all.bytes);
+	table_put_number(&out, size);
 	if (!failure_is_noted())
 		best_effort(table_save(session, "size", &out, &ignored)); /* it only saves time */
-	return all.bytes;
+	return size;
 }
 
 /* Newer sessions come first, and have used up *used of the room. */

@@ -6,6 +6,7 @@
 #include "base/failure.h"
 #include "base/fs/fs.h"
 #include "base/fs/remove.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "git/pin.h"
 #include "git/run.h"
@@ -49,26 +50,25 @@ static int own_failure(const char *what, struct error *err)
 }
 
 /* Objects are only ever added: the session's deletions go, so that the host's objects show. */
-static int drop_needless(int upper, int host, const char *dir, struct error *err)
+static int drop_needless(int upper, int host, struct error *err)
 {
-	AUTO(fd) int fd = fs_open_dir(upper, dir);
-	AUTO(strings) struct strings names = {0};
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(upper, "", "");
 	struct entry entry;
 
-	if (fs_list(fd, &names) < 0)
-		return own_failure("cannot list the session's objects", err);
-	ARRAY_EACH(name, &names) {
-		if (fs_stat(fd, *name, &entry) < 0)
+	while (tree_walk_next(&walk)) {
+		if (fs_stat(walk.dir, walk.name, &entry) < 0)
 			return own_failure("cannot list the session's objects", err);
-		if (!*dir && S_ISDIR(entry.mode) && !text_equal(*name, "info")) {
-			if (drop_needless(upper, host, *name, err) < 0)
-				return -1;
-		} else if (entry.whiteout || (text_equal(dir, "pack") && S_ISREG(entry.mode) &&
-					      is_hosts_pack(host, *name))) {
-			if (unlinkat(fd, *name, 0) < 0)
-				return own_failure("cannot tidy the session's objects", err);
-		}
+		if (S_ISDIR(entry.mode) && walk.depth == 1 && !text_equal(walk.name, "info"))
+			tree_walk_enter(&walk);
+
+		bool is_pack = S_ISREG(entry.mode) && text_after(walk.path, "pack/");
+		bool is_needless = entry.whiteout || (is_pack && is_hosts_pack(host, walk.name));
+
+		if (is_needless && unlinkat(walk.dir, walk.name, 0) < 0)
+			return own_failure("cannot tidy the session's objects", err);
 	}
+	if (tree_walk_check(&walk) < 0)
+		return own_failure("cannot list the session's objects", err);
 	return 0;
 }
 
@@ -106,7 +106,7 @@ int objects_quarantine(const struct session *session, size_t index, struct error
 
 	if (upper == FS_ABSENT)
 		return 0;
-	if (drop_needless(upper, host, "", err) < 0)
+	if (drop_needless(upper, host, err) < 0)
 		return -1;
 
 	AUTO(fd)

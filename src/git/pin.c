@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "base/fs/copy.h"
 #include "base/fs/remove.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 
 /* How many directories are looked at for repositories below the workspace, and how many taken. */
@@ -103,22 +104,30 @@ static void add_repository(struct session *session, const char *git_dir, const c
 			(struct repository){text_copy(git_dir), text_copy(common_dir)};
 }
 
-/* A submodule's name may hold slashes, so its git directory lies at any depth below modules. */
-static void find_submodules(struct session *session, const char *dir)
+/*
+ * A submodule's name may hold slashes, so its git directory lies at any depth below "modules". That
+ * may have submodules of its own.
+ */
+static void find_submodules(struct session *session, const char *git_dir)
 {
-	AUTO(fd) int fd = fs_open_dir(AT_FDCWD, dir);
-	AUTO(strings) struct strings names = {0};
+	AUTO(strings) struct strings git_dirs = {0};
 
-	if (has_entry(fd, "HEAD") && has_entry(fd, "objects")) {
-		add_repository(session, dir, dir);
-		strings_add(&names, "modules");
-	} else {
-		could_read(fs_list(fd, &names), dir);
-	}
-	ARRAY_EACH(name, &names) {
-		AUTO(mem) char *below = path_join(dir, *name);
+	strings_add(&git_dirs, git_dir);
+	for (size_t i = 0; i < git_dirs.count; i++) {
+		AUTO(mem) char *modules = path_join(git_dirs.items[i], "modules");
+		AUTO(tree_walk) struct tree_walk walk = tree_walk_below(AT_FDCWD, modules, modules);
 
-		find_submodules(session, below);
+		while (tree_walk_next(&walk)) {
+			AUTO(fd) int fd = fs_open_dir(walk.dir, walk.name);
+
+			if (has_entry(fd, "HEAD") && has_entry(fd, "objects")) {
+				add_repository(session, walk.path, walk.path);
+				strings_add(&git_dirs, walk.path);
+			} else {
+				tree_walk_enter(&walk);
+			}
+		}
+		could_read(tree_walk_check(&walk), modules);
 	}
 }
 
@@ -126,36 +135,32 @@ static void add_with_submodules(struct session *session, const char *git_dir,
 				const char *common_dir)
 {
 	AUTO(fd) int fd = fs_open_dir(AT_FDCWD, git_dir);
-	AUTO(mem) char *modules = path_join(git_dir, "modules");
-
 	if (!has_entry(fd, "HEAD"))
 		return;
 	add_repository(session, git_dir, common_dir);
-	find_submodules(session, modules);
+	find_submodules(session, git_dir);
 }
 
 /* Breadth first and bounded, since every start pays for it. */
 static void find_nested(struct session *session)
 {
-	AUTO(strings) struct strings queue = {0};
+	const char *workspace = session->layout.workspace;
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(AT_FDCWD, workspace, workspace);
+	size_t searched = 1;
 
-	strings_add(&queue, session->layout.workspace);
-	for (size_t next = 0; next < queue.count && session->repositories.count < NESTED_LIMIT;
-	     next++) {
-		const char *dir = queue.items[next];
-		AUTO(mem) char *git_dir = path_join(dir, ".git");
-		AUTO(fd)
-		int fd = queue.count < SEARCH_LIMIT ? fs_open_dir(AT_FDCWD, dir) : FS_ABSENT;
-		AUTO(strings) struct strings names = {0};
+	while (searched < SEARCH_LIMIT && session->repositories.count < NESTED_LIMIT &&
+	       tree_walk_next(&walk)) {
+		if (walk.type != DT_DIR || *walk.name == '.' ||
+		    text_equal(walk.name, "node_modules"))
+			continue;
 
-		if (next > 0)
-			add_with_submodules(session, git_dir, git_dir);
-		could_read(fs_list_dirs(fd, &names), dir);
-		ARRAY_EACH(name, &names)
-			if (queue.count < SEARCH_LIMIT && **name != '.' &&
-			    !text_equal(*name, "node_modules"))
-				strings_take(&queue, path_join(dir, *name));
+		AUTO(mem) char *git_dir = path_join(walk.path, ".git");
+
+		add_with_submodules(session, git_dir, git_dir);
+		tree_walk_enter_later(&walk);
+		searched++;
 	}
+	could_read(tree_walk_check(&walk), workspace);
 }
 
 void pin_find_repositories(struct session *session)
@@ -169,34 +174,34 @@ void pin_find_repositories(struct session *session)
 }
 
 /* Git works on meanwhile, so what vanishes under us is passed over. */
-static int copy_tree(int host, int pin, const char *name, const struct entry *entry)
+static int copy_tree(int host, int pin, const char *name)
 {
-	AUTO(strings) struct strings names = {0};
-	struct entry now;
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_at(host, name, name);
+	AUTO(cursor) struct cursor copies = CURSOR_AT(pin);
+	struct entry entry;
 
-	if (copy_entry(host, name, pin, name, entry) < 0)
-		return errno == ENOENT ? 0 : -1;
-	if (!S_ISDIR(entry->mode))
-		return 0;
+	while (tree_walk_next(&walk)) {
+		int to = cursor_parent(&copies, walk.path);
 
-	AUTO(fd) int from = fs_open_dir(host, name);
-	AUTO(fd) int to = fs_open_dir(pin, name);
-
-	if (to < 0 || fs_list(from, &names) < 0)
-		return -1;
-	ARRAY_EACH(child, &names)
-		if (fs_stat(from, *child, &now) < 0 ||
-		    (now.mode && !text_ends_with(*child, ".lock") &&
-		     copy_tree(from, to, *child, &now) < 0))
+		if (to < 0 || fs_stat(walk.dir, walk.name, &entry) < 0)
 			return -1;
-	return 0;
+		if (!entry.mode || text_ends_with(walk.name, ".lock"))
+			continue;
+		if (copy_entry(walk.dir, walk.name, to, walk.name, &entry) < 0) {
+			if (errno != ENOENT)
+				return -1;
+		} else if (S_ISDIR(entry.mode)) {
+			tree_walk_enter(&walk);
+		}
+	}
+	return tree_walk_check(&walk);
 }
 
 /* Copies name until it holds still, since a size that is out of date gives half a file. */
 static int copy_settled(int host, int pin, const char *name, struct entry entry)
 {
 	for (int attempt = 0;; attempt++) {
-		int result = copy_tree(host, pin, name, &entry);
+		int result = copy_tree(host, pin, name);
 		int code = errno;
 		struct entry now;
 

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/fs/fs.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "git/run.h"
 
@@ -119,18 +120,27 @@ static int move_all(const struct repository *repository, const struct git_moves 
 	return 0;
 }
 
+/* The refs have moved by now, so a failure here is not the commit's. */
 static void give_to_owner(int dir, const char *name, const struct entry *owner, int64_t since)
 {
-	AUTO(fd) int fd = fs_open_dir(dir, name);
-	AUTO(strings) struct strings names = {0};
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_at(dir, name, "");
 	struct entry entry;
 
-	if (fs_stat(dir, name, &entry) == 0 && entry.owner == 0 && entry.ctime >= since &&
-	    (fd >= 0 || (S_ISREG(entry.mode) && entry.links == 1)))
-		(void)!fchownat(dir, name, owner->owner, owner->group, AT_SYMLINK_NOFOLLOW);
-	best_effort(fs_list(fd, &names)); /* the refs have moved, whoever owns them */
-	ARRAY_EACH(child, &names)
-		give_to_owner(fd, *child, owner, since);
+	while (tree_walk_next(&walk)) {
+		if (fs_stat(walk.dir, walk.name, &entry) < 0)
+			continue;
+
+		bool was_written_by_root = entry.owner == 0 && entry.ctime >= since;
+		/* A hard link could give away a file of root's that lies elsewhere. */
+		bool is_only_here =
+			S_ISDIR(entry.mode) || (S_ISREG(entry.mode) && entry.links == 1);
+
+		if (was_written_by_root && is_only_here)
+			best_effort(fchownat(walk.dir, walk.name, owner->owner, owner->group,
+					     AT_SYMLINK_NOFOLLOW));
+		if (S_ISDIR(entry.mode))
+			tree_walk_enter(&walk);
+	}
 }
 
 /* What git has written as root to another user's repository is that user's. */

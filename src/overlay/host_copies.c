@@ -7,6 +7,7 @@
 #include "base/fs/copy.h"
 #include "base/fs/mountinfo.h"
 #include "base/fs/remove.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "base/zone.h"
 #include "overlay/marks.h"
@@ -16,11 +17,9 @@ struct copying {
 	int layer;
 	uid_t uid;
 	gid_t gid;
+	size_t whole_below; /* deeper than this, all is copied; elsewhere only what is foreign */
 	struct error *err;
 };
-
-static int copy_entries(const struct copying *copying, int host, int copy, const char *path,
-			bool all);
 
 static bool is_foreign(const struct copying *copying, const struct entry *entry)
 {
@@ -43,79 +42,116 @@ static bool is_readable_object(const char *path, const struct entry *entry)
 	       (entry->mode & S_IROTH);
 }
 
-/* Gives 1 if the copy is needed, 0 if it was not made. */
-static int copy_directory(const struct copying *copying, int host, int copy, const char *path,
-			  const struct entry *entry, bool all, bool is_mount_point)
-{
-	const char *name = path_name(path);
-	AUTO(fd) int from = fs_open_dir(host, name);
-	bool is_closed = !all && is_closed_to_sandbox(copying, entry, S_IROTH | S_IXOTH);
-
-	if (from < 0 && !(all && errno == EACCES))
-		return errno == EACCES || fs_is_missing(errno)
-			       ? 0
-			       : error_errno(copying->err, "cannot open %s", path);
-
-	AUTO(fd) int to = fs_make_dirs(copy, name, 0700);
-
-	if (to < 0 || (is_closed && marks_set_opaque(copy, name) < 0))
-		return error_errno(copying->err, "cannot copy %s into the session", path);
-
-	int held = is_mount_point ? 0 : copy_entries(copying, from, to, path, all || is_closed);
-
-	if (held < 0)
-		return -1;
-	if (!held && !all && !is_foreign(copying, entry))
-		return unlinkat(copy, name, AT_REMOVEDIR) < 0;
-	if (from >= 0 && copy_metadata(from, to, entry) < 0)
-		return error_errno(copying->err, "cannot copy %s into the session", path);
-	return 1;
-}
-
-static int copy_one(const struct copying *copying, int host, int copy, const char *path, bool all)
+/* Whether the rules let an entry be copied. A hidden directory may lead to something shown. */
+static bool is_shown(const struct copying *copying, const char *path, bool takes_all)
 {
 	const struct rule *rule = layout_rule_for(copying->layout, path);
-	bool is_hidden = rule->access == ACCESS_HIDE;
-	bool is_ours = rule->layer == copying->layer;
-	const char *name = path_name(path);
-	struct entry entry;
 
-	if (is_hidden ? !all || !zone_has_rules_below(copying->layout, path) : !all && !is_ours)
+	if (rule->access == ACCESS_HIDE)
+		return takes_all && zone_has_rules_below(copying->layout, path);
+	return takes_all || rule->layer == copying->layer;
+}
+
+static int cannot_copy(const struct copying *copying, const char *path)
+{
+	return error_errno(copying->err, "cannot copy %s into the session", path);
+}
+
+static int copy_file(const struct copying *copying, const struct tree_walk *walk, int copy,
+		     const struct entry *entry)
+{
+	if (copy_entry(walk->dir, walk->name, copy, walk->name, entry) == 0)
 		return 0;
-	if (fs_stat(host, name, &entry) < 0)
-		return errno == EACCES ? 0 : error_errno(copying->err, "cannot look at %s", path);
-	if (S_ISDIR(entry.mode))
-		return copy_directory(copying, host, copy, path, &entry, all,
-				      !is_hidden && !is_ours);
-	if (!entry.mode || is_hidden ||
-	    (!all && (!is_foreign(copying, &entry) || is_readable_object(path, &entry))))
-		return 0;
-	if (copy_entry(host, name, copy, name, &entry) == 0)
-		return 1;
+
 	/* Unreadable, a device, or changing under us: the session can do without. */
-	if (errno != EACCES && errno != ENOTSUP && errno != ENODATA && !fs_is_missing(errno))
-		return error_errno(copying->err, "cannot copy %s into the session", path);
-	unlinkat(copy, name, 0);
+	bool is_dispensable =
+		errno == EACCES || errno == ENOTSUP || errno == ENODATA || fs_is_missing(errno);
+
+	if (!is_dispensable)
+		return cannot_copy(copying, walk->path);
+	unlinkat(copy, walk->name, 0);
 	return 0;
 }
 
-static int copy_entries(const struct copying *copying, int host, int copy, const char *path,
-			bool all)
+/* The copy of a directory stays if it is needed itself, or holds anything. */
+static int finish_directory(const struct copying *copying, const struct tree_walk *walk, int copy,
+			    const struct entry *entry, bool is_needed)
 {
-	AUTO(strings) struct strings names = {0};
-	int held = 0;
+	if (!is_needed && unlinkat(copy, walk->name, AT_REMOVEDIR) == 0)
+		return 0;
 
-	if (fs_list(host, &names) < 0)
-		return error_errno(copying->err, "cannot list %s", path);
-	ARRAY_EACH(name, &names) {
-		AUTO(mem) char *below = path_join(path, *name);
-		int copied = copy_one(copying, host, copy, below, all);
+	AUTO(fd) int from = fs_open_dir(walk->dir, walk->name);
+	AUTO(fd) int to = fs_open_dir(copy, walk->name);
 
-		if (copied < 0)
-			return -1;
-		held |= copied;
+	if (from < 0 && !fs_is_fault(errno))
+		return 0;
+	return from < 0 || to < 0 || copy_metadata(from, to, entry) < 0
+		       ? cannot_copy(copying, walk->path)
+		       : 0;
+}
+
+static int copy_directory(struct copying *copying, struct tree_walk *walk, int copy,
+			  const struct entry *entry, bool takes_all)
+{
+	const struct rule *rule = layout_rule_for(copying->layout, walk->path);
+	bool is_mount_point = rule->access != ACCESS_HIDE && rule->layer != copying->layer;
+	bool is_closed = !takes_all && is_closed_to_sandbox(copying, entry, S_IROTH | S_IXOTH);
+
+	if (mkdirat(copy, walk->name, 0700) < 0 ||
+	    (is_closed && marks_set_opaque(copy, walk->name) < 0))
+		return cannot_copy(copying, walk->path);
+	if (!is_mount_point && tree_walk_enter_and_return(walk)) {
+		if (is_closed)
+			copying->whole_below = walk->depth;
+		return 0;
 	}
-	return held;
+	/* Without the entries, a copy would only stand in the way of the host's own. */
+	return finish_directory(copying, walk, copy, entry, takes_all);
+}
+
+static int visit(struct copying *copying, struct tree_walk *walk, int copy)
+{
+	bool takes_all = walk->depth > copying->whole_below;
+	struct entry entry;
+
+	if (walk->is_leaving && !takes_all)
+		copying->whole_below = SIZE_MAX;
+	if (!is_shown(copying, walk->path, takes_all))
+		return 0;
+	if (fs_stat(walk->dir, walk->name, &entry) < 0)
+		return errno == EACCES ? 0
+				       : error_errno(copying->err, "cannot look at %s", walk->path);
+
+	bool is_needed = takes_all || is_foreign(copying, &entry);
+
+	if (walk->is_leaving)
+		return finish_directory(copying, walk, copy, &entry, is_needed);
+	if (S_ISDIR(entry.mode))
+		return copy_directory(copying, walk, copy, &entry, takes_all);
+	if (!entry.mode || !is_needed ||
+	    layout_rule_for(copying->layout, walk->path)->access == ACCESS_HIDE)
+		return 0;
+	if (!takes_all && is_readable_object(walk->path, &entry))
+		return 0;
+	return copy_file(copying, walk, copy, &entry);
+}
+
+static int copy_tree(struct copying *copying, int host, int copy, const char *root)
+{
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(host, "", root);
+	AUTO(cursor) struct cursor copies = CURSOR_AT(copy);
+
+	while (tree_walk_next(&walk)) {
+		int dir = cursor_parent(&copies, path_below(walk.path, root));
+
+		if (dir < 0)
+			return cannot_copy(copying, walk.path);
+		if (visit(copying, &walk, dir) < 0)
+			return -1;
+	}
+	if (tree_walk_check(&walk) < 0 && fs_is_fault(errno))
+		return error_errno(copying->err, "cannot list all of %s", root);
+	return 0;
 }
 
 static bool is_out_of_reach(const struct copying *copying, const char *path, mode_t needed)
@@ -129,7 +165,7 @@ static bool is_out_of_reach(const struct copying *copying, const char *path, mod
 	       is_out_of_reach(copying, parent, S_IXOTH);
 }
 
-static int prepare_layer(const struct session *session, const struct copying *copying,
+static int prepare_layer(const struct session *session, struct copying *copying,
 			 const struct strings *mounts, bool adopt)
 {
 	const char *root = session->layout.layers.items[copying->layer].root;
@@ -147,20 +183,24 @@ static int prepare_layer(const struct session *session, const struct copying *co
 		return error_errno(copying->err, "cannot clear the old copy of %s", root);
 	if (!could_read(fs_stat(host, "", &entry), root) || !entry.mode)
 		return 0;
-	if (!all &&
-	    !((adopt || is_foreign(copying, &entry)) && zone_is_reviewed(&session->layout, root)))
+	bool adopts =
+		(adopt || is_foreign(copying, &entry)) && zone_is_reviewed(&session->layout, root);
+
+	if (!all && !adopts)
 		return 0;
 
 	AUTO(fd) int copy = fs_make_dirs(AT_FDCWD, all ? skeleton : adopted, 0700);
 
 	if (copy < 0)
 		return error_errno(copying->err, "cannot copy %s into the session", root);
-	return copy_entries(copying, host, copy, root, all) < 0 ? -1 : 0;
+	copying->whole_below = all ? 0 : SIZE_MAX;
+	return copy_tree(copying, host, copy, root);
 }
 
 int host_copies_prepare(const struct session *session, bool adopt, struct error *err)
 {
-	struct copying copying = {&session->layout, 0, geteuid(), getegid(), err};
+	struct copying copying = {
+		.layout = &session->layout, .uid = geteuid(), .gid = getegid(), .err = err};
 	AUTO(strings) struct strings mounts = {0};
 
 	mountinfo_list(&mounts);
@@ -171,7 +211,7 @@ int host_copies_prepare(const struct session *session, bool adopt, struct error 
 	return failure_check(err);
 }
 
-static bool has_stand_in(const struct session *session, int layer)
+static bool has_host_copy(const struct session *session, int layer)
 {
 	AUTO(fd) int skeleton = session_open_layer(session, (size_t)layer, LAYER_SKELETON);
 	AUTO(fd) int adopted = session_open_layer(session, (size_t)layer, LAYER_ADOPTED);
@@ -179,58 +219,33 @@ static bool has_stand_in(const struct session *session, int layer)
 	return skeleton >= 0 || adopted >= 0;
 }
 
-struct straying {
-	const struct session *session;
-	struct copying who;
-	struct strings queue;
-	const char *dir;
-	int fd;
-	size_t budget;
-	char *found;
-};
-
-static void look_for_stray(const char *name, uint64_t inode, int type, void *context)
-{
-	struct straying *search = context;
-	struct entry entry;
-
-	(void)inode;
-	(void)type;
-	if (search->found || search->budget == 0)
-		return;
-	search->budget--;
-	if (fs_stat(search->fd, name, &entry) < 0 || !entry.mode ||
-	    !(S_ISDIR(entry.mode) || is_foreign(&search->who, &entry)))
-		return;
-
-	AUTO(mem) char *path = path_join(search->dir, name);
-	const struct rule *rule = layout_rule_for(search->who.layout, path);
-
-	if (rule->access != ACCESS_COW || text_equal(name, ".git"))
-		return;
-	if (is_foreign(&search->who, &entry) && !has_stand_in(search->session, rule->layer))
-		search->found = text_copy(path);
-	else if (S_ISDIR(entry.mode))
-		strings_add(&search->queue, path);
-}
-
-char *host_copies_find_stray(const struct session *session, size_t budget)
+/* It takes a sample, for a warning, so what cannot be read is passed over. */
+char *host_copies_find_foreign(const struct session *session, size_t budget)
 {
 	const struct layout *layout = &session->layout;
-	struct straying search = {
-		session, {layout, 0, geteuid(), getegid(), NULL}, .budget = budget};
+	const struct copying user = {.uid = geteuid(), .gid = getegid()};
+	struct entry entry;
 
-	if (zone_is_reviewed(layout, layout->workspace))
-		strings_add(&search.queue, layout->workspace);
-	for (size_t next = 0; next < search.queue.count && search.budget > 0 && !search.found;
-	     next++) {
-		AUTO(fd) int fd = fs_open_dir(AT_FDCWD, search.queue.items[next]);
+	if (!zone_is_reviewed(layout, layout->workspace))
+		return NULL;
 
-		search.dir = search.queue.items[next];
-		search.fd = fd;
-		best_effort(
-			fs_each(fd, look_for_stray, &search)); /* it is a sample, for a warning */
+	AUTO(tree_walk)
+	struct tree_walk walk = tree_walk_below(AT_FDCWD, layout->workspace, layout->workspace);
+
+	for (; budget > 0 && tree_walk_next(&walk); budget--) {
+		if (fs_stat(walk.dir, walk.name, &entry) < 0 || !entry.mode)
+			continue;
+		if (!S_ISDIR(entry.mode) && !is_foreign(&user, &entry))
+			continue;
+
+		const struct rule *rule = layout_rule_for(layout, walk.path);
+
+		if (rule->access != ACCESS_COW || text_equal(walk.name, ".git"))
+			continue;
+		if (is_foreign(&user, &entry) && !has_host_copy(session, rule->layer))
+			return text_copy(walk.path);
+		if (S_ISDIR(entry.mode))
+			tree_walk_enter_later(&walk);
 	}
-	strings_cleanup(&search.queue);
-	return search.found;
+	return NULL;
 }

@@ -17,4 +17,4 @@ MUST_CHECK int host_copies_prepare(const struct session *session, bool adopt, st
  * Looks at up to budget entries of the workspace, from the top, for foreign ones that were not
  * adopted. Gives the first, or NULL.
  */
-char *host_copies_find_stray(const struct session *session, size_t budget);
+char *host_copies_find_foreign(const struct session *session, size_t budget);

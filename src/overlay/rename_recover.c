@@ -10,14 +10,8 @@
 
 #include "base/failure.h"
 #include "base/fs/fs.h"
+#include "base/fs/tree_walk.h"
 #include "overlay/marks.h"
-
-/* Each level holds two descriptors, and the usual limit is 1024. */
-enum {
-	DEPTH_LIMIT = 400
-};
-
-static void move_entries_back(int twin, int dir, int depth);
 
 /* A directory that takes a whiteout's place must go on hiding what that hid. */
 static void replace_whiteout(int twin, int dir, const char *name, const struct entry *moved)
@@ -27,38 +21,45 @@ static void replace_whiteout(int twin, int dir, const char *name, const struct e
 		unlinkat(twin, name, 0);
 }
 
-static void merge(int twin_parent, int parent, const char *name, mode_t mode, int depth)
+/* Gives true for a directory that both trees have, whose entries must then go back one by one. */
+static bool move_entry_back(int twin, int dir, const char *name)
 {
-	AUTO(fd) int twin = fs_open_dir(twin_parent, name);
-	AUTO(fd) int dir = fs_open_dir(parent, name);
+	struct entry moved, there;
 
-	if (!could_read(twin, name) || !could_read(dir, name) || fchmod(dir, mode & ALLPERMS) < 0)
-		return;
-	move_entries_back(twin, dir, depth + 1);
-	unlinkat(twin_parent, name, AT_REMOVEDIR);
+	if (!could_read(fs_stat(twin, name, &moved), name) ||
+	    !could_read(fs_stat(dir, name, &there), name))
+		return false;
+	if (moved.whiteout) {
+		unlinkat(twin, name, 0);
+	} else if (!there.mode) {
+		renameat2(twin, name, dir, name, RENAME_NOREPLACE);
+	} else if (there.whiteout) {
+		replace_whiteout(twin, dir, name, &moved);
+	} else if (S_ISDIR(moved.mode) && S_ISDIR(there.mode)) {
+		/* A directory that was being emptied has no permissions. Its twin has them. */
+		return (there.mode & ACCESSPERMS) ||
+		       fchmodat(dir, name, moved.mode & ALLPERMS, 0) == 0;
+	}
+	return false;
 }
 
-static void move_entries_back(int twin, int dir, int depth)
+static void empty_holder(int parent, const char *name)
 {
-	AUTO(strings) struct strings names = {0};
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(parent, name, "");
+	AUTO(cursor) struct cursor originals = CURSOR_AT(parent);
 
-	could_read(fs_list(twin, &names), "a directory that was being renamed");
-	ARRAY_EACH(name, &names) {
-		struct entry moved, there;
-
-		if (!could_read(fs_stat(twin, *name, &moved), *name) ||
-		    !could_read(fs_stat(dir, *name, &there), *name))
-			continue;
-		if (moved.whiteout)
-			unlinkat(twin, *name, 0);
-		else if (!there.mode)
-			renameat2(twin, *name, dir, *name, RENAME_NOREPLACE);
-		else if (there.whiteout)
-			replace_whiteout(twin, dir, *name, &moved);
-		else if (S_ISDIR(moved.mode) && S_ISDIR(there.mode) && depth <= DEPTH_LIMIT)
-			merge(twin, dir, *name, there.mode & ACCESSPERMS ? there.mode : moved.mode,
-			      depth);
+	while (tree_walk_next(&walk)) {
+		if (walk.is_leaving)
+			unlinkat(walk.dir, walk.name, AT_REMOVEDIR);
+		else if (move_entry_back(walk.dir, cursor_parent(&originals, walk.path),
+					 walk.name) &&
+			 walk.depth <= TWO_TREES_DEPTH_LIMIT + 1)
+			tree_walk_enter_and_return(&walk);
 	}
+	could_read(tree_walk_check(&walk), "a directory that was being renamed");
+	/* After a fault it stays a holder, for the next attempt. */
+	if (unlinkat(parent, name, AT_REMOVEDIR) < 0 && !failure_is_noted())
+		fchmodat(parent, name, S_IRWXU, 0);
 }
 
 static bool is_holder(int dir, const char *name)
@@ -69,25 +70,19 @@ static bool is_holder(int dir, const char *name)
 	       !(entry.mode & ACCESSPERMS);
 }
 
-static void search(int dir, int depth)
+static void find_holders(int upper)
 {
-	AUTO(strings) struct strings names = {0};
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(upper, "", "");
 
-	could_read(fs_list_dirs(dir, &names), "a directory of the session's");
-	ARRAY_EACH(name, &names) {
-		AUTO(fd) int below = fs_open_dir(dir, *name);
-
-		if (!could_read(below, *name))
+	while (tree_walk_next(&walk)) {
+		if (walk.type != DT_DIR)
 			continue;
-		if (is_holder(dir, *name)) {
-			move_entries_back(below, dir, depth);
-			/* After a fault it stays a holder, for the next attempt. */
-			if (unlinkat(dir, *name, AT_REMOVEDIR) < 0 && !failure_is_noted())
-				fchmod(below, S_IRWXU);
-		} else if (depth < DEPTH_LIMIT) {
-			search(below, depth + 1);
-		}
+		if (is_holder(walk.dir, walk.name))
+			empty_holder(walk.dir, walk.name);
+		else
+			tree_walk_enter(&walk);
 	}
+	could_read(tree_walk_check(&walk), "a directory of the session's");
 }
 
 void rename_recover(const struct session *session)
@@ -98,6 +93,6 @@ void rename_recover(const struct session *session)
 
 		AUTO(fd) int upper = session_open_layer(session, layer, "upper");
 
-		search(upper, 0);
+		find_holders(upper);
 	}
 }

@@ -72,7 +72,7 @@ void warn_of_strays(const struct session *session)
 	int64_t budget =
 		STRAY_LEAST + (session->ended - session->started) / (SECOND / STRAY_PER_SECOND);
 	AUTO(mem)
-	char *stray = host_copies_find_stray(
+	char *stray = host_copies_find_foreign(
 		session, budget > 0 && budget < STRAY_MOST ? (size_t)budget : STRAY_MOST);
 
 	if (!stray)

@@ -6,6 +6,7 @@
 #include <sys/vfs.h>
 
 #include "base/fs/fs.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "sandbox/root/mounts.h"
 
@@ -51,36 +52,23 @@ static uint64_t bytes_of(const struct stat *status)
 	return (uint64_t)status->st_blocks * S_BLKSIZE;
 }
 
-static uint64_t measure_directory(int root, const char *path, struct strings *pending)
-{
-	AUTO(fd) int dir = fs_open_dir(root, path);
-	AUTO(strings) struct strings names = {0};
-	uint64_t bytes = 0;
-
-	best_effort(fs_list(dir, &names)); /* the next round measures again */
-	ARRAY_EACH(name, &names) {
-		struct stat status;
-
-		if (fstatat(dir, *name, &status, AT_SYMLINK_NOFOLLOW) < 0 || status.st_nlink == 0)
-			continue;
-		if (S_ISDIR(status.st_mode))
-			strings_take(pending, path_join(path, *name));
-		bytes += bytes_of(&status) / (S_ISDIR(status.st_mode) ? 1 : status.st_nlink);
-	}
-	return bytes;
-}
-
-/* No descriptor is held on the way down, since a runaway may be one that nests directories. */
+/* Each name of a file counts for its share. What cannot be read is measured in the next round. */
 static uint64_t measure_tree(int root)
 {
-	AUTO(strings) struct strings pending = {0};
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(root, "", "");
 	uint64_t bytes = 0;
+	struct stat status;
 
-	strings_add(&pending, "");
-	while (pending.count > 0) {
-		AUTO(mem) char *path = pending.items[--pending.count];
-
-		bytes += measure_directory(root, path, &pending);
+	while (tree_walk_next(&walk)) {
+		if (fstatat(walk.dir, walk.name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+		    status.st_nlink == 0)
+			continue;
+		if (S_ISDIR(status.st_mode)) {
+			bytes += bytes_of(&status);
+			tree_walk_enter(&walk);
+		} else {
+			bytes += bytes_of(&status) / status.st_nlink;
+		}
 	}
 	return bytes;
 }

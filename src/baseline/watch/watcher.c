@@ -3,7 +3,9 @@
 #include <dirent.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "base/zone.h"
 #include "baseline/baseline.h"
@@ -135,44 +137,27 @@ static void queue_found(struct watcher *watcher)
 	watcher->found.count = 0;
 }
 
-struct ignored_tree {
-	struct strings directories; /* absolute, and breadth first */
-	const char *listed;
-};
-
-static void note_subdirectory(const char *name, uint64_t inode, int type, void *context)
-{
-	struct ignored_tree *tree = context;
-
-	(void)inode;
-	if (type == DT_DIR && tree->directories.count < MOST_IN_IGNORED_TREE)
-		strings_take(&tree->directories, path_join(tree->listed, name));
-}
-
 /* Only the top of a large tree is watched. Any event there refreshes all of the overlay. */
 static void watch_next_ignored(struct watcher *watcher)
 {
 	struct directory top = watcher->ignored.items[--watcher->ignored.count];
-	struct ignored_tree tree = {0};
+	AUTO(mem) char *path = top.path;
+	AUTO(tree_walk)
+	struct tree_walk walk =
+		tree_walk_at(AT_FDCWD, path, path_below(path, root_of(watcher, top.layer)));
+	size_t most = MIN(watcher->watches.count + MOST_IN_IGNORED_TREE, watcher->most_watches);
+	struct entry entry;
 
-	strings_take(&tree.directories, top.path);
-	for (size_t i = 0;
-	     i < tree.directories.count && watcher->watches.count < watcher->most_watches; i++) {
-		AUTO(fd) int dir = fs_open_dir(AT_FDCWD, tree.directories.items[i]);
-		struct entry entry;
+	while (watcher->watches.count < most && tree_walk_next(&walk)) {
+		AUTO(fd) int dir = walk.type == DT_DIR ? fs_open_dir(walk.dir, walk.name) : -1;
 
-		tree.listed = tree.directories.items[i];
-		if (watches_add(&watcher->watches, dir, IGNORED_EVENTS, top.layer,
-				path_below(tree.listed, root_of(watcher, top.layer))) <= 0 ||
-		    fs_stat(dir, "", &entry) < 0)
+		if (watches_add(&watcher->watches, dir, IGNORED_EVENTS, top.layer, walk.path) <= 0)
 			continue;
-		if (!entry_is_older(&entry, watcher->session->started))
+		if (fs_stat(dir, "", &entry) == 0 &&
+		    !entry_is_older(&entry, watcher->session->started))
 			refresher_invalidate(&watcher->refresher, top.layer);
-		/* What is not listed is not watched. */
-		if (tree.directories.count < MOST_IN_IGNORED_TREE)
-			best_effort(fs_each(dir, note_subdirectory, &tree));
+		tree_walk_enter_later(&walk);
 	}
-	strings_cleanup(&tree.directories);
 }
 
 static void queue_root(struct watcher *watcher, int layer)

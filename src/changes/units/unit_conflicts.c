@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/fs/open_files.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "baseline/compare.h"
 #include "changes/node.h"
@@ -74,31 +75,29 @@ static bool has_changed(struct judging *unit, const char *path, const struct ent
 	return by_time;
 }
 
-static void judge_below(struct judging *unit, const char *dir_path)
+static void judge_directory(struct judging *unit, const char *path)
 {
-	AUTO(fd) int dir = fs_open_dir(unit->host, path_below(dir_path, unit->root));
-	AUTO(strings) struct strings names = {0};
+	AUTO(tree_walk)
+	struct tree_walk walk = tree_walk_below(unit->host, path_below(path, unit->root), path);
 	struct entry host;
 
-	could_read(fs_list(dir, &names), dir_path);
-	ARRAY_EACH(name, &names) {
-		AUTO(mem) char *path = path_join(dir_path, *name);
-		const struct change *change = changes_find(unit->changes, path);
+	while (!unit->is_open && !unit->host_changed && tree_walk_next(&walk)) {
+		const struct change *change = changes_find(unit->changes, walk.path);
 
-		if (unit->is_open || unit->host_changed ||
-		    !could_read(fs_stat(dir, *name, &host), path))
-			return;
-		if (S_ISDIR(host.mode)) {
-			judge_below(unit, path);
+		if (walk.type == DT_DIR) {
+			tree_walk_enter(&walk);
 			continue;
 		}
+		if (!could_read(fs_stat(walk.dir, walk.name, &host), walk.path))
+			continue;
 		if (!change)
-			unit->host_changed =
-				has_changed(unit, path, &host, !entry_is_older(&host, unit->since));
+			unit->host_changed = has_changed(unit, walk.path, &host,
+							 !entry_is_older(&host, unit->since));
 		/* A store is large, and nothing holds its files open for long. */
 		if (S_ISREG(host.mode) && (change || !unit->place.kind->is_store))
-			check_open(unit, path, OPEN_FOR_WRITING);
+			check_open(unit, walk.path, OPEN_FOR_WRITING);
 	}
+	could_read(tree_walk_check(&walk), path);
 }
 
 static void add_surplus(struct judging *unit, const char *path, const struct entry *host)
@@ -175,7 +174,7 @@ static void judge(struct changes *changes, struct change *first, struct changes 
 	for (const struct change *change = first; change; change = file_unit_next(changes, change))
 		unit.host_changed |= change->conflict != CONFLICT_NONE;
 	if (unit_is_directory(kind))
-		judge_below(&unit, path);
+		judge_directory(&unit, path);
 	for (size_t i = 0; i < UNIT_SUFFIXES && kind->suffixes[i]; i++) {
 		AUTO(mem) char *member = text_format("%s%s", path, kind->suffixes[i]);
 

@@ -3,6 +3,7 @@
 
 #include "base/failure.h"
 #include "base/fs/attrs.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "baseline/compare.h"
 #include "baseline/texts.h"
@@ -207,18 +208,16 @@ static int add_change(struct undo *undo, const struct step *step, struct error *
 static bool holds_later_files(const struct changes *changes, const struct change *directory)
 {
 	struct file_version version = changes_version(changes, directory, SIDE_HOST);
-	AUTO(fd) int fd = fs_open_dir(version.dir, version.path);
-	AUTO(strings) struct strings names = {0};
+	AUTO(tree_walk)
+	struct tree_walk walk = tree_walk_below(version.dir, version.path, directory->path);
 
-	could_read(fs_list(fd, &names), directory->path);
-	fd_cleanup(&fd);
-	ARRAY_EACH(name, &names) {
-		AUTO(mem) char *path = path_join(directory->path, *name);
-		const struct change *entry = changes_find(changes, path);
-
-		if (!entry || (S_ISDIR(entry->host.mode) && holds_later_files(changes, entry)))
+	while (tree_walk_next(&walk)) {
+		if (!changes_find(changes, walk.path))
 			return true;
+		if (walk.type == DT_DIR)
+			tree_walk_enter(&walk);
 	}
+	could_read(tree_walk_check(&walk), directory->path);
 	return false;
 }
 

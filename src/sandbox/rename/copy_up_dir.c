@@ -11,12 +11,8 @@
 #include <unistd.h>
 
 #include "base/fs/copy.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
-
-/* Each level holds two descriptors, and the usual limit is 1024. */
-enum {
-	DEPTH_LIMIT = 400
-};
 
 struct holder {
 	int parent, fd;
@@ -79,32 +75,29 @@ static int refuse(void)
 	return -1;
 }
 
-static int copy_entries_up(int parent, const char *name, uint64_t mount, int depth)
+/* Refuses a tree that holds a mount, or is too deep for move_to_twin. */
+static int copy_entries_up(int parent, const char *name, uint64_t mount)
 {
-	AUTO(fd) int dir = fs_open_dir(parent, name);
-	AUTO(strings) struct strings names = {0};
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(parent, name, "");
+	struct statx status;
 
-	if (depth > DEPTH_LIMIT)
-		return refuse();
-	if (dir < 0 || fs_list(dir, &names) < 0)
-		return -1;
-	ARRAY_EACH(child, &names) {
-		struct statx status;
-
-		if (copy_up_stat(dir, *child, &status) < 0)
+	while (tree_walk_next(&walk)) {
+		if (copy_up_stat(walk.dir, walk.name, &status) < 0)
 			continue;
 		if (status.stx_mnt_id != mount)
 			return refuse();
 		/* A copy would no longer show which names belong together. */
 		if (!S_ISDIR(status.stx_mode) && status.stx_nlink > 1)
 			continue;
-		if ((copy_up_file(dir, *child, &status) < 0 ||
-		     (may_be_merged(&status) &&
-		      copy_entries_up(dir, *child, mount, depth + 1) < 0)) &&
-		    errno != ENOENT)
+		if (copy_up_file(walk.dir, walk.name, &status) < 0 && errno != ENOENT)
 			return -1;
+		if (!may_be_merged(&status))
+			continue;
+		if (walk.depth > TWO_TREES_DEPTH_LIMIT)
+			return refuse();
+		tree_walk_enter(&walk);
 	}
-	return 0;
+	return tree_walk_check(&walk);
 }
 
 static dev_t device_of(const struct statx *status)
@@ -299,7 +292,7 @@ int copy_up_dir(int parent, const char *name)
 		return -1;
 	if (!is_merged(&holder, name))
 		return 0;
-	if (copy_entries_up(parent, name, status.stx_mnt_id, 0) < 0)
+	if (copy_entries_up(parent, name, status.stx_mnt_id) < 0)
 		return -1;
 	return replace_by_twin(parent, name, holder.fd);
 }

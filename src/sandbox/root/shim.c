@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/fs/copy.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 
 static bool belongs_in(const struct place *place, const struct place *overlay, enum shim_role role)
@@ -52,24 +53,34 @@ static int add_entry(int shim, const char *path, const struct place *place)
  * An overlay takes a directory's metadata from the highest layer that has it, also for a copy-up.
  * So each directory of a shim must look like the host's, or the review would show it as changed.
  */
-static int mirror(int dir, int host)
+static int mirror_directory(int shim, int host, const char *path)
 {
-	AUTO(strings) struct strings names = {0};
+	AUTO(fd) int dir = fs_open_dir(shim, path);
+	AUTO(fd) int model = fs_open_dir(host, path);
 	struct entry entry;
 
-	if (fs_list(dir, &names) < 0 || fs_stat(host, "", &entry) < 0)
+	if (model < 0)
+		return 0;
+	if (dir < 0 || fs_stat(model, "", &entry) < 0)
 		return -1;
-	ARRAY_EACH(name, &names) {
-		AUTO(fd) int below = fs_open_dir(dir, *name);
-		AUTO(fd) int model = below < 0 ? -1 : fs_open_dir(host, *name);
-
-		if (model >= 0 && mirror(below, model) < 0)
-			return -1;
-	}
-	if (copy_metadata(host, dir, &entry) == 0)
+	if (copy_metadata(model, dir, &entry) == 0)
 		return 0;
 	/* tmpfs has no user attributes before 6.6, and an ACL may name ids that are not mapped. */
 	return fchmod(dir, entry.mode & ALLPERMS) < 0 ? -1 : copy_set_mtime(dir, NULL, entry.mtime);
+}
+
+/* From the bottom up, since a directory's new mode may close it. */
+static int mirror(int shim, int host)
+{
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_at(shim, "", "");
+
+	while (tree_walk_next(&walk)) {
+		if (walk.is_leaving && mirror_directory(shim, host, walk.path) < 0)
+			return -1;
+		if (!walk.is_leaving && walk.type == DT_DIR)
+			tree_walk_enter_and_return(&walk);
+	}
+	return tree_walk_check(&walk);
 }
 
 int shim_make(int stage, const struct plan *plan, const struct place *overlay, enum shim_role role)

@@ -2,7 +2,7 @@
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(builddir)/src \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DPKGDATADIR='"$(pkgdatadir)"' -DBINDIR='"$(bindir)"' \
-	$(MOUNT_CFLAGS) $(SECCOMP_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS) $(NETTLE_CFLAGS) \
+	$(MOUNT_CFLAGS) $(SECCOMP_CFLAGS) $(JANSSON_CFLAGS) $(NETTLE_CFLAGS) \
 	$(GIT2_CFLAGS) $(ARCHIVE_CFLAGS) $(NCURSES_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -fstack-protector-strong $(WERROR)
@@ -17,7 +17,7 @@ check_PROGRAMS =
 # Both programs and the unit tests take the objects that they need from one archive.
 noinst_LIBRARIES = libephemeral.a
 libephemeral_a_SOURCES =
-CORE_LIBS = libephemeral.a $(MOUNT_LIBS) $(SECCOMP_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) \
+CORE_LIBS = libephemeral.a $(MOUNT_LIBS) $(SECCOMP_LIBS) $(JANSSON_LIBS) \
 	$(NETTLE_LIBS)
 VERB_LIBS = $(CORE_LIBS) $(GIT2_LIBS) $(ARCHIVE_LIBS) $(NCURSES_LIBS)
 

@@ -23,7 +23,6 @@ AC_DEFUN([NEED_LIBRARY], [PKG_CHECK_MODULES([$1], [$2], [],
 
 NEED_LIBRARY([MOUNT], [mount], [libmount-dev], [libmount-devel])
 NEED_LIBRARY([SECCOMP], [libseccomp], [libseccomp-dev], [libseccomp-devel])
-NEED_LIBRARY([INIH], [inih], [libinih-dev], [inih-devel])
 NEED_LIBRARY([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
 NEED_LIBRARY([NETTLE], [nettle], [nettle-dev], [nettle-devel])
 NEED_LIBRARY([GIT2], [libgit2], [libgit2-dev], [libgit2-devel])

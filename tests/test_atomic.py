@@ -195,7 +195,7 @@ def test_data_is_durable_before_it_replaces_anything(project, count):
     assert staged == count <= swapped
 
 
-def test_a_write_error_that_only_the_early_sync_hears_of_stops_a_large_commit(project):
+def test_a_write_error_that_only_the_sync_hears_of_stops_a_large_commit(project):
     project.run("seq 1200 | xargs touch", name="s")
     result = traced(project, ["trace=syncfs", "inject=syncfs:error=EIO:when=1"], "commit",
                     status=125)

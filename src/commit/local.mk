@@ -5,8 +5,6 @@ libephemeral_a_SOURCES += \
 	src/commit/expire.h \
 	src/commit/finish.c \
 	src/commit/finish.h \
-	src/commit/flusher.c \
-	src/commit/flusher.h \
 	src/commit/journal.c \
 	src/commit/journal.h \
 	src/commit/plan.c \

@@ -11,14 +11,9 @@
 #include "base/path.h"
 #include "baseline/baseline.h"
 #include "commit/finish.h"
-#include "commit/flusher.h"
 #include "commit/slots.h"
 #include "git/pin.h"
 #include "git/update.h"
-
-enum {
-	STEPS_BEFORE_FLUSHING = 1000
-};
 
 int transaction_lock(const struct session *session, int how)
 {
@@ -70,19 +65,15 @@ static int stage_step(struct transaction *transaction, struct step *step, stage_
 static int stage_all(struct transaction *transaction, stage_function *stage, void *context,
 		     struct error *err)
 {
-	AUTO(flusher) struct flusher flusher = {0};
 	size_t done = 0;
 
 	ARRAY_EACH(step, &transaction->steps) {
 		if (stage_step(transaction, step, stage, context) < 0)
 			return error_errno(err, "cannot write %s", step->path);
-		if (++done == STEPS_BEFORE_FLUSHING)
-			flusher_start(&flusher, transaction->slots[step->layer]);
 		if (transaction->progress)
-			transaction->progress("preparing", done, transaction->steps.count);
+			transaction->progress("preparing", ++done, transaction->steps.count);
 	}
-	return flusher_stop(&flusher) < 0 ? error_errno(err, "cannot write the new files to disk")
-					  : 0;
+	return 0;
 }
 
 static int prepare(struct transaction *transaction, stage_function *stage, void *context,

@@ -1,13 +1,7 @@
-/*
- * inih cuts long lines and section names without a word, and takes an indented key for a
- * continuation. So it is fed one trimmed line at a time, and what may be long is taken from the
- * line itself.
- */
 #include "config/conf.h"
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <ini.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -28,7 +22,6 @@ struct parser {
 	char *profile, *workspace;
 	struct setting_list *list;
 	struct error *err;
-	bool failed;
 };
 
 static void parser_cleanup(struct parser *parser)
@@ -143,17 +136,16 @@ static const struct option *find_key(const char *written, struct error *err)
 	return NULL;
 }
 
-static int add_setting(struct parser *parser, const char *name)
+static int add_setting(struct parser *parser, const char *key, const char *written_value)
 {
-	const struct option *option = find_key(name, parser->err);
-	const char *separator = strpbrk(bytes_text(&parser->lines.line), "=:");
+	const struct option *option = find_key(key, parser->err);
 
 	if (!option)
 		return -1;
 	if (parser->profile && option->kind != OPTION_SANDBOX)
 		return error_set(parser->err, "%s cannot be set in a profile", option->name);
 
-	AUTO(mem) char *value = read_value(option, separator ? separator + 1 : "");
+	AUTO(mem) char *value = read_value(option, written_value);
 
 	if (!value)
 		return error_set(parser->err,
@@ -171,32 +163,23 @@ static int add_setting(struct parser *parser, const char *name)
 	return 0;
 }
 
-static int on_key(void *context, const char *section, const char *name, const char *value)
+static int parse_line(struct parser *parser)
 {
-	struct parser *parser = context;
-
-	(void)section;
-	(void)value;
-	parser->failed = add_setting(parser, name) < 0;
-	return !parser->failed;
-}
-
-static char *next_line(char *buffer, int size, void *context)
-{
-	struct parser *parser = context;
-	int found = parser->failed ? 0 : lines_next(&parser->lines, parser->err);
-
-	parser->failed |= found < 0;
-	if (found <= 0)
-		return NULL;
 	lines_plain_blanks(&parser->lines, "=:[");
 
 	const char *whole = bytes_text(&parser->lines.line), *line = whole + strspn(whole, BLANKS);
+	const char *separator = strpbrk(line, "=:");
 
+	if (*line == '\0' || *line == '#' || *line == ';')
+		return 0;
 	if (*line == '[')
-		parser->failed = open_section(parser, line) < 0;
-	snprintf(buffer, (size_t)size, "%.*s\n", size - 3, *line == '[' ? "" : line);
-	return parser->failed ? NULL : buffer;
+		return open_section(parser, line);
+	if (!separator)
+		return error_set(parser->err, "expected KEY = VALUE");
+
+	AUTO(mem) char *key = trimmed(line, (size_t)(separator - line));
+
+	return add_setting(parser, key, separator + 1);
 }
 
 int conf_parse(const char *file, const char *text, size_t size, struct setting_list *list,
@@ -205,11 +188,11 @@ int conf_parse(const char *file, const char *text, size_t size, struct setting_l
 	AUTO(parser)
 	struct parser parser = {
 		.file = file, .lines = LINES_OF(text, size), .list = list, .err = err};
-	int bad_line = ini_parse_stream(next_line, &parser, on_key, &parser);
 
-	if (bad_line != 0 && (!parser.failed || (unsigned)bad_line < parser.lines.number))
-		return error_set(err, "%s:%d: expected KEY = VALUE", file, bad_line);
-	return parser.failed ? error_prefix(err, "%s:%u", file, parser.lines.number) : 0;
+	for (int found; (found = lines_next(&parser.lines, err)) != 0;)
+		if (found < 0 || parse_line(&parser) < 0)
+			return error_prefix(err, "%s:%u", file, parser.lines.number);
+	return 0;
 }
 
 int conf_read(const char *path, struct setting_list *list, struct error *err)

@@ -4,7 +4,6 @@
  */
 #include "sandbox/root/root.h"
 
-#include <pthread.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
@@ -220,45 +219,12 @@ static int add_place(const struct root *root, const struct place *place, struct 
 	return 0;
 }
 
-/*
- * Each top-level directory is built by one of two threads, so neither touches what the other makes.
- * The one that holds the workspace has most of the overlays, which take as long as all the rest.
- */
-struct share {
-	const struct root *root;
-	const char *top;
-	bool is_inside;
-	int result;
-	struct error *err;
-};
-
-static void *add_share(void *context)
+static int add_places(const struct root *root, struct error *err)
 {
-	struct share *share = context;
-
-	ARRAY_EACH(place, &share->root->plan)
-		if (share->result == 0 &&
-		    (path_below(place->path, share->top) != NULL) == share->is_inside)
-			share->result = add_place(share->root, place, share->err);
-	return NULL;
-}
-
-static int add_places(const struct root *root, const char *workspace, struct error *err)
-{
-	AUTO(mem) char *top = text_copy_n(workspace, 1 + strcspn(workspace + 1, "/"));
-	struct error other_err;
-	struct share ours = {root, top, true, 0, err}, theirs = {root, top, false, 0, &other_err};
-	pthread_t thread;
-	bool has_thread = pthread_create(&thread, NULL, add_share, &theirs) == 0;
-
-	add_share(&ours);
-	if (has_thread)
-		pthread_join(thread, NULL);
-	else
-		add_share(&theirs);
-	if (ours.result == 0 && theirs.result < 0)
-		*err = other_err;
-	return ours.result < 0 ? -1 : theirs.result;
+	ARRAY_EACH(place, &root->plan)
+		if (add_place(root, place, err) < 0)
+			return -1;
+	return 0;
 }
 
 static int add_memory(const struct root *root, struct storage *storage, uint64_t max_disk,
@@ -335,7 +301,7 @@ int root_enter(const struct sandbox *sandbox, struct storage *storage, struct er
 
 	identity_make(&root.identity, sandbox);
 	if (failure_check(err) < 0 || plan_make(&root.plan, sandbox, err) < 0 ||
-	    begin(&root, err) < 0 || add_places(&root, sandbox->layout->workspace, err) < 0 ||
+	    begin(&root, err) < 0 || add_places(&root, err) < 0 ||
 	    (sandbox->max_disk && add_memory(&root, storage, sandbox->max_disk, err) < 0))
 		return -1;
 	add_runtime_dir(&root, sandbox->layout);

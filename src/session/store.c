@@ -11,7 +11,6 @@
 #include "base/fs/lock.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
-#include "session/deferred_free.h"
 #include "session/name.h"
 #include "session/session.h"
 #include "session/used_names.h"
@@ -223,7 +222,6 @@ int session_remove(struct session *session, struct error *err)
 	make_id(id);
 
 	AUTO(mem) char *doomed = text_format(".trash-%s", id);
-	AUTO(deferred_free) struct deferred_free deferred_free = {0};
 
 	if (session_check_not_lent(session, err) < 0)
 		return -1;
@@ -234,13 +232,10 @@ int session_remove(struct session *session, struct error *err)
 	if (lock_wait(session->fd, LOCK_EX, "a git that a killed commit left running") < 0 ||
 	    renameat(store->sessions, session->name, store->sessions, doomed) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
-	deferred_free_remove(&deferred_free, store->sessions, doomed);
 	if (remove_tree(store->sessions, doomed) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
-	/* Otherwise ours would be the last descriptors. */
 	fd_cleanup(&session->lock);
 	fd_cleanup(&session->fd);
-	deferred_free_cleanup(&deferred_free);
 	return is_noted ? 0 : used_names_add(store, session->name, err);
 }
 

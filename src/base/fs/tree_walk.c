@@ -13,6 +13,7 @@ enum {
 
 struct tree_name {
 	char *name;
+	uint64_t inode;
 	int type;
 };
 
@@ -68,8 +69,7 @@ static void add_name(const char *name, uint64_t inode, int type, void *context)
 {
 	struct tree_level *level = context;
 
-	(void)inode;
-	*ARRAY_PUSH(level) = (struct tree_name){text_copy(name), type};
+	*ARRAY_PUSH(level) = (struct tree_name){text_copy(name), inode, type};
 }
 
 static int compare_names(const void *a, const void *b)
@@ -155,6 +155,7 @@ static void show_current(struct tree_walk *walk, bool is_leaving)
 		*walk = (struct tree_walk){.dir = level->fd,
 					   .name = item->name,
 					   .type = item->type,
+					   .inode = item->inode,
 					   .depth = level->depth + 1};
 	}
 	walk->path = bytes_text(&state->path);

@@ -30,6 +30,7 @@ struct tree_walk {
 	const char *name; /* relative to dir */
 	const char *path; /* the top's path, followed by the names that lead here */
 	int type;	  /* a DT_ value */
+	uint64_t inode;	  /* as the directory lists it; 0 for the top */
 	size_t depth;	  /* 0 for the top */
 	bool is_leaving;  /* see tree_walk_enter_and_return */
 

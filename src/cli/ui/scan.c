@@ -1,57 +1,27 @@
 #include "cli/ui/scan.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "base/process.h"
 #include "changes/selection.h"
 
-enum {
-	TICK_MS = 1000
-};
+#define WAITING "reading the changes: please wait"
 
-struct ticker {
-	pid_t pid;
-	int leash;
-};
+static volatile sig_atomic_t is_waiting_shown;
 
-/* A process of its own goes on while we only wait for git. It ends when the leash is closed. */
-static __attribute__((noreturn)) void tick(const char *work, int leash)
+/* A signal handler, since the time may pass in one long wait for git. */
+static void show_waiting(int signal_number)
 {
-	struct pollfd end = {.fd = leash, .events = POLLIN};
-	int seconds = 0, width = 0;
+	int code = errno;
 
-	fd_close_others(&leash, 1);
-	while (poll(&end, 1, TICK_MS) == 0)
-		width = dprintf(STDERR_FILENO, "\r%s: %ds", work, ++seconds);
-	if (width > 0)
-		dprintf(STDERR_FILENO, "\r%*s\r", width, "");
-	_exit(0);
-}
-
-static struct ticker ticker_start(const char *work)
-{
-	int ends[2];
-
-	if (!isatty(STDERR_FILENO) || pipe2(ends, O_CLOEXEC) < 0)
-		return (struct ticker){.pid = -1, .leash = -1};
-
-	pid_t pid = fork();
-
-	if (pid == 0)
-		tick(work, ends[0]);
-	close(ends[0]);
-	return (struct ticker){.pid = pid, .leash = ends[1]};
-}
-
-static void ticker_cleanup(struct ticker *ticker)
-{
-	fd_cleanup(&ticker->leash);
-	if (ticker->pid > 0)
-		process_wait(ticker->pid);
+	(void)signal_number;
+	is_waiting_shown = write(STDERR_FILENO, WAITING, strlen(WAITING)) > 0;
+	errno = code;
 }
 
 int scan_quietly(struct invocation *call, struct error *err)
@@ -76,7 +46,20 @@ int scan_quietly(struct invocation *call, struct error *err)
 
 int scan_changes(struct invocation *call, struct error *err)
 {
-	AUTO(ticker) struct ticker ticker = ticker_start("reading the changes");
+	const struct sigaction show = {.sa_handler = show_waiting, .sa_flags = SA_RESTART};
+	struct sigaction usual;
 
-	return scan_quietly(call, err);
+	if (!isatty(STDERR_FILENO))
+		return scan_quietly(call, err);
+	is_waiting_shown = false;
+	sigaction(SIGALRM, &show, &usual);
+	alarm(1);
+
+	int result = scan_quietly(call, err);
+
+	alarm(0);
+	sigaction(SIGALRM, &usual, NULL);
+	if (is_waiting_shown)
+		fprintf(stderr, "\r%*s\r", (int)strlen(WAITING), "");
+	return result;
 }

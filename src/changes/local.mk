@@ -13,15 +13,10 @@ libephemeral_a_SOURCES += \
 	src/changes/git/refs.h \
 	src/changes/git/reverts.c \
 	src/changes/git/unpinned.c \
-	src/changes/hardlinks.c \
 	src/changes/ignored.c \
 	src/changes/ignored_conflicts.c \
 	src/changes/internal.h \
-	src/changes/layers.c \
-	src/changes/layers.h \
 	src/changes/merge.c \
-	src/changes/node.c \
-	src/changes/node.h \
 	src/changes/outside.c \
 	src/changes/outside.h \
 	src/changes/read.c \
@@ -37,10 +32,10 @@ libephemeral_a_SOURCES += \
 	src/changes/sensitive/indirect.c \
 	src/changes/sensitive/indirect.h \
 	src/changes/sensitive/sensitive.c \
-	src/changes/settle.c \
-	src/changes/settle.h \
-	src/changes/stat_batch.c \
-	src/changes/stat_batch.h \
+	src/changes/settle/layers.c \
+	src/changes/settle/layers.h \
+	src/changes/settle/settle.c \
+	src/changes/settle/settle.h \
 	src/changes/stored.c \
 	src/changes/stored.h \
 	src/changes/threeway.c \
@@ -52,4 +47,9 @@ libephemeral_a_SOURCES += \
 	src/changes/units/unit_kinds.h \
 	src/changes/unreviewed.c \
 	src/changes/unreviewed.h \
-	src/changes/walk.c
+	src/changes/walk/hardlinks.c \
+	src/changes/walk/node.c \
+	src/changes/walk/node.h \
+	src/changes/walk/stat_batch.c \
+	src/changes/walk/stat_batch.h \
+	src/changes/walk/walk.c

@@ -14,7 +14,7 @@
 #include "base/path.h"
 #include "base/zone.h"
 #include "changes/internal.h"
-#include "changes/settle.h"
+#include "changes/settle/settle.h"
 #include "git/pin.h"
 #include "overlay/marks.h"
 

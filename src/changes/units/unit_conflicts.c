@@ -8,9 +8,9 @@
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "baseline/compare.h"
-#include "changes/node.h"
 #include "changes/units/file_units.h"
 #include "changes/units/unit_kinds.h"
+#include "changes/walk/node.h"
 #include "git/run.h"
 
 /* What the host saves shows inside within this time. */

@@ -1,12 +1,12 @@
-#include "changes/settle.h"
+#include "changes/settle/settle.h"
 
 #include <unistd.h>
 
 #include "base/failure.h"
 #include "base/path.h"
 #include "changes/internal.h"
-#include "changes/layers.h"
 #include "changes/outside.h"
+#include "changes/settle/layers.h"
 #include "overlay/marks.h"
 #include "overlay/rename_recover.h"
 

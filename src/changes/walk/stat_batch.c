@@ -1,4 +1,4 @@
-#include "changes/stat_batch.h"
+#include "changes/walk/stat_batch.h"
 
 #include <errno.h>
 #include <pthread.h>

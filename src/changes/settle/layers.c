@@ -1,4 +1,4 @@
-#include "changes/layers.h"
+#include "changes/settle/layers.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -9,8 +9,8 @@
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "baseline/compare.h"
-#include "changes/node.h"
-#include "changes/stat_batch.h"
+#include "changes/walk/node.h"
+#include "changes/walk/stat_batch.h"
 #include "overlay/marks.h"
 
 /* What a visit found, at the path or below it. */

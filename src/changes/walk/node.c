@@ -1,4 +1,4 @@
-#include "changes/node.h"
+#include "changes/walk/node.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -28,28 +28,28 @@ static void set_text(json_t *object, const char *key, const char *text)
 		json_object_set_new(object, key, pack_bytes(text, strlen(text)));
 }
 
-static void set_content(json_t *object, const struct version *version)
+static void set_content(json_t *object, const struct fingerprint *fingerprint)
 {
 	char hash[HASH_TEXT_SIZE] = {0};
 
-	base16_encode_update(hash, HASH_SIZE, version->hash);
-	json_object_set_new(object, "size", json_integer((json_int_t)version->size));
+	base16_encode_update(hash, HASH_SIZE, fingerprint->hash);
+	json_object_set_new(object, "size", json_integer((json_int_t)fingerprint->size));
 	set_text(object, "sha256", hash);
 }
 
-static void set_version(json_t *line, const char *key, const struct version *version)
+static void set_version(json_t *line, const char *key, const struct fingerprint *fingerprint)
 {
-	if (!version->mode)
+	if (!fingerprint->mode)
 		return;
 
-	json_t *object = json_pack("{s:o}", "mode", json_sprintf("%o", version->mode));
+	json_t *object = json_pack("{s:o}", "mode", json_sprintf("%o", fingerprint->mode));
 	json_auto_t *attrs = json_array();
 	struct bytes value;
 	size_t at = 0;
 
-	if (version->is_known && !S_ISDIR(version->mode))
-		set_content(object, version);
-	for (const char *name; (name = version_next_attr(&version->attrs, &at, &value));)
+	if (fingerprint->is_known && !S_ISDIR(fingerprint->mode))
+		set_content(object, fingerprint);
+	for (const char *name; (name = attrs_next(&fingerprint->attrs, &at, &value));)
 		json_array_append_new(attrs, json_pack("[o o]", pack_bytes(name, strlen(name)),
 						       pack_bytes(value.data, value.size)));
 	if (json_array_size(attrs) > 0)

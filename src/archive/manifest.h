@@ -17,7 +17,7 @@ enum {
 
 struct manifest_repository {
 	struct git_transfer transfer;
-	struct version loads[LOAD_COUNT]; /* only size and hash; an empty one has no member */
+	struct fingerprint loads[LOAD_COUNT]; /* only size and hash; an empty one has no member */
 };
 
 struct manifest {

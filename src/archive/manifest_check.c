@@ -93,9 +93,9 @@ static int check_link(const struct snapshot_items *list, const struct snapshot_i
 				    "%.300s is a hard link to %.300s, which is no file of the "
 				    "archive's",
 				    item->path, item->link);
-	if (first &&
-	    (first->new.mode != item->new.mode || !version_same_content(&first->new, &item->new) ||
-	     !bytes_equal(&first->new.attrs, &item->new.attrs)))
+	if (first && (first->new.mode != item->new.mode ||
+		      !fingerprint_same_content(&first->new, &item->new) ||
+		      !bytes_equal(&first->new.attrs, &item->new.attrs)))
 		return check_malformed(err);
 	return 0;
 }

@@ -23,11 +23,12 @@ static int read_path(const char *text, char **path, struct error *err)
 	return text_equal(text, ".") ? 0 : check_path(*path, err);
 }
 
-static int read_attrs(json_t *attrs, const char *path, struct version *version, struct error *err)
+static int read_attrs(json_t *attrs, const char *path, struct fingerprint *fingerprint,
+		      struct error *err)
 {
 	size_t last = 0;
 
-	if (!json_is_array(attrs) || !(S_ISREG(version->mode) || S_ISDIR(version->mode)))
+	if (!json_is_array(attrs) || !(S_ISREG(fingerprint->mode) || S_ISDIR(fingerprint->mode)))
 		return check_malformed(err);
 	for (size_t i = 0; i < json_array_size(attrs); i++) {
 		AUTO(bytes) struct bytes value = {0};
@@ -40,15 +41,15 @@ static int read_attrs(json_t *attrs, const char *path, struct version *version, 
 		if (check_attr(path, name, err) < 0)
 			return -1;
 		if (value.size > ATTR_VALUE_LIMIT ||
-		    (i > 0 && strcmp(version->attrs.data + last, name) >= 0))
+		    (i > 0 && strcmp(fingerprint->attrs.data + last, name) >= 0))
 			return check_malformed(err);
-		last = version->attrs.size;
-		version_add_attr(&version->attrs, name, &value);
+		last = fingerprint->attrs.size;
+		attrs_add(&fingerprint->attrs, name, &value);
 	}
 	return 0;
 }
 
-static int read_version(json_t *object, const char *path, struct version *version,
+static int read_version(json_t *object, const char *path, struct fingerprint *fingerprint,
 			struct error *err)
 {
 	const char *mode, *hash = NULL;
@@ -59,13 +60,13 @@ static int read_version(json_t *object, const char *path, struct version *versio
 		return 0;
 	if (json_unpack(object, "{s:s s?I s?s s?o !}", "mode", &mode, "size", &size, "sha256",
 			&hash, "attrs", &attrs) < 0 ||
-	    !decode_octal(mode, &version->mode) || !(version->mode & S_IFMT))
+	    !decode_octal(mode, &fingerprint->mode) || !(fingerprint->mode & S_IFMT))
 		return check_malformed(err);
-	version->is_known = S_ISDIR(version->mode);
+	fingerprint->is_known = S_ISDIR(fingerprint->mode);
 	if ((hash || size != -1) &&
-	    (S_ISDIR(version->mode) || !decode_content(size, hash, version)))
+	    (S_ISDIR(fingerprint->mode) || !decode_content(size, hash, fingerprint)))
 		return check_malformed(err);
-	return attrs ? read_attrs(attrs, path, version, err) : 0;
+	return attrs ? read_attrs(attrs, path, fingerprint, err) : 0;
 }
 
 static int read_change(struct snapshot_items *list, json_t *line, struct error *err)
@@ -110,7 +111,7 @@ static bool read_checkout(json_t *object, struct checkout *checkout)
 	return branch ? git_is_ref_name(branch) : text_equal(checkout->head, tip);
 }
 
-static bool read_load(json_t *object, struct version *load)
+static bool read_load(json_t *object, struct fingerprint *load)
 {
 	const char *hash;
 	json_int_t size;

@@ -56,10 +56,10 @@ bool decode_is_hash(const char *text)
 	return strspn(text, HEX_DIGITS) == HASH_TEXT_SIZE - 1 && !text[HASH_TEXT_SIZE - 1];
 }
 
-bool decode_content(int64_t size, const char *hash, struct version *version)
+bool decode_content(int64_t size, const char *hash, struct fingerprint *fingerprint)
 {
-	version->is_known = true;
-	version->size = (uint64_t)size;
+	fingerprint->is_known = true;
+	fingerprint->size = (uint64_t)size;
 	return size >= 0 && hash && decode_is_hash(hash) &&
-	       read_hex(hash, HASH_SIZE, version->hash);
+	       read_hex(hash, HASH_SIZE, fingerprint->hash);
 }

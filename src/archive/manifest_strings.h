@@ -10,4 +10,4 @@ bool decode_text(const char *text, char **out);
 bool decode_octal(const char *text, uint32_t *number);
 bool decode_is_hash(const char *text);
 /* Sets a version's size and hash; hash may be NULL, which is malformed. */
-bool decode_content(int64_t size, const char *hash, struct version *version);
+bool decode_content(int64_t size, const char *hash, struct fingerprint *fingerprint);

@@ -110,7 +110,7 @@ int unpack_begin(struct unpacking *unpacking, int fd, uint64_t limit, struct err
 /* A member that is being read. */
 struct intake {
 	struct unpacking *unpacking;
-	const struct version *wanted;
+	const struct fingerprint *wanted;
 	char *name;
 	struct member member;
 	bool is_read;
@@ -188,8 +188,8 @@ static int take_content(struct intake *intake, int fd, struct bytes *kept, struc
 }
 
 /* A member that is no file of the session's. It takes over name. */
-static int take_plain(struct unpacking *unpacking, char *name, const struct version *wanted, int fd,
-		      struct bytes *kept, struct error *err)
+static int take_plain(struct unpacking *unpacking, char *name, const struct fingerprint *wanted,
+		      int fd, struct bytes *kept, struct error *err)
 {
 	AUTO(intake)
 	struct intake intake = {.unpacking = unpacking, .wanted = wanted, .name = name};
@@ -274,7 +274,7 @@ static int take_files(struct unpacking *unpacking, const struct session *session
 static int take_load(struct unpacking *unpacking, const struct session *session, size_t repository,
 		     enum git_load load, int *fd, struct error *err)
 {
-	const struct version *wanted =
+	const struct fingerprint *wanted =
 		&unpacking->manifest.repositories.items[repository].loads[load];
 
 	if (wanted->size == 0)
@@ -304,7 +304,7 @@ static int take_repository(struct unpacking *unpacking, const struct session *se
 
 static int take_end(struct unpacking *unpacking, struct error *err)
 {
-	struct version wanted = {.size = strlen(unpacking->checksum)};
+	struct fingerprint wanted = {.size = strlen(unpacking->checksum)};
 	struct member member;
 
 	base_hash_bytes(unpacking->checksum, wanted.size, wanted.hash);

@@ -142,10 +142,10 @@ static int add_flagged_file(struct policy *policy, const char *text, struct erro
 	return 0;
 }
 
-static int add_chosen(struct policy *policy, const struct selection *selection, bool flags,
+static int add_chosen(struct policy *policy, const struct active_settings *active, bool flags,
 		      struct error *err)
 {
-	ARRAY_EACH(choice, selection) {
+	ARRAY_EACH(choice, active) {
 		const struct setting *setting = choice->setting;
 
 		if (setting->is_flag != flags)
@@ -166,9 +166,9 @@ static int add_chosen(struct policy *policy, const struct selection *selection, 
 	return 0;
 }
 
-static bool has_flagged_file(const struct selection *selection)
+static bool has_flagged_file(const struct active_settings *active)
 {
-	ARRAY_EACH(choice, selection)
+	ARRAY_EACH(choice, active)
 		if (choice->setting->is_flag && text_equal(choice->setting->key, "env-file"))
 			return true;
 	return false;
@@ -221,13 +221,13 @@ static void warn_of_unset(struct policy *policy, const struct strings *remembere
 	}
 }
 
-int env_rules_apply(struct policy *policy, const struct selection *selection,
+int env_rules_apply(struct policy *policy, const struct active_settings *active,
 		    const struct strings *remembered, struct error *err)
 {
 	set_basic_variables(policy);
-	if (add_chosen(policy, selection, false, err) < 0 ||
-	    add_remembered(policy, remembered, has_flagged_file(selection), err) < 0 ||
-	    add_chosen(policy, selection, true, err) < 0)
+	if (add_chosen(policy, active, false, err) < 0 ||
+	    add_remembered(policy, remembered, has_flagged_file(active), err) < 0 ||
+	    add_chosen(policy, active, true, err) < 0)
 		return -1;
 	environment_stop_git_signing(&policy->env);
 	warn_of_unset(policy, remembered);

@@ -5,5 +5,5 @@
 #include "policy/profiles.h"
 
 /* Fills policy's env and steering; needs its workspace, home and cwd. */
-MUST_CHECK int env_rules_apply(struct policy *policy, const struct selection *selection,
+MUST_CHECK int env_rules_apply(struct policy *policy, const struct active_settings *active,
 			       const struct strings *remembered, struct error *err);

@@ -112,7 +112,7 @@ static int add_history(struct files *files, const struct choice *choice, struct 
 
 int histories_add(struct files *files, struct error *err)
 {
-	ARRAY_EACH(choice, files->selection)
+	ARRAY_EACH(choice, files->active)
 		if (text_equal(choice->setting->key, "history") &&
 		    add_history(files, choice, err) < 0)
 			return -1;

@@ -10,7 +10,7 @@
 struct files {
 	struct draft draft;
 	struct layout *layout;
-	const struct selection *selection;
+	const struct active_settings *active;
 	struct strings placeholders;
 	struct git_dirs git;
 };

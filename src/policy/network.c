@@ -26,14 +26,14 @@ static bool is_from_profile(const struct choice *choice)
 	return choice->rank == RANK_BUILT_IN || choice->setting->profile;
 }
 
-static struct strengths weigh(const struct selection *selection, const struct strings *earlier)
+static struct strengths weigh(const struct active_settings *active, const struct strings *earlier)
 {
 	struct strengths strengths = {FROM_NOWHERE, FROM_NOWHERE, FROM_NOWHERE};
 
 	ARRAY_EACH(line, earlier)
 		if (text_after(*line, "net="))
 			strengths.mode = FROM_EARLIER;
-	ARRAY_EACH(choice, selection) {
+	ARRAY_EACH(choice, active) {
 		const struct setting *setting = choice->setting;
 		enum strength own = setting->workspace ? FROM_WORKSPACE : FROM_CONFIG, *kind;
 
@@ -108,13 +108,13 @@ static int add_earlier(struct network *network, const struct strings *earlier,
  * The config is read anew for each run, so that what is taken out of it is shut. Under "none" only
  * the ports that were given along with it are open, and so those are remembered with it.
  */
-static int add_selected(struct network *network, const struct selection *selection,
-			const struct strengths *strengths, struct strings *remembered,
-			struct error *err)
+static int add_active(struct network *network, const struct active_settings *active,
+		      const struct strengths *strengths, struct strings *remembered,
+		      struct error *err)
 {
 	bool is_none = network->mode == NETWORK_NONE;
 
-	ARRAY_EACH(choice, selection) {
+	ARRAY_EACH(choice, active) {
 		const struct setting *setting = choice->setting;
 
 		if (!network_is_opening(setting->key) || !has_effect(network, setting->key) ||
@@ -129,12 +129,12 @@ static int add_selected(struct network *network, const struct selection *selecti
 	return 0;
 }
 
-int network_choose(struct network *network, const struct selection *selection,
+int network_choose(struct network *network, const struct active_settings *active,
 		   const struct strings *earlier, struct strings *remembered, struct error *err)
 {
-	struct strengths strengths = weigh(selection, earlier);
+	struct strengths strengths = weigh(active, earlier);
 
-	if (choose_mode(network, selection_value(selection, earlier, "net", "host"), &strengths,
+	if (choose_mode(network, active_settings_value(active, earlier, "net", "host"), &strengths,
 			err) < 0)
 		return -1;
 	remember(remembered, "net", network_mode_name(network->mode));
@@ -142,7 +142,7 @@ int network_choose(struct network *network, const struct selection *selection,
 	bool starts_anew = network->mode == NETWORK_NONE && strengths.mode == FROM_FLAG;
 
 	if ((!starts_anew && add_earlier(network, earlier, remembered, err) < 0) ||
-	    add_selected(network, selection, &strengths, remembered, err) < 0)
+	    add_active(network, active, &strengths, remembered, err) < 0)
 		return -1;
 	ARRAY_EACH(port, &network->published)
 		if (ports_contain(&network->host_ports, *port))

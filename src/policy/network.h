@@ -5,6 +5,6 @@
 #include "policy/profiles.h"
 
 /* earlier is what a resumed session remembers; what it is to remember now goes to remembered. */
-MUST_CHECK int network_choose(struct network *network, const struct selection *selection,
+MUST_CHECK int network_choose(struct network *network, const struct active_settings *active,
 			      const struct strings *earlier, struct strings *remembered,
 			      struct error *err);

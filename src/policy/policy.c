@@ -64,12 +64,12 @@ static void remember(struct policy *policy, const char *key, const char *value)
 		strings_add(&policy->remembered, line);
 }
 
-static void note_origins(struct policy *policy, const struct selection *selection)
+static void note_origins(struct policy *policy, const struct active_settings *active)
 {
 	static const char *const keys[] = {"profile",	 "hostname",  "net",
 					   "allow-host", "host-port", "publish"};
 
-	ARRAY_EACH(choice, selection)
+	ARRAY_EACH(choice, active)
 		for (size_t i = 0; i < LENGTH(keys); i++)
 			if (text_equal(choice->setting->key, keys[i]))
 				setting_list_add(&policy->origins, keys[i], choice->setting->value,
@@ -81,15 +81,15 @@ static enum network_mode net_without_project(const struct policy *policy,
 					     const struct settings *settings,
 					     const struct strings *remembered)
 {
-	AUTO(selection) struct selection selection = {0};
+	AUTO(active_settings) struct active_settings active = {0};
 	AUTO(network) struct network network = {0};
 	AUTO(strings) struct strings chosen = {0};
 	struct error ignored;
 
-	recall(remembered, "profile=", &selection.profiles);
-	if (selection_make(&selection, settings, policy->layout.workspace, policy->argv.items[0],
-			   &ignored) < 0 ||
-	    network_choose(&network, &selection, remembered, &chosen, &ignored) < 0)
+	recall(remembered, "profile=", &active.profiles);
+	if (active_settings_make(&active, settings, policy->layout.workspace, policy->argv.items[0],
+				 &ignored) < 0 ||
+	    network_choose(&network, &active, remembered, &chosen, &ignored) < 0)
 		return NETWORK_NONE;
 	return network.mode;
 }
@@ -114,28 +114,27 @@ int policy_build(struct policy *policy, struct settings *settings,
 		 const struct policy_origin *origin, struct error *err)
 {
 	const struct strings *remembered = origin ? origin->remembered : &nothing_remembered;
-	AUTO(selection) struct selection selection = {0};
+	AUTO(active_settings) struct active_settings active = {0};
 
 	*policy = (struct policy){.explains = settings->verb == VERB_POLICY,
 				  .runs_nothing = settings->verb == VERB_IMPORT};
 	choose_command(policy, settings, origin);
-	recall(remembered, "profile=", &selection.profiles);
+	recall(remembered, "profile=", &active.profiles);
 	if (find_places(policy, settings, origin, err) < 0 ||
 	    add_project(policy, settings, remembered, err) < 0 ||
-	    selection_make(&selection, settings, policy->layout.workspace, policy->argv.items[0],
-			   err) < 0)
+	    active_settings_make(&active, settings, policy->layout.workspace, policy->argv.items[0],
+				 err) < 0)
 		return -1;
-	policy->hostname = selection_hostname(&selection, remembered, &policy->remembered);
-	selection_warn(&selection, &policy->warnings);
-	ARRAY_EACH(name, &selection.profiles)
+	policy->hostname = active_settings_hostname(&active, remembered, &policy->remembered);
+	active_settings_warn(&active, &policy->warnings);
+	ARRAY_EACH(name, &active.profiles)
 		remember(policy, "profile", *name);
-	if (network_choose(&policy->network, &selection, remembered, &policy->remembered, err) <
-		    0 ||
-	    env_rules_apply(policy, &selection, remembered, err) < 0)
+	if (network_choose(&policy->network, &active, remembered, &policy->remembered, err) < 0 ||
+	    env_rules_apply(policy, &active, remembered, err) < 0)
 		return -1;
 	if (policy->explains)
-		note_origins(policy, &selection);
-	return rules_lay_out(policy, settings, &selection, &policy->steering, origin, err);
+		note_origins(policy, &active);
+	return rules_lay_out(policy, settings, &active, &policy->steering, origin, err);
 }
 
 void policy_cleanup(struct policy *policy)

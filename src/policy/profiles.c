@@ -43,10 +43,10 @@ static bool exists(const struct settings *settings, const char *name)
 	return find_built_in(name);
 }
 
-static bool applies(const struct selection *selection, const struct setting *setting,
+static bool applies(const struct active_settings *active, const struct setting *setting,
 		    const char *workspace)
 {
-	return (!setting->profile || strings_contain(&selection->profiles, setting->profile)) &&
+	return (!setting->profile || strings_contain(&active->profiles, setting->profile)) &&
 	       conf_fits_workspace(setting, workspace);
 }
 
@@ -73,13 +73,13 @@ static int unknown_profile(const struct setting *setting, struct error *err)
 }
 
 /* A section for "Claude" would never apply to claude, and hide nothing without a word. */
-static int check_spelling(const struct selection *selection, const struct settings *settings,
+static int check_spelling(const struct active_settings *active, const struct settings *settings,
 			  struct error *err)
 {
 	ARRAY_EACH(setting, &settings->sandbox) {
-		if (!setting->profile || strings_contain(&selection->profiles, setting->profile))
+		if (!setting->profile || strings_contain(&active->profiles, setting->profile))
 			continue;
-		ARRAY_EACH(name, &selection->profiles)
+		ARRAY_EACH(name, &active->profiles)
 			if (strcasecmp(*name, setting->profile) == 0 && find_built_in(*name))
 				return error_set(err, "%s: write [profile %s], not [profile %s]",
 						 setting->origin, *name, setting->profile);
@@ -88,19 +88,19 @@ static int check_spelling(const struct selection *selection, const struct settin
 }
 
 /* A profile may name others, so this goes round until none is new. */
-static int add_named_profiles(struct selection *selection, const struct settings *settings,
+static int add_named_profiles(struct active_settings *active, const struct settings *settings,
 			      const char *workspace, struct error *err)
 {
-	for (size_t known = 0; known < selection->profiles.count;) {
-		known = selection->profiles.count;
+	for (size_t known = 0; known < active->profiles.count;) {
+		known = active->profiles.count;
 		ARRAY_EACH(setting, &settings->sandbox) {
 			if (!text_equal(setting->key, "profile") ||
-			    strings_contain(&selection->profiles, setting->value) ||
-			    !applies(selection, setting, workspace))
+			    strings_contain(&active->profiles, setting->value) ||
+			    !applies(active, setting, workspace))
 				continue;
 			if (!exists(settings, setting->value))
 				return unknown_profile(setting, err);
-			strings_add(&selection->profiles, setting->value);
+			strings_add(&active->profiles, setting->value);
 		}
 	}
 	return 0;
@@ -141,12 +141,12 @@ static int read_built_in(struct setting_list *list, const struct built_in *profi
 	return 0;
 }
 
-static int read_built_ins(struct selection *selection, const char *workspace, struct error *err)
+static int read_built_ins(struct active_settings *active, const char *workspace, struct error *err)
 {
-	ARRAY_EACH(name, &selection->profiles) {
+	ARRAY_EACH(name, &active->profiles) {
 		const struct built_in *profile = find_built_in(*name);
 
-		if (profile && read_built_in(&selection->built_in, profile, workspace, err) < 0)
+		if (profile && read_built_in(&active->built_in, profile, workspace, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -160,39 +160,39 @@ static int strength(const struct setting *setting)
 	return setting->workspace ? 2 : setting->profile != NULL;
 }
 
-int selection_make(struct selection *selection, const struct settings *settings,
-		   const char *workspace, const char *program, struct error *err)
+int active_settings_make(struct active_settings *active, const struct settings *settings,
+			 const char *workspace, const char *program, struct error *err)
 {
 	const char *const implied[] = {"default", path_name(program)};
 
 	for (size_t i = 0; i < LENGTH(implied); i++)
 		if (exists(settings, implied[i]) && !exposure_of(implied[i]) &&
-		    !strings_contain(&selection->profiles, implied[i]))
-			strings_add(&selection->profiles, implied[i]);
-	if (add_named_profiles(selection, settings, workspace, err) < 0 ||
-	    check_spelling(selection, settings, err) < 0 ||
-	    read_built_ins(selection, workspace, err) < 0)
+		    !strings_contain(&active->profiles, implied[i]))
+			strings_add(&active->profiles, implied[i]);
+	if (add_named_profiles(active, settings, workspace, err) < 0 ||
+	    check_spelling(active, settings, err) < 0 || read_built_ins(active, workspace, err) < 0)
 		return -1;
-	ARRAY_EACH(setting, &selection->built_in)
-		*ARRAY_PUSH(selection) = (struct choice){setting, RANK_BUILT_IN};
+	ARRAY_EACH(setting, &active->built_in)
+		*ARRAY_PUSH(active) = (struct choice){setting, RANK_BUILT_IN};
 	for (int level = 0; level <= 3; level++)
 		ARRAY_EACH(setting, &settings->sandbox)
-			if (strength(setting) == level && applies(selection, setting, workspace))
-				*ARRAY_PUSH(selection) = (struct choice){
+			if (strength(setting) == level && applies(active, setting, workspace))
+				*ARRAY_PUSH(active) = (struct choice){
 					setting, setting->is_flag ? RANK_FLAG : RANK_CONFIG};
 	return 0;
 }
 
-void selection_cleanup(struct selection *selection)
+void active_settings_cleanup(struct active_settings *active)
 {
-	free(selection->items);
-	strings_cleanup(&selection->profiles);
-	setting_list_cleanup(&selection->built_in);
-	*selection = (struct selection){0};
+	free(active->items);
+	strings_cleanup(&active->profiles);
+	setting_list_cleanup(&active->built_in);
+	*active = (struct active_settings){0};
 }
 
-const char *selection_value(const struct selection *selection, const struct strings *remembered,
-			    const char *key, const char *value)
+const char *active_settings_value(const struct active_settings *active,
+				  const struct strings *remembered, const char *key,
+				  const char *value)
 {
 	const char *earlier = NULL;
 
@@ -201,7 +201,7 @@ const char *selection_value(const struct selection *selection, const struct stri
 
 		earlier = rest && *rest == '=' ? rest + 1 : earlier;
 	}
-	ARRAY_EACH(choice, selection) {
+	ARRAY_EACH(choice, active) {
 		if (!text_equal(choice->setting->key, key))
 			continue;
 		value = choice->setting->value;
@@ -211,10 +211,10 @@ const char *selection_value(const struct selection *selection, const struct stri
 }
 
 /* The default is not remembered, so that an agent which joins on a resume gets its own choice. */
-char *selection_hostname(const struct selection *selection, const struct strings *remembered,
-			 struct strings *remember)
+char *active_settings_hostname(const struct active_settings *active,
+			       const struct strings *remembered, struct strings *remember)
 {
-	const char *name = selection_value(selection, remembered, "hostname", NULL);
+	const char *name = active_settings_value(active, remembered, "hostname", NULL);
 	struct utsname system;
 
 	if (!name)
@@ -223,9 +223,9 @@ char *selection_hostname(const struct selection *selection, const struct strings
 	return text_copy(text_equal(name, "host") && uname(&system) == 0 ? system.nodename : name);
 }
 
-void selection_warn(const struct selection *selection, struct strings *warnings)
+void active_settings_warn(const struct active_settings *active, struct strings *warnings)
 {
-	ARRAY_EACH(name, &selection->profiles) {
+	ARRAY_EACH(name, &active->profiles) {
 		const char *text = exposure_of(*name);
 
 		if (text)

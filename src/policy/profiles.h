@@ -9,7 +9,7 @@ struct choice {
 	enum rank rank;
 };
 
-struct selection {
+struct active_settings {
 	struct choice *items; /* from the weakest to the strongest */
 	size_t count, capacity;
 	struct strings profiles; /* the names of those in use */
@@ -18,15 +18,17 @@ struct selection {
 
 /* Adds the names of the built-in profiles and of the config's. */
 void profiles_list(const struct settings *settings, struct strings *names);
-/* selection->profiles holds, on entry, those that earlier runs of the session used. */
-MUST_CHECK int selection_make(struct selection *selection, const struct settings *settings,
-			      const char *workspace, const char *program, struct error *err);
-void selection_cleanup(struct selection *selection);
+/* active->profiles holds, on entry, those that earlier runs of the session used. */
+MUST_CHECK int active_settings_make(struct active_settings *active, const struct settings *settings,
+				    const char *workspace, const char *program, struct error *err);
+void active_settings_cleanup(struct active_settings *active);
 /* A flag wins, then what the session ran with before, then the config, then value. */
-const char *selection_value(const struct selection *selection, const struct strings *remembered,
-			    const char *key, const char *value);
+const char *active_settings_value(const struct active_settings *active,
+				  const struct strings *remembered, const char *key,
+				  const char *value);
 /* The host name inside. A choice of one is added to remember. */
-char *selection_hostname(const struct selection *selection, const struct strings *remembered,
-			 struct strings *remember) __attribute__((returns_nonnull));
+char *active_settings_hostname(const struct active_settings *active,
+			       const struct strings *remembered, struct strings *remember)
+	__attribute__((returns_nonnull));
 /* Adds a line for each opt-in profile in use, which says what it exposes. */
-void selection_warn(const struct selection *selection, struct strings *warnings);
+void active_settings_warn(const struct active_settings *active, struct strings *warnings);

@@ -76,7 +76,7 @@ static bool would_unguard_agent(const struct files *files, const struct request 
 
 	if (path_below(hidden, files->layout->workspace))
 		return false;
-	ARRAY_EACH(choice, files->selection) {
+	ARRAY_EACH(choice, files->active) {
 		AUTO(mem) char *path = NULL;
 
 		/* add_rules reports a path that cannot be expanded. */
@@ -100,7 +100,7 @@ static bool would_unguard_agent(const struct files *files, const struct request 
 
 static int add_rules(struct files *files, bool hides, struct error *err)
 {
-	ARRAY_EACH(choice, files->selection) {
+	ARRAY_EACH(choice, files->active) {
 		const struct setting *setting = choice->setting;
 		enum access access = 0;
 		AUTO(mem) char *path = NULL;
@@ -157,9 +157,9 @@ static int hide_own(struct files *files, const struct settings *settings, struct
 	return 0;
 }
 
-static bool is_live(const struct selection *selection)
+static bool is_live(const struct active_settings *active)
 {
-	ARRAY_EACH(choice, selection)
+	ARRAY_EACH(choice, active)
 		if (text_equal(choice->setting->key, "live"))
 			return true;
 	return false;
@@ -214,7 +214,7 @@ static void add_temporary_dirs(struct files *files)
 static int add_workspace(struct files *files, struct error *err)
 {
 	const struct git_dirs *git = &files->git;
-	bool live = is_live(files->selection);
+	bool live = is_live(files->active);
 	struct request request = {live ? ACCESS_RW : ACCESS_COW, files->layout->workspace,
 				  RANK_WORKSPACE, "the workspace"};
 	AUTO(route) struct route route = {0};
@@ -339,7 +339,7 @@ static void restore(struct files *files, const struct policy_origin *origin)
 }
 
 int rules_lay_out(struct policy *policy, const struct settings *settings,
-		  const struct selection *selection, const struct strings *env,
+		  const struct active_settings *active, const struct strings *env,
 		  const struct policy_origin *origin, struct error *err)
 {
 	struct layout *layout = &policy->layout;
@@ -348,14 +348,14 @@ int rules_lay_out(struct policy *policy, const struct settings *settings,
 					.warnings = &policy->warnings,
 					.origins = policy->explains ? &policy->origins : NULL},
 			      .layout = layout,
-			      .selection = selection};
+			      .active = active};
 	AUTO(mem) char *written_home = origin ? NULL : expand_home();
 	struct request home = {ACCESS_PRIVATE, written_home ? written_home : layout->home,
 			       RANK_HOME, "the home directory"};
 
 	git_dirs_find(&files.git, layout->workspace);
 	placeholders_make(&files.placeholders, layout, policy->cwd,
-			  files.git.belong ? files.git.common : NULL, &selection->profiles);
+			  files.git.belong ? files.git.common : NULL, &active->profiles);
 	if (origin)
 		restore(&files, origin);
 	if (hide_own(&files, settings, err) < 0 || add_rules(&files, true, err) < 0 ||

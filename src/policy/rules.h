@@ -6,5 +6,5 @@
 
 /* Needs policy's workspace, home, cwd and argv. origin is as for policy_build. */
 MUST_CHECK int rules_lay_out(struct policy *policy, const struct settings *settings,
-			     const struct selection *selection, const struct strings *env,
+			     const struct active_settings *active, const struct strings *env,
 			     const struct policy_origin *origin, struct error *err);

@@ -105,36 +105,37 @@ static int choose_paths(struct making *making, struct strings *paths, struct err
 	return 0;
 }
 
-static bool read_held_base(struct version *version, const struct base *base,
+static bool read_held_base(struct fingerprint *fingerprint, const struct base *base,
 			   const struct spot *host)
 {
 	struct entry after;
 
 	if (base_still_holds(base, host->dir, host->name, &host->entry) &&
-	    could_read(version_read(version, host->dir, host->name, base->entry.mode),
+	    could_read(fingerprint_take(fingerprint, host->dir, host->name, base->entry.mode),
 		       base->path) &&
 	    could_read(fs_stat(host->dir, host->name, &after), base->path) &&
 	    after.inode == host->entry.inode && after.ctime == host->entry.ctime)
 		return true;
-	version_cleanup(version);
+	fingerprint_cleanup(fingerprint);
 	return false;
 }
 
 /* The host has moved on, so there is only what the session noted. */
-static void recall_base(struct capture *capture, struct version *version, const struct base *base)
+static void recall_base(struct capture *capture, struct fingerprint *fingerprint,
+			const struct base *base)
 {
 	AUTO(bytes) struct bytes text = {0};
 
-	version->mode = base->entry.mode;
-	version->is_known = S_ISDIR(base->entry.mode) ||
-			    ((base->flags & BASE_HASHED) && !(base->flags & BASE_UNSURE));
-	if (!version->is_known || S_ISDIR(base->entry.mode))
+	fingerprint->mode = base->entry.mode;
+	fingerprint->is_known = S_ISDIR(base->entry.mode) ||
+				((base->flags & BASE_HASHED) && !(base->flags & BASE_UNSURE));
+	if (!fingerprint->is_known || S_ISDIR(base->entry.mode))
 		return;
-	version->size = base->entry.size;
+	fingerprint->size = base->entry.size;
 	if (S_ISREG(base->entry.mode) && texts_find(&capture->texts, base, &text))
-		base_hash_bytes(text.data, text.size, version->hash);
+		base_hash_bytes(text.data, text.size, fingerprint->hash);
 	else
-		memcpy(version->hash, base->hash, HASH_SIZE);
+		memcpy(fingerprint->hash, base->hash, HASH_SIZE);
 }
 
 static void describe_base(struct capture *capture, struct snapshot_item *item, struct base *base,
@@ -149,7 +150,8 @@ static void describe_base(struct capture *capture, struct snapshot_item *item, s
 	    (item->base.mode & S_IFMT) == (item->new.mode &S_IFMT))
 		item->base.mode = item->new.mode;
 	if (!S_ISREG(item->base.mode) || !S_ISREG(item->new.mode) || !item->base.is_known ||
-	    (version_same_content(&item->base, &item->new) && item->base.mode == item->new.mode))
+	    (fingerprint_same_content(&item->base, &item->new) &&
+	     item->base.mode == item->new.mode))
 		return;
 	if (is_held && !texts_have(&capture->texts, base)) {
 		base->entry = host->entry;
@@ -168,7 +170,7 @@ static bool read_acls(const struct spot *spot, struct bytes *acls)
 
 	if (!could_read(fd < 0 ? -1 : attrs_read(fd, &all), spot->name))
 		return false;
-	version_pick_attrs(acls, &all, false);
+	attrs_pick(acls, &all, false);
 	return true;
 }
 
@@ -193,7 +195,7 @@ static void describe_passage(struct snapshot_item *item, const struct spot *host
 {
 	uint32_t mode = S_ISDIR(host->entry.mode) ? host->entry.mode : S_IFDIR | 0755;
 
-	item->base = item->new = (struct version){.mode = mode, .is_known = true};
+	item->base = item->new = (struct fingerprint){.mode = mode, .is_known = true};
 }
 
 static int add_item(struct making *making, const char *path, bool is_passage, struct error *err)
@@ -217,7 +219,7 @@ static int add_item(struct making *making, const char *path, bool is_passage, st
 		return 0;
 	}
 	if (upper.entry.mode && !snapshot_item_is_special(upper.entry.mode) &&
-	    version_read(&item->new, upper.dir, upper.name, upper.entry.mode) < 0)
+	    fingerprint_take(&item->new, upper.dir, upper.name, upper.entry.mode) < 0)
 		return error_errno(err, "cannot read %s", changes_name_of(changes, path));
 	if (S_ISREG(upper.entry.mode) && upper.entry.links > 1)
 		*ARRAY_PUSH(&making->linked) =
@@ -279,7 +281,7 @@ int capture_changes(struct capture *capture, const struct changes *changes,
 
 	capture->changes = changes;
 	capture->texts.session = changes->session;
-	list->umask = version_umask();
+	list->umask = snapshot_umask();
 	if (baseline_load(&capture->baseline, changes->session, BASELINE_FILE, err) < 0 ||
 	    choose_paths(&making, &paths, err) < 0)
 		return -1;

@@ -24,8 +24,8 @@ const struct snapshot_item *snapshot_items_find(const struct snapshot_items *lis
 void snapshot_items_cleanup(struct snapshot_items *list)
 {
 	ARRAY_EACH(item, list) {
-		version_cleanup(&item->base);
-		version_cleanup(&item->new);
+		fingerprint_cleanup(&item->base);
+		fingerprint_cleanup(&item->new);
 		free(item->path);
 		free(item->link);
 	}
@@ -38,7 +38,7 @@ bool snapshot_item_is_special(uint32_t mode)
 	return mode && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode);
 }
 
-static int read_content(struct version *version, struct hash *hash, int fd)
+static int read_content(struct fingerprint *fingerprint, struct hash *hash, int fd)
 {
 	char block[65536];
 	long n;
@@ -48,48 +48,48 @@ static int read_content(struct version *version, struct hash *hash, int fd)
 		if (n < 0)
 			return -1;
 		hash_add(hash, block, (size_t)n);
-		version->size += (uint64_t)n;
+		fingerprint->size += (uint64_t)n;
 	} while (n == sizeof(block));
 	return 0;
 }
 
-int version_read(struct version *version, int dir, const char *name, uint32_t mode)
+int fingerprint_take(struct fingerprint *fingerprint, int dir, const char *name, uint32_t mode)
 {
 	AUTO(bytes) struct bytes extra = {0};
 	struct hash hash = hash_begin();
 
-	*version = (struct version){.mode = mode, .is_known = true};
+	*fingerprint = (struct fingerprint){.mode = mode, .is_known = true};
 	if (S_ISLNK(mode)) {
 		if (fs_read_link(dir, name, &extra) < 0)
 			return -1;
 		hash_add(&hash, extra.data, extra.size);
-		version->size = extra.size;
+		fingerprint->size = extra.size;
 	} else if (S_ISREG(mode) || S_ISDIR(mode)) {
 		AUTO(fd) int fd = S_ISREG(mode) ? fs_open_file(dir, name) : fs_open_dir(dir, name);
 
 		if (fd < 0 || attrs_read(fd, &extra) < 0 ||
-		    (S_ISREG(mode) && read_content(version, &hash, fd) < 0))
+		    (S_ISREG(mode) && read_content(fingerprint, &hash, fd) < 0))
 			return -1;
-		version_pick_attrs(&version->attrs, &extra, true);
+		attrs_pick(&fingerprint->attrs, &extra, true);
 	}
-	hash_end(&hash, version->hash);
+	hash_end(&hash, fingerprint->hash);
 	return 0;
 }
 
-bool version_same_content(const struct version *a, const struct version *b)
+bool fingerprint_same_content(const struct fingerprint *a, const struct fingerprint *b)
 {
 	return (a->mode & S_IFMT) == (b->mode & S_IFMT) && a->is_known && b->is_known &&
 	       (S_ISDIR(a->mode) ||
 		(a->size == b->size && memcmp(a->hash, b->hash, HASH_SIZE) == 0));
 }
 
-void version_cleanup(struct version *version)
+void fingerprint_cleanup(struct fingerprint *fingerprint)
 {
-	bytes_cleanup(&version->attrs);
-	*version = (struct version){0};
+	bytes_cleanup(&fingerprint->attrs);
+	*fingerprint = (struct fingerprint){0};
 }
 
-const char *version_next_attr(const struct bytes *attrs, size_t *at, struct bytes *value)
+const char *attrs_next(const struct bytes *attrs, size_t *at, struct bytes *value)
 {
 	uint32_t size;
 
@@ -105,7 +105,7 @@ const char *version_next_attr(const struct bytes *attrs, size_t *at, struct byte
 	return name;
 }
 
-void version_add_attr(struct bytes *attrs, const char *name, const struct bytes *value)
+void attrs_add(struct bytes *attrs, const char *name, const struct bytes *value)
 {
 	uint32_t size = htole32((uint32_t)value->size);
 
@@ -114,17 +114,17 @@ void version_add_attr(struct bytes *attrs, const char *name, const struct bytes 
 	bytes_add(attrs, value->data, value->size);
 }
 
-void version_pick_attrs(struct bytes *attrs, const struct bytes *all, bool users)
+void attrs_pick(struct bytes *attrs, const struct bytes *all, bool users)
 {
 	struct bytes value;
 	size_t at = 0;
 
-	for (const char *name; (name = version_next_attr(all, &at, &value));)
+	for (const char *name; (name = attrs_next(all, &at, &value));)
 		if ((text_after(name, "user.") != NULL) == users)
-			version_add_attr(attrs, name, &value);
+			attrs_add(attrs, name, &value);
 }
 
-uint32_t version_umask(void)
+uint32_t snapshot_umask(void)
 {
 	mode_t mask = umask(0777);
 

@@ -9,7 +9,7 @@
 #include "base/layout.h"
 
 /* One side of a change. A mode of 0 means that there is nothing. */
-struct version {
+struct fingerprint {
 	uint32_t mode;
 	bool is_known; /* false for a base of which only the type is sure */
 	uint64_t size; /* with hash: of a file's bytes or a link's target */
@@ -19,7 +19,7 @@ struct version {
 
 struct snapshot_item {
 	char *path; /* relative to the workspace; empty for the workspace itself */
-	struct version base, new;
+	struct fingerprint base, new;
 	int64_t mtime;
 	char *link;    /* the earlier path of which it is a hard link, or NULL */
 	bool has_text; /* the base's bytes go with it */
@@ -39,14 +39,15 @@ void snapshot_items_cleanup(struct snapshot_items *list);
 bool snapshot_item_is_special(uint32_t mode);
 
 /* Describes name in dir, which has that mode. Gives -1 and sets errno. */
-MUST_CHECK int version_read(struct version *version, int dir, const char *name, uint32_t mode);
-bool version_same_content(const struct version *a, const struct version *b);
-void version_cleanup(struct version *version);
+MUST_CHECK int fingerprint_take(struct fingerprint *fingerprint, int dir, const char *name,
+				uint32_t mode);
+bool fingerprint_same_content(const struct fingerprint *a, const struct fingerprint *b);
+void fingerprint_cleanup(struct fingerprint *fingerprint);
 
 /* Steps through a list of attributes. Gives the name of the one at *at, or NULL at the end. */
-const char *version_next_attr(const struct bytes *attrs, size_t *at, struct bytes *value);
-void version_add_attr(struct bytes *attrs, const char *name, const struct bytes *value);
+const char *attrs_next(const struct bytes *attrs, size_t *at, struct bytes *value);
+void attrs_add(struct bytes *attrs, const char *name, const struct bytes *value);
 /* Adds those of all that are the user's, or else those that are not: the ACLs. */
-void version_pick_attrs(struct bytes *attrs, const struct bytes *all, bool users);
+void attrs_pick(struct bytes *attrs, const struct bytes *all, bool users);
 /* The calling process's. */
-uint32_t version_umask(void);
+uint32_t snapshot_umask(void);

@@ -93,22 +93,22 @@ static void bind_base(struct restoring *restoring, const struct restore_site *si
 
 static struct base find_base(struct restoring *restoring, const struct restore_site *site)
 {
-	const struct version *wanted = &site->item->base;
+	const struct fingerprint *wanted = &site->item->base;
 	struct base base = {.path = site->path};
-	AUTO(version) struct version here = {0};
+	AUTO(fingerprint) struct fingerprint here = {0};
 
 	if (!wanted->mode)
 		return base;
 
-	bool is_read = site->is_alike &&
-		       (S_ISDIR(wanted->mode) || site->host.size == wanted->size) &&
-		       could_read(version_read(&here, site->host_dir, site->name, site->host.mode),
-				  site->path);
+	bool is_read =
+		site->is_alike && (S_ISDIR(wanted->mode) || site->host.size == wanted->size) &&
+		could_read(fingerprint_take(&here, site->host_dir, site->name, site->host.mode),
+			   site->path);
 	bool attrs_clash =
 		is_read && changes_attrs(site->item) && !bytes_equal(&here.attrs, &wanted->attrs);
 
 	base.entry = (struct entry){.mode = site->base_mode, .size = wanted->size, .btime = -1};
-	if (is_read && version_same_content(&here, wanted)) {
+	if (is_read && fingerprint_same_content(&here, wanted)) {
 		bind_base(restoring, site, &base);
 	} else if (!S_ISDIR(wanted->mode)) {
 		base.flags = wanted->is_known ? BASE_HASHED : BASE_UNSURE;
@@ -128,7 +128,7 @@ static int set_user_attrs(int fd, const struct bytes *wanted)
 
 	if (attrs_read(fd, &present) < 0)
 		return -1;
-	version_pick_attrs(&attrs, &present, false);
+	attrs_pick(&attrs, &present, false);
 	bytes_add(&attrs, wanted->data, wanted->size);
 	return attrs_write(fd, &attrs);
 }
@@ -323,7 +323,7 @@ int restore_begin(struct restoring *restoring, const struct session *session,
 		  const struct snapshot_items *list, struct error *err)
 {
 	restoring->list = list;
-	restoring->umask = version_umask();
+	restoring->umask = snapshot_umask();
 	restoring->texts.session = session;
 	return changes_begin(&restoring->changes, session, err);
 }

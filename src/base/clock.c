@@ -1,5 +1,6 @@
 #include "base/clock.h"
 
+#include <sys/param.h>
 #include <time.h>
 
 static int64_t read_clock(clockid_t clock)
@@ -18,6 +19,11 @@ int64_t clock_now(void)
 int64_t clock_monotonic(void)
 {
 	return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t clock_boot_time(void)
+{
+	return MAX(read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME), 0);
 }
 
 int64_t clock_file_time(void)

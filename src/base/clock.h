@@ -8,6 +8,8 @@
 /* Since the epoch, as file times are. */
 int64_t clock_now(void);
 int64_t clock_monotonic(void);
+/* When the machine booted, by the clock as it is set now. It moves only when the clock is set. */
+int64_t clock_boot_time(void);
 /* The earliest time that a file can still be given. */
 int64_t clock_file_time(void);
 /* Returns once every file time that the kernel hands out is at least time: a tick at most. */

@@ -33,6 +33,8 @@ libephemeral_a_SOURCES += \
 	src/base/fs/symlinks.h \
 	src/base/fs/tree_walk.c \
 	src/base/fs/tree_walk.h \
+	src/base/fs/version.c \
+	src/base/fs/version.h \
 	src/base/hash.c \
 	src/base/hash.h \
 	src/base/helper.c \

@@ -5,7 +5,6 @@
 
 #include "base/failure.h"
 #include "base/fs/attrs.h"
-#include "baseline/baseline.h"
 
 enum {
 	BLOCK = 32768
@@ -50,49 +49,58 @@ static bool same_attrs(int a, int b, const char *name)
 	       bytes_equal(&left, &right);
 }
 
-static bool same_target(int a_dir, int b_dir, const char *name)
+/* A file of the host's may be closed to the user. None of the session's is, so that is a fault. */
+static bool could_read_own(long result, const char *name)
+{
+	if (result < 0 && errno == EACCES)
+		failure_note_read(name);
+	return could_read(result, name);
+}
+
+static bool same_target(struct version own, struct version other)
 {
 	AUTO(bytes) struct bytes left = {0};
 	AUTO(bytes) struct bytes right = {0};
 
-	return could_read(fs_read_link(a_dir, name, &left), name) &&
-	       could_read(fs_read_link(b_dir, name, &right), name) && bytes_equal(&left, &right);
+	return could_read_own(version_read(own, SIZE_MAX, &left), own.path) &&
+	       could_read(version_read(other, SIZE_MAX, &right), other.path) &&
+	       bytes_equal(&left, &right);
 }
 
-bool compare_is_resized(int a_dir, int b_dir, const char *name, const struct entry *a,
-			const struct entry *b)
+bool compare_is_resized(struct version own, struct version other)
 {
-	return S_ISREG(a->mode) && S_ISREG(b->mode) && a->size != b->size &&
-	       attrs_are_absent(a_dir, name) && attrs_are_absent(b_dir, name);
+	if (!S_ISREG(own.entry.mode) || !S_ISREG(other.entry.mode) ||
+	    own.entry.size == other.entry.size)
+		return false;
+	return attrs_are_absent(own.dir, own.path) && attrs_are_absent(other.dir, other.path);
 }
 
-static int open_entry(int dir, const char *name, bool is_file)
+static int open_either(struct version version)
 {
-	int fd = is_file ? fs_open_file(dir, name) : fs_open_dir(dir, name);
-
-	could_read(fd, name);
-	return fd;
+	return S_ISREG(version.entry.mode) ? version_open(version)
+					   : fs_open_dir(version.dir, version.path);
 }
 
-unsigned compare_entries(int a_dir, int b_dir, const char *name, const struct entry *a,
-			 const struct entry *b)
+unsigned compare_versions(struct version own, struct version other)
 {
+	const struct entry *a = &own.entry, *b = &other.entry;
 	unsigned found = a->mode == b->mode ? 0 : DIFFER_MODE;
 	bool is_file = S_ISREG(a->mode);
 
 	if (!entry_same_type(a, b))
 		return DIFFER_TYPE;
 	if (S_ISLNK(a->mode))
-		return same_target(a_dir, b_dir, name) ? 0 : DIFFER_CONTENT;
+		return same_target(own, other) ? 0 : DIFFER_CONTENT;
 	if (!is_file && !S_ISDIR(a->mode))
 		return found;
 
-	AUTO(fd) int left = open_entry(a_dir, name, is_file);
-	AUTO(fd) int right = open_entry(b_dir, name, is_file);
+	AUTO(fd) int left = open_either(own);
+	bool has_left = could_read_own(left, own.path);
+	AUTO(fd) int right = open_either(other);
 
-	if (left < 0 || right < 0)
+	if (!could_read(right, other.path) || !has_left)
 		return found | (is_file ? DIFFER_CONTENT : 0);
-	if (is_file && (a->size != b->size || !same_bytes(left, right, name, (off_t)a->size)))
+	if (is_file && (a->size != b->size || !same_bytes(left, right, own.path, (off_t)a->size)))
 		found |= DIFFER_CONTENT;
-	return found | (same_attrs(left, right, name) ? 0 : DIFFER_ATTRS);
+	return found | (same_attrs(left, right, own.path) ? 0 : DIFFER_ATTRS);
 }

@@ -1,7 +1,7 @@
-/* Compares two directory entries by what they hold. */
+/* Compares the session's version of a file with another, by what they hold. */
 #pragma once
 
-#include "base/fs/fs.h"
+#include "base/fs/version.h"
 
 enum difference {
 	DIFFER_TYPE = 1 << 0,
@@ -11,8 +11,6 @@ enum difference {
 };
 
 /* A quick answer for most edits: two files of different sizes, and neither has attributes. */
-bool compare_is_resized(int a_dir, int b_dir, const char *name, const struct entry *a,
-			const struct entry *b);
+bool compare_is_resized(struct version own, struct version other);
 /* Gives 0 if they are equal. What cannot be read differs, and a fault is noted. */
-unsigned compare_entries(int a_dir, int b_dir, const char *name, const struct entry *a,
-			 const struct entry *b);
+unsigned compare_versions(struct version own, struct version other);

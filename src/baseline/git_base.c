@@ -178,9 +178,8 @@ bool git_base_find_base(struct git_base_files *files, const struct session *sess
 		failure_note(&err);
 		return false;
 	}
-	*base = (struct base){.path = base->path,
-			      .entry = {.mode = mode, .size = text.size},
-			      .flags = BASE_HASHED};
+	*base = (struct base){
+		.path = base->path, .entry = {.mode = mode, .size = text.size}, .has_hash = true};
 	base_hash_bytes(text.data, text.size, base->hash);
 	return true;
 }

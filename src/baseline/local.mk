@@ -1,12 +1,16 @@
 libephemeral_a_SOURCES += \
-	src/baseline/base_index.c \
-	src/baseline/base_index.h \
+	src/baseline/base.c \
+	src/baseline/base.h \
+	src/baseline/base_format.c \
+	src/baseline/base_format.h \
 	src/baseline/baseline.c \
 	src/baseline/baseline.h \
 	src/baseline/compare.c \
 	src/baseline/compare.h \
 	src/baseline/git_base.c \
 	src/baseline/git_base.h \
+	src/baseline/infer.c \
+	src/baseline/infer.h \
 	src/baseline/run_log.c \
 	src/baseline/run_log.h \
 	src/baseline/texts.c \

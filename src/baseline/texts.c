@@ -6,6 +6,7 @@
 
 #include "base/failure.h"
 #include "base/fs/attrs.h"
+#include "session/table.h"
 
 #define TEXTS_FILE "texts"
 
@@ -196,14 +197,14 @@ void texts_add_file(struct texts *texts, struct base *base, int dir, const char 
 	head.attrs_size = whole.size - head.content_size;
 	base_hash_bytes(whole.data, whole.size, head.hash);
 	memcpy(base->hash, head.hash, HASH_SIZE);
-	base->flags |= BASE_HASHED;
+	base->has_hash = true;
 	store(texts, &head, bytes_text(&whole));
 }
 
 bool texts_have(struct texts *texts, const struct base *base)
 {
 	load(texts);
-	return (base->flags & BASE_HASHED) && place_for(texts, base->hash)->offset;
+	return base->has_hash && place_for(texts, base->hash)->offset;
 }
 
 bool texts_find(struct texts *texts, const struct base *base, struct bytes *out)

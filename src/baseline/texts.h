@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "baseline/baseline.h"
+#include "baseline/base.h"
+#include "session/session.h"
 
 enum {
 	TEXT_LIMIT = 4 << 20 /* a larger file is not merged */

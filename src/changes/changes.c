@@ -20,7 +20,7 @@ int changes_open_layer(struct changes *changes, int layer, struct error *err)
 		return error_errno(err, "cannot open a layer of session %s", session->name);
 	/* A run that was killed while it set up may lack layers; one that was settled may not. */
 	if (roots[SIDE_SESSION][layer] < 0 &&
-	    (errno != ENOENT || base_index_has(&changes->state->baseline, root)))
+	    (errno != ENOENT || baseline_find_row(&changes->state->baseline, root)))
 		return session_damaged(session, "one of its layers", err);
 	return 0;
 }
@@ -41,7 +41,7 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 	size_t layers = session->layout.layers.count;
 
 	*changes = (struct changes){.session = session, .state = state};
-	state->run_log.session = session;
+	state->evidence.log.session = session;
 	state->texts.session = session;
 	state->stored = FS_ABSENT;
 	state->layer_count = layers;
@@ -53,7 +53,7 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 		for (size_t layer = 0; layer < layers; layer++)
 			state->roots[side][layer] = FS_ABSENT;
 	}
-	if (base_index_open(&state->baseline, session, err) < 0 ||
+	if (baseline_load(&state->baseline, session, BASELINE_FILE, err) < 0 ||
 	    outside_find(&state->outside, session, err) < 0)
 		return -1;
 	for (int layer = 0; layer < (int)layers; layer++)
@@ -99,17 +99,12 @@ static void state_free(struct changes_state *state)
 		git_work_cleanup(&state->work[i]);
 	ARRAY_EACH(name, &state->linked)
 		change_release(&name->change);
-	ARRAY_EACH(tidying, &state->tidy)
-		free(tidying->path);
-	base_index_cleanup(&state->baseline);
-	run_log_cleanup(&state->run_log);
+	baseline_cleanup(&state->baseline);
+	evidence_cleanup(&state->evidence);
 	texts_cleanup(&state->texts);
-	git_base_files_cleanup(&state->clean);
 	outside_cleanup(&state->outside);
 	strings_cleanup(&state->work_trees);
-	bytes_cleanup(&state->next_baseline);
 	free(state->linked.items);
-	free(state->tidy.items);
 	free(state->units);
 	free(state->work);
 	free(state);
@@ -176,13 +171,17 @@ bool changes_is_notable(const struct change *change)
 		return false;
 	if (change->sensitive || change->git == GIT_REF)
 		return true;
-	if (change->git == GIT_FILE && change->git_from && !change->ignored_from &&
-	    S_ISREG(change->upper.mode))
-		return text_after(change->path + change->git_from, "refs/") != NULL;
+	if (change->ignored_from)
+		return false;
+	if (change->git == GIT_FILE && change->git_from)
+		return S_ISREG(change->upper.mode) &&
+		       text_after(change->path + change->git_from, "refs/");
+
 	/* As in git's own status, a directory counts by what is in it. */
-	return change->git == GIT_NONE && !change->ignored_from &&
-	       !(S_ISDIR(change->upper.mode) && change->kind == CHANGE_ADDED) &&
-	       !(S_ISDIR(change->host.mode) && change->kind == CHANGE_DELETED);
+	bool is_added_directory = change->kind == CHANGE_ADDED && S_ISDIR(change->upper.mode);
+	bool is_deleted_directory = change->kind == CHANGE_DELETED && S_ISDIR(change->host.mode);
+
+	return change->git == GIT_NONE && !is_added_directory && !is_deleted_directory;
 }
 
 int changes_root(const struct changes *changes, int layer, enum side side)
@@ -195,82 +194,52 @@ const char *changes_relative(const struct changes *changes, const struct change 
 	return path_below(change->path, changes->session->layout.layers.items[change->layer].root);
 }
 
-struct file_version changes_version(const struct changes *changes, const struct change *change,
-				    enum side side)
+struct version changes_version(const struct changes *changes, const struct change *change,
+			       enum side side)
 {
-	if (side == SIDE_SESSION && change->stored_as)
-		return (struct file_version){changes->state->stored, change->stored_as};
-	return (struct file_version){changes_root(changes, change->layer, side),
-				     changes_relative(changes, change)};
+	int root = changes_root(changes, change->layer, side);
+	const char *relative = changes_relative(changes, change);
+
+	if (side == SIDE_HOST)
+		return version_at(root, relative, &change->host);
+
+	struct version version = change->stored_as ? version_at(changes->state->stored,
+								change->stored_as, &change->upper)
+						   : version_at(root, relative, &change->upper);
+
+	if (change->merged)
+		version.content = &change->merge->text;
+	return version;
 }
 
-/* In a running session, an entry may be removed or replaced between the walk and a look at it. */
-static bool has_just_gone(const struct changes *changes)
+/* In a running session, an entry may be removed, replaced or grow after the walk has seen it. */
+static bool has_just_changed(const struct changes *changes)
 {
-	return changes->session->state == SESSION_RUNNING &&
-	       (fs_is_missing(errno) || errno == EINVAL || errno == ENXIO);
-}
-
-/* A file of the host's may be closed to the user. None of the session's is. */
-static int cannot_read(const struct changes *changes, const struct change *change, enum side side,
-		       struct error *err)
-{
-	(void)error_errno(err, "cannot read %s", changes_name(changes, change));
-	if (side == SIDE_SESSION)
-		failure_note(err);
-	return -1;
-}
-
-int changes_open(const struct changes *changes, const struct change *change, enum side side,
-		 struct error *err)
-{
-	struct file_version version = changes_version(changes, change, side);
-	int fd = change->merged && side == SIDE_SESSION
-			 ? fd_from_memory(change->merge->text.data, change->merge->text.size)
-			 : fs_open_file(version.dir, version.path);
-
-	if (fd < 0 && has_just_gone(changes))
-		fd = fd_from_memory("", 0);
-	return fd < 0 ? cannot_read(changes, change, side, err) : fd;
+	if (changes->session->state != SESSION_RUNNING)
+		return false;
+	return fs_is_missing(errno) || errno == EINVAL || errno == ENXIO || errno == EFBIG;
 }
 
 bool changes_read_side(const struct changes *changes, const struct change *change, enum side side,
 		       size_t limit, struct bytes *out)
 {
-	struct file_version version = changes_version(changes, change, side);
+	struct version version = changes_version(changes, change, side);
 
-	return could_read(fs_read(version.dir, version.path, limit, out), change->path);
-}
-
-int changes_read_link(const struct changes *changes, const struct change *change, enum side side,
-		      struct bytes *target, struct error *err)
-{
-	struct file_version version = changes_version(changes, change, side);
-
-	if (fs_read_link(version.dir, version.path, target) < 0 && !has_just_gone(changes))
-		return cannot_read(changes, change, side, err);
-	return 0;
+	return S_ISREG(version.entry.mode) &&
+	       could_read(version_read(version, limit, out), change->path);
 }
 
 int changes_read_content(const struct changes *changes, const struct change *change, enum side side,
 			 size_t limit, struct bytes *out, struct error *err)
 {
-	uint32_t mode = side == SIDE_HOST ? change->host.mode : change->upper.mode;
-
-	if (S_ISLNK(mode))
-		return changes_read_link(changes, change, side, out, err);
-	if (!S_ISREG(mode))
+	if (version_read(changes_version(changes, change, side), limit, out) == 0 ||
+	    has_just_changed(changes))
 		return 0;
-
-	AUTO(fd) int fd = changes_open(changes, change, side, err);
-
-	if (fd < 0)
-		return -1;
-	/* A running session's file may have grown past the limit since it was looked at. */
-	if (fd_read_all(fd, limit, out) < 0 &&
-	    (errno != EFBIG || changes->session->state != SESSION_RUNNING))
-		return error_errno(err, "cannot read %s", changes_name(changes, change));
-	return 0;
+	(void)error_errno(err, "cannot read %s", changes_name(changes, change));
+	/* A file of the host's may be closed to the user. None of the session's is. */
+	if (side == SIDE_SESSION && err->code != EFBIG)
+		failure_note(err);
+	return -1;
 }
 
 /* Both lists are in tree order, so one pass will do. */
@@ -279,12 +248,17 @@ void changes_find_spent_covers(const struct baseline *baseline, const struct cha
 {
 	size_t next = 0;
 
-	ARRAY_EACH(base, baseline) {
+	ARRAY_EACH(row, baseline) {
+		const char *dir = row->base.path;
+
 		while (next < changes->count &&
-		       (!stays[next] || path_compare(changes->items[next].path, base->path) < 0))
+		       (!stays[next] || path_compare(changes->items[next].path, dir) < 0))
 			next++;
-		if ((base->flags & BASE_COVERING) &&
-		    (next == changes->count || !path_below(changes->items[next].path, base->path)))
-			strings_add(paths, base->path);
+
+		bool holds_one_that_stays =
+			next < changes->count && path_below(changes->items[next].path, dir);
+
+		if (row->is_covered && !holds_one_that_stays)
+			strings_add(paths, dir);
 	}
 }

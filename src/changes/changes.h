@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/fs/fs.h"
+#include "base/fs/version.h"
 #include "session/session.h"
 
 enum change_kind {
@@ -107,22 +107,18 @@ struct change {
 	bool can_replace_unit : 1; /* the changes to its unit are a whole version by themselves */
 	bool is_beside : 1;	   /* work outside every rule; see changes/outside.h */
 	bool attrs_differ : 1;
-	bool same_content : 1; /* two regular files whose bytes are equal */
-	bool merged : 1; /* cleanly: upper and changes_open give the result, not the session's own
-			  */
+	bool same_content : 1;	  /* two regular files whose bytes are equal */
+	bool merged : 1;	  /* cleanly: upper and changes_version give the result
+				   */
 	bool saved_meanwhile : 1; /* the session changed what the host saved during a run */
-	bool is_pack : 1;  /* the session's git objects; it is in the quarantine, not in a layer */
-	bool selected : 1; /* see changes/selection.h; all are at first */
-
-	/* Where a review took only some of its hunks: the content that the commit will write. */
-	const struct bytes *taken_content;
+	bool is_pack : 1; /* the session's git objects; it is in the quarantine, not in a layer */
 };
 
 struct changes {
 	struct change *items; /* in tree order; a directory that is added or deleted is one too */
 	size_t count, capacity;
 	const struct session *session;
-	char digest[65]; /* of all of them, selected or not */
+	char digest[65]; /* of all of them */
 	struct strings
 		notices; /* whole sentences about what a commit will leave alone; unescaped */
 	struct changes_state *state;
@@ -153,21 +149,10 @@ bool changes_is_notable(const struct change *change);
 int changes_root(const struct changes *changes, int layer, enum side side);
 /* The path relative to the root of its layer. */
 const char *changes_relative(const struct changes *changes, const struct change *change);
-/* Where one version of a file lies. Both are borrowed. */
-struct file_version {
-	int dir;
-	const char *path;
-};
-
-struct file_version changes_version(const struct changes *changes, const struct change *change,
-				    enum side side);
-/* Opens one side, which must be a regular file. */
-MUST_CHECK int changes_open(const struct changes *changes, const struct change *change,
-			    enum side side, struct error *err);
-MUST_CHECK int changes_read_link(const struct changes *changes, const struct change *change,
-				 enum side side, struct bytes *target, struct error *err);
-
-/* The bytes of a regular file, or the target of a symlink. Any other entry has none. */
+/* One side of a change. Of a clean merge, the session's side is the result. */
+struct version changes_version(const struct changes *changes, const struct change *change,
+			       enum side side);
+/* version_read of one side, which in a running session may have just gone or grown. */
 MUST_CHECK int changes_read_content(const struct changes *changes, const struct change *change,
 				    enum side side, size_t limit, struct bytes *out,
 				    struct error *err);

@@ -58,13 +58,19 @@ static int remove_entry(const struct session *session, int upper, int host, cons
 	return below < 0 ? -1 : remove_entry(session, below, hosts, slash + 1);
 }
 
+/* Only the directory's own mode or attributes changed. Its entries are changes of their own. */
+static bool is_directory_on_both_sides(const struct change *change)
+{
+	return S_ISDIR(change->upper.mode) && S_ISDIR(change->host.mode);
+}
+
 static int discard_change(const struct changes *changes, const struct change *change)
 {
 	int upper = changes_root(changes, change->layer, SIDE_SESSION);
 	int host = changes_root(changes, change->layer, SIDE_HOST);
 	const char *path = changes_relative(changes, change);
 
-	if (!S_ISDIR(change->upper.mode) || !S_ISDIR(change->host.mode))
+	if (!is_directory_on_both_sides(change))
 		return *path ? remove_entry(changes->session, upper, host, path) : 0;
 
 	AUTO(fd) int from = fs_open_dir(host, path);
@@ -73,19 +79,22 @@ static int discard_change(const struct changes *changes, const struct change *ch
 	return from < 0 || to < 0 ? -1 : copy_metadata(from, to, &change->host);
 }
 
-static int check_parents(const struct changes *changes, struct error *err)
+static int check_parents(const struct selection *selection, struct error *err)
 {
+	const struct changes *changes = selection->changes;
 	const struct change *replaced = NULL;
 
 	ARRAY_EACH(change, changes) {
-		if (replaced && change->selected && path_below(change->path, replaced->path)) {
+		if (replaced && selection_has(selection, change) &&
+		    path_below(change->path, replaced->path)) {
 			(void)error_set(err, "%s cannot come back while %s is no directory",
 					changes_name(changes, change),
 					changes_name(changes, replaced));
 			return error_hint(err, "discard %s as a whole",
 					  changes_name(changes, replaced));
 		}
-		if (!change->selected && change->kind == CHANGE_TYPE && S_ISDIR(change->host.mode))
+		if (!selection_has(selection, change) && change->kind == CHANGE_TYPE &&
+		    S_ISDIR(change->host.mode))
 			replaced = change;
 	}
 	return 0;
@@ -95,12 +104,13 @@ static int check_parents(const struct changes *changes, struct error *err)
  * Until a run is settled, a missing entry reads as a deletion in a directory that the run made
  * again, and where the file was copied into a private layer.
  */
-static int check_unsettled(const struct changes *changes, struct error *err)
+static int check_unsettled(const struct selection *selection, struct error *err)
 {
+	const struct changes *changes = selection->changes;
 	const struct layout *layout = &changes->session->layout;
 
 	ARRAY_EACH(change, changes) {
-		if (!change->selected || !change->host.mode)
+		if (!selection_has(selection, change) || !change->host.mode)
 			continue;
 		if (layout->layers.items[change->layer].kind == LAYER_OVERLAY &&
 		    !marks_lies_in_opaque(changes_root(changes, change->layer, SIDE_SESSION),
@@ -115,8 +125,25 @@ static int check_unsettled(const struct changes *changes, struct error *err)
 }
 
 /* The name stays known, in case it lies in a directory that the session covered. */
-static int forget_bases(const struct changes *changes, bool keeps_bases, struct error *err)
+static void forget_base(const struct changes *changes, const struct change *change,
+			struct baseline *baseline, struct baseline *updates)
 {
+	struct baseline_row *row = baseline_find_row(baseline, change->path);
+	struct version host = changes_version(changes, change, SIDE_HOST);
+
+	if (!row || !is_directory_on_both_sides(change)) {
+		*ARRAY_PUSH(updates) =
+			(struct baseline_row){.base.path = change->path, .kind = ROW_NAME_ONLY};
+		return;
+	}
+	*row = (struct baseline_row){.base = {.path = change->path, .entry = host.entry},
+				     .is_covered = row->is_covered};
+	base_add_hash(&row->base, host.dir, host.path);
+}
+
+static int update_baseline(const struct selection *selection, bool keeps_bases, struct error *err)
+{
+	const struct changes *changes = selection->changes;
 	AUTO(baseline) struct baseline baseline = {0};
 	AUTO(baseline) struct baseline updates = {0};
 	AUTO(mem) bool *stays = mem_zeroed(changes->count, sizeof(bool));
@@ -125,39 +152,30 @@ static int forget_bases(const struct changes *changes, bool keeps_bases, struct 
 	if (baseline_load(&baseline, changes->session, BASELINE_FILE, err) < 0)
 		return -1;
 	for (size_t i = 0; i < changes->count; i++)
-		stays[i] = !changes->items[i].selected;
+		stays[i] = !selection->chosen[i];
 	changes_find_spent_covers(&baseline, changes, stays, &spent);
-	baseline_set_covering(&baseline, &spent, false);
-	ARRAY_EACH(change, changes) {
-		struct base *stored = baseline_find(&baseline, change->path);
-
-		if (!change->selected || change->move || keeps_bases)
-			continue;
-		if (!stored || !S_ISDIR(change->upper.mode) || !S_ISDIR(change->host.mode)) {
-			*ARRAY_PUSH(&updates) =
-				(struct base){.path = change->path, .flags = BASE_NAME_ONLY};
-			continue;
-		}
-		stored->entry = change->host;
-		stored->flags &= BASE_COVERING;
-		base_add_hash(stored, changes_root(changes, change->layer, SIDE_HOST),
-			      changes_relative(changes, change));
-	}
+	baseline_set_covered(&baseline, &spent, false);
+	ARRAY_EACH(change, changes)
+		if (!keeps_bases && selection_has(selection, change) && !change->move)
+			forget_base(changes, change, &baseline, &updates);
 	if (failure_check(err) < 0)
 		return -1;
 	return baseline_save(&baseline, &updates, changes->session, BASELINE_FILE, err);
 }
 
-int discard_selected(const struct changes *changes, bool keeps_bases, struct error *err)
+int discard_selected(const struct selection *selection, bool keeps_bases, struct error *err)
 {
+	const struct changes *changes = selection->changes;
 	const char *removed = NULL;
 
-	if (failure_check(err) < 0 || selection_check_whole(changes, err) < 0 ||
-	    check_parents(changes, err) < 0 ||
-	    (changes->session->is_unsettled && !keeps_bases && check_unsettled(changes, err) < 0))
+	if (failure_check(err) < 0 || selection_check_whole(selection, err) < 0 ||
+	    check_parents(selection, err) < 0)
+		return -1;
+	if (changes->session->is_unsettled && !keeps_bases && check_unsettled(selection, err) < 0)
 		return -1;
 	ARRAY_EACH(change, changes) {
-		if (!change->selected || (removed && path_below(change->path, removed)))
+		if (!selection_has(selection, change) ||
+		    (removed && path_below(change->path, removed)))
 			continue;
 		if (change->git == GIT_REF || change->git == GIT_INDEX || change->is_pack) {
 			if (git_work_discard(changes->session, (size_t)change->repository, err) < 0)
@@ -166,9 +184,9 @@ int discard_selected(const struct changes *changes, bool keeps_bases, struct err
 		}
 		if (discard_change(changes, change) < 0)
 			return error_errno(err, "cannot discard %s", changes_name(changes, change));
-		if (!S_ISDIR(change->upper.mode) || !S_ISDIR(change->host.mode))
+		if (!is_directory_on_both_sides(change))
 			removed = change->path;
 	}
 	/* The bases of a run that is not settled are yet to be written. */
-	return changes->session->is_unsettled ? 0 : forget_bases(changes, keeps_bases, err);
+	return changes->session->is_unsettled ? 0 : update_baseline(selection, keeps_bases, err);
 }

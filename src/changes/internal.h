@@ -1,29 +1,14 @@
 /* What the files of src/changes share behind struct changes. */
 #pragma once
 
-#include "baseline/base_index.h"
 #include "baseline/git_base.h"
+#include "baseline/infer.h"
 #include "baseline/run_log.h"
 #include "changes/changes.h"
 #include "changes/outside.h"
 #include "git/work.h"
 
 #define REPLACES_HISTORY "replaces the history of a repository on the host"
-
-/* What settling does to an upper directory, in the order that keeps each step harmless. */
-enum tidy_action {
-	TIDY_WHITEOUT, /* make a deletion explicit that an opaque mark implied */
-	TIDY_MARK,     /* move an opaque mark down to where it cannot be made explicit */
-	TIDY_UNMARK,
-	TIDY_DROP, /* remove an entry that changes nothing */
-	TIDY_ACTION_COUNT
-};
-
-struct tidying {
-	char *path;
-	int layer;
-	enum tidy_action action;
-};
 
 /* A regular file of the session's that has several names. */
 struct linked {
@@ -35,10 +20,9 @@ struct changes_state {
 	int *roots[2];			      /* by enum side, then by layer */
 	int stored;			      /* see changes/stored.h; borrowed */
 	size_t layer_count, repository_count; /* the session may be gone before this is */
-	struct base_index baseline;
-	struct run_log run_log;
+	struct baseline baseline;
+	struct evidence evidence;
 	struct texts texts;
-	struct git_base_files clean;
 	struct outside outside;
 	struct git_work *work; /* for each of the session's repositories */
 	struct {
@@ -50,29 +34,18 @@ struct changes_state {
 		struct linked *items;
 		size_t count, capacity;
 	} linked;
-
-	/* Only when settling. */
-	bool settling;
-	struct bytes next_baseline;
-	struct {
-		struct tidying *items;
-		size_t count, capacity;
-	} tidy;
-	size_t hashed_bytes;
 };
 
 /* Opens the layers and the baseline. */
 MUST_CHECK int changes_begin(struct changes *changes, const struct session *session,
 			     struct error *err);
 MUST_CHECK int changes_open_layer(struct changes *changes, int layer, struct error *err);
-/* The bytes of one side as they lie in the layer or on the host. A fault is noted. */
+/* The bytes of one side, if that is a regular file. A fault is noted. */
 bool changes_read_side(const struct changes *changes, const struct change *change, enum side side,
 		       size_t limit, struct bytes *out);
 void change_release(struct change *change);
 void changes_sort(struct changes *changes);
-/* walk.c: finds the changes to files. */
-MUST_CHECK int walk_layers(struct changes *changes, struct error *err);
-/* hardlinks.c: sets link_to, and adds the files of which only the links changed. */
+/* walk/hardlinks.c: sets link_to, and adds the files of which only the links changed. */
 void links_resolve(struct changes *changes);
 /* units/unit_conflicts.c: finds the units of files, and holds those back that cannot be committed
  * whole.

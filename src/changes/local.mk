@@ -34,8 +34,12 @@ libephemeral_a_SOURCES += \
 	src/changes/sensitive/sensitive.c \
 	src/changes/settle/layers.c \
 	src/changes/settle/layers.h \
+	src/changes/settle/next_baseline.c \
+	src/changes/settle/next_baseline.h \
 	src/changes/settle/settle.c \
 	src/changes/settle/settle.h \
+	src/changes/settle/tidy.c \
+	src/changes/settle/tidy.h \
 	src/changes/stored.c \
 	src/changes/stored.h \
 	src/changes/threeway.c \
@@ -52,4 +56,5 @@ libephemeral_a_SOURCES += \
 	src/changes/walk/node.h \
 	src/changes/walk/stat_batch.c \
 	src/changes/walk/stat_batch.h \
-	src/changes/walk/walk.c
+	src/changes/walk/walk.c \
+	src/changes/walk/walk.h

@@ -9,9 +9,11 @@
 
 static bool is_candidate(const struct change *change)
 {
-	return change->base && !change->unit_kind && change->git == GIT_NONE &&
-	       S_ISREG(change->host.mode) && S_ISREG(change->upper.mode) && !change->attrs_differ &&
-	       change->upper.links == 1;
+	bool are_files = S_ISREG(change->host.mode) && S_ISREG(change->upper.mode);
+	bool stands_alone =
+		!change->unit_kind && change->git == GIT_NONE && change->upper.links == 1;
+
+	return change->base && are_files && stands_alone && !change->attrs_differ;
 }
 
 /* 0 if both changed it, differently. */
@@ -36,18 +38,17 @@ static bool read_base(struct changes *changes, const struct base *base, struct b
 
 	if (texts_find(&changes->state->texts, base, text))
 		return true;
-	if (!(base->flags & BASE_HASHED) ||
-	    !git_base_read_file(&changes->state->clean, changes->session, base->path, text))
+	if (!base->has_hash ||
+	    !git_base_read_file(&changes->state->evidence.git, changes->session, base->path, text))
 		return false;
 	base_hash_bytes(text->data, text->size, hash);
 	return memcmp(hash, base->hash, HASH_SIZE) == 0 && texts_is_text(text->data, text->size);
 }
 
-/* See run_log_weigh. */
+/* An unknown base can be merged only with the version of the host's that its entry names. */
 static bool can_serve(const struct base *base, const struct entry *host)
 {
-	return !(base->flags & BASE_UNSURE) ||
-	       (entry_same_version(&base->entry, host) && base->entry.ctime == host->ctime);
+	return !base->is_unknown || entry_is_untouched(&base->entry, host);
 }
 
 /* Gives false if the host has all that the session did to the file. */

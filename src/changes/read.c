@@ -1,6 +1,7 @@
 /* The steps that make a change set, and its digest. */
 #include "base/failure.h"
 #include "changes/internal.h"
+#include "changes/walk/walk.h"
 
 /* No file of the session's can change without its ctime changing; the host's count in a conflict.
  */
@@ -16,8 +17,10 @@ static void add_to_digest(struct bytes *text, const struct change *change)
 	table_put_entry(text, is_dir && !change->attrs_differ
 				      ? &(struct entry){.mode = change->upper.mode}
 				      : &change->upper);
-	if ((change->conflict || change->merged) && !S_ISDIR(change->host.mode) &&
-	    change->git != GIT_INDEX)
+	bool depends_on_host = change->conflict || change->merged;
+	bool changes_constantly = S_ISDIR(change->host.mode) || change->git == GIT_INDEX;
+
+	if (depends_on_host && !changes_constantly)
 		table_put_entry(text, &change->host);
 	if (change->move) {
 		table_put_text(text, change->move->old);
@@ -40,14 +43,14 @@ static void take_digest(struct changes *changes)
 
 int changes_read(struct changes *changes, const struct session *session, struct error *err)
 {
-	if (changes_begin(changes, session, err) < 0 || walk_layers(changes, err) < 0)
+	if (changes_begin(changes, session, err) < 0 || walk_layers(changes, NULL, err) < 0)
 		return -1;
 	unit_conflicts_find(changes);
 	merge_conflicts(changes);
 	reverts_flag_saves(changes);
 	texts_cleanup(&changes->state->texts);
-	base_index_cleanup(&changes->state->baseline);
-	run_log_cleanup(&changes->state->run_log);
+	baseline_cleanup(&changes->state->baseline);
+	evidence_cleanup(&changes->state->evidence);
 	if (repository_add_changes(changes, err) < 0)
 		return -1;
 	sensitive_classify(changes);

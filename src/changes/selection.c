@@ -1,10 +1,67 @@
 #include "changes/selection.h"
 
+#include <string.h>
+
 #include "base/advice.h"
 #include "base/path.h"
 #include "changes/dependencies.h"
 #include "changes/units/file_units.h"
 #include "changes/units/unit_kinds.h"
+
+struct selection selection_new(const struct changes *changes, bool with_all)
+{
+	struct selection selection = {.changes = changes,
+				      .chosen = mem_zeroed(changes->count, sizeof(bool))};
+
+	memset(selection.chosen, with_all, changes->count);
+	return selection;
+}
+
+struct selection selection_copy(const struct selection *selection)
+{
+	struct selection copy = selection_new(selection->changes, false);
+
+	for (size_t i = 0; i < selection->changes->count; i++) {
+		copy.chosen[i] = selection->chosen[i];
+		if (selection->contents)
+			selection_set_content(&copy, i, selection->contents[i]);
+	}
+	return copy;
+}
+
+void selection_cleanup(struct selection *selection)
+{
+	free(selection->chosen);
+	free(selection->contents);
+	*selection = (struct selection){0};
+}
+
+const struct bytes *selection_content(const struct selection *selection,
+				      const struct change *change)
+{
+	return selection->contents ? selection->contents[change - selection->changes->items] : NULL;
+}
+
+void selection_set_content(struct selection *selection, size_t change, const struct bytes *content)
+{
+	if (!selection->contents)
+		selection->contents = mem_zeroed(selection->changes->count, sizeof(struct bytes *));
+	selection->contents[change] = content;
+}
+
+size_t selection_count(const struct selection *selection)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < selection->changes->count; i++)
+		count += selection->chosen[i];
+	return count;
+}
+
+bool selection_is_everything(const struct selection *selection)
+{
+	return !selection->contents && selection_count(selection) == selection->changes->count;
+}
 
 static bool is_named_by(const struct change *change, const char *path)
 {
@@ -14,25 +71,26 @@ static bool is_named_by(const struct change *change, const char *path)
 	return names_its_unit || path_below(change->path, path);
 }
 
-const char *selection_try_paths(struct changes *changes, const struct strings *paths)
+const char *selection_try_paths(struct selection *selection, const struct strings *paths)
 {
-	ARRAY_EACH(change, changes)
-		change->selected = false;
+	const struct changes *changes = selection->changes;
+
 	ARRAY_EACH(path, paths) {
 		bool found = false;
 
-		ARRAY_EACH(change, changes)
-			if (is_named_by(change, *path))
-				change->selected = found = true;
+		for (size_t i = 0; i < changes->count; i++)
+			if (is_named_by(&changes->items[i], *path))
+				selection->chosen[i] = found = true;
 		if (!found)
 			return *path;
 	}
 	return NULL;
 }
 
-int selection_by_paths(struct changes *changes, const struct strings *paths, struct error *err)
+int selection_add_paths(struct selection *selection, const struct strings *paths, struct error *err)
 {
-	const char *unchanged = selection_try_paths(changes, paths);
+	const struct changes *changes = selection->changes;
+	const char *unchanged = selection_try_paths(selection, paths);
 
 	if (!unchanged)
 		return 0;
@@ -41,61 +99,53 @@ int selection_by_paths(struct changes *changes, const struct strings *paths, str
 	return error_advise(err, "see what it changed:", "status", changes->session->name, NULL);
 }
 
-bool *selection_as_flags(const struct changes *changes)
-{
-	bool *flags = mem_zeroed(changes->count, sizeof(bool));
-
-	for (size_t i = 0; i < changes->count; i++)
-		flags[i] = changes->items[i].selected;
-	return flags;
-}
-
 /* Only a file that came or went can be half of a rename, and looking for renames reads files. */
-static bool may_split_rename(const struct changes *changes)
+static bool may_split_rename(const struct selection *selection)
 {
-	ARRAY_EACH(change, changes)
-		if (change->selected && (!change->host.mode || !change->upper.mode))
+	ARRAY_EACH(change, selection->changes)
+		if (selection_has(selection, change) && (!change->host.mode || !change->upper.mode))
 			return true;
 	return false;
 }
 
-void selection_add_renames(struct changes *changes)
+void selection_add_renames(struct selection *selection)
 {
-	if (!may_split_rename(changes))
+	AUTO(dependencies) struct dependencies dependencies = {0};
+
+	if (!may_split_rename(selection))
 		return;
-
-	AUTO(dependencies) struct dependencies dependencies = {0};
-	AUTO(mem) bool *shown = selection_as_flags(changes);
-
-	dependencies_find(&dependencies, changes);
+	dependencies_find(&dependencies, selection->changes);
 	dependencies_take_needed(&dependencies, SHOWN_AS_RENAME | SHOWN_AS_RENAMED_DIRECTORY,
-				 shown);
-	for (size_t i = 0; i < changes->count; i++)
-		changes->items[i].selected = shown[i];
+				 selection->chosen);
 }
 
-void selection_add_old_names(struct changes *changes)
+static void invert(struct selection *selection)
 {
+	for (size_t i = 0; i < selection->changes->count; i++)
+		selection->chosen[i] = !selection->chosen[i];
+}
 
+/* The rule is about what is kept, which is the opposite of what is discarded. */
+void selection_add_old_names(struct selection *selection)
+{
 	AUTO(dependencies) struct dependencies dependencies = {0};
-	AUTO(mem) bool *stays = mem_zeroed(changes->count, sizeof(bool));
 
-	for (size_t i = 0; i < changes->count; i++)
-		stays[i] = !changes->items[i].selected;
-	dependencies_find(&dependencies, changes);
-	dependencies_leave_dependent(&dependencies, NEEDS_NEW_NAME | NEEDS_OVERWRITE, stays);
-	for (size_t i = 0; i < changes->count; i++)
-		changes->items[i].selected = !stays[i];
+	dependencies_find(&dependencies, selection->changes);
+	invert(selection);
+	dependencies_leave_dependent(&dependencies, NEEDS_NEW_NAME | NEEDS_OVERWRITE,
+				     selection->chosen);
+	invert(selection);
 }
 
-static int check_repository(const struct changes *changes, int index, struct error *err)
+static int check_repository(const struct selection *selection, int index, struct error *err)
 {
+	const struct changes *changes = selection->changes;
 	const struct repository *repository = &changes->session->repositories.items[index];
 	bool taken = false, left = false;
 
 	ARRAY_EACH(change, changes) {
-		taken |= change->repository == index && change->selected;
-		left |= change->repository == index && !change->selected;
+		taken |= change->repository == index && selection_has(selection, change);
+		left |= change->repository == index && !selection_has(selection, change);
 	}
 	if (!taken || !left)
 		return 0;
@@ -104,11 +154,13 @@ static int check_repository(const struct changes *changes, int index, struct err
 			  changes_name_of(changes, repository->common_dir));
 }
 
-static int check_unit(const struct changes *changes, const struct change *change, struct error *err)
+static int check_unit(const struct selection *selection, const struct change *change,
+		      struct error *err)
 {
+	const struct changes *changes = selection->changes;
 	const struct change *next = file_unit_next(changes, change);
 
-	if (!next || next->selected == change->selected)
+	if (!next || selection_has(selection, next) == selection_has(selection, change))
 		return 0;
 
 	AUTO(mem) char *path = file_unit_path(change);
@@ -118,13 +170,14 @@ static int check_unit(const struct changes *changes, const struct change *change
 	return error_hint(err, "name it as a whole: %s", changes_name_of(changes, path));
 }
 
-int selection_check_whole(const struct changes *changes, struct error *err)
+int selection_check_whole(const struct selection *selection, struct error *err)
 {
+	const struct changes *changes = selection->changes;
 	for (int i = 0; i < (int)changes->session->repositories.count; i++)
-		if (check_repository(changes, i, err) < 0)
+		if (check_repository(selection, i, err) < 0)
 			return -1;
 	ARRAY_EACH(change, changes)
-		if (change->unit_kind && check_unit(changes, change, err) < 0)
+		if (change->unit_kind && check_unit(selection, change, err) < 0)
 			return -1;
 	return 0;
 }

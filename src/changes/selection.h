@@ -1,21 +1,44 @@
-/* The changes that the paths on a command line stand for. */
+/* The part of a change set that a command is about: named by paths, or taken in a review. */
 #pragma once
 
 #include "changes/changes.h"
 
+struct selection {
+	const struct changes *changes;
+	bool *chosen; /* for each change */
+	/* For each change, if only some of its hunks are taken, the content that they give.
+	 * Borrowed. */
+	const struct bytes **contents; /* NULL until there is one */
+};
+
+/* Every change, or none. A selection is void once its changes are read anew. */
+struct selection selection_new(const struct changes *changes, bool with_all);
+struct selection selection_copy(const struct selection *selection);
+void selection_cleanup(struct selection *selection);
+
+static inline bool selection_has(const struct selection *selection, const struct change *change)
+{
+	return selection->chosen[change - selection->changes->items];
+}
+
+/* NULL where a change is taken or left whole. */
+const struct bytes *selection_content(const struct selection *selection,
+				      const struct change *change);
+void selection_set_content(struct selection *selection, size_t change, const struct bytes *content);
+size_t selection_count(const struct selection *selection);
+bool selection_is_everything(const struct selection *selection);
+
 /*
- * Selects what lies at or below the absolute paths, and the units that they name. A path that
- * covers no change is an error.
+ * Adds what lies at or below the absolute paths, and the units that they name. Gives the first path
+ * that covers no change, or NULL.
  */
-MUST_CHECK int selection_by_paths(struct changes *changes, const struct strings *paths,
-				  struct error *err);
-/* The same, but gives such a path; NULL if there is none. */
-const char *selection_try_paths(struct changes *changes, const struct strings *paths);
+const char *selection_try_paths(struct selection *selection, const struct strings *paths);
+/* The same, where such a path is an error. */
+MUST_CHECK int selection_add_paths(struct selection *selection, const struct strings *paths,
+				   struct error *err);
 /* For showing them: adds the other half of each rename. */
-void selection_add_renames(struct changes *changes);
+void selection_add_renames(struct selection *selection);
 /* For discarding them: where a file's new name goes, its old one comes back. */
-void selection_add_old_names(struct changes *changes);
-/* Fails if only a part of a repository's refs and index, or of a unit of files, is selected. */
-MUST_CHECK int selection_check_whole(const struct changes *changes, struct error *err);
-/* A flag for each change, for the caller to free. */
-bool *selection_as_flags(const struct changes *changes);
+void selection_add_old_names(struct selection *selection);
+/* Fails if it has only a part of a repository's refs and index, or of a unit of files. */
+MUST_CHECK int selection_check_whole(const struct selection *selection, struct error *err);

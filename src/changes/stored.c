@@ -15,10 +15,8 @@ struct change *stored_add(struct changes *changes, const char *path, int layer)
 {
 	struct change *change = ARRAY_PUSH(changes);
 
-	*change = (struct change){.path = text_copy(path),
-				  .layer = (int16_t)layer,
-				  .repository = -1,
-				  .selected = true};
+	*change =
+		(struct change){.path = text_copy(path), .layer = (int16_t)layer, .repository = -1};
 	return change;
 }
 

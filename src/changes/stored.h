@@ -11,7 +11,7 @@
 /* dir is borrowed. */
 MUST_CHECK int stored_begin(struct changes *changes, const struct session *session, int dir,
 			    struct error *err);
-/* Adds a selected change that has no sides yet. Pointers to earlier changes are then void. */
+/* Adds a change that has no sides yet. Pointers to earlier changes are then void. */
 struct change *stored_add(struct changes *changes, const char *path, int layer);
 void stored_sort(struct changes *changes);
 /* Makes sure that changes_root can be used for the layer. */

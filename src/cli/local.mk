@@ -2,22 +2,25 @@ bin_PROGRAMS = ephemeral
 pkglibexec_PROGRAMS = ephemeral-verbs
 
 libephemeral_a_SOURCES += \
-	src/cli/cli.h \
+	src/cli/end_of_run.h \
 	src/cli/complete.h \
 	src/cli/pick_session.c \
+	src/cli/pick_session.h \
+	src/cli/ui/ask.h \
 	src/cli/ui/left_behind.h \
 	src/cli/ui/output.c \
 	src/cli/ui/output.h \
 	src/cli/ui/pager.h \
 	src/cli/ui/progress.c \
 	src/cli/ui/progress.h \
+	src/cli/ui/prompt.h \
 	src/cli/ui/questions.h \
 	src/cli/ui/say.c \
 	src/cli/ui/say.h \
 	src/cli/ui/scan.h \
 	src/cli/verb_table.h \
 	src/cli/verbs/doctor_session.h \
-	src/cli/verbs/export.h
+	src/cli/verbs/verbs.h
 
 ephemeral_SOURCES = \
 	src/cli/allocator.c \
@@ -31,6 +34,7 @@ ephemeral_LDADD = $(CORE_LIBS)
 
 ephemeral_verbs_SOURCES = \
 	src/cli/allocator.c \
+	src/cli/end_of_run.c \
 	src/cli/main-verbs.c \
 	src/cli/ui/ask.c \
 	src/cli/ui/left_behind.c \
@@ -45,7 +49,6 @@ ephemeral_verbs_SOURCES = \
 	src/cli/verbs/doctor.c \
 	src/cli/verbs/doctor_session.c \
 	src/cli/verbs/export.c \
-	src/cli/verbs/finish.c \
 	src/cli/verbs/gc.c \
 	src/cli/verbs/import.c \
 	src/cli/verbs/list.c \

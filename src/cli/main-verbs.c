@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/advice.h"
+#include "cli/end_of_run.h"
 #include "cli/verb_table.h"
 #include "cli/verbs/doctor_session.h"
 
@@ -17,15 +18,14 @@
 static int finish(const struct verb *verb, const char *session, const char *state_dir,
 		  const char *naming)
 {
-	AUTO(invocation)
-	struct invocation call = {.store = STORE_INIT, .session = SESSION_INIT, .verb = verb->name};
+	AUTO(settings) struct settings settings = {0};
 	struct error err = {0};
 
-	settings_begin(&call.settings, verb->mask);
-	call.settings.state_dir = text_copy(state_dir);
+	settings_begin(&settings, verb->mask);
+	settings.state_dir = text_copy(state_dir);
 	if (text_equal(naming, "named"))
 		advice_set_state_dir(state_dir);
-	return verbs_end(verb_finish(&call, session, &err), &err);
+	return verbs_end(end_of_run(&settings, session, &err), &err);
 }
 
 /* By itself glibc raises this limit as large arrays are freed, and then keeps their memory. */

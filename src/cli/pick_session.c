@@ -1,4 +1,4 @@
-/* Finds the session that a verb is about. */
+#include "cli/pick_session.h"
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -115,10 +115,9 @@ static int explain_no_choice(const struct search *search, struct error *err)
 }
 
 /* The word may have been meant as a path or a command, as in "ephemeral diff main.c". */
-static int explain_unknown_name(const struct search *search, const char *verb_name,
-				struct error *err)
+static int explain_unknown_name(const struct search *search, enum verb_mask mask, struct error *err)
 {
-	const struct verb *verb = verbs_find(verb_name);
+	const struct verb *verb = verbs_with_mask(mask);
 
 	(void)explain_no_choice(search, err);
 	if (!verb || !strstr(verb->usage, "[-- "))
@@ -127,11 +126,11 @@ static int explain_unknown_name(const struct search *search, const char *verb_na
 			  strstr(verb->usage, "PATH") ? "path" : "command");
 }
 
-int pick_open_store(struct invocation *call, struct error *err)
+int pick_open_store(struct store *store, struct settings *settings, struct error *err)
 {
-	if (!call->store.path && state_open(&call->settings, &call->store, false, err) < 0)
+	if (!store->path && state_open(settings, store, false, err) < 0)
 		return -1;
-	return call->store.sessions < 0 ? 0 : lifecycle_take_rights(err);
+	return store->sessions < 0 ? 0 : lifecycle_take_rights(err);
 }
 
 int pick_named_workspace(const struct settings *settings, char **workspace, struct error *err)
@@ -156,7 +155,7 @@ static bool may_have_been(const char *name, const char *earlier)
 }
 
 /* Advice that this workspace's session gave under that name must not reach another's. */
-static int check_not_renamed(const struct invocation *call, const struct strings *names,
+static int check_not_renamed(const struct store *store, const struct strings *names,
 			     const struct session *named, const char *workspace, struct error *err)
 {
 	ARRAY_EACH(name, names) {
@@ -164,7 +163,7 @@ static int check_not_renamed(const struct invocation *call, const struct strings
 
 		if (!may_have_been(*name, named->name))
 			continue;
-		if (session_open(&session, &call->store, *name, err) < 0 ||
+		if (session_open(&session, store, *name, err) < 0 ||
 		    session_load(&session, err) < 0) {
 			if (fs_is_fault(err->code))
 				return -1;
@@ -182,29 +181,30 @@ static int check_not_renamed(const struct invocation *call, const struct strings
 }
 
 /* A whole name holds everywhere, but not against a --workspace that says otherwise. */
-static int check_whole_name(const struct invocation *call, const struct strings *names,
-			    const char *name, struct error *err)
+static int check_whole_name(const struct store *store, const struct settings *settings,
+			    const struct strings *names, const char *name, struct error *err)
 {
-	const struct settings *settings = &call->settings;
 	AUTO(session) struct session session = SESSION_INIT;
 	AUTO(mem) char *workspace = NULL;
 
 	if (!settings->workspace && only_reads(settings))
 		return 0;
 	/* A damaged one can still be discarded. */
-	if (session_open(&session, &call->store, name, err) < 0 || session_load(&session, err) < 0)
-		return settings->workspace || (fs_is_fault(err->code) && !settings->forget) ? -1
-											    : 0;
-	if (settings->workspace
-		    ? pick_named_workspace(settings, &workspace, err) < 0
-		    : workspace_find(settings, &workspace, err) < 0 && fs_is_fault(err->code))
+	if (session_open(&session, store, name, err) < 0 || session_load(&session, err) < 0) {
+		bool may_be_sound = fs_is_fault(err->code) && !settings->forget;
+
+		return settings->workspace || may_be_sound ? -1 : 0;
+	}
+	if (pick_named_workspace(settings, &workspace, err) < 0)
+		return -1;
+	if (!workspace && workspace_find(settings, &workspace, err) < 0 && fs_is_fault(err->code))
 		return -1;
 	if (text_equal(workspace, session.layout.workspace))
 		return 0;
 	if (settings->workspace)
 		return error_set(err, "session %s belongs to %s, and not to %s", name,
 				 session.layout.workspace, workspace);
-	if (check_not_renamed(call, names, &session, workspace, err) < 0)
+	if (check_not_renamed(store, names, &session, workspace, err) < 0)
 		return -1;
 	if (!settings->quiet)
 		say("session %s is of the workspace %s", name, session.layout.workspace);
@@ -227,35 +227,34 @@ static void fall_back_on(struct search *search, const struct strings *names)
 		strings_add_all(&search->matches, (const char *const *)names->items);
 }
 
-int pick_name(struct invocation *call, const char *word, enum purpose purpose, char **name,
-	      struct error *err)
+int pick_name(const struct store *store, const struct settings *settings, const char *word,
+	      enum purpose purpose, char **name, struct error *err)
 {
-	const struct settings *settings = &call->settings;
 	AUTO(search) struct search search = {.purpose = purpose, .prefix = word};
 	AUTO(strings) struct strings names = {0};
 
 	if (word && !*word)
 		return error_set(err, "the session's name is empty");
-	if (store_list(&call->store, &names, err) < 0)
+	if (store_list(store, &names, err) < 0)
 		return -1;
 	if (word && strings_contain(&names, word)) {
 		*name = text_copy(word);
-		return check_whole_name(call, &names, word, err);
+		return check_whole_name(store, settings, &names, word, err);
 	}
-	if (word && check_may_be_prefix(&call->store, word, err) < 0)
+	if (word && check_may_be_prefix(store, word, err) < 0)
 		return -1;
 	if (workspace_find(settings, &search.workspace, err) < 0 &&
 	    (!word || settings->workspace || fs_is_fault(err->code)))
 		return -1;
 	ARRAY_EACH(candidate, &names)
-		consider(&search, &call->store, *candidate);
+		consider(&search, store, *candidate);
 	if (failure_check(err) < 0)
 		return -1;
 	fall_back_on(&search, &search.others);
 	if (only_reads(settings) && !settings->workspace)
 		fall_back_on(&search, &search.elsewhere);
 	if (word && search.matches.count == 0)
-		return explain_unknown_name(&search, call->verb, err);
+		return explain_unknown_name(&search, settings->verb, err);
 	if (search.matches.count != 1)
 		return explain_no_choice(&search, err);
 	*name = text_copy(search.matches.items[0]);
@@ -264,14 +263,16 @@ int pick_name(struct invocation *call, const char *word, enum purpose purpose, c
 	return 0;
 }
 
-int pick_directory(struct invocation *call, enum purpose purpose, struct error *err)
+int pick_directory(struct session *session, const struct store *store,
+		   const struct settings *settings, enum purpose purpose, struct error *err)
 {
-	const struct strings *operands = &call->settings.operands;
+	const struct strings *operands = &settings->operands;
 	AUTO(mem) char *name = NULL;
 
-	if (pick_name(call, operands->count ? operands->items[0] : NULL, purpose, &name, err) < 0)
+	if (pick_name(store, settings, operands->count ? operands->items[0] : NULL, purpose, &name,
+		      err) < 0)
 		return -1;
-	return session_open(&call->session, &call->store, name, err);
+	return session_open(session, store, name, err);
 }
 
 /* Another command may have it for a moment: one that lists sessions, or a run that is ending. */
@@ -294,13 +295,11 @@ int pick_take_lock(struct session *session, struct error *err)
 }
 
 /* A commit that died while we waited for our turn is recovered before anything is read. */
-static int lock_for_writing(struct invocation *call, enum purpose purpose, struct error *err)
+static int lock_for_writing(struct session *session, enum purpose purpose, struct error *err)
 {
-	struct session *session = &call->session;
-
 	if (pick_take_lock(session, err) < 0 || session_load(session, err) < 0 ||
 	    session_take_turn(session, err) < 0 ||
-	    lifecycle_recover(&call->store, session->layout.workspace, err) < 0)
+	    lifecycle_recover(session->store, session->layout.workspace, err) < 0)
 		return -1;
 	return purpose == FOR_PRUNING ? lifecycle_load_even_if_full(session, err)
 				      : lifecycle_load(session, err);
@@ -315,30 +314,32 @@ int pick_check_pending(const struct session *session, struct error *err)
 	return error_advise(err, "get it back with:", "undo", session->name, NULL);
 }
 
-int pick_lock(struct invocation *call, struct error *err)
+int pick_lock(struct session *session, struct error *err)
 {
-	return lock_for_writing(call, FOR_WRITING, err) < 0
-		       ? -1
-		       : pick_check_pending(&call->session, err);
+	return lock_for_writing(session, FOR_WRITING, err) < 0 ? -1
+							       : pick_check_pending(session, err);
 }
 
-int pick_session(struct invocation *call, enum purpose purpose, struct error *err)
+int pick_session(struct session *session, struct store *store, struct settings *settings,
+		 enum purpose purpose, struct error *err)
 {
-	if (pick_open_store(call, err) < 0 || pick_directory(call, purpose, err) < 0)
+	if (pick_open_store(store, settings, err) < 0 ||
+	    pick_directory(session, store, settings, purpose, err) < 0)
 		return -1;
 	if (purpose == FOR_READING)
-		return lifecycle_load_even_if_full(&call->session, err);
-	if (lock_for_writing(call, purpose, err) < 0)
+		return lifecycle_load_even_if_full(session, err);
+	if (lock_for_writing(session, purpose, err) < 0)
 		return -1;
-	return purpose == FOR_UNDO ? 0 : pick_check_pending(&call->session, err);
+	return purpose == FOR_UNDO ? 0 : pick_check_pending(session, err);
 }
 
-void pick_paths(const struct invocation *call, struct strings *paths)
+void pick_paths(const struct settings *settings, const struct session *session,
+		struct strings *paths)
 {
-	const char *workspace = call->session.layout.workspace;
+	const char *workspace = session->layout.workspace;
 	AUTO(mem) char *cwd = getcwd(NULL, 0);
 
-	ARRAY_EACH(word, &call->settings.rest) {
+	ARRAY_EACH(word, &settings->rest) {
 		AUTO(mem) char *path = path_absolute(cwd ? cwd : workspace, *word);
 		AUTO(mem) char *parent = path_parent(path);
 		AUTO(mem) char *real_parent = fs_real_path(parent);

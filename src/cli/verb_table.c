@@ -68,6 +68,14 @@ const struct verb *verbs_find(const char *word)
 	return NULL;
 }
 
+const struct verb *verbs_with_mask(enum verb_mask mask)
+{
+	for (size_t i = 0; i < LENGTH(verbs); i++)
+		if (verbs[i].mask == mask)
+			return &verbs[i];
+	return NULL;
+}
+
 void verbs_print_help(const struct verb *verb)
 {
 	if (verb->mask == VERB_RUN) {
@@ -100,6 +108,8 @@ static int check_arguments(const struct verb *verb, const struct settings *setti
 	 */
 	if (acts_on_paths && settings->has_separator && settings->rest.count == 0)
 		return error_set(err, "no path follows the --");
+	if (strstr(verb->usage, "PATH") && strings_contain(&settings->rest, ""))
+		return error_set(err, "a path is empty");
 	if (strstr(verb->usage, "SESSION..."))
 		operands = SIZE_MAX;
 
@@ -160,33 +170,32 @@ int verbs_end(int status, struct error *err)
 	return err->status;
 }
 
-void invocation_cleanup(struct invocation *call)
-{
-	changes_cleanup(&call->changes);
-	session_cleanup(&call->session);
-	store_cleanup(&call->store);
-	settings_cleanup(&call->settings);
-}
-
 int verbs_invoke(const struct verb *verb, char *const *args)
 {
-	AUTO(invocation)
-	struct invocation call = {.store = STORE_INIT, .session = SESSION_INIT, .verb = verb->name};
+	AUTO(settings) struct settings settings = {0};
 	struct error err = {0};
+	int status = settings_load(&settings, verb->mask, args, &err);
+	bool is_recovered = true;
 
-	int status = settings_load(&call.settings, verb->mask, args, &err);
-
-	if (call.settings.names_state_dir)
-		advice_set_state_dir(call.settings.state_dir);
-	if (call.settings.state_dir)
-		call.is_unrecovered = !recover_first(&call.settings);
+	if (settings.names_state_dir)
+		advice_set_state_dir(settings.state_dir);
+	if (settings.state_dir)
+		is_recovered = recover_first(&settings);
 	else
 		verbs_recover();
-	if (status == 0 && call.settings.help)
+	if (status == 0 && settings.help) {
 		verbs_print_help(verb);
-	else if (status == 0)
-		status = check_arguments(verb, &call.settings, &err) < 0
-				 ? -1
-				 : verb->function(&call, &err);
-	return verbs_end(status, &err);
+		return verbs_end(0, &err);
+	}
+	if (status == 0)
+		status = check_arguments(verb, &settings, &err);
+	if (status == 0)
+		status = verb->function(&settings, &err);
+
+	/* These answer for the whole store, and so for a commit in it that a fault left half made.
+	 */
+	bool covers_store = verb->mask & (VERB_LIST | VERB_GC);
+
+	return verbs_end(status == 0 && covers_store && !is_recovered ? STATUS_FAILED : status,
+			 &err);
 }

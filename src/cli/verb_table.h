@@ -1,9 +1,7 @@
 /* The table of verbs, and what both programs do around one. */
 #pragma once
 
-#include "cli/cli.h"
-
-typedef int verb_function(struct invocation *call, struct error *err);
+#include "cli/verbs/verbs.h"
 
 struct verb {
 	const char *name;
@@ -16,6 +14,7 @@ struct verb {
 const struct verb *verbs_at(size_t index);
 /* NULL if word is none: it then starts a command to run. */
 const struct verb *verbs_find(const char *word);
+const struct verb *verbs_with_mask(enum verb_mask mask);
 void verbs_print_help(const struct verb *verb);
 /* The first thing that either program does. */
 void verbs_begin(void);
@@ -26,4 +25,3 @@ void verbs_recover(void);
 int verbs_end(int status, struct error *err);
 /* Reads the options, runs the verb, prints its error, and gives the exit status. */
 int verbs_invoke(const struct verb *verb, char *const *args);
-void invocation_cleanup(struct invocation *call);

@@ -12,19 +12,23 @@
 /* A file with other names is replaced, since its mode would change under those too. */
 static bool is_in_place(const struct change *change)
 {
+	bool keeps_bytes = change->same_content && !change->merged;
+	bool has_one_name = !change->link_to && change->host.links == 1 && change->upper.links == 1;
+	bool may_set_mode = change->host.owner == geteuid() || geteuid() == 0;
+
 	if (S_ISDIR(change->host.mode) && S_ISDIR(change->upper.mode))
 		return true;
-	return change->same_content && !change->merged && !change->link_to &&
-	       change->host.links == 1 && (change->host.owner == geteuid() || geteuid() == 0) &&
-	       change->upper.links == 1;
+	return keeps_bytes && has_one_name && may_set_mode;
 }
 
 /* In a repository that the host had before. One that the session made goes again as a whole. */
 static bool is_added_object(const struct changes *changes, const struct change *change)
 {
-	if (change->git != GIT_FILE || !change->git_from || change->kind != CHANGE_ADDED ||
-	    !text_after(change->path + change->git_from, "objects/") ||
-	    text_after(change->path + change->git_from, "objects/info"))
+	const char *in_git = change->path + change->git_from;
+
+	if (change->git != GIT_FILE || !change->git_from || change->kind != CHANGE_ADDED)
+		return false;
+	if (!text_after(in_git, "objects/") || text_after(in_git, "objects/info"))
 		return false;
 
 	AUTO(mem) char *objects = text_copy_n(change->path, change->git_from + strlen("objects"));
@@ -32,23 +36,35 @@ static bool is_added_object(const struct changes *changes, const struct change *
 	return !changes_find(changes, objects);
 }
 
-static uint32_t flags_for(const struct changes *changes, const struct change *change)
+static uint32_t flags_for(const struct staging *staging, const struct change *change)
 {
-	return (is_in_place(change) ? STEP_IN_PLACE : 0) |
-	       (is_added_object(changes, change) ? STEP_FOREVER : 0) |
-	       (change->conflict ? STEP_CONFLICTED : 0) |
-	       (change->ignored_from ? STEP_IGNORED : 0) | (change->unit_kind ? STEP_UNIT : 0) |
-	       (change->git == GIT_NOTE ? STEP_NOTE : 0) |
-	       (change->git == GIT_INDEX ? STEP_INDEX : 0);
+	uint32_t flags = 0;
+
+	if (is_in_place(change))
+		flags |= STEP_IN_PLACE;
+	if (is_added_object(staging->changes, change))
+		flags |= STEP_FOREVER;
+	if (staging_is_merged(staging, change))
+		flags |= STEP_MERGED;
+	else if (change->conflict)
+		flags |= STEP_CONFLICTED;
+	if (selection_content(staging->plan->selection, change))
+		flags |= STEP_SPLIT;
+	if (change->ignored_from)
+		flags |= STEP_IGNORED;
+	if (change->unit_kind)
+		flags |= STEP_UNIT;
+	if (change->git == GIT_NOTE)
+		flags |= STEP_NOTE;
+	if (change->git == GIT_INDEX)
+		flags |= STEP_INDEX;
+	return flags;
 }
 
 static int read_attrs(const struct changes *changes, const struct change *change, enum side side,
 		      struct bytes *attrs)
 {
-	struct file_version version = changes_version(changes, change, side);
-	AUTO(fd) int fd = fs_open(version.dir, version.path, O_RDONLY | O_NONBLOCK);
-
-	return fd < 0 ? -1 : attrs_read(fd, attrs);
+	return version_read_attrs(changes_version(changes, change, side), attrs);
 }
 
 /* The session does not have the result, so an undo must know it by its hash. */
@@ -73,12 +89,7 @@ static int add_step(struct transaction *transaction, struct staging *staging,
 		    const struct change *change, struct error *err)
 {
 	const struct changes *changes = staging->changes;
-	uint32_t flags = flags_for(changes, change) |
-			 (staging_override(staging, change->path) ? STEP_SPLIT : 0);
-
-	if (staging_is_merged(staging, change))
-		flags = (flags & ~(uint32_t)STEP_CONFLICTED) | STEP_MERGED;
-
+	uint32_t flags = flags_for(staging, change);
 	struct step *step =
 		transaction_add_step_for(transaction, change->path, change->layer, flags);
 
@@ -132,24 +143,35 @@ static int save_plain_branch(struct transaction *transaction, struct staging *st
 	return 0;
 }
 
+static bool is_plain_branch(const struct change *change)
+{
+	if (change->git != GIT_FILE || !change->git_from)
+		return false;
+	return S_ISREG(change->upper.mode) &&
+	       text_after(change->path + change->git_from, "refs/heads/");
+}
+
 static int save_plain_branches(struct transaction *transaction, struct staging *staging,
 			       const struct commit_plan *plan, struct strings *saved,
 			       struct error *err)
 {
-	ARRAY_EACH(change, staging->changes)
-		if (plan->fates[change - staging->changes->items] == FATE_YIELD &&
-		    change->git == GIT_FILE && change->git_from && S_ISREG(change->upper.mode) &&
-		    change->conflict != CONFLICT_DIRECTORY &&
-		    text_after(change->path + change->git_from, "refs/heads/") &&
+	ARRAY_EACH(change, staging->changes) {
+		/* In a directory that the host moved or removed, there is no place to save it. */
+		bool must_be_saved = commit_plan_fate(plan, change) == FATE_YIELD &&
+				     change->conflict != CONFLICT_DIRECTORY &&
+				     is_plain_branch(change);
+
+		if (must_be_saved &&
 		    save_plain_branch(transaction, staging, change, saved, err) < 0)
 			return -1;
+	}
 	return 0;
 }
 
 static int add_steps(struct transaction *transaction, struct staging *staging,
 		     const struct commit_plan *plan, struct error *err)
 {
-	AUTO(mem) const struct change **order = commit_plan_order(plan, staging->changes);
+	AUTO(mem) const struct change **order = commit_plan_order(plan);
 
 	while (staging->sources.count < transaction->steps.count)
 		(void)ARRAY_PUSH(&staging->sources);
@@ -176,10 +198,10 @@ static int find_unsealed(struct transaction *transaction, const struct changes *
 	return 0;
 }
 
-int commit_apply(struct session *session, const struct changes *changes,
-		 const struct commit_plan *plan, const struct commit_request *request,
-		 struct strings *notices, struct error *err)
+int commit_apply(struct session *session, const struct commit_plan *plan,
+		 const struct commit_request *request, struct strings *notices, struct error *err)
 {
+	const struct changes *changes = plan->selection->changes;
 	int latest = journal_latest(session, err);
 
 	if (latest < 0)
@@ -187,7 +209,7 @@ int commit_apply(struct session *session, const struct changes *changes,
 
 	AUTO(mem) char *dir = text_format("commits/%d", latest + 1);
 	AUTO(transaction) struct transaction transaction = transaction_new(session, dir, notices);
-	AUTO(staging) struct staging staging = {changes, request, .upper = CURSOR_AT(-1)};
+	AUTO(staging) struct staging staging = {changes, plan, .upper = CURSOR_AT(-1)};
 	AUTO(strings) struct strings saved = {0};
 
 	transaction.progress = request->progress;

@@ -1,13 +1,7 @@
 /* Writes a change set to the host, whole or not at all, and takes that back. */
 #pragma once
 
-#include "changes/changes.h"
-
-/* Content to commit for a regular file in place of the session's: the hunks that were taken. */
-struct override {
-	const char *path;
-	struct bytes content;
-};
+#include "changes/selection.h"
 
 enum resolution {
 	RESOLVE_REFUSE,
@@ -20,8 +14,6 @@ struct commit_request {
 	bool is_undo; /* the changes take a commit back */
 	enum resolution on_conflict;
 	bool allow_sensitive, skip_sensitive;
-	const struct override *overrides;
-	size_t override_count;
 	/*
 	 * For advice: the options that a second attempt must repeat, and the paths, with their
 	 * "--". Both are quoted. paths is NULL where no command could make the same choice.
@@ -39,7 +31,8 @@ enum fate {
 };
 
 struct commit_plan {
-	uint8_t *fates; /* an enum fate for each change */
+	const struct selection *selection; /* what was asked for; borrowed */
+	uint8_t *fates;			   /* an enum fate for each change */
 	size_t counts[FATE_YIELD + 1];
 	bool is_partial; /* the session stays kept */
 	bool marks;	 /* the conflicts that are written get markers */
@@ -47,25 +40,30 @@ struct commit_plan {
 	bool leaves_git; /* files are written, and commits stay in the session */
 };
 
+static inline enum fate commit_plan_fate(const struct commit_plan *plan,
+					 const struct change *change)
+{
+	return plan->fates[change - plan->selection->changes->items];
+}
+
 /* Whether RESOLVE_SESSION writes it despite its conflict. */
 bool commit_session_can_win(const struct changes *changes, const struct change *change);
 /* Whether RESOLVE_MARKERS settles its conflict. */
-bool commit_can_mark(const struct change *change);
+bool commit_can_mark(const struct selection *selection, const struct change *change);
 /* Decides each change's fate. It refuses where the request leaves a question open. */
-MUST_CHECK int commit_plan(struct commit_plan *plan, const struct changes *changes,
+MUST_CHECK int commit_plan(struct commit_plan *plan, const struct selection *selection,
 			   const struct commit_request *request, struct error *err);
 /* The changes that are written, in the order for that; the list ends with NULL. Free it. */
-const struct change **commit_plan_order(const struct commit_plan *plan,
-					const struct changes *changes);
+const struct change **commit_plan_order(const struct commit_plan *plan);
 void commit_plan_cleanup(struct commit_plan *plan);
 
 /*
  * The functions below need the owner's rights. All but commit_recover need the session's lock, and
  * the turn. They add to notices whatever the user should know.
  */
-MUST_CHECK int commit_apply(struct session *session, const struct changes *changes,
-			    const struct commit_plan *plan, const struct commit_request *request,
-			    struct strings *notices, struct error *err);
+MUST_CHECK int commit_apply(struct session *session, const struct commit_plan *plan,
+			    const struct commit_request *request, struct strings *notices,
+			    struct error *err);
 /*
  * Takes back the latest commit of the session, which is then kept: all of it, or with paths what
  * lies at or below those. Gives 1 if a part of that commit remains to be undone, else 0.

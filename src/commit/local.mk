@@ -15,8 +15,8 @@ libephemeral_a_SOURCES += \
 	src/commit/refusal.h \
 	src/commit/slots.c \
 	src/commit/slots.h \
-	src/commit/stage_entry.c \
-	src/commit/stage_entry.h \
+	src/commit/stage_group.c \
+	src/commit/stage_group.h \
 	src/commit/staging.c \
 	src/commit/staging.h \
 	src/commit/steps.c \

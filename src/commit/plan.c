@@ -30,13 +30,13 @@ static bool must_stay(const struct change *change, const struct commit_request *
 	return is_skipped || is_held;
 }
 
-static bool takes_all_as_it_is(const struct changes *changes, const struct commit_request *request)
+static bool takes_all_as_it_is(const struct selection *selection,
+			       const struct commit_request *request)
 {
-	ARRAY_EACH(change, changes)
-		if (!change->selected || change->conflict || change->hold ||
-		    must_stay(change, request))
+	ARRAY_EACH(change, selection->changes)
+		if (change->conflict || change->hold || must_stay(change, request))
 			return false;
-	return true;
+	return selection_count(selection) == selection->changes->count;
 }
 
 /* What is selected brings along what it needs, and then stays if any of that must stay. */
@@ -86,19 +86,19 @@ static void settle_conflicts(uint8_t *fates, bool *taken, const struct changes *
 	}
 }
 
-static int decide(uint8_t *fates, const struct changes *changes,
-		  const struct commit_request *request, struct error *err)
+static int decide(struct commit_plan *plan, const struct commit_request *request, struct error *err)
 {
+	const struct changes *changes = plan->selection->changes;
 	AUTO(dependencies) struct dependencies dependencies = {0};
-	AUTO(mem) bool *taken = selection_as_flags(changes);
+	AUTO(selection) struct selection taken = selection_copy(plan->selection);
 
 	dependencies_find(&dependencies, changes);
-	choose(taken, changes, &dependencies, request);
+	choose(taken.chosen, changes, &dependencies, request);
 	for (size_t i = 0; i < changes->count; i++)
-		fates[i] = taken[i] ? FATE_WRITE : FATE_LEAVE;
-	if (refusal_for_conflicts(fates, changes, request, err) < 0)
+		plan->fates[i] = taken.chosen[i] ? FATE_WRITE : FATE_LEAVE;
+	if (refusal_for_conflicts(plan, request, err) < 0)
 		return -1;
-	settle_conflicts(fates, taken, changes, &dependencies, request->on_conflict);
+	settle_conflicts(plan->fates, taken.chosen, changes, &dependencies, request->on_conflict);
 	return 0;
 }
 
@@ -119,8 +119,9 @@ static void keep_stashes(uint8_t *fates, const struct changes *changes)
 	for (size_t i = 0; any_stays && i < changes->count; i++) {
 		const struct ref_move *move = changes->items[i].move;
 
-		if (fates[i] == FATE_WRITE && move &&
-		    !move->new &&text_equal(move->name, STASH_REF))
+		bool drops_stash = move && text_equal(move->name, STASH_REF) && !move->new;
+
+		if (fates[i] == FATE_WRITE && drops_stash)
 			fates[i] = FATE_YIELD;
 	}
 }
@@ -138,8 +139,11 @@ static void leave_emptied(uint8_t *fates, const struct changes *changes)
 		while (end < changes->count && fates[end] == FATE_LEAVE &&
 		       path_below(changes->items[end].path, dir->path))
 			end++;
-		if (end > i + 1 &&
-		    (end == changes->count || !path_below(changes->items[end].path, dir->path)))
+		bool had_entries = end > i + 1;
+		bool keeps_an_entry =
+			end < changes->count && path_below(changes->items[end].path, dir->path);
+
+		if (had_entries && !keeps_an_entry)
 			fates[i] = FATE_LEAVE;
 	}
 }
@@ -169,31 +173,33 @@ static void count_fates(struct commit_plan *plan, const struct changes *changes)
 	}
 }
 
-int commit_plan(struct commit_plan *plan, const struct changes *changes,
+int commit_plan(struct commit_plan *plan, const struct selection *selection,
 		const struct commit_request *request, struct error *err)
 {
+	const struct changes *changes = selection->changes;
 	uint8_t *fates = mem_zeroed(changes->count, 1);
 
-	*plan = (struct commit_plan){.fates = fates,
+	*plan = (struct commit_plan){.selection = selection,
+				     .fates = fates,
 				     .skips_sensitive = request->skip_sensitive,
 				     .marks = request->on_conflict == RESOLVE_MARKERS};
-	if (takes_all_as_it_is(changes, request))
+	if (takes_all_as_it_is(selection, request))
 		memset(fates, FATE_WRITE, changes->count);
-	else if (decide(fates, changes, request, err) < 0)
+	else if (decide(plan, request, err) < 0)
 		return -1;
 	keep_stashes(fates, changes);
 	leave_emptied(fates, changes);
-	if (refusal_for_sensitive(fates, changes, request, err) < 0)
+	if (refusal_for_sensitive(plan, request, err) < 0)
 		return -1;
 	count_fates(plan, changes);
-	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || request->override_count > 0;
+	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || selection->contents;
 	return check_roots(fates, changes, request, err);
 }
 
 /* Deletions come first and from the bottom up; the rest from the top down. */
-const struct change **commit_plan_order(const struct commit_plan *plan,
-					const struct changes *changes)
+const struct change **commit_plan_order(const struct commit_plan *plan)
 {
+	const struct changes *changes = plan->selection->changes;
 	const struct change **order = mem_zeroed(changes->count + 1, sizeof(struct change *));
 	size_t count = 0;
 

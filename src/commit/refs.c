@@ -92,7 +92,7 @@ char *refs_history_command(const struct session *session, size_t repository, con
 static bool writes_work_tree(const struct changes *changes, const struct commit_plan *plan)
 {
 	ARRAY_EACH(change, changes)
-		if (plan->fates[change - changes->items] == FATE_WRITE && change->git == GIT_NONE &&
+		if (commit_plan_fate(plan, change) == FATE_WRITE && change->git == GIT_NONE &&
 		    !change->ignored_from && changes_in_workspace(changes, change))
 			return true;
 	return false;
@@ -174,7 +174,7 @@ static void add_change(struct ref_update *update, const struct changes *changes,
 {
 	const struct ref_move *move = change->move;
 
-	if (plan->fates[change - changes->items] == FATE_YIELD) {
+	if (commit_plan_fate(plan, change) == FATE_YIELD) {
 		if (move && move->saved_aside)
 			save_aside(update, changes, plan, host, move, saved);
 		else if (move && !change->conflict)

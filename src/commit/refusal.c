@@ -9,21 +9,23 @@ enum {
 	NAMED_IN_REFUSAL = 8
 };
 
-typedef const char *reason_function(const struct change *change);
+/* Why a change may not be written without an answer. */
+enum objection {
+	OBJECT_TO_CONFLICT,
+	OBJECT_TO_UNMARKABLE_CONFLICT,
+	OBJECT_TO_UNDO_CONFLICT,
+	OBJECT_TO_OPEN_UNIT,
+	OBJECT_TO_SENSITIVE,
+};
 
 static const char *conflict_of(const struct change *change)
 {
 	return change->conflict ? conflict_describe(change->conflict) : NULL;
 }
 
-bool commit_can_mark(const struct change *change)
+bool commit_can_mark(const struct selection *selection, const struct change *change)
 {
-	return change->merge && change->merge->has_markers && !change->taken_content;
-}
-
-static const char *unmarkable_conflict_of(const struct change *change)
-{
-	return commit_can_mark(change) ? NULL : conflict_of(change);
+	return change->merge && change->merge->has_markers && !selection_content(selection, change);
 }
 
 /* A change that only conflicts along with another is not named. */
@@ -46,48 +48,63 @@ static const char *undo_conflict_of(const struct change *change)
 	}
 }
 
-static const char *sensitivity_of(const struct change *change)
+/* NULL if the objection does not apply to the change, or that is not to be written. */
+static const char *reason_of(const struct commit_plan *plan, const struct change *change,
+			     enum objection objection)
 {
-	return change->sensitive;
+	if (commit_plan_fate(plan, change) != FATE_WRITE)
+		return NULL;
+	switch (objection) {
+	case OBJECT_TO_UNMARKABLE_CONFLICT:
+		return commit_can_mark(plan->selection, change) ? NULL : conflict_of(change);
+	case OBJECT_TO_UNDO_CONFLICT:
+		return undo_conflict_of(change);
+	case OBJECT_TO_OPEN_UNIT:
+		return change->hold == HOLD_OPEN ? conflict_of(change) : NULL;
+	case OBJECT_TO_SENSITIVE:
+		return change->sensitive;
+	default:
+		return conflict_of(change);
+	}
 }
 
-static size_t count_written(const uint8_t *fates, const struct changes *changes,
-			    reason_function *reason_of)
+static size_t count_objections(const struct commit_plan *plan, enum objection objection)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < changes->count; i++)
-		count += fates[i] == FATE_WRITE && reason_of(&changes->items[i]);
+	ARRAY_EACH(change, plan->selection->changes)
+		count += reason_of(plan, change, objection) != NULL;
 	return count;
 }
 
 /* Refuses if any change that would be written has a reason, and names the first few. */
-static int refuse_any(const uint8_t *fates, const struct changes *changes,
-		      reason_function *reason_of, const char *what, struct error *err)
+static int refuse_any(const struct commit_plan *plan, enum objection objection, struct error *err)
 {
-	size_t count = count_written(fates, changes, reason_of), named = 0;
+	const struct changes *changes = plan->selection->changes;
+	size_t count = count_objections(plan, objection), named = 0;
+	bool is_undo = objection == OBJECT_TO_UNDO_CONFLICT;
+	bool is_sensitive = objection == OBJECT_TO_SENSITIVE;
 
 	if (count == 0)
 		return 0;
-	bool is_undo = reason_of == undo_conflict_of;
-
 	(void)error_refuse(err, "nothing was %s: %zu %s%s", is_undo ? "undone" : "committed", count,
-			   what, count == 1 ? "" : "s");
-	for (size_t i = 0; i < changes->count && named < NAMED_IN_REFUSAL; i++) {
-		const struct change *change = &changes->items[i];
+			   is_sensitive ? "sensitive change" : "conflict", count == 1 ? "" : "s");
+	ARRAY_EACH(change, changes) {
+		const char *reason = reason_of(plan, change, objection);
+		bool leaves_room_for_advice = strlen(err->hint) <= sizeof(err->hint) / 3;
 
-		if (fates[i] != FATE_WRITE || !reason_of(change))
-			continue;
-		if (named++ > 0 && strlen(err->hint) > sizeof(err->hint) / 3)
+		if (named == NAMED_IN_REFUSAL || !leaves_room_for_advice)
 			break;
+		if (!reason)
+			continue;
 		error_add_hint(err, "%.300s%s %s", changes_name(changes, change),
-			       reason_of == sensitivity_of ? ":" : "", reason_of(change));
-		count--;
+			       is_sensitive ? ":" : "", reason);
+		named++;
 	}
-	if (count > 0 && is_undo) {
-		error_add_hint(err, "and %zu more", count);
-	} else if (count > 0) {
-		AUTO(mem) char *label = text_format("and %zu more:", count);
+	if (count > named && is_undo) {
+		error_add_hint(err, "and %zu more", count - named);
+	} else if (count > named) {
+		AUTO(mem) char *label = text_format("and %zu more:", count - named);
 
 		advice_add_hint(err, label, "status", changes->session->name, NULL);
 	}
@@ -118,15 +135,12 @@ static const char *sensitive_answer(const struct commit_request *request)
 	return request->skip_sensitive ? " --skip-sensitive" : "";
 }
 
-static const char *openness_of(const struct change *change)
+static bool session_can_win_any(const struct commit_plan *plan)
 {
-	return change->hold == HOLD_OPEN ? conflict_of(change) : NULL;
-}
+	const struct changes *changes = plan->selection->changes;
 
-static bool session_can_win_any(const uint8_t *fates, const struct changes *changes)
-{
 	ARRAY_EACH(change, changes)
-		if (fates[change - changes->items] == FATE_WRITE && change->conflict &&
+		if (reason_of(plan, change, OBJECT_TO_CONFLICT) &&
 		    commit_session_can_win(changes, change))
 			return true;
 	return false;
@@ -155,11 +169,12 @@ static void advise_on_sensitive(struct error *err, const char *label, const stru
 	advise(err, label, changes, request, answers);
 }
 
-static void advise_on_git(const uint8_t *fates, const struct changes *changes,
-			  const struct commit_request *request, struct error *err)
+static void advise_on_git(const struct commit_plan *plan, const struct commit_request *request,
+			  struct error *err)
 {
+	const struct changes *changes = plan->selection->changes;
 	ARRAY_EACH(change, changes) {
-		if (fates[change - changes->items] != FATE_WRITE || !change->move)
+		if (commit_plan_fate(plan, change) != FATE_WRITE || !change->move)
 			continue;
 		if (change->conflict == CONFLICT_REPOSITORY) {
 			advice_add_hint(err, "repair it in a shell:", "resume",
@@ -181,53 +196,55 @@ static void advise_on_git(const uint8_t *fates, const struct changes *changes,
 	}
 }
 
-static int refuse_undo(const uint8_t *fates, const struct changes *changes,
-		       const struct commit_request *request, struct error *err)
+static int refuse_undo(const struct commit_plan *plan, const struct commit_request *request,
+		       struct error *err)
 {
-	if (refuse_any(fates, changes, undo_conflict_of, "conflict", err) == 0)
+	const struct changes *changes = plan->selection->changes;
+	if (refuse_any(plan, OBJECT_TO_UNDO_CONFLICT, err) == 0)
 		return 0;
 	advise_on_conflict(err, "keep yours:      ", changes, request, "host");
-	if (session_can_win_any(fates, changes))
+	if (session_can_win_any(plan))
 		advise_on_conflict(err, "take the old one:", changes, request, "session");
-	if (count_written(fates, changes, openness_of) > 0)
+	if (count_objections(plan, OBJECT_TO_OPEN_UNIT) > 0)
 		error_add_hint(err,
 			       "or end the program that has the database open, and undo again");
 	return -1;
 }
 
-int refusal_for_conflicts(const uint8_t *fates, const struct changes *changes,
-			  const struct commit_request *request, struct error *err)
+int refusal_for_conflicts(const struct commit_plan *plan, const struct commit_request *request,
+			  struct error *err)
 {
+	const struct changes *changes = plan->selection->changes;
 	enum resolution choice = request->on_conflict;
-	reason_function *reason_of =
-		choice == RESOLVE_MARKERS ? unmarkable_conflict_of : conflict_of;
+	enum objection objection =
+		choice == RESOLVE_MARKERS ? OBJECT_TO_UNMARKABLE_CONFLICT : OBJECT_TO_CONFLICT;
 
 	if (choice == RESOLVE_HOST || choice == RESOLVE_SESSION)
 		return 0;
 	if (request->is_undo)
-		return refuse_undo(fates, changes, request, err);
-	if (refuse_any(fates, changes, reason_of, "conflict", err) == 0)
+		return refuse_undo(plan, request, err);
+	if (refuse_any(plan, objection, err) == 0)
 		return 0;
 	if (choice == RESOLVE_MARKERS)
 		error_add_hint(err, "markers are only for text files whose base is known");
 	advice_add_hint(err, "see both:   ", "diff", changes->session->name, request->paths);
 	advise_on_conflict(err, "keep yours: ", changes, request, "host");
-	if (session_can_win_any(fates, changes))
+	if (session_can_win_any(plan))
 		advise_on_conflict(err, "take its:   ", changes, request, "session");
-	if (count_written(fates, changes, openness_of) > 0)
+	if (count_objections(plan, OBJECT_TO_OPEN_UNIT) > 0)
 		error_add_hint(err,
 			       "or end the program that has the database open, and commit again");
-	if (count_written(fates, changes, unmarkable_conflict_of) == 0)
+	if (count_objections(plan, OBJECT_TO_UNMARKABLE_CONFLICT) == 0)
 		advise_on_conflict(err, "mark both:  ", changes, request, "markers");
-	advise_on_git(fates, changes, request, err);
+	advise_on_git(plan, request, err);
 	return -1;
 }
 
-int refusal_for_sensitive(const uint8_t *fates, const struct changes *changes,
-			  const struct commit_request *request, struct error *err)
+int refusal_for_sensitive(const struct commit_plan *plan, const struct commit_request *request,
+			  struct error *err)
 {
-	if (request->allow_sensitive ||
-	    refuse_any(fates, changes, sensitivity_of, "sensitive change", err) == 0)
+	const struct changes *changes = plan->selection->changes;
+	if (request->allow_sensitive || refuse_any(plan, OBJECT_TO_SENSITIVE, err) == 0)
 		return 0;
 	advice_add_hint(err, "look:        ", "diff", changes->session->name, request->paths);
 	advise_on_sensitive(err, "leave them:  ", changes, request, "--skip-sensitive");

@@ -4,7 +4,7 @@
 #include "commit/commit.h"
 
 /* Each refuses if a change whose fate is FATE_WRITE needs an answer that request does not give. */
-MUST_CHECK int refusal_for_conflicts(const uint8_t *fates, const struct changes *changes,
+MUST_CHECK int refusal_for_conflicts(const struct commit_plan *plan,
 				     const struct commit_request *request, struct error *err);
-MUST_CHECK int refusal_for_sensitive(const uint8_t *fates, const struct changes *changes,
+MUST_CHECK int refusal_for_sensitive(const struct commit_plan *plan,
 				     const struct commit_request *request, struct error *err);

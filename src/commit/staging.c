@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "commit/refs.h"
 #include "commit/slots.h"
-#include "commit/stage_entry.h"
+#include "commit/stage_group.h"
 
 void staging_cleanup(struct staging *staging)
 {
@@ -15,26 +15,17 @@ void staging_cleanup(struct staging *staging)
 	cursor_cleanup(&staging->upper);
 }
 
-const struct override *staging_override(const struct staging *staging, const char *path)
-{
-	for (size_t i = 0; i < staging->request->override_count; i++)
-		if (text_equal(staging->request->overrides[i].path, path))
-			return &staging->request->overrides[i];
-	return NULL;
-}
-
 bool staging_is_merged(const struct staging *staging, const struct change *change)
 {
-	return change->merged ||
-	       (change->merge && staging->request->on_conflict == RESOLVE_MARKERS);
+	return change->merged || (change->merge && staging->plan->marks);
 }
 
 const struct bytes *staging_content(const struct staging *staging, const struct change *change)
 {
-	const struct override *override = staging_override(staging, change->path);
+	const struct bytes *hunks = selection_content(staging->plan->selection, change);
 
-	if (override)
-		return &override->content;
+	if (hunks)
+		return hunks;
 	return staging_is_merged(staging, change) ? &change->merge->text : NULL;
 }
 
@@ -69,7 +60,9 @@ void staging_order(struct staging *staging)
 	for (size_t i = 0; i < count; i++) {
 		const struct change *change = order[i]->change;
 
-		if (i > 0 && S_ISREG(change->upper.mode) && change->upper.links > 1 &&
+		bool has_other_names = S_ISREG(change->upper.mode) && change->upper.links > 1;
+
+		if (has_other_names && i > 0 &&
 		    order[i - 1]->change->upper.inode == change->upper.inode)
 			order[i]->twin = (size_t)(order[i - 1] - staging->sources.items) + 1;
 		now += order[i]->mtime != last;
@@ -93,22 +86,19 @@ static int stage_for_git(const struct transaction *transaction, const struct ste
 static int stage_copy(struct staging *staging, const struct source *source, int slots,
 		      const char *slot)
 {
-	const struct changes *changes = staging->changes;
 	const struct change *change = source->change;
-	const struct bytes *content = staging_content(staging, change);
-	int upper = cursor_parent_in(&staging->upper,
-				     changes_root(changes, change->layer, SIDE_SESSION),
-				     changes_relative(changes, change));
-	struct entry entry = change->upper;
+	struct version version = changes_version(staging->changes, change, SIDE_SESSION);
 
-	if (upper < 0)
+	/* Through the cursor, to open each directory once. */
+	version.dir = cursor_parent_in(&staging->upper, version.dir, version.path);
+	version.path = path_name(version.path);
+	if (version.dir < 0)
 		return -1;
+	version.content = staging_content(staging, change);
+	version.entry.mtime = version.content ? clock_now() : source->mtime;
 	if (staging_is_merged(staging, change))
-		entry.mode = change->merge->mode;
-	if (content)
-		return stage_text(content, upper, path_name(change->path), slots, slot, entry);
-	entry.mtime = source->mtime;
-	return copy_entry(upper, path_name(change->path), slots, slot, &entry);
+		version.entry.mode = change->merge->mode;
+	return version_copy(version, slots, slot);
 }
 
 int staging_stage(struct transaction *transaction, struct step *step, int slots, const char *slot,
@@ -123,7 +113,8 @@ int staging_stage(struct transaction *transaction, struct step *step, int slots,
 			slots,
 			slot_name(transaction, &transaction->steps.items[source->twin - 1], twin),
 			slots, slot, 0);
-	if (source->change && source->change->link_to && !staging_override(staging, step->path)) {
+	if (source->change && source->change->link_to &&
+	    !selection_content(staging->plan->selection, source->change)) {
 		AUTO(fd) int dir = fs_open_parent(AT_FDCWD, source->change->link_to);
 
 		return dir < 0 ? -1

@@ -13,7 +13,7 @@ struct source {
 
 struct staging {
 	const struct changes *changes;
-	const struct commit_request *request;
+	const struct commit_plan *plan;
 	struct {
 		struct source *items; /* one for each step */
 		size_t count, capacity;
@@ -21,8 +21,6 @@ struct staging {
 	struct cursor upper;
 };
 
-/* The hunks that were taken of path, or NULL. */
-const struct override *staging_override(const struct staging *staging, const char *path);
 bool staging_is_merged(const struct staging *staging, const struct change *change);
 /* What to write in place of the session's own bytes, or NULL. */
 const struct bytes *staging_content(const struct staging *staging, const struct change *change);

@@ -6,27 +6,19 @@
 
 #include "base/failure.h"
 #include "base/path.h"
+#include "baseline/baseline.h"
 #include "baseline/texts.h"
 #include "commit/transaction.h"
 #include "overlay/marks.h"
 
-/* The host's entry for a step, if it is still the version expected. */
-struct host_entry {
-	int dir;
-	const char *name;
-	struct entry entry;
-	bool as_expected;
-};
-
-static struct host_entry look(struct transaction *transaction, const struct step *step,
-			      const struct entry *expected, struct cursor *cursor)
+/* Gives whether the host's version at the step's path is still the one expected. */
+static bool host_has(struct transaction *transaction, const struct step *step,
+		     const struct entry *expected, struct cursor *cursor, struct version *host)
 {
-	struct host_entry found = {.dir = step_open_parent(transaction, step, cursor),
-				   .name = step_name(transaction, step)};
+	int dir = step_open_parent(transaction, step, cursor);
 
-	found.as_expected = could_read(fs_stat(found.dir, found.name, &found.entry), step->path) &&
-			    entry_same_version(&found.entry, expected);
-	return found;
+	return could_read(version_find(host, dir, step_name(transaction, step)), step->path) &&
+	       entry_same_version(&host->entry, expected);
 }
 
 static bool has_base(const struct step *step)
@@ -53,7 +45,7 @@ static void advance_merged(const struct transaction *transaction, const struct s
 	AUTO(fd) int upper = session_open_layer(transaction->session, (size_t)step->layer, "upper");
 	AUTO(bytes) struct bytes taken = {0};
 	const char *path = step_relative(transaction, step);
-	struct base base = {.path = step->path, .flags = BASE_MERGED};
+	struct base base = {.path = step->path};
 
 	if (fs_stat(upper, path, &base.entry) < 0) {
 		if (!fs_is_missing(errno))
@@ -61,7 +53,7 @@ static void advance_merged(const struct transaction *transaction, const struct s
 		return;
 	}
 	if (step->flags & STEP_SPLIT) {
-		base.flags |= BASE_HASHED;
+		base.has_hash = true;
 		memcpy(base.hash, step->hash + HASH_SIZE, HASH_SIZE);
 		if (!texts_find(texts, &base, &taken))
 			return;
@@ -69,11 +61,11 @@ static void advance_merged(const struct transaction *transaction, const struct s
 	} else {
 		texts_add_file(texts, &base, upper, path);
 		/* The session's own file is always within reach, and it stands still. */
-		if (!(base.flags & BASE_HASHED))
+		if (!base.has_hash)
 			failure_note_read(step->path);
 	}
 	base.entry = (struct entry){.mode = base.entry.mode, .size = base.entry.size};
-	*ARRAY_PUSH(updates) = base;
+	*ARRAY_PUSH(updates) = (struct baseline_row){.base = base, .origin = ORIGIN_MERGE};
 }
 
 /*
@@ -81,7 +73,7 @@ static void advance_merged(const struct transaction *transaction, const struct s
  * still, and has what the step wrote.
  */
 static void hash_from_session(const struct transaction *transaction, const struct step *step,
-			      const struct host_entry *found, struct base *base)
+			      struct base *base)
 {
 	AUTO(fd) int upper = session_open_layer(transaction->session, (size_t)step->layer, "upper");
 	const char *path = step_relative(transaction, step);
@@ -89,9 +81,27 @@ static void hash_from_session(const struct transaction *transaction, const struc
 	if (step->new.mode && could_read(fs_stat(upper, path, &base->entry), step->path))
 		base_add_hash(base, upper, path);
 	base->entry = step->new;
-	if (found->as_expected &&
-	    base_has_same_content(base, found->dir, found->name, &found->entry))
-		base->entry = found->entry;
+}
+
+static struct base base_after_commit(struct transaction *transaction, const struct step *step,
+				     struct texts *texts, struct cursor *cursor)
+{
+	struct base base = {.path = step->path, .entry = step->new};
+	struct version host;
+	bool is_as_written = host_has(transaction, step, &step->new, cursor, &host);
+
+	if (!transaction->is_partial) {
+		hash_from_session(transaction, step, &base);
+		if (is_as_written && base_has_same_content(&base, host))
+			base.entry = host.entry;
+	} else if (is_as_written) {
+		base.entry = host.entry;
+		if (step->flags & STEP_SPLIT)
+			texts_add_file(texts, &base, host.dir, host.path);
+		else
+			base_add_hash(&base, host.dir, host.path);
+	}
+	return base;
 }
 
 int update_baseline_after_commit(struct transaction *transaction, struct error *err)
@@ -103,30 +113,19 @@ int update_baseline_after_commit(struct transaction *transaction, struct error *
 
 	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0)
 		return -1;
-	baseline_set_covering(&baseline, &transaction->unsealed, false);
+	baseline_set_covered(&baseline, &transaction->unsealed, false);
 	ARRAY_EACH(step, &transaction->steps) {
 		if (step->flags & STEP_MERGED)
 			advance_merged(transaction, step, &texts, &updates);
 		if (!has_base(step) || (step->flags & STEP_MERGED))
 			continue;
 
-		struct host_entry found = look(transaction, step, &step->new, &cursor);
-		const struct base *old = baseline_find(&baseline, step->path);
-		struct base *base = ARRAY_PUSH(&updates);
+		const struct baseline_row *old = baseline_find_row(&baseline, step->path);
 
-		*base = (struct base){
-			.path = step->path, .entry = step->new, .flags = BASE_COMMITTED};
-		if (old && (step->flags & STEP_IN_PLACE))
-			base->flags |= old->flags & BASE_COVERING;
-		if (!transaction->is_partial)
-			hash_from_session(transaction, step, &found, base);
-		if (!transaction->is_partial || !found.as_expected)
-			continue;
-		base->entry = found.entry;
-		if (step->flags & STEP_SPLIT)
-			texts_add_file(&texts, base, found.dir, found.name);
-		else
-			base_add_hash(base, found.dir, found.name);
+		*ARRAY_PUSH(&updates) = (struct baseline_row){
+			.base = base_after_commit(transaction, step, &texts, &cursor),
+			.origin = ORIGIN_COMMIT,
+			.is_covered = old && old->is_covered && (step->flags & STEP_IN_PLACE)};
 	}
 	if (save(transaction, &baseline, &updates, err) < 0)
 		return -1;
@@ -147,6 +146,23 @@ static int delete_again(const struct transaction *transaction, const struct step
 	return marks_make_whiteout(upper, step_name(transaction, step));
 }
 
+/* The version from before the commit is back, under a new inode or ctime. */
+static void follow_restored(struct base *base, const struct step *step, const struct entry *host)
+{
+	if (step->flags & STEP_MERGED) {
+		/* An unknown base can be merged only with the version that its entry names. */
+		if (base->is_unknown)
+			base->entry = *host;
+	} else if (step->flags & STEP_CONFLICTED) {
+		return; /* that version never was the base */
+	} else if (host->mode == base->entry.mode) {
+		base->entry = *host;
+	} else if (S_ISDIR(host->mode) && S_ISDIR(base->entry.mode)) {
+		base->entry = (struct entry){
+			.mode = base->entry.mode, .inode = host->inode, .btime = host->btime};
+	}
+}
+
 int update_baseline_after_undo(struct transaction *transaction, struct error *err)
 {
 	AUTO(mem) char *commit = path_parent(transaction->dir);
@@ -159,34 +175,24 @@ int update_baseline_after_undo(struct transaction *transaction, struct error *er
 	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0 ||
 	    baseline_load(&before, transaction->session, file, err) < 0)
 		return -1;
-	baseline_set_covering(&baseline, &transaction->unsealed, true);
+	baseline_set_covered(&baseline, &transaction->unsealed, true);
 	ARRAY_EACH(step, &transaction->steps) {
 		if (!has_base(step))
 			continue;
 
-		struct host_entry found = look(transaction, step, &step->new, &cursor);
-		const struct base *old = baseline_find(&before, step->path);
-		struct base *base = ARRAY_PUSH(&updates);
+		const struct baseline_row *old = baseline_find_row(&before, step->path);
+		struct baseline_row *row = ARRAY_PUSH(&updates);
+		struct version host;
 
 		if (!step->old.mode && !(step->flags & STEP_CONFLICTED) &&
 		    delete_again(transaction, step) < 0)
 			return error_errno(err,
 					   "cannot give the deletion of %s back to the session",
 					   step->path);
-		*base = old ? *old : (struct base){.path = step->path, .flags = BASE_FORGET};
-		/* An unsure base can be merged only with the one version of the host's that its
-		 * entry names. That version is back now, under a new inode. */
-		if ((step->flags & STEP_MERGED) && (base->flags & BASE_UNSURE) && found.as_expected)
-			base->entry = found.entry;
-		if (step->flags & (STEP_CONFLICTED | STEP_MERGED))
-			continue;
-		if (found.as_expected && found.entry.mode == base->entry.mode)
-			base->entry = found.entry;
-		else if (found.as_expected && S_ISDIR(found.entry.mode) &&
-			 S_ISDIR(base->entry.mode))
-			base->entry = (struct entry){.mode = base->entry.mode,
-						     .inode = found.entry.inode,
-						     .btime = found.entry.btime};
+		*row = old ? *old
+			   : (struct baseline_row){.base.path = step->path, .kind = ROW_DELETED};
+		if (host_has(transaction, step, &step->new, &cursor, &host))
+			follow_restored(&row->base, step, &host.entry);
 	}
 	return save(transaction, &baseline, &updates, err);
 }
@@ -201,14 +207,12 @@ int update_baseline_after_rollback(struct transaction *transaction, struct error
 	ARRAY_EACH(step, &transaction->steps) {
 		struct base *base = baseline_find(&baseline, step->path);
 
-		if (!base || !entry_same_version(&base->entry, &step->old) ||
-		    base->entry.ctime != step->old.ctime)
+		struct version host;
+
+		if (!base || !entry_is_untouched(&base->entry, &step->old))
 			continue;
-
-		struct host_entry found = look(transaction, step, &step->old, &cursor);
-
-		if (found.as_expected)
-			base->entry.ctime = found.entry.ctime;
+		if (host_has(transaction, step, &step->old, &cursor, &host))
+			base->entry.ctime = host.entry.ctime;
 	}
 	return save(transaction, &baseline, &(struct baseline){0}, err);
 }

@@ -1,6 +1,7 @@
 #include "review/notices.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <string.h>
 
 #include "base/failure.h"
@@ -70,7 +71,7 @@ static bool read_future_link(const struct changes *changes, const char *path, st
 		       could_read(fs_read_link(AT_FDCWD, path, target), path);
 	if (change->move || !S_ISLNK(change->upper.mode))
 		return false;
-	if (changes_read_link(changes, change, SIDE_SESSION, target, &err) == 0)
+	if (changes_read_content(changes, change, SIDE_SESSION, PATH_MAX, target, &err) == 0)
 		return true;
 	failure_note_fault(&err);
 	return false;
@@ -112,12 +113,14 @@ static void check_link(const struct changes *changes, const struct change *chang
 		mention(links, changes_name(changes, change), bytes_text(&target));
 }
 
-static void add_own(const struct changes *changes, struct strings *notices)
+static void add_own(const struct selection *selection, struct strings *notices)
 {
+	const struct changes *changes = selection->changes;
 	struct mention links = {0}, ignored_links = {0}, workflows = {0}, saved = {0};
 
 	ARRAY_EACH(change, changes) {
-		if (!change->selected || change->move || !changes_in_workspace(changes, change))
+		if (!selection_has(selection, change) || change->move ||
+		    !changes_in_workspace(changes, change))
 			continue;
 		/* Every virtual environment has such links, which must not crowd out the others. */
 		check_link(changes, change, change->ignored_from ? &ignored_links : &links);
@@ -151,16 +154,17 @@ static void add_dropped(const struct changes *changes, struct strings *notices)
 	conclude(&dropped, "dropped from $HOME, where no rule keeps it", notices);
 }
 
-void notices_collect(const struct changes *changes, struct strings *notices)
+void notices_collect(const struct selection *selection, struct strings *notices)
 {
+	const struct changes *changes = selection->changes;
 	if (changes->session->unsynced)
 		strings_add(notices, "the machine went down before this session was synced: its "
 				     "files may be incomplete");
 	ARRAY_EACH(change, changes)
-		if (change->hold && !change->conflict && change->selected &&
+		if (change->hold && !change->conflict && selection_has(selection, change) &&
 		    file_unit_starts_at(changes, change))
 			strings_take(notices, file_unit_explain(changes, change));
-	add_own(changes, notices);
+	add_own(selection, notices);
 	ARRAY_EACH(notice, &changes->notices)
 		strings_add(notices, *notice);
 	add_dropped(changes, notices);

@@ -105,6 +105,7 @@ static int prepare(void *context, struct error *err)
 		return -1;
 	describe_run(launch);
 	session->started = clock_now() + 1;
+	session->booted = clock_boot_time();
 	if (!keeps_pin)
 		pin_find_repositories(session);
 	if (failure_check(err) < 0 || session_save(session, launch->is_resumed, err) < 0 ||

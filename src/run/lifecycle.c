@@ -1,6 +1,7 @@
 #include "run/lifecycle.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "agents/agents.h"
@@ -62,11 +63,27 @@ void lifecycle_save_agent_state(const struct session *session)
 	notice_all(&notices);
 }
 
+/*
+ * A host entry counts as untouched if its ctime is before the run's start. If the clock was set
+ * back since, an edit can have such a ctime, so the start moves back by the same amount.
+ */
+static void follow_clock_step(struct session *session)
+{
+	const int64_t jitter = SECOND / 100; /* the two clocks are not read at one instant */
+	int64_t step_back = session->booted - clock_boot_time();
+
+	if (step_back <= jitter)
+		return;
+	session->started = MAX(session->started - step_back, 0);
+	session->booted -= step_back;
+}
+
 int lifecycle_after_run(struct session *session, struct error *err)
 {
 	if (lifecycle_take_rights(err) < 0)
 		return -1;
 	lifecycle_save_agent_state(session);
+	follow_clock_step(session);
 	return settle_run(session, err);
 }
 

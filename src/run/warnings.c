@@ -86,7 +86,8 @@ void warn_of_dropped(const struct session *session)
 {
 	AUTO(strings) struct strings notices = {0};
 
-	notices_collect(&(struct changes){.session = session}, &notices);
+	notices_collect(&(struct selection){.changes = &(struct changes){.session = session}},
+			&notices);
 	notice_all(&notices);
 }
 

@@ -75,14 +75,21 @@ static json_t *pack_layout(const struct layout *layout)
 
 static json_t *pack_run(const struct session *session)
 {
-	return json_pack("{s:o s:b s:o s:o s:I s:I s:i s:s s:b s:o s:I}", "ending",
-			 pack_strings(&session->ending), "doomed", session->is_doomed, "limit",
-			 pack_text(session->limit), "program", pack_text(session->program),
-			 "started", (json_int_t)session->started, "ended",
-			 (json_int_t)session->ended, "exit_status", session->exit_status, "boot_id",
-			 session->boot_id, "unsynced", session->unsynced, "dropped",
-			 pack_strings(&session->dropped), "dropped_count",
-			 (json_int_t)session->dropped_count);
+	json_t *run = json_object();
+
+	json_object_set_new(run, "ending", pack_strings(&session->ending));
+	json_object_set_new(run, "doomed", json_boolean(session->is_doomed));
+	json_object_set_new(run, "limit", pack_text(session->limit));
+	json_object_set_new(run, "program", pack_text(session->program));
+	json_object_set_new(run, "started", json_integer(session->started));
+	json_object_set_new(run, "ended", json_integer(session->ended));
+	json_object_set_new(run, "booted", json_integer(session->booted));
+	json_object_set_new(run, "exit_status", json_integer(session->exit_status));
+	json_object_set_new(run, "boot_id", json_string(session->boot_id));
+	json_object_set_new(run, "unsynced", json_boolean(session->unsynced));
+	json_object_set_new(run, "dropped", pack_strings(&session->dropped));
+	json_object_set_new(run, "dropped_count", json_integer((json_int_t)session->dropped_count));
+	return run;
 }
 
 static json_t *pack_record(const struct session *session)
@@ -113,8 +120,8 @@ static bool repository_is_sound(const struct layout *layout, const struct reposi
 /* The relations between the values. They are checked here once, and relied on everywhere else. */
 static bool is_sound(const struct session *session)
 {
-	const int64_t times[] = {session->created, session->changed, session->started,
-				 session->ended};
+	const int64_t times[] = {session->booted, session->created, session->changed,
+				 session->started, session->ended};
 
 	if (!layout_is_sound(&session->layout) || session->argv.count == 0 ||
 	    session->repositories.count > INT16_MAX || session->exit_status < -1)
@@ -271,7 +278,8 @@ static void unpack_run(json_t *run, struct session *session, bool *sound)
 		(size_t)unpack_number(json_object_get(run, "dropped_count"), sound);
 	unpack_strings(run, "dropped", &session->dropped, sound);
 	session->is_doomed = json_is_true(json_object_get(run, "doomed"));
-	/* A record of the first release has neither of these. */
+	/* These are optional in format 1. */
+	session->booted = json_integer_value(json_object_get(run, "booted"));
 	if (json_object_get(run, "ending"))
 		unpack_strings(run, "ending", &session->ending, sound);
 	if (json_object_get(run, "limit"))

@@ -52,6 +52,7 @@ struct session {
 	bool is_unsettled;     /* it has ended, and there was no room to settle it; never stored */
 	char *program;
 	int64_t started, ended;
+	int64_t booted;	 /* clock_boot_time() at the start; 0 if that is not known */
 	int exit_status; /* -1 while it runs, or if ephemeral was killed */
 	char boot_id[37];
 	bool unsynced;		/* a power cut or crash caught it before its data was synced */

@@ -9,8 +9,7 @@
 
 enum {
 	TABLE_FORMAT = 1,
-	BLOCK = 65536,
-	WINDOW = 8192
+	BLOCK = 65536
 };
 
 void table_begin(struct bytes *out, const char *kind)
@@ -99,126 +98,34 @@ int table_save(const struct session *session, const char *path, struct bytes *ou
 	return table_save_with(session, path, out, &(struct table_records){0}, err);
 }
 
-/* Makes the window the size bytes at offset. */
-static int move_window(struct table_file *file, uint64_t offset, size_t size)
-{
-	struct bytes *window = &file->window;
-
-	if (size >= window->capacity) {
-		window->capacity = size + 1;
-		window->data = mem_resize(window->data, window->capacity, 1);
-	}
-
-	long got = lseek(file->fd, (off_t)offset, SEEK_SET) < 0
-			   ? -1
-			   : fd_read(file->fd, window->data, size);
-
-	file->offset = offset;
-	window->size = got == (long)size ? size : 0;
-	window->data[window->size] = '\0';
-	if (got >= 0 && got != (long)size)
-		errno = ENODATA; /* it shrank */
-	return got == (long)size ? 0 : -1;
-}
-
-static size_t up_to_end(const struct table_file *file, uint64_t offset, size_t size)
-{
-	return file->end - offset < size ? (size_t)(file->end - offset) : size;
-}
-
-/* Gives whether the file has the header and its checksum, or -1. */
-static int verify(struct table_file *file, const char *header)
+static bool has_checksum(const struct bytes *data)
 {
 	struct hash hash = hash_begin();
 	uint8_t sum[HASH_SIZE];
 
-	for (uint64_t at = 0; at < file->end; at += file->window.size) {
-		if (move_window(file, at, up_to_end(file, at, BLOCK)) < 0)
-			return -1;
-		if (at == 0 && !text_after(file->window.data, header))
-			return 0;
-		hash_add(&hash, file->window.data, file->window.size);
-	}
+	if (data->size < HASH_SIZE)
+		return false;
+	hash_add(&hash, data->data, data->size - HASH_SIZE);
 	hash_end(&hash, sum);
-	if (move_window(file, file->end, sizeof(sum)) < 0)
-		return -1;
-	return memcmp(sum, file->window.data, sizeof(sum)) == 0;
-}
-
-static int cannot_read(const struct session *session, const char *path, struct error *err)
-{
-	return error_errno(err, "cannot read %s/%s", session->path, path);
-}
-
-int table_open(struct table_file *file, const struct session *session, const char *path,
-	       const char *kind, struct error *err)
-{
-	AUTO(bytes) struct bytes header = {0};
-	struct entry entry;
-
-	*file = (struct table_file){.fd = fs_open_file(session->fd, path), .is_open = true};
-	if (file->fd < 0 && errno == ENOENT)
-		return 0;
-	if (file->fd < 0 || fs_stat(file->fd, "", &entry) < 0)
-		return cannot_read(session, path, err);
-	table_begin(&header, kind);
-	if (entry.size < header.size + HASH_SIZE)
-		return session_damaged(session, path, err);
-	file->start = header.size;
-	file->end = entry.size - HASH_SIZE;
-
-	int sound = verify(file, header.data);
-
-	if (sound < 0)
-		return cannot_read(session, path, err);
-	return sound ? 1 : session_damaged(session, path, err);
-}
-
-bool table_read_record(struct table_file *file, uint64_t *offset,
-		       void (*get)(struct table *table, void *record), void *record)
-{
-	/* First from the window as it is, then from ever larger ones that begin with the record. */
-	for (size_t size = WINDOW;; size *= 2) {
-		if (*offset >= file->offset && *offset - file->offset < file->window.size) {
-			struct table table = {.data = file->window, .at = *offset - file->offset};
-
-			get(&table, record);
-			if (!table.unsound) {
-				*offset = file->offset + table.at;
-				return true;
-			}
-		}
-		bool is_cut_short = size > WINDOW && file->offset + file->window.size == file->end;
-
-		if (is_cut_short ||
-		    move_window(file, *offset, up_to_end(file, *offset, size)) < 0) {
-			file->code = is_cut_short ? 0 : errno;
-			file->unsound = true;
-			return false;
-		}
-	}
-}
-
-void table_file_cleanup(struct table_file *file)
-{
-	if (file->is_open)
-		fd_cleanup(&file->fd);
-	bytes_cleanup(&file->window);
+	return memcmp(sum, data->data + data->size - HASH_SIZE, HASH_SIZE) == 0;
 }
 
 int table_load(struct table *table, const struct session *session, const char *path,
 	       const char *kind, struct error *err)
 {
-	AUTO(table_file) struct table_file file = {0};
-	int found = table_open(&file, session, path, kind, err);
+	AUTO(bytes) struct bytes header = {0};
 
 	*table = (struct table){0};
-	if (found <= 0)
-		return found;
-	if (move_window(&file, 0, file.end) < 0)
-		return cannot_read(session, path, err);
-	*table = (struct table){.data = file.window, .at = file.start};
-	file.window = (struct bytes){0};
+	if (fs_read(session->fd, path, SIZE_MAX, &table->data) < 0)
+		return errno == ENOENT ? 0
+				       : error_errno(err, "cannot read %s/%s", session->path, path);
+	if (!has_checksum(&table->data))
+		return session_damaged(session, path, err);
+	bytes_truncate(&table->data, table->data.size - HASH_SIZE);
+	table_begin(&header, kind);
+	if (!text_after(bytes_text(&table->data), header.data))
+		return session_damaged(session, path, err);
+	table->at = header.size;
 	return 1;
 }
 

@@ -50,25 +50,3 @@ const void *table_blob(struct table *table, size_t *size);
 void table_strings(struct table *table, struct strings *strings);
 struct entry table_entry(struct table *table);
 void table_cleanup(struct table *table);
-
-/* A table that stays on disk, for reading single records. Zero-initialised, it has none. */
-struct table_file {
-	uint64_t start, end; /* of the records */
-	bool unsound;	     /* one could not be read */
-	int code;	     /* errno, if the file itself could not be */
-	bool is_open;
-	int fd;
-	uint64_t offset; /* of the window */
-	struct bytes window;
-};
-
-/* Checks the whole file. Gives 1, or 0 if there is none. */
-MUST_CHECK int table_open(struct table_file *file, const struct session *session, const char *path,
-			  const char *kind, struct error *err);
-/*
- * Has get read the record at *offset, which it may be asked to do more than once, and advances
- * *offset. Its texts and blobs last until the next call.
- */
-bool table_read_record(struct table_file *file, uint64_t *offset,
-		       void (*get)(struct table *table, void *record), void *record);
-void table_file_cleanup(struct table_file *file);

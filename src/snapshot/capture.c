@@ -18,7 +18,7 @@ struct inode_name {
 };
 
 /* What is only needed while the list is made. */
-struct making {
+struct item_list_builder {
 	struct capture *capture;
 	struct snapshot_items *list;
 	struct omissions omissions;
@@ -28,36 +28,29 @@ struct making {
 	} linked;
 };
 
-static void making_cleanup(struct making *making)
+static void item_list_builder_cleanup(struct item_list_builder *builder)
 {
-	free(making->linked.items);
+	free(builder->linked.items);
 }
 
-/* One side's entry at a path. dir is borrowed from a cursor, or FS_ABSENT. */
-struct spot {
-	int dir;
-	const char *name;
-	struct entry entry;
-};
-
-static int look(struct capture *capture, const char *path, enum side side, struct spot *spot)
+/* One side at a path, which need be no change. Its directory is borrowed from a cursor. */
+static int look(struct capture *capture, const char *path, enum side side, struct version *version)
 {
 	const struct layout *layout = &capture->changes->session->layout;
 	int layer = layout_overlay_for(layout, path);
 
-	*spot = (struct spot){.dir = FS_ABSENT, .name = ""};
+	*version = (struct version){.dir = FS_ABSENT, .path = ""};
 	if (layer < 0)
 		return 0;
 
 	const char *relative = path_below(path, layout->layers.items[layer].root);
+	int dir = cursor_parent_in(&capture->cursors[side],
+				   changes_root(capture->changes, layer, side), relative);
 
-	spot->name = path_name(relative);
-	spot->dir = cursor_parent_in(&capture->cursors[side],
-				     changes_root(capture->changes, layer, side), relative);
-	if (fs_stat(spot->dir, spot->name, &spot->entry) < 0)
+	if (version_find(version, dir, path_name(relative)) < 0)
 		return -1;
-	if (spot->entry.whiteout)
-		spot->entry = (struct entry){0};
+	if (version->entry.whiteout)
+		version->entry = (struct entry){0};
 	return 0;
 }
 
@@ -79,15 +72,15 @@ static int compare_paths(const void *a, const void *b)
 }
 
 /* The paths to describe, sorted; some may be there twice. */
-static int choose_paths(struct making *making, struct strings *paths, struct error *err)
+static int choose_paths(struct item_list_builder *builder, struct strings *paths, struct error *err)
 {
-	const struct changes *changes = making->capture->changes;
+	const struct changes *changes = builder->capture->changes;
 
 	ARRAY_EACH(change, changes) {
-		bool has_base = base_of(making->capture, change->path, change) != NULL;
+		bool has_base = base_of(builder->capture, change->path, change) != NULL;
 		enum omission omission = omission_of(changes, change, has_base);
 
-		omissions_add(&making->omissions, omission, change);
+		omissions_add(&builder->omissions, omission, change);
 		/* What a FIFO took the place of is still deleted. */
 		if (omission != OMIT_NOTHING && !(omission == OMIT_SPECIAL && has_base))
 			continue;
@@ -106,15 +99,13 @@ static int choose_paths(struct making *making, struct strings *paths, struct err
 }
 
 static bool read_held_base(struct fingerprint *fingerprint, const struct base *base,
-			   const struct spot *host)
+			   struct version host)
 {
-	struct entry after;
-
-	if (base_still_holds(base, host->dir, host->name, &host->entry) &&
-	    could_read(fingerprint_take(fingerprint, host->dir, host->name, base->entry.mode),
-		       base->path) &&
-	    could_read(fs_stat(host->dir, host->name, &after), base->path) &&
-	    after.inode == host->entry.inode && after.ctime == host->entry.ctime)
+	if (!base_still_holds(base, host))
+		return false;
+	/* A directory is the base whatever its mode has become. */
+	host.entry.mode = base->entry.mode;
+	if (could_read(fingerprint_take(fingerprint, host), base->path) && version_is_current(host))
 		return true;
 	fingerprint_cleanup(fingerprint);
 	return false;
@@ -127,8 +118,7 @@ static void recall_base(struct capture *capture, struct fingerprint *fingerprint
 	AUTO(bytes) struct bytes text = {0};
 
 	fingerprint->mode = base->entry.mode;
-	fingerprint->is_known = S_ISDIR(base->entry.mode) ||
-				((base->flags & BASE_HASHED) && !(base->flags & BASE_UNSURE));
+	fingerprint->is_known = S_ISDIR(base->entry.mode) || (base->has_hash && !base->is_unknown);
 	if (!fingerprint->is_known || S_ISDIR(base->entry.mode))
 		return;
 	fingerprint->size = base->entry.size;
@@ -139,111 +129,117 @@ static void recall_base(struct capture *capture, struct fingerprint *fingerprint
 }
 
 static void describe_base(struct capture *capture, struct snapshot_item *item, struct base *base,
-			  const struct spot *host)
+			  struct version host)
 {
 	bool is_held = read_held_base(&item->base, base, host);
+	AUTO(bytes) struct bytes text = {0};
 
 	if (!is_held)
 		recall_base(capture, &item->base, base);
+
+	bool keeps_type = !((item->base.mode ^ item->new.mode) & S_IFMT);
+
 	/* Where the mode was not seen in time, the session is taken to have left it alone. */
-	if ((base->flags & BASE_MODE_LOST) && !is_held &&
-	    (item->base.mode & S_IFMT) == (item->new.mode &S_IFMT))
+	if (base->is_mode_unknown && !is_held && keeps_type)
 		item->base.mode = item->new.mode;
-	if (!S_ISREG(item->base.mode) || !S_ISREG(item->new.mode) || !item->base.is_known ||
-	    (fingerprint_same_content(&item->base, &item->new) &&
-	     item->base.mode == item->new.mode))
+	if (!S_ISREG(item->base.mode) || !keeps_type || !item->base.is_known)
+		return;
+	if (fingerprint_same_content(&item->base, &item->new) && item->base.mode == item->new.mode)
 		return;
 	if (is_held && !texts_have(&capture->texts, base)) {
-		base->entry = host->entry;
-		texts_add_file(&capture->texts, base, host->dir, host->name);
+		base->entry = host.entry;
+		texts_add_file(&capture->texts, base, host.dir, host.path);
 	}
-
-	AUTO(bytes) struct bytes text = {0};
-
 	item->has_text = texts_find(&capture->texts, base, &text);
 }
 
-static bool read_acls(const struct spot *spot, struct bytes *acls)
+static bool read_acls(struct version version, struct bytes *acls)
 {
-	AUTO(fd) int fd = fs_open(spot->dir, spot->name, O_RDONLY | O_NONBLOCK);
 	AUTO(bytes) struct bytes all = {0};
 
-	if (!could_read(fd < 0 ? -1 : attrs_read(fd, &all), spot->name))
+	if (!could_read(version_read_attrs(version, &all), version.path))
 		return false;
 	attrs_pick(acls, &all, false);
 	return true;
 }
 
 /* A new entry in a directory that has ACLs is taken to have inherited its own. */
-static bool changes_acls(const struct change *change, const struct spot *upper,
-			 const struct spot *host)
+static bool changes_acls(const struct change *change, struct version upper, struct version host)
 {
 	AUTO(bytes) struct bytes ours = {0};
 	AUTO(bytes) struct bytes theirs = {0};
+	struct version parent = {.dir = upper.dir, .path = "", .entry.mode = S_IFDIR};
+	bool can_have_acls = S_ISREG(upper.entry.mode) || S_ISDIR(upper.entry.mode);
 
 	if (change->attrs_differ)
 		return read_acls(upper, &ours) && read_acls(host, &theirs) &&
 		       !bytes_equal(&ours, &theirs);
-	return (S_ISREG(upper->entry.mode) || S_ISDIR(upper->entry.mode)) &&
-	       !entry_same_type(&upper->entry, &host->entry) && read_acls(upper, &ours) &&
-	       ours.size > 0 && read_acls(&(struct spot){.dir = upper->dir, .name = ""}, &theirs) &&
-	       theirs.size == 0;
+	if (!can_have_acls || entry_same_type(&upper.entry, &host.entry))
+		return false;
+	if (!read_acls(upper, &ours) || ours.size == 0)
+		return false;
+	return read_acls(parent, &theirs) && theirs.size == 0;
 }
 
 /* A directory on the way to a change, which is no change itself. */
-static void describe_passage(struct snapshot_item *item, const struct spot *host)
+static void describe_ancestor(struct snapshot_item *item, const struct entry *host)
 {
-	uint32_t mode = S_ISDIR(host->entry.mode) ? host->entry.mode : S_IFDIR | 0755;
+	uint32_t mode = S_ISDIR(host->mode) ? host->mode : S_IFDIR | 0755;
 
 	item->base = item->new = (struct fingerprint){.mode = mode, .is_known = true};
 }
 
-static int add_item(struct making *making, const char *path, bool is_passage, struct error *err)
+static int add_item(struct item_list_builder *builder, const char *path, bool is_ancestor,
+		    struct error *err)
 {
-	struct capture *capture = making->capture;
+	struct capture *capture = builder->capture;
 	const struct changes *changes = capture->changes;
 	const struct change *change = changes_find(changes, path);
 	struct base *base = base_of(capture, path, change);
-	struct snapshot_item *item = ARRAY_PUSH(making->list);
-	struct spot upper, host;
+	struct snapshot_item *item = ARRAY_PUSH(builder->list);
+	struct version upper, host;
 
 	item->path = text_copy(path_below(path, changes->session->layout.workspace));
 	if (look(capture, path, SIDE_SESSION, &upper) < 0 ||
 	    look(capture, path, SIDE_HOST, &host) < 0)
 		return error_errno(err, "cannot look at %s", path);
 	item->mtime = upper.entry.mtime;
-	/* Unless the host has since made the directory that the session made. */
-	if (is_passage && (!S_ISDIR(upper.entry.mode) || (base && S_ISDIR(base->entry.mode)) ||
-			   !baseline_find(&capture->baseline, path))) {
-		describe_passage(item, &host);
+	/* If the host has made it too since, it is no change, and yet is new to another checkout.
+	 */
+	bool had_directory = base && S_ISDIR(base->entry.mode);
+	bool was_made_by_session = S_ISDIR(upper.entry.mode) && !had_directory &&
+				   baseline_find_row(&capture->baseline, path);
+
+	if (is_ancestor && !was_made_by_session) {
+		describe_ancestor(item, &host.entry);
 		return 0;
 	}
 	if (upper.entry.mode && !snapshot_item_is_special(upper.entry.mode) &&
-	    fingerprint_take(&item->new, upper.dir, upper.name, upper.entry.mode) < 0)
+	    fingerprint_take(&item->new, upper) < 0)
 		return error_errno(err, "cannot read %s", changes_name_of(changes, path));
 	if (S_ISREG(upper.entry.mode) && upper.entry.links > 1)
-		*ARRAY_PUSH(&making->linked) =
-			(struct inode_name){upper.entry.inode, making->list->count - 1};
-	if (change && changes_acls(change, &upper, &host))
-		omissions_add(&making->omissions, OMIT_ACL, change);
+		*ARRAY_PUSH(&builder->linked) =
+			(struct inode_name){upper.entry.inode, builder->list->count - 1};
+	if (change && changes_acls(change, upper, host))
+		omissions_add(&builder->omissions, OMIT_ACL, change);
 	if (change && change->conflict == CONFLICT_REVERTS && base && !S_ISDIR(base->entry.mode))
 		item->base.mode = base->entry.mode; /* unknown, so that it stays a conflict */
 	else if (base)
-		describe_base(capture, item, base, &host);
+		describe_base(capture, item, base, host);
 	return 0;
 }
 
 /* Adds the directories that lead to path, as far as they do not lead to the last one too. */
-static int add_passages(struct making *making, const char *path, const char *last,
-			struct error *err)
+static int add_ancestors(struct item_list_builder *builder, const char *path, const char *last,
+			 struct error *err)
 {
-	const char *workspace = making->capture->changes->session->layout.workspace;
+	const char *workspace = builder->capture->changes->session->layout.workspace;
 
 	for (const char *slash = path_below(path, workspace); (slash = strchr(slash, '/'));
 	     slash++) {
 		AUTO(mem) char *dir = text_copy_n(path, (size_t)(slash - path));
 
-		if (!path_below(last, dir) && add_item(making, dir, true, err) < 0)
+		if (!path_below(last, dir) && add_item(builder, dir, true, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -258,13 +254,13 @@ static int compare_names(const void *left, const void *right)
 	return a->item < b->item ? -1 : a->item > b->item;
 }
 
-static void join_links(struct making *making)
+static void join_links(struct item_list_builder *builder)
 {
-	struct snapshot_item *items = making->list->items;
+	struct snapshot_item *items = builder->list->items;
 	const struct inode_name *first = NULL;
 
-	mem_sort(making->linked.items, making->linked.count, sizeof(*first), compare_names);
-	ARRAY_EACH(name, &making->linked) {
+	mem_sort(builder->linked.items, builder->linked.count, sizeof(*first), compare_names);
+	ARRAY_EACH(name, &builder->linked) {
 		if (first && first->inode == name->inode)
 			items[name->item].link = text_copy(items[first->item].path);
 		else
@@ -275,7 +271,8 @@ static void join_links(struct making *making)
 int capture_changes(struct capture *capture, const struct changes *changes,
 		    struct snapshot_items *list, struct strings *notices, struct error *err)
 {
-	AUTO(making) struct making making = {.capture = capture, .list = list};
+	AUTO(item_list_builder)
+	struct item_list_builder builder = {.capture = capture, .list = list};
 	AUTO(strings) struct strings paths = {0};
 	const char *last = "/";
 
@@ -283,16 +280,16 @@ int capture_changes(struct capture *capture, const struct changes *changes,
 	capture->texts.session = changes->session;
 	list->umask = snapshot_umask();
 	if (baseline_load(&capture->baseline, changes->session, BASELINE_FILE, err) < 0 ||
-	    choose_paths(&making, &paths, err) < 0)
+	    choose_paths(&builder, &paths, err) < 0)
 		return -1;
 	ARRAY_EACH(path, &paths) {
-		if (!text_equal(*path, last) && (add_passages(&making, *path, last, err) < 0 ||
-						 add_item(&making, *path, false, err) < 0))
+		if (!text_equal(*path, last) && (add_ancestors(&builder, *path, last, err) < 0 ||
+						 add_item(&builder, *path, false, err) < 0))
 			return -1;
 		last = *path;
 	}
-	join_links(&making);
-	omissions_tell(&making.omissions, changes, notices);
+	join_links(&builder);
+	omissions_tell(&builder.omissions, changes, notices);
 	return failure_check(err);
 }
 
@@ -304,10 +301,8 @@ static char *absolute_path(const struct capture *capture, const struct snapshot_
 int capture_open(struct capture *capture, const struct snapshot_item *item, struct error *err)
 {
 	AUTO(mem) char *path = absolute_path(capture, item);
-	struct spot upper;
-	int fd = look(capture, path, SIDE_SESSION, &upper) < 0
-			 ? -1
-			 : fs_open_file(upper.dir, upper.name);
+	struct version upper;
+	int fd = look(capture, path, SIDE_SESSION, &upper) < 0 ? -1 : version_open(upper);
 
 	return fd < 0 ? error_errno(err, "cannot read %s", item->path) : fd;
 }
@@ -316,10 +311,10 @@ int capture_read_link(struct capture *capture, const struct snapshot_item *item,
 		      struct bytes *target, struct error *err)
 {
 	AUTO(mem) char *path = absolute_path(capture, item);
-	struct spot upper;
+	struct version upper;
 
 	if (look(capture, path, SIDE_SESSION, &upper) < 0 ||
-	    fs_read_link(upper.dir, upper.name, target) < 0)
+	    fs_read_link(upper.dir, upper.path, target) < 0)
 		return error_errno(err, "cannot read the link %s", item->path);
 	return 0;
 }

@@ -1,6 +1,7 @@
 /* Puts the workspace's part of a change set into terms that hold on any machine. */
 #pragma once
 
+#include "baseline/baseline.h"
 #include "baseline/texts.h"
 #include "snapshot/item.h"
 

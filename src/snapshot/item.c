@@ -38,49 +38,26 @@ bool snapshot_item_is_special(uint32_t mode)
 	return mode && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode);
 }
 
-static int read_content(struct fingerprint *fingerprint, struct hash *hash, int fd)
+int fingerprint_take(struct fingerprint *fingerprint, struct version version)
 {
-	char block[65536];
-	long n;
-
-	do {
-		n = fd_read(fd, block, sizeof(block));
-		if (n < 0)
-			return -1;
-		hash_add(hash, block, (size_t)n);
-		fingerprint->size += (uint64_t)n;
-	} while (n == sizeof(block));
-	return 0;
-}
-
-int fingerprint_take(struct fingerprint *fingerprint, int dir, const char *name, uint32_t mode)
-{
-	AUTO(bytes) struct bytes extra = {0};
+	AUTO(bytes) struct bytes attrs = {0};
 	struct hash hash = hash_begin();
+	int64_t size = version_hash(version, &hash, &attrs);
 
-	*fingerprint = (struct fingerprint){.mode = mode, .is_known = true};
-	if (S_ISLNK(mode)) {
-		if (fs_read_link(dir, name, &extra) < 0)
-			return -1;
-		hash_add(&hash, extra.data, extra.size);
-		fingerprint->size = extra.size;
-	} else if (S_ISREG(mode) || S_ISDIR(mode)) {
-		AUTO(fd) int fd = S_ISREG(mode) ? fs_open_file(dir, name) : fs_open_dir(dir, name);
-
-		if (fd < 0 || attrs_read(fd, &extra) < 0 ||
-		    (S_ISREG(mode) && read_content(fingerprint, &hash, fd) < 0))
-			return -1;
-		attrs_pick(&fingerprint->attrs, &extra, true);
-	}
+	if (size < 0)
+		return -1;
+	*fingerprint = (struct fingerprint){
+		.mode = version.entry.mode, .is_known = true, .size = (uint64_t)size};
+	attrs_pick(&fingerprint->attrs, &attrs, true);
 	hash_end(&hash, fingerprint->hash);
 	return 0;
 }
 
 bool fingerprint_same_content(const struct fingerprint *a, const struct fingerprint *b)
 {
-	return (a->mode & S_IFMT) == (b->mode & S_IFMT) && a->is_known && b->is_known &&
-	       (S_ISDIR(a->mode) ||
-		(a->size == b->size && memcmp(a->hash, b->hash, HASH_SIZE) == 0));
+	if ((a->mode & S_IFMT) != (b->mode & S_IFMT) || !a->is_known || !b->is_known)
+		return false;
+	return S_ISDIR(a->mode) || (a->size == b->size && memcmp(a->hash, b->hash, HASH_SIZE) == 0);
 }
 
 void fingerprint_cleanup(struct fingerprint *fingerprint)

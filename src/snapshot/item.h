@@ -5,10 +5,12 @@
 #pragma once
 
 #include "base/fs/fs.h"
+#include "base/fs/version.h"
 #include "base/hash.h"
 #include "base/layout.h"
 
-/* One side of a change. A mode of 0 means that there is nothing. */
+/* What tells one side of a change from any other, on any machine. A mode of 0 means that there is
+ * nothing. */
 struct fingerprint {
 	uint32_t mode;
 	bool is_known; /* false for a base of which only the type is sure */
@@ -38,9 +40,8 @@ void snapshot_items_cleanup(struct snapshot_items *list);
 /* Whether it is of a type that cannot be carried, such as a FIFO. */
 bool snapshot_item_is_special(uint32_t mode);
 
-/* Describes name in dir, which has that mode. Gives -1 and sets errno. */
-MUST_CHECK int fingerprint_take(struct fingerprint *fingerprint, int dir, const char *name,
-				uint32_t mode);
+/* Gives -1 and sets errno. */
+MUST_CHECK int fingerprint_take(struct fingerprint *fingerprint, struct version version);
 bool fingerprint_same_content(const struct fingerprint *a, const struct fingerprint *b);
 void fingerprint_cleanup(struct fingerprint *fingerprint);
 

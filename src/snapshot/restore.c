@@ -54,9 +54,10 @@ static uint32_t executable_like(uint32_t mode, uint32_t model)
 static void choose_modes(const struct restoring *restoring, struct restore_site *site)
 {
 	uint32_t base = site->item->base.mode, new = site->item->new.mode, host = site->host.mode;
-	uint32_t local = !site->is_alike ? by_umask(restoring, base)
-			 : S_ISREG(host) ? executable_like(host, base)
-					 : host;
+	uint32_t local = by_umask(restoring, base);
+
+	if (site->is_alike)
+		local = S_ISREG(host) ? executable_like(host, base) : host;
 
 	site->base_mode = local;
 	if ((base ^ new) & S_IFMT) {
@@ -102,7 +103,8 @@ static struct base find_base(struct restoring *restoring, const struct restore_s
 
 	bool is_read =
 		site->is_alike && (S_ISDIR(wanted->mode) || site->host.size == wanted->size) &&
-		could_read(fingerprint_take(&here, site->host_dir, site->name, site->host.mode),
+		could_read(fingerprint_take(&here,
+					    version_at(site->host_dir, site->name, &site->host)),
 			   site->path);
 	bool attrs_clash =
 		is_read && changes_attrs(site->item) && !bytes_equal(&here.attrs, &wanted->attrs);
@@ -111,13 +113,15 @@ static struct base find_base(struct restoring *restoring, const struct restore_s
 	if (is_read && fingerprint_same_content(&here, wanted)) {
 		bind_base(restoring, site, &base);
 	} else if (!S_ISDIR(wanted->mode)) {
-		base.flags = wanted->is_known ? BASE_HASHED : BASE_UNSURE;
+		base.has_hash = wanted->is_known;
+		base.is_unknown = !wanted->is_known;
 		memcpy(base.hash, wanted->hash, HASH_SIZE);
 	}
-	if (attrs_clash)
-		base.flags = S_ISDIR(wanted->mode) ? BASE_MODE_LOST : BASE_UNSURE;
-	if (S_ISDIR(wanted->mode) && !S_ISDIR(site->item->new.mode))
-		base.flags |= BASE_COVERING;
+	if (attrs_clash) {
+		base.has_hash = false;
+		base.is_mode_unknown = S_ISDIR(wanted->mode);
+		base.is_unknown = !S_ISDIR(wanted->mode);
+	}
 	return base;
 }
 
@@ -246,9 +250,12 @@ static bool is_part_of(const struct restoring *restoring, const struct repositor
 	const struct snapshot_item *top = snapshot_items_find(restoring->list, relative);
 	AUTO(mem) char *name = text_copy_n(rest, strcspn(rest, "/"));
 
-	return !top || !S_ISDIR(top->base.mode) || !S_ISDIR(top->new.mode) ||
-	       pin_part_of(repository, dir, name) != PIN_OTHER || text_equal(name, "config") ||
-	       text_equal(name, "config.worktree") || text_equal(name, "shallow");
+	bool was_there_before = top && S_ISDIR(top->base.mode) && S_ISDIR(top->new.mode);
+	bool is_config = text_equal(name, "config") || text_equal(name, "config.worktree");
+	bool is_history =
+		pin_part_of(repository, dir, name) != PIN_OTHER || text_equal(name, "shallow");
+
+	return !was_there_before || is_config || is_history;
 }
 
 static bool is_in_repository(const struct restoring *restoring, const char *path)
@@ -270,7 +277,7 @@ static struct strings *left_out_in(struct restoring *restoring, const struct sna
 								      : &restoring->unreviewed;
 }
 
-static bool is_passage(const struct snapshot_item *item)
+static bool is_ancestor(const struct snapshot_item *item)
 {
 	return S_ISDIR(item->new.mode) && item->base.mode == item->new.mode && !changes_attrs(item);
 }
@@ -302,7 +309,7 @@ int restore_item(struct restoring *restoring, const struct snapshot_item *item,
 	struct restore_site site = {.item = item};
 
 	if (left_out) {
-		if (!is_passage(item))
+		if (!is_ancestor(item))
 			strings_add(left_out, item->path);
 		return 0;
 	}
@@ -313,7 +320,9 @@ int restore_item(struct restoring *restoring, const struct snapshot_item *item,
 	restoring->covers_unknown |=
 		S_ISDIR(site.host.mode) && !S_ISDIR(item->base.mode) && !S_ISDIR(item->new.mode);
 	choose_modes(restoring, &site);
-	*ARRAY_PUSH(&restoring->bases) = find_base(restoring, &site);
+	*ARRAY_PUSH(&restoring->bases) = (struct baseline_row){
+		.base = find_base(restoring, &site),
+		.is_covered = S_ISDIR(item->base.mode) && !S_ISDIR(item->new.mode)};
 	if (S_ISREG(item->new.mode) && !item->link)
 		return make_file(&site, restored_item, err);
 	return make_other(restoring, &site, restored_item) < 0 ? cannot_make(&site, err) : 0;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "baseline/baseline.h"
 #include "baseline/texts.h"
 #include "changes/changes.h"
 #include "snapshot/item.h"

@@ -3,7 +3,8 @@
 
 fuzzed = \
 	archive/manifest archive/manifest_check archive/manifest_parse archive/manifest_strings \
-	base/escape base/mem base/path base/text baseline/baseline baseline/run_log \
+	base/escape base/mem base/path base/text baseline/base_format baseline/baseline baseline/infer \
+	baseline/run_log \
 	commit/journal config/conf config/envfile config/expand config/gitconfig \
 	config/hosts/address config/hosts/hosts config/hosts/hostsets config/lines \
 	config/network_options config/options config/values git/work net/http net/upstream \

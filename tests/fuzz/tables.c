@@ -1,5 +1,5 @@
 /* The input is the fields of a table of each kind. It gets a header and a right checksum here. */
-#include "baseline/run_log.h"
+#include "baseline/infer.h"
 #include "commit/journal.h"
 #include "fuzz.h"
 
@@ -25,19 +25,24 @@ static void read_baseline(struct session *session, const uint8_t *data, size_t s
 
 	write_table(BASELINE_FILE, "baseline", data, size);
 	if (baseline_load(&baseline, session, BASELINE_FILE, &err) == 0)
-		ARRAY_EACH(base, &baseline)
-			assert(baseline_find(&baseline, base->path));
+		ARRAY_EACH(row, &baseline)
+			assert(baseline_find_row(&baseline, row->base.path));
 }
 
 static void read_run_log(struct session *session, const uint8_t *data, size_t size)
 {
-	AUTO(run_log) struct run_log run_log = {.session = session};
+	AUTO(evidence) struct evidence evidence = {.log.session = session};
 	const struct entry parent = {.mode = S_IFDIR, .ctime = 1},
 			   host = {.mode = S_IFREG, .ctime = 1};
 
 	write_table("seen", "observed", data, size);
 	write_table("listings", "observed", data, size);
-	run_log_derive(&run_log, &(struct query){.path = "/a", .parent = &parent, .host = &host});
+	write_table("shown", "observed", data, size);
+	infer_base(&evidence, &(struct base_question){.path = "/a",
+						      .host = version_at(FS_ABSENT, "a", &host),
+						      .upper = version_at(FS_ABSENT, "a", &host),
+						      .parent = &parent,
+						      .shows_saves = true});
 }
 
 static void read_git_work(struct session *session, const uint8_t *data, size_t size)

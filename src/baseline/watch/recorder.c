@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "base/zone.h"
 #include "baseline/git_base.h"
@@ -17,7 +18,7 @@ enum {
 	SYNC_AFTER_MS = 200
 };
 
-struct watching {
+struct recorder {
 	const struct session *session;
 	int seen, listings;
 	struct watches watches;
@@ -29,63 +30,43 @@ struct watching {
 	size_t deletions;
 };
 
-static bool is_worth_seeing(const struct watching *watching, const char *path)
+static bool is_worth_seeing(const struct recorder *recorder, const char *path)
 {
 	return !text_ends_with(path, "/.git/objects") &&
-	       zone_reaches_review(&watching->session->layout, path);
+	       zone_reaches_review(&recorder->session->layout, path);
 }
 
 static void note_name(const char *name, uint64_t inode, int type, void *context)
 {
-	struct watching *watching = context;
+	struct recorder *recorder = context;
 
-	run_log_put_name(&watching->names, name, inode, type);
+	run_log_put_name(&recorder->names, name, inode, type);
 	if (type != DT_DIR)
 		return;
 
-	AUTO(mem) char *path = path_join(watching->listed, name);
+	AUTO(mem) char *path = path_join(recorder->listed, name);
 
-	if (is_worth_seeing(watching, path))
-		strings_add(&watching->queue, path);
+	if (is_worth_seeing(recorder, path))
+		strings_add(&recorder->queue, path);
 }
 
 /* A listing counts only if the directory has not changed between the start and now. */
-static void list_next(struct watching *watching)
+static void list_next(struct recorder *recorder)
 {
-	AUTO(mem) char *path = watching->queue.items[watching->next];
+	AUTO(mem) char *path = recorder->queue.items[recorder->next];
 	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, path);
 	AUTO(bytes) struct bytes out = {0};
 	struct base base = {.path = path};
 
-	watching->queue.items[watching->next++] = NULL;
-	watching->listed = path;
-	bytes_truncate(&watching->names, 0);
-	if (dir < 0 || fs_each(dir, note_name, watching) < 0 || fs_stat(dir, "", &base.entry) < 0 ||
-	    !entry_is_older(&base.entry, watching->session->started))
+	recorder->queue.items[recorder->next++] = NULL;
+	recorder->listed = path;
+	bytes_truncate(&recorder->names, 0);
+	if (dir < 0 || fs_each(dir, note_name, recorder) < 0 || fs_stat(dir, "", &base.entry) < 0 ||
+	    !entry_is_older(&base.entry, recorder->session->started))
 		return;
 	base_add_hash(&base, dir, "");
-	run_log_put(&out, SEEN_LISTING, &base);
-	table_put_blob(&out, watching->names.data, watching->names.size);
-	best_effort(fd_append_whole(watching->listings, out.data, out.size)); /* see observed.h */
-}
-
-static void see_written(struct watching *watching, int layer, const char *path);
-
-/* Watches first and lists second, so that no entry slips between the two. */
-static void watch_directory(struct watching *watching, int layer, int upper, const char *path)
-{
-	AUTO(fd) int dir = fs_open_dir(upper, path);
-	AUTO(strings) struct strings names = {0};
-
-	if (watches_add(&watching->watches, dir, IN_CREATE | IN_MOVED_TO, layer, path) <= 0)
-		return;
-	best_effort(fs_list(dir, &names)); /* see observed.h */
-	fd_cleanup(&dir);
-	ARRAY_EACH(name, &names) {
-		AUTO(mem) char *below = path_join(path, *name);
-
-		see_written(watching, layer, below);
-	}
+	run_log_put(&out, SEEN_LISTING, &(struct sighting){.base = base, .names = recorder->names});
+	best_effort(fd_append_whole(recorder->listings, out.data, out.size)); /* see run_log.h */
 }
 
 /* Whether the host's file was there when the copy was made, and has been written to since. */
@@ -94,53 +75,76 @@ static bool may_be_caught_half(const struct entry *host, const struct entry *cop
 	return host->btime <= copy->btime && host->ctime >= copy->btime;
 }
 
-/* Only what the host has too is of interest, so a new tree of any size costs one look. */
-static void see_written(struct watching *watching, int layer, const char *path)
+/* The host's file at a path that the session has just written to, or deleted. */
+static void record_file(struct recorder *recorder, struct base base, const struct entry *written)
 {
-	const struct session *session = watching->session;
-	AUTO(mem) char *absolute = path_join(session->layout.layers.items[layer].root, path);
 	AUTO(bytes) struct bytes out = {0};
-	struct base base = {.path = absolute};
-	struct entry written;
 
-	if (!is_worth_seeing(watching, absolute) || fs_stat(AT_FDCWD, absolute, &base.entry) < 0 ||
-	    !base.entry.mode)
+	if (base.entry.size > HASH_LIMIT)
 		return;
-
-	AUTO(fd) int upper = session_open_layer(session, (size_t)layer, "upper");
-
-	if (S_ISDIR(base.entry.mode)) {
-		watch_directory(watching, layer, upper, path);
+	if (written->whiteout && recorder->deletions++ >= MOST_DELETIONS)
 		return;
-	}
-	if (base.entry.size > HASH_LIMIT || fs_stat(upper, path, &written) < 0)
+	if (!written->whiteout && !entry_same_type(written, &base.entry))
 		return;
-	if (written.whiteout ? watching->deletions++ >= MOST_DELETIONS
-			     : !entry_same_type(&written, &base.entry))
-		return;
-	if (written.whiteout || strstr(absolute, "/.git/"))
-		base_add_hash(&base, AT_FDCWD, absolute);
+	if (written->whiteout || strstr(base.path, "/.git/"))
+		base_add_hash(&base, AT_FDCWD, base.path);
 	else
-		texts_add_file(&watching->texts, &base, AT_FDCWD, absolute);
-	if (!(base.flags & BASE_HASHED) || (!entry_is_older(&base.entry, session->started) &&
-					    may_be_caught_half(&base.entry, &written)))
-		base.flags |= BASE_UNSURE;
-	else if (base.entry.btime > written.btime)
-		base.flags |= BASE_RENAMED;
-	run_log_put(&out, SEEN_FILE, &base);
-	best_effort(fd_append_whole(watching->seen, out.data, out.size)); /* see observed.h */
+		texts_add_file(&recorder->texts, &base, AT_FDCWD, base.path);
+
+	bool was_saved_in_run = !entry_is_older(&base.entry, recorder->session->started);
+
+	base.is_unknown =
+		!base.has_hash || (was_saved_in_run && may_be_caught_half(&base.entry, written));
+
+	bool came_by_rename = !base.is_unknown && base.entry.btime > written->btime;
+
+	run_log_put(&out, SEEN_FILE,
+		    &(struct sighting){.base = base, .came_by_rename = came_by_rename});
+	best_effort(fd_append_whole(recorder->seen, out.data, out.size)); /* see run_log.h */
 }
 
-static void see_event(const struct watch *watch, const char *path, uint32_t mask, void *watching)
+/* Only what the host has too is of interest, so a new tree of any size costs one look. */
+static void see_written(struct recorder *recorder, int layer, const char *path)
+{
+	const struct session *session = recorder->session;
+	AUTO(fd) int upper = session_open_layer(session, (size_t)layer, "upper");
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_at(upper, path, path);
+	struct entry written;
+
+	while (tree_walk_next(&walk)) {
+		AUTO(mem)
+		char *absolute = path_join(session->layout.layers.items[layer].root, walk.path);
+		struct base base = {.path = absolute};
+
+		if (!is_worth_seeing(recorder, absolute))
+			continue;
+		if (fs_stat(AT_FDCWD, absolute, &base.entry) < 0 || !base.entry.mode)
+			continue;
+		if (!S_ISDIR(base.entry.mode)) {
+			if (fs_stat(walk.dir, walk.name, &written) == 0)
+				record_file(recorder, base, &written);
+			continue;
+		}
+
+		AUTO(fd) int dir = fs_open_dir(walk.dir, walk.name);
+
+		/* It is watched first and listed second, so that no entry slips between the two. */
+		if (watches_add(&recorder->watches, dir, IN_CREATE | IN_MOVED_TO, layer,
+				walk.path) > 0)
+			tree_walk_enter(&walk);
+	}
+}
+
+static void see_event(const struct watch *watch, const char *path, uint32_t mask, void *recorder)
 {
 	if (!(mask & IN_Q_OVERFLOW))
-		see_written(watching, watch->layer, path);
+		see_written(recorder, watch->layer, path);
 }
 
 /* The launcher copied these in, and left their texts to us. */
-static void keep_copied_texts(struct watching *watching)
+static void keep_copied_texts(struct recorder *recorder)
 {
-	const struct layout *layout = &watching->session->layout;
+	const struct layout *layout = &recorder->session->layout;
 
 	ARRAY_EACH(rule, &layout->rules) {
 		struct base base = {0};
@@ -148,17 +152,17 @@ static void keep_copied_texts(struct watching *watching)
 		if (rule->access == ACCESS_COW && rule->type == RULE_FILE &&
 		    layout_is_copied(layout, rule) &&
 		    fs_stat(AT_FDCWD, rule->path, &base.entry) == 0)
-			texts_add_file(&watching->texts, &base, AT_FDCWD, rule->path);
+			texts_add_file(&recorder->texts, &base, AT_FDCWD, rule->path);
 	}
 }
 
-static void begin(struct watching *watching)
+static void begin(struct recorder *recorder)
 {
-	const struct layout *layout = &watching->session->layout;
+	const struct layout *layout = &recorder->session->layout;
 
-	watching->seen = run_log_open(watching->session, SEEN_FILE);
-	watching->listings = run_log_open(watching->session, SEEN_LISTING);
-	watching->watches = watches_new();
+	recorder->seen = run_log_open(recorder->session, SEEN_FILE);
+	recorder->listings = run_log_open(recorder->session, SEEN_LISTING);
+	recorder->watches = watches_new();
 	ARRAY_EACH(layer, &layout->layers) {
 		int index = (int)(layer - layout->layers.items);
 		bool is_nested = false;
@@ -169,11 +173,11 @@ static void begin(struct watching *watching)
 			is_nested |= outer != layer && path_below(layer->root, outer->root) &&
 				     zone_is_reviewed(layout, outer->root);
 		if (!is_nested)
-			strings_add(&watching->queue, layer->root);
+			strings_add(&recorder->queue, layer->root);
 		if (layer->kind == LAYER_OVERLAY)
-			see_written(watching, index, "");
+			see_written(recorder, index, "");
 	}
-	keep_copied_texts(watching);
+	keep_copied_texts(recorder);
 }
 
 /* The launcher did not wait for this, so that the command could start at once. */
@@ -187,32 +191,32 @@ static void sync_record(const struct session *session)
 
 void recorder_work(const void *context, int stop_fd)
 {
-	struct watching watching = {.session = context, .texts.session = context};
+	struct recorder recorder = {.session = context, .texts.session = context};
 	int patience = SYNC_AFTER_MS;
 
-	begin(&watching);
+	begin(&recorder);
 
 	AUTO(git_base_survey)
-	struct git_base_survey survey = git_base_survey_start(watching.session);
+	struct git_base_survey survey = git_base_survey_start(recorder.session);
 
 	for (;;) {
 		struct pollfd ready[] = {{stop_fd, POLLIN, 0},
-					 {watching.watches.inotify, POLLIN, 0},
+					 {recorder.watches.inotify, POLLIN, 0},
 					 {survey.fd, POLLIN, 0}};
-		bool has_work = watching.next < watching.queue.count;
+		bool has_work = recorder.next < recorder.queue.count;
 		int count = poll(ready, LENGTH(ready), has_work ? 0 : patience);
 
 		/* The command's last writes count too. */
 		if (ready[0].revents && !ready[1].revents)
 			return;
 		if (ready[1].revents)
-			watches_read(&watching.watches, see_event, &watching);
+			watches_read(&recorder.watches, see_event, &recorder);
 		if (ready[2].revents)
 			git_base_survey_cleanup(&survey);
 		if (has_work) {
-			list_next(&watching);
+			list_next(&recorder);
 		} else if (count == 0) {
-			sync_record(watching.session);
+			sync_record(recorder.session);
 			patience = -1;
 		}
 	}

@@ -1,5 +1,5 @@
 /*
- * Notes what the host had while the command runs (see observed.h): it lists the reviewed
+ * Notes what the host had while the command runs (see run_log.h): it lists the reviewed
  * directories, and hashes each host file as soon as the session first writes to it.
  */
 #pragma once

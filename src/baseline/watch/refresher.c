@@ -128,20 +128,19 @@ static bool record(const struct refresher *refresher, const struct host_edit *ho
 	char *path = path_join(refresher->session->layout.layers.items[host_edit->layer].root,
 			       host_edit->path);
 	AUTO(bytes) struct bytes out = {0};
-	struct base base = {.path = path, .entry = *host, .flags = BASE_SHOWN};
+	struct base base = {.path = path, .entry = *host};
+	bool came_by_rename = host_edit->flags & HOST_EDIT_RENAMED;
 
-	if (host_edit->flags & HOST_EDIT_RENAMED)
-		base.flags |= BASE_RENAMED;
-	if (host->mode && !entry_is_older(host, clock_file_time()))
-		base.flags |= BASE_RACY;
+	base.is_racy = host->mode && !entry_is_older(host, clock_file_time());
 	if (host->size <= HASH_LIMIT)
 		base_add_hash(&base, view->host, host_edit->path);
-	if ((base.flags & BASE_RACY) && !(base.flags & BASE_HASHED))
+	if (base.is_racy && !base.has_hash)
 		return false;
-	run_log_put(&out, SEEN_SHOWN, &base);
+	run_log_put(&out, SEEN_SHOWN,
+		    &(struct sighting){.base = base, .came_by_rename = came_by_rename});
+	/* A save that is not logged counts as a conflict, which is safe. */
 	if (!is_touched(view->upper, host_edit->path))
-		best_effort(
-			fd_append_whole(refresher->log, out.data, out.size)); /* see observed.h */
+		best_effort(fd_append_whole(refresher->log, out.data, out.size));
 	return true;
 }
 

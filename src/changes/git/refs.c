@@ -54,7 +54,6 @@ static struct change *add_change(struct repository_work *unit, char *path, enum 
 	change->repository = (int16_t)unit->index;
 	change->kind = CHANGE_MODIFIED;
 	change->git = role;
-	change->selected = true;
 	return change;
 }
 

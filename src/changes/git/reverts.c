@@ -111,9 +111,7 @@ static void drop_carriage_returns(struct bytes *text)
 static bool read_side(const struct changes *changes, const struct change *change, enum side side,
 		      struct bytes *text)
 {
-	if (change->merged && side == SIDE_SESSION)
-		bytes_add(text, change->merge->text.data, change->merge->text.size);
-	else if (!changes_read_side(changes, change, side, COMPARED_LIMIT, text))
+	if (!changes_read_side(changes, change, side, COMPARED_LIMIT, text))
 		return false;
 	drop_carriage_returns(text);
 	return true;
@@ -129,7 +127,8 @@ static bool is_in_hosts_head(const struct changes *changes, const struct change 
 /* Lines that the host changed are back as git has them, so a merge would change them again. */
 static bool takes_save_back(struct changes *changes, const struct change *change)
 {
-	const char *id = git_base_find_id(&changes->state->clean, changes->session, change->path);
+	const char *id =
+		git_base_find_id(&changes->state->evidence.git, changes->session, change->path);
 	AUTO(old_file) struct old_file old = {0};
 	AUTO(bytes) struct bytes host = {0};
 	AUTO(bytes) struct bytes ours = {0};

@@ -23,11 +23,11 @@ static void drop_joined(struct deltas *deltas)
 	deltas->count = kept;
 }
 
-void deltas_build(struct deltas *deltas, const struct changes *changes)
+void deltas_build(struct deltas *deltas, const struct selection *selection)
 {
-	*deltas = (struct deltas){.changes = changes};
-	ARRAY_EACH(change, changes)
-		if (change->selected)
+	*deltas = (struct deltas){.changes = selection->changes};
+	ARRAY_EACH(change, selection->changes)
+		if (selection_has(selection, change))
 			*ARRAY_PUSH(deltas) = delta_of(change);
 	renames_pair(deltas);
 	drop_joined(deltas);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "changes/changes.h"
+#include "changes/selection.h"
 
 struct delta {
 	struct change *change; /* of a rename, the addition */
@@ -30,8 +30,8 @@ struct deltas {
 	enum pairing pairing; /* which changes may be paired at present */
 };
 
-void deltas_build(struct deltas *deltas, const struct changes *changes);
-/* Of all changes, selected or not, and with the renames of those that are not plain too. */
+void deltas_build(struct deltas *deltas, const struct selection *selection);
+/* Of all changes, and with the renames of those that are not plain too. */
 void deltas_build_with_unshown(struct deltas *deltas, const struct changes *changes);
 /* The delta of a change at an absolute path, or NULL. */
 struct delta *deltas_find(const struct deltas *deltas, const char *path);

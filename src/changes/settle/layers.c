@@ -9,7 +9,7 @@
 #include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/zone.h"
-#include "baseline/base_index.h"
+#include "baseline/baseline.h"
 #include "baseline/run_log.h"
 #include "overlay/marks.h"
 
@@ -20,19 +20,19 @@ static int mirror_root(const struct session *session, int layer, int upper, stru
 	AUTO(fd) int host = fs_open_dir(AT_FDCWD, root);
 	struct base base = {.path = root};
 
-	if (host < 0)
-		return session->layout.layers.items[layer].kind == LAYER_PRIVATE &&
-				       !fs_is_fault(errno)
-			       ? 0
-			       : -1;
+	if (host < 0) {
+		bool needs_no_host = session->layout.layers.items[layer].kind == LAYER_PRIVATE;
+
+		return needs_no_host && !fs_is_fault(errno) ? 0 : -1;
+	}
 	if (fs_stat(host, "", &base.entry) < 0)
 		return -1;
 	if (!zone_is_reviewed(&session->layout, root)) {
-		run_log_put(seen, SEEN_COPIED, &base);
+		run_log_put(seen, SEEN_COPIED, &(struct sighting){.base = base});
 		return fchmod(upper, (base.entry.mode & ALLPERMS) | S_IRWXU);
 	}
 	base_add_hash(&base, host, "");
-	run_log_put(seen, SEEN_COPIED, &base);
+	run_log_put(seen, SEEN_COPIED, &(struct sighting){.base = base});
 	return copy_metadata(host, upper, &base.entry);
 }
 
@@ -85,7 +85,7 @@ static int copy_file_in(const struct session *session, const struct rule *rule, 
 	}
 	if (rule->access == ACCESS_COW) {
 		base_add_hash(&base, host, name);
-		run_log_put(seen, SEEN_COPIED, &base);
+		run_log_put(seen, SEEN_COPIED, &(struct sighting){.base = base});
 	}
 	return 0;
 }
@@ -99,7 +99,7 @@ static const char *path_in_layer(const struct session *session, const struct rul
 static bool note_if_absent(const struct rule *rule, struct bytes *seen)
 {
 	if (rule->type == RULE_ABSENT && rule->access == ACCESS_COW)
-		run_log_put(seen, SEEN_COPIED, &(struct base){.path = rule->path});
+		run_log_put(seen, SEEN_COPIED, &(struct sighting){.base.path = rule->path});
 	return rule->type == RULE_ABSENT;
 }
 
@@ -145,10 +145,12 @@ int layers_prepare(const struct session *session, const struct session *beneath,
 		if (layers < 0 || make_layer(session, layers, layer, beneath, &seen) < 0)
 			return error_errno(err, "cannot make a layer for %s in %s",
 					   layout->layers.items[layer].root, session->path);
-	ARRAY_EACH(rule, &layout->rules)
-		if (layout_is_copied(layout, rule) && !(is_new && note_if_absent(rule, &seen)) &&
-		    !is_shown_from(beneath, rule) && copy_rule_in(session, rule, &seen) < 0)
+	ARRAY_EACH(rule, &layout->rules) {
+		if (!layout_is_copied(layout, rule) || (is_new && note_if_absent(rule, &seen)))
+			continue;
+		if (!is_shown_from(beneath, rule) && copy_rule_in(session, rule, &seen) < 0)
 			return error_errno(err, "cannot copy %s into the session", rule->path);
+	}
 
 	AUTO(fd) int log = run_log_open(session, SEEN_COPIED);
 
@@ -161,7 +163,10 @@ int layers_prepare(const struct session *session, const struct session *beneath,
 int layers_drop_unfinished(const struct session *session, struct error *err)
 {
 	AUTO(run_log) struct run_log run_log = {.session = session};
-	AUTO(base_index) struct base_index baseline = {0};
+	AUTO(baseline) struct baseline baseline = {0};
+
+	if (baseline_load(&baseline, session, BASELINE_FILE, err) < 0)
+		return -1;
 
 	for (size_t layer = 0; layer < session->layout.layers.count; layer++) {
 		const char *root = session->layout.layers.items[layer].root;
@@ -169,11 +174,9 @@ int layers_drop_unfinished(const struct session *session, struct error *err)
 
 		if (run_log_find(&run_log, SEEN_COPIED, root))
 			continue;
-		if (!baseline.file.is_open && base_index_open(&baseline, session, err) < 0)
-			return -1;
-		if (!zone_is_reviewed(&session->layout, root) || base_index_has(&baseline, root))
+		if (!zone_is_reviewed(&session->layout, root) || baseline_find_row(&baseline, root))
 			continue;
-		if (base_index_check(&baseline, session, err) < 0 || failure_check(err) < 0)
+		if (failure_check(err) < 0)
 			return -1;
 		if (rmdir(upper) < 0 && errno != ENOENT && errno != ENOTEMPTY)
 			return error_errno(err, "cannot remove %s", upper);
@@ -206,10 +209,13 @@ int layers_mark_removed(const struct session *session, struct error *err)
 
 		const struct base *given = baseline_find(&baseline, rule->path);
 
-		if (!given || (given->flags & BASE_NAME_ONLY))
-			given = run_log_find(&run_log, SEEN_COPIED, rule->path);
-		if (given && given->entry.mode && !S_ISDIR(given->entry.mode) &&
-		    mark_removed(session, rule) < 0)
+		const struct sighting *copied = run_log_find(&run_log, SEEN_COPIED, rule->path);
+
+		if (!given && copied)
+			given = &copied->base;
+		if (!given || !given->entry.mode || S_ISDIR(given->entry.mode))
+			continue;
+		if (mark_removed(session, rule) < 0)
 			return error_errno(err, "cannot record that %s was removed", rule->path);
 	}
 	return 0;

@@ -7,41 +7,22 @@
 #include "changes/internal.h"
 #include "changes/outside.h"
 #include "changes/settle/layers.h"
+#include "changes/settle/next_baseline.h"
+#include "changes/settle/tidy.h"
 #include "overlay/marks.h"
 #include "overlay/rename_recover.h"
 
-static int tidy_entry(int dir, const char *name, enum tidy_action action)
+struct settling {
+	struct next_baseline *baseline;
+	struct tidy_list *tidy;
+};
+
+static void hear(void *context, const struct node *node, enum finding finding)
 {
-	if (action == TIDY_WHITEOUT)
-		return marks_make_whiteout(dir, name);
-	if (action == TIDY_MARK)
-		return marks_set_opaque(dir, name);
-	if (action == TIDY_UNMARK)
-		return marks_clear_opaque(dir, name);
-	if (unlinkat(dir, name, 0) == 0)
-		return 0;
-	return errno == EISDIR && (unlinkat(dir, name, AT_REMOVEDIR) == 0 || errno == ENOTEMPTY)
-		       ? 0
-		       : -1;
-}
+	const struct settling *settling = context;
 
-static int tidy(const struct changes *changes, enum tidy_action action, struct error *err)
-{
-	AUTO(cursor) struct cursor cursor = CURSOR_AT(-1);
-
-	ARRAY_EACH(tidying, &changes->state->tidy) {
-		if (tidying->action != action)
-			continue;
-
-		int upper = changes_root(changes, tidying->layer, SIDE_SESSION);
-		const char *root = changes->session->layout.layers.items[tidying->layer].root;
-		int dir = cursor_parent_in(&cursor, upper, path_below(tidying->path, root));
-
-		if (dir < 0 || tidy_entry(dir, path_name(tidying->path), action) < 0)
-			return error_errno(err, "cannot settle %s in session %s", tidying->path,
-					   changes->session->name);
-	}
-	return 0;
+	next_baseline_hear(settling->baseline, node, finding);
+	tidy_list_hear(settling->tidy, node, finding);
 }
 
 /*
@@ -54,15 +35,15 @@ static int settle_layers(const struct session *session, struct error *err)
 
 	if (changes_begin(&changes, session, err) < 0)
 		return -1;
-	changes.state->settling = true;
-	table_begin(&changes.state->next_baseline, "baseline");
-	if (walk_layers(&changes, err) < 0 || failure_check(err) < 0 ||
-	    table_save(session, BASELINE_FILE, &changes.state->next_baseline, err) < 0 ||
-	    run_log_remove(session, err) < 0)
+
+	AUTO(next_baseline) struct next_baseline baseline = next_baseline_begin(&changes);
+	AUTO(tidy_list) struct tidy_list tidy = {0};
+	struct walk_listener listener = {hear, &(struct settling){&baseline, &tidy}};
+
+	if (walk_layers(&changes, &listener, err) < 0 || failure_check(err) < 0 ||
+	    table_save(session, BASELINE_FILE, &baseline.table, err) < 0 ||
+	    run_log_remove(session, err) < 0 || tidy_list_apply(&tidy, &changes, err) < 0)
 		return -1;
-	for (enum tidy_action action = 0; action < TIDY_ACTION_COUNT; action++)
-		if (tidy(&changes, action, err) < 0)
-			return -1;
 	return changes.count > 0 || changes.notices.count > 0;
 }
 

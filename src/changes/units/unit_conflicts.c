@@ -30,12 +30,6 @@ struct judging {
 		*surplus; /* deletions of what the host has besides, should the session's win */
 };
 
-static bool stored_base(struct changes *changes, const char *path, struct base *base)
-{
-	return base_index_find(&changes->state->baseline, path, base) &&
-	       !(base->flags & BASE_NAME_ONLY);
-}
-
 static bool look(const struct judging *unit, int side, const char *path, struct entry *entry)
 {
 	return could_read(fs_stat(side, path_below(path, unit->root), entry), path) && entry->mode;
@@ -66,12 +60,13 @@ static void check_open(struct judging *unit, const char *path, enum opening open
 static bool has_changed(struct judging *unit, const char *path, const struct entry *host,
 			bool by_time)
 {
-	struct base base;
+	const struct base *base = baseline_find(&unit->changes->state->baseline, path);
 
 	if (unit_is_derived(unit->place, path))
 		return false;
-	if (stored_base(unit->changes, path, &base))
-		return !base_still_holds(&base, unit->host, path_below(path, unit->root), host);
+	if (base)
+		return !base_still_holds(
+			base, version_at(unit->host, path_below(path, unit->root), host));
 	return by_time;
 }
 
@@ -108,8 +103,7 @@ static void add_surplus(struct judging *unit, const char *path, const struct ent
 						     .unit_kind = unit->first->unit_kind,
 						     .layer = unit->first->layer,
 						     .repository = -1,
-						     .kind = CHANGE_DELETED,
-						     .selected = true};
+						     .kind = CHANGE_DELETED};
 }
 
 /* A log that the session has never opened belongs to another version, however old it is. */
@@ -229,26 +223,26 @@ void unit_conflicts_find(struct changes *changes)
 	changes_sort(changes);
 }
 
-static bool is_changed_by_session(struct changes *changes, const struct node *node,
+static bool is_changed_by_session(const struct changes *changes, const struct node *node,
 				  const char *path)
 {
-	const char *name = path_name(path);
-	struct entry own, host;
-	struct base base;
+	const struct base *base = baseline_find(&changes->state->baseline, path);
+	struct version own, host;
 
-	if (!could_read(fs_stat(node->upper_dir, name, &own), path) || !own.mode ||
-	    !could_read(fs_stat(node->host_dir, name, &host), path))
+	if (!could_read(version_find(&own, node->upper_dir, path_name(path)), path) ||
+	    !own.entry.mode)
 		return false;
-	if (own.whiteout)
-		return host.mode != 0;
-	if (stored_base(changes, path, &base) &&
-	    base_has_same_content(&base, node->upper_dir, name, &own))
+	if (!could_read(version_find(&host, node->host_dir, path_name(path)), path))
 		return false;
-	return compare_entries(node->upper_dir, node->host_dir, name, &own, &host) != 0;
+	if (own.entry.whiteout)
+		return host.entry.mode != 0;
+	if (base && base_has_same_content(base, own))
+		return false;
+	return compare_versions(own, host) != 0;
 }
 
-static bool has_changed_company(struct changes *changes, const struct node *node,
-				struct unit_place place)
+static bool has_changed_member(const struct changes *changes, const struct node *node,
+			       struct unit_place place)
 {
 	for (size_t i = 0; i < UNIT_SUFFIXES && place.kind->suffixes[i]; i++) {
 		AUTO(mem)
@@ -261,16 +255,16 @@ static bool has_changed_company(struct changes *changes, const struct node *node
 	return false;
 }
 
-bool node_completes_unit(struct changes *changes, const struct node *node)
+bool node_completes_unit(const struct changes *changes, const struct node *node)
 {
 	struct unit_place place = unit_by_suffix(node->path);
 
 	if (place.kind && S_ISREG(node->upper.mode))
-		return has_changed_company(changes, node, place);
+		return has_changed_member(changes, node, place);
 	place.length = strlen(node->path);
 	for (unsigned number = 1;
 	     unit_may_be_main(&node->upper) && (place.kind = unit_kind_at(number)); number++)
-		if (has_changed_company(changes, node, place))
+		if (has_changed_member(changes, node, place))
 			return true;
 	return false;
 }

@@ -8,66 +8,51 @@
 #include "baseline/compare.h"
 #include "overlay/marks.h"
 
-/*
- * A hash lets a file that the host only touched pass as unchanged, and a text lets it be merged.
- * Settling must not take long, so beyond these limits such a file is a conflict.
- */
-enum {
-	HASH_FILE_LIMIT = 16 << 20,
-	HASH_TOTAL_LIMIT = 256 << 20,
-	HASH_FILE_COST = 8 << 10 /* of opening one, as bytes */
-};
-
-static bool is_sealed_off(const struct node *node)
+struct version node_upper(const struct node *node)
 {
-	return node->parent && node->parent->sealed;
+	return version_at(node->upper_dir, node->name, &node->upper);
 }
 
-/* Whether the host changed a file of the session's before anything was known of its content. */
-static bool was_missed(const struct changes *changes, const struct node *node)
+struct version node_host(const struct node *node)
 {
-	bool is_deleted = !node->upper.mode && S_ISREG(node->base.entry.mode);
-	bool is_edited = node->upper.mode == node->host.mode && node->upper.size <= TEXT_LIMIT;
-
-	if (!S_ISREG(node->host.mode) || node->host.size > TEXT_LIMIT ||
-	    (!is_deleted && !is_edited))
-		return false;
-	return !(node->base.flags & BASE_HASHED) &&
-	       !run_log_find(&changes->state->run_log, SEEN_SHOWN, node->path) &&
-	       !entry_is_older(&node->host, changes->session->started);
+	return version_at(node->host_dir, node->name, &node->host);
 }
 
-static void derive_base(struct changes *changes, struct node *node, bool name_is_known)
+bool node_is_in_layer(const struct node *node)
 {
-	struct changes_state *state = changes->state;
-	struct query query = {.path = node->path,
-			      .host = &node->host,
-			      .upper = &node->upper,
-			      .trust = TRUST_UNSURE};
+	return node->upper.mode || node->whited_out;
+}
 
-	if (node->parent) {
-		query.parent = &node->parent->host;
-		query.parent_inode = node->parent->trust == TRUST_REMADE
-					     ? node->parent->base.entry.inode
-					     : node->parent->host.inode;
-		query.may_be_shown = node->parent->trust != TRUST_UNSURE &&
-				     (!is_sealed_off(node) || name_is_known);
-		query.trust =
-			is_sealed_off(node) && !name_is_known ? TRUST_NEW : node->parent->trust;
+bool node_is_under_mark(const struct node *node)
+{
+	return !node->parent || node->parent->keeps_mark;
+}
+
+bool node_is_off_limits(const struct node *node)
+{
+	return node->zone == ZONE_HIDDEN || node->zone == ZONE_OWN;
+}
+
+static struct baseline_row ask_for_base(const struct changes *changes, const struct node *node,
+					bool name_is_known)
+{
+	const struct node *parent = node->parent;
+	struct base_question question = {.path = node->path,
+					 .host = node_host(node),
+					 .upper = node_upper(node),
+					 .trust = TRUST_UNSURE};
+
+	if (parent) {
+		/* The host added it to a directory that an earlier run had already covered. */
+		bool was_never_shown = parent->was_covered && !name_is_known;
+
+		question.parent = &parent->host;
+		question.parent_inode = parent->trust == TRUST_REMADE ? parent->base.entry.inode
+								      : parent->host.inode;
+		question.shows_saves = parent->trust != TRUST_UNSURE && !was_never_shown;
+		question.trust = was_never_shown ? TRUST_NEW : parent->trust;
 	}
-	if (node->upper.mode && query.trust != TRUST_NEW &&
-	    !(node->host.mode && entry_is_older(&node->host, changes->session->started)) &&
-	    marks_is_copy(node->upper_dir, node->name))
-		query.copied_type = node->upper.mode;
-	node->base = run_log_derive(&state->run_log, &query);
-	if (S_ISDIR(node->base.entry.mode) && node->base.flags == 0)
-		base_add_hash(&node->base, node->host_dir, node->name);
-	if ((query.trust == TRUST_SAME || query.trust == TRUST_REMADE) &&
-	    was_missed(changes, node) &&
-	    git_base_find_base(&state->clean, changes->session,
-			       state->settling ? &state->texts : NULL, &node->base,
-			       node->host.mode))
-		run_log_weigh(&state->run_log, &query, &node->base);
+	return infer_base(&changes->state->evidence, &question);
 }
 
 static bool can_be_made(const struct node *node)
@@ -80,11 +65,10 @@ static bool can_be_made(const struct node *node)
 	       could_read(faccessat(AT_FDCWD, above->path, W_OK | X_OK, AT_EACCESS), above->path);
 }
 
-void node_begin_beside(struct changes *changes, struct node *node)
+void node_begin_beside(const struct changes *changes, struct node *node)
 {
-	struct base stored;
-	bool was_committed = base_index_find(&changes->state->baseline, node->path, &stored) &&
-			     (stored.flags & BASE_COMMITTED);
+	const struct baseline_row *row = baseline_find_row(&changes->state->baseline, node->path);
+	bool was_committed = row && row->origin == ORIGIN_COMMIT;
 
 	node->zone = ZONE_REVIEWED;
 	node->is_beside = true;
@@ -95,23 +79,27 @@ void node_begin_beside(struct changes *changes, struct node *node)
 	node->is_resized = false;
 }
 
-void node_find_base(struct changes *changes, struct node *node)
+void node_find_base(const struct changes *changes, struct node *node)
 {
-	struct base stored;
-	bool is_known = base_index_find(&changes->state->baseline, node->path, &stored);
+	const struct baseline_row *stored =
+		baseline_find_row(&changes->state->baseline, node->path);
+	struct baseline_row row = {0}; /* beside the workspace, the session was shown nothing */
 
-	node->base_is_stored = is_known && !(stored.flags & BASE_NAME_ONLY);
+	node->base_is_stored = stored && stored->kind == ROW_BASE;
 	if (node->base_is_stored)
-		node->base = stored;
-	else if (node->is_beside)
-		node->base = (struct base){.path = node->path}; /* it was shown nothing there */
-	else
-		derive_base(changes, node, is_known);
+		row = *stored;
+	else if (!node->is_beside)
+		row = ask_for_base(changes, node, stored != NULL);
+	node->base = row.base;
+	node->base.path = node->path;
+	node->origin = row.origin;
+	node->has_covered_row = row.is_covered;
+	node->was_covered = row.is_covered && node->zone == ZONE_REVIEWED;
 }
 
 static bool host_has_base(const struct node *node)
 {
-	return base_still_holds(&node->base, node->host_dir, node->name, &node->host);
+	return base_still_holds(&node->base, node_host(node));
 }
 
 bool node_is_remade(const struct node *node)
@@ -121,34 +109,86 @@ bool node_is_remade(const struct node *node)
 
 	if (!node->parent || is_in_git || text_equal(node->name, ".git"))
 		return false;
-	if (!S_ISDIR(base->entry.mode) || !S_ISDIR(node->host.mode) || (base->flags & BASE_UNSURE))
+	if (!S_ISDIR(base->entry.mode) || !S_ISDIR(node->host.mode) || base->is_unknown)
 		return false;
 	/* One that is older than the base was moved here, and has another history. */
 	return !host_has_base(node) && node->host.btime >= base->entry.btime;
 }
 
+static enum trust trust_in(const struct changes *changes, const struct node *dir)
+{
+	if (!S_ISDIR(dir->base.entry.mode)) {
+		bool both_made_it = dir->base_is_stored && S_ISDIR(dir->host.mode);
+		bool parent_is_same = dir->parent && dir->parent->trust == TRUST_SAME;
+
+		if (both_made_it && parent_is_same &&
+		    entry_is_older(&dir->host, changes->session->started))
+			return TRUST_SAME;
+		return TRUST_NEW;
+	}
+	if (host_has_base(dir))
+		return TRUST_SAME;
+	/* Git removes and makes directories as it switches branches. Each entry is judged alone. */
+	return node_is_remade(dir) ? TRUST_REMADE : TRUST_UNSURE;
+}
+
+static bool is_displaced(const struct node *dir)
+{
+	if (dir->parent && dir->parent->is_displaced)
+		return true;
+	if (!S_ISDIR(dir->base.entry.mode))
+		return false;
+	return !S_ISDIR(dir->host.mode) || (dir->trust == TRUST_UNSURE && !dir->base.is_unknown);
+}
+
+void node_enter(const struct changes *changes, struct node *dir, int upper, int host)
+{
+	const struct session *session = changes->session;
+	const struct node *parent = dir->parent;
+	bool holds_objects =
+		parent && gitdir_treatment(session, parent->git, dir->path) == TREAT_ADD_ONLY;
+
+	dir->git = gitdir_enter(session, parent ? parent->git : GIT_PLACE_OUTSIDE, dir->path, upper,
+				host);
+	dir->trust = trust_in(changes, dir);
+	dir->is_opaque = marks_is_opaque(upper) || (parent && parent->is_covered);
+
+	bool is_replaced = upper < 0 || (dir->is_opaque && S_ISDIR(dir->base.entry.mode));
+	bool is_git_dir = dir->git.from == strlen(dir->path) + 1;
+
+	dir->is_displaced = !holds_objects && is_displaced(dir);
+	dir->is_covered = !holds_objects && is_replaced && !node_is_off_limits(dir);
+	if (is_git_dir && (dir->is_covered || dir->was_covered))
+		dir->git.recreated = true;
+	dir->keeps_mark =
+		node_is_off_limits(dir) || (dir->is_covered && dir->zone == ZONE_UNREVIEWED);
+	dir->keeps_mark |= parent && parent->keeps_mark;
+	if (!parent || parent->has_rules_below)
+		dir->has_rules_below = zone_has_rules_below(&session->layout, dir->path);
+}
+
 bool node_is_untouched(const struct node *node)
 {
 	const struct base *base = &node->base;
+	bool is_dir = S_ISDIR(node->upper.mode);
 
-	if (S_ISDIR(node->upper.mode) && S_ISDIR(base->entry.mode) && !(base->flags & BASE_HASHED))
+	if (is_dir && S_ISDIR(base->entry.mode) && !base->has_hash)
 		return !S_ISDIR(node->host.mode) || !host_has_base(node);
 	/* Where the host still has the base, the comparison with the host has said all. */
-	if (!S_ISDIR(node->upper.mode) && entry_same_version(&base->entry, &node->host) &&
-	    base->entry.ctime == node->host.ctime)
+	if (!is_dir && entry_is_untouched(&base->entry, &node->host))
 		return false;
-	return base_has_same_content(base, node->upper_dir, node->name, &node->upper);
+	return base_has_same_content(base, node_upper(node));
 }
 
+/* The host has the same directory. Its mode and attributes may still have changed. */
 static enum conflict directory_conflict(const struct node *node)
 {
 	if (!S_ISDIR(node->upper.mode))
 		return CONFLICT_NONE;
-	if (!(node->base.flags & BASE_HASHED))
+	if (!node->base.has_hash)
 		return CONFLICT_UNSURE;
-	return base_has_same_content(&node->base, node->host_dir, node->name, &node->host)
-		       ? CONFLICT_NONE
-		       : CONFLICT_EDITED;
+	return base_has_same_content(&node->base, node_host(node)) ? CONFLICT_NONE
+								   : CONFLICT_EDITED;
 }
 
 enum conflict node_conflict(const struct node *node)
@@ -163,13 +203,13 @@ enum conflict node_conflict(const struct node *node)
 		return CONFLICT_HIDDEN;
 	if (node->host.is_mounted && !(S_ISDIR(node->host.mode) && S_ISDIR(node->upper.mode)))
 		return CONFLICT_MOUNTED;
-	if (parent && parent->displaced)
+	if (parent && parent->is_displaced)
 		return CONFLICT_DIRECTORY;
 	if (host_has_base(node) || node_is_remade(node))
 		return S_ISDIR(node->host.mode) ? directory_conflict(node) : CONFLICT_NONE;
 	if (!node->base.entry.mode)
 		return node->upper.mode ? CONFLICT_CREATED : CONFLICT_ADDED_INSIDE;
-	if (node->host.mode && (node->base.flags & (BASE_UNSURE | BASE_HASHED)) == BASE_UNSURE)
+	if (node->host.mode && node->base.is_unknown && !node->base.has_hash)
 		return CONFLICT_UNSURE;
 	if (S_ISDIR(node->base.entry.mode))
 		return CONFLICT_DIRECTORY;
@@ -192,8 +232,9 @@ struct change node_change(const struct node *node, enum conflict conflict)
 	struct git_place place = node->parent ? node->parent->git : GIT_PLACE_OUTSIDE;
 	enum git_role role = gitdir_role(place, node->path);
 	const char *in_git = node->path + place.from;
-	bool drops_refs = place.recreated && place.internal && S_ISREG(node->host.mode) &&
-			  (path_below(in_git, "refs") || text_equal(in_git, "packed-refs"));
+	bool holds_refs = path_below(in_git, "refs") || text_equal(in_git, "packed-refs");
+	bool drops_refs =
+		place.recreated && place.internal && holds_refs && S_ISREG(node->host.mode);
 
 	return (struct change){
 		.path = text_copy(node->path),
@@ -212,84 +253,6 @@ struct change node_change(const struct node *node, enum conflict conflict)
 		.attrs_differ = (node->differences & DIFFER_ATTRS) != 0,
 		.same_content = S_ISREG(node->upper.mode) &&
 				!(node->differences & (DIFFER_TYPE | DIFFER_CONTENT)),
-		.saved_meanwhile =
-			(node->base.flags & BASE_SHOWN) && !S_ISDIR(node->base.entry.mode),
-		.selected = true,
+		.saved_meanwhile = node->origin == ORIGIN_SAVE && !S_ISDIR(node->base.entry.mode),
 	};
-}
-
-static void add_hash(struct changes_state *state, struct node *node)
-{
-	struct base *base = &node->base;
-	const struct base *seen = run_log_find(&state->run_log, SEEN_FILE, node->path);
-
-	if (seen && (seen->flags & BASE_HASHED) && entry_same_version(&seen->entry, &base->entry) &&
-	    seen->entry.ctime == base->entry.ctime) {
-		memcpy(base->hash, seen->hash, HASH_SIZE);
-		base->flags |= BASE_HASHED;
-	} else if (node->differences == 0) {
-		base_add_hash(base, node->host_dir, node->name);
-	}
-}
-
-/* While the host still has the base, its hash and its text can be had from there. */
-static void add_text(struct changes_state *state, struct node *node)
-{
-	struct base *base = &node->base;
-	bool wants_text = S_ISREG(node->upper.mode) && base->entry.size <= TEXT_LIMIT &&
-			  !node->parent->git.internal;
-
-	if (!entry_same_version(&base->entry, &node->host) ||
-	    base->entry.ctime != node->host.ctime || base->entry.size > HASH_FILE_LIMIT ||
-	    state->hashed_bytes > HASH_TOTAL_LIMIT)
-		return;
-	if (wants_text ? texts_have(&state->texts, base) : base->flags || node->base_is_stored)
-		return;
-
-	struct base now = *base;
-
-	state->hashed_bytes += base->entry.size + HASH_FILE_COST;
-	if (wants_text)
-		texts_add_file(&state->texts, &now, node->host_dir, node->name);
-	else
-		base_add_hash(&now, node->host_dir, node->name);
-	if (!(base->flags & BASE_HASHED))
-		*base = now;
-}
-
-void node_keep_base(struct changes *changes, struct node *node)
-{
-	struct changes_state *state = changes->state;
-
-	if (!state->settling)
-		return;
-	if (!node->base_is_stored && node->base.flags == 0 && node->base.entry.mode)
-		add_hash(state, node);
-	if (node->differences && node->base.entry.mode && !S_ISDIR(node->base.entry.mode) &&
-	    !(node->base.flags & BASE_UNSURE))
-		add_text(state, node);
-	/* Its entries have their bases now, so a later run starts with the new directory. */
-	if (node_is_remade(node)) {
-		node->base.entry.inode = node->host.inode;
-		node->base.entry.btime = node->host.btime;
-	}
-	if (node->covered && S_ISDIR(node->base.entry.mode))
-		node->base.flags |= BASE_COVERING;
-	base_put(&state->next_baseline, &node->base);
-}
-
-void node_keep_name(struct changes *changes, const struct node *node)
-{
-	const struct node *parent = node->parent;
-
-	if (changes->state->settling && parent && (parent->covered || parent->sealed))
-		base_put(&changes->state->next_baseline,
-			 &(struct base){.path = node->path, .flags = BASE_NAME_ONLY});
-}
-
-void node_tidy(struct changes *changes, const struct node *node, enum tidy_action action)
-{
-	if (changes->state->settling)
-		*ARRAY_PUSH(&changes->state->tidy) =
-			(struct tidying){text_copy(node->path), node->layer, action};
 }

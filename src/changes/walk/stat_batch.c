@@ -30,8 +30,9 @@ static void *take_share(void *context)
 		    fs_stat(batch->host, name, &stat_pair.host) < 0)
 			stat_pair.failure = errno;
 		else
-			stat_pair.is_resized = compare_is_resized(
-				batch->upper, batch->host, name, &stat_pair.upper, &stat_pair.host);
+			stat_pair.is_resized =
+				compare_is_resized(version_at(batch->upper, name, &stat_pair.upper),
+						   version_at(batch->host, name, &stat_pair.host));
 		batch->pairs[i] = stat_pair;
 	}
 	return NULL;

@@ -1,7 +1,6 @@
-/*
- * Walks the upper directories beside the host's, and finds what the session changed. The cost
- * follows the size of the change: the host is listed only where the session covered a directory.
- */
+#include "changes/walk/walk.h"
+
+#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -9,41 +8,55 @@
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "baseline/compare.h"
-#include "changes/walk/node.h"
 #include "changes/walk/stat_batch.h"
 #include "overlay/marks.h"
 
-/* What a visit found, at the path or below it. */
+struct layer_walk {
+	struct changes *changes;
+	const struct walk_listener *listener;
+	struct error *err;
+};
+
+/* What a visit found, at the path or below it. A visit that fails gives -1. */
 enum visit_outcome {
 	CHANGED = 1 << 0,
 	UPPER_STAYS = 1 << 1, /* the upper directory keeps an entry */
 	HOST_STAYS = 1 << 2,  /* the host keeps an entry, although the session covered it */
 };
 
-static int visit(struct changes *changes, struct node *node, struct error *err);
+static int visit(const struct layer_walk *walk, struct node *node);
 
-static bool is_in_upper(const struct node *node)
+static void tell(const struct layer_walk *walk, const struct node *node, enum finding finding)
 {
-	return node->upper.mode || node->whited_out;
+	if (walk->listener)
+		walk->listener->hear(walk->listener->context, node, finding);
 }
 
-static bool is_frozen(const struct node *node)
+static int keep(const struct layer_walk *walk, const struct node *node)
 {
-	return !node->parent || node->parent->frozen;
+	tell(walk, node, FOUND_WORK);
+	return UPPER_STAYS;
 }
 
-static int add_change(struct changes *changes, struct node *node, enum conflict conflict)
+static int host_stays(const struct node *node)
+{
+	return node->host.mode ? HOST_STAYS : 0;
+}
+
+static int add_change(const struct layer_walk *walk, const struct node *node,
+		      enum conflict conflict)
 {
 	struct change change = node_change(node, conflict);
+
 	if (conflict == CONFLICT_EDITED) {
 		change.base = mem_zeroed(1, sizeof(*change.base));
 		*change.base = node->base;
 		change.base->path = change.path;
 	}
-	*ARRAY_PUSH(changes) = change;
-	/* What the host added where a mark once was is not the session's, and gets no base. */
-	if (is_in_upper(node) || (node->parent && node->parent->covered))
-		node_keep_base(changes, node);
+	*ARRAY_PUSH(walk->changes) = change;
+	/* What the host added to a directory that an earlier run covered is not the session's. */
+	if (node_is_in_layer(node) || (node->parent && node->parent->is_covered))
+		keep(walk, node);
 	return CHANGED | UPPER_STAYS;
 }
 
@@ -52,63 +65,65 @@ static bool is_shared_change(const struct node *node)
 {
 	const struct base *base = &node->base;
 
-	if (!node->parent || node->differences || S_ISDIR(node->upper.mode) || !base->path)
+	if (!node->parent || !base->path)
+		return false;
+	if (node->differences || S_ISDIR(node->upper.mode))
 		return false;
 	if (node->whited_out)
-		return base->entry.mode != 0 || node->parent->displaced;
-	if (!base->entry.mode)
+		return base_state(base) != BASE_ABSENT || node->parent->is_displaced;
+	if (base_state(base) == BASE_ABSENT)
 		return node->base_is_stored || !marks_is_copy(node->upper_dir, node->name);
-	return (base->flags & BASE_HASHED) && base->entry.ctime != node->host.ctime &&
-	       !base_has_same_content(base, node->upper_dir, node->name, &node->upper);
+
+	bool host_wrote_it = base->entry.ctime != node->host.ctime;
+
+	return host_wrote_it && base->has_hash && !base_has_same_content(base, node_upper(node));
 }
 
-/* The path is no change. Its entry goes, so that the next run sees the host's. */
-static int drop(struct changes *changes, struct node *node)
+/* An undo of the partial commit that wrote it would make it a change again. */
+static bool may_be_undone(const struct node *node)
 {
-	bool may_be_undone = (node->base.flags & BASE_MERGED) ||
-			     ((node->base.flags & BASE_COMMITTED) && node->differences == 0);
+	return node->origin == ORIGIN_MERGE ||
+	       (node->origin == ORIGIN_COMMIT && !node->differences);
+}
 
-	if (is_in_upper(node) && !may_be_undone && is_shared_change(node)) {
-		node_keep_base(changes, node);
-		/* What the session deleted here may live on where the host moved the directory. */
-		return UPPER_STAYS |
-		       (node->parent->displaced && !node->parent->host.mode ? CHANGED : 0);
+/* The path is no change. Its entry can go, unless it is needed later. */
+static int visit_unchanged(const struct layer_walk *walk, const struct node *node)
+{
+	if (node_is_in_layer(node)) {
+		if (may_be_undone(node))
+			return keep(walk, node);
+		if (is_shared_change(node)) {
+			/* What the session deleted may live on where the host moved the directory.
+			 */
+			bool was_moved_away =
+				node->parent->is_displaced && !node->parent->host.mode;
+
+			return keep(walk, node) | (was_moved_away ? CHANGED : 0);
+		}
+		/* Beside the workspace, nothing of the host's would show in its place. */
+		if (node_is_under_mark(node) || node->is_beside ||
+		    node_completes_unit(walk->changes, node))
+			return keep(walk, node);
 	}
-	/* Beside the workspace, nothing of the host's would show in its place. */
-	if (is_in_upper(node) && (is_frozen(node) || may_be_undone || node->is_beside ||
-				  node_completes_unit(changes, node))) {
-		node_keep_base(changes, node);
-		return UPPER_STAYS;
-	}
-	if (is_in_upper(node))
-		node_tidy(changes, node, TIDY_DROP);
-	node_keep_name(changes, node);
+	tell(walk, node, FOUND_NO_WORK);
 	return 0;
 }
 
-/* The path is none of the review's business, and stays in the session as the session left it. */
-static int pass_over(struct changes *changes, const struct node *node)
+/* The path stays in the session as the session left it. */
+static int visit_unjudged(const struct layer_walk *walk, const struct node *node)
 {
-	bool covered = node->parent->covered && !is_frozen(node) && node->parent->upper.mode;
+	const struct node *parent = node->parent;
+	bool takes_over_mark = parent->is_covered && parent->upper.mode && !parent->keeps_mark;
 
-	if (covered && S_ISDIR(node->upper.mode))
-		node_tidy(changes, node, TIDY_MARK);
-	if (covered && !is_in_upper(node) && node->host.mode && node->zone != ZONE_FOREIGN)
-		node_tidy(changes, node, TIDY_WHITEOUT);
-	return (is_in_upper(node) || covered ? UPPER_STAYS : 0) |
-	       (node->host.mode ? HOST_STAYS : 0);
+	if (takes_over_mark)
+		tell(walk, node, FOUND_UNJUDGED);
+	return (node_is_in_layer(node) || takes_over_mark ? UPPER_STAYS : 0) | host_stays(node);
 }
 
-static int list_names(const struct node *dir, int upper, int host, struct strings *names)
+static int visit_name(const struct layer_walk *walk, const struct node *dir, int upper, int host,
+		      const char *name, const struct stat_pair *stat_pair)
 {
-	if ((dir->covered || dir->sealed) && fs_list(host, names) < 0)
-		return -1;
-	return fs_list(upper, names);
-}
-
-static int visit_name(struct changes *changes, const struct node *dir, int upper, int host,
-		      const char *name, const struct stat_pair *stat_pair, struct error *err)
-{
+	const struct changes *changes = walk->changes;
 	AUTO(mem) char *path = path_join(dir->path, name);
 	struct node node = {.parent = dir,
 			    .path = path,
@@ -124,25 +139,24 @@ static int visit_name(struct changes *changes, const struct node *dir, int upper
 			    .host = stat_pair->host,
 			    .is_resized = stat_pair->is_resized};
 
-	if (dir->near_rules)
+	if (dir->has_rules_below)
 		node.zone = zone_of(&changes->session->layout, dir->layer, dir->zone, path);
 	errno = stat_pair->failure;
 	if (stat_pair->failure)
-		return error_errno(err, "cannot look at %s", path);
+		return error_errno(walk->err, "cannot look at %s", path);
 	node.whited_out = node.upper.whiteout;
 	if (node.whited_out)
 		node.upper = (struct entry){0};
 	if (node.zone == ZONE_UNREVIEWED && strings_search(&changes->state->outside.work, path))
 		node_begin_beside(changes, &node);
-	return visit(changes, &node, err);
+	return visit(walk, &node);
 }
 
-static int visit_names(struct changes *changes, const struct node *dir, int upper, int host,
-		       const struct strings *names, struct error *err)
+static int visit_names(const struct layer_walk *walk, const struct node *dir, int upper, int host,
+		       const struct strings *names)
 {
-	AUTO(mem)
-	struct stat_pair *pairs =
-		mem_resize(NULL, MIN(names->count, STAT_BATCH_SIZE), sizeof(*pairs));
+	size_t batch_size = MIN(names->count, STAT_BATCH_SIZE);
+	AUTO(mem) struct stat_pair *pairs = mem_resize(NULL, batch_size, sizeof(*pairs));
 	int outcome = 0;
 
 	for (size_t i = 0; i < names->count; i++) {
@@ -151,11 +165,10 @@ static int visit_names(struct changes *changes, const struct node *dir, int uppe
 		if (i % STAT_BATCH_SIZE == 0)
 			stat_batch_take(pairs, upper, host, name,
 					MIN(names->count - i, STAT_BATCH_SIZE));
-		if (i > 0 && strcmp(name[0], name[-1]) == 0)
-			continue;
+		if (i > 0 && text_equal(name[0], name[-1]))
+			continue; /* both sides have it */
 
-		int found = visit_name(changes, dir, upper, host, *name,
-				       &pairs[i % STAT_BATCH_SIZE], err);
+		int found = visit_name(walk, dir, upper, host, *name, &pairs[i % STAT_BATCH_SIZE]);
 
 		if (found < 0)
 			return -1;
@@ -164,96 +177,79 @@ static int visit_names(struct changes *changes, const struct node *dir, int uppe
 	return outcome;
 }
 
-static void enter(struct changes *changes, struct node *dir, int upper, int host)
+static void note_repository(struct changes_state *state, const struct node *dir, int host)
 {
-	const struct node *parent = dir->parent;
-	bool had_one = S_ISDIR(dir->base.entry.mode);
-	bool opaque = marks_is_opaque(upper) || (parent && parent->covered);
-	bool is_same =
-		had_one && base_still_holds(&dir->base, dir->host_dir, dir->name, &dir->host);
-	bool is_hosts = dir->zone == ZONE_HIDDEN || dir->zone == ZONE_OWN;
 	struct entry git;
 
-	dir->git = gitdir_enter(changes->session, parent ? parent->git : GIT_PLACE_OUTSIDE,
-				dir->path, upper, host);
-	dir->trust = is_same ? TRUST_SAME : had_one ? TRUST_UNSURE : TRUST_NEW;
-	/* Both made it, and the host's was there when this run began. */
-	if (!had_one && dir->base_is_stored && host >= 0 && parent && parent->trust == TRUST_SAME &&
-	    entry_is_older(&dir->host, changes->session->started))
-		dir->trust = TRUST_SAME;
-	/* Git removes and makes directories as it switches branches. Their entries speak for
-	 * themselves. */
-	if (dir->trust == TRUST_UNSURE && node_is_remade(dir))
-		dir->trust = TRUST_REMADE;
-	dir->displaced =
-		(parent && parent->displaced) || (had_one && host < 0) ||
-		(had_one && !is_same && !node_is_remade(dir) && !(dir->base.flags & BASE_UNSURE));
-	dir->covered = !is_hosts && (upper < 0 || (opaque && had_one));
-	if (parent && gitdir_treatment(changes->session, parent->git, dir->path) == TREAT_ADD_ONLY)
-		dir->covered = dir->displaced = false;
-	dir->sealed = dir->zone == ZONE_REVIEWED && (dir->base.flags & BASE_COVERING);
-	if (dir->git.from == strlen(dir->path) + 1 && (dir->covered || dir->sealed)) {
-		dir->git.recreated = true;
-		if (dir->git.repository >= 0)
-			changes->state->units[dir->git.repository].recreated = true;
-	}
-	dir->frozen = (parent && parent->frozen) || is_hosts ||
-		      (dir->covered && dir->zone == ZONE_UNREVIEWED);
-	dir->near_rules = (!parent || parent->near_rules) &&
-			  zone_has_rules_below(&changes->session->layout, dir->path);
-	if (opaque && upper >= 0 && !dir->frozen && parent)
-		node_tidy(changes, dir, TIDY_UNMARK);
+	if (dir->git.recreated && dir->git.repository >= 0)
+		state->units[dir->git.repository].recreated = true;
 	if (!dir->git.internal && could_read(fs_stat(host, ".git", &git), dir->path) && git.mode)
-		strings_add(&changes->state->work_trees, dir->path);
+		strings_add(&state->work_trees, dir->path);
 }
 
-static int visit_entries(struct changes *changes, struct node *dir, struct error *err)
+static int open_if_directory(struct version version)
 {
-	AUTO(fd)
-	int upper = S_ISDIR(dir->upper.mode) ? fs_open_dir(dir->upper_dir, dir->name) : FS_ABSENT;
-	AUTO(fd)
-	int host = S_ISDIR(dir->host.mode) ? fs_open_dir(dir->host_dir, dir->name) : FS_ABSENT;
+	return S_ISDIR(version.entry.mode) ? fs_open_dir(version.dir, version.path) : FS_ABSENT;
+}
+
+static int visit_entries(const struct layer_walk *walk, struct node *dir)
+{
+	AUTO(fd) int upper = open_if_directory(node_upper(dir));
+	AUTO(fd) int host = open_if_directory(node_host(dir));
 	AUTO(strings) struct strings names = {0};
 
 	if ((S_ISDIR(dir->upper.mode) && upper < 0) || (S_ISDIR(dir->host.mode) && host < 0)) {
-		/* It was there a moment ago. */
-		if (changes->session->state == SESSION_RUNNING && !changes->state->settling &&
-		    upper != -1 && host != -1)
-			return 0;
-		return error_errno(err, "cannot open %s", dir->path);
+		bool has_vanished = upper != -1 && host != -1;
+		bool is_in_use =
+			walk->changes->session->state == SESSION_RUNNING && !walk->listener;
+
+		return has_vanished && is_in_use
+			       ? 0
+			       : error_errno(walk->err, "cannot open %s", dir->path);
 	}
-	enter(changes, dir, upper, host);
-	if (list_names(dir, upper, host, &names) < 0)
-		return error_errno(err, "cannot list %s", dir->path);
-	return visit_names(changes, dir, upper, host, &names, err);
+	node_enter(walk->changes, dir, upper, host);
+	note_repository(walk->changes->state, dir, host);
+	tell(walk, dir, FOUND_ENTERED);
+
+	bool hides_hosts_names = dir->is_covered || dir->was_covered;
+
+	if ((hides_hosts_names && fs_list(host, &names) < 0) || fs_list(upper, &names) < 0)
+		return error_errno(walk->err, "cannot list %s", dir->path);
+	return visit_names(walk, dir, upper, host, &names);
+}
+
+/* Whether the session made the directory, or changed its mode or attributes. */
+static bool is_changed_directory(const struct node *node)
+{
+	/* An agent makes the directory for its memory or skills at every start, used or not. */
+	bool is_top_of_rule = node->parent && node->parent->zone == ZONE_UNREVIEWED;
+
+	if (node->zone == ZONE_UNREVIEWED || (is_top_of_rule && !node->host.mode))
+		return false;
+	if (node->zone != ZONE_REVIEWED && S_ISDIR(node->host.mode))
+		return false;
+	return node->differences && !node_is_untouched(node);
 }
 
 /* The session has a directory here. */
-static int visit_directory(struct changes *changes, struct node *node, struct error *err)
+static int visit_directory(const struct layer_walk *walk, struct node *node)
 {
-	int below = visit_entries(changes, node, err);
+	int below = visit_entries(walk, node);
 
 	if (below < 0)
 		return -1;
 
-	bool host_has_one = S_ISDIR(node->host.mode);
-	/* An agent makes the directory for its memory or skills at every start, used or not. */
-	bool is_mere_place =
-		node->parent && node->parent->zone == ZONE_UNREVIEWED && !node->host.mode;
-	bool is_own_change =
-		!is_mere_place && node->differences && !node_is_untouched(node) &&
-		(node->zone == ZONE_REVIEWED || (node->zone != ZONE_UNREVIEWED && !host_has_one));
+	bool is_needed_as_parent = (below & CHANGED) && !S_ISDIR(node->host.mode);
 
-	if (is_own_change || ((below & CHANGED) && !host_has_one)) {
-		bool blocks = node->zone == ZONE_UNREVIEWED && node->host.mode;
+	if (is_changed_directory(node) || is_needed_as_parent) {
+		bool replaces_unreviewed = node->zone == ZONE_UNREVIEWED && node->host.mode;
 
-		return add_change(changes, node,
-				  blocks ? CONFLICT_HOLDS_KEPT : node_conflict(node));
+		return add_change(walk, node,
+				  replaces_unreviewed ? CONFLICT_HOLDS_KEPT : node_conflict(node));
 	}
-	if (!(below & UPPER_STAYS) && node->zone != ZONE_UNREVIEWED && !node->sealed)
-		return drop(changes, node);
-	node_keep_base(changes, node);
-	return (below & CHANGED) | UPPER_STAYS;
+	if ((below & UPPER_STAYS) || node->zone == ZONE_UNREVIEWED || node->was_covered)
+		return keep(walk, node) | (below & CHANGED);
+	return visit_unchanged(walk, node);
 }
 
 /* For links_resolve. Gives whether the session has a file with several names here. */
@@ -266,124 +262,127 @@ static bool note_if_linked(struct changes *changes, const struct node *node)
 	return true;
 }
 
-/* The session has nothing here, or something other than a directory, and the host a directory. */
-static int visit_covered(struct changes *changes, struct node *node, struct error *err)
+/* The host has a directory here, and the session has nothing, or something else. */
+static int visit_removed_directory(const struct layer_walk *walk, struct node *node)
 {
+	struct changes *changes = walk->changes;
 	int below = HOST_STAYS;
 
 	if (gitdir_is_repository(changes->session, node->path, node->host_dir))
-		strings_take(
-			&changes->notices,
-			text_format("the session removed the repository %s; a commit leaves it "
-				    "in place",
-				    changes_name_of(changes, node->path)));
+		strings_take(&changes->notices, text_format("the session removed the repository "
+							    "%s; a commit leaves it in place",
+							    changes_name_of(changes, node->path)));
 	else
-		below = visit_entries(changes, node, err);
+		below = visit_entries(walk, node);
 	if (below < 0)
 		return -1;
 	if (node->zone == ZONE_REVIEWED && !(below & HOST_STAYS)) {
 		note_if_linked(changes, node);
-		return add_change(changes, node, node_conflict(node));
+		return add_change(walk, node, node_conflict(node));
 	}
 	if (node->zone == ZONE_REVIEWED && node->upper.mode)
-		return add_change(changes, node, CONFLICT_HOLDS_KEPT) | HOST_STAYS;
-	node_keep_base(changes, node);
-	return (below & CHANGED) | UPPER_STAYS | HOST_STAYS;
+		return add_change(walk, node, CONFLICT_HOLDS_KEPT) | HOST_STAYS;
+	return keep(walk, node) | (below & CHANGED) | HOST_STAYS;
 }
 
 /* Neither side has a directory here. */
-static int visit_file(struct changes *changes, struct node *node)
+static int visit_file(const struct layer_walk *walk, const struct node *node)
 {
 	enum conflict conflict = node->differences ? node_conflict(node) : CONFLICT_NONE;
 
 	if (conflict && gitdir_role(node->parent->git, node->path) == GIT_NOTE)
-		return drop(changes, node);
-	if (note_if_linked(changes, node) && !node->differences) {
-		node_keep_base(changes, node);
-		return UPPER_STAYS;
-	}
-	return node->differences ? add_change(changes, node, conflict) : drop(changes, node);
+		return visit_unchanged(walk, node);
+
+	bool is_linked = note_if_linked(walk->changes, node);
+
+	if (node->differences)
+		return add_change(walk, node, conflict);
+	return is_linked ? keep(walk, node) : visit_unchanged(walk, node);
 }
 
 static bool leads_to_review(const struct changes *changes, const struct node *node)
 {
 	const struct layout *layout = &changes->session->layout;
 
-	return zone_leads_to_review(layout, node->layer, node->path) ||
-	       (outside_is_in_layer(layout, node->layer) &&
-		strings_search(&changes->state->outside.ancestors, node->path));
+	if (zone_leads_to_review(layout, node->layer, node->path))
+		return true;
+	return outside_is_in_layer(layout, node->layer) &&
+	       strings_search(&changes->state->outside.ancestors, node->path);
 }
 
-/* Whether the rules, or git's, settle the path without a look at it. Sets *outcome if so. */
-static bool is_exempt(struct changes *changes, struct node *node, int *outcome)
+/* A git object that the host has, or a lock that the session's git left behind. */
+static bool is_never_committed(const struct node *node, enum git_treatment treatment)
+{
+	bool are_directories = S_ISDIR(node->upper.mode) && S_ISDIR(node->host.mode);
+
+	if (treatment == TREAT_ADD_ONLY)
+		return node->host.mode && !are_directories;
+	return treatment == TREAT_AS_LITTER && !S_ISDIR(node->upper.mode);
+}
+
+/* The session only counts as having left a deletion alone once that was committed. */
+static bool differs_only_on_host(const struct node *node)
+{
+	bool may_be_untouched =
+		node->upper.mode || (node->whited_out && node->origin == ORIGIN_COMMIT);
+
+	return node->differences && may_be_untouched && node_is_untouched(node);
+}
+
+static unsigned find_differences(const struct node *node)
+{
+	if (!node->is_resized)
+		return compare_versions(node_upper(node), node_host(node));
+	return DIFFER_CONTENT | (node->upper.mode == node->host.mode ? 0 : DIFFER_MODE);
+}
+
+static int visit_with_base(const struct layer_walk *walk, struct node *node)
 {
 	const struct node *parent = node->parent;
-	enum git_treatment treatment = gitdir_treatment(changes->session, parent->git, node->path);
-	bool is_hosts = node->zone == ZONE_HIDDEN || node->zone == ZONE_OWN;
-	bool both_directories = S_ISDIR(node->upper.mode) && S_ISDIR(node->host.mode);
+	bool has_directory = S_ISDIR(node->upper.mode) || S_ISDIR(node->host.mode);
 
-	if (node->zone == ZONE_FOREIGN || treatment == TREAT_AS_UNIT ||
-	    (node->zone == ZONE_UNREVIEWED && !leads_to_review(changes, node)))
-		*outcome = pass_over(changes, node);
-	else if (is_hosts && !node->upper.mode)
-		*outcome =
-			(node->whited_out ? UPPER_STAYS : 0) | (node->host.mode ? HOST_STAYS : 0);
-	else if ((treatment == TREAT_ADD_ONLY && node->host.mode && !both_directories) ||
-		 (treatment == TREAT_AS_LITTER && !S_ISDIR(node->upper.mode)))
-		*outcome = S_ISDIR(node->upper.mode)
-				   ? UPPER_STAYS
-				   : drop(changes, node) | (node->host.mode ? HOST_STAYS : 0);
-	else
-		return false;
-	return true;
-}
-
-/* In a directory whose mark is gone, a name that the session knew shows through again. */
-static bool shows_through(struct changes *changes, const struct node *node)
-{
-	if (is_in_upper(node) || node->parent->covered ||
-	    !base_index_has(&changes->state->baseline, node->path))
-		return false;
-	node_keep_name(changes, node);
-	return true;
-}
-
-static int visit(struct changes *changes, struct node *node, struct error *err)
-{
-	int outcome;
-
-	if (is_exempt(changes, node, &outcome))
-		return outcome;
-	if (shows_through(changes, node))
-		return 0;
-	node_find_base(changes, node);
-	if (node->is_resized)
-		node->differences =
-			DIFFER_CONTENT | (node->upper.mode == node->host.mode ? 0 : DIFFER_MODE);
-	else
-		node->differences = compare_entries(node->upper_dir, node->host_dir, node->name,
-						    &node->upper, &node->host);
-	if ((S_ISDIR(node->upper.mode) || S_ISDIR(node->host.mode)) &&
-	    node->depth > TWO_TREES_DEPTH_LIMIT)
-		return add_change(changes, node, CONFLICT_TOO_DEEP) |
-		       (node->host.mode ? HOST_STAYS : 0);
+	node_find_base(walk->changes, node);
+	node->differences = find_differences(node);
+	if (has_directory && node->depth > TWO_TREES_DEPTH_LIMIT)
+		return add_change(walk, node, CONFLICT_TOO_DEEP) | host_stays(node);
 	if (S_ISDIR(node->upper.mode))
-		return visit_directory(changes, node, err);
-	/* A whiteout always hid something, so it only counts as untouched once it was committed. */
-	if (node->differences &&
-	    (node->upper.mode || (node->whited_out && (node->base.flags & BASE_COMMITTED))) &&
-	    node_is_untouched(node))
-		return drop(changes, node);
-	if (!is_in_upper(node) && node->parent->covered && S_ISDIR(node->parent->upper.mode) &&
-	    !is_frozen(node))
-		node_tidy(changes, node, TIDY_WHITEOUT);
+		return visit_directory(walk, node);
+	if (differs_only_on_host(node))
+		return visit_unchanged(walk, node);
+	if (!node_is_in_layer(node) && parent->is_covered)
+		tell(walk, node, FOUND_MISSING);
 	if (S_ISDIR(node->host.mode))
-		return visit_covered(changes, node, err);
-	return node->zone == ZONE_UNREVIEWED ? UPPER_STAYS : visit_file(changes, node);
+		return visit_removed_directory(walk, node);
+	return node->zone == ZONE_UNREVIEWED ? UPPER_STAYS : visit_file(walk, node);
 }
 
-static int walk_layer(struct changes *changes, int layer, struct error *err)
+/* First come the paths that the rules, or git's, settle without a look at them. */
+static int visit(const struct layer_walk *walk, struct node *node)
 {
+	const struct changes *changes = walk->changes;
+	enum git_treatment treatment =
+		gitdir_treatment(changes->session, node->parent->git, node->path);
+	bool is_scratch = node->zone == ZONE_UNREVIEWED && !leads_to_review(changes, node);
+
+	if (is_scratch || node->zone == ZONE_FOREIGN || treatment == TREAT_AS_UNIT)
+		return visit_unjudged(walk, node);
+	if (node_is_off_limits(node) && !node->upper.mode)
+		return (node->whited_out ? UPPER_STAYS : 0) | host_stays(node);
+	if (is_never_committed(node, treatment))
+		return S_ISDIR(node->upper.mode) ? UPPER_STAYS
+						 : visit_unchanged(walk, node) | host_stays(node);
+
+	/* In a directory whose mark is gone, a name that the session knew shows through again. */
+	bool has_no_whiteout = !node_is_in_layer(node) && !node->parent->is_covered;
+
+	if (has_no_whiteout && baseline_find_row(&changes->state->baseline, node->path))
+		return visit_unchanged(walk, node);
+	return visit_with_base(walk, node);
+}
+
+static int walk_layer(const struct layer_walk *walk, int layer)
+{
+	const struct changes *changes = walk->changes;
 	const struct layout *layout = &changes->session->layout;
 	struct node root = {.path = layout->layers.items[layer].root,
 			    .name = "",
@@ -396,21 +395,20 @@ static int walk_layer(struct changes *changes, int layer, struct error *err)
 	root.zone = zone_of(layout, layer, ZONE_UNREVIEWED, root.path);
 	if (fs_stat(root.upper_dir, "", &root.upper) < 0 ||
 	    fs_stat(root.host_dir, "", &root.host) < 0)
-		return error_errno(err, "cannot look at %s", root.path);
+		return error_errno(walk->err, "cannot look at %s", root.path);
 	node_find_base(changes, &root);
-	root.differences =
-		compare_entries(root.upper_dir, root.host_dir, "", &root.upper, &root.host);
-	return visit_directory(changes, &root, err) < 0 ? -1 : 0;
+	root.differences = find_differences(&root);
+	return visit_directory(walk, &root) < 0 ? -1 : 0;
 }
 
-int walk_layers(struct changes *changes, struct error *err)
+int walk_layers(struct changes *changes, const struct walk_listener *listener, struct error *err)
 {
-	const struct layout *layout = &changes->session->layout;
+	const struct layer_walk walk = {changes, listener, err};
 
-	for (int layer = 0; layer < (int)layout->layers.count; layer++)
-		if (walk_layer(changes, layer, err) < 0)
+	for (int layer = 0; layer < (int)changes->session->layout.layers.count; layer++)
+		if (walk_layer(&walk, layer) < 0)
 			return -1;
 	changes_sort(changes);
 	links_resolve(changes);
-	return base_index_check(&changes->state->baseline, changes->session, err);
+	return 0;
 }

@@ -11,7 +11,8 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/ui/ask.h"
+#include "cli/ui/say.h"
 
 enum {
 	QUIET_MS = 120, /* before the question */
@@ -110,72 +111,82 @@ int ask_key(const char *question, const char *keys)
 	return key;
 }
 
-/* Names the selected changes that are sensitive, or else those in conflict. */
-static bool name_changes(const struct changes *changes, bool sensitive, bool skips_sensitive)
+static bool is_sensitive_to_ask(const struct selection *selection, const struct change *change)
+{
+	return selection_has(selection, change) && change->sensitive;
+}
+
+static bool is_conflict_to_ask(const struct selection *selection,
+			       const struct commit_request *request, const struct change *change)
+{
+	bool is_skipped = request->skip_sensitive && change->sensitive;
+
+	return selection_has(selection, change) && change->conflict && !is_skipped;
+}
+
+static bool ask_about_sensitive(const struct selection *selection, struct commit_request *request)
 {
 	size_t count = 0;
 
-	ARRAY_EACH(change, changes) {
-		if (!change->selected ||
-		    !(sensitive ? change->sensitive != NULL : change->conflict != 0) ||
-		    (skips_sensitive && change->sensitive))
-			continue;
-		if (count++ < NAMED)
-			say_more("%s%s %s", changes_name(changes, change), sensitive ? ":" : "",
-				 sensitive ? change->sensitive
-					   : conflict_describe(change->conflict));
-	}
+	ARRAY_EACH(change, selection->changes)
+		if (is_sensitive_to_ask(selection, change) && count++ < NAMED)
+			say_more("%s: %s", changes_name(selection->changes, change),
+				 change->sensitive);
+	if (count == 0)
+		return true;
 	if (count > NAMED)
 		say_more("and %zu more", count - NAMED);
-	return count > 0;
+
+	int key = ask_key("Let these run later on this machine?  "
+			  "[y]es  [n]o, commit the rest  [b]ack ?",
+			  "ynb");
+
+	request->allow_sensitive = key == 'y';
+	request->skip_sensitive = key == 'n';
+	return key == 'y' || key == 'n';
 }
 
-static bool can_mark_all(const struct changes *changes, bool skips_sensitive)
+static bool ask_about_conflicts(const struct selection *selection, struct commit_request *request)
 {
-	ARRAY_EACH(change, changes)
-		if (change->selected && change->conflict &&
-		    !(skips_sensitive && change->sensitive) && !commit_can_mark(change))
-			return false;
-	return true;
-}
+	const struct changes *changes = selection->changes;
+	bool marks = true, can_win = false;
+	size_t count = 0;
 
-static bool session_can_win_any(const struct changes *changes)
-{
-	ARRAY_EACH(change, changes)
-		if (change->selected && change->conflict && commit_session_can_win(changes, change))
-			return true;
-	return false;
-}
-
-bool ask_before_commit(const struct invocation *call, struct commit_request *request)
-{
-	if (!request->allow_sensitive && !request->skip_sensitive &&
-	    name_changes(&call->changes, true, false)) {
-		int key = ask_key("Let these run later on this machine?  "
-				  "[y]es  [n]o, commit the rest  [b]ack ?",
-				  "ynb");
-
-		if (key != 'y' && key != 'n')
-			return false;
-		request->allow_sensitive = key == 'y';
-		request->skip_sensitive = key == 'n';
+	ARRAY_EACH(change, changes) {
+		if (!is_conflict_to_ask(selection, request, change))
+			continue;
+		marks &= commit_can_mark(selection, change);
+		can_win |= commit_session_can_win(changes, change);
+		if (count++ < NAMED)
+			say_more("%s %s", changes_name(changes, change),
+				 conflict_describe(change->conflict));
 	}
-	if (request->on_conflict == RESOLVE_REFUSE &&
-	    name_changes(&call->changes, false, request->skip_sensitive)) {
-		bool marks = can_mark_all(&call->changes, request->skip_sensitive);
-		bool can_win = session_can_win_any(&call->changes);
-		AUTO(mem) char *keys = text_format("h%s%sb", can_win ? "s" : "", marks ? "m" : "");
-		AUTO(mem)
-		char *question = text_format(
-			"Whose version should these have?  [h]ost  %s%s[b]ack ?",
-			can_win ? "[s]ession  " : "", marks ? "both, with [m]arkers  " : "");
-		int key = ask_key(question, keys);
+	if (count == 0)
+		return true;
+	if (count > NAMED)
+		say_more("and %zu more", count - NAMED);
 
-		if (key != 'h' && key != 's' && key != 'm')
-			return false;
-		request->on_conflict = key == 'h'   ? RESOLVE_HOST
-				       : key == 's' ? RESOLVE_SESSION
-						    : RESOLVE_MARKERS;
-	}
-	return true;
+	AUTO(mem) char *keys = text_format("h%s%sb", can_win ? "s" : "", marks ? "m" : "");
+	AUTO(mem)
+	char *question =
+		text_format("Whose version should these have?  [h]ost  %s%s[b]ack ?",
+			    can_win ? "[s]ession  " : "", marks ? "both, with [m]arkers  " : "");
+	int key = ask_key(question, keys);
+
+	if (key == 'h')
+		request->on_conflict = RESOLVE_HOST;
+	else if (key == 's')
+		request->on_conflict = RESOLVE_SESSION;
+	else if (key == 'm')
+		request->on_conflict = RESOLVE_MARKERS;
+	return request->on_conflict != RESOLVE_REFUSE;
+}
+
+bool ask_before_commit(const struct selection *selection, struct commit_request *request)
+{
+	bool is_answered = request->allow_sensitive || request->skip_sensitive;
+
+	if (!is_answered && !ask_about_sensitive(selection, request))
+		return false;
+	return request->on_conflict != RESOLVE_REFUSE || ask_about_conflicts(selection, request);
 }

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "changes/units/file_units.h"
 #include "changes/units/unit_kinds.h"
-#include "cli/cli.h"
+#include "cli/ui/say.h"
 
 enum {
 	NAMED_AT_MOST = 10
@@ -76,22 +76,25 @@ static void say_how_to_have(const struct changes *changes, const struct change *
 	}
 }
 
-static bool is_asked_for(const struct changes *changes, const struct change *first)
+static bool is_asked_for(const struct selection *selection, const struct change *first)
 {
-	for (const struct change *part = first; part; part = file_unit_next(changes, part))
-		if (part->selected)
+	for (const struct change *part = first; part;
+	     part = file_unit_next(selection->changes, part))
+		if (selection_has(selection, part))
 			return true;
 	return false;
 }
 
-void left_say(const struct changes *changes, const struct commit_plan *plan)
+void left_say(const struct commit_plan *plan)
 {
+	const struct changes *changes = plan->selection->changes;
 	size_t count = 0;
 
 	ARRAY_EACH(first, changes) {
 		if (!file_unit_starts_at(changes, first) ||
-		    plan->fates[first - changes->items] != FATE_LEAVE ||
-		    !is_asked_for(changes, first) || count++ >= NAMED_AT_MOST)
+		    commit_plan_fate(plan, first) != FATE_LEAVE)
+			continue;
+		if (!is_asked_for(plan->selection, first) || count++ >= NAMED_AT_MOST)
 			continue;
 
 		AUTO(mem) char *path = file_unit_path(first);
@@ -116,18 +119,19 @@ void left_say(const struct changes *changes, const struct commit_plan *plan)
 		say_advice("and more like these:", "status", changes->session->name, "--all");
 }
 
-void left_say_renames(const struct changes *changes, const struct commit_plan *plan)
+void left_say_renames(const struct commit_plan *plan)
 {
+	const struct changes *changes = plan->selection->changes;
 	size_t count = 0;
 
 	ARRAY_EACH(change, changes) {
-		enum fate fate = plan->fates[change - changes->items];
+		enum fate fate = commit_plan_fate(plan, change);
 		bool is_plain = !change->conflict && !change->hold && !change->sensitive &&
 				!change->unit_length && change->git == GIT_NONE;
 		bool is_file = !S_ISDIR(change->host.mode) && !S_ISDIR(change->upper.mode);
-		bool came_along = fate == FATE_WRITE && !change->selected;
-		bool was_spared =
-			fate != FATE_WRITE && change->selected && is_plain && !change->upper.mode;
+		bool came_along = fate == FATE_WRITE && !selection_has(plan->selection, change);
+		bool was_spared = fate != FATE_WRITE && selection_has(plan->selection, change) &&
+				  is_plain && !change->upper.mode;
 
 		if (!is_file || (!came_along && !was_spared) || count++ >= NAMED_AT_MOST)
 			continue;

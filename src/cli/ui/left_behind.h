@@ -3,8 +3,8 @@
 
 #include "commit/commit.h"
 
-void left_say(const struct changes *changes, const struct commit_plan *plan);
+void left_say(const struct commit_plan *plan);
 
 /* Names what was written although no path named it, and the deletions that stay for their file's
  * sake. */
-void left_say_renames(const struct changes *changes, const struct commit_plan *plan);
+void left_say_renames(const struct commit_plan *plan);

@@ -1,9 +1,10 @@
-/* The question at the end of a run. No lock is held while the user thinks. */
+#include "cli/ui/prompt.h"
 #include <string.h>
 
 #include "base/advice.h"
-#include "cli/cli.h"
+#include "cli/ui/ask.h"
 #include "cli/ui/scan.h"
+#include "cli/verbs/verbs.h"
 
 #define QUESTION "[c]ommit  [d]iff  [r]eview  [k]eep for later  [x] discard ?"
 
@@ -14,31 +15,42 @@ enum next {
 };
 
 /* Gives whether the change set is still the one that was shown. */
-static int lock_as_shown(struct invocation *call, struct error *err)
+static int lock_as_shown(struct session *session, struct changes *changes, struct error *err)
 {
-	char shown[sizeof(call->changes.digest)];
+	char shown[sizeof(changes->digest)];
 
-	memcpy(shown, call->changes.digest, sizeof(shown));
-	if (pick_lock(call, err) < 0 || scan_changes(call, err) < 0)
+	memcpy(shown, changes->digest, sizeof(shown));
+	if (pick_lock(session, err) < 0 || scan_changes(changes, session, err) < 0)
 		return -1;
-	if (text_equal(shown, call->changes.digest))
+	if (text_equal(shown, changes->digest))
 		return 1;
 	say("nothing was done: the changes are no longer the ones that were shown");
 	return 0;
 }
 
-static int commit(struct invocation *call, struct error *err)
+static bool ask_about_all(const struct changes *changes, struct commit_request *request)
 {
-	struct commit_request request = cli_commit_request(&call->settings);
+	AUTO(selection) struct selection all = selection_new(changes, true);
 
-	if (!ask_before_commit(call, &request))
+	return ask_before_commit(&all, request);
+}
+
+static int commit(const struct settings *settings, struct session *session, struct changes *changes,
+		  struct error *err)
+{
+	struct commit_request request = cli_commit_request(settings);
+
+	if (!ask_about_all(changes, &request))
 		return ASK_AGAIN;
 
-	int same = lock_as_shown(call, err);
+	int same = lock_as_shown(session, changes, err);
 
 	if (same <= 0)
 		return same < 0 ? -1 : SHOW_AGAIN;
-	if (cli_commit(call, &request, err) == 0)
+
+	AUTO(selection) struct selection all = selection_new(changes, true);
+
+	if (cli_commit(settings, session, &all, &request, err) == 0)
 		return SHOW_AGAIN;
 	if (err->status != STATUS_REFUSED)
 		return -1;
@@ -46,19 +58,19 @@ static int commit(struct invocation *call, struct error *err)
 	return ASK_AGAIN;
 }
 
-static int discard(struct invocation *call, struct error *err)
+static int discard(const struct settings *settings, struct session *session, struct error *err)
 {
-	if (pick_lock(call, err) < 0 || cli_discard(call, true, err) < 0)
+	if (pick_lock(session, err) < 0 || cli_discard(settings, session, true, err) < 0)
 		return -1;
-	AUTO(mem) char *undo = advice_command("undo", call->session.name, NULL);
+	AUTO(mem) char *undo = advice_command("undo", session->name, NULL);
 
 	say("discarded; take that back within a day with: %s", undo);
 	return DONE;
 }
 
-static int keep(const struct invocation *call)
+static int keep(const struct session *session)
 {
-	const char *name = call->session.name;
+	const char *name = session->name;
 
 	say("session %s is kept", name);
 	say_advice("decide:  ", "review", name, NULL);
@@ -66,41 +78,45 @@ static int keep(const struct invocation *call)
 	return DONE;
 }
 
-static int act(struct invocation *call, int key, struct error *err)
+static int act(const struct settings *settings, struct session *session, struct changes *changes,
+	       int key, struct error *err)
 {
 	switch (key) {
 	case 'c':
-		return commit(call, err);
+		return commit(settings, session, changes, err);
 	case 'd':
-		return cli_diff(call, err) < 0 ? -1 : ASK_AGAIN;
+		return cli_diff(settings, changes, err) < 0 ? -1 : ASK_AGAIN;
 	case 'r': {
-		int status = cli_review(call, err);
+		int status = cli_review(settings, session, err);
 
-		return status < 0 ? -1 : status > STATUS_REFUSED ? keep(call) : SHOW_AGAIN;
+		if (status < 0)
+			return -1;
+		return status > STATUS_REFUSED ? keep(session) : SHOW_AGAIN;
 	}
 	case 'x':
-		return discard(call, err);
+		return discard(settings, session, err);
 	default:
-		return keep(call);
+		return keep(session);
 	}
 }
 
-int cli_prompt(struct invocation *call, struct error *err)
+int cli_prompt(const struct settings *settings, struct session *session, struct changes *changes,
+	       struct error *err)
 {
 	for (int next = SHOW_AGAIN;;) {
 		if (next == SHOW_AGAIN &&
-		    (fputc('\n', stderr) == EOF || cli_summary(call, stderr, err) < 0))
+		    (fputc('\n', stderr) == EOF || cli_summary(settings, changes, stderr, err) < 0))
 			break;
 		fputc('\n', stderr);
-		next = act(call, ask_key(QUESTION, "cdrkx"), err);
-		session_unlock(&call->session);
+		next = act(settings, session, changes, ask_key(QUESTION, "cdrkx"), err);
+		session_unlock(session);
 		if (next < 0)
 			return -1;
-		if (next == DONE || session_is_held(&call->session))
+		if (next == DONE || session_is_held(session))
 			return 0;
-		if (next == SHOW_AGAIN && scan_changes(call, err) < 0)
+		if (next == SHOW_AGAIN && scan_changes(changes, session, err) < 0)
 			return -1;
 	}
-	keep(call); /* the terminal is gone */
+	keep(session); /* the terminal is gone */
 	return 0;
 }

@@ -1,6 +1,6 @@
 #include "cli/ui/questions.h"
 
-#include "cli/cli.h"
+#include "cli/ui/ask.h"
 
 enum {
 	QUIT = 'q',

@@ -1,14 +1,12 @@
 #include "cli/ui/scan.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fd.h"
-#include "changes/selection.h"
+#include "cli/pick_session.h"
 
 #define WAITING "reading the changes: please wait"
 
@@ -24,42 +22,38 @@ static void show_waiting(int signal_number)
 	errno = code;
 }
 
-int scan_quietly(struct invocation *call, struct error *err)
-{
-	AUTO(strings) struct strings paths = {0};
-
-	if (strings_contain(&call->settings.rest, ""))
-		return error_set(err, "a path is empty");
-	changes_cleanup(&call->changes);
-	if (changes_read(&call->changes, &call->session, err) < 0)
-		return -1;
-	pick_paths(call, &paths);
-	if (paths.count == 0)
-		return 0;
-	if (selection_by_paths(&call->changes, &paths, err) < 0)
-		return -1;
-	/* A commit's plan adds them itself, and says so. */
-	if (call->settings.verb != VERB_COMMIT)
-		selection_add_renames(&call->changes);
-	return 0;
-}
-
-int scan_changes(struct invocation *call, struct error *err)
+int scan_changes(struct changes *changes, const struct session *session, struct error *err)
 {
 	const struct sigaction show = {.sa_handler = show_waiting, .sa_flags = SA_RESTART};
 	struct sigaction usual;
 
+	changes_cleanup(changes);
 	if (!isatty(STDERR_FILENO))
-		return scan_quietly(call, err);
+		return changes_read(changes, session, err);
 	is_waiting_shown = false;
 	sigaction(SIGALRM, &show, &usual);
 	alarm(1);
 
-	int result = scan_quietly(call, err);
+	int result = changes_read(changes, session, err);
 
 	alarm(0);
 	sigaction(SIGALRM, &usual, NULL);
 	if (is_waiting_shown)
 		fprintf(stderr, "\r%*s\r", (int)strlen(WAITING), "");
 	return result;
+}
+
+int scan_select(struct selection *selection, const struct changes *changes,
+		const struct settings *settings, struct error *err)
+{
+	AUTO(strings) struct strings paths = {0};
+
+	pick_paths(settings, changes->session, &paths);
+	*selection = selection_new(changes, paths.count == 0);
+	if (selection_add_paths(selection, &paths, err) < 0)
+		return -1;
+	/* A commit's plan adds the other halves itself, and says so. */
+	if (paths.count > 0 && settings->verb != VERB_COMMIT)
+		selection_add_renames(selection);
+	return 0;
 }

@@ -1,9 +1,12 @@
-/* Reads a session's changes, and shows on a terminal that this goes on if it takes a while. */
+/* Reads a session's changes, and selects those that the command line names. */
 #pragma once
 
-#include "cli/cli.h"
+#include "changes/selection.h"
+#include "config/settings.h"
 
-/* Reads call->changes (anew, if they were read before) and selects the PATH arguments. */
-MUST_CHECK int scan_quietly(struct invocation *call, struct error *err);
-/* The same with a line of progress, which is cleared again when it returns. */
-MUST_CHECK int scan_changes(struct invocation *call, struct error *err);
+/* Anew, if they were read before. If that takes a while, a terminal shows a line meanwhile. */
+MUST_CHECK int scan_changes(struct changes *changes, const struct session *session,
+			    struct error *err);
+/* What the PATH arguments name; without any, all. The selection is set even on failure. */
+MUST_CHECK int scan_select(struct selection *selection, const struct changes *changes,
+			   const struct settings *settings, struct error *err);

@@ -6,17 +6,17 @@
 #include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/userns.h"
-#include "cli/cli.h"
 #include "cli/ui/pager.h"
 #include "cli/ui/scan.h"
+#include "cli/verbs/verbs.h"
 #include "review/diff/tool_dirs.h"
 
 /* In the session's directory: an editor may return at once, and read the files later. */
 #define TREES "trees"
 
-static int print_patch(const struct invocation *call, struct scope *scope, struct error *err)
+static int print_patch(const struct settings *settings, struct scope *scope, struct error *err)
 {
-	bool color = say_in_color(&call->settings, STDOUT_FILENO);
+	bool color = say_in_color(settings, STDOUT_FILENO);
 	struct pager pager;
 	struct error later;
 	int result = 0;
@@ -25,7 +25,7 @@ static int print_patch(const struct invocation *call, struct scope *scope, struc
 		return 0;
 	if (pager_open(&pager, err) < 0)
 		return -1;
-	if (call->settings.stat)
+	if (settings->stat)
 		diff_write_stat(scope, pager.out, color);
 	else if (color || isatty(STDOUT_FILENO))
 		diff_write_readable(scope, pager.out, color);
@@ -54,26 +54,27 @@ static int run_tool(const char *tool, const char *dir, const char *only, struct 
 	return 0;
 }
 
-static int open_tool(const struct invocation *call, struct scope *scope, struct error *err)
+static int open_tool(const struct settings *settings, const struct session *session,
+		     struct scope *scope, struct error *err)
 {
-	AUTO(mem) char *path = path_join(call->session.path, TREES);
+	AUTO(mem) char *path = path_join(session->path, TREES);
 	AUTO(mem) char *only = NULL;
 
-	if (remove_tree(call->session.fd, TREES) < 0)
+	if (remove_tree(session->fd, TREES) < 0)
 		return error_errno(err, "cannot remove %s", path);
 
-	AUTO(fd) int dir = fs_make_dirs(call->session.fd, TREES, 0700);
+	AUTO(fd) int dir = fs_make_dirs(session->fd, TREES, 0700);
 
 	if (dir < 0)
 		return error_errno(err, "cannot create %s", path);
 	if (tool_dirs_write(scope, dir, &only, err) < 0)
 		return -1;
 	/* "code --diff" takes only files, so a file that was asked for by name comes as one. */
-	bool by_name = only && call->settings.rest.count == 1 &&
-		       text_equal(path_name(call->settings.rest.items[0]),
+	bool by_name = only && settings->rest.count == 1 &&
+		       text_equal(path_name(settings->rest.items[0]),
 				  path_name(scope->shown.items->change->path));
 
-	return run_tool(call->settings.tool, path, by_name ? only : NULL, err);
+	return run_tool(settings->tool, path, by_name ? only : NULL, err);
 }
 
 static bool has_changes(const struct scope *scope)
@@ -85,14 +86,18 @@ static bool has_changes(const struct scope *scope)
 }
 
 /* Gives whether there are changes. */
-static int show(const struct invocation *call, const struct strings *named, struct error *err)
+static int show(const struct settings *settings, const struct selection *selection,
+		const struct strings *named, struct error *err)
 {
 	AUTO(scope) struct scope scope;
 	AUTO(strings) struct strings left_out = {0};
 
-	scope_build(&scope, &call->changes, call->settings.all, named);
-	if ((call->settings.tool ? open_tool(call, &scope, err) : print_patch(call, &scope, err)) <
-	    0)
+	scope_build(&scope, selection, settings->all, named);
+
+	int result = settings->tool ? open_tool(settings, selection->changes->session, &scope, err)
+				    : print_patch(settings, &scope, err);
+
+	if (result < 0)
 		return -1;
 	scope_explain(&scope, &left_out);
 	ARRAY_EACH(sentence, &left_out)
@@ -100,22 +105,30 @@ static int show(const struct invocation *call, const struct strings *named, stru
 	return has_changes(&scope);
 }
 
-int cli_diff(struct invocation *call, struct error *err)
+int cli_diff(const struct settings *settings, const struct changes *changes, struct error *err)
 {
-	return show(call, &(struct strings){0}, err) < 0 ? -1 : 0;
+	AUTO(selection) struct selection all = selection_new(changes, true);
+
+	return show(settings, &all, &(struct strings){0}, err) < 0 ? -1 : 0;
 }
 
-int verb_diff(struct invocation *call, struct error *err)
+int verb_diff(struct settings *settings, struct error *err)
 {
+	AUTO(store) struct store store = STORE_INIT;
+	AUTO(session) struct session session = SESSION_INIT;
+	AUTO(changes) struct changes changes = {0};
+	AUTO(selection) struct selection selection = {0};
 	AUTO(strings) struct strings named = {0};
 
-	if (call->settings.tool && call->settings.stat)
+	if (settings->tool && settings->stat)
 		return error_set(err, "--tool and --stat cannot be used together");
-	if (pick_session(call, FOR_READING, err) < 0 || scan_changes(call, err) < 0)
+	if (pick_session(&session, &store, settings, FOR_READING, err) < 0 ||
+	    scan_changes(&changes, &session, err) < 0 ||
+	    scan_select(&selection, &changes, settings, err) < 0)
 		return -1;
-	pick_paths(call, &named);
+	pick_paths(settings, &session, &named);
 
-	int changed = show(call, &named, err);
+	int changed = show(settings, &selection, &named, err);
 
-	return changed < 0 || call->settings.exit_code ? changed : 0;
+	return changed < 0 || settings->exit_code ? changed : 0;
 }

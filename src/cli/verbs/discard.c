@@ -5,38 +5,50 @@
 
 #include "base/failure.h"
 #include "base/signals.h"
-#include "changes/selection.h"
 #include "changes/unreviewed.h"
-#include "cli/cli.h"
-#include "cli/ui/scan.h"
+#include "cli/verbs/verbs.h"
 #include "commit/expire.h"
 #include "policy/policy.h"
 #include "review/json/json.h"
 #include "review/json/session_json.h"
 #include "review/words.h"
 
-/* A session whose changes cannot be read can still be discarded. */
-static void describe_for_hooks(struct invocation *call, struct bytes *status)
+static bool describe_with_changes(const struct session *session, struct bytes *status)
 {
-	struct session *session = &call->session;
-	enum session_state actual = session->state;
+	AUTO(changes) struct changes changes = {0};
 	struct error ignored;
-	bool is_read = session_is_held(session) ? false : scan_quietly(call, &ignored) == 0;
 
-	session->state = SESSION_DISCARDED;
-	if (!is_read || json_describe(&call->changes, false, status, &ignored) < 0) {
-		bytes_truncate(status, 0);
-		session_json_without_changes(session, status);
-	}
-	session->state = actual;
+	if (session_is_held(session) || changes_read(&changes, session, &ignored) < 0)
+		return false;
+
+	AUTO(selection) struct selection all = selection_new(&changes, true);
+
+	return json_describe(&all, SESSION_DISCARDED, false, status, &ignored) == 0;
+}
+
+/* A session whose changes cannot be read can still be discarded. */
+static void describe_for_hooks(const struct session *session, struct bytes *status)
+{
+	struct session discarded = *session;
+
+	if (describe_with_changes(session, status))
+		return;
+	discarded.state = SESSION_DISCARDED;
+	bytes_truncate(status, 0);
+	session_json_without_changes(&discarded, status);
 }
 
 /* The changes go, and what is left of the session is as after a whole commit. */
-static int discard_all_but_commits(struct invocation *call, struct error *err)
+static int discard_all_but_commits(struct session *session, struct error *err)
 {
-	struct session *session = &call->session;
+	AUTO(changes) struct changes changes = {0};
 
-	if (scan_quietly(call, err) < 0 || discard_selected(&call->changes, true, err) < 0)
+	if (changes_read(&changes, session, err) < 0)
+		return -1;
+
+	AUTO(selection) struct selection all = selection_new(&changes, true);
+
+	if (discard_selected(&all, true, err) < 0)
 		return -1;
 	unreviewed_drop(session);
 	if (session->is_unsettled && lifecycle_load(session, err) < 0)
@@ -44,18 +56,18 @@ static int discard_all_but_commits(struct invocation *call, struct error *err)
 	return session_set_state(session, SESSION_COMMITTED, err);
 }
 
-static int remove_session(struct invocation *call, struct error *err)
+static int remove_session(const struct settings *settings, struct session *session,
+			  struct error *err)
 {
-	struct session *session = &call->session;
 	AUTO(strings) struct strings notices = {0};
-	int has_commits = call->settings.forget ? 0 : commit_can_undo(session, err);
+	int has_commits = settings->forget ? 0 : commit_can_undo(session, err);
 
 	if (has_commits < 0 || session_check_not_lent(session, err) < 0)
 		return -1;
 	if (has_commits && !session->layout.workspace)
 		return session_damaged(session, "record.json", err);
 	if (has_commits)
-		return discard_all_but_commits(call, err);
+		return discard_all_but_commits(session, err);
 
 	int result = expire_now(session, &notices, err);
 
@@ -63,34 +75,32 @@ static int remove_session(struct invocation *call, struct error *err)
 	return result;
 }
 
-int cli_discard(struct invocation *call, bool hold, struct error *err)
+int cli_discard(const struct settings *settings, struct session *session, bool hold,
+		struct error *err)
 {
-	struct session *session = &call->session;
 	AUTO(bytes) struct bytes status = {0};
 
-	if (session->layout.workspace && hooks_exist(&call->settings, HOOK_POST_DISCARD))
-		describe_for_hooks(call, &status);
+	if (session->layout.workspace && hooks_exist(settings, HOOK_POST_DISCARD))
+		describe_for_hooks(session, &status);
 	if (hold ? session_set_state(session, SESSION_DISCARDED, err) < 0
-		 : remove_session(call, err) < 0)
+		 : remove_session(settings, session, err) < 0)
 		return -1;
 	session_unlock(session);
-	return status.size > 0
-		       ? hooks_run(&call->settings, &call->session, HOOK_POST_DISCARD, &status, err)
-		       : 0;
+	return status.size > 0 ? hooks_run(settings, session, HOOK_POST_DISCARD, &status, err) : 0;
 }
 
 /* A half-made commit needs the session, while its project exists. */
-static int bring_to_rest(struct invocation *call, struct error *err)
+static int bring_to_rest(const struct settings *settings, struct session *session,
+			 struct error *err)
 {
-	struct session *session = &call->session;
 	struct error ignored;
 
 	if (pick_take_lock(session, err) < 0)
 		return -1;
 	if (session_load(session, err) < 0)
-		return fs_is_fault(err->code) && !call->settings.forget ? -1 : 0;
-	if (lifecycle_recover(&call->store, session->layout.workspace, err) < 0 &&
-	    !call->settings.forget && access(session->layout.workspace, F_OK) == 0)
+		return fs_is_fault(err->code) && !settings->forget ? -1 : 0;
+	if (lifecycle_recover(session->store, session->layout.workspace, err) < 0 &&
+	    !settings->forget && access(session->layout.workspace, F_OK) == 0)
 		return -1;
 	if (session_load(session, err) < 0)
 		return -1;
@@ -107,20 +117,19 @@ static void say_undo_stays(const struct session *session)
 }
 
 /* Whatever state it is in. */
-static int discard_whole(struct invocation *call, struct error *err)
+static int discard_whole(const struct settings *settings, struct session *session,
+			 struct error *err)
 {
-	struct session *session = &call->session;
-
-	if (bring_to_rest(call, err) < 0)
+	if (bring_to_rest(settings, session, err) < 0)
 		return -1;
 	if (session->fd < 0)
 		return 0; /* it was a killed throwaway, which is gone now */
 
 	bool was_committed = session->layout.workspace && session->state == SESSION_COMMITTED;
 
-	if ((!was_committed || call->settings.forget) && cli_discard(call, false, err) < 0)
+	if ((!was_committed || settings->forget) && cli_discard(settings, session, false, err) < 0)
 		return -1;
-	if (call->settings.quiet)
+	if (settings->quiet)
 		return 0;
 	if (session->fd < 0) {
 		say("discarded session %s%s", session->name,
@@ -136,62 +145,64 @@ static int discard_whole(struct invocation *call, struct error *err)
 }
 
 /* One that fails does not stop the others. Gives the exit status. */
-static int discard_each(struct invocation *call, const struct strings *names)
+static int discard_each(const struct settings *settings, const struct store *store,
+			const struct strings *names)
 {
 	struct error err;
 	int status = 0;
 
 	ARRAY_EACH(name, names) {
-		if (session_open(&call->session, &call->store, *name, &err) < 0 ||
-		    discard_whole(call, &err) < 0) {
+		AUTO(session) struct session session = SESSION_INIT;
+
+		if (session_open(&session, store, *name, &err) < 0 ||
+		    discard_whole(settings, &session, &err) < 0) {
 			notice_error(&err);
 			status = err.status;
 		}
-		changes_cleanup(&call->changes);
-		session_cleanup(&call->session);
 	}
 	return status;
 }
 
-static int find_all(struct invocation *call, struct strings *found, struct error *err)
+static int find_all(const struct settings *settings, const struct store *store,
+		    struct strings *found, struct error *err)
 {
 	AUTO(strings) struct strings names = {0};
 	AUTO(mem) char *workspace = NULL;
 
-	if (call->settings.operands.count > 0 || call->settings.rest.count > 0)
+	if (settings->operands.count > 0 || settings->rest.count > 0)
 		return error_set(err, "--all takes neither a session nor paths");
-	if (workspace_find(&call->settings, &workspace, err) < 0 ||
-	    store_list(&call->store, &names, err) < 0)
+	if (workspace_find(settings, &workspace, err) < 0 || store_list(store, &names, err) < 0)
 		return -1;
 	ARRAY_EACH(name, &names) {
 		AUTO(session) struct session session = SESSION_INIT;
 
-		if (session_open(&session, &call->store, *name, err) < 0 ||
+		if (session_open(&session, store, *name, err) < 0 ||
 		    session_load(&session, err) < 0) {
 			if (fs_is_fault(err->code))
 				return -1;
 		} else if (text_equal(session.layout.workspace, workspace) &&
 			   !session.is_throwaway &&
-			   (!session_is_held(&session) || call->settings.forget)) {
+			   (!session_is_held(&session) || settings->forget)) {
 			strings_add(found, *name);
 		}
 	}
-	if (found->count == 0 && !call->settings.quiet)
+	if (found->count == 0 && !settings->quiet)
 		say("there is no pending session in %s", workspace);
 	return 0;
 }
 
 /* All are found before any is discarded: a word that names no session may have been meant as a
  * path. */
-static int find_named(struct invocation *call, struct strings *found, struct error *err)
+static int find_named(const struct settings *settings, const struct store *store,
+		      struct strings *found, struct error *err)
 {
-	const struct strings *words = &call->settings.operands;
+	const struct strings *words = &settings->operands;
 
 	for (size_t i = 0; i == 0 || i < words->count; i++) {
 		AUTO(mem) char *name = NULL;
 
-		if (pick_name(call, words->count ? words->items[i] : NULL, FOR_WRITING, &name,
-			      err) < 0)
+		if (pick_name(store, settings, words->count ? words->items[i] : NULL, FOR_WRITING,
+			      &name, err) < 0)
 			return -1;
 		if (!strings_contain(found, name))
 			strings_add(found, name);
@@ -200,75 +211,85 @@ static int find_named(struct invocation *call, struct strings *found, struct err
 }
 
 /* A path is either among the changes, or holds what no review shows, such as a cache. */
-static int select_paths(struct invocation *call, struct strings *unreviewed,
-			struct strings *old_names, struct error *err)
+static int select_paths(const struct settings *settings, struct selection *named,
+			struct strings *unreviewed, struct error *err)
 {
 	AUTO(strings) struct strings paths = {0};
 	AUTO(strings) struct strings reviewed = {0};
 
-	if (strings_contain(&call->settings.rest, ""))
-		return error_set(err, "a path is empty");
-	if (changes_read(&call->changes, &call->session, err) < 0)
-		return -1;
-	pick_paths(call, &paths);
+	pick_paths(settings, named->changes->session, &paths);
 	ARRAY_EACH(path, &paths)
-		strings_add(unreviewed_hold(&call->changes, *path) ? unreviewed : &reviewed, *path);
-	if (failure_check(err) < 0 || selection_by_paths(&call->changes, &reviewed, err) < 0)
-		return -1;
-	AUTO(mem) bool *named = selection_as_flags(&call->changes);
-
-	selection_add_old_names(&call->changes);
-	ARRAY_EACH(change, &call->changes)
-		if (change->selected && !named[change - call->changes.items])
-			strings_add(old_names, changes_name(&call->changes, change));
-	return 0;
+		strings_add(unreviewed_hold(named->changes, *path) ? unreviewed : &reviewed, *path);
+	return failure_check(err) < 0 ? -1 : selection_add_paths(named, &reviewed, err);
 }
 
-static int discard_paths(struct invocation *call, struct error *err)
+static void say_discarded(const struct selection *named, const struct selection *discarded)
 {
-	struct session *session = &call->session;
-	AUTO(strings) struct strings unreviewed = {0};
-	AUTO(strings) struct strings old_names = {0};
+	const struct changes *changes = named->changes;
+	size_t old_names = selection_count(discarded) - selection_count(named);
 	AUTO(bytes) struct bytes count = {0};
-	size_t selected = 0;
 
-	if (call->settings.forget || call->settings.operands.count > 1)
+	words_count(&count, selection_count(discarded), "change");
+	say("discarded %s of session %s", bytes_text(&count), changes->session->name);
+	ARRAY_EACH(change, changes) {
+		if (selection_has(named, change) || !selection_has(discarded, change))
+			continue;
+		say_more("what was renamed is back under its old name: %s%s",
+			 changes_name(changes, change), old_names > 1 ? " and others" : "");
+		return;
+	}
+}
+
+static int discard_paths(struct settings *settings, struct error *err)
+{
+	AUTO(store) struct store store = STORE_INIT;
+	AUTO(session) struct session session = SESSION_INIT;
+	AUTO(changes) struct changes changes = {0};
+	AUTO(strings) struct strings unreviewed = {0};
+
+	if (settings->forget || settings->operands.count > 1)
 		return error_set(err, "paths go with one session, and without --forget");
-	if (pick_session(call, FOR_PRUNING, err) < 0 || session_check_not_lent(session, err) < 0 ||
-	    select_paths(call, &unreviewed, &old_names, err) < 0)
+	if (pick_session(&session, &store, settings, FOR_PRUNING, err) < 0 ||
+	    session_check_not_lent(&session, err) < 0 || changes_read(&changes, &session, err) < 0)
 		return -1;
+
+	AUTO(selection) struct selection named = selection_new(&changes, false);
+
+	if (select_paths(settings, &named, &unreviewed, err) < 0)
+		return -1;
+
+	AUTO(selection) struct selection discarded = selection_copy(&named);
+
+	selection_add_old_names(&discarded);
 
 	AUTO(held_signals) struct held_signals held = signals_hold();
 
 	ARRAY_EACH(path, &unreviewed) {
-		if (unreviewed_remove(session, *path) < 0)
+		if (unreviewed_remove(&session, *path) < 0)
 			return error_errno(err, "cannot discard %s", *path);
-		if (!call->settings.quiet)
-			say("discarded what session %s had in %s", session->name, *path);
+		if (!settings->quiet)
+			say("discarded what session %s had in %s", session.name, *path);
 	}
-	ARRAY_EACH(change, &call->changes)
-		selected += change->selected;
-	if (selected > 0 && discard_selected(&call->changes, false, err) < 0)
+	if (selection_count(&discarded) == 0)
+		return 0;
+	if (discard_selected(&discarded, false, err) < 0)
 		return -1;
-	words_count(&count, selected, "change");
-	if (selected > 0 && !call->settings.quiet)
-		say("discarded %s of session %s", bytes_text(&count), session->name);
-	if (old_names.count > 0 && !call->settings.quiet)
-		say_more("what was renamed is back under its old name: %s%s", old_names.items[0],
-			 old_names.count > 1 ? " and others" : "");
+	if (!settings->quiet)
+		say_discarded(&named, &discarded);
 	return 0;
 }
 
-int verb_discard(struct invocation *call, struct error *err)
+int verb_discard(struct settings *settings, struct error *err)
 {
+	AUTO(store) struct store store = STORE_INIT;
 	AUTO(strings) struct strings names = {0};
 
-	if (call->settings.rest.count > 0 && !call->settings.all)
-		return discard_paths(call, err);
-	if (pick_open_store(call, err) < 0)
+	if (settings->rest.count > 0 && !settings->all)
+		return discard_paths(settings, err);
+	if (pick_open_store(&store, settings, err) < 0)
 		return -1;
-	if (call->settings.all ? find_all(call, &names, err) < 0
-			       : find_named(call, &names, err) < 0)
+	if (settings->all ? find_all(settings, &store, &names, err) < 0
+			  : find_named(settings, &store, &names, err) < 0)
 		return -1;
-	return discard_each(call, &names);
+	return discard_each(settings, &store, &names);
 }

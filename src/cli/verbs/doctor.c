@@ -9,8 +9,8 @@
 #include "base/escape.h"
 #include "base/signals.h"
 #include "base/userns.h"
-#include "cli/cli.h"
 #include "cli/verbs/doctor_session.h"
+#include "cli/verbs/verbs.h"
 #include "run/state_dir.h"
 #include "sandbox/confine.h"
 #include "sandbox/remedy.h"
@@ -193,9 +193,9 @@ static int check_with_trial(struct doctor *doctor, struct error *err)
 	return trial_end(&doctor->trial, err);
 }
 
-int verb_doctor(struct invocation *call, struct error *err)
+int verb_doctor(struct settings *settings, struct error *err)
 {
-	struct doctor doctor = {.settings = &call->settings, .trial = TRIAL_INIT};
+	struct doctor doctor = {.settings = settings, .trial = TRIAL_INIT};
 
 	check_kernel(&doctor);
 	check_scoping(&doctor);

@@ -11,7 +11,7 @@
 #include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "cli/cli.h"
+#include "cli/verbs/verbs.h"
 #include "sandbox/remedy.h"
 
 #define SESSION "doctor"

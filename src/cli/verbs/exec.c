@@ -5,7 +5,7 @@
 #include "base/advice.h"
 #include "base/fd.h"
 #include "base/path.h"
-#include "cli/cli.h"
+#include "cli/verbs/verbs.h"
 #include "run/state_dir.h"
 #include "sandbox/exec/client.h"
 #include "sandbox/exec/socket.h"
@@ -14,14 +14,14 @@
 static const char *const terminal_variables[] = {
 	"TERM", "COLORTERM", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "VTE_VERSION"};
 
-static void describe_exec_request(struct exec_request *exec_request, const struct invocation *call)
+static void describe_exec_request(struct exec_request *exec_request,
+				  const struct settings *settings, const struct session *session)
 {
-	const struct session *session = &call->session;
 	const char *shell = getenv("SHELL");
 	AUTO(mem) char *cwd = getcwd(NULL, 0);
 	bool has_terminal = isatty(0) || isatty(1) || isatty(2);
 
-	strings_add_all(&exec_request->argv, (const char *const *)call->settings.rest.items);
+	strings_add_all(&exec_request->argv, (const char *const *)settings->rest.items);
 	if (exec_request->argv.count == 0)
 		strings_add(&exec_request->argv, shell && *shell ? shell : "/bin/sh");
 	exec_request->cwd =
@@ -61,23 +61,26 @@ static int connect_to(struct session *session, const struct strings *command, st
 	return not_running(session, command, err);
 }
 
-static int find_session(struct invocation *call, struct error *err)
+static int find_session(struct session *session, struct store *store, struct settings *settings,
+			struct error *err)
 {
-	return state_open(&call->settings, &call->store, false, err) < 0
+	return state_open(settings, store, false, err) < 0
 		       ? -1
-		       : pick_directory(call, FOR_JOINING, err);
+		       : pick_directory(session, store, settings, FOR_JOINING, err);
 }
 
-int verb_exec(struct invocation *call, struct error *err)
+int verb_exec(struct settings *settings, struct error *err)
 {
+	AUTO(store) struct store store = STORE_INIT;
+	AUTO(session) struct session session = SESSION_INIT;
 	AUTO(exec_request) struct exec_request exec_request = {0};
 	int status = 0;
 
-	if (find_session(call, err) < 0 || session_load(&call->session, err) < 0)
+	if (find_session(&session, &store, settings, err) < 0 || session_load(&session, err) < 0)
 		return -1;
-	describe_exec_request(&exec_request, call);
+	describe_exec_request(&exec_request, settings, &session);
 
-	AUTO(fd) int channel = connect_to(&call->session, &exec_request.argv, err);
+	AUTO(fd) int channel = connect_to(&session, &exec_request.argv, err);
 
 	if (channel < 0)
 		return -1;
@@ -85,10 +88,10 @@ int verb_exec(struct invocation *call, struct error *err)
 	int end = exec_client_run(&channel, &exec_request, &status, err);
 
 	if (end == JOIN_TOO_LATE)
-		return not_running(&call->session, &exec_request.argv, err);
+		return not_running(&session, &exec_request.argv, err);
 	if (end != JOIN_CUT_OFF)
 		return end < 0 ? -1 : status;
 	say("%s was ended with the run of session %s, or from inside it",
-	    path_name(exec_request.argv.items[0]), call->session.name);
+	    path_name(exec_request.argv.items[0]), session.name);
 	return 128 + SIGKILL;
 }

@@ -1,5 +1,5 @@
 /* ephemeral export */
-#include "cli/verbs/export.h"
+#include "cli/verbs/verbs.h"
 
 #include <signal.h>
 
@@ -21,46 +21,51 @@ static int check_commits_were_read(const struct changes *changes, struct error *
 	return 0;
 }
 
-static int write_archive(struct invocation *call, struct error *err)
+static int write_archive(const struct settings *settings, struct session *session,
+			 struct changes *changes, struct error *err)
 {
 	AUTO(destination) struct destination destination = DESTINATION_INIT;
 	AUTO(strings) struct strings notices = {0};
 
-	destination.awaits_reader = call->settings.ending == END_DISCARD;
+	destination.awaits_reader = settings->ending == END_DISCARD;
 
-	if (lifecycle_load(&call->session, err) < 0 ||
-	    pick_check_pending(&call->session, err) < 0 || scan_changes(call, err) < 0 ||
-	    destination_open(&destination, call->settings.output, err) < 0 ||
-	    pack_changes(&call->changes, &destination, &notices, err) < 0 ||
-	    failure_check(err) < 0 || destination_publish(&destination, err) < 0)
+	if (lifecycle_load(session, err) < 0 || pick_check_pending(session, err) < 0 ||
+	    scan_changes(changes, session, err) < 0 ||
+	    destination_open(&destination, settings->output, err) < 0 ||
+	    pack_changes(changes, &destination, &notices, err) < 0 || failure_check(err) < 0 ||
+	    destination_publish(&destination, err) < 0)
 		return -1;
 	notice_all(&notices);
-	return check_commits_were_read(&call->changes, err);
+	return check_commits_were_read(changes, err);
 }
 
 /* It takes no turn in the workspace, so a slow pipe keeps no other session from committing. */
-int export_session(struct invocation *call, struct error *err)
+int export_session(const struct settings *settings, struct session *session,
+		   struct changes *changes, struct error *err)
 {
-	if (pick_take_lock(&call->session, err) < 0)
+	if (pick_take_lock(session, err) < 0)
 		return -1;
 
 	/* A reader that goes away is a failure like any other. */
 	sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN);
-	int result = write_archive(call, err);
+	int result = write_archive(settings, session, changes, err);
 
 	signal(SIGPIPE, on_pipe);
-	session_unlock(&call->session);
+	session_unlock(session);
 	return result;
 }
 
-int verb_export(struct invocation *call, struct error *err)
+int verb_export(struct settings *settings, struct error *err)
 {
-	if (!call->settings.output) {
+	AUTO(store) struct store store = STORE_INIT;
+	AUTO(session) struct session session = SESSION_INIT;
+	AUTO(changes) struct changes changes = {0};
+	if (!settings->output) {
 		(void)error_set(err, "export needs a file to write");
 		return error_hint(err, "usage: ephemeral export [SESSION] -o FILE");
 	}
-	if (destination_check(call->settings.output, err) < 0 ||
-	    pick_session(call, FOR_READING, err) < 0)
+	if (destination_check(settings->output, err) < 0 ||
+	    pick_session(&session, &store, settings, FOR_READING, err) < 0)
 		return -1;
-	return export_session(call, err);
+	return export_session(settings, &session, &changes, err);
 }

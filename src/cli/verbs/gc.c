@@ -3,19 +3,18 @@
 
 #include "base/clock.h"
 #include "base/failure.h"
-#include "cli/cli.h"
+#include "cli/verbs/verbs.h"
 #include "commit/expire.h"
 
 #define STAMP "expired"
 #define INTERVAL (3600 * SECOND)
 
-void cli_expire(const struct invocation *call)
+void cli_expire(const struct settings *settings, const struct session *session)
 {
-	const struct settings *settings = &call->settings;
 	struct expiry expiry = {.undo_age = settings->undo_age,
 				.undo_size = settings->undo_size,
 				.kept_age = -1,
-				.spare = call->session.name};
+				.spare = session->name};
 	bool was_asked =
 		settings_has_flag(settings, "undo-age") || settings_has_flag(settings, "undo-size");
 	AUTO(strings) struct strings removed = {0};
@@ -23,13 +22,13 @@ void cli_expire(const struct invocation *call)
 	struct entry stamp;
 	struct error err;
 
-	if (fs_stat(call->store.fd, STAMP, &stamp) < 0 ||
+	if (fs_stat(session->store->fd, STAMP, &stamp) < 0 ||
 	    (!was_asked && llabs(clock_now() - stamp.mtime) < INTERVAL))
 		return;
-	unlinkat(call->store.fd, STAMP, 0);
-	best_effort(fs_create(call->store.fd, STAMP, "", 0,
+	unlinkat(session->store->fd, STAMP, 0);
+	best_effort(fs_create(session->store->fd, STAMP, "", 0,
 			      0600)); /* without it, the next commit looks again */
-	if (expire_sessions(&call->store, &expiry, &removed, &notices, &err) < 0)
+	if (expire_sessions(session->store, &expiry, &removed, &notices, &err) < 0)
 		say("old undo records were not removed: %s", err.message);
 	notice_all(&notices);
 }
@@ -60,9 +59,9 @@ static int end_killed_runs(const struct store *store, const char *workspace, str
 	return failure_check(err);
 }
 
-int verb_gc(struct invocation *call, struct error *err)
+int verb_gc(struct settings *settings, struct error *err)
 {
-	const struct settings *settings = &call->settings;
+	AUTO(store) struct store store = STORE_INIT;
 	struct expiry expiry = {.undo_age = settings->undo_age,
 				.undo_size = settings->undo_size,
 				.kept_age = settings->kept_age,
@@ -71,17 +70,18 @@ int verb_gc(struct invocation *call, struct error *err)
 	AUTO(strings) struct strings removed = {0};
 	AUTO(strings) struct strings notices = {0};
 
-	if (pick_named_workspace(settings, &workspace, err) < 0 || pick_open_store(call, err) < 0)
+	if (pick_named_workspace(settings, &workspace, err) < 0 ||
+	    pick_open_store(&store, settings, err) < 0)
 		return -1;
-	if (!settings->dry_run && end_killed_runs(&call->store, workspace, err) < 0)
+	if (!settings->dry_run && end_killed_runs(&store, workspace, err) < 0)
 		return -1;
 	expiry.workspace = workspace;
 
-	int result = expire_sessions(&call->store, &expiry, &removed, &notices, err);
+	int result = expire_sessions(&store, &expiry, &removed, &notices, err);
 
 	ARRAY_EACH(line, &removed)
 		if (!settings->quiet || settings->dry_run)
 			printf("%s %s\n", settings->dry_run ? "would remove" : "removed", *line);
 	notice_all(&notices);
-	return result == 0 && call->is_unrecovered ? STATUS_FAILED : result;
+	return result;
 }

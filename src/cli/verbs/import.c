@@ -7,6 +7,7 @@
 #include "changes/settle/layers.h"
 #include "changes/settle/settle.h"
 #include "cli/ui/scan.h"
+#include "cli/verbs/verbs.h"
 #include "git/pin.h"
 #include "overlay/host_copies.h"
 #include "policy/policy.h"
@@ -41,77 +42,80 @@ static void describe(struct session *session, const struct policy *policy,
 }
 
 /* Until it is whole the session is a throwaway, which the next command removes if we are killed. */
-static int fill_session(struct invocation *call, struct unpacking *unpacking,
-			struct strings *notices, struct error *err)
+static int fill_session(const struct settings *settings, struct session *session,
+			struct unpacking *unpacking, struct strings *notices, struct error *err)
 {
-	struct session *session = &call->session;
-
 	session->state = SESSION_RUNNING;
 	session->is_throwaway = true;
 	pin_find_repositories(session);
 	if (session_save(session, false, err) < 0 || layers_prepare(session, NULL, err) < 0 ||
-	    host_copies_prepare(session, call->settings.adopt, err) < 0 ||
-	    pin_take(session, err) < 0 || unpack_into(unpacking, session, notices, err) < 0 ||
-	    settle_run(session, err) < 0)
+	    host_copies_prepare(session, settings->adopt, err) < 0 || pin_take(session, err) < 0 ||
+	    unpack_into(unpacking, session, notices, err) < 0 || settle_run(session, err) < 0)
 		return -1;
 	session->is_throwaway = false;
 	return lifecycle_keep(session, err);
 }
 
-static int make_session(struct invocation *call, struct unpacking *unpacking, struct error *err)
+static int make_session(struct session *session, struct store *store, struct settings *settings,
+			struct unpacking *unpacking, struct error *err)
 {
 	AUTO(policy) struct policy policy = {0};
 	AUTO(strings) struct strings notices = {0};
 	struct error second;
 
-	if (state_open(&call->settings, &call->store, true, err) < 0 ||
-	    policy_build(&policy, &call->settings, NULL, err) < 0)
+	if (state_open(settings, store, true, err) < 0 ||
+	    policy_build(&policy, settings, NULL, err) < 0)
 		return -1;
 	if (!zone_is_reviewed(&policy.layout, policy.layout.workspace))
 		return error_set(err, "your rules keep %s from review", policy.layout.workspace);
-	if (pick_open_store(call, err) < 0 ||
-	    session_create(&call->session, &call->store, call->settings.name, err) < 0)
+	if (pick_open_store(store, settings, err) < 0 ||
+	    session_create(session, store, settings->name, err) < 0)
 		return -1;
-	describe(&call->session, &policy, &unpacking->manifest);
-	if (fill_session(call, unpacking, &notices, err) < 0) {
-		if (session_remove(&call->session, &second) < 0)
+	describe(session, &policy, &unpacking->manifest);
+	if (fill_session(settings, session, unpacking, &notices, err) < 0) {
+		if (session_remove(session, &second) < 0)
 			notice_error(&second);
 		return -1;
 	}
-	session_unlock(&call->session);
+	session_unlock(session);
 	notice_all(&notices);
 	return 0;
 }
 
-static int import(struct invocation *call, const char *path, struct error *err)
+static int import(struct session *session, struct store *store, struct settings *settings,
+		  const char *path, struct error *err)
 {
-	uint64_t limit = call->settings.max_size ? call->settings.max_size : UNPACK_DEFAULT_LIMIT;
+	uint64_t limit = settings->max_size ? settings->max_size : UNPACK_DEFAULT_LIMIT;
 	AUTO(fd) int fd = open_archive(path, err);
 	AUTO(unpacking) struct unpacking unpacking = {0};
 
 	if (fd < 0)
 		return -1;
-	if (unpack_begin(&unpacking, fd, limit, err) < 0 || make_session(call, &unpacking, err) < 0)
+	if (unpack_begin(&unpacking, fd, limit, err) < 0 ||
+	    make_session(session, store, settings, &unpacking, err) < 0)
 		return error_prefix(err, "cannot import %.300s",
 				    text_equal(path, "-") ? "standard input" : path);
 	return 0;
 }
 
-int verb_import(struct invocation *call, struct error *err)
+int verb_import(struct settings *settings, struct error *err)
 {
-	const struct settings *settings = &call->settings;
+	AUTO(store) struct store store = STORE_INIT;
+	AUTO(session) struct session session = SESSION_INIT;
+	AUTO(changes) struct changes changes = {0};
 
 	if (settings->operands.count == 0) {
 		(void)error_set(err, "import needs a file to read");
 		return error_hint(err, "usage: ephemeral import FILE [--name NAME]");
 	}
 	if ((settings->name && session_check_name(settings->name, err) < 0) ||
-	    import(call, settings->operands.items[0], err) < 0)
+	    import(&session, &store, settings, settings->operands.items[0], err) < 0)
 		return -1;
 	if (settings->quiet)
 		return 0;
-	if (scan_changes(call, err) < 0 || cli_summary(call, stderr, err) < 0)
-		return error_hint(err, "session %s is kept", call->session.name);
-	finish_say_kept(call);
+	if (scan_changes(&changes, &session, err) < 0 ||
+	    cli_summary(settings, &changes, stderr, err) < 0)
+		return error_hint(err, "session %s is kept", session.name);
+	cli_say_kept(settings, &session);
 	return 0;
 }

@@ -5,18 +5,19 @@
 #include "base/escape.h"
 #include "base/failure.h"
 #include "base/path.h"
-#include "cli/cli.h"
+#include "cli/verbs/verbs.h"
 #include "review/json/session_json.h"
 #include "review/words.h"
 
 /* Gives whether it is to be listed. One that cannot be opened is mentioned, and hides no other. */
-static bool open_listed(const struct invocation *call, const char *name, struct session *session)
+static bool open_listed(const struct settings *settings, const struct store *store,
+			const char *name, struct session *session)
 {
 	struct error err;
 
-	if (session_open(session, &call->store, name, &err) == 0 &&
+	if (session_open(session, store, name, &err) == 0 &&
 	    lifecycle_load_even_if_full(session, &err) == 0)
-		return call->settings.all || !(session_is_held(session) || session->is_throwaway);
+		return settings->all || !(session_is_held(session) || session->is_throwaway);
 	if (err.code && !fs_is_missing(err.code))
 		failure_note(&err);
 	else if (!session_remove_if_unrecorded(session) && err.code != ENOENT)
@@ -48,15 +49,16 @@ static int widest(const struct strings *names)
 	return (int)width;
 }
 
-int verb_list(struct invocation *call, struct error *err)
+int verb_list(struct settings *settings, struct error *err)
 {
+	AUTO(store) struct store store = STORE_INIT;
 	AUTO(strings) struct strings names = {0};
 	AUTO(bytes) struct bytes objects = {0};
 	AUTO(mem) char *workspace = NULL;
 	size_t count = 0;
 
-	if (pick_named_workspace(&call->settings, &workspace, err) < 0 ||
-	    pick_open_store(call, err) < 0 || store_list(&call->store, &names, err) < 0)
+	if (pick_named_workspace(settings, &workspace, err) < 0 ||
+	    pick_open_store(&store, settings, err) < 0 || store_list(&store, &names, err) < 0)
 		return -1;
 
 	int width = widest(&names);
@@ -64,10 +66,10 @@ int verb_list(struct invocation *call, struct error *err)
 	ARRAY_EACH(name, &names) {
 		AUTO(session) struct session session = SESSION_INIT;
 
-		if (!open_listed(call, *name, &session) ||
+		if (!open_listed(settings, &store, *name, &session) ||
 		    (workspace && !text_equal(workspace, session.layout.workspace)))
 			continue;
-		if (call->settings.json) {
+		if (settings->json) {
 			bytes_add_text(&objects, count++ ? ",\n" : "");
 			session_json_for_list(&session, &objects);
 			continue;
@@ -77,7 +79,7 @@ int verb_list(struct invocation *call, struct error *err)
 			       "COMMAND", "WORKSPACE");
 		print_row(&session, width);
 	}
-	if (call->settings.json)
+	if (settings->json)
 		printf("[%s]\n", bytes_text(&objects));
-	return call->is_unrecovered ? STATUS_FAILED : 0;
+	return 0;
 }

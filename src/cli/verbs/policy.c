@@ -7,7 +7,7 @@
 #include "base/environment.h"
 #include "base/escape.h"
 #include "base/path.h"
-#include "cli/cli.h"
+#include "cli/verbs/verbs.h"
 #include "config/options.h"
 #include "run/proxy_setup.h"
 #include "run/state_dir.h"
@@ -155,18 +155,18 @@ static void print_run(const struct policy *policy, const struct settings *settin
 				  setting->origin);
 }
 
-int verb_policy(struct invocation *call, struct error *err)
+int verb_policy(struct settings *settings, struct error *err)
 {
 	AUTO(policy) struct policy policy = {0};
 	AUTO(strings) struct strings notes = {0};
 
-	if (state_locate(&call->settings, STATE_TO_READ, &notes, err) < 0 ||
-	    policy_build(&policy, &call->settings, NULL, err) < 0)
+	if (state_locate(settings, STATE_TO_READ, &notes, err) < 0 ||
+	    policy_build(&policy, settings, NULL, err) < 0)
 		return -1;
-	print_rules(&policy, call->settings.all);
+	print_rules(&policy, settings->all);
 	print_variables(&policy);
 	print_network(&policy);
-	print_run(&policy, &call->settings);
+	print_run(&policy, settings);
 	notice_all(&policy.warnings);
 	return 0;
 }

@@ -7,24 +7,26 @@
 
 #include "base/advice.h"
 #include "base/userns.h"
-#include "cli/cli.h"
+#include "cli/ui/ask.h"
 #include "cli/ui/questions.h"
 #include "cli/ui/scan.h"
+#include "cli/verbs/verbs.h"
 
 enum review_outcome {
 	OUTCOME_DONE,
 	OUTCOME_BACK
 };
 
-static int run_shell(const struct invocation *call, struct error *err)
+static int run_shell(const struct settings *settings, const struct session *session,
+		     struct error *err)
 {
 	AUTO(mem) char *launcher = dispatch_launcher_path();
-	AUTO(mem) char *state = text_format("EPHEMERAL_STATE_DIR=%s", call->settings.state_dir);
+	AUTO(mem) char *state = text_format("EPHEMERAL_STATE_DIR=%s", settings->state_dir);
 	const char *shell = getenv("SHELL");
 	struct process process = PROCESS_INIT;
 
 	process.argv =
-		(const char *[]){launcher,	"resume", call->session.name,
+		(const char *[]){launcher,	"resume", session->name,
 				 "--throwaway", "--",	  shell && *shell ? shell : "/bin/sh",
 				 NULL};
 	process.env = (const char *[]){state, NULL};
@@ -33,14 +35,14 @@ static int run_shell(const struct invocation *call, struct error *err)
 	return userns_start_outside(&process, err) < 0 ? -1 : userns_wait_outside();
 }
 
-static void visit_shell(const struct invocation *call)
+static void visit_shell(const struct settings *settings, const struct session *session)
 {
 	struct sigaction ignore = {.sa_handler = SIG_IGN}, usual;
 	struct error err;
 
 	sigaction(SIGINT, &ignore, &usual);
 
-	int status = run_shell(call, &err);
+	int status = run_shell(settings, session, &err);
 
 	sigaction(SIGINT, &usual, NULL);
 	if (status < 0)
@@ -50,18 +52,19 @@ static void visit_shell(const struct invocation *call)
 		ask_key("[b]ack to the review ?", "b");
 }
 
-static enum verdict choose(const struct invocation *call, struct choices *choices)
+static enum verdict choose(const struct settings *settings, const struct changes *changes,
+			   struct choices *choices)
 {
 	AUTO(outline) struct outline outline;
-	bool color = say_in_color(&call->settings, STDERR_FILENO);
+	bool color = say_in_color(settings, STDERR_FILENO);
 
-	outline_build(&outline, &call->changes, choices);
+	outline_build(&outline, changes, choices);
 
 	struct screen *screen = screen_open(&outline, stderr, color);
 	enum verdict verdict = screen ? screen_run(screen) : questions_ask_all(&outline, color);
 
 	while (verdict == VERDICT_SHELL) {
-		visit_shell(call);
+		visit_shell(settings, changes->session);
 		verdict = screen ? screen_run(screen) : questions_ask_verdict(&outline, color);
 	}
 	screen_close(screen);
@@ -69,22 +72,22 @@ static enum verdict choose(const struct invocation *call, struct choices *choice
 }
 
 /* The caller holds the lock. */
-static int commit_chosen(struct invocation *call, struct choices *choices, struct error *err)
+static int commit_chosen(const struct settings *settings, struct session *session,
+			 struct changes *changes, struct choices *choices, struct error *err)
 {
-	AUTO(mem)
-	struct override *overrides = mem_zeroed(choices->splits.count, sizeof(*overrides));
-	struct commit_request request = cli_commit_request(&call->settings);
+	struct commit_request request = cli_commit_request(settings);
 
-	if (scan_changes(call, err) < 0 || choices_apply(choices, &call->changes, err) < 0)
+	if (scan_changes(changes, session, err) < 0)
 		return -1;
-	request.overrides = overrides;
+
+	AUTO(selection) struct selection selection = selection_new(changes, false);
+
+	if (choices_apply(choices, &selection, err) < 0)
+		return -1;
 	request.paths = NULL;
-	ARRAY_EACH(split, &choices->splits)
-		overrides[request.override_count++] =
-			(struct override){call->changes.items[split->change].path, split->content};
-	if (!ask_before_commit(call, &request))
+	if (!ask_before_commit(&selection, &request))
 		return OUTCOME_BACK;
-	if (cli_commit(call, &request, err) >= 0)
+	if (cli_commit(settings, session, &selection, &request, err) >= 0)
 		return OUTCOME_DONE;
 	if (err->status != STATUS_REFUSED)
 		return -1;
@@ -94,58 +97,60 @@ static int commit_chosen(struct invocation *call, struct choices *choices, struc
 										: STATUS_REFUSED;
 }
 
-static int review(struct invocation *call, struct choices *choices, struct error *err)
+static int review(const struct settings *settings, struct session *session, struct changes *changes,
+		  struct choices *choices, struct error *err)
 {
 	for (;;) {
-		enum verdict verdict = choose(call, choices);
+		enum verdict verdict = choose(settings, changes, choices);
 
 		if (verdict != VERDICT_COMMIT)
 			return verdict == VERDICT_KEEP ? 0 : 128 + SIGINT;
-		if (pick_lock(call, err) < 0)
+		if (pick_lock(session, err) < 0)
 			return -1;
 
-		int outcome = commit_chosen(call, choices, err);
+		int outcome = commit_chosen(settings, session, changes, choices, err);
 
-		session_unlock(&call->session);
-		/* The choices, which that points into, do not outlive the review. */
-		ARRAY_EACH(change, &call->changes)
-			change->taken_content = NULL;
+		session_unlock(session);
 		if (outcome != OUTCOME_BACK)
 			return outcome;
-		if (scan_changes(call, err) < 0 || choices_check(choices, &call->changes, err) < 0)
+		if (scan_changes(changes, session, err) < 0 ||
+		    choices_check(choices, changes, err) < 0)
 			return -1;
 	}
 }
 
-int cli_review(struct invocation *call, struct error *err)
+int cli_review(const struct settings *settings, struct session *session, struct error *err)
 {
+	AUTO(changes) struct changes changes = {0};
 	AUTO(choices) struct choices choices = {0};
 
-	if (scan_changes(call, err) < 0)
+	if (scan_changes(&changes, session, err) < 0)
 		return -1;
-	if (call->changes.count == 0) {
-		say("session %s has no changes", call->session.name);
+	if (changes.count == 0) {
+		say("session %s has no changes", session->name);
 		return 0;
 	}
-	choices_begin(&choices, &call->changes);
-	return review(call, &choices, err);
+	choices_begin(&choices, &changes);
+	return review(settings, session, &changes, &choices, err);
 }
 
-int verb_review(struct invocation *call, struct error *err)
+int verb_review(struct settings *settings, struct error *err)
 {
-	if (call->settings.rest.count > 0)
+	AUTO(store) struct store store = STORE_INIT;
+	AUTO(session) struct session session = SESSION_INIT;
+	if (settings->rest.count > 0)
 		return error_set(err, "review takes no paths: choose among the files in it");
-	if (pick_session(call, FOR_READING, err) < 0)
+	if (pick_session(&session, &store, settings, FOR_READING, err) < 0)
 		return -1;
 	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO)) {
 		(void)error_set(err, "review needs a terminal");
 		return error_advise(err, "without one, read the changes with:", "diff",
-				    call->session.name, NULL);
+				    session.name, NULL);
 	}
 
-	int status = cli_review(call, err);
+	int status = cli_review(settings, &session, err);
 
 	if (status > STATUS_REFUSED)
-		say("session %s is kept", call->session.name);
+		say("session %s is kept", session.name);
 	return status;
 }

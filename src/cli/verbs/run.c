@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/zone.h"
-#include "cli/cli.h"
+#include "cli/verbs/verbs.h"
 #include "git/pin.h"
 #include "run/launch.h"
 #include "run/report.h"
@@ -34,21 +34,20 @@ static int check_reviewed(const struct settings *settings, const struct layout *
 					  : "--fail-on-change would see nothing");
 }
 
-int verb_run(struct invocation *call, struct error *err)
+int verb_run(struct settings *settings, struct error *err)
 {
-	const struct settings *settings = &call->settings;
+	AUTO(store) struct store store = STORE_INIT;
+	AUTO(session) struct session session = SESSION_INIT;
 	AUTO(policy) struct policy policy = {0};
 
 	if ((settings->name && session_check_name(settings->name, err) < 0) ||
-	    check_outputs(settings, err) < 0 ||
-	    state_open(&call->settings, &call->store, true, err) < 0 ||
-	    policy_build(&policy, &call->settings, NULL, err) < 0 ||
+	    check_outputs(settings, err) < 0 || state_open(settings, &store, true, err) < 0 ||
+	    policy_build(&policy, settings, NULL, err) < 0 ||
 	    check_reviewed(settings, &policy.layout, err) < 0 ||
-	    lifecycle_recover_aside(&call->store, policy.layout.workspace, err) < 0 ||
-	    launch_create_session(&call->session, &call->store, &policy, settings->name, err) < 0)
+	    lifecycle_recover_aside(&store, policy.layout.workspace, err) < 0 ||
+	    launch_create_session(&session, &store, &policy, settings->name, err) < 0)
 		return -1;
-	return launch_run(&(struct launch){&call->settings, &call->session, &policy, false, NULL},
-			  err);
+	return launch_run(&(struct launch){settings, &session, &policy, false, NULL}, err);
 }
 
 static int settle_if_killed(void *session, struct error *err)
@@ -56,49 +55,49 @@ static int settle_if_killed(void *session, struct error *err)
 	return lifecycle_load(session, err);
 }
 
-static int run_on_top(struct invocation *call, const struct policy *policy, struct error *err)
+static int run_on_top(struct settings *settings, struct session *beneath,
+		      const struct policy *policy, struct error *err)
 {
-	AUTO(session) struct session beneath = call->session;
+	AUTO(session) struct session session = SESSION_INIT;
 	const struct rule *workspace = layout_rule_for(&policy->layout, policy->layout.workspace);
+	bool keeps_changes = settings->ending == END_COMMIT || settings->ending == END_KEEP;
+	bool reads_changes = settings->report || settings->output || settings->fail_on_change;
 
-	call->session = SESSION_INIT;
-	if (call->settings.ending == END_COMMIT || call->settings.ending == END_KEEP ||
-	    call->settings.report || call->settings.output || call->settings.fail_on_change)
+	if (keeps_changes || reads_changes)
 		return error_set(
 			err, "--throwaway keeps and reviews nothing, so it takes no end option");
-	AUTO(fd) int lent = session_lend(&beneath, err);
 
-	if (lent < 0 || session_load(&beneath, err) < 0)
+	AUTO(fd) int lent = session_lend(beneath, err);
+
+	if (lent < 0 || session_load(beneath, err) < 0)
 		return -1;
-	if (beneath.state == SESSION_RUNNING)
-		return error_set(err, "session %s is still running", beneath.name);
+	if (beneath->state == SESSION_RUNNING)
+		return error_set(err, "session %s is still running", beneath->name);
 	if (workspace && workspace->access == ACCESS_RW)
 		return error_set(err,
 				 "session %s writes to the real workspace, so --throwaway could "
 				 "drop nothing",
-				 beneath.name);
-	if (launch_create_session(&call->session, &call->store, policy, NULL, err) < 0)
+				 beneath->name);
+	if (launch_create_session(&session, beneath->store, policy, NULL, err) < 0)
 		return -1;
-	call->session.is_throwaway = true;
-	return launch_run(
-		&(struct launch){&call->settings, &call->session, policy, false, &beneath}, err);
+	session.is_throwaway = true;
+	return launch_run(&(struct launch){settings, &session, policy, false, beneath}, err);
 }
 
-static int open_for_resume(struct invocation *call, struct error *err)
+static int open_for_resume(struct session *session, struct store *store, struct settings *settings,
+			   struct error *err)
 {
-	struct session *session = &call->session;
-
-	if (state_open(&call->settings, &call->store, false, err) < 0 ||
-	    pick_directory(call, FOR_WRITING, err) < 0)
+	if (state_open(settings, store, false, err) < 0 ||
+	    pick_directory(session, store, settings, FOR_WRITING, err) < 0)
 		return -1;
-	if (!call->settings.throwaway &&
+	if (!settings->throwaway &&
 	    (pick_take_lock(session, err) < 0 || session_check_not_lent(session, err) < 0))
 		return -1;
 	if (process_call(settle_if_killed, session, err) < 0 || session_load(session, err) < 0)
 		return -1;
-	if (call->settings.throwaway)
+	if (settings->throwaway)
 		return 0;
-	if (lifecycle_recover_aside(&call->store, session->layout.workspace, err) < 0 ||
+	if (lifecycle_recover_aside(store, session->layout.workspace, err) < 0 ||
 	    session_load(session, err) < 0)
 		return -1;
 	if (commit_is_interrupted(session))
@@ -123,24 +122,25 @@ static int check_repositories(const struct session *session, const struct layout
 	return 0;
 }
 
-int verb_resume(struct invocation *call, struct error *err)
+int verb_resume(struct settings *settings, struct error *err)
 {
-	const struct session *session = &call->session;
+	AUTO(store) struct store store = STORE_INIT;
+	AUTO(session) struct session session = SESSION_INIT;
 	AUTO(policy) struct policy policy = {0};
 
-	if (check_outputs(&call->settings, err) < 0 || open_for_resume(call, err) < 0)
+	if (check_outputs(settings, err) < 0 ||
+	    open_for_resume(&session, &store, settings, err) < 0)
 		return -1;
 
-	struct policy_origin origin = {&session->layout, &session->remembered, &session->argv,
-				       session->cwd};
+	struct policy_origin origin = {&session.layout, &session.remembered, &session.argv,
+				       session.cwd};
 
-	if (policy_build(&policy, &call->settings, &origin, err) < 0)
+	if (policy_build(&policy, settings, &origin, err) < 0)
 		return -1;
-	if (call->settings.throwaway)
-		return run_on_top(call, &policy, err);
-	if (check_reviewed(&call->settings, &policy.layout, err) < 0 ||
-	    check_repositories(session, &policy.layout, err) < 0)
+	if (settings->throwaway)
+		return run_on_top(settings, &session, &policy, err);
+	if (check_reviewed(settings, &policy.layout, err) < 0 ||
+	    check_repositories(&session, &policy.layout, err) < 0)
 		return -1;
-	return launch_run(&(struct launch){&call->settings, &call->session, &policy, true, NULL},
-			  err);
+	return launch_run(&(struct launch){settings, &session, &policy, true, NULL}, err);
 }

@@ -4,7 +4,8 @@
 
 #include "base/escape.h"
 #include "base/fs/fs.h"
-#include "cli/cli.h"
+#include "cli/ui/ask.h"
+#include "cli/verbs/verbs.h"
 #include "config/project.h"
 #include "policy/policy.h"
 
@@ -112,9 +113,8 @@ static int approve(const struct settings *settings, const struct project *projec
 	return 0;
 }
 
-int verb_trust(struct invocation *call, struct error *err)
+int verb_trust(struct settings *settings, struct error *err)
 {
-	const struct settings *settings = &call->settings;
 	AUTO(mem) char *workspace = NULL;
 	AUTO(project) struct project project = {0};
 

@@ -46,21 +46,19 @@ static bool find_written(const struct undo *undo, const struct step *step, struc
 {
 	*written = (struct base){.path = step->path, .entry = step->new};
 	if (step->flags & STEP_MERGED) {
-		written->flags = BASE_HASHED;
+		written->has_hash = true;
 		memcpy(written->hash, step->hash, HASH_SIZE);
 		return true;
 	}
 	if (!undo->commit.is_partial)
 		return false;
 
-	/* A record of the first release has no file of what was written. */
-	const struct base *base =
-		baseline_find(undo->written.count ? &undo->written : &undo->baseline, step->path);
+	const struct baseline_row *row = baseline_find_row(&undo->written, step->path);
 
-	if (base && (base->flags & BASE_COMMITTED))
-		*written = *base;
+	if (row && row->origin == ORIGIN_COMMIT)
+		*written = row->base;
 	else
-		written->flags = BASE_UNSURE;
+		written->is_unknown = true;
 	return true;
 }
 
@@ -78,70 +76,70 @@ static bool is_refreshed_index(const struct transaction *commit, const struct st
 	return could_read(regular, ours) && git_index_equal(git_dir, step->path, ours);
 }
 
-static bool has_attrs(int dir, const char *name, const struct bytes *expected)
+static bool has_attrs(struct version version, const struct bytes *expected)
 {
-	AUTO(fd) int fd = fs_open(dir, name, O_RDONLY | O_NONBLOCK);
 	AUTO(bytes) struct bytes attrs = {0};
 
-	return could_read(fd < 0 ? -1 : attrs_read(fd, &attrs), name) &&
+	return could_read(version_read_attrs(version, &attrs), version.path) &&
 	       bytes_equal(&attrs, expected);
 }
 
-/* By content, not by time. Of a step that only set the mode, nothing else counts. */
-static bool is_as_written(struct undo *undo, const struct step *step, int dir,
-			  const struct entry *host)
+/* Gives false, and notes a fault, if it cannot be looked at. */
+static bool find_own(struct undo *undo, const struct step *step, struct version *own)
 {
-	const char *name = step_name(&undo->commit, step);
-	struct base written;
-	struct entry own;
+	return could_read(
+		version_find(own, open_upper_parent(undo, step), step_name(&undo->commit, step)),
+		step->path);
+}
 
-	if (!entry_same_type(host, &step->new))
+/* By content, not by time. Of a step that only set the mode, nothing else counts. */
+static bool is_as_written(struct undo *undo, const struct step *step, struct version host)
+{
+	struct base written;
+	struct version own;
+
+	if (!entry_same_type(&host.entry, &step->new))
 		return false;
 	if (step->flags & STEP_IN_PLACE)
-		return host->mode == step->new.mode &&has_attrs(dir, name, &step->attrs[1]);
-	if (!host->mode || S_ISDIR(host->mode))
+		return step->new.mode == host.entry.mode &&has_attrs(host, &step->attrs[1]);
+	if (!host.entry.mode || S_ISDIR(host.entry.mode))
 		return true;
 	/* Git rewrites an index all the time. undo_add_git compares its entries. */
 	if ((step->flags & STEP_INDEX) || is_refreshed_index(&undo->commit, step))
 		return true;
-	if (find_written(undo, step, &written))
-		return step->flags & STEP_MERGED ? base_has_same_content(&written, dir, name, host)
-						 : base_still_holds(&written, dir, name, host);
-
-	int upper = open_upper_parent(undo, step);
-
-	return could_read(fs_stat(upper, name, &own), step->path) &&
-	       compare_entries(upper, dir, name, &own, host) == 0;
+	if (!find_written(undo, step, &written))
+		return find_own(undo, step, &own) && compare_versions(own, host) == 0;
+	if (step->flags & STEP_MERGED)
+		return base_has_same_content(&written, host);
+	return base_still_holds(&written, host);
 }
 
 /* The user has put the old version back, by hand or with git. */
-static bool is_as_before(const struct undo *undo, const struct change *change, int dir,
-			 const char *name)
+static bool is_as_before(const struct undo *undo, const struct change *change, struct version host)
 {
 	struct base old = {.entry = change->upper};
 
-	if (change->host.mode != old.entry.mode || change->host.size != old.entry.size)
+	if (host.entry.mode != old.entry.mode || host.entry.size != old.entry.size)
 		return false;
 	base_add_hash(&old, undo->slots, change->stored_as);
-	return base_has_same_content(&old, dir, name, &change->host);
+	return base_has_same_content(&old, host);
 }
 
 static enum conflict conflict_since(struct undo *undo, const struct step *step,
-				    const struct change *change, int dir)
+				    const struct change *change, struct version host)
 {
-	const struct entry *host = &change->host;
-
-	if (dir < 0 && change->upper.mode)
+	if (host.dir < 0 && change->upper.mode)
 		return CONFLICT_DIRECTORY;
-	if (is_as_written(undo, step, dir, host))
+	if (is_as_written(undo, step, host))
 		return CONFLICT_NONE;
-	if (!host->mode)
+	if (!host.entry.mode)
 		return CONFLICT_DELETED;
 	if (step->flags & STEP_IN_PLACE)
-		return entry_same_type(host, &step->new) ? CONFLICT_EDITED : CONFLICT_HOLDS_KEPT;
-	if (S_ISDIR(host->mode))
+		return entry_same_type(&host.entry, &step->new) ? CONFLICT_EDITED
+								: CONFLICT_HOLDS_KEPT;
+	if (S_ISDIR(host.entry.mode))
 		return CONFLICT_HOLDS_KEPT;
-	if (is_as_before(undo, change, dir, step_name(&undo->commit, step)))
+	if (is_as_before(undo, change, host))
 		return CONFLICT_NONE;
 	return step->new.mode ? CONFLICT_EDITED : CONFLICT_CREATED;
 }
@@ -175,18 +173,18 @@ static int add_change(struct undo *undo, const struct step *step, struct error *
 {
 	int dir = step_open_parent(&undo->commit, step, &undo->host);
 	char slot[SLOT_NAME_SIZE];
-	struct entry host;
+	struct version host;
 
 	if (stored_open_layer(&undo->changes, step->layer, err) < 0)
 		return -1;
-	if (fs_stat(dir, step_name(&undo->commit, step), &host) < 0)
+	if (version_find(&host, dir, step_name(&undo->commit, step)) < 0)
 		return error_errno(err, "cannot look at %s", step->path);
 
 	bool is_in_place = step->flags & STEP_IN_PLACE;
-	bool has_no_mode_to_set = is_in_place && !host.mode;
-	bool is_directory_again = !is_in_place && S_ISDIR(step->old.mode) && S_ISDIR(host.mode);
-	bool is_rewritten_note =
-		(step->flags & STEP_NOTE) && !is_as_written(undo, step, dir, &host);
+	bool has_no_mode_to_set = is_in_place && !host.entry.mode;
+	bool is_directory_again =
+		!is_in_place && S_ISDIR(step->old.mode) && S_ISDIR(host.entry.mode);
+	bool is_rewritten_note = (step->flags & STEP_NOTE) && !is_as_written(undo, step, host);
 
 	if (has_no_mode_to_set || is_directory_again || is_rewritten_note)
 		return 0;
@@ -194,11 +192,11 @@ static int add_change(struct undo *undo, const struct step *step, struct error *
 	struct change *change = stored_add(&undo->changes, step->path, step->layer);
 
 	change->stored_as = text_copy(slot_name(&undo->commit, step, slot));
-	change->host = host;
+	change->host = host.entry;
 	if (find_old_version(undo, step, change, err) < 0)
 		return -1;
 	change->kind = is_in_place ? CHANGE_MODE : kind_of(change);
-	change->conflict = conflict_since(undo, step, change, dir);
+	change->conflict = conflict_since(undo, step, change, host);
 	if (strstr(step->path, "/.git/") || (step->flags & (STEP_INDEX | STEP_NOTE)))
 		change->git = GIT_FILE;
 	return 0;
@@ -207,7 +205,7 @@ static int add_change(struct undo *undo, const struct step *step, struct error *
 /* Whether a directory has anything in it, at any depth, that the commit did not put there. */
 static bool holds_later_files(const struct changes *changes, const struct change *directory)
 {
-	struct file_version version = changes_version(changes, directory, SIDE_HOST);
+	struct version version = changes_version(changes, directory, SIDE_HOST);
 	AUTO(tree_walk)
 	struct tree_walk walk = tree_walk_below(version.dir, version.path, directory->path);
 
@@ -291,19 +289,17 @@ static void add_missing_directories(struct changes *changes)
 
 static bool read_written_text(struct undo *undo, const struct step *step, struct bytes *text)
 {
-	const char *name = step_name(&undo->commit, step);
-	int upper = open_upper_parent(undo, step);
 	struct base written;
-	struct entry own;
+	struct version own;
+	bool was_recorded = find_written(undo, step, &written);
 
-	if (find_written(undo, step, &written)) {
-		if (stored_find_text(&undo->changes, &written, text))
-			return true;
-		if (!could_read(fs_stat(upper, name, &own), step->path) ||
-		    !base_has_same_content(&written, upper, name, &own))
-			return false;
-	}
-	return could_read(fs_read(upper, name, TEXT_LIMIT, text), step->path);
+	if (was_recorded && stored_find_text(&undo->changes, &written, text))
+		return true;
+	if (!find_own(undo, step, &own) || !S_ISREG(own.entry.mode))
+		return false;
+	if (was_recorded && !base_has_same_content(&written, own))
+		return false;
+	return could_read(version_read(own, TEXT_LIMIT, text), step->path);
 }
 
 static void settle_edit(struct undo *undo, struct change *change)

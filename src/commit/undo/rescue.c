@@ -35,14 +35,13 @@ static int rescue(const struct changes *changes, const struct change *change, en
 	const char *name = changes_name(changes, change);
 	const char *relative = name + (*name == '/');
 	AUTO(mem) char *parent = path_parent(relative);
-	struct file_version version = changes_version(changes, change, side);
-	AUTO(fd) int from = fs_open_parent(version.dir, version.path);
+	struct version version = changes_version(changes, change, side);
 	AUTO(fd) int to = fs_make_dirs(dir, parent, 0700);
-	struct entry entry;
 
-	if (from < 0 || to < 0 || fs_stat(from, path_name(version.path), &entry) < 0)
+	/* The file as it lies there, and not the result of a merge with it. */
+	if (to < 0 || version_find(&version, version.dir, version.path) < 0)
 		return -1;
-	return copy_entry(from, path_name(version.path), to, path_name(relative), &entry);
+	return version_copy(version, to, path_name(relative));
 }
 
 int undo_rescue(struct undo *undo, const struct commit_plan *plan, bool is_partial, char **dir,
@@ -56,7 +55,7 @@ int undo_rescue(struct undo *undo, const struct commit_plan *plan, bool is_parti
 	enum side side;
 
 	ARRAY_EACH(change, changes) {
-		if (!find_endangered(undo, change, plan->fates[change - changes->items], is_partial,
+		if (!find_endangered(undo, change, commit_plan_fate(plan, change), is_partial,
 				     &side))
 			continue;
 		if (!*dir) {

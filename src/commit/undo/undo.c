@@ -12,7 +12,7 @@
 #include "changes/selection.h"
 #include "changes/units/file_units.h"
 #include "commit/slots.h"
-#include "commit/stage_entry.h"
+#include "commit/stage_group.h"
 #include "commit/transaction.h"
 #include "git/index.h"
 
@@ -40,9 +40,9 @@ static void undo_cleanup(struct undo *undo)
 	free(undo->updates.items);
 	cursor_cleanup(&undo->host);
 	cursor_cleanup(&undo->upper);
+	selection_cleanup(&undo->selection);
 	changes_cleanup(&undo->changes);
 	baseline_cleanup(&undo->written);
-	baseline_cleanup(&undo->baseline);
 	fd_cleanup(&undo->slots);
 	transaction_cleanup(&undo->commit);
 }
@@ -62,20 +62,28 @@ static int load_commit(struct undo *undo, struct error *err)
 		return error_errno(err, "cannot open %s/%s", session->path, slots);
 	if (!commit->is_partial)
 		return 0;
-	if (baseline_load(&undo->baseline, session, BASELINE_FILE, err) < 0)
+	if (baseline_load(&undo->written, session, written, err) < 0)
 		return -1;
-	return baseline_load(&undo->written, session, written, err);
+	if (undo->written.count > 0)
+		return 0;
+	/* That file is optional in format 1. Without it, the session's baseline has the same rows.
+	 */
+	baseline_cleanup(&undo->written);
+	return baseline_load(&undo->written, session, BASELINE_FILE, err);
 }
 
 static int select_paths(struct undo *undo, const struct strings *paths, struct error *err)
 {
-	struct changes *changes = &undo->changes;
-	const char *unchanged = paths->count > 0 ? selection_try_paths(changes, paths) : NULL;
+	const struct changes *changes = &undo->changes;
+
+	undo->selection = selection_new(changes, paths->count == 0);
+
+	const char *unchanged = selection_try_paths(&undo->selection, paths);
 
 	if (unchanged)
 		return error_set(err, "the latest commit of session %s has nothing to undo at %s",
 				 changes->session->name, changes_name_of(changes, unchanged));
-	return selection_check_whole(changes, err);
+	return selection_check_whole(&undo->selection, err);
 }
 
 static bool writes_repository(const struct undo *undo, const struct commit_plan *plan,
@@ -83,7 +91,7 @@ static bool writes_repository(const struct undo *undo, const struct commit_plan 
 {
 	ARRAY_EACH(change, &undo->changes)
 		if (change->repository == (int)repository)
-			return plan->fates[change - undo->changes.items] == FATE_WRITE;
+			return commit_plan_fate(plan, change) == FATE_WRITE;
 	return false;
 }
 
@@ -193,28 +201,24 @@ static int stage(struct transaction *transaction, struct step *step, int slots, 
 	const struct change *change =
 		&undo->changes.items[sources->items[step - transaction->steps.items]];
 	const struct step *origin = undo_step_of(undo, change);
-	struct entry entry = step->new;
-
 	if (!origin)
 		return mkdirat(slots, slot, 0777);
+
+	struct version old = changes_version(&undo->changes, change, SIDE_SESSION);
+	bool is_dir = S_ISDIR(old.entry.mode);
 
 	bool keeps_time = step->flags & (STEP_IGNORED | STEP_INDEX | STEP_NOTE);
 	bool may_have_writer =
 		(origin->flags & STEP_CONFLICTED) || was_written_in_slot(change, origin);
-	bool keeps_inode = !S_ISDIR(entry.mode) && !change->merged &&
-			   (keeps_time || entry.links > 1 || may_have_writer);
+	bool keeps_inode = keeps_time || old.entry.links > 1 || may_have_writer;
+	bool can_be_linked = !is_dir && !old.content;
 
-	if (keeps_inode && linkat(undo->slots, change->stored_as, slots, slot, 0) == 0)
+	if (keeps_inode && can_be_linked && linkat(old.dir, old.path, slots, slot, 0) == 0)
 		return 0;
-	if (!keeps_time && !S_ISDIR(entry.mode))
-		entry.mtime = sources->now;
-
-	int result = change->merged
-			     ? stage_text(&change->merge->text, undo->slots, change->stored_as,
-					  slots, slot, entry)
-			     : copy_entry(undo->slots, change->stored_as, slots, slot, &entry);
-
-	return result < 0 ? -1 : stage_group(transaction, step, slots, slot);
+	if (old.content || (!keeps_time && !is_dir))
+		old.entry.mtime = sources->now;
+	return version_copy(old, slots, slot) < 0 ? -1
+						  : stage_group(transaction, step, slots, slot);
 }
 
 /* A sentence about a change that did not simply go back; or NULL. */
@@ -227,11 +231,12 @@ static char *describe_exception(const struct undo *undo, const struct change *ch
 
 	if (fate == FATE_WRITE && change->merged)
 		return text_format("your later edits to %s were kept", name);
-	if (fate == FATE_WRITE && origin && origin->new.mode &&
-	    !change->host.mode &&S_ISREG(change->upper.mode))
+	bool was_deleted_since = origin && !change->host.mode && origin->new.mode;
+
+	if (fate == FATE_WRITE && was_deleted_since && S_ISREG(change->upper.mode))
 		return text_format(
 			"%s was deleted since; its version from before the commit is back", name);
-	if (fate == FATE_WRITE || !change->selected)
+	if (fate == FATE_WRITE || !selection_has(&undo->selection, change))
 		return NULL;
 	if (change->unit_length && !file_unit_starts_at(changes, change))
 		return NULL;
@@ -264,8 +269,7 @@ static void add_notices(const struct undo *undo, const struct commit_plan *plan,
 
 	ARRAY_EACH(change, &undo->changes) {
 		AUTO(mem)
-		char *notice =
-			describe_exception(undo, change, plan->fates[change - undo->changes.items]);
+		char *notice = describe_exception(undo, change, commit_plan_fate(plan, change));
 
 		if (notice && count++ < NAMED_AT_MOST)
 			strings_add(notices, notice);
@@ -276,10 +280,11 @@ static void add_notices(const struct undo *undo, const struct commit_plan *plan,
 }
 
 /* What was asked for and cannot go back does not keep the record alive. It is rescued instead. */
-static bool leaves_unselected(const struct changes *changes, const struct commit_plan *plan)
+static bool leaves_unselected(const struct commit_plan *plan)
 {
-	ARRAY_EACH(change, changes)
-		if (!change->selected && plan->fates[change - changes->items] == FATE_LEAVE)
+	ARRAY_EACH(change, plan->selection->changes)
+		if (!selection_has(plan->selection, change) &&
+		    commit_plan_fate(plan, change) == FATE_LEAVE)
 			return true;
 	return false;
 }
@@ -291,10 +296,10 @@ static int carry_out(struct undo *undo, const struct commit_plan *plan, struct s
 	AUTO(mem) char *dir = path_join(undo->commit.dir, UNDO_DIR);
 	AUTO(transaction) struct transaction transaction = transaction_new(session, dir, notices);
 	AUTO(undo_sources) struct undo_sources sources = {.undo = undo, .now = clock_now()};
-	AUTO(mem) const struct change **order = commit_plan_order(plan, &undo->changes);
+	AUTO(mem) const struct change **order = commit_plan_order(plan);
 	AUTO(mem) char *rescued = NULL;
 
-	transaction.is_partial = leaves_unselected(&undo->changes, plan);
+	transaction.is_partial = leaves_unselected(plan);
 	strings_add_all(&transaction.unsealed, (const char *const *)undo->commit.unsealed.items);
 	if (add_updates(&transaction, undo, plan, err) < 0)
 		return -1;
@@ -334,7 +339,7 @@ int commit_undo(struct session *session, const struct commit_request *request,
 
 	if (load_commit(&undo, err) < 0 || undo_find_changes(&undo, err) < 0 ||
 	    select_paths(&undo, paths, err) < 0 ||
-	    commit_plan(&plan, &undo.changes, request, err) < 0)
+	    commit_plan(&plan, &undo.selection, request, err) < 0)
 		return -1;
 	return carry_out(&undo, &plan, notices, err);
 }

@@ -11,10 +11,10 @@
 
 struct undo {
 	struct transaction commit;
-	int slots;		  /* the commit's */
-	struct baseline baseline; /* the session's, if the commit was partial */
-	struct baseline written;  /* likewise; see WRITTEN_FILE */
+	int slots;		 /* the commit's */
+	struct baseline written; /* if the commit was partial; see WRITTEN_FILE */
 	struct changes changes;
+	struct selection selection;
 	struct {
 		struct ref_update
 			*items; /* for each of the commit's, the moves that take it back */

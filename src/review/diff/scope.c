@@ -74,11 +74,12 @@ static int rank(const struct changes *changes, const struct change *change)
 	return change->sensitive ? 0 : 2 - changes_in_workspace(changes, change);
 }
 
-void scope_build(struct scope *scope, const struct changes *changes, bool with_ignored,
+void scope_build(struct scope *scope, const struct selection *selection, bool with_ignored,
 		 const struct strings *named)
 {
+	const struct changes *changes = selection->changes;
 	*scope = (struct scope){.shown.changes = changes};
-	deltas_build(&scope->all, changes);
+	deltas_build(&scope->all, selection);
 	for (int turn = 0; turn <= 2; turn++)
 		ARRAY_EACH(delta, &scope->all)
 			if (rank(changes, delta->change) == turn &&

@@ -32,7 +32,7 @@ struct scope {
  * Ignored files are in if with_ignored is set, and git's own files never; but either is in where
  * it is sensitive, or one of the absolute paths in named points right at it.
  */
-void scope_build(struct scope *scope, const struct changes *changes, bool with_ignored,
+void scope_build(struct scope *scope, const struct selection *selection, bool with_ignored,
 		 const struct strings *named);
 void scope_omit(struct scope *scope, enum diff_omission omission, const struct delta *delta);
 /* Adds a sentence for each kind of omission. */

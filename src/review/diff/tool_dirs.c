@@ -73,7 +73,7 @@ static int describe_entry(struct bytes *text, const struct changes *changes,
 	if (S_ISLNK(entry->mode)) {
 		AUTO(bytes) struct bytes target = {0};
 
-		if (changes_read_link(changes, change, side, &target, err) < 0)
+		if (changes_read_content(changes, change, side, EXACT_LIMIT, &target, err) < 0)
 			return -1;
 		bytes_printf(text, " to %s", bytes_text(&target));
 	}
@@ -94,10 +94,12 @@ static int write_side(struct trees *trees, const struct delta *delta, enum side 
 		return 0;
 	if (huge && (side == SIDE_SESSION || !delta->new))
 		scope_omit(trees->scope, OMIT_HUGE, delta);
-	if ((S_ISREG(entry->mode) && !huge
-		     ? changes_read_content(changes, change, side, EXACT_LIMIT, &content, err)
-		     : describe_entry(&content, changes, change, side, err)) < 0)
+	if (S_ISREG(entry->mode) && !huge) {
+		if (changes_read_content(changes, change, side, EXACT_LIMIT, &content, err) < 0)
+			return -1;
+	} else if (describe_entry(&content, changes, change, side, err) < 0) {
 		return -1;
+	}
 
 	AUTO(mem) char *path = place_of(trees, change);
 	AUTO(mem) char *parent = path_parent(path);

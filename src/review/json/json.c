@@ -85,14 +85,17 @@ static void put_classes(struct bytes *out, const struct change *change)
 		field_text(out, "git", roles[change->git]);
 }
 
-static void add_delta(struct bytes *out, const struct changes *changes, const struct delta *delta)
+static void add_delta(struct bytes *out, const struct selection *selection,
+		      const struct delta *delta)
 {
 	static const char *const kinds[] = {[CHANGE_ADDED] = "added",
 					    [CHANGE_MODIFIED] = "modified",
 					    [CHANGE_DELETED] = "deleted",
 					    [CHANGE_MODE] = "mode",
 					    [CHANGE_TYPE] = "type"};
+	const struct changes *changes = selection->changes;
 	const struct change *change = delta->change;
+	const struct bytes *content = selection_content(selection, change);
 
 	bytes_add_text(out, "{");
 	field_path(out, "path", changes_name(changes, change));
@@ -106,39 +109,34 @@ static void add_delta(struct bytes *out, const struct changes *changes, const st
 	else
 		put_entries(out, delta);
 	put_classes(out, change);
-	if (change->taken_content)
-		field_base64(out, "content", bytes_text(change->taken_content),
-			     change->taken_content->size);
+	if (content)
+		field_base64(out, "content", bytes_text(content), content->size);
 	bytes_add_text(out, "}");
 }
 
-static bool is_partial(const struct changes *changes)
-{
-	ARRAY_EACH(change, changes)
-		if (!change->selected || change->taken_content)
-			return true;
-	return false;
-}
-
 /* With a stream, what has gathered in out is moved there now and then. */
-static void describe(const struct changes *changes, bool with_exit, struct bytes *out, FILE *stream)
+static void describe(const struct selection *selection, enum session_state state, bool with_exit,
+		     struct bytes *out, FILE *stream)
 {
+	const struct changes *changes = selection->changes;
+	struct session session = *changes->session;
 	AUTO(deltas) struct deltas deltas = {0};
 	AUTO(strings) struct strings notices = {0};
 
-	deltas_build(&deltas, changes);
-	notices_collect(changes, &notices);
+	session.state = state;
+	deltas_build(&deltas, selection);
+	notices_collect(selection, &notices);
 	bytes_add_text(out, "{");
-	session_json_add(out, changes->session, with_exit);
+	session_json_add(out, &session, with_exit);
 	field_text(out, "digest", changes->digest);
-	field_flag(out, "partial", is_partial(changes));
+	field_flag(out, "partial", !selection_is_everything(selection));
 	field_list(out, "notices", &notices);
-	traffic_add_json(out, changes->session);
+	traffic_add_json(out, &session);
 	field_key(out, "changes");
 	bytes_add_text(out, "[");
 	ARRAY_EACH(delta, &deltas) {
 		bytes_add_text(out, delta == deltas.items ? "\n" : ",\n");
-		add_delta(out, changes, delta);
+		add_delta(out, selection, delta);
 		if (stream && out->size >= BLOCK) {
 			fwrite(out->data, 1, out->size, stream);
 			bytes_truncate(out, 0);
@@ -147,17 +145,17 @@ static void describe(const struct changes *changes, bool with_exit, struct bytes
 	bytes_add_text(out, "]}\n");
 }
 
-int json_describe(const struct changes *changes, bool with_exit, struct bytes *out,
-		  struct error *err)
+int json_describe(const struct selection *selection, enum session_state state, bool with_exit,
+		  struct bytes *out, struct error *err)
 {
-	describe(changes, with_exit, out, NULL);
+	describe(selection, state, with_exit, out, NULL);
 	return failure_check(err);
 }
 
-void json_print(const struct changes *changes, FILE *stream)
+void json_print(const struct selection *selection, FILE *stream)
 {
 	AUTO(bytes) struct bytes rest = {0};
 
-	describe(changes, false, &rest, stream);
+	describe(selection, selection->changes->session->state, false, &rest, stream);
 	fwrite(rest.data, 1, rest.size, stream);
 }

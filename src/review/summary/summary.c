@@ -39,6 +39,7 @@ enum list {
 struct summary {
 	const struct summary_style *style;
 	const struct changes *changes;
+	const struct selection *selection;
 	struct deltas deltas;
 	struct rows leaves[LIST_HISTORY];
 	struct grid history, network, notices, out;
@@ -125,7 +126,7 @@ static void gather_notices(struct summary *summary)
 	AUTO(strings) struct strings notices = {0};
 	size_t width = summary->style->width;
 
-	notices_collect(summary->changes, &notices);
+	notices_collect(summary->selection, &notices);
 	ARRAY_EACH(notice, &notices) {
 		AUTO(mem) char *text = escape_text(*notice);
 
@@ -346,12 +347,14 @@ static void summary_cleanup(struct summary *summary)
 	deltas_cleanup(&summary->deltas);
 }
 
-void summary_print(const struct changes *changes, const struct summary_style *style, FILE *out)
+void summary_print(const struct selection *selection, const struct summary_style *style, FILE *out)
 {
-	AUTO(summary) struct summary summary = {.style = style, .changes = changes};
+	AUTO(summary)
+	struct summary summary = {
+		.style = style, .changes = selection->changes, .selection = selection};
 	size_t height = style->height ? style->height : LOG_HEIGHT;
 
-	deltas_build(&summary.deltas, changes);
+	deltas_build(&summary.deltas, selection);
 	ARRAY_EACH(delta, &summary.deltas)
 		gather(&summary, delta);
 	git_summary_describe(&summary.history, &summary.deltas);

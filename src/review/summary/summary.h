@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "changes/changes.h"
+#include "changes/selection.h"
 
 struct summary_style {
 	size_t width, height; /* 0: not a terminal */
@@ -12,4 +12,4 @@ struct summary_style {
 	const struct strings *named; /* absolute paths that the user asked for, which are opened */
 };
 
-void summary_print(const struct changes *changes, const struct summary_style *style, FILE *out);
+void summary_print(const struct selection *selection, const struct summary_style *style, FILE *out);

@@ -8,6 +8,7 @@
 void choices_begin(struct choices *choices, const struct changes *changes)
 {
 	*choices = (struct choices){.digest = text_copy(changes->digest),
+				    .count = changes->count,
 				    .taken = mem_zeroed(changes->count, sizeof(bool))};
 	memset(choices->taken, true, changes->count);
 }
@@ -71,10 +72,13 @@ static int refuse_stale(const struct changes *changes, struct error *err)
 
 int choices_check(const struct choices *choices, const struct changes *changes, struct error *err)
 {
-	return text_equal(choices->digest, changes->digest) ? 0 : refuse_stale(changes, err);
+	bool are_same =
+		text_equal(choices->digest, changes->digest) && choices->count == changes->count;
+
+	return are_same ? 0 : refuse_stale(changes, err);
 }
 
-static int compose(struct split_file *split, struct changes *changes, struct error *err)
+static int compose(struct split_file *split, const struct changes *changes, struct error *err)
 {
 	AUTO(comparison) struct comparison comparison = {0};
 	struct delta delta = delta_of(&changes->items[split->change]);
@@ -85,19 +89,21 @@ static int compose(struct split_file *split, struct changes *changes, struct err
 		return refuse_stale(changes, err);
 	bytes_truncate(&split->content, 0);
 	hunks_apply(&comparison.hunks, &comparison.before, split->taken, &split->content);
-	delta.change->taken_content = &split->content;
 	return 0;
 }
 
-int choices_apply(struct choices *choices, struct changes *changes, struct error *err)
+int choices_apply(struct choices *choices, struct selection *selection, struct error *err)
 {
+	const struct changes *changes = selection->changes;
+
 	if (choices_check(choices, changes, err) < 0)
 		return -1;
-	for (size_t i = 0; i < changes->count; i++)
-		changes->items[i].selected = choices->taken[i];
-	ARRAY_EACH(split, &choices->splits)
+	memcpy(selection->chosen, choices->taken, changes->count);
+	ARRAY_EACH(split, &choices->splits) {
 		if (compose(split, changes, err) < 0)
 			return -1;
+		selection_set_content(selection, split->change, &split->content);
+	}
 	return 0;
 }
 

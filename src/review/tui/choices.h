@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "changes/changes.h"
+#include "changes/selection.h"
 
 /* A file of which only some hunks are taken. */
 struct split_file {
@@ -16,7 +16,8 @@ struct split_file {
 
 struct choices {
 	char *digest;
-	bool *taken; /* for each change; true for a split file too */
+	size_t count; /* of the changes; the digest does not cover git's pack */
+	bool *taken;  /* for each change; true for a split file too */
 	struct {
 		struct split_file *items;
 		size_t count, capacity;
@@ -34,6 +35,7 @@ void choices_set_hunk(struct choices *choices, size_t change, size_t hunk, size_
 /* Refuses unless changes are those that the choices were made on. */
 MUST_CHECK int choices_check(const struct choices *choices, const struct changes *changes,
 			     struct error *err);
-/* Selects what is taken, and gives each split file its content. */
-MUST_CHECK int choices_apply(struct choices *choices, struct changes *changes, struct error *err);
+/* Makes the selection what is taken. It borrows the content of each split file. */
+MUST_CHECK int choices_apply(struct choices *choices, struct selection *selection,
+			     struct error *err);
 void choices_cleanup(struct choices *choices);

@@ -181,16 +181,18 @@ static void find_parents(struct outline *outline)
 
 void outline_build(struct outline *outline, const struct changes *changes, struct choices *choices)
 {
+	AUTO(selection) struct selection all = selection_new(changes, true);
+
 	*outline = (struct outline){.changes = changes,
 				    .choices = choices,
 				    .parents = mem_zeroed(changes->count, sizeof(long)),
 				    .listed = mem_zeroed(changes->count, sizeof(bool))};
-	deltas_build(&outline->deltas, changes);
+	deltas_build(&outline->deltas, &all);
 	dependencies_find(&outline->dependencies, changes);
 	find_parents(outline);
 	for (enum section section = 0; section < SECTION_COUNT; section++)
 		add_section(outline, section);
-	notices_collect(changes, &outline->notices);
+	notices_collect(&all, &outline->notices);
 	if (outline->notices.count > 0)
 		add_topic(outline, (struct topic){.kind = TOPIC_NOTICES});
 	outline_recount(outline);

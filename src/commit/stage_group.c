@@ -1,4 +1,4 @@
-#include "commit/stage_entry.h"
+#include "commit/stage_group.h"
 
 #include <unistd.h>
 
@@ -63,18 +63,4 @@ int stage_group(struct transaction *transaction, const struct step *step, int sl
 	if (S_ISREG(ours.mode) && (ours.mode & (S_ISUID | S_ISGID)))
 		return fchmodat(slots, slot, ours.mode & ALLPERMS, 0);
 	return 0;
-}
-
-int stage_text(const struct bytes *text, int dir, const char *name, int slots, const char *slot,
-	       struct entry entry)
-{
-	AUTO(fd) int from = fs_open_file(dir, name);
-
-	if (from < 0 || fs_create(slots, slot, bytes_text(text), text->size, 0600) < 0)
-		return -1;
-
-	AUTO(fd) int to = fs_open_file(slots, slot);
-
-	entry.mtime = clock_now();
-	return to < 0 ? -1 : copy_metadata(from, to, &entry);
 }

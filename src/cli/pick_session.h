@@ -1,0 +1,42 @@
+/* Finds the session that a verb is about, and locks it. */
+#pragma once
+
+#include "config/settings.h"
+#include "session/session.h"
+
+enum purpose {
+	FOR_READING, /* takes no lock, so a hook can look at a session that is being committed */
+	FOR_WRITING, /* locks a kept session */
+	FOR_PRUNING, /* as FOR_WRITING, but it need not have been settled */
+	FOR_JOINING, /* only for pick_directory: a running session */
+	FOR_UNDO,    /* locks the latest session that has something to take back */
+};
+
+/*
+ * Opens the store, and in it the session that the operand names, or the workspace's one pending
+ * session. A killed run is settled first.
+ */
+MUST_CHECK int pick_session(struct session *session, struct store *store, struct settings *settings,
+			    enum purpose purpose, struct error *err);
+
+/* The steps of that. This one opens the store, and takes the owner's rights. */
+MUST_CHECK int pick_open_store(struct store *store, struct settings *settings, struct error *err);
+/* Gives the name of the session that word stands for; with a NULL word, the workspace's one. */
+MUST_CHECK int pick_name(const struct store *store, const struct settings *settings,
+			 const char *word, enum purpose purpose, char **name, struct error *err);
+/* Only finds the session and opens its directory; its record may be damaged. */
+MUST_CHECK int pick_directory(struct session *session, const struct store *store,
+			      const struct settings *settings, enum purpose purpose,
+			      struct error *err);
+/* Takes the lock of the session alone, whatever its state. */
+MUST_CHECK int pick_take_lock(struct session *session, struct error *err);
+MUST_CHECK int pick_check_pending(const struct session *session, struct error *err);
+/* Takes the locks for writing to a session, which must be kept, and reads its record again. */
+MUST_CHECK int pick_lock(struct session *session, struct error *err);
+
+/* The real path that --workspace names, even if that is gone; NULL without the option. */
+MUST_CHECK int pick_named_workspace(const struct settings *settings, char **workspace,
+				    struct error *err);
+/* Adds the PATH arguments as absolute paths, of which only the last component may be a link. */
+void pick_paths(const struct settings *settings, const struct session *session,
+		struct strings *paths);

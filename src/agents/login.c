@@ -84,8 +84,12 @@ static void give_to_session(const struct login *login, const struct bytes *conte
 	AUTO(fd) int fd = fs_open(login->upper, login->name, O_WRONLY | O_NONBLOCK);
 	struct entry entry;
 
-	if (fd >= 0 && fs_stat(fd, "", &entry) == 0 && S_ISREG(entry.mode) && entry.links == 1 &&
-	    fd_write(fd, content->data, content->size) == 0 &&
+	if (fd < 0 || fs_stat(fd, "", &entry) < 0)
+		return;
+	/* The command may have made it a link to another of its files. */
+	if (!S_ISREG(entry.mode) || entry.links != 1)
+		return;
+	if (fd_write(fd, content->data, content->size) == 0 &&
 	    ftruncate(fd, (off_t)content->size) == 0)
 		remember(login, content);
 }
@@ -178,9 +182,12 @@ static int mirror_parents(int host, int upper, const char *path)
 	AUTO(mem) char *name = text_copy_n(path, strcspn(path, "/"));
 	struct entry theirs, ours;
 
-	if (fs_stat(host, name, &theirs) < 0 || fs_stat(upper, name, &ours) < 0 ||
-	    (!ours.mode && (slash ? S_ISDIR(theirs.mode) : S_ISREG(theirs.mode)) &&
-	     copy_entry(host, name, upper, name, &theirs) < 0))
+	if (fs_stat(host, name, &theirs) < 0 || fs_stat(upper, name, &ours) < 0)
+		return errno == EACCES ? 0 : -1;
+
+	bool has_right_type = slash ? S_ISDIR(theirs.mode) : S_ISREG(theirs.mode);
+
+	if (!ours.mode && has_right_type && copy_entry(host, name, upper, name, &theirs) < 0)
 		return errno == EACCES ? 0 : -1;
 	if (!slash)
 		return 0;
@@ -204,7 +211,10 @@ static int copy_in(const struct session *session, const struct rule *rule)
 
 	AUTO(login) struct login login = login_open(session, rule);
 
-	/* The host's, since the copy may be one that an earlier run could not save. */
+	/*
+	 * Remembers the host's login: the session's copy may be one that an earlier run could not
+	 * save.
+	 */
 	if (fs_read(login.host, login.name, LOGIN_LIMIT, &content) < 0 && fs_is_fault(errno))
 		return -1;
 	return remember(&login, &content);

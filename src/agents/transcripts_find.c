@@ -55,7 +55,8 @@ char *transcript_owner(int fd, const char *name)
 	return owner && *owner == '/' ? path_absolute("/", owner) : NULL;
 }
 
-/* The first line of a rollout holds the whole system prompt, and its directory comes before that.
+/*
+ * The first line of a rollout holds the whole system prompt, and its directory comes before that.
  */
 bool transcript_may_lie_in(int fd, const char *dir)
 {
@@ -123,8 +124,9 @@ static void find_named(struct found *found)
 	const struct rule *rule = layout_rule_for(&found->session->layout, path);
 	struct entry entry;
 
-	if (rule && (rule->access == ACCESS_SCRATCH || !is_covered_otherwise(found, path)) &&
-	    could_read(fs_stat(found->root, found_in_layer(found, path), &entry), path) &&
+	if (!rule || (rule->access != ACCESS_SCRATCH && is_covered_otherwise(found, path)))
+		return;
+	if (could_read(fs_stat(found->root, found_in_layer(found, path), &entry), path) &&
 	    S_ISREG(entry.mode))
 		*ARRAY_PUSH(found) = (struct transcript){text_copy(path), entry};
 }

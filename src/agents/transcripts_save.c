@@ -69,8 +69,11 @@ static const char *create(const struct session *session, int ours, uint64_t size
 	return reason;
 }
 
-/* It would otherwise turn up among the conversations of a project that the session never saw. */
-static bool is_planted(const struct layout *layout, int fd, const char *name)
+/*
+ * A transcript that names another directory is not saved: the agent would list it among the
+ * conversations of a project that the session never saw.
+ */
+static bool names_other_project(const struct layout *layout, int fd, const char *name)
 {
 	if (!transcript_names_owner(name))
 		return false;
@@ -81,7 +84,10 @@ static bool is_planted(const struct layout *layout, int fd, const char *name)
 	return !rule || !(path_below(owner, layout->workspace) || rule->access == ACCESS_COW);
 }
 
-/* Where it is reviewed, a directory of another mode than the session's would be a conflict. */
+/*
+ * The host's new directories get the session's modes. A different mode would show as a conflict in
+ * the review.
+ */
 static int make_dirs(const struct found *found, const char *path)
 {
 	AUTO(mem) char *parent = path_parent(path);
@@ -107,7 +113,7 @@ static const char *save(const struct found *found, const struct transcript *tran
 	AUTO(fd) int ours = fs_open_file(found->root, found_in_layer(found, transcript->path));
 	struct entry host;
 
-	if (ours >= 0 && is_planted(&found->session->layout, ours, name))
+	if (ours >= 0 && names_other_project(&found->session->layout, ours, name))
 		return "it is not of this workspace";
 
 	AUTO(fd) int dir = ours < 0 ? -1 : make_dirs(found, parent);
@@ -127,7 +133,10 @@ static bool host_can_stand_in(const struct found *found, const struct transcript
 		return true;
 	if (marks_lies_in_opaque(found->root, found_in_layer(found, transcript->path)))
 		return false;
-	/* To cut a file short is a change, which the host has not taken. */
+	/*
+	 * In a reviewed place, a transcript that the session shortened is a change that the host
+	 * has not taken, so the session's copy must stay.
+	 */
 	return !zone_is_reviewed(&found->session->layout, transcript->path) ||
 	       (fs_stat(AT_FDCWD, transcript->path, &host) == 0 &&
 		host.size == transcript->entry.size);

@@ -54,7 +54,9 @@ static bool is_stream(const char *path)
 	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
-/* Any device will do for both, since nothing is read back from one. */
+/*
+ * The archive and the report may share a device, such as /dev/null: nothing is read back from it.
+ */
 static bool is_same_file(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && !S_ISCHR(a->st_mode);
@@ -124,7 +126,7 @@ static void name_staged(struct destination *destination)
 		text_format(".ephemeral-export-%d-%llx", getpid(), (unsigned long long)clock_now());
 }
 
-/* Without a name, nothing is left of it if we are killed. */
+/* The file is staged without a name, so that a kill leaves no half-written archive. */
 static int open_staged(struct destination *destination)
 {
 	AUTO(mem) char *dir = directory_of(destination->path);
@@ -190,6 +192,21 @@ static int await_reader(int fd)
 	return 0;
 }
 
+/* A pipe or a terminal cannot be synced. */
+static int sync_if_possible(int fd)
+{
+	return fsync(fd) == 0 || errno == EINVAL || errno == EROFS ? 0 : -1;
+}
+
+static int rename_into_place(const struct destination *destination)
+{
+	int dir = destination->dir;
+
+	if (renameat(dir, destination->staged, dir, path_name(destination->path)) < 0)
+		return -1;
+	return fsync(dir) == 0 || errno == EINVAL ? 0 : -1;
+}
+
 /* The session may be discarded next, so the archive must outlast a power cut. */
 int destination_publish(struct destination *destination, struct error *err)
 {
@@ -198,11 +215,10 @@ int destination_publish(struct destination *destination, struct error *err)
 	if (destination->awaits_reader && await_reader(destination->fd) < 0)
 		return cannot_write(destination->path, err);
 
-	if ((fsync(destination->fd) < 0 && errno != EINVAL && errno != EROFS) ||
-	    (dir >= 0 && link_staged(destination) < 0) || close(fd_take(&destination->fd)) < 0 ||
-	    (dir >= 0 &&
-	     (renameat(dir, destination->staged, dir, path_name(destination->path)) < 0 ||
-	      (fsync(dir) < 0 && errno != EINVAL))))
+	if (sync_if_possible(destination->fd) < 0 || (dir >= 0 && link_staged(destination) < 0))
+		return cannot_write(destination->path, err);
+	if (close(fd_take(&destination->fd)) < 0 ||
+	    (dir >= 0 && rename_into_place(destination) < 0))
 		return cannot_write(destination->path, err);
 	return 0;
 }

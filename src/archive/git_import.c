@@ -189,10 +189,26 @@ static void plan(struct replay *replay)
 	add_checkout(replay);
 }
 
-static int run(const struct replay *replay, const int loads[LOAD_COUNT], struct error *err)
+static int run_steps(const struct replay *replay, const int loads[LOAD_COUNT], int script,
+		     struct error *err)
 {
 	const struct session *session = replay->session;
 	const struct repository *repository = replay->repository;
+
+	if (loads[LOAD_PACK] >= 0 &&
+	    view_write(session, repository, "git index-pack --stdin --fsck-objects",
+		       loads[LOAD_PACK], err) < 0)
+		return -1;
+	if (view_write(session, repository, RUN_INPUT, script, err) < 0)
+		return -1;
+	if (loads[LOAD_INDEX] < 0 || !replay->follows)
+		return 0;
+	return view_write(session, repository, "git update-index -z --index-info",
+			  loads[LOAD_INDEX], err);
+}
+
+static int run(const struct replay *replay, const int loads[LOAD_COUNT], struct error *err)
+{
 	AUTO(mem)
 	char *text = text_format(
 		"set -e\ngit update-ref -m import --no-deref --stdin <<'END'\n%sEND\n%s",
@@ -201,13 +217,7 @@ static int run(const struct replay *replay, const int loads[LOAD_COUNT], struct 
 
 	if (script < 0)
 		return error_errno(err, "cannot run git");
-	if ((loads[LOAD_PACK] >= 0 &&
-	     view_write(session, repository, "git index-pack --stdin --fsck-objects",
-			loads[LOAD_PACK], err) < 0) ||
-	    view_write(session, repository, RUN_INPUT, script, err) < 0 ||
-	    (loads[LOAD_INDEX] >= 0 && replay->follows &&
-	     view_write(session, repository, "git update-index -z --index-info", loads[LOAD_INDEX],
-			err) < 0)) {
+	if (run_steps(replay, loads, script, err) < 0) {
 		if (text_after(err->message, "git") &&
 		    !git_met_fault(err)) /* and not the sandbox */
 			err->status = STATUS_REFUSED;

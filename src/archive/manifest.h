@@ -1,5 +1,7 @@
-/* The first member of an archive, which says what all the others are. docs/archives.md has the
- * format. */
+/*
+ * The first member of an archive, which says what all the others are. docs/archives.md has the
+ * format.
+ */
 #pragma once
 
 #include "archive/git_export.h"

@@ -54,10 +54,12 @@ static int check_sides(const struct snapshot_item *item, struct error *err)
 		return error_refuse(err, "%.300s is no file, directory or symlink", item->path);
 	if (!*item->path && !(S_ISDIR(base) && S_ISDIR(new)))
 		return error_refuse(err, "it would replace the workspace itself");
-	if ((new ? !item->new.is_known : !base) ||
-	    (S_ISLNK(new) && (item->new.size == 0 || item->new.size >= PATH_MAX)) ||
-	    (item->has_text &&
-	     (!S_ISREG(base) || !item->base.is_known || item->base.size > TEXT_LIMIT)))
+
+	bool has_a_side = new ? item->new.is_known : base != 0;
+	bool has_bad_target = S_ISLNK(new) && (item->new.size == 0 || item->new.size >= PATH_MAX);
+	bool may_have_text = S_ISREG(base) && item->base.is_known && item->base.size <= TEXT_LIMIT;
+
+	if (!has_a_side || has_bad_target || (item->has_text && !may_have_text))
 		return check_malformed(err);
 	return 0;
 }
@@ -88,7 +90,9 @@ static int check_link(const struct snapshot_items *list, const struct snapshot_i
 	const struct snapshot_item *first =
 		item->link ? snapshot_items_find(list, item->link) : NULL;
 
-	if (item->link && (!first || first == item || first->link || !S_ISREG(first->new.mode)))
+	bool is_to_plain_file = first && first != item && !first->link && S_ISREG(first->new.mode);
+
+	if (item->link && !is_to_plain_file)
 		return error_refuse(err,
 				    "%.300s is a hard link to %.300s, which is no file of the "
 				    "archive's",

@@ -160,9 +160,12 @@ static int read_move(struct manifest *manifest, json_t *line, struct error *err)
 		return error_refuse(err, "it moves more than %d refs", MOVE_LIMIT);
 	move->old = text_copy_optional(old);
 	move->new = text_copy_optional(new);
-	if (!decode_text(name, &move->name) || !git_is_ref_name(move->name) || (!old && !new) ||
-	    !is_id_or_none(old) || !is_id_or_none(new) ||
-	    (message && !decode_text(message, &move->message)))
+
+	bool has_values = (old || new) && is_id_or_none(old) && is_id_or_none(new);
+
+	if (!has_values || !decode_text(name, &move->name) || !git_is_ref_name(move->name))
+		return check_malformed(err);
+	if (message && !decode_text(message, &move->message))
 		return check_malformed(err);
 	return 0;
 }
@@ -173,11 +176,16 @@ static int read_heading(struct manifest *manifest, json_t *line, struct error *e
 	const char *mask, *program;
 
 	if (json_unpack(line, "{s:I s:s s:s s:I s:I !}", "format", &format, "umask", &mask,
-			"program", &program, "exit_status", &status, "seconds", &seconds) < 0 ||
-	    format != MANIFEST_FORMAT || !decode_octal(mask, &manifest->changes.umask) ||
-	    !decode_text(program, &manifest->program) ||
-	    strlen(manifest->program) > PROGRAM_LIMIT || status < -1 || status > UINT8_MAX ||
-	    seconds < 0 || seconds > SECONDS_LIMIT)
+			"program", &program, "exit_status", &status, "seconds", &seconds) < 0)
+		return check_malformed(err);
+
+	bool is_status = status >= -1 && status <= UINT8_MAX;
+	bool is_duration = seconds >= 0 && seconds <= SECONDS_LIMIT;
+
+	if (format != MANIFEST_FORMAT || !is_status || !is_duration)
+		return check_malformed(err);
+	if (!decode_octal(mask, &manifest->changes.umask) ||
+	    !decode_text(program, &manifest->program) || strlen(manifest->program) > PROGRAM_LIMIT)
 		return check_malformed(err);
 	manifest->exit_status = (int)status;
 	manifest->seconds = seconds;

@@ -42,7 +42,10 @@ static void packing_cleanup(struct packing *packing)
 	free(packing->loads.items);
 }
 
-/* After a failure it swallows the rest, since libarchive only frees what it could close. */
+/*
+ * After a failure the remaining output is dropped, since libarchive only frees an archive that it
+ * could close.
+ */
 static la_ssize_t write_out(struct archive *tar, void *context, const void *data, size_t size)
 {
 	struct packing *packing = context;
@@ -74,12 +77,14 @@ static int open_tar(struct packing *packing, struct error *err)
 	packing->entry = archive_entry_new();
 	if (!tar || !packing->entry)
 		mem_exhausted();
-	return check(packing,
-		     archive_write_set_format_gnutar(tar) == ARCHIVE_OK &&
-			     (!filter ||
-			      archive_write_add_filter_by_name(tar, filter) >= ARCHIVE_WARN) &&
-			     archive_write_set_bytes_in_last_block(tar, 1) == ARCHIVE_OK &&
-			     archive_write_open(tar, packing, NULL, write_out, NULL) == ARCHIVE_OK,
+	if (archive_write_set_format_gnutar(tar) != ARCHIVE_OK)
+		return check(packing, false, err);
+	/* The warning says that libarchive will run the compressor as a program. */
+	if (filter && archive_write_add_filter_by_name(tar, filter) < ARCHIVE_WARN)
+		return check(packing, false, err);
+	if (archive_write_set_bytes_in_last_block(tar, 1) != ARCHIVE_OK)
+		return check(packing, false, err);
+	return check(packing, archive_write_open(tar, packing, NULL, write_out, NULL) == ARCHIVE_OK,
 		     err);
 }
 
@@ -179,8 +184,10 @@ static int put_loads(struct packing *packing, struct error *err)
 	return 0;
 }
 
-/* The session may be discarded on the strength of this archive, so an import must be able to read
- * it. */
+/*
+ * The session may be discarded on the strength of this archive, so an import must be able to read
+ * it.
+ */
 static int put_manifest(struct packing *packing, struct bytes *checksum, struct error *err)
 {
 	AUTO(bytes) struct bytes text = {0};

@@ -89,7 +89,10 @@ int reader_open(struct reader *reader, int fd, uint64_t allowance, struct error 
 
 	int status = archive_read_open(reader->raw, reader, NULL, read_input, NULL);
 
-	/* Of nested ones only the last could be counted. The file itself is a filter too. */
+	/*
+	 * Compression inside compression is refused, since only the last stage's output can be
+	 * counted against the limit. libarchive counts the file itself as a filter too.
+	 */
 	if (status == ARCHIVE_OK && archive_filter_count(reader->raw) > 2)
 		return error_refuse(err, "it is compressed more than once");
 	if (status == ARCHIVE_OK)
@@ -133,7 +136,10 @@ int reader_next(struct reader *reader, struct member *member, struct error *err)
 	*member = (struct member){0};
 	if (status == ARCHIVE_EOF)
 		return 0;
-	/* It warns of a name that does not fit the locale, and then hands it over as it is. */
+	/*
+	 * libarchive warns of a name that does not fit the locale, and then hands the name over as
+	 * it is.
+	 */
 	if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) || !archive_entry_pathname(entry))
 		return failed(reader, err);
 	reader->entry = entry;

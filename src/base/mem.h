@@ -1,4 +1,5 @@
-/* Allocation that ends the process when memory runs out, growable arrays, and cleanup attributes.
+/*
+ * Allocation that ends the process when memory runs out, growable arrays, and cleanup attributes.
  */
 #pragma once
 

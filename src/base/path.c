@@ -66,9 +66,9 @@ bool path_is_plain(const char *path)
 		return false;
 	if (text_equal(path, "/"))
 		return true;
-	return !strstr(path, "//") && !strstr(path, "/./") && !strstr(path, "/../") &&
-	       !text_ends_with(path, "/") && !text_ends_with(path, "/.") &&
-	       !text_ends_with(path, "/..");
+	AUTO(mem) char *ended = text_format("%s/", path);
+
+	return !strstr(ended, "//") && !strstr(ended, "/./") && !strstr(ended, "/../");
 }
 
 static int rank(unsigned char byte)

@@ -40,7 +40,7 @@ static int write_setting(const char *path, const char *text, struct error *err)
 	return 0;
 }
 
-int owner_map_ids(uid_t uid, gid_t gid, struct error *err)
+int userns_map_ids(uid_t uid, gid_t gid, struct error *err)
 {
 	AUTO(mem) char *users = text_format("%u %u 1", uid, uid);
 	AUTO(mem) char *groups = text_format("%u %u 1", gid, gid);
@@ -172,7 +172,7 @@ int userns_take_rights(struct error *err)
 	if (unshare(CLONE_NEWUSER) < 0)
 		return error_errno(err, "cannot create a user namespace");
 	has_rights = true;
-	return owner_map_ids(uid, gid, err);
+	return userns_map_ids(uid, gid, err);
 }
 
 int userns_start_outside(const struct process *process, struct error *err)
@@ -232,12 +232,12 @@ int userns_copy_group(int model, int fd)
 	return ask_outside((struct start_request){.kind = REQUEST_GROUP}, model, fd);
 }
 
-int owner_copy_acls(int model, int fd)
+int userns_copy_acls(int model, int fd)
 {
 	return ask_outside((struct start_request){.kind = REQUEST_ACLS}, model, fd);
 }
 
-int owner_ask(int (*work)(int fd), int fd)
+int userns_ask(int (*work)(int fd), int fd)
 {
 	return ask_outside((struct start_request){.kind = REQUEST_WORK, .work = work}, fd, fd);
 }

@@ -12,7 +12,7 @@
 #include "base/process.h"
 
 /* Writes the identity maps of a user namespace that the caller has just entered. */
-MUST_CHECK int owner_map_ids(uid_t uid, gid_t gid, struct error *err);
+MUST_CHECK int userns_map_ids(uid_t uid, gid_t gid, struct error *err);
 /* Enters the namespace. It does nothing for root, or the second time. */
 MUST_CHECK int userns_take_rights(struct error *err);
 
@@ -22,8 +22,8 @@ MUST_CHECK int userns_start_outside(const struct process *process, struct error 
 int userns_wait_outside(void);
 /* These three give -1 and set errno. */
 /* Has work, which gives -1 and sets errno too, write to fd from outside the namespace. */
-MUST_CHECK int owner_ask(int (*work)(int fd), int fd);
+MUST_CHECK int userns_ask(int (*work)(int fd), int fd);
 /* Gives fd the group of model, and for root its owner too. Both may be O_PATH. */
 int userns_copy_group(int model, int fd);
 /* Gives fd the ACLs of model, with the users and groups that have no name in the namespace. */
-int owner_copy_acls(int model, int fd);
+int userns_copy_acls(int model, int fd);

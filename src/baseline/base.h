@@ -8,7 +8,8 @@
 
 struct base {
 	const char *path;
-	/* Where the host replaced the entry before it was seen, this has its type and little else.
+	/*
+	 * Where the host replaced the entry before it was seen, this has its type and little else.
 	 */
 	struct entry entry;
 	uint8_t hash[HASH_SIZE]; /* of content and attributes */

@@ -16,7 +16,8 @@
 
 #define UNFINISHED DIRTY_FILE ".part"
 
-/* The setting that makes git read the index that the session started with; NULL if there is none.
+/*
+ * The setting that makes git read the index that the session started with; NULL if there is none.
  */
 static char *pinned_index(const struct session *session)
 {

@@ -83,7 +83,8 @@ static struct base in_unsure_directory(const struct base_question *question)
 	return (struct base){.entry = question->host.entry, .is_unknown = true};
 }
 
-/* The host's directory says nothing of the one that it replaced. Only the old one's listing does.
+/*
+ * The host's directory says nothing of the one that it replaced. Only the old one's listing does.
  */
 static struct base in_remade_directory(struct run_log *log, const struct base_question *question)
 {
@@ -208,7 +209,8 @@ static struct baseline_row infer_from_log(struct run_log *log, const struct base
 	return row;
 }
 
-/* Whether the host changed a text file of the session's before anything was known of its content.
+/*
+ * Whether the host changed a text file of the session's before anything was known of its content.
  */
 static bool is_worth_asking_git(struct run_log *log, const struct base_question *question,
 				const struct base *base)

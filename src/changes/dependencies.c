@@ -5,12 +5,12 @@
 #include "changes/renames/deltas.h"
 #include "changes/units/file_units.h"
 
-struct finder {
+struct dependency_search {
 	struct dependencies *dependencies;
 	const struct changes *changes;
 };
 
-static void add(const struct finder *finder, const struct change *dependent,
+static void add(const struct dependency_search *finder, const struct change *dependent,
 		const struct change *needed, enum dependency_kind kind)
 {
 	const struct change *first = finder->changes->items;
@@ -19,14 +19,14 @@ static void add(const struct finder *finder, const struct change *dependent,
 		(struct dependency){(size_t)(dependent - first), (size_t)(needed - first), kind};
 }
 
-static void add_both_ways(const struct finder *finder, const struct change *one,
+static void add_both_ways(const struct dependency_search *finder, const struct change *one,
 			  const struct change *other, enum dependency_kind kind)
 {
 	add(finder, one, other, kind);
 	add(finder, other, one, kind);
 }
 
-static void find_in_tree(const struct finder *finder, const struct change *change)
+static void find_in_tree(const struct dependency_search *finder, const struct change *change)
 {
 	AUTO(mem) char *path = path_parent(change->path);
 	const struct change *parent = changes_find(finder->changes, path);
@@ -39,7 +39,7 @@ static void find_in_tree(const struct finder *finder, const struct change *chang
 		add(finder, parent, change, NEEDS_EMPTIED);
 }
 
-static void find_in_unit(const struct finder *finder, const struct change *change)
+static void find_in_unit(const struct dependency_search *finder, const struct change *change)
 {
 	const struct change *next =
 		change->unit_length ? file_unit_next(finder->changes, change) : NULL;
@@ -49,7 +49,7 @@ static void find_in_unit(const struct finder *finder, const struct change *chang
 }
 
 /* Without its files, git would take a worktree for lost, and prune its HEAD and index. */
-static void find_worktree(const struct finder *finder, const struct change *change)
+static void find_worktree(const struct dependency_search *finder, const struct change *change)
 {
 	const struct change *link = changes_find_worktree(finder->changes, change);
 
@@ -57,7 +57,7 @@ static void find_worktree(const struct finder *finder, const struct change *chan
 		add(finder, change, link, NEEDS_GIT);
 }
 
-static void find_in_repository(const struct finder *finder, int repository)
+static void find_in_repository(const struct dependency_search *finder, int repository)
 {
 	const struct change *first = NULL;
 
@@ -88,7 +88,7 @@ static bool takes_hosts_place(const struct changes *changes, const struct change
 	return change != NULL;
 }
 
-static void add_rename(const struct finder *finder, const struct delta *rename)
+static void add_rename(const struct dependency_search *finder, const struct delta *rename)
 {
 	bool overwrites = takes_hosts_place(finder->changes, rename->new);
 	enum dependency_kind shown =
@@ -104,7 +104,7 @@ static void add_rename(const struct finder *finder, const struct delta *rename)
 		add(finder, rename->old, rename->new, shown);
 }
 
-static void find_renames(const struct finder *finder)
+static void find_renames(const struct dependency_search *finder)
 {
 	AUTO(deltas) struct deltas deltas = {0};
 
@@ -116,7 +116,7 @@ static void find_renames(const struct finder *finder)
 
 void dependencies_find(struct dependencies *dependencies, const struct changes *changes)
 {
-	const struct finder finder = {dependencies, changes};
+	const struct dependency_search finder = {dependencies, changes};
 
 	*dependencies = (struct dependencies){.change_count = changes->count};
 	ARRAY_EACH(change, changes) {

@@ -13,13 +13,15 @@ enum dependency_kind {
 	NEEDS_NEW_NAME = 1 << 2, /* a renamed file's deletion, alone, would lose the file */
 	NEEDS_UNIT = 1 << 3,	 /* the files of a database or a store */
 	NEEDS_GIT = 1 << 4,	 /* refs, HEAD and index; a new worktree and its entry */
-	/* As NEEDS_NEW_NAME, where the new name replaces a file of the host's. Never taken unasked.
+	/*
+	 * As NEEDS_NEW_NAME, where the new name replaces a file of the host's. Never taken unasked.
 	 */
 	NEEDS_OVERWRITE = 1 << 5,
 	NEEDS_ALL = NEEDS_PARENT | NEEDS_EMPTIED | NEEDS_NEW_NAME | NEEDS_UNIT | NEEDS_GIT |
 		    NEEDS_OVERWRITE,
 
-	/* Nothing is lost without these. They make a rename that was shown as one be chosen as one.
+	/*
+	 * Nothing is lost without these. They make a rename that was shown as one be chosen as one.
 	 */
 	SHOWN_AS_RENAME = 1 << 6,
 	SHOWN_AS_RENAMED_DIRECTORY = 1 << 7,

@@ -45,9 +45,11 @@ static void build_questions(const struct changes *changes, const char *tree, str
 	ARRAY_EACH(change, changes) {
 		const char *path = change->path;
 
-		if (!path_below(path, tree) || text_equal(path, tree) ||
-		    (link && path_below(path, link)) ||
-		    (change->git != GIT_NONE && change->git_from))
+		bool is_in_tree = path_below(path, tree) && !text_equal(path, tree);
+		bool is_behind_link = link && path_below(path, link);
+		bool is_in_git_dir = change->git != GIT_NONE && change->git_from;
+
+		if (!is_in_tree || is_behind_link || is_in_git_dir)
 			continue;
 		link = S_ISLNK(change->host.mode) ? path : NULL;
 		for (const char *slash = path + tree_length; (slash = strchr(slash + 1, '/'));) {
@@ -180,7 +182,8 @@ static int classify_tree(struct changes *changes, const char *tree, struct error
 						       : outermost(&ignored, tree, own);
 		else if (!is_tracked(&tracked, tree, change->path))
 			change->ignored_from = outermost(&ignored, tree, change->path);
-		/* Git judged the host's directory, and "build/" does not cover a file in its place.
+		/*
+		 * Git judged the host's directory, and "build/" does not cover a file in its place.
 		 */
 		if (change->kind == CHANGE_TYPE && S_ISDIR(change->host.mode) &&
 		    change->ignored_from == strlen(change->path))

@@ -53,7 +53,10 @@ static size_t ignored_directory_of(const struct changes *changes, const struct c
 	return lies_inside || is_directory ? change->ignored_from : 0;
 }
 
-/* The others come from the rules or the mounts, and the user has to hear of them. */
+/*
+ * Whether the host and the session both changed something. Other conflicts come from the rules or
+ * the mounts, and the user has to hear of those.
+ */
 static bool is_between_sides(enum conflict conflict)
 {
 	return conflict != CONFLICT_NONE && conflict != CONFLICT_HIDDEN &&

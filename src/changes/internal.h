@@ -47,7 +47,8 @@ void change_release(struct change *change);
 void changes_sort(struct changes *changes);
 /* walk/hardlinks.c: sets link_to, and adds the files of which only the links changed. */
 void links_resolve(struct changes *changes);
-/* units/unit_conflicts.c: finds the units of files, and holds those back that cannot be committed
+/*
+ * units/unit_conflicts.c: finds the units of files, and holds those back that cannot be committed
  * whole.
  */
 void unit_conflicts_find(struct changes *changes);
@@ -62,7 +63,8 @@ MUST_CHECK int repository_add_changes(struct changes *changes, struct error *err
 void moves_describe(struct changes *changes, int repository);
 /* git/reverts.c: flags what would put back a file that the host's commits from..to changed. */
 void reverts_flag(struct changes *changes, int repository, const char *from, const char *to);
-/* git/reverts.c: flags what would put back lines that the host saved, or committed, during a run.
+/*
+ * git/reverts.c: flags what would put back lines that the host saved, or committed, during a run.
  */
 void reverts_flag_saves(struct changes *changes);
 /* git/unpinned.c: the refs, HEAD and index of such a repository too conflict together. */
@@ -70,11 +72,15 @@ void plain_tie_repositories(struct changes *changes);
 void plain_name_branches(struct changes *changes);
 /* sensitive/sensitive.c */
 void sensitive_classify(struct changes *changes);
-/* sensitive/git_config.c: whether a git config file changes in any key that is not known to be
- * inert. */
+/*
+ * sensitive/git_config.c: whether a git config file changes in any key that is not known to be
+ * inert.
+ */
 bool gitconfig_is_sensitive(const struct changes *changes, const struct change *change);
-/* sensitive/git_config.c: adds the entries ("KEY\nVALUE") of one side. Gives -1 if git cannot parse
- * it. */
+/*
+ * sensitive/git_config.c: adds the entries ("KEY\nVALUE") of one side. Gives -1 if git cannot parse
+ * it.
+ */
 MUST_CHECK int gitconfig_read(const struct changes *changes, const struct change *change,
 			      enum side side, struct strings *entries);
 /* ignored.c */

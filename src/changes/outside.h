@@ -10,7 +10,8 @@
 struct outside {
 	struct strings work;	  /* sorted */
 	struct strings ancestors; /* the directories above those; sorted */
-	/* The worktrees that the session added to its repositories, and the git directory of each.
+	/*
+	 * The worktrees that the session added to its repositories, and the git directory of each.
 	 */
 	struct strings worktrees, worktree_git_dirs;
 	struct strings dropped;	  /* dot files in $HOME that no tool is known to make again */

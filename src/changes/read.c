@@ -3,7 +3,9 @@
 #include "changes/internal.h"
 #include "changes/walk/walk.h"
 
-/* No file of the session's can change without its ctime changing; the host's count in a conflict.
+/*
+ * The digest covers the session's entries, since no file can change without its ctime changing. The
+ * host's entry counts only for a conflict or a merge.
  */
 static void add_to_digest(struct bytes *text, const struct change *change)
 {

@@ -6,8 +6,10 @@
 struct selection {
 	const struct changes *changes;
 	bool *chosen; /* for each change */
-	/* For each change, if only some of its hunks are taken, the content that they give.
-	 * Borrowed. */
+	/*
+	 * For each change, if only some of its hunks are taken, the content that they give.
+	 * Borrowed.
+	 */
 	const struct bytes **contents; /* NULL until there is one */
 };
 

@@ -50,9 +50,13 @@ static void read_word(struct command_line *line, const char *word)
 {
 	const struct option *option = line->awaited ? line->awaited : option_in(word);
 	const char *equals = strchr(word, '=');
-	const char *value = line->awaited ? word : equals ? equals + 1 : NULL;
 
-	line->awaited = option && option->argument && !option->implied && !value ? option : NULL;
+	const char *attached = equals ? equals + 1 : NULL;
+	const char *value = line->awaited ? word : attached;
+
+	bool needs_value = option && option->argument && !option->implied;
+
+	line->awaited = needs_value && !value ? option : NULL;
 	if (option && text_equal(option->name, "state-dir"))
 		line->state_dir = value;
 	if (option)

@@ -50,7 +50,7 @@ static bool is_wanted(const struct session *session, enum purpose purpose)
 	}
 	if (purpose == FOR_JOINING)
 		return session->state == SESSION_RUNNING;
-	if (session->is_doomed && session->state == SESSION_RUNNING)
+	if (session->ends_in_discard && session->state == SESSION_RUNNING)
 		return purpose == FOR_READING;
 	return !session_is_held(session);
 }
@@ -154,7 +154,10 @@ static bool may_have_been(const char *name, const char *earlier)
 	return rest && *rest == '-' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789")];
 }
 
-/* Advice that this workspace's session gave under that name must not reach another's. */
+/*
+ * Advice that was printed for this workspace's session must not act on another workspace's, which
+ * has since taken the name.
+ */
 static int check_not_renamed(const struct store *store, const struct strings *names,
 			     const struct session *named, const char *workspace, struct error *err)
 {
@@ -180,7 +183,9 @@ static int check_not_renamed(const struct store *store, const struct strings *na
 	return 0;
 }
 
-/* A whole name holds everywhere, but not against a --workspace that says otherwise. */
+/*
+ * A session's whole name finds it from any directory, unless --workspace names another workspace.
+ */
 static int check_whole_name(const struct store *store, const struct settings *settings,
 			    const struct strings *names, const char *name, struct error *err)
 {

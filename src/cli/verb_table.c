@@ -104,7 +104,8 @@ static int check_arguments(const struct verb *verb, const struct settings *setti
 	bool takes_rest = strstr(verb->usage, "...]") != NULL;
 	bool acts_on_paths = verb->mask & (VERB_COMMIT | VERB_DISCARD | VERB_UNDO);
 
-	/* As in "discard s -- $FILES" with nothing in FILES, which must not take the whole session.
+	/*
+	 * As in "discard s -- $FILES" with nothing in FILES, which must not take the whole session.
 	 */
 	if (acts_on_paths && settings->has_separator && settings->rest.count == 0)
 		return error_set(err, "no path follows the --");
@@ -158,7 +159,8 @@ void verbs_recover(void)
 
 int verbs_end(int status, struct error *err)
 {
-	/* A failed read that was taken for an answer is the true cause of what went wrong after it.
+	/*
+	 * A failed read that was taken for an answer is the true cause of what went wrong after it.
 	 */
 	if (failure_check(err) < 0 || (status >= 0 && output_flush(err) < 0))
 		status = -1;
@@ -192,7 +194,8 @@ int verbs_invoke(const struct verb *verb, char *const *args)
 	if (status == 0)
 		status = verb->function(&settings, &err);
 
-	/* These answer for the whole store, and so for a commit in it that a fault left half made.
+	/*
+	 * These answer for the whole store, and so for a commit in it that a fault left half made.
 	 */
 	bool covers_store = verb->mask & (VERB_LIST | VERB_GC);
 

@@ -18,7 +18,8 @@ const struct verb *verbs_with_mask(enum verb_mask mask);
 void verbs_print_help(const struct verb *verb);
 /* The first thing that either program does. */
 void verbs_begin(void);
-/* Recovers what was interrupted in the usual state directory, for a command line that names none.
+/*
+ * Recovers what was interrupted in the usual state directory, for a command line that names none.
  */
 void verbs_recover(void);
 /* The last: gives the exit status for a result that may be -1, and prints the error. */

@@ -184,7 +184,7 @@ static int add_steps(struct transaction *transaction, struct staging *staging,
 	return 0;
 }
 
-static int find_unsealed(struct transaction *transaction, const struct changes *changes,
+static int find_uncovered(struct transaction *transaction, const struct changes *changes,
 			 const struct commit_plan *plan, struct error *err)
 {
 	AUTO(baseline) struct baseline baseline = {0};
@@ -194,7 +194,7 @@ static int find_unsealed(struct transaction *transaction, const struct changes *
 		stays[i] = plan->fates[i] != FATE_WRITE;
 	if (baseline_load(&baseline, changes->session, BASELINE_FILE, err) < 0)
 		return -1;
-	changes_find_spent_covers(&baseline, changes, stays, &transaction->unsealed);
+	changes_find_spent_covers(&baseline, changes, stays, &transaction->uncovered);
 	return 0;
 }
 
@@ -217,7 +217,7 @@ int commit_apply(struct session *session, const struct commit_plan *plan,
 	if (refs_add_to_commit(&transaction, changes, plan, &saved, err) < 0 ||
 	    add_steps(&transaction, &staging, plan, err) < 0 ||
 	    save_plain_branches(&transaction, &staging, plan, &saved, err) < 0 ||
-	    (transaction.is_partial && find_unsealed(&transaction, changes, plan, err) < 0))
+	    (transaction.is_partial && find_uncovered(&transaction, changes, plan, err) < 0))
 		return -1;
 	staging_order(&staging);
 	if (transaction_run(&transaction, staging_stage, &staging, err) < 0)

@@ -38,13 +38,19 @@ static bool find_late_writes(struct session *session, const char *dir, struct st
 	if (loaded <= 0)
 		return false;
 	ARRAY_EACH(step, &commit.steps) {
-		/* With a name elsewhere, it has lost nothing; a copy from another mount has no
-		 * writer. */
-		if (!S_ISREG(step->old.mode) || commit.nearby[step->layer] ||
-		    !could_read(fs_stat(slots, slot_name(&commit, step, slot), &held), path) ||
-		    held.links != 1 ||
-		    (held.size == step->old.size && held.mtime == step->old.mtime &&
-		     !open_files_include(slots, slot, OPEN_FOR_WRITING)))
+		/*
+		 * A file that has another name has lost nothing. A copy from another mount has no
+		 * writer.
+		 */
+		if (!S_ISREG(step->old.mode) || commit.nearby[step->layer])
+			continue;
+		if (!could_read(fs_stat(slots, slot_name(&commit, step, slot), &held), path) ||
+		    held.links != 1)
+			continue;
+
+		bool was_written_to = held.size != step->old.size || held.mtime != step->old.mtime;
+
+		if (!was_written_to && !open_files_include(slots, slot, OPEN_FOR_WRITING))
 			continue;
 		strings_take(notices,
 			     text_format("a program went on writing to the %s that session %s "
@@ -137,13 +143,13 @@ static const char *why_expired(const struct session *session, bool has_commits,
 {
 	int64_t age = clock_now() - session->changed;
 
+	bool is_past_kept_age = expiry->kept_age >= 0 && age >= expiry->kept_age;
+	bool holds_only_a_discard = session->state == SESSION_DISCARDED && !has_commits;
+
 	if (!session_is_held(session))
-		return session->state == SESSION_KEPT && expiry->kept_age >= 0 &&
-				       age >= expiry->kept_age
-			       ? "kept for too long"
-			       : NULL;
-	if (age >= expiry->undo_age ||
-	    (session->state == SESSION_DISCARDED && age >= DISCARD_AGE && !has_commits))
+		return session->state == SESSION_KEPT && is_past_kept_age ? "kept for too long"
+									  : NULL;
+	if (age >= expiry->undo_age || (holds_only_a_discard && age >= DISCARD_AGE))
 		return "too old to undo";
 
 	uint64_t size = size_of(session);
@@ -162,7 +168,7 @@ static int newest_first(const void *a, const void *b)
 	return left > right ? -1 : left < right;
 }
 
-/* A session that is damaged, or has just gone, is not for expiry to judge. */
+/* Expiry passes over a session that is damaged or has just gone. Only a fault stops it. */
 static int pass_over(const struct error *err)
 {
 	return fs_is_fault(err->code) ? -1 : 0;

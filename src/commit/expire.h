@@ -15,6 +15,7 @@ struct expiry {
 /* Adds a sentence to removed for each session that goes, and to notices for each that must not. */
 MUST_CHECK int expire_sessions(const struct store *store, const struct expiry *expiry,
 			       struct strings *removed, struct strings *notices, struct error *err);
-/* session_remove, but a replaced file that a program went on writing to is first moved to safety.
+/*
+ * session_remove, but a replaced file that a program went on writing to is first moved to safety.
  */
 MUST_CHECK int expire_now(struct session *session, struct strings *notices, struct error *err);

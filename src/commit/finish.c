@@ -13,14 +13,20 @@
 
 #define FINISHED_DIR "finished" /* where a directory goes in one step, to be removed in many */
 
+static int move_out_of_use(const struct session *session, const char *dir)
+{
+	if (remove_tree(session->fd, FINISHED_DIR) < 0)
+		return -1;
+	if (renameat(session->fd, dir, session->fd, FINISHED_DIR) < 0 && errno != ENOENT)
+		return -1;
+	return fsync(session->fd);
+}
+
 int finish_clear_away(const struct session *session, const char *dir, struct error *err)
 {
 	AUTO(mem) char *mark = path_join(PENDING_DIR, session->name);
 
-	if (dir &&
-	    (remove_tree(session->fd, FINISHED_DIR) < 0 ||
-	     (renameat(session->fd, dir, session->fd, FINISHED_DIR) < 0 && errno != ENOENT) ||
-	     fsync(session->fd) < 0))
+	if (dir && move_out_of_use(session, dir) < 0)
 		return error_errno(err, "cannot remove %s/%s", session->path, dir);
 	if (slots_remove_nearby(session, err) < 0)
 		return -1;
@@ -167,7 +173,7 @@ static int finish_undo(struct transaction *undo, struct error *err)
 	return finish_clear_away(session, undo->is_partial ? undo->dir : dir, err);
 }
 
-int finish_finish(struct transaction *transaction, struct error *err)
+int finish_forward(struct transaction *transaction, struct error *err)
 {
 	if (fsync(transaction->fd) < 0)
 		return error_errno(err, "cannot write %s/%s", transaction->session->path,

@@ -4,7 +4,7 @@
 #include "commit/transaction.h"
 
 /* For one whose journal is JOURNAL_APPLIED. */
-MUST_CHECK int finish_finish(struct transaction *transaction, struct error *err);
+MUST_CHECK int finish_forward(struct transaction *transaction, struct error *err);
 /* For one whose journal is JOURNAL_OPEN. */
 MUST_CHECK int finish_roll_back(struct transaction *transaction, struct error *err);
 /* Removes all trace of a transaction that has ended, or that never wrote its journal. */

@@ -101,7 +101,7 @@ void transaction_cleanup(struct transaction *transaction)
 	ARRAY_EACH(update, &transaction->updates)
 		ref_update_cleanup(update);
 	strings_cleanup(&transaction->paths);
-	strings_cleanup(&transaction->unsealed);
+	strings_cleanup(&transaction->uncovered);
 	fd_cleanup(&transaction->fd);
 	free(transaction->steps.items);
 	free(transaction->updates.items);
@@ -187,7 +187,7 @@ int journal_save(const struct transaction *transaction, const char *name, struct
 	table_put_number(&out, (uint64_t)transaction->run_started);
 	table_put_number(&out, (uint64_t)transaction->began);
 	table_put_blob(&out, transaction->nearby, transaction->session->layout.layers.count);
-	table_put_strings(&out, &transaction->unsealed);
+	table_put_strings(&out, &transaction->uncovered);
 	table_put_number(&out, transaction->updates.count);
 	ARRAY_EACH(update, &transaction->updates)
 		put_update(&out, update);
@@ -211,7 +211,7 @@ int journal_load(struct transaction *transaction, const char *name, struct error
 
 	for (size_t i = 0; i < layers && i < transaction->session->layout.layers.count; i++)
 		transaction->nearby[i] = nearby[i] != 0;
-	table_strings(&table, &transaction->unsealed);
+	table_strings(&table, &transaction->uncovered);
 	for (uint64_t left = table_number(&table); left > 0 && !table.unsound; left--)
 		get_update(&table, transaction);
 	while (table_has_more(&table))

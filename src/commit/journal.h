@@ -58,7 +58,7 @@ struct transaction {
 		struct ref_update *items;
 		size_t count, capacity;
 	} updates;
-	struct strings unsealed; /* covered directories of which the commit leaves nothing */
+	struct strings uncovered; /* covered directories of which the commit leaves nothing */
 	bool *nearby;		 /* for each layer: whether its slots are in the layer's own root */
 
 	/* Not stored. */

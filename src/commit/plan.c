@@ -43,7 +43,10 @@ static bool takes_all_as_it_is(const struct selection *selection,
 static void choose(bool *taken, const struct changes *changes,
 		   const struct dependencies *dependencies, const struct commit_request *request)
 {
-	/* The old directory goes only if it is emptied, and the new one comes with any entry. */
+	/*
+	 * A renamed directory is taken with its other name. The old one is only removed if it ends
+	 * up empty.
+	 */
 	dependencies_take_needed(dependencies, SHOWN_AS_RENAMED_DIRECTORY, taken);
 	dependencies_take_needed(dependencies, NEEDS_PARENT | NEEDS_NEW_NAME | SHOWN_AS_RENAME,
 				 taken);

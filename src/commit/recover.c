@@ -24,7 +24,7 @@ static int recover_transaction(struct session *session, const char *dir, struct 
 		return -1;
 	if (!applied && !open)
 		return finish_clear_away(session, dir, err);
-	if ((applied ? finish_finish(&transaction, err) : finish_roll_back(&transaction, err)) < 0)
+	if ((applied ? finish_forward(&transaction, err) : finish_roll_back(&transaction, err)) < 0)
 		return -1;
 	strings_take(notices, text_format("an interrupted %s of session %s was %s", what,
 					  session->name, applied ? "finished" : "rolled back"));

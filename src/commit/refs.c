@@ -98,7 +98,8 @@ static bool writes_work_tree(const struct changes *changes, const struct commit_
 	return false;
 }
 
-/* From anywhere but the top of its work tree, git might take another repository for the one meant.
+/*
+ * From anywhere but the top of its work tree, git might take another repository for the one meant.
  */
 static char *merge_command(const struct session *session, size_t repository, const char *ref)
 {

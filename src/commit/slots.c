@@ -65,8 +65,10 @@ int slots_open(struct transaction *transaction, const struct step *step, bool cr
 	if (create && mkdir(path, 0700) < 0 && errno != EEXIST)
 		return -1;
 	*fd = fs_open_dir(AT_FDCWD, path);
-	/* After a kill it holds the old versions, which "git clean" and "git stash -u" must not
-	 * take. */
+	/*
+	 * After a kill it holds the old versions, which "git clean" and "git stash -u" must not
+	 * take.
+	 */
 	if (*fd >= 0 && create && transaction->nearby[step->layer] &&
 	    fs_create(*fd, ".gitignore", "*\n", 2, 0600) < 0 && errno != EEXIST)
 		return -1;
@@ -94,8 +96,10 @@ static int sync_entry(int dir, const char *name, uint32_t mode)
 
 	AUTO(fd) int fd = fs_open(dir, name, O_RDONLY | O_NONBLOCK);
 
+	if (fd < 0 && errno == EACCES)
+		return syncfs(dir);
 	if (fd < 0)
-		return errno == EACCES ? syncfs(dir) : fs_is_missing(errno) ? 0 : -1;
+		return fs_is_missing(errno) ? 0 : -1;
 	return fsync(fd);
 }
 

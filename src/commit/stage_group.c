@@ -56,8 +56,10 @@ int stage_group(struct transaction *transaction, const struct step *step, int sl
 	AUTO(fd) int fd = fs_open(slots, slot, O_PATH | O_NOFOLLOW);
 
 	if (fd < 0 || userns_copy_group(model, fd) < 0)
-		/* No member of it, or it has no number in our namespace: as any editor's save would
-		 * be. */
+		/*
+		 * No member of it, or it has no number in our namespace: as any editor's save would
+		 * be.
+		 */
 		return errno == EPERM || errno == EINVAL ? 0 : -1;
 	/* A change of group clears the setuid and setgid bits. */
 	if (S_ISREG(ours.mode) && (ours.mode & (S_ISUID | S_ISGID)))

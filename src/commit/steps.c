@@ -178,8 +178,10 @@ static int revert_in_place(const struct site *site, const struct entry *host)
 {
 	const struct step *step = site->step;
 
-	if (host->inode != step->old.inode || host->ctime == step->old.ctime ||
-	    (host->mode != step->new.mode && host->mode != step->old.mode))
+	bool was_touched = host->inode == step->old.inode && host->ctime != step->old.ctime;
+	bool has_one_of_our_modes = host->mode == step->new.mode || host->mode == step->old.mode;
+
+	if (!was_touched || !has_one_of_our_modes)
 		return 0;
 	return set_in_place(site, &step->attrs[0], step->old.mode);
 }
@@ -229,9 +231,8 @@ int steps_revert(struct transaction *transaction, struct error *err)
 
 		struct site site = find_site(transaction, step, &cursor);
 		bool is_away = transaction->roots[step->layer] < 0; /* and may come back */
-		int result = site.dir < 0 && (is_away || !fs_is_missing(errno))
-				     ? -1
-				     : revert_step(&site);
+		bool is_unreachable = site.dir < 0 && (is_away || !fs_is_missing(errno));
+		int result = is_unreachable ? -1 : revert_step(&site);
 
 		if (result < 0)
 			return error_errno(err, "cannot restore %s", step->path);

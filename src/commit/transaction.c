@@ -154,7 +154,7 @@ int transaction_run(struct transaction *transaction, stage_function *stage, void
 	}
 	if (result != 0)
 		return result < 0 ? -1 : error_prefix(err, "nothing was %s", done);
-	if (finish_finish(transaction, err) == 0)
+	if (finish_forward(transaction, err) == 0)
 		return 0;
 	return error_hint(err, "all was %s; any ephemeral command finishes the bookkeeping", done);
 }

@@ -36,8 +36,8 @@ static int save(const struct transaction *transaction, const struct baseline *ba
 }
 
 /*
- * The session keeps its own text, so its further edits are measured against that, or against the
- * hunks of it that were taken. Without such a text the old base stays, and gives the rest too.
+ * After a merge the session keeps its own text, so that text becomes the base of its further edits;
+ * or the hunks of it that were taken. If no such text can be had, the old base stays.
  */
 static void advance_merged(const struct transaction *transaction, const struct step *step,
 			   struct texts *texts, struct baseline *updates)
@@ -113,7 +113,7 @@ int update_baseline_after_commit(struct transaction *transaction, struct error *
 
 	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0)
 		return -1;
-	baseline_set_covered(&baseline, &transaction->unsealed, false);
+	baseline_set_covered(&baseline, &transaction->uncovered, false);
 	ARRAY_EACH(step, &transaction->steps) {
 		if (step->flags & STEP_MERGED)
 			advance_merged(transaction, step, &texts, &updates);
@@ -175,7 +175,7 @@ int update_baseline_after_undo(struct transaction *transaction, struct error *er
 	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0 ||
 	    baseline_load(&before, transaction->session, file, err) < 0)
 		return -1;
-	baseline_set_covered(&baseline, &transaction->unsealed, true);
+	baseline_set_covered(&baseline, &transaction->uncovered, true);
 	ARRAY_EACH(step, &transaction->steps) {
 		if (!has_base(step))
 			continue;

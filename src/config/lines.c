@@ -28,7 +28,7 @@ int lines_next(struct lines *lines, struct error *err)
 	return 1;
 }
 
-/* Text copied from a web page has them. Inside a value they may be meant. */
+/* Text copied from a web page has no-break spaces. Inside a value they may be meant. */
 void lines_plain_blanks(struct lines *lines, const char *separators)
 {
 	bool in_key = true;

@@ -31,7 +31,7 @@ static void add_port(struct ports *ports, uint16_t port)
 		*ARRAY_PUSH(ports) = port;
 }
 
-/* Some clients ask the proxy even for localhost. It admits what the port itself leads to. */
+/* Some clients ask the proxy even for localhost, so the proxy admits each --host-port too. */
 static void open_host_port(struct network *network, uint16_t port)
 {
 	add_port(&network->host_ports, port);
@@ -43,7 +43,7 @@ static void open_host_port(struct network *network, uint16_t port)
 	}
 }
 
-/* Most clients do not, so a rule for localhost is also a --host-port. */
+/* Most clients dial localhost without the proxy, so a rule for localhost is also a --host-port. */
 static void open_loopback(struct network *network, struct host host)
 {
 	uint16_t port = host.port;

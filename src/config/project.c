@@ -70,7 +70,8 @@ int project_read(struct project *project, const char *config_dir, const char *wo
 	return 0;
 }
 
-/* With a part of a repository missing or frozen, a commit would carry other refs than were meant.
+/*
+ * With a part of a repository missing or frozen, a commit would carry other refs than were meant.
  */
 static bool splits_repository(const char *workspace, const char *path)
 {
@@ -207,7 +208,8 @@ static void warn_of_untrusted(const struct project *project, const struct string
 	strings_take(warnings, advice.data);
 }
 
-/* The lines count as a [workspace] section: trusted ones before the user's, narrowing ones after.
+/*
+ * The lines count as a [workspace] section: trusted ones before the user's, narrowing ones after.
  */
 void project_apply(struct project *project, struct settings *settings, enum network_mode net,
 		   struct strings *warnings)

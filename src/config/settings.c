@@ -93,9 +93,9 @@ static int read_words(struct settings *settings, struct setting_list *flags, enu
 static int check_commit_options(const struct settings *settings, const struct setting_list *flags,
 				struct error *err)
 {
-	const char *ending = settings->throwaway	    ? "throwaway"
-			     : settings->ending == END_KEEP ? "keep"
-							    : "discard";
+
+	const char *named_ending = settings->ending == END_KEEP ? "keep" : "discard";
+	const char *ending = settings->throwaway ? "throwaway" : named_ending;
 
 	if (!settings->throwaway && settings->ending != END_KEEP && settings->ending != END_DISCARD)
 		return 0;

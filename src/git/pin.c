@@ -43,9 +43,12 @@ bool repository_is_reviewed(const struct layout *layout, const struct repository
 	const struct rule *common = layout_rule_for(layout, repository->common_dir);
 	const struct rule *own = layout_rule_for(layout, repository->git_dir);
 
-	return common && own && common->access == ACCESS_COW && own->layer == common->layer &&
-	       common->layer >= 0 &&
-	       common->layer == layout_overlay_for(layout, repository->common_dir);
+	if (!common || !own || common->access != ACCESS_COW)
+		return false;
+
+	int overlay = layout_overlay_for(layout, repository->common_dir);
+
+	return overlay >= 0 && common->layer == overlay && own->layer == overlay;
 }
 
 int repository_layer(const struct session *session, const struct repository *repository)
@@ -90,7 +93,10 @@ bool pin_is_written(const struct session *session, const struct repository *repo
 	       is_written_in(session, repository, repository->git_dir, part);
 }
 
-/* One whose refs an earlier run wrote as plain files stays that way: a pin would drop them. */
+/*
+ * A repository whose refs an earlier run wrote as plain files stays unpinned: a pin would drop
+ * those refs.
+ */
 static void add_repository(struct session *session, const char *git_dir, const char *common_dir)
 {
 	struct repository found = {(char *)git_dir, (char *)common_dir};
@@ -256,7 +262,10 @@ static int pin_directory(const struct session *session, const struct repository 
 	AUTO(fd) int pin = fs_make_dirs(AT_FDCWD, pin_dir, 0700);
 	AUTO(fd) int host = fs_open_dir(AT_FDCWD, root);
 
-	/* It has left the host since an earlier run, and a pin would white its place out. */
+	/*
+	 * The repository has left the host since an earlier run. A pin would cover its place with
+	 * whiteouts.
+	 */
 	if (!has_entry(AT_FDCWD, dir))
 		return 0;
 	for (size_t i = 0; i < LENGTH(state_entries); i++) {

@@ -14,7 +14,8 @@ enum pin_part {
 	PIN_OBJECTS,
 };
 
-/* Fills session->repositories with the workspace's own, those near its top, and their submodules.
+/*
+ * Fills session->repositories with the workspace's own, those near its top, and their submodules.
  */
 void pin_find_repositories(struct session *session);
 /* Pins them as they are now, and drops what the session wrote over an earlier pin. */

@@ -52,7 +52,7 @@ void git_add_environment(struct strings *env, const char *git_dir)
 	if (!git_dir)
 		return;
 	strings_take(env, text_format("GIT_DIR=%s", git_dir));
-	/* Nothing reads it, but the real one may be missing, which git does not forgive. */
+	/* Git does not read this directory, but fails if it is missing, and the real one may be. */
 	strings_add(env, "GIT_WORK_TREE=/");
 }
 

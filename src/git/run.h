@@ -25,7 +25,8 @@ MUST_CHECK int git_try(const struct git_call *call, const char *const *argv, str
 MUST_CHECK int git_run(const struct git_call *call, const char *const *argv, struct error *err);
 /* git_try for a question that may go unanswered. A fault is noted; see base/failure.h. */
 MUST_CHECK int git_ask(const struct git_call *call, const char *const *argv);
-/* Whether git failed for trouble in the machine, or was killed. That says nothing of a repository.
+/*
+ * Whether git failed for trouble in the machine, or was killed. That says nothing of a repository.
  */
 bool git_met_fault(const struct error *err);
 /* Only starts it, with its standard output on out. */

@@ -217,10 +217,13 @@ static void clear_lock(const char *dir, const char *name, const struct git_move 
 	if (!could_read(fs_stat(AT_FDCWD, path, &after), path) || after.inode != before.inode ||
 	    after.ctime != before.ctime)
 		return;
-	if (move && fs_read(AT_FDCWD, path, 4096, &content) == 0 && content.size > 0 &&
-	    !(move->new &&text_after(content.data, move->new)) &&
-	    !(move->old && text_after(content.data, move->old)))
-		return;
+	if (move && fs_read(AT_FDCWD, path, 4096, &content) == 0 && content.size > 0) {
+		bool holds_old_value = move->old && text_after(content.data, move->old);
+		bool holds_new_value = move->new &&text_after(content.data, move->new);
+
+		if (!holds_old_value && !holds_new_value)
+			return; /* the lock is another git's */
+	}
 	unlink(path);
 }
 

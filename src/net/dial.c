@@ -71,7 +71,10 @@ int dial_socket(int family)
 	return socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 }
 
-/* That the machine lacks a family says less than anything that the other one answered. */
+/*
+ * An error that only says "no IPv6 here" (or no IPv4) does not replace the error of the other
+ * family.
+ */
 static void drop_attempt(struct race *race, size_t index, int code)
 {
 	if (!race->code || (code != ENETUNREACH && code != EAFNOSUPPORT && code != EADDRNOTAVAIL))

@@ -57,15 +57,18 @@ static bool is_hop_field(const char *line)
 	return false;
 }
 
-/* A server might take a lone carriage return for the end of a line, and see other fields than we.
+/*
+ * A server might take a lone carriage return for the end of a line, and see other fields than we.
  */
 static bool has_control_bytes(const char *head, size_t size)
 {
-	for (size_t i = 0; i < size; i++)
-		if (head[i] == '\r'
-			    ? i + 1 == size || head[i + 1] != '\n'
-			    : (unsigned char)head[i] < ' ' && head[i] != '\t' && head[i] != '\n')
+	for (size_t i = 0; i < size; i++) {
+		bool starts_crlf = head[i] == '\r' && i + 1 < size && head[i + 1] == '\n';
+		bool is_allowed = starts_crlf || head[i] == '\t' || head[i] == '\n';
+
+		if ((unsigned char)head[i] < ' ' && !is_allowed)
 			return true;
+	}
 	return false;
 }
 
@@ -97,8 +100,10 @@ static const char *read_framing(const struct framing *framing, uint64_t *body_si
 	const char *length = framing->length ? framing->length : "0";
 	size_t digits = strspn(length, DIGITS);
 
-	if (digits == 0 || digits > 18 || length[digits + strspn(length + digits, BLANKS)] ||
-	    (framing->length && framing->is_chunked))
+	bool is_number =
+		digits > 0 && digits <= 18 && !length[digits + strspn(length + digits, BLANKS)];
+
+	if (!is_number || (framing->length && framing->is_chunked))
 		return "the length of the body is not clear";
 	*body_size = framing->is_chunked || framing->upgrades ? HTTP_ENDLESS
 							      : strtoull(length, NULL, 10);
@@ -138,8 +143,11 @@ const char *http_parse_request(const char *head, size_t size, struct http_reques
 	char *rest = copy, *version = next_line(&rest);
 	const char *method = strsep(&version, " "), *target = strsep(&version, " "), *problem;
 
-	if (!*method || method[strspn(method, TOKEN)] || !target || strchr(target, '\t') ||
-	    (!text_equal(version, "HTTP/1.1") && !text_equal(version, "HTTP/1.0")))
+	bool is_method = *method && !method[strspn(method, TOKEN)];
+	bool is_target = target && !strchr(target, '\t');
+	bool is_http_1 = text_equal(version, "HTTP/1.1") || text_equal(version, "HTTP/1.0");
+
+	if (!is_method || !is_target || !is_http_1)
 		return "this is no HTTP/1 request";
 	if (text_equal(method, "CONNECT")) {
 		request->is_tunnel = true;

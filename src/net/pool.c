@@ -291,7 +291,10 @@ static bool has_error(int fd)
 	return getsockopt(fd, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof(code)}) == 0 && code;
 }
 
-/* One that had half closed is read no more, so no flow would find out while the other is silent. */
+/*
+ * A peer that has half closed is no longer read, so its reset would go unnoticed while the other
+ * peer is silent.
+ */
 static bool has_lost_a_peer(const struct connection *connection)
 {
 	return (connection->up.is_done && has_error(connection->client)) ||
@@ -321,7 +324,9 @@ void connection_attend(struct connection *connection, uint32_t events)
 		relay(connection, events);
 }
 
-/* Each gets a last turn, in which it may still ask, or hear its refusal. */
+/*
+ * Each connection gets a last turn, in which it may still send its request, or receive its refusal.
+ */
 static void make_room(struct pool *pool)
 {
 	struct connection *oldest;

@@ -38,7 +38,10 @@ static struct lent_pipe pipes[PIPE_COUNT];
 
 enum head_result relay_peek_head(int fd, const char **head, size_t *size)
 {
-	/* Asked first, so that nothing can have come between what we see and the end. */
+	/*
+	 * The end of input is checked before the data is peeked at, so that no bytes can arrive
+	 * between the two.
+	 */
 	bool has_ended = poll(&(struct pollfd){.fd = fd, .events = POLLRDHUP}, 1, 0) > 0;
 	ssize_t n = recv(fd, buffer, HTTP_HEAD_LIMIT, MSG_PEEK);
 
@@ -139,7 +142,10 @@ static struct lent_pipe *find_free_pipe(void)
 	return NULL;
 }
 
-/* Where it gets nothing, copy is to find out why: splice also stops at urgent data. */
+/*
+ * If splice moves nothing, the caller falls back on copying to find out why: splice also stops at
+ * urgent data.
+ */
 static enum relay_step fill_pipe(struct relay *relay, int source)
 {
 	struct lent_pipe *pipe = find_free_pipe();

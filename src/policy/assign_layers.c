@@ -79,11 +79,12 @@ static bool needs_home(const struct draft *draft, const struct draft_rule *item)
 {
 	const struct draft_rule *around = draft_rule_around(draft, item);
 
-	return is_new(item) && access_is_layered(item->rule.access) &&
-	       item->rule.type != RULE_DIR && (!around || is_unlayered(around));
+	bool is_writable_file = access_is_layered(item->rule.access) && item->rule.type != RULE_DIR;
+
+	return is_new(item) && is_writable_file && (!around || is_unlayered(around));
 }
 
-/* Changes the draft, so that item no longer needs one, or is gone. */
+/* Gives a writable file a writable directory around it, or drops the file's rule. */
 static int find_home(struct draft *draft, struct draft_rule *item, struct error *err)
 {
 	struct draft_rule *around = draft_rule_around(draft, item);
@@ -120,7 +121,9 @@ static int find_homes(struct draft *draft, struct error *err)
 	return 0;
 }
 
-/* Only what exists can be covered. Otherwise the command could write a config with hooks. */
+/*
+ * A mount needs an existing mount point. Without one, the command could write a config with hooks.
+ */
 static int check_own(const struct draft *draft, struct error *err)
 {
 	ARRAY_EACH(item, draft) {

@@ -12,7 +12,7 @@
 #include "base/path.h"
 #include "policy/placeholders.h"
 
-/* It makes them during a run, so they need not exist yet. */
+/* Claude Code makes these folders during a run, so they need not exist yet. */
 #define WORKTREES ".claude/worktrees"
 
 enum {

@@ -136,8 +136,11 @@ static void put_hop(struct draft *draft, const struct request *request, const st
 	bool is_same = hop->final &&
 		       (access_is_layered(request->access) || request->access == ACCESS_HIDE);
 
-	if ((stored && access_is_layered(stored->access) && request->rank != RANK_OWN) ||
-	    (!is_same && request->access == ACCESS_HIDE))
+	bool is_in_earlier_layer = stored && access_is_layered(stored->access);
+
+	if (is_in_earlier_layer && request->rank != RANK_OWN)
+		return;
+	if (!is_same && request->access == ACCESS_HIDE)
 		return;
 	link.path = hop->path;
 	if (!is_same) {

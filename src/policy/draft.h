@@ -63,7 +63,8 @@ struct draft_rule *draft_rule_around(const struct draft *draft, const struct dra
 void draft_remove(struct draft *draft, struct draft_rule *item);
 void draft_cleanup(struct draft *draft);
 
-/* rule_checks.c: gives 1 if the request may have the route's target, 0 if it is passed over, or -1.
+/*
+ * rule_checks.c: gives 1 if the request may have the route's target, 0 if it is passed over, or -1.
  */
 MUST_CHECK int draft_admit(struct draft *draft, const struct request *request,
 			   const struct route *route, struct error *err);

@@ -1,4 +1,5 @@
-/* The history settings become patterns in the layout, and rules that let the command write there.
+/*
+ * The history settings become patterns in the layout, and rules that let the command write there.
  */
 #pragma once
 

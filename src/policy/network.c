@@ -26,7 +26,7 @@ static bool is_from_profile(const struct choice *choice)
 	return choice->rank == RANK_BUILT_IN || choice->setting->profile;
 }
 
-static struct strengths weigh(const struct active_settings *active, const struct strings *earlier)
+static struct strengths strengths_of(const struct active_settings *active, const struct strings *earlier)
 {
 	struct strengths strengths = {FROM_NOWHERE, FROM_NOWHERE, FROM_NOWHERE};
 
@@ -67,9 +67,11 @@ static int choose_mode(struct network *network, const char *name, const struct s
 				  "--net %s admits %s host; leave it out to admit those listed",
 				  name, network->mode == NETWORK_HOST ? "every" : "no");
 	}
+	bool openings_outrank_mode =
+		strengths->hosts > strengths->mode || strengths->ports > strengths->mode;
+
 	if (strengths->hosts == FROM_FLAG ||
-	    (network->mode == NETWORK_HOST &&
-	     (strengths->hosts > strengths->mode || strengths->ports > strengths->mode)))
+	    (network->mode == NETWORK_HOST && openings_outrank_mode))
 		network->mode = NETWORK_ALLOW;
 	return 0;
 }
@@ -117,9 +119,11 @@ static int add_active(struct network *network, const struct active_settings *act
 	ARRAY_EACH(choice, active) {
 		const struct setting *setting = choice->setting;
 
+		bool is_shut_by_none = is_none && !setting->is_flag &&
+				       (strengths->mode >= FROM_EARLIER || is_from_profile(choice));
+
 		if (!network_is_opening(setting->key) || !has_effect(network, setting->key) ||
-		    (is_none && !setting->is_flag &&
-		     (strengths->mode >= FROM_EARLIER || is_from_profile(choice))))
+		    is_shut_by_none)
 			continue;
 		if (network_add_opening(network, setting->key, setting->value, err) < 0)
 			return error_prefix(err, "%s", setting->origin);
@@ -132,7 +136,7 @@ static int add_active(struct network *network, const struct active_settings *act
 int network_choose(struct network *network, const struct active_settings *active,
 		   const struct strings *earlier, struct strings *remembered, struct error *err)
 {
-	struct strengths strengths = weigh(active, earlier);
+	struct strengths strengths = strengths_of(active, earlier);
 
 	if (choose_mode(network, active_settings_value(active, earlier, "net", "host"), &strengths,
 			err) < 0)

@@ -1,5 +1,6 @@
 #include "policy/placeholders.h"
 
+#include <ctype.h>
 #include <jansson.h>
 #include <string.h>
 
@@ -23,11 +24,11 @@ struct dashed {
 	uint32_t hash;
 };
 
-/* It is JavaScript, so it goes by UTF-16 code units. */
+/* Claude Code is JavaScript, so it replaces UTF-16 code units, and not characters. */
 static void add_unit(struct dashed *dashed, uint32_t unit)
 {
-	bool stays = (unit >= '0' && unit <= '9') || (unit >= 'a' && unit <= 'z') ||
-		     (unit >= 'A' && unit <= 'Z');
+
+	bool stays = unit <= 0x7f && isalnum((int)unit);
 
 	bytes_add(&dashed->name, &(char){(char)(stays ? unit : '-')}, 1);
 	dashed->hash = dashed->hash * 31 + unit;
@@ -100,8 +101,11 @@ static char *registered_slug(int gemini, int folders, const char *cwd)
 	const char *slug =
 		json_string_value(json_object_get(json_object_get(registry, "projects"), cwd));
 
-	if (!slug || !*slug || slug[strspn(slug, SLUG_CHARACTERS)] ||
-	    fs_stat(folders, slug, &entry) < 0 || (entry.mode && !is_marked(folders, slug, cwd)))
+	bool is_slug = slug && *slug && !slug[strspn(slug, SLUG_CHARACTERS)];
+
+	if (!is_slug || fs_stat(folders, slug, &entry) < 0)
+		return NULL;
+	if (entry.mode && !is_marked(folders, slug, cwd))
 		return NULL;
 	return text_copy(slug);
 }

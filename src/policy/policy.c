@@ -76,7 +76,10 @@ static void note_origins(struct policy *policy, const struct active_settings *ac
 						 choice->setting->origin);
 }
 
-/* If that cannot be told, the narrowest is the safe guess. */
+/*
+ * The mode that would hold without the project's file. If that cannot be told, the narrowest is the
+ * safe guess.
+ */
 static enum network_mode net_without_project(const struct policy *policy,
 					     const struct settings *settings,
 					     const struct strings *remembered)

@@ -72,7 +72,10 @@ static int unknown_profile(const struct setting *setting, struct error *err)
 			  bytes_text(&names));
 }
 
-/* A section for "Claude" would never apply to claude, and hide nothing without a word. */
+/*
+ * A misspelt section such as [profile Claude] would never apply, and its hide rules would be
+ * silently off.
+ */
 static int check_spelling(const struct active_settings *active, const struct settings *settings,
 			  struct error *err)
 {

@@ -1,6 +1,6 @@
 /*
- * Nobody asked for these rules, so they are timid. Nothing that a session can write steers them:
- * neither a link nor a "#!" line that lies in a writable path.
+ * These rules are derived, and not asked for, so they show as little as they can. Nothing that a
+ * session can write steers them: neither a link nor a "#!" line that lies in a writable path.
  */
 #include "policy/program_paths.h"
 
@@ -32,7 +32,10 @@ static bool is_writable(const struct draft *draft, const char *path)
 {
 	const struct draft_rule *item = draft_rule_for(draft, path);
 
-	/* What is read-only in the workspace today was written by somebody. */
+	/*
+	 * A path in the workspace counts as writable even under an ro rule: an earlier session may
+	 * have written it.
+	 */
 	if (path_below(path, draft->layout->workspace))
 		return true;
 	return item && (access_is_layered(item->rule.access) || item->rule.access == ACCESS_RW);
@@ -76,9 +79,11 @@ static bool show_route(struct draft *draft, const struct route *route)
 	bool unclaimed = is_unclaimed(draft, route->target);
 	struct error ignored;
 
-	if (!route->mode || is_steerable(draft, route) ||
-	    (item && item->rule.access == ACCESS_HIDE) ||
-	    (unclaimed && is_too_wide(draft, route->target)))
+	bool is_hidden = item && item->rule.access == ACCESS_HIDE;
+
+	if (!route->mode || is_hidden || is_steerable(draft, route))
+		return false;
+	if (unclaimed && is_too_wide(draft, route->target))
 		return false;
 	ARRAY_EACH(hop, &route->hops)
 		if (is_unclaimed(draft, hop->path))

@@ -15,8 +15,14 @@ static const char *host_objection(const struct request *request, const struct ro
 		return "the sandbox has one of its own";
 	if (request->access == ACCESS_HIDE || request->access == ACCESS_PRIVATE)
 		return NULL;
-	if (!mode && (route->failure != ENOENT || !access_is_layered(request->access) ||
-		      (request->rank == RANK_FLAG && request->access != ACCESS_LOGIN)))
+
+	/*
+	 * A flag that names nothing is most likely a typo. A login file comes with the first login.
+	 */
+	bool must_exist = request->rank == RANK_FLAG && request->access != ACCESS_LOGIN;
+	bool can_be_made_inside = route->failure == ENOENT && access_is_layered(request->access);
+
+	if (!mode && (must_exist || !can_be_made_inside))
 		return strerror(route->failure);
 	if (request->access == ACCESS_LOGIN && mode && !S_ISREG(mode))
 		return "it is not a regular file";
@@ -68,8 +74,12 @@ static const char *session_objection(const struct layout *stored, const struct r
 
 	if (rule && text_equal(rule->path, path) && rule->access == request->access)
 		return NULL;
-	if (rule && (access_is_layered(rule->access) || is_reviewed(stored, rule) ||
-		     (rule->layer >= 0 && text_equal(rule->path, path))))
+	if (!rule)
+		return NULL;
+
+	bool is_top_of_layer = rule->layer >= 0 && text_equal(rule->path, path);
+
+	if (access_is_layered(rule->access) || is_reviewed(stored, rule) || is_top_of_layer)
 		return "the session already has a layer there, and a resume cannot change that";
 	ARRAY_EACH(inner, &stored->rules)
 		if (request->access != ACCESS_HIDE && inner->layer >= 0 &&
@@ -131,7 +141,8 @@ int draft_admit(struct draft *draft, const struct request *request, const struct
 	    request->rank == RANK_HOME)
 		return error_set(err, "cannot use %s as %s: %s", request->path, request->origin,
 				 reason);
-	/* One config serves several machines, so a path that is missing here is not worth a word.
+	/*
+	 * One config serves several machines, so a path that is missing here is not worth a word.
 	 */
 	if (rank_is_users(request->rank) &&
 	    (route->failure != ENOENT || request->access == ACCESS_HIDE))

@@ -67,8 +67,10 @@ static bool is_agents_setting(const struct choice *choice)
 	       (text_equal(setting->key, "ro") || text_equal(setting->key, "cow"));
 }
 
-/* An agent's settings and its site policy hold what it must not do. Warns if the request hides
- * those. */
+/*
+ * An agent's settings and its site policy hold what it must not do. Warns if the request hides
+ * those.
+ */
 static bool would_unguard_agent(const struct files *files, const struct request *request)
 {
 	AUTO(mem) char *hidden = fs_real_path(request->path);
@@ -138,12 +140,18 @@ static int hide_own(struct files *files, const struct settings *settings, struct
 
 	if (draft_add(&files->draft, &state, err) < 0 || draft_add(&files->draft, &config, err) < 0)
 		return -1;
-	/* Where a spare stands in, the usual one may be in use by a machine that shares $HOME. */
+	/*
+	 * The usual state directory is hidden even while a fallback is used: another machine that
+	 * shares $HOME may keep sessions there.
+	 */
 	state.path = settings->usual_state_dir;
 	if (state.path && !text_equal(state.path, settings->state_dir) &&
 	    draft_add(&files->draft, &state, err) < 0)
 		return -1;
-	/* Even if it does not exist yet, it will before the command runs: the session is in it. */
+	/*
+	 * The state directory may not exist yet, but will before the command runs, since the
+	 * session is in it.
+	 */
 	ARRAY_EACH(item, &files->draft)
 		if (text_equal(item->rule.path, real_state))
 			item->rule.type = RULE_DIR;
@@ -191,7 +199,10 @@ static void add_links_to(struct files *files, const char *name)
 				  RULE_LINK, NULL);
 }
 
-/* In memory, work that the command put there would be gone when it ends; see changes/outside.h. */
+/*
+ * The temporary directories are layers on disk. On a tmpfs, work that the command put there would
+ * be gone when it ends; see changes/outside.h.
+ */
 static void add_temporary_dirs(struct files *files)
 {
 	AUTO(mem) char *around = path_parent(files->layout->workspace);
@@ -247,7 +258,7 @@ static void guard_project_file(struct files *files)
 	struct request request = {ACCESS_RO, path, RANK_NARROWING, "ephemeral's own settings"};
 	struct error ignored;
 
-	/* It is refused only where it is a link that leads out of the workspace. */
+	/* This rule is refused only if the path is a link that leads out of the workspace. */
 	if (item && item->rule.access == ACCESS_RW)
 		best_effort(draft_add(&files->draft, &request, &ignored));
 }
@@ -272,9 +283,12 @@ static void add_git_references(struct files *files, const struct strings *env)
 		AUTO(mem) char *real = fs_real_path(*path);
 		const struct draft_rule *item = draft_rule_for(&files->draft, real);
 
+		bool may_get_rule =
+			!item || item->rule.access == ACCESS_PRIVATE || item->rank > RANK_HOME;
+
 		/* A file that no rule may show stays hidden. */
-		if (could_read(stat(real, &status), real) && S_ISREG(status.st_mode) &&
-		    (!item || item->rule.access == ACCESS_PRIVATE || item->rank > RANK_HOME))
+		if (may_get_rule && could_read(stat(real, &status), real) &&
+		    S_ISREG(status.st_mode))
 			best_effort(draft_add(
 				&files->draft,
 				&(struct request){ACCESS_RO, *path, RANK_BUILT_IN, "git's config"},

@@ -130,7 +130,9 @@ static void add_types(struct bytes *out, const struct delta *delta,
 {
 	uint32_t old = delta_entry(delta, SIDE_HOST)->mode & S_IFMT;
 	uint32_t new = delta_entry(delta, SIDE_SESSION)->mode &S_IFMT;
-	bool both = old && new && (old != new || (S_ISLNK(old) && comparison->form != FORM_NONE));
+
+	bool changes_type_or_target = old != new || (S_ISLNK(old) && comparison->form != FORM_NONE);
+	bool both = old && changes_type_or_target && new;
 	uint32_t type = new ? new : old;
 
 	if (!both && (S_ISREG(type) || S_ISDIR(type)))

@@ -56,15 +56,24 @@ int launch_create_session(struct session *session, const struct store *store,
 	return 0;
 }
 
+/* Whether the end of the run hands the changes to a file or a hook, even if there are none. */
+static bool end_describes_changes(const struct settings *settings)
+{
+	if (settings->report || settings->output || hooks_exist(settings, HOOK_POST_RUN))
+		return true;
+	return settings->ending == END_DISCARD && hooks_exist(settings, HOOK_POST_DISCARD);
+}
+
 /* Whether anybody will look at the changes. If not, nothing is done to find them. */
 static bool is_reviewed(const struct launch *launch)
 {
 	const struct settings *settings = launch->settings;
 
-	return !launch->beneath &&
-	       (launch->is_resumed || settings->ending != END_DISCARD || settings->fail_on_change ||
-		settings->report || settings->output || hooks_exist(settings, HOOK_POST_RUN) ||
-		hooks_exist(settings, HOOK_POST_DISCARD));
+	if (launch->beneath)
+		return false;
+	if (launch->is_resumed || settings->ending != END_DISCARD)
+		return true;
+	return settings->fail_on_change || end_describes_changes(settings);
 }
 
 static void describe_run(const struct launch *launch)
@@ -76,7 +85,7 @@ static void describe_run(const struct launch *launch)
 	strings_cleanup(&session->ending);
 	settings_save_ending(settings, &session->ending);
 	/* An archive is owed first, and a resumed session holds the work of earlier runs. */
-	session->is_doomed =
+	session->ends_in_discard =
 		settings->ending == END_DISCARD && !settings->output && !launch->is_resumed;
 	free(session->limit);
 	session->limit = NULL;
@@ -205,7 +214,7 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.max_procs = launch->settings->max_procs,
 		.max_disk = launch->settings->max_disk,
 		.alive_fd = run->alive,
-		.is_doomed = !is_reviewed(launch),
+		.ends_in_discard = !is_reviewed(launch),
 		.exec_socket = &run->exec_socket,
 	};
 
@@ -234,7 +243,9 @@ static int run_command(const struct launch *launch, struct run *run, struct erro
 	/* From here on, and in the second program, a reader that has gone must not stop the end. */
 	signal(SIGPIPE, SIG_IGN);
 	session->ended = clock_now();
-	session->exit_status = ran < 0 ? err->status : result.limit ? STATUS_LIMIT : result.status;
+	session->exit_status = result.limit ? STATUS_LIMIT : result.status;
+	if (ran < 0)
+		session->exit_status = err->status;
 	if (ran == 0 && result.limit) {
 		session->limit = text_copy(limits[result.limit].name);
 		notice("%s was ended: it %s", session->program, limits[result.limit].text);
@@ -255,9 +266,10 @@ static int settle(void *context, struct error *err)
 
 	if (changed < 0)
 		return -1;
-	if (changed || launch->is_resumed || settings->ending == END_KEEP || settings->report ||
-	    settings->output || hooks_exist(settings, HOOK_POST_RUN) ||
-	    (settings->ending == END_DISCARD && hooks_exist(settings, HOOK_POST_DISCARD))) {
+
+	bool is_kept_anyway = launch->is_resumed || settings->ending == END_KEEP;
+
+	if (changed || is_kept_anyway || end_describes_changes(settings)) {
 		/* What is about to be discarded need not be waited for. */
 		if (settings->ending == END_DISCARD && !launch->is_resumed)
 			return session_set_state(session, SESSION_KEPT, err) < 0 ? -1 : 1;
@@ -341,7 +353,7 @@ int launch_run(const struct launch *launch, struct error *err)
 	if (reserve_output(launch->settings, &output, err) < 0 || start_and_run(launch, err) < 0)
 		return abandon(launch);
 	if (!launch->settings->quiet)
-		warn_of_strays(session);
+		warn_of_foreign(session);
 	if (is_reviewed(launch))
 		kept = process_call(settle_with_room, (void *)launch, err);
 	else

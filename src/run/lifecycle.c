@@ -135,7 +135,7 @@ static int settle_killed(struct session *session, struct error *err)
 {
 	char boot_id[37];
 
-	if (session->is_throwaway || session->is_doomed) {
+	if (session->is_throwaway || session->ends_in_discard) {
 		lifecycle_save_agent_state(session);
 		return session_remove(session, err) < 0 ? -1 : session_gone(session, err);
 	}

@@ -144,7 +144,9 @@ static void classify(const struct judge *judge, struct miss *miss)
 	bool is_written = miss->need == NEED_WRITE && access(miss->path, W_OK) == 0;
 
 	miss->access = is_written ? ACCESS_COW : ACCESS_RO;
-	miss->kind = is_written ? MISS_WRITTEN : miss->is_dir ? MISS_DIRECTORY : MISS_FILE;
+	miss->kind = miss->is_dir ? MISS_DIRECTORY : MISS_FILE;
+	if (is_written)
+		miss->kind = MISS_WRITTEN;
 	if (anywhere_on(judge, &route, is_credential))
 		miss->kind = MISS_CREDENTIAL;
 	else if (anywhere_on(judge, &route, is_hidden))

@@ -41,8 +41,9 @@ static bool reads_back(const char *line, const char *value)
 	AUTO(setting_list) struct setting_list list = {0};
 	struct error ignored;
 
-	return text_equal(escaped, line) &&
-	       conf_parse("", text, strlen(text), &list, &ignored) == 0 && list.count == 1 &&
+	if (!text_equal(escaped, line) || conf_parse("", text, strlen(text), &list, &ignored) < 0)
+		return false;
+	return list.count == 1 &&
 	       text_equal(is_section ? list.items->workspace : list.items->value, value);
 }
 
@@ -78,7 +79,7 @@ static char *describe(const struct miss *miss, const char *home)
 				  access_names[miss->access]);
 }
 
-/* Without it, the lines would join whatever section the config ends with. */
+/* The lines get a section header, or they would join whatever section the config ends with. */
 static void add_section(const struct layout *layout, struct strings *lines)
 {
 	AUTO(mem) char *name = shorten(layout->workspace, layout->home);

@@ -13,9 +13,9 @@ enum {
 	PATHS_PER_CALL = 250,
 	HIDDEN_NAMED = 5,
 	HOSTS_NAMED = 20,
-	STRAY_LEAST = 200,
-	STRAY_PER_SECOND = 10000,
-	STRAY_MOST = 200000
+	FOREIGN_LEAST = 200,
+	FOREIGN_PER_SECOND = 10000,
+	FOREIGN_MOST = 200000
 };
 
 static void list_tracked(const struct layout *layout, const struct strings *paths,
@@ -67,18 +67,18 @@ void warn_of_hidden_tracked(const struct layout *layout)
 }
 
 /* The search gets about a hundredth of the time that the run took, so it is never felt. */
-void warn_of_strays(const struct session *session)
+void warn_of_foreign(const struct session *session)
 {
 	int64_t budget =
-		STRAY_LEAST + (session->ended - session->started) / (SECOND / STRAY_PER_SECOND);
+		FOREIGN_LEAST + (session->ended - session->started) / (SECOND / FOREIGN_PER_SECOND);
 	AUTO(mem)
-	char *stray = host_copies_find_foreign(
-		session, budget > 0 && budget < STRAY_MOST ? (size_t)budget : STRAY_MOST);
+	char *foreign = host_copies_find_foreign(
+		session, budget > 0 && budget < FOREIGN_MOST ? (size_t)budget : FOREIGN_MOST);
 
-	if (!stray)
+	if (!foreign)
 		return;
 	notice("%s has another owner or group, so it could not be edited inside",
-	       path_below(stray, session->layout.workspace));
+	       path_below(foreign, session->layout.workspace));
 	notice_more("to make all such files editable, run with --adopt");
 }
 

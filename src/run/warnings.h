@@ -7,7 +7,7 @@
 
 void warn_of_hidden_tracked(const struct layout *layout);
 /* After the run: of files that the command could not edit, for their owner or group. */
-void warn_of_strays(const struct session *session);
+void warn_of_foreign(const struct session *session);
 /* After a run that leaves no summary: of what it wrote outside every rule. */
 void warn_of_dropped(const struct session *session);
 /* For --trace: lists what the command missed and the host has. */

@@ -19,8 +19,12 @@ static void reset_signals(bool attached)
 	for (int number = 1; number < NSIG; number++) {
 		struct sigaction action;
 
-		if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
-		    (action.sa_handler != SIG_IGN || !attached || number == SIGPIPE))
+		if (sigaction(number, NULL, &action) < 0 || action.sa_handler == SIG_DFL)
+			continue;
+
+		bool stays_ignored = action.sa_handler == SIG_IGN && attached && number != SIGPIPE;
+
+		if (!stays_ignored)
 			signal(number, SIG_DFL);
 	}
 	sigemptyset(&none);

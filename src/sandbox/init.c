@@ -51,7 +51,7 @@ static int claim_namespaces(const struct init_task *launch, struct error *err)
 {
 	const char *hostname = launch->sandbox->hostname;
 
-	if (owner_map_ids(launch->uid, launch->gid, err) < 0)
+	if (userns_map_ids(launch->uid, launch->gid, err) < 0)
 		return remedy_for_namespaces(err);
 	/* Only now: the files that take the maps belong to root once we are not dumpable. */
 	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 || setsid() < 0 ||
@@ -172,7 +172,10 @@ static void supervise(struct init *init, const struct init_task *launch)
 	channel_send(init->job.channel, MESSAGE_ENDED, status, -1);
 }
 
-/* The kernel would do this too, but only after closing alive_fd. */
+/*
+ * The kernel also kills all processes when init ends, but only after closing alive_fd, which says
+ * that they are gone.
+ */
 static void end_everything(void)
 {
 	kill(-1, SIGKILL);
@@ -191,7 +194,7 @@ void init_main(const struct init_task *launch)
 	}
 	supervise(&init, launch);
 	end_everything();
-	if (launch->sandbox->is_doomed && notify_try_to_stop())
+	if (launch->sandbox->ends_in_discard && notify_try_to_stop())
 		shutdown(launch->channel, SHUT_WR);
 	_exit(0);
 }

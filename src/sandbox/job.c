@@ -33,8 +33,10 @@ int job_start(struct job *job, const struct init_task *launch, struct error *err
 	return 0;
 }
 
-/* Behind our own group, a command that touches the terminal stops, and so shows that it wants the
- * terminal. */
+/*
+ * The command starts in a background process group. If it touches the terminal it is stopped, which
+ * shows that it wants the terminal.
+ */
 static void set_foreground(struct job *job, bool granted)
 {
 	pid_t current = tcgetpgrp(job->terminal);

@@ -60,7 +60,7 @@ static void wait_for_init(struct launcher *launcher, pid_t init)
 	int status = 0;
 
 	fd_cleanup(&launcher->channel);
-	if (launcher->ended && launcher->sandbox->is_doomed)
+	if (launcher->ended && launcher->sandbox->ends_in_discard)
 		return;
 	TEMP_FAILURE_RETRY(waitpid(init, &status, __WALL));
 	if (!launcher->ended)

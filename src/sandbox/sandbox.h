@@ -18,8 +18,10 @@ struct sandbox_layer {
 /* Something outside that needs a step taken inside. */
 struct sandbox_service {
 	int fd; /* init keeps it open, and the command never gets it */
-	/* Called in init, with its capabilities, once the root stands and before the command
-	 * starts. */
+	/*
+	 * Called in init, with its capabilities, once the root stands and before the command
+	 * starts.
+	 */
 	int (*start)(int fd, const void *context, struct error *err);
 	const void *context;
 };
@@ -73,8 +75,9 @@ struct sandbox {
 	uint64_t max_disk;  /* bytes that the run may add to its layers and to memory; 0: any */
 	int alive_fd;	    /* held open until every process of the sandbox is gone; or -1 */
 	/* The layers will only be removed, so the run need not wait until they are unmounted. */
-	bool is_doomed;
-	/* From exec_socket_open, or NULL. It is closed as soon as init has it, so it ends with
+	bool ends_in_discard;
+	/*
+	 * From exec_socket_open, or NULL. It is closed as soon as init has it, so it ends with
 	 * init.
 	 */
 	int *exec_socket;

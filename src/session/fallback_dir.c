@@ -1,7 +1,7 @@
 /*
- * It lies in a directory that all users share, so any name may have been planted. Only a real
- * directory that is ours and closed to others is taken. The search depends on no variable, so
- * every later command finds the same one.
+ * The fallback state directory lies in a directory that all users share, where anyone may have
+ * taken its name. Only a real directory that is ours and closed to others is used. The search
+ * depends on no variable, so every later command finds the same one.
  */
 #include "session/fallback_dir.h"
 
@@ -25,9 +25,13 @@ static bool is_usable(const char *parent)
 {
 	struct stat status;
 
-	return could_read(stat(parent, &status), parent) && S_ISDIR(status.st_mode) &&
-	       (status.st_mode & S_ISVTX || !(status.st_mode & (S_IWGRP | S_IWOTH))) &&
-	       access(parent, W_OK | X_OK) == 0 && !filesystem_of(parent).flaw;
+	if (!could_read(stat(parent, &status), parent) || !S_ISDIR(status.st_mode))
+		return false;
+
+	bool is_open_to_swaps =
+		(status.st_mode & (S_IWGRP | S_IWOTH)) && !(status.st_mode & S_ISVTX);
+
+	return !is_open_to_swaps && access(parent, W_OK | X_OK) == 0 && !filesystem_of(parent).flaw;
 }
 
 static void list_names(struct strings *paths)
@@ -45,7 +49,10 @@ static void list_names(struct strings *paths)
 	}
 }
 
-/* Gives 1 if it is ours. One that was opened up is an error: passing it over would hide work. */
+/*
+ * Gives 1 if the directory is ours. If its mode lets others in, that is an error: to pass it over
+ * would hide the sessions in it.
+ */
 static int is_ours(const char *path, struct error *err)
 {
 	struct stat status;
@@ -77,7 +84,10 @@ int fallback_dir_find(bool create, char **path, bool *exists, struct error *err)
 	AUTO(strings) struct strings paths = {0};
 
 	list_names(&paths);
-	/* Ours is looked for under every name first, since a planted one may have gone again. */
+	/*
+	 * Our directory is first looked for under every name, since a name that another user held
+	 * may be free again.
+	 */
 	for (int claiming = 0; claiming < 2; claiming++) {
 		ARRAY_EACH(name, &paths) {
 			int found = claiming ? claim(*name, create, err) : is_ours(*name, err);

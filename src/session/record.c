@@ -78,7 +78,7 @@ static json_t *pack_run(const struct session *session)
 	json_t *run = json_object();
 
 	json_object_set_new(run, "ending", pack_strings(&session->ending));
-	json_object_set_new(run, "doomed", json_boolean(session->is_doomed));
+	json_object_set_new(run, "doomed", json_boolean(session->ends_in_discard));
 	json_object_set_new(run, "limit", pack_text(session->limit));
 	json_object_set_new(run, "program", pack_text(session->program));
 	json_object_set_new(run, "started", json_integer(session->started));
@@ -277,7 +277,7 @@ static void unpack_run(json_t *run, struct session *session, bool *sound)
 	session->dropped_count =
 		(size_t)unpack_number(json_object_get(run, "dropped_count"), sound);
 	unpack_strings(run, "dropped", &session->dropped, sound);
-	session->is_doomed = json_is_true(json_object_get(run, "doomed"));
+	session->ends_in_discard = json_is_true(json_object_get(run, "doomed"));
 	/* These are optional in format 1. */
 	session->booted = json_integer_value(json_object_get(run, "booted"));
 	if (json_object_get(run, "ending"))

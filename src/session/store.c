@@ -221,7 +221,7 @@ int session_remove(struct session *session, struct error *err)
 
 	make_id(id);
 
-	AUTO(mem) char *doomed = text_format(".trash-%s", id);
+	AUTO(mem) char *trash = text_format(".trash-%s", id);
 
 	if (session_check_not_lent(session, err) < 0)
 		return -1;
@@ -230,9 +230,9 @@ int session_remove(struct session *session, struct error *err)
 	bool is_noted = used_names_add(store, session->name, err) == 0;
 
 	if (lock_wait(session->fd, LOCK_EX, "a git that a killed commit left running") < 0 ||
-	    renameat(store->sessions, session->name, store->sessions, doomed) < 0)
+	    renameat(store->sessions, session->name, store->sessions, trash) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
-	if (remove_tree(store->sessions, doomed) < 0)
+	if (remove_tree(store->sessions, trash) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
 	fd_cleanup(&session->lock);
 	fd_cleanup(&session->fd);

@@ -204,7 +204,8 @@ static int add_item(struct item_list_builder *builder, const char *path, bool is
 	    look(capture, path, SIDE_HOST, &host) < 0)
 		return error_errno(err, "cannot look at %s", path);
 	item->mtime = upper.entry.mtime;
-	/* If the host has made it too since, it is no change, and yet is new to another checkout.
+	/*
+	 * If the host has made it too since, it is no change, and yet is new to another checkout.
 	 */
 	bool had_directory = base && S_ISDIR(base->entry.mode);
 	bool was_made_by_session = S_ISDIR(upper.entry.mode) && !had_directory &&

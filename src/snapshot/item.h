@@ -9,8 +9,10 @@
 #include "base/hash.h"
 #include "base/layout.h"
 
-/* What tells one side of a change from any other, on any machine. A mode of 0 means that there is
- * nothing. */
+/*
+ * What tells one side of a change from any other, on any machine. A mode of 0 means that there is
+ * nothing.
+ */
 struct fingerprint {
 	uint32_t mode;
 	bool is_known; /* false for a base of which only the type is sure */

@@ -49,7 +49,8 @@ static uint32_t executable_like(uint32_t mode, uint32_t model)
 			       : mode & ~(uint32_t)EXECUTABLE;
 }
 
-/* Two checkouts differ in their permissions, so only a change of the session's counts against them.
+/*
+ * Two checkouts differ in their permissions, so only a change of the session's counts against them.
  */
 static void choose_modes(const struct restoring *restoring, struct restore_site *site)
 {
@@ -366,8 +367,9 @@ int restore_end(struct restoring *restoring, struct strings *notices, struct err
 						    &elsewhere, BASELINE_FILE, err) < 0)
 		return -1;
 	/*
-	 * A run is taken to have seen what is older than its start. This one saw nothing here, so
-	 * what is in such a directory must be recorded as the host's own.
+	 * A run is taken to have seen every host entry that is older than its start. An import saw
+	 * none, so the entries of a directory that it replaces must be recorded as added by the
+	 * host.
 	 */
 	elsewhere.started = 0;
 	return restoring->covers_unknown ? settle_again(&elsewhere, err) : 0;

@@ -31,7 +31,8 @@ struct restored_item {
 	void *context;
 };
 
-/* The session's layers are prepared and its repositories pinned; the caller has the owner's rights.
+/*
+ * The session's layers are prepared and its repositories pinned; the caller has the owner's rights.
  */
 MUST_CHECK int restore_begin(struct restoring *restoring, const struct session *session,
 			     const struct snapshot_items *list, struct error *err);

@@ -82,7 +82,7 @@ int copy_metadata(int from, int to, const struct entry *entry)
 	int left = attrs_read(from, &attrs) < 0 ? -1 : attrs_write(to, &attrs);
 
 	/* The mode comes last: user attributes need write permission, and an ACL changes it. */
-	if (left < 0 || (left && owner_copy_acls(from, to) < 0) ||
+	if (left < 0 || (left && userns_copy_acls(from, to) < 0) ||
 	    fchmod(to, entry->mode & ALLPERMS) < 0)
 		return -1;
 	return copy_set_mtime(to, NULL, entry->mtime);

@@ -120,7 +120,7 @@ static const struct bytes *listing(void)
 	AUTO(fd) int fd = fd_from_memory("", 0);
 
 	bytes_truncate(&descriptors, 0);
-	if (fd < 0 || owner_ask(list_descriptors, fd) < 0 || lseek(fd, 0, SEEK_SET) < 0 ||
+	if (fd < 0 || userns_ask(list_descriptors, fd) < 0 || lseek(fd, 0, SEEK_SET) < 0 ||
 	    fd_read_all(fd, SIZE_MAX, &descriptors) < 0)
 		failure_note_read("which files are open");
 	else

@@ -41,10 +41,12 @@ static int swap_by_link(int slots, const char *slot, int dir, const char *name)
 {
 	AUTO(mem) char *aside = text_format("%s.linked", slot);
 
-	if (linkat(dir, name, slots, aside, 0) < 0 &&
-	    ((errno != EPERM && errno != EMLINK && !is_unsupported(errno)) ||
-	     copy_aside(dir, name, slots, aside) < 0))
-		return -1;
+	if (linkat(dir, name, slots, aside, 0) < 0) {
+		bool cannot_be_linked = errno == EPERM || errno == EMLINK || is_unsupported(errno);
+
+		if (!cannot_be_linked || copy_aside(dir, name, slots, aside) < 0)
+			return -1;
+	}
 	if (renameat(slots, slot, dir, name) < 0)
 		return -1;
 	return renameat(slots, aside, slots, slot);

@@ -112,11 +112,15 @@ static bool is_touched(int upper, const char *path)
 /* An overlay has inode numbers of its own for directories, and sets high bits in the others. */
 static bool is_same(const struct entry *inside, const struct entry *host)
 {
-	return inside->mode == host->mode && inside->size == host->size &&
-	       inside->mtime == host->mtime && inside->ctime == host->ctime &&
-	       inside->btime == host->btime &&
-	       (S_ISDIR(host->mode) ||
-		(inside->links == host->links && (uint32_t)inside->inode == (uint32_t)host->inode));
+
+	bool has_same_times = inside->mtime == host->mtime && inside->ctime == host->ctime &&
+			      inside->btime == host->btime;
+	bool is_same_file =
+		inside->links == host->links && (uint32_t)inside->inode == (uint32_t)host->inode;
+
+	if (inside->mode != host->mode || inside->size != host->size || !has_same_times)
+		return false;
+	return S_ISDIR(host->mode) || is_same_file;
 }
 
 /* Gives false if the version changed meanwhile, or is too young to be known by its times alone. */

@@ -15,7 +15,8 @@
 
 enum {
 	EVENTS = IN_CREATE | IN_CLOSE_WRITE | IN_ATTRIB | IN_DELETE | IN_MOVE | IN_EXCL_UNLINK,
-	/* In an ignored tree only its directories matter: one that the host removed is dead inside.
+	/*
+	 * In an ignored tree only its directories matter: one that the host removed is dead inside.
 	 */
 	IGNORED_EVENTS = IN_CREATE | IN_DELETE | IN_MOVE,
 	MOST_IN_IGNORED_TREE = 256,
@@ -55,10 +56,12 @@ static bool is_watched(const struct watcher *watcher, int layer, const char *pat
 {
 	const struct layout *layout = &watcher->session->layout;
 
-	return !text_ends_with(path, "/.git") &&
-	       !(layout->git_dir &&
-		 (path_below(path, layout->git_dir) || path_below(path, layout->git_common_dir))) &&
-	       zone_reaches_review(layout, path) && layout_rule_for(layout, path)->layer == layer;
+	bool is_in_git_dir = layout->git_dir && (path_below(path, layout->git_dir) ||
+						 path_below(path, layout->git_common_dir));
+
+	if (is_in_git_dir || text_ends_with(path, "/.git"))
+		return false;
+	return zone_reaches_review(layout, path) && layout_rule_for(layout, path)->layer == layer;
 }
 
 static void note(struct watcher *watcher, int layer, const char *path, bool is_new_dir,

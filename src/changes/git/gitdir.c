@@ -120,7 +120,7 @@ enum git_treatment gitdir_treatment(const struct session *session, struct git_pl
 	}
 	if (text_equal(rest, "gc.pid") ||
 	    (text_ends_with(rest, ".lock") && !path_below(rest, "hooks")))
-		return TREAT_AS_LITTER;
+		return TREAT_AS_STALE_LOCK;
 	return path_below(rest, "objects") || path_below(rest, "lfs/objects") ? TREAT_ADD_ONLY
 									      : TREAT_AS_FILE;
 }

@@ -17,7 +17,7 @@ enum git_treatment {
 	TREAT_AS_FILE,
 	TREAT_AS_UNIT,	 /* git itself is asked about it */
 	TREAT_ADD_ONLY,	 /* an object: never changed or removed */
-	TREAT_AS_LITTER, /* a lock that the session's git left behind */
+	TREAT_AS_STALE_LOCK, /* a lock that the session's git left behind */
 };
 
 /* The place of the entries of the directory at path. Either descriptor may be FS_ABSENT. */

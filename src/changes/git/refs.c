@@ -34,10 +34,11 @@ bool repository_host_only_staged(const struct changes *changes, int repository)
 bool changes_go_with_refs(const struct changes *changes, const struct change *change,
 			  int repository)
 {
+	const char *git_dir = changes->session->repositories.items[repository].common_dir;
+	bool is_bookkeeping = change->git == GIT_NOTE || changes_is_git_state(change);
+
 	return change->repository == repository ||
-	       ((change->git == GIT_NOTE || changes_is_git_state(change)) &&
-		path_below(change->path,
-			   changes->session->repositories.items[repository].common_dir));
+	       (is_bookkeeping && path_below(change->path, git_dir));
 }
 
 const char *repository_session_index(const struct changes *changes, int repository)
@@ -67,7 +68,11 @@ static struct change *add_move(struct repository_work *unit, const struct git_mo
 			      : path_join(dir, move->name);
 	struct change *change = add_change(unit, path, GIT_REF);
 
-	change->kind = !move->old ? CHANGE_ADDED : !move->new ? CHANGE_DELETED : CHANGE_MODIFIED;
+	change->kind = CHANGE_MODIFIED;
+	if (!move->old)
+		change->kind = CHANGE_ADDED;
+	else if (!move->new)
+		change->kind = CHANGE_DELETED;
 	change->host.mode = move->old ? S_IFREG | 0644 : 0;
 	change->upper.mode = move->new ? S_IFREG | 0644 : 0;
 	change->move = mem_zeroed(1, sizeof(*change->move));
@@ -182,10 +187,12 @@ static bool is_checkout(const struct repository_work *unit, const struct change 
 /* The host's HEAD and index would not fit a branch that moved beneath them. */
 static void flag(struct repository_work *unit, bool checkout, const char *branch)
 {
-	ARRAY_EACH(change, unit->changes)
-		if (change->repository == unit->index && !change->conflict &&
-		    ((checkout && is_checkout(unit, change)) || moves_ref(change, branch)))
+	ARRAY_EACH(change, unit->changes) {
+		if (change->repository != unit->index || change->conflict)
+			continue;
+		if ((checkout && is_checkout(unit, change)) || moves_ref(change, branch))
 			change->conflict = CONFLICT_CHECKOUT;
+	}
 }
 
 static void leave_checkout_to_host(struct repository_work *unit, const char *branch)
@@ -218,7 +225,10 @@ static bool branch_will_fit(const struct repository_work *unit, const char *bran
 	return !branch || text_equal(git_state_ref(&unit->host, branch), unit->work->after.tip);
 }
 
-/* Unless the session worked there too, in which case that worktree's index comes with the move. */
+/*
+ * A branch that another worktree has checked out must not move. A worktree that the session worked
+ * in does not count: its index is committed with the move.
+ */
 static void flag_other_worktrees(struct repository_work *unit)
 {
 	ARRAY_EACH(change, unit->changes)

@@ -124,7 +124,10 @@ static bool is_in_hosts_head(const struct changes *changes, const struct change 
 		       GIT("cat-file", "-e", object)) == 0;
 }
 
-/* Lines that the host changed are back as git has them, so a merge would change them again. */
+/*
+ * Whether the session undid a save that the user made during the run, as "git restore" does. The
+ * sign is that merging the user's change into the session's file would change that file.
+ */
 static bool takes_save_back(struct changes *changes, const struct change *change)
 {
 	const char *id =
@@ -153,9 +156,12 @@ static bool takes_save_back(struct changes *changes, const struct change *change
 
 void reverts_flag_saves(struct changes *changes)
 {
-	ARRAY_EACH(change, changes)
-		if (change->saved_meanwhile && !change->conflict && !change->hold &&
-		    changes->session->layout.git_dir && changes_in_workspace(changes, change) &&
-		    takes_save_back(changes, change))
+	if (!changes->session->layout.git_dir)
+		return;
+	ARRAY_EACH(change, changes) {
+		if (!change->saved_meanwhile || change->conflict || change->hold)
+			continue;
+		if (changes_in_workspace(changes, change) && takes_save_back(changes, change))
 			change->conflict = CONFLICT_REVERTS;
+	}
 }

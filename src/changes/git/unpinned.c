@@ -20,7 +20,9 @@ bool changes_is_git_state(const struct change *change)
 	return change->git == GIT_CHECKOUT && change->repository < 0;
 }
 
-/* Its commits cannot be counted, so each branch that moves is at least named. */
+/*
+ * The commits of such a repository cannot be counted, so each branch that moves is at least named.
+ */
 void plain_name_branches(struct changes *changes)
 {
 	size_t named = 0;

@@ -77,8 +77,11 @@ const struct entry *delta_entry(const struct delta *delta, enum side side)
 
 bool delta_is_dir(const struct delta *delta)
 {
-	return !delta->change->move && (!delta->old || S_ISDIR(delta->old->host.mode)) &&
-	       (!delta->new || S_ISDIR(delta->new->upper.mode));
+
+	bool was_other = delta->old && !S_ISDIR(delta->old->host.mode);
+	bool is_other = delta->new && !S_ISDIR(delta->new->upper.mode);
+
+	return !delta->change->move && !was_other && !is_other;
 }
 
 bool delta_is_implied(const struct deltas *deltas, const struct delta *delta)
@@ -90,17 +93,22 @@ bool delta_is_implied(const struct deltas *deltas, const struct delta *delta)
 	if (next == deltas->changes->items + deltas->changes->count ||
 	    !path_below(next->path, dir->path))
 		return false;
-	return (!dir->sensitive || next->sensitive) &&
-	       (!dir->conflict || dir->conflict == next->conflict) && !dir->attrs_differ;
+
+	bool is_sensitive_alone = dir->sensitive && !next->sensitive;
+	bool conflicts_alone = dir->conflict && dir->conflict != next->conflict;
+
+	return !is_sensitive_alone && !conflicts_alone && !dir->attrs_differ;
 }
 
 bool delta_has_notable_links(const struct delta *delta)
 {
 	const struct entry *new = delta_entry(delta, SIDE_SESSION);
 
-	return S_ISREG(new->mode) &&
-	       (new->links > 1 || (delta->change->kind == CHANGE_MODIFIED &&
-				   delta->change->same_content && !delta->change->attrs_differ));
+	const struct change *change = delta->change;
+	bool differs_only_in_links =
+		change->kind == CHANGE_MODIFIED && change->same_content && !change->attrs_differ;
+
+	return S_ISREG(new->mode) && (new->links > 1 || differs_only_in_links);
 }
 
 static mode_t own_umask(void)

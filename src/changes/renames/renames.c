@@ -113,9 +113,13 @@ static void pair_equal(const struct deltas *deltas, struct candidate *items, siz
 	for (size_t i = 0; i < count; i++) {
 		struct candidate *item = &items[i], *last = waiting ? &items[waiting - 1] : NULL;
 
-		if (!last || !may_pair(last, item) ||
-		    (i + 1 < count && may_pair(item, item + 1) &&
-		     shared_tail(item, item + 1, NULL) > shared_tail(last, item, NULL))) {
+		bool pairs_with_last = last && may_pair(last, item);
+		bool pairs_with_next = i + 1 < count && may_pair(item, item + 1);
+
+		if (pairs_with_last && pairs_with_next)
+			pairs_with_last =
+				shared_tail(last, item, NULL) >= shared_tail(item, item + 1, NULL);
+		if (!last || !pairs_with_last) {
 			items[waiting++] = *item;
 			continue;
 		}

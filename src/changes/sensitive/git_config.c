@@ -85,7 +85,7 @@ static bool has_key(const struct strings *entries, const char *key)
 }
 
 /* Adds, in their order, the entries ("KEY\nVALUE") that matter. */
-static void add_weighty(const struct strings *entries, const struct strings *others, bool is_new,
+static void add_significant(const struct strings *entries, const struct strings *others, bool is_new,
 			struct bytes *out)
 {
 	ARRAY_EACH(entry, entries) {
@@ -94,9 +94,16 @@ static void add_weighty(const struct strings *entries, const struct strings *oth
 
 		if (matches_any(key, inert_keys, LENGTH(inert_keys)))
 			continue;
-		if (matches_any(key, address_keys, LENGTH(address_keys)) && !strstr(value, "::") &&
-		    !text_after(value, "\n-") &&
-		    (text_after(key, "branch.") || !has_key(others, key)))
+
+		/*
+		 * "ext::COMMAND" is run, and an address that starts with a dash is read as an
+		 * option.
+		 */
+		bool may_run_program = strstr(value, "::") || text_after(value, "\n-");
+		bool is_plain_address =
+			matches_any(key, address_keys, LENGTH(address_keys)) && !may_run_program;
+
+		if (is_plain_address && (text_after(key, "branch.") || !has_key(others, key)))
 			continue;
 		/* A new submodule's way back to its work tree. */
 		if (is_new && text_equal(key, "core.worktree") && text_after(value, "\n../"))
@@ -116,7 +123,7 @@ bool gitconfig_is_sensitive(const struct changes *changes, const struct change *
 	if (gitconfig_read(changes, change, SIDE_HOST, &old) < 0 ||
 	    gitconfig_read(changes, change, SIDE_SESSION, &new) < 0)
 		return true;
-	add_weighty(&old, &new, false, &before);
-	add_weighty(&new, &old, is_new_module, &after);
+	add_significant(&old, &new, false, &before);
+	add_significant(&new, &old, is_new_module, &after);
 	return !bytes_equal(&before, &after);
 }

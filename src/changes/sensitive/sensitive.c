@@ -186,13 +186,18 @@ static const char *reason_in_git(const struct changes *changes, const struct cha
 	return "in a git directory, and not known to be inert";
 }
 
+static bool leads_to_usual_place(const struct changes *changes, const struct change *change)
+{
+	if (holds_only(changes, change, "*.git/*/../*"))
+		return false;
+	return holds_only(changes, change, "gitdir: *.git/modules/*") ||
+	       holds_only(changes, change, "gitdir: *.git/worktrees/*");
+}
+
 /* A .git that is no directory sends git elsewhere. Submodules and worktrees have a usual place. */
 static const char *reason_of_git_link(const struct changes *changes, const struct change *change)
 {
-	if (!change->upper.mode ||
-	    (!change->host.mode && !holds_only(changes, change, "*.git/*/../*") &&
-	     (holds_only(changes, change, "gitdir: *.git/modules/*") ||
-	      holds_only(changes, change, "gitdir: *.git/worktrees/*"))))
+	if (!change->upper.mode || (!change->host.mode && leads_to_usual_place(changes, change)))
 		return NULL;
 	return "points git at another directory";
 }
@@ -219,7 +224,7 @@ static void find_reach(const struct changes *changes, struct indirect *reach)
  * Published packages often carry their authors' editor and agent settings. Those take effect only
  * in a project's top directory, which an installed package is not.
  */
-static bool is_package_litter(const char *name, const char *reason)
+static bool came_with_package(const char *name, const char *reason)
 {
 	bool installed = path_below(name, "node_modules") || strstr(name, "/node_modules/") ||
 			 strstr(name, "/site-packages/");
@@ -266,7 +271,7 @@ static bool opens_or_closes(const char *line, const char *quotes)
 }
 
 /* Adds each line that is not known to be inert, with its table. Gives false if it cannot tell. */
-static bool read_weighty(const struct changes *changes, const struct change *change, enum side side,
+static bool read_significant(const struct changes *changes, const struct change *change, enum side side,
 			 struct bytes *weighty)
 {
 	AUTO(bytes) struct bytes text = {0};
@@ -293,8 +298,8 @@ static bool changes_only_bookkeeping(const struct changes *changes, const struct
 	AUTO(bytes) struct bytes before = {0};
 	AUTO(bytes) struct bytes after = {0};
 
-	return (!change->host.mode || read_weighty(changes, change, SIDE_HOST, &before)) &&
-	       read_weighty(changes, change, SIDE_SESSION, &after) && bytes_equal(&before, &after);
+	return (!change->host.mode || read_significant(changes, change, SIDE_HOST, &before)) &&
+	       read_significant(changes, change, SIDE_SESSION, &after) && bytes_equal(&before, &after);
 }
 
 /*
@@ -334,7 +339,7 @@ static const char *reason_by_place(const struct changes *changes, const struct c
 	if (!reason && is_agent_setting(&changes->session->layout, change->path))
 		return AGENT;
 	if (reason && (changes_in_workspace(changes, change) || change->is_beside) &&
-	    is_package_litter(changes_name(changes, change), reason))
+	    came_with_package(changes_name(changes, change), reason))
 		return NULL;
 	layout_aliases(&changes->session->layout, change->path, &aliases);
 	ARRAY_EACH(alias, &aliases)
@@ -352,15 +357,20 @@ static bool can_be_sensitive(const struct change *change)
 	       (change->host.mode && !S_ISDIR(change->host.mode));
 }
 
-/* Whoever may write there can plant a hook. The mode of what is new only follows the umask. */
+/*
+ * Whoever may write to a git directory or its config can add a hook. The mode of a new entry only
+ * follows the umask.
+ */
 static bool opens_git_to_others(const struct change *change)
 {
 	const char *name = path_name(change->path);
 
-	return change->git == GIT_FILE && change->host.mode &&
-	       (change->upper.mode & ~change->host.mode & (S_IWGRP | S_IWOTH)) &&
-	       (S_ISDIR(change->upper.mode) ? S_ISDIR(change->host.mode)
-					    : text_equal(name, "config"));
+	bool gains_writers = change->upper.mode & ~change->host.mode & (S_IWGRP | S_IWOTH);
+
+	if (change->git != GIT_FILE || !change->host.mode || !gains_writers)
+		return false;
+	return S_ISDIR(change->upper.mode) ? S_ISDIR(change->host.mode)
+					   : text_equal(name, "config");
 }
 
 static const char *reason_for(const struct changes *changes, const struct change *change)

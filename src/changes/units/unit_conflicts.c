@@ -16,7 +16,7 @@
 /* What the host saves shows inside within this time. */
 #define SHOWN_WITHIN (2 * SECOND)
 
-struct judging {
+struct unit_check {
 	struct changes *changes;
 	struct change *first;
 	struct unit_place place;
@@ -30,14 +30,16 @@ struct judging {
 		*surplus; /* deletions of what the host has besides, should the session's win */
 };
 
-static bool look(const struct judging *unit, int side, const char *path, struct entry *entry)
+static bool look(const struct unit_check *unit, int side, const char *path, struct entry *entry)
 {
 	return could_read(fs_stat(side, path_below(path, unit->root), entry), path) && entry->mode;
 }
 
-/* The session's copy of a directory, or of a main file, is born when the session first writes
- * there. */
-static int64_t seen_until(const struct judging *unit, const char *path)
+/*
+ * Until when the session saw the host's changes to a unit: about until it first wrote there, which
+ * is when its copy of the directory or main file was born.
+ */
+static int64_t seen_until(const struct unit_check *unit, const char *path)
 {
 	const struct session *session = unit->changes->session;
 	struct entry own;
@@ -48,7 +50,7 @@ static int64_t seen_until(const struct judging *unit, const char *path)
 							   : session->started;
 }
 
-static void check_open(struct judging *unit, const char *path, enum opening opening)
+static void check_open(struct unit_check *unit, const char *path, enum opening opening)
 {
 	/* The command itself may be the one that reads it. */
 	if (!unit->is_open && unit->changes->session->state != SESSION_RUNNING)
@@ -57,7 +59,7 @@ static void check_open(struct judging *unit, const char *path, enum opening open
 }
 
 /* For a member that is no change. Gives what the base says, if there is one, and else by_time. */
-static bool has_changed(struct judging *unit, const char *path, const struct entry *host,
+static bool has_changed(struct unit_check *unit, const char *path, const struct entry *host,
 			bool by_time)
 {
 	const struct base *base = baseline_find(&unit->changes->state->baseline, path);
@@ -70,7 +72,7 @@ static bool has_changed(struct judging *unit, const char *path, const struct ent
 	return by_time;
 }
 
-static void judge_directory(struct judging *unit, const char *path)
+static void judge_directory(struct unit_check *unit, const char *path)
 {
 	AUTO(tree_walk)
 	struct tree_walk walk = tree_walk_below(unit->host, path_below(path, unit->root), path);
@@ -95,7 +97,7 @@ static void judge_directory(struct judging *unit, const char *path)
 	could_read(tree_walk_check(&walk), path);
 }
 
-static void add_surplus(struct judging *unit, const char *path, const struct entry *host)
+static void add_surplus(struct unit_check *unit, const char *path, const struct entry *host)
 {
 	*ARRAY_PUSH(unit->surplus) = (struct change){.path = text_copy(path),
 						     .host = *host,
@@ -106,8 +108,11 @@ static void add_surplus(struct judging *unit, const char *path, const struct ent
 						     .kind = CHANGE_DELETED};
 }
 
-/* A log that the session has never opened belongs to another version, however old it is. */
-static void judge_member(struct judging *unit, const char *path, bool is_main)
+/*
+ * A journal or log file that the session never opened belongs to the host's version of the
+ * database, however old it is.
+ */
+static void judge_member(struct unit_check *unit, const char *path, bool is_main)
 {
 	struct entry host, own;
 	bool has_own = look(unit, unit->upper, path, &own) && !own.whiteout;
@@ -137,7 +142,7 @@ static bool is_ignored(const char *path)
 		       GIT("check-ignore", "-q", "--", name)) == 0;
 }
 
-static void hold(const struct judging *unit, struct change *change, bool is_conflict)
+static void hold(const struct unit_check *unit, struct change *change, bool is_conflict)
 {
 	bool concerns_rules =
 		change->conflict == CONFLICT_HIDDEN || change->conflict >= CONFLICT_PROTECTED;
@@ -155,7 +160,7 @@ static void judge(struct changes *changes, struct change *first, struct changes 
 	AUTO(mem) char *path = file_unit_path(first);
 	const struct unit_kind *kind = unit_kind_at(first->unit_kind);
 	size_t earlier = surplus->count;
-	struct judging unit = {.changes = changes,
+	struct unit_check unit = {.changes = changes,
 			       .first = first,
 			       .place = {kind, first->unit_length},
 			       .root = changes->session->layout.layers.items[first->layer].root,

@@ -78,7 +78,7 @@ static bool has(int dir, const char *name)
 	return could_read(fs_stat(dir, name, &entry), name) && entry.mode;
 }
 
-/* Only the host's directory is asked for markers: one that it lacks has one version. */
+/* Markers are only sought on the host. A directory that only the session has cannot conflict. */
 static const struct unit_kind *kind_of_directory(const struct unit_finder *finder, const char *path)
 {
 	AUTO(fd)

@@ -20,8 +20,10 @@ struct unit_kind {
 	const char *magic;
 	unsigned magic_at;
 	const char *suffixes[UNIT_SUFFIXES]; /* the first is "", for the main file */
-	/* What follows the unit's path in members that hold nothing of their own. These are
-	 * patterns. */
+	/*
+	 * What follows the unit's path in members that hold nothing of their own. These are
+	 * patterns.
+	 */
 	const char *derived[UNIT_DERIVED];
 };
 

@@ -1,4 +1,5 @@
-/* Looks at names on both sides of a layer. That is most of a walk's time, so two threads share it.
+/*
+ * Looks at names on both sides of a layer. That is most of a walk's time, so two threads share it.
  */
 #pragma once
 

@@ -93,7 +93,8 @@ static int visit_unchanged(const struct layer_walk *walk, const struct node *nod
 		if (may_be_undone(node))
 			return keep(walk, node);
 		if (is_shared_change(node)) {
-			/* What the session deleted may live on where the host moved the directory.
+			/*
+			 * What the session deleted may live on where the host moved the directory.
 			 */
 			bool was_moved_away =
 				node->parent->is_displaced && !node->parent->host.mode;
@@ -317,7 +318,7 @@ static bool is_never_committed(const struct node *node, enum git_treatment treat
 
 	if (treatment == TREAT_ADD_ONLY)
 		return node->host.mode && !are_directories;
-	return treatment == TREAT_AS_LITTER && !S_ISDIR(node->upper.mode);
+	return treatment == TREAT_AS_STALE_LOCK && !S_ISDIR(node->upper.mode);
 }
 
 /* The session only counts as having left a deletion alone once that was committed. */

@@ -5,6 +5,8 @@
 
 void left_say(const struct commit_plan *plan);
 
-/* Names what was written although no path named it, and the deletions that stay for their file's
- * sake. */
+/*
+ * Names what was written although no path named it, and the deletions that stay for their file's
+ * sake.
+ */
 void left_say_renames(const struct commit_plan *plan);

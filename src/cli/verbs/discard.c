@@ -38,7 +38,9 @@ static void describe_for_hooks(const struct session *session, struct bytes *stat
 	session_json_without_changes(&discarded, status);
 }
 
-/* The changes go, and what is left of the session is as after a whole commit. */
+/*
+ * Drops the changes but keeps the undo records, which leaves the session as after a whole commit.
+ */
 static int discard_all_but_commits(struct session *session, struct error *err)
 {
 	AUTO(changes) struct changes changes = {0};
@@ -89,7 +91,7 @@ int cli_discard(const struct settings *settings, struct session *session, bool h
 	return status.size > 0 ? hooks_run(settings, session, HOOK_POST_DISCARD, &status, err) : 0;
 }
 
-/* A half-made commit needs the session, while its project exists. */
+/* Locks the session, and first ends an interrupted commit of it, unless its workspace is gone. */
 static int bring_to_rest(const struct settings *settings, struct session *session,
 			 struct error *err)
 {
@@ -191,8 +193,10 @@ static int find_all(const struct settings *settings, const struct store *store,
 	return 0;
 }
 
-/* All are found before any is discarded: a word that names no session may have been meant as a
- * path. */
+/*
+ * All are found before any is discarded: a word that names no session may have been meant as a
+ * path.
+ */
 static int find_named(const struct settings *settings, const struct store *store,
 		      struct strings *found, struct error *err)
 {

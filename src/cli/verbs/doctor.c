@@ -77,7 +77,7 @@ static int enter_namespaces(void *unused, struct error *err)
 	if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS |
 		    CLONE_NEWCGROUP) < 0)
 		(void)error_errno(err, "cannot create them");
-	else if (owner_map_ids(uid, gid, err) < 0)
+	else if (userns_map_ids(uid, gid, err) < 0)
 		return remedy_for_namespaces(err);
 	else if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		(void)error_errno(err, "cannot mount in a user namespace");

@@ -144,9 +144,12 @@ static bool shows(const struct trial *trial, bool committed)
 {
 	bool renamed = committed && trial->renamed;
 
-	return has(trial, "written") == committed && has(trial, "emptied") &&
-	       has(trial, "emptied/file") != committed && has(trial, "old") != renamed &&
-	       has(trial, renamed ? "new/file" : "old/file");
+	bool shows_write = has(trial, "written") == committed;
+	bool shows_deletion = has(trial, "emptied") && has(trial, "emptied/file") != committed;
+	bool shows_rename =
+		has(trial, "old") != renamed && has(trial, renamed ? "new/file" : "old/file");
+
+	return shows_write && shows_deletion && shows_rename;
 }
 
 int trial_run(struct trial *trial, struct error *err)

@@ -33,7 +33,7 @@ void cli_expire(const struct settings *settings, const struct session *session)
 	notice_all(&notices);
 }
 
-/* To load a killed run that was to be discarded is to discard it. */
+/* Loading a killed run that was to be discarded removes it. */
 static int end_killed_runs(const struct store *store, const char *workspace, struct error *err)
 {
 	AUTO(strings) struct strings names = {0};
@@ -52,7 +52,7 @@ static int end_killed_runs(const struct store *store, const char *workspace, str
 
 		bool is_meant = !workspace || text_equal(workspace, session.layout.workspace);
 
-		if (is_meant && (session.is_doomed || session.is_throwaway) &&
+		if (is_meant && (session.ends_in_discard || session.is_throwaway) &&
 		    lifecycle_load(&session, &cause) < 0)
 			failure_note_fault(&cause);
 	}

@@ -21,7 +21,8 @@ static int check_outputs(const struct settings *settings, struct error *err)
 	return report_check(settings->report, err);
 }
 
-/* An archive or a check that cannot hold the workspace's changes would seem to say there are none.
+/*
+ * An archive or a check that cannot hold the workspace's changes would seem to say there are none.
  */
 static int check_reviewed(const struct settings *settings, const struct layout *layout,
 			  struct error *err)

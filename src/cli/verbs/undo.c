@@ -52,7 +52,8 @@ int verb_undo(struct settings *settings, struct error *err)
 	if (pick_session(&session, &store, settings, FOR_UNDO, err) < 0)
 		return -1;
 
-	/* An undo survives being killed, but a key press should not leave it to the next command.
+	/*
+	 * An undo survives being killed, but a key press should not leave it to the next command.
 	 */
 	AUTO(held_signals) struct held_signals held = signals_hold();
 

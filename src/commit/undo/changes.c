@@ -227,13 +227,17 @@ static void judge_directories(struct changes *changes)
 		bool is_repository =
 			change->kind == CHANGE_DELETED && text_ends_with(change->path, "/.git");
 
-		if (S_ISDIR(change->host.mode) && (makes_room || is_repository) &&
-		    !change->conflict && holds_later_files(changes, change))
+		bool must_go_whole = S_ISDIR(change->host.mode) && (makes_room || is_repository);
+
+		if (must_go_whole && !change->conflict && holds_later_files(changes, change))
 			change->conflict = CONFLICT_HOLDS_KEPT;
 	}
 }
 
-/* Neither side has a file. The change remains, so that the session gets its own back. */
+/*
+ * The commit added the file, and the user has deleted it since. That is no conflict. The change
+ * remains, so that the session gets its own file back.
+ */
 static void forgive_deleted_additions(struct changes *changes)
 {
 	ARRAY_EACH(change, changes)

@@ -1,5 +1,7 @@
-/* Git's part of an undo. A repository's refs, HEAD, index and state go back together, or not at
- * all. */
+/*
+ * Git's part of an undo. A repository's refs, HEAD, index and state go back together, or not at
+ * all.
+ */
 #include <string.h>
 
 #include "base/path.h"
@@ -16,8 +18,10 @@ static bool wrote_other_index(const struct transaction *commit)
 	return false;
 }
 
-/* Adds the moves that take made back to update, and to moved the path of all that git changed
- * since. */
+/*
+ * Adds the moves that take made back to update, and to moved the path of all that git changed
+ * since.
+ */
 static int reverse_update(const struct undo *undo, const struct ref_update *made,
 			  struct ref_update *update, struct strings *moved, struct error *err)
 {

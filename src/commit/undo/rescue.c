@@ -1,5 +1,7 @@
-/* An undo removes the commit's record, and keeps no record of its own. So it saves what would be
- * lost. */
+/*
+ * An undo removes the commit's record, and keeps no record of its own. So it saves what would be
+ * lost.
+ */
 #include <unistd.h>
 
 #include "base/clock.h"

@@ -66,7 +66,8 @@ static int load_commit(struct undo *undo, struct error *err)
 		return -1;
 	if (undo->written.count > 0)
 		return 0;
-	/* That file is optional in format 1. Without it, the session's baseline has the same rows.
+	/*
+	 * That file is optional in format 1. Without it, the session's baseline has the same rows.
 	 */
 	baseline_cleanup(&undo->written);
 	return baseline_load(&undo->written, session, BASELINE_FILE, err);
@@ -279,7 +280,10 @@ static void add_notices(const struct undo *undo, const struct commit_plan *plan,
 			     text_format("and %zu more like these", count - NAMED_AT_MOST));
 }
 
-/* What was asked for and cannot go back does not keep the record alive. It is rescued instead. */
+/*
+ * Whether the undo is partial. A path that was asked for and cannot go back does not make it so:
+ * its old version is rescued instead.
+ */
 static bool leaves_unselected(const struct commit_plan *plan)
 {
 	ARRAY_EACH(change, plan->selection->changes)
@@ -300,7 +304,7 @@ static int carry_out(struct undo *undo, const struct commit_plan *plan, struct s
 	AUTO(mem) char *rescued = NULL;
 
 	transaction.is_partial = leaves_unselected(plan);
-	strings_add_all(&transaction.unsealed, (const char *const *)undo->commit.unsealed.items);
+	strings_add_all(&transaction.uncovered, (const char *const *)undo->commit.uncovered.items);
 	if (add_updates(&transaction, undo, plan, err) < 0)
 		return -1;
 	for (const struct change **change = order; *change; change++)

@@ -35,10 +35,10 @@ static void mark_units(struct undo *undo, int layer)
 }
 
 /*
- * Looks at the files that the commit did not write too, such as a log. Any real change to a unit
- * that is a directory also writes a file that the commit wrote.
+ * Judges the members that the commit did not write, such as a log. A unit that is a directory needs
+ * no such look: any real change to it also writes a file that the commit wrote.
  */
-static enum conflict judge_company(const struct undo *undo, const struct change *first)
+static enum conflict judge_unwritten(const struct undo *undo, const struct change *first)
 {
 	struct unit_place place = {unit_kind_at(first->unit_kind), first->unit_length};
 	enum conflict conflict = CONFLICT_NONE;
@@ -54,10 +54,10 @@ static enum conflict judge_company(const struct undo *undo, const struct change 
 		if (open_files_include(AT_FDCWD, path, OPEN_AT_ALL))
 			return CONFLICT_OPEN;
 
-		bool is_company =
+		bool is_unwritten =
 			!changes_find(&undo->changes, path) && !unit_is_derived(place, path);
 
-		if (is_company && host.size > 0 && !entry_is_older(&host, undo->commit.began))
+		if (is_unwritten && host.size > 0 && !entry_is_older(&host, undo->commit.began))
 			conflict = CONFLICT_UNIT;
 	}
 	return conflict;
@@ -77,7 +77,7 @@ static void judge(struct undo *undo, struct change *first)
 			is_new_output = !step->old.mode && (step->flags & STEP_IGNORED);
 	}
 
-	enum conflict conflict = judge_company(undo, first);
+	enum conflict conflict = judge_unwritten(undo, first);
 	const struct change *top = strlen(first->path) == first->unit_length ? first : NULL;
 	bool was_added_and_deleted = !is_anywhere && top && !top->upper.mode;
 

@@ -159,9 +159,13 @@ bool host_rule_covers(const struct host_rule *rule, const struct host *host)
 
 bool host_rules_admit(const struct host_rules *rules, const struct host *host, bool exactly)
 {
-	ARRAY_EACH(rule, rules)
-		if ((rule->host.port ? rule->host.port == host->port : is_web_port(host->port)) &&
-		    (!exactly || rule->bits == ADDRESS_BITS) && host_rule_covers(rule, host))
+	ARRAY_EACH(rule, rules) {
+		bool admits_port =
+			rule->host.port ? rule->host.port == host->port : is_web_port(host->port);
+		bool is_exact_enough = !exactly || rule->bits == ADDRESS_BITS;
+
+		if (admits_port && is_exact_enough && host_rule_covers(rule, host))
 			return true;
+	}
 	return false;
 }

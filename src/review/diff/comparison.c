@@ -68,10 +68,11 @@ int comparison_make(struct comparison *comparison, const struct changes *changes
 	comparison->form = form_by_entries(delta, limit);
 	if (comparison->form != FORM_TEXT)
 		return 0;
-	if ((delta->old &&
-	     changes_read_content(changes, delta->old, SIDE_HOST, limit, before, err) < 0) ||
-	    (delta->new &&changes_read_content(changes, delta->new, SIDE_SESSION, limit, after,
-					       err) < 0))
+	if (delta->old &&
+	    changes_read_content(changes, delta->old, SIDE_HOST, limit, before, err) < 0)
+		return -1;
+	if (delta->new &&changes_read_content(changes, delta->new, SIDE_SESSION, limit, after,
+					      err) < 0)
 		return -1;
 	comparison->form = form_by_content(comparison, delta->change, limit);
 	if (comparison->form != FORM_TEXT)

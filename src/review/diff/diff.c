@@ -44,8 +44,11 @@ static bool is_empty_dir(const struct changes *changes, const struct delta *delt
 	const struct change *change = delta->change, *next = change + 1;
 	bool was = S_ISDIR(change->host.mode), is = S_ISDIR(change->upper.mode);
 
-	return was != is && !(was && delta->new) &&
-	       (next == changes->items + changes->count || !path_below(next->path, change->path));
+	bool has_entries =
+		next < changes->items + changes->count && path_below(next->path, change->path);
+	bool is_replaced = was && delta->new;
+
+	return was != is && !is_replaced && !has_entries;
 }
 
 static void note_losses(struct scope *scope, const struct delta *delta)

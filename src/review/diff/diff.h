@@ -1,5 +1,7 @@
-/* The forms of "ephemeral diff". Each notes in the scope what it leaves out, and stops if out
- * fails. */
+/*
+ * The forms of "ephemeral diff". Each notes in the scope what it leaves out, and stops if out
+ * fails.
+ */
 #pragma once
 
 #include <stdio.h>

@@ -99,7 +99,9 @@ static void add_facts(struct page *page, const struct delta *delta,
 		page_add(page, TEXT_STYLE_NOTE, facts.data);
 }
 
-/* Of a file that became a symlink, or the reverse, the facts have the link and the lines the file.
+/*
+ * For a file that became a symlink, or the reverse, the heading describes the link, and the lines
+ * are those of the file.
  */
 static int compare_file_side(struct comparison *comparison, const struct changes *changes,
 			     struct delta *part, struct error *err)

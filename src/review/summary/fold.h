@@ -1,4 +1,5 @@
-/* Folds a list of paths into a number of rows, by directory, naming as many as there is room for.
+/*
+ * Folds a list of paths into a number of rows, by directory, naming as many as there is room for.
  */
 #pragma once
 

@@ -19,8 +19,8 @@ enum {
 };
 
 /*
- * Each is folded by itself, so that 20,000 new files never take an edit beside them along into
- * their row. They get room in this order.
+ * Each list is folded by itself, so that an edit never disappears into the row of 20,000 new files
+ * beside it. The lists get room in this order.
  */
 enum list {
 	LIST_SENSITIVE,
@@ -107,7 +107,7 @@ static enum list list_of(enum section section, const struct delta *delta)
 	return delta->new ? LIST_ADDED : LIST_DELETED;
 }
 
-static void gather(struct summary *summary, const struct delta *delta)
+static void collect(struct summary *summary, const struct delta *delta)
 {
 	enum section section = section_of(summary->changes, delta->change);
 
@@ -121,7 +121,7 @@ static void gather(struct summary *summary, const struct delta *delta)
 		*ARRAY_PUSH(&summary->leaves[list_of(section, delta)]) = row_of(delta);
 }
 
-static void gather_notices(struct summary *summary)
+static void collect_notices(struct summary *summary)
 {
 	AUTO(strings) struct strings notices = {0};
 	size_t width = summary->style->width;
@@ -134,7 +134,7 @@ static void gather_notices(struct summary *summary)
 	}
 }
 
-static void gather_network(struct summary *summary)
+static void collect_network(struct summary *summary)
 {
 	AUTO(strings) struct strings lines = {0};
 
@@ -356,10 +356,10 @@ void summary_print(const struct selection *selection, const struct summary_style
 
 	deltas_build(&summary.deltas, selection);
 	ARRAY_EACH(delta, &summary.deltas)
-		gather(&summary, delta);
+		collect(&summary, delta);
 	git_summary_describe(&summary.history, &summary.deltas);
-	gather_network(&summary);
-	gather_notices(&summary);
+	collect_network(&summary);
+	collect_notices(&summary);
 	add_title(&summary);
 	share_room(&summary, height > summary.out.count ? height - summary.out.count : 1);
 	if (summary.deltas.count == 0)

@@ -18,7 +18,7 @@ static int guard_in_child(void *channel, struct error *err)
 	uid_t uid = geteuid();
 	gid_t gid = getegid();
 
-	if (unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && owner_map_ids(uid, gid, err) < 0)
+	if (unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && userns_map_ids(uid, gid, err) < 0)
 		return -1;
 	return streams_guard(*(int *)channel, err);
 }
@@ -76,5 +76,7 @@ int exec_client_run(int *channel, struct exec_request *exec_request, int *status
 	*status = launcher.result.status;
 	if (launcher.failed)
 		return -1;
-	return launcher.ended ? JOIN_ENDED : launcher.admitted ? JOIN_CUT_OFF : JOIN_TOO_LATE;
+	if (launcher.ended)
+		return JOIN_ENDED;
+	return launcher.admitted ? JOIN_CUT_OFF : JOIN_TOO_LATE;
 }

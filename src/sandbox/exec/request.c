@@ -1,5 +1,7 @@
-/* After the process state come NUL-separated fields: the directory, the variables, "", the
- * arguments. */
+/*
+ * After the process state come NUL-separated fields: the directory, the variables, "", the
+ * arguments.
+ */
 #include "sandbox/exec/request.h"
 
 #include <errno.h>

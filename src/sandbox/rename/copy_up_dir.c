@@ -62,7 +62,9 @@ static int copy_up_file(int dir, const char *name, struct statx *status)
 	return copy_up_stat(dir, name, status);
 }
 
-/* Of one that is copied up. Overlayfs gives a merged directory one link; btrfs gives that to all.
+/*
+ * For an entry that is already copied up. Overlayfs gives a merged directory a link count of 1;
+ * btrfs gives that to every directory.
  */
 static bool may_be_merged(const struct statx *status)
 {

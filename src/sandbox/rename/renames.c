@@ -78,12 +78,18 @@ static bool can_move(const struct operand *from, const struct operand *to)
 {
 	struct statx here, there;
 
-	return S_ISDIR(from->status.stx_mode) && copy_up_stat(from->dir, "", &here) == 0 &&
-	       copy_up_stat(to->dir, "", &there) == 0 && here.stx_mnt_id == there.stx_mnt_id &&
-	       here.stx_mnt_id == from->status.stx_mnt_id && may_write(from->dir, "") &&
-	       may_write(to->dir, "") &&
-	       (is_same(&here, &there) || may_write(from->dir, from->name)) &&
-	       !is_same(&from->status, &to->status) && !lies_within(to->dir, &from->status);
+	if (!S_ISDIR(from->status.stx_mode))
+		return false;
+	if (copy_up_stat(from->dir, "", &here) < 0 || copy_up_stat(to->dir, "", &there) < 0)
+		return false;
+	if (here.stx_mnt_id != there.stx_mnt_id || here.stx_mnt_id != from->status.stx_mnt_id)
+		return false;
+	if (!may_write(from->dir, "") || !may_write(to->dir, ""))
+		return false;
+	/* A directory that gets another parent has its ".." rewritten. */
+	if (!is_same(&here, &there) && !may_write(from->dir, from->name))
+		return false;
+	return !is_same(&from->status, &to->status) && !lies_within(to->dir, &from->status);
 }
 
 static bool target_suits(const struct operand *to, unsigned flags)
@@ -108,9 +114,11 @@ static int consider(struct renames *helper, struct rename_call *call)
 	struct operand *from = &call->from, *to = &call->to;
 	bool exchanges = call->flags == RENAME_EXCHANGE;
 
-	if (operand_resolve(from) < 0 || !from->status.stx_mode ||
-	    (!S_ISDIR(from->status.stx_mode) && !exchanges) || operand_resolve(to) < 0 ||
-	    !target_suits(to, call->flags))
+	if (operand_resolve(from) < 0 || !from->status.stx_mode)
+		return 0;
+	if (!S_ISDIR(from->status.stx_mode) && !exchanges)
+		return 0;
+	if (operand_resolve(to) < 0 || !target_suits(to, call->flags))
 		return 0;
 	if (can_move(from, to) && is_on_a_layer(helper, &from->status)) {
 		/* Overlayfs would say EXDEV first, and the caller would try to copy. */
@@ -144,7 +152,9 @@ int renames_attend(struct renames *helper, int listener, const struct seccomp_no
 	if (change_root(call.root) == 0 && confine_use_capabilities(false) == 0)
 		code = consider(helper, &call);
 	confine_use_capabilities(true);
-	/* Staying would keep a nested sandbox's mounts busy. */
+	/*
+	 * Leaves the caller's root again. To stay there would keep a nested sandbox's mounts busy.
+	 */
 	change_root(helper->root);
 	return code;
 }

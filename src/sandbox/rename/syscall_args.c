@@ -120,7 +120,9 @@ static const char *cut_name(char *path, const char **parent)
 
 	char *slash = strrchr(path, '/');
 
-	*parent = !slash ? "." : slash == path ? "/" : path;
+	*parent = ".";
+	if (slash)
+		*parent = slash == path ? "/" : path;
 	if (!slash)
 		return path;
 	*slash = '\0';

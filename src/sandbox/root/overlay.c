@@ -52,7 +52,10 @@ static void stack_options(const struct stack *stack, struct bytes *options)
 static int stack_mount(const struct stack *stack, int point)
 {
 	char path[FD_PATH_SIZE];
-	/* The dot makes the link be followed by whichever system call libmount picks. */
+	/*
+	 * The path ends in "/." so that the /proc link is followed, whichever system call libmount
+	 * picks.
+	 */
 	AUTO(mem) char *target = path_join(fd_path(point, path), ".");
 	AUTO(bytes) struct bytes options = {0};
 	struct libmnt_context *context = mnt_new_context();
@@ -110,7 +113,8 @@ static int add_lowers(struct stack *stack, int stage, const struct plan *plan,
 		nested |= layer->lowers[i] && path_below(layer->lowers[i], place->path);
 	}
 
-	/* An overlay needs two layers. Otherwise a shim is avoided: it gives files another st_dev.
+	/*
+	 * An overlay needs two layers. Otherwise a shim is avoided: it gives files another st_dev.
 	 */
 	size_t layers = stack->count + hides + on_host + (layer->upper != NULL);
 

@@ -161,8 +161,9 @@ static void report(const struct lookups *lookups, const char *path, enum need ne
 
 	const struct rule *rule = layout_rule_for(lookups->layout, route.target);
 
-	if (route.failure == ENOENT && !crosses_proc(&route) &&
-	    (!rule || rule->access == ACCESS_PRIVATE || rule->access == ACCESS_HIDE))
+	bool shows_host = rule && rule->access != ACCESS_PRIVATE && rule->access != ACCESS_HIDE;
+
+	if (route.failure == ENOENT && !shows_host && !crosses_proc(&route))
 		channel_send_path(lookups->channel, MESSAGE_MISSING, (int)need, route.target);
 }
 

@@ -22,7 +22,10 @@ enum {
 	PATIENCE = 250
 };
 
-/* A description of our own can be non-blocking without the shell noticing. */
+/*
+ * The terminal is opened anew, so that O_NONBLOCK does not reach the descriptor that the shell
+ * shares.
+ */
 static int reopen(int fd)
 {
 	const int flags = O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC;

@@ -12,6 +12,11 @@ from pathlib import Path
 PATIENCE = 60
 PAUSED = b"<paused>\n"
 PAUSE = "pause() { echo '<paused>'; read -r _; }; "
+# Shell functions that wait for a condition inside the sandbox.
+WAIT = """
+soon() { for _ in $(seq 1500); do eval "$1" 2>/dev/null && return; sleep 0.02; done; exit 9; }
+settled() { soon "$1"; sleep 1; }
+"""
 
 CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE,
            signal.SIGSYS, signal.SIGTRAP)

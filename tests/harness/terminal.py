@@ -14,6 +14,35 @@ PROMPT = "[c]ommit  [d]iff  [r]eview  [k]eep for later  [x] discard ?"
 SENSITIVE_QUESTION = "[y]es  [n]o, commit the rest  [b]ack ?"
 CONFLICT_QUESTION = "[h]ost  [s]ession  [b]ack ?"
 
+# Handles its keys and its suspension itself, as full-screen programs do.
+RAW_PROGRAM = r"""
+import os, signal, termios, tty
+
+def say(text):
+    os.write(1, f"{text}\r\n".encode())
+
+cooked = termios.tcgetattr(0)
+tty.setraw(0)
+signal.signal(signal.SIGWINCH, lambda *_: say("size %dx%d" % os.get_terminal_size()))
+say("ready")
+while (key := os.read(0, 1)) != b"q":
+    say(f"key {key.hex()}")
+    if key == b"\x1a":
+        termios.tcsetattr(0, termios.TCSANOW, cooked)
+        os.kill(0, signal.SIGTSTP)
+        tty.setraw(0)
+        say("back at %dx%d" % os.get_terminal_size())
+    if key == b"!":
+        os.kill(os.getpid(), signal.SIGKILL)
+termios.tcsetattr(0, termios.TCSANOW, cooked)
+"""
+
+
+def status_in(shell):
+    shell.expect_last("host$")
+    shell.send("echo status=$?\n")
+    return int(re.search(r"status=(\d+)", shell.expect(re.compile(r"status=\d+\n")))[1])
+
 
 class Screen:
     """What both kinds of terminal offer, on top of their text()."""

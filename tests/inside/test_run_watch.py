@@ -3,14 +3,10 @@ import random
 
 import pytest
 
-from harness.processes import wait_until
+from harness.processes import WAIT, wait_until
 
 # "soon" waits for a condition inside. "settled" also gives ephemeral the moment that it takes to
 # note a version which has become visible: nothing inside shows when it has.
-WAIT = """
-soon() { for _ in $(seq 1500); do eval "$1" 2>/dev/null && return; sleep 0.02; done; exit 9; }
-settled() { soon "$1"; sleep 1; }
-"""
 LINES = "".join(f"{n}\n" for n in range(1, 21))
 
 # What the host does, how that shows inside, and the session's next edit.

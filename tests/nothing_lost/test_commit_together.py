@@ -5,8 +5,7 @@ import pytest
 
 from harness.faults import TRACE_MUTATING, mutating_calls, traced
 from harness.places import in_namespace
-from harness.processes import PAUSE, wait_until
-from test_watch import WAIT
+from harness.processes import PAUSE, WAIT, wait_until
 
 LINES = "".join(f"line {n}\n" for n in range(1, 41))
 

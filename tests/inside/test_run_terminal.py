@@ -4,30 +4,7 @@ import termios
 
 import pytest
 
-from harness.terminal import CONFLICT_QUESTION, PROMPT, SENSITIVE_QUESTION
-
-# Handles its keys and its suspension itself, as full-screen programs do.
-RAW_PROGRAM = r"""
-import os, signal, termios, tty
-
-def say(text):
-    os.write(1, f"{text}\r\n".encode())
-
-cooked = termios.tcgetattr(0)
-tty.setraw(0)
-signal.signal(signal.SIGWINCH, lambda *_: say("size %dx%d" % os.get_terminal_size()))
-say("ready")
-while (key := os.read(0, 1)) != b"q":
-    say(f"key {key.hex()}")
-    if key == b"\x1a":
-        termios.tcsetattr(0, termios.TCSANOW, cooked)
-        os.kill(0, signal.SIGTSTP)
-        tty.setraw(0)
-        say("back at %dx%d" % os.get_terminal_size())
-    if key == b"!":
-        os.kill(os.getpid(), signal.SIGKILL)
-termios.tcsetattr(0, termios.TCSANOW, cooked)
-"""
+from harness.terminal import CONFLICT_QUESTION, PROMPT, RAW_PROGRAM, SENSITIVE_QUESTION, status_in
 
 
 @pytest.fixture(params=["", "ephemeral "], ids=["directly", "under ephemeral"])
@@ -35,12 +12,6 @@ def prefix(request, project):
     """Running each story without ephemeral too shows that it asks for nothing special."""
     project.write({"raw.py": RAW_PROGRAM})
     return request.param
-
-
-def status_in(shell):
-    shell.expect_last("host$")
-    shell.send("echo status=$?\n")
-    return int(re.search(r"status=(\d+)", shell.expect(re.compile(r"status=\d+\n")))[1])
 
 
 def test_the_command_has_a_terminal_of_the_same_size(project):

@@ -8,7 +8,7 @@ import pytest
 from harness.processes import processes_with, wait_until
 from harness.project import command_words
 from harness.trees import Program
-from test_terminal import RAW_PROGRAM, status_in
+from harness.terminal import RAW_PROGRAM, status_in
 
 
 def join(project, command, *session, **options):

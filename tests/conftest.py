@@ -8,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import unprivileged  # noqa: E402
+from harness.places import SOURCE  # noqa: E402
 from harness.project import Project  # noqa: E402
 
 # Under CI, a skip for any other reason is a failure.
@@ -22,6 +23,7 @@ ALLOWED_SKIPS = (
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the slow tests")
+    parser.addoption("--covering", action="store_true", help="only those of sanitized/list")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -43,7 +45,16 @@ def is_selected(config, item):
     return which is None or (which == "root") == bool(item.get_closest_marker("root"))
 
 
+def keep_covering(items):
+    listed = set((SOURCE / "tests/sanitized/list").read_text().splitlines()[1:])
+    if stale := listed - {item.nodeid for item in items}:
+        raise pytest.UsageError(f"tests/sanitized/list names tests that are gone: {sorted(stale)}")
+    items[:] = [item for item in items if item.nodeid in listed]
+
+
 def pytest_collection_modifyitems(config, items):
+    if config.getoption("--covering"):
+        keep_covering(items)
     config.hook.pytest_deselected(items=[item for item in items if not is_selected(config, item)])
     items[:] = [item for item in items if is_selected(config, item)]
     # xdist deals tests out in long runs, which would give all the slow ones to one worker.

@@ -8,13 +8,15 @@ LDADD = $(VERB_LIBS) $(CMOCKA_LIBS)
 if HAVE_CMOCKA
 check_PROGRAMS += \
 	tests/unit/test_base_files \
+	tests/unit/test_base_rule \
 	tests/unit/test_base_text \
 	tests/unit/test_net \
 	tests/unit/test_policy_envfile \
 	tests/unit/test_policy_layout \
 	tests/unit/test_policy_settings \
 	tests/unit/test_review \
-	tests/unit/test_sandbox_modes
+	tests/unit/test_sandbox_modes \
+	tests/unit/test_selection_rule
 else
 check-local:
 	@echo "the unit tests need cmocka: install libcmocka-dev or libcmocka-devel" >&2; exit 1

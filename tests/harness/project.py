@@ -1,4 +1,5 @@
 """One user's world for one test: a home directory, a workspace in it, and ephemeral."""
+import hashlib
 import json
 import os
 import shutil
@@ -28,6 +29,15 @@ def command_words(command):
     return list(command)
 
 
+def block_counting():
+    """For tests/sanitized/pick: the variable that names this test's file of reached blocks."""
+    if "EPHEMERAL_TEST_BLOCKS" not in os.environ:
+        return {}
+    test = os.environ["PYTEST_CURRENT_TEST"].rpartition(" ")[0].removeprefix("tests/")
+    name = hashlib.sha256(test.encode()).hexdigest()
+    return {"EPHEMERAL_TEST_BLOCKS": f"{os.environ['EPHEMERAL_TEST_BLOCKS']}/{name}"}
+
+
 class Project:
     """Each method that runs a program checks its exit status: 0, unless status= says otherwise.
 
@@ -51,7 +61,8 @@ class Project:
         log = f"log_path={self.root}/sanitizer"
         self.env = {"HOME": str(self.home), "PATH": f"{SYSTEM_PATH}:{BUILD}", "SHELL": "/bin/sh",
                     "LANG": "C.UTF-8", "TERM": "xterm-256color",
-                    "ASAN_OPTIONS": log, "UBSAN_OPTIONS": f"{log}:print_stacktrace=1"}
+                    "ASAN_OPTIONS": log, "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",
+                    **block_counting()}
         self.twin = self.root / "twin/src/shop"
         self.unreplayed = []
         if lived_in:

@@ -75,13 +75,22 @@ def birth_time(path):
     return status.birth_seconds * 10**9 + status.birth_nanoseconds
 
 
+def with_checksum_like(old, new):
+    """The new bytes of a file, with their last ones renewed if the old ended in a checksum."""
+    if hashlib.sha256(old[:-CHECKSUM_SIZE]).digest() != old[-CHECKSUM_SIZE:]:
+        return bytes(new)
+    return bytes(new[:-CHECKSUM_SIZE]) + hashlib.sha256(new[:-CHECKSUM_SIZE]).digest()
+
+
 class Snapshot:
     """A session knows the host's files by inode, ctime and birth time, which no copy has. So the
     entries in its tables (docs/formats.md) are rewritten to name the copies."""
 
-    def __init__(self, root):
+    def __init__(self, root, saved=None, births=None):
+        """Without saved and births, it is of what is at root now."""
         self.root = root
-        self.saved = scan(root)
+        self.saved = saved or scan(root)
+        self.births = births or {path: birth_time(path) for path in self.saved}
         self.tables = [path for path, saved in self.saved.items()
                        if isinstance(saved.data, bytes)
                        and re.match(rb"ephemeral [\w-]+ \d+\n", saved.data)]
@@ -94,7 +103,7 @@ class Snapshot:
         for path, saved in self.saved.items():
             inode = struct.pack("<q", saved.info.st_ino)
             for match in re.finditer(re.escape(inode) + b"(?=.{32})", data, re.DOTALL):
-                if ENTRY.unpack_from(data, match.start())[4] == birth_time(path):
+                if ENTRY.unpack_from(data, match.start())[4] == self.births[path]:
                     yield match.start(), path
 
     def rewrite(self, table):
@@ -106,10 +115,8 @@ class Snapshot:
             if ctime == self.saved[path].info.st_ctime_ns:
                 ctime = copy.st_ctime_ns
             ENTRY.pack_into(new, offset, copy.st_ino, size, mtime, ctime, birth_time(path))
-        if hashlib.sha256(old[:-CHECKSUM_SIZE]).digest() == old[-CHECKSUM_SIZE:]:
-            new[-CHECKSUM_SIZE:] = hashlib.sha256(new[:-CHECKSUM_SIZE]).digest()
         with open(table, "r+b") as file:
-            file.write(new)
+            file.write(with_checksum_like(old, new))
 
     def is_untouched(self):
         """Whether the tree is still just as it was last restored."""

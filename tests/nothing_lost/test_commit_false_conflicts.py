@@ -90,6 +90,21 @@ def test_a_clock_that_steps_back_hides_no_host_edit(project):
     assert project.read("f") == "host\n"
 
 
+def test_a_clock_that_steps_back_hides_no_edit_that_nobody_saw(project):
+    """Nothing watches, and the file is too large for its hash to be taken during the run."""
+    project.host("truncate -s 17M f")
+    run = project.start("echo session >>f; pause", name="s", no_watch=True)
+    project.host("echo host >>f")
+    run.kill()
+    file = project.state / "sessions/s/record.json"
+    record = json.loads(file.read_text())
+    for moment in ("started", "booted"):
+        record["run"][moment] += 3600 * 10**9
+    file.write_text(json.dumps(record))
+    project.commit(status=123)
+    assert project.read("f").endswith("\0host\n")
+
+
 @pytest.mark.parametrize("rule", ["__pycache__/", "*.pyc"])
 def test_byte_code_on_both_sides_blocks_nothing(project, rule):
     project.git_init({".gitignore": rule + "\n", "m.py": "a = 1\n\n\n\nb = 1\n"})

@@ -3,6 +3,7 @@
 #include <linux/capability.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "base/fs/attrs.h"
 #include "base/fs/copy.h"
 #include "base/fs/remove.h"
+#include "base/fs/tree_walk.h"
 #include "base/process.h"
 #include "unit.h"
 
@@ -195,6 +197,108 @@ TEST(a_program_gets_its_input_and_a_signal_shows_in_its_status)
 	assert_string_equal(complaint.data, "oops\n");
 }
 
+static void make_dirs(const char *path)
+{
+	AUTO(fd) int made = fs_make_dirs(dir, path, 0700);
+
+	assert_true(made >= 0);
+}
+
+/* Enters every directory in one way, and gives the paths that come; "<" marks a return. */
+static char *trace_walk(bool is_breadth_first)
+{
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(dir, "top", "t");
+	struct bytes trace = {0};
+
+	while (tree_walk_next(&walk)) {
+		bytes_printf(&trace, "%s%s ", walk.is_leaving ? "<" : "", walk.path);
+		if (walk.type == DT_DIR && is_breadth_first)
+			tree_walk_enter_later(&walk);
+		else if (walk.type == DT_DIR && !walk.is_leaving)
+			tree_walk_enter_and_return(&walk);
+	}
+	assert_int_equal(tree_walk_check(&walk), 0);
+	return trace.data;
+}
+
+TEST(a_walk_goes_in_order_and_follows_no_link)
+{
+	make_dirs("top/b/c");
+	make_dirs("top/a/d");
+	assert_int_equal(symlink("..", "top/a/up"), 0);
+	assert_gives(trace_walk(false), "t/a t/a/d <t/a/d t/a/up <t/a t/b t/b/c <t/b/c <t/b ");
+	assert_gives(trace_walk(true), "t/a t/b t/a/d t/a/up t/b/c ");
+}
+
+TEST(a_walk_names_a_closed_directory_and_goes_on)
+{
+	make_dirs("top/a/hidden");
+	make_dirs("top/b");
+	assert_int_equal(chmod("top/a", 0), 0);
+
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_at(dir, "top", "");
+	size_t count = 0;
+
+	for (; tree_walk_next(&walk); count++)
+		tree_walk_enter(&walk);
+	assert_int_equal(count, 3);
+	assert_int_equal(tree_walk_check(&walk), -1);
+	assert_int_equal(errno, EACCES);
+}
+
+static void make_deep_tree(int depth)
+{
+	AUTO(fd) int at = fs_open_dir(dir, "");
+
+	for (int level = 0; level < depth; level++) {
+		int below = fs_make_dirs(at, "d", 0700);
+
+		assert_int_equal(fs_create(below, "file", "", 0, 0600), 0);
+		close(at);
+		at = below;
+	}
+}
+
+TEST(a_walk_of_any_depth_needs_few_descriptors)
+{
+	struct rlimit usual;
+	size_t files = 0;
+
+	make_deep_tree(3000);
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){48, usual.rlim_max}), 0);
+
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_at(dir, "d", "");
+
+	while (tree_walk_next(&walk)) {
+		if (walk.type == DT_DIR)
+			tree_walk_enter(&walk);
+		else
+			files += faccessat(walk.dir, walk.name, F_OK, 0) == 0;
+	}
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+	assert_int_equal(tree_walk_check(&walk), 0);
+	assert_int_equal(files, 3000);
+}
+
+TEST(a_walk_does_not_climb_out_of_a_tree_that_was_moved)
+{
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_at(dir, "d", "d");
+	AUTO(mem) char *middle = NULL;
+
+	make_deep_tree(40);
+	while (tree_walk_next(&walk) && walk.type == DT_DIR) {
+		if (walk.depth == 30)
+			middle = text_copy(walk.path);
+		tree_walk_enter(&walk);
+	}
+	assert_int_equal(renameat(dir, middle ? middle : "", dir, "moved"), 0);
+	while (tree_walk_next(&walk))
+		assert_true(walk.depth > 30);
+	assert_int_equal(tree_walk_check(&walk), -1);
+	assert_int_equal(errno, ESTALE);
+}
+
 #define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter, leave)
 
 int main(void)
@@ -205,6 +309,10 @@ int main(void)
 		IN_SCRATCH(a_read_stops_at_its_limit),
 		IN_SCRATCH(paths_may_be_longer_than_the_kernel_takes),
 		IN_SCRATCH(a_save_replaces_a_link_and_not_its_target),
+		IN_SCRATCH(a_walk_goes_in_order_and_follows_no_link),
+		IN_SCRATCH(a_walk_names_a_closed_directory_and_goes_on),
+		IN_SCRATCH(a_walk_of_any_depth_needs_few_descriptors),
+		IN_SCRATCH(a_walk_does_not_climb_out_of_a_tree_that_was_moved),
 		IN_SCRATCH(removal_minds_no_mode_and_follows_no_link),
 		IN_SCRATCH(a_large_removal_stays_inside_its_tree_too),
 		IN_SCRATCH(a_long_list_of_attributes_is_read_whole),

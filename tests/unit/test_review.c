@@ -136,7 +136,8 @@ TEST(eliding_keeps_to_the_width_with_wide_characters_too)
 		AUTO(bytes) struct bytes out = {0};
 
 		columns_add_elided(&out, text, width);
-		assert_in_range(columns_width(out.data), width > 2 ? width - 2 : 0, width);
+		assert_true(columns_width(out.data) <= width);
+		assert_true(columns_width(out.data) + 2 >= width);
 	}
 }
 

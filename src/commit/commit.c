@@ -185,7 +185,7 @@ static int add_steps(struct transaction *transaction, struct staging *staging,
 }
 
 static int find_uncovered(struct transaction *transaction, const struct changes *changes,
-			 const struct commit_plan *plan, struct error *err)
+			  const struct commit_plan *plan, struct error *err)
 {
 	AUTO(baseline) struct baseline baseline = {0};
 	AUTO(mem) bool *stays = mem_zeroed(changes->count, sizeof(bool));

@@ -59,7 +59,7 @@ struct transaction {
 		size_t count, capacity;
 	} updates;
 	struct strings uncovered; /* covered directories of which the commit leaves nothing */
-	bool *nearby;		 /* for each layer: whether its slots are in the layer's own root */
+	bool *nearby; /* for each layer: whether its slots are in the layer's own root */
 
 	/* Not stored. */
 	struct strings paths; /* those of the steps that nothing else holds */

@@ -26,7 +26,8 @@ static bool is_from_profile(const struct choice *choice)
 	return choice->rank == RANK_BUILT_IN || choice->setting->profile;
 }
 
-static struct strengths strengths_of(const struct active_settings *active, const struct strings *earlier)
+static struct strengths strengths_of(const struct active_settings *active,
+				     const struct strings *earlier)
 {
 	struct strengths strengths = {FROM_NOWHERE, FROM_NOWHERE, FROM_NOWHERE};
 

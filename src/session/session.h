@@ -47,7 +47,7 @@ struct session {
 
 	/* The latest run. */
 	struct strings ending; /* the options that say how it ends; see settings_save_ending */
-	bool ends_in_discard;	       /* its end is a discard, of which nothing is owed to anybody first */
+	bool ends_in_discard;  /* and owes no archive first, so a kill discards it too */
 	char *limit;	       /* what the limit that ended it was on ("time"); or NULL */
 	bool is_unsettled;     /* it has ended, and there was no room to settle it; never stored */
 	char *program;

@@ -17,7 +17,7 @@ FOREIGN = f"it is no archive of ephemeral's: it does not start with {MANIFEST}"
 CORPUS = {}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def world():
     project = Project()
     project.git_init({"edited": "old\n", "gone": "1"})

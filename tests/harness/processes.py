@@ -1,5 +1,6 @@
 """Runs programs to their end or in the background, and waits for conditions."""
 import os
+import platform
 import re
 import select
 import signal
@@ -11,11 +12,14 @@ from pathlib import Path
 # Seconds after which a wait counts as a hang. No test depends on anything being faster.
 PATIENCE = 60
 PAUSED = b"<paused>\n"
-PAUSE = "pause() { echo '<paused>'; read -r _; }; "
-# Shell functions that wait for a condition inside the sandbox.
+AWAITS_NOTES = b"<awaits notes>\n"
+# "noted" returns once ephemeral has taken note of all that either side has written so far.
+PAUSE = "pause() { echo '<paused>'; read -r _; }; noted() { echo '<awaits notes>'; read -r _; }; "
+# "soon" waits for a condition inside, and "settled" also until ephemeral has taken note of it. That
+# never happens while a file that the host replaced is open inside: the watcher keeps trying.
 WAIT = """
 soon() { for _ in $(seq 1500); do eval "$1" 2>/dev/null && return; sleep 0.02; done; exit 9; }
-settled() { soon "$1"; sleep 1; }
+settled() { soon "$1"; noted; }
 """
 
 CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE,
@@ -41,6 +45,30 @@ def processes_with(word):
         except OSError:
             continue
     return found
+
+
+def children_of(pid):
+    return [child for file in Path(f"/proc/{pid}/task").glob("*/children")
+            for child in file.read_text().split()]
+
+
+def waits_without_timer(pid):
+    """Whether it sleeps in poll, or on other processors ppoll, with no timeout."""
+    number, *arguments = Path(f"/proc/{pid}/syscall").read_text().split()
+    if platform.machine() == "x86_64":
+        return number == "7" and arguments[2].endswith("ffffffff")
+    return arguments[2:3] == ["0x0"]
+
+
+def has_noted_all(launcher):
+    """An event is queued before its write returns, so helpers that sleep have handled it. They are
+    the recorder, the watcher and any others: every child but init, which cannot be looked into."""
+    try:
+        helpers = [pid for pid in children_of(launcher) if os.access(f"/proc/{pid}/fd", os.R_OK)]
+        return len(helpers) >= 2 and all(
+            waits_without_timer(pid) and not children_of(pid) for pid in helpers)
+    except (ProcessLookupError, FileNotFoundError):
+        return False
 
 
 def check_for_sanitizer_report(text):
@@ -110,14 +138,25 @@ class Background:
         self.pid = self.process.pid
         self.out = b""
         self.result = None
+        self.awaits_notes = bool(re.search(r"\b(noted;|settled ')(?! })", str(argv[-1])))
 
-    def await_pause(self):
+    def run_to_pause(self):
+        """Gives False if the output ends first."""
         while PAUSED not in self.out:
+            if AWAITS_NOTES in self.out:
+                self.out = self.out.replace(AWAITS_NOTES, b"", 1)
+                wait_until(lambda: has_noted_all(self.pid))
+                self.process.stdin.write(b"\n")
+                continue
             assert select.select([self.process.stdout], [], [], PATIENCE)[0], "it never paused"
-            chunk = self.process.stdout.read(65536)
-            assert chunk, f"it ended without pausing: {self.finish(status=None)}"
+            if not (chunk := self.process.stdout.read(65536)):
+                return False
             self.out += chunk
         self.out = self.out.replace(PAUSED, b"", 1)
+        return True
+
+    def await_pause(self):
+        assert self.run_to_pause(), f"it ended without pausing: {self.finish(status=None)}"
         return self
 
     def proceed(self):
@@ -132,6 +171,9 @@ class Background:
 
     def finish(self, status=0):
         """Lets the script run to its end."""
+        while self.awaits_notes and self.process.poll() is None:
+            self.process.stdin.write(b"\n")
+            self.awaits_notes = self.run_to_pause()
         if not self.result:
             out, err = self.process.communicate(b"\n" * 100, timeout=PATIENCE)
             self.result = Result(self.process.returncode, os.fsdecode(self.out + out),

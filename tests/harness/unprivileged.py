@@ -45,7 +45,8 @@ def fill(stage, account):
     subprocess.run(["chown", "-hR", f"{account.pw_uid}:{account.pw_gid}", stage], check=True)
     if TOOLS.exists():
         os.umask(0o022)
-        shutil.copytree(TOOLS, stage / "tools", symlinks=True, copy_function=link_or_copy)
+        shutil.copytree(TOOLS, stage / "tools", symlinks=True, copy_function=link_or_copy,
+                        ignore=lambda where, _: ["newest"] if Path(where) == TOOLS else [])
 
 
 def rerun(arguments):

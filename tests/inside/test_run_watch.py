@@ -5,8 +5,6 @@ import pytest
 
 from harness.processes import WAIT, wait_until
 
-# "soon" waits for a condition inside. "settled" also gives ephemeral the moment that it takes to
-# note a version which has become visible: nothing inside shows when it has.
 LINES = "".join(f"{n}\n" for n in range(1, 21))
 
 # What the host does, how that shows inside, and the session's next edit.
@@ -90,7 +88,7 @@ def test_the_summary_names_what_was_saved_and_then_changed(project):
 
 
 def test_a_file_that_is_open_inside_stays_stale_and_the_save_survives(project):
-    script = (f"{WAIT}exec 3<d/f; cat lines >/dev/null; pause; settled '[ ! -e lines ]'; "
+    script = (f"{WAIT}exec 3<d/f; cat lines >/dev/null; pause; soon '[ ! -e lines ]'; sleep 1; "
               "echo session >>d/f; cat d/f")
     with project.running(script) as run:
         project.host("echo host >t; mv t d/f; rm lines")

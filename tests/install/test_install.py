@@ -31,6 +31,7 @@ def assert_works(project, program):
     assert project.tree() == project.tree_after_direct_run()
 
 
+@pytest.mark.full
 def test_the_distribution_builds_out_of_tree_and_runs_uninstalled_and_installed(project, sources):
     build, prefix = project.scratch(), project.root / "prefix"
     project.host("autoreconf -i; ./configure; make distdir distdir=../unpacked", cwd=sources,

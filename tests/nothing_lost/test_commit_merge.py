@@ -43,7 +43,7 @@ def test_the_review_shows_the_result_that_is_committed(diverged):
 def test_an_edit_during_the_run_is_merged(project):
     project.write({"f": LINES})
     # The base is kept just after the copy-up. Nothing shows when it has been.
-    with project.running(f"{edit(30, 'session')}; sleep 1; pause"):
+    with project.running(f"{edit(30, 'session')}; noted; pause"):
         project.host(edit(3, "host"))
         assert project.flagged("merged") == {"f"}
     project.commit()

@@ -5,7 +5,7 @@ import pytest
 
 from harness.faults import TRACE_MUTATING, mutating_calls, traced
 from harness.places import in_namespace
-from harness.processes import PAUSE, WAIT, wait_until
+from harness.processes import PAUSE, WAIT, has_noted_all, wait_until
 
 LINES = "".join(f"line {n}\n" for n in range(1, 41))
 
@@ -154,13 +154,13 @@ def test_a_save_between_a_partial_commit_and_the_next_run_can_be_edited_there(pr
 def test_sessions_go_on_editing_while_the_others_commit(project):
     project.git_init()
     parts = dict(zip("abcde", range(4, 40, 8)))
-    runs = {word: project.start(f"{WAIT}cat f; pause; {edit(number, word)}; sleep 1; pause; "
+    runs = {word: project.start(f"{WAIT}cat f; pause; {edit(number, word)}; noted; pause; "
                                 f"{edit(number + 2, word * 2)}", name=word)
             for word, number in parts.items()}
     early = {word: runs[word].proceed() for word in "bd"}
     for word, run in runs.items():
         if word not in early:
-            time.sleep(1)  # nothing shows when the last commit has been noted
+            wait_until(lambda: has_noted_all(run.pid))
         run.finish()
         project.commit(word)
     assert project.read("f") == edited(**parts, **{word * 2: n + 2 for word, n in parts.items()})
@@ -168,7 +168,7 @@ def test_sessions_go_on_editing_while_the_others_commit(project):
 
 def test_sessions_that_end_together_all_commit(project):
     parts = dict(zip("abcde", range(4, 40, 8)))
-    runs = [project.start(f"{edit(number, word)}; sleep 1; pause", name=word, commit=True)
+    runs = [project.start(f"{edit(number, word)}; noted; pause", name=word, commit=True)
             for word, number in parts.items()]
     for run in runs:
         run.process.stdin.write(b"\n")
@@ -209,7 +209,7 @@ def test_a_stash_on_the_host_around_the_sessions_edit_loses_nothing(project):
     project.git_init()
     project.host(edit(3, "host"))
     script = (f"{WAIT}cat f; pause; settled '! grep -q host f'; {edit(30, 'session')}; "
-              "sleep 1; pause")
+              "noted; pause")
     with project.running(script) as run:
         project.git("stash")
         run.proceed()
@@ -220,7 +220,7 @@ def test_a_stash_on_the_host_around_the_sessions_edit_loses_nothing(project):
 
 @pytest.mark.parametrize("to", ["n", "../trash"], ids=["renamed", "to the trash"])
 def test_a_directory_move_shows_where_the_session_has_added_a_file(project, to):
-    with project.running(f"{WAIT}touch d/own; cat d/f; sleep 1; pause; soon '[ ! -e d/f ]'"):
+    with project.running(f"{WAIT}touch d/own; cat d/f; noted; pause; soon '[ ! -e d/f ]'"):
         project.host(f"mv d {to}")
 
 
@@ -239,7 +239,7 @@ def test_a_save_shows_in_a_workspace_with_a_mount(project):
 
 @pytest.mark.parametrize("name", ["d/f", "f"], ids=["below", "beside"])
 def test_edits_are_merged_in_a_workspace_with_a_mount(project, name):
-    run = start_beside_a_mount(project, f"{edit(30, 'session', name)}; sleep 1; pause")
+    run = start_beside_a_mount(project, f"{edit(30, 'session', name)}; noted; pause")
     project.host(edit(3, "host", name))
     run.finish()
     assert project.read(name) == edited(host=3, session=30)
@@ -247,7 +247,7 @@ def test_edits_are_merged_in_a_workspace_with_a_mount(project, name):
 
 def test_edits_of_a_single_file_in_the_home_directory_are_merged(project):
     project.write_home({".bashrc": LINES})
-    with project.running(f"{edit(30, 'session', '~/.bashrc')}; sleep 1; pause"):
+    with project.running(f"{edit(30, 'session', '~/.bashrc')}; noted; pause"):
         project.host(edit(3, "host", "~/.bashrc"))
     project.commit(allow_sensitive=True)
     assert (project.home / ".bashrc").read_text() == edited(host=3, session=30)
@@ -264,7 +264,7 @@ def test_a_command_follows_its_directory_when_the_host_swaps_it(project):
 
 @pytest.mark.bare
 def test_saves_before_and_after_the_sessions_edit_are_merged_without_git(project):
-    script = f"{WAIT}cat f; pause; settled 'grep -q one f'; {edit(30, 'session')}; sleep 1; pause"
+    script = f"{WAIT}cat f; pause; settled 'grep -q one f'; {edit(30, 'session')}; noted; pause"
     with project.running(script) as run:
         project.host(edit(3, "one"))
         run.proceed()

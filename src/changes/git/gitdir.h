@@ -15,8 +15,8 @@ struct git_place {
 
 enum git_treatment {
 	TREAT_AS_FILE,
-	TREAT_AS_UNIT,	 /* git itself is asked about it */
-	TREAT_ADD_ONLY,	 /* an object: never changed or removed */
+	TREAT_AS_UNIT,	     /* git itself is asked about it */
+	TREAT_ADD_ONLY,	     /* an object: never changed or removed */
 	TREAT_AS_STALE_LOCK, /* a lock that the session's git left behind */
 };
 

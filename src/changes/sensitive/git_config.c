@@ -85,8 +85,8 @@ static bool has_key(const struct strings *entries, const char *key)
 }
 
 /* Adds, in their order, the entries ("KEY\nVALUE") that matter. */
-static void add_significant(const struct strings *entries, const struct strings *others, bool is_new,
-			struct bytes *out)
+static void add_significant(const struct strings *entries, const struct strings *others,
+			    bool is_new, struct bytes *out)
 {
 	ARRAY_EACH(entry, entries) {
 		AUTO(mem) char *key = text_copy_n(*entry, strcspn(*entry, "\n"));

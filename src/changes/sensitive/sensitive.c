@@ -271,8 +271,8 @@ static bool opens_or_closes(const char *line, const char *quotes)
 }
 
 /* Adds each line that is not known to be inert, with its table. Gives false if it cannot tell. */
-static bool read_significant(const struct changes *changes, const struct change *change, enum side side,
-			 struct bytes *weighty)
+static bool read_significant(const struct changes *changes, const struct change *change,
+			     enum side side, struct bytes *weighty)
 {
 	AUTO(bytes) struct bytes text = {0};
 	const char *table = "", *named = table;
@@ -299,7 +299,8 @@ static bool changes_only_bookkeeping(const struct changes *changes, const struct
 	AUTO(bytes) struct bytes after = {0};
 
 	return (!change->host.mode || read_significant(changes, change, SIDE_HOST, &before)) &&
-	       read_significant(changes, change, SIDE_SESSION, &after) && bytes_equal(&before, &after);
+	       read_significant(changes, change, SIDE_SESSION, &after) &&
+	       bytes_equal(&before, &after);
 }
 
 /*

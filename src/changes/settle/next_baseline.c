@@ -23,8 +23,9 @@ struct next_baseline next_baseline_begin(struct changes *changes)
 static void read_from_host(struct next_baseline *next, const struct node *node, struct base *base)
 {
 	struct texts *texts = &next->state->texts;
-	bool can_be_merged = S_ISREG(node->upper.mode) && base->entry.size <= TEXT_LIMIT &&
-			     !node->parent->git.internal;
+	bool is_in_git_dir = node->parent && node->parent->git.internal;
+	bool can_be_merged =
+		S_ISREG(node->upper.mode) && base->entry.size <= TEXT_LIMIT && !is_in_git_dir;
 	bool is_affordable =
 		base->entry.size <= HASH_FILE_LIMIT && next->hashed_bytes <= HASH_TOTAL_LIMIT;
 	struct base now = *base;

@@ -161,13 +161,13 @@ static void judge(struct changes *changes, struct change *first, struct changes 
 	const struct unit_kind *kind = unit_kind_at(first->unit_kind);
 	size_t earlier = surplus->count;
 	struct unit_check unit = {.changes = changes,
-			       .first = first,
-			       .place = {kind, first->unit_length},
-			       .root = changes->session->layout.layers.items[first->layer].root,
-			       .host = changes_root(changes, first->layer, SIDE_HOST),
-			       .upper = changes_root(changes, first->layer, SIDE_SESSION),
-			       .is_replaceable = !unit_is_directory(kind),
-			       .surplus = surplus};
+				  .first = first,
+				  .place = {kind, first->unit_length},
+				  .root = changes->session->layout.layers.items[first->layer].root,
+				  .host = changes_root(changes, first->layer, SIDE_HOST),
+				  .upper = changes_root(changes, first->layer, SIDE_SESSION),
+				  .is_replaceable = !unit_is_directory(kind),
+				  .surplus = surplus};
 
 	unit.since = seen_until(&unit, path);
 	for (const struct change *change = first; change; change = file_unit_next(changes, change))

@@ -17,7 +17,7 @@ void staging_cleanup(struct staging *staging)
 
 bool staging_is_merged(const struct staging *staging, const struct change *change)
 {
-	return change->merged || (change->merge && staging->plan->marks);
+	return change->merge && (change->merged || staging->plan->marks);
 }
 
 const struct bytes *staging_content(const struct staging *staging, const struct change *change)

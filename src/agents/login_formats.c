@@ -72,57 +72,60 @@ static bool has_tokens(json_t *login, const struct shape *shape)
 	       stamp_of(login, shape) >= 0;
 }
 
-/* For a file of no known shape, the host's is the model: no text in it may have become empty. */
-static bool fits_model(json_t *login, json_t *model)
+/*
+ * A file of no known shape must have the form of the host's: no text in it may have become empty.
+ */
+static bool fits_hosts_form(json_t *login, json_t *host_login)
 {
 	const char *key;
 	json_t *value;
 
-	if (json_string_length(model) > 0)
+	if (json_string_length(host_login) > 0)
 		return json_string_length(login) > 0;
-	json_object_foreach(model, key, value) if (!fits_model(json_object_get(login, key),
-							       value)) return false;
+	json_object_foreach(
+		host_login, key,
+		value) if (!fits_hosts_form(json_object_get(login, key), value)) return false;
 	return true;
 }
 
 /* opencode loads settings, and with them programs, from the address of a "wellknown" login. */
-static bool steers(json_t *login, json_t *model)
+static bool steers(json_t *login, json_t *host_login)
 {
 	const char *key;
 	json_t *value;
 
 	if (text_equal(json_string_value(json_object_get(login, "type")), "wellknown") &&
-	    !(json_equal(json_object_get(login, "type"), json_object_get(model, "type")) &&
-	      json_equal(json_object_get(login, "key"), json_object_get(model, "key"))))
+	    !(json_equal(json_object_get(login, "type"), json_object_get(host_login, "type")) &&
+	      json_equal(json_object_get(login, "key"), json_object_get(host_login, "key"))))
 		return true;
 	json_object_foreach(login, key, value)
 	{
 		for (size_t i = 0; i < LENGTH(steering_members); i++)
 			if (text_equal(key, steering_members[i]) &&
-			    !json_equal(value, json_object_get(model, key)))
+			    !json_equal(value, json_object_get(host_login, key)))
 				return true;
-		if (steers(value, json_object_get(model, key)))
+		if (steers(value, json_object_get(host_login, key)))
 			return true;
 	}
 	return false;
 }
 
-/* Why login must not replace model, which is NULL if the host has none. */
-static const char *objection(json_t *login, json_t *model, bool host_changed)
+/* Why login must not replace host_login, which is NULL if the host has none. */
+static const char *objection(json_t *login, json_t *host_login, bool host_changed)
 {
-	const struct shape *shape = shape_of(model) ? shape_of(model) : shape_of(login);
+	const struct shape *shape = shape_of(host_login) ? shape_of(host_login) : shape_of(login);
 
 	if (shape ? !has_tokens(login, shape) && !has_text(login, shape->key)
-		  : !fits_model(login, model))
+		  : !fits_hosts_form(login, host_login))
 		return INVALID;
-	if (steers(login, model))
+	if (steers(login, host_login))
 		return STEERS;
-	if (shape && !has_tokens(model, shape) && !has_text(model, shape->key))
+	if (shape && !has_tokens(host_login, shape) && !has_text(host_login, shape->key))
 		return NULL;
-	if (!shape || !has_tokens(login, shape) || !has_tokens(model, shape))
+	if (!shape || !has_tokens(login, shape) || !has_tokens(host_login, shape))
 		return host_changed ? BEHIND : NULL;
 
-	double lead = stamp_of(login, shape) - stamp_of(model, shape);
+	double lead = stamp_of(login, shape) - stamp_of(host_login, shape);
 
 	return lead < 0 || (host_changed && lead <= 0) ? BEHIND : NULL;
 }
@@ -148,25 +151,26 @@ static bool lists_providers(json_t *login)
 	return json_object_size(login) > 0;
 }
 
-static const char *provider_objection(json_t *entry, json_t *model, bool host_changed)
+static const char *provider_objection(json_t *entry, json_t *host_login, bool host_changed)
 {
 	if (!is_provider(entry) || !shape_of(entry))
 		return INVALID;
-	return !model && host_changed ? LOGGED_OUT : objection(entry, model, host_changed);
+	return !host_login && host_changed ? LOGGED_OUT
+					   : objection(entry, host_login, host_changed);
 }
 
 /* Each provider's token is refreshed by itself, so each side may have the newest of another. */
-static const char *merge_providers(json_t *login, json_t *model, bool host_changed,
+static const char *merge_providers(json_t *login, json_t *host_login, bool host_changed,
 				   struct bytes *merged)
 {
-	json_auto_t *result = json_is_object(model) ? json_copy(model) : json_object();
+	json_auto_t *result = json_is_object(host_login) ? json_copy(host_login) : json_object();
 	const char *name, *reason = NULL;
 	bool has_news = false;
 	json_t *entry;
 
 	json_object_foreach(login, name, entry)
 	{
-		json_t *theirs = json_object_get(model, name);
+		json_t *theirs = json_object_get(host_login, name);
 
 		if (json_equal(entry, theirs))
 			continue;
@@ -185,9 +189,10 @@ static const char *merge_providers(json_t *login, json_t *model, bool host_chang
 }
 
 /* Claude Code keeps the logins to MCP servers in the same file. Gives true if any was missing. */
-static bool restore_servers(json_t *login, json_t *model)
+static bool restore_servers(json_t *login, json_t *host_login)
 {
-	json_t *ours = json_object_get(login, SERVERS), *theirs = json_object_get(model, SERVERS);
+	json_t *ours = json_object_get(login, SERVERS),
+	       *theirs = json_object_get(host_login, SERVERS);
 	size_t before = json_object_size(ours);
 
 	if (json_object_size(theirs) == 0)
@@ -212,32 +217,34 @@ static bool is_sealed(const struct bytes *content)
 	return *at && strlen(at) % 2 == 0 && at + strspn(at, HEX) == content->data + content->size;
 }
 
-static bool is_readable(const struct login_pair *pair, json_t *login, json_t *model)
+static bool is_readable(const struct login_pair *pair, json_t *login, json_t *host_login)
 {
 	if (text_equal(pair->name, "gemini-credentials.json"))
 		return is_sealed(pair->ours);
-	return login || (pair->ours->size > 0 && !model && !text_ends_with(pair->name, ".json"));
+	return login ||
+	       (pair->ours->size > 0 && !host_login && !text_ends_with(pair->name, ".json"));
 }
 
 const char *login_formats_merge(const struct login_pair *pair, struct bytes *merged)
 {
 	const struct bytes *ours = pair->ours, *theirs = pair->theirs;
 	json_auto_t *login = json_loadb(bytes_text(ours), ours->size, JSON_REJECT_DUPLICATES, NULL);
-	json_auto_t *model = json_loadb(bytes_text(theirs), theirs->size, 0, NULL);
+	json_auto_t *host_login = json_loadb(bytes_text(theirs), theirs->size, 0, NULL);
 
-	if (!is_readable(pair, login, model))
+	if (!is_readable(pair, login, host_login))
 		return INVALID;
 	if (pair->host_changed && theirs->size == 0)
 		return LOGGED_OUT;
-	if (lists_providers(model) || (lists_providers(login) && json_object_size(model) == 0))
-		return merge_providers(login, model, pair->host_changed, merged);
+	if (lists_providers(host_login) ||
+	    (lists_providers(login) && json_object_size(host_login) == 0))
+		return merge_providers(login, host_login, pair->host_changed, merged);
 
-	bool is_restored = restore_servers(login, model);
+	bool is_restored = restore_servers(login, host_login);
 
-	if (is_restored && json_equal(login, model))
+	if (is_restored && json_equal(login, host_login))
 		return NULL;
 
-	const char *reason = objection(login, model, pair->host_changed);
+	const char *reason = objection(login, host_login, pair->host_changed);
 	AUTO(mem) char *text = is_restored ? json_dumps(login, JSON_COMPACT) : NULL;
 
 	if (!reason && text)

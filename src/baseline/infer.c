@@ -190,7 +190,7 @@ static struct baseline_row infer_from_log(struct run_log *log, const struct base
 
 	if (copied)
 		return (struct baseline_row){.base = copied->base};
-	if (question->trust == TRUST_SAME && is_untouched_on_host(log, question))
+	if (question->identity == DIRECTORY_SAME && is_untouched_on_host(log, question))
 		return (struct baseline_row){.base.entry = question->host.entry};
 
 	const struct base *save = question->shows_saves ? find_shown_save(log, question) : NULL;
@@ -199,11 +199,11 @@ static struct baseline_row infer_from_log(struct run_log *log, const struct base
 	if (save) {
 		row = (struct baseline_row){.base = *save, .origin = ORIGIN_SAVE};
 		doubt_if_saved_again(log, question, &row);
-	} else if (question->trust == TRUST_UNSURE) {
+	} else if (question->identity == DIRECTORY_UNSURE) {
 		row.base = in_unsure_directory(question);
-	} else if (question->trust == TRUST_REMADE) {
+	} else if (question->identity == DIRECTORY_REMADE) {
 		row.base = in_remade_directory(log, question);
-	} else if (question->trust == TRUST_SAME) {
+	} else if (question->identity == DIRECTORY_SAME) {
 		row.base = changed_in_same_directory(log, question);
 	}
 	return row;
@@ -219,7 +219,7 @@ static bool is_worth_asking_git(struct run_log *log, const struct base_question 
 	bool is_deleted = !upper->mode && S_ISREG(base->entry.mode);
 	bool is_edited = upper->mode == host->mode && upper->size <= TEXT_LIMIT;
 
-	if (question->trust != TRUST_SAME && question->trust != TRUST_REMADE)
+	if (question->identity != DIRECTORY_SAME && question->identity != DIRECTORY_REMADE)
 		return false;
 	if (!S_ISREG(host->mode) || host->size > TEXT_LIMIT || is_from_before_run(log, host))
 		return false;

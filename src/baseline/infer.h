@@ -16,11 +16,11 @@ struct evidence {
 };
 
 /* How sure it is that a directory on the host is the one that the run started with. */
-enum trust {
-	TRUST_SAME,
-	TRUST_NEW, /* there was none */
-	TRUST_UNSURE,
-	TRUST_REMADE, /* the run started with a known one, and another has taken its place */
+enum directory_identity {
+	DIRECTORY_SAME,
+	DIRECTORY_NEW, /* there was none */
+	DIRECTORY_UNSURE,
+	DIRECTORY_REMADE, /* the run started with a known one, which is gone or was replaced */
 };
 
 /* A path for which there is no base yet. */
@@ -28,7 +28,7 @@ struct base_question {
 	const char *path;
 	struct version host, upper;
 	/* Of the directory that holds it. */
-	enum trust trust;
+	enum directory_identity identity;
 	const struct entry *parent; /* as the host has it now */
 	uint64_t parent_inode;	    /* as the run started with it */
 	bool shows_saves;	    /* what the host saves there can reach the session */

@@ -100,8 +100,7 @@ static void add_rename(const struct dependency_search *finder, const struct delt
 	if (rename->is_unshown)
 		return;
 	add(finder, rename->new, rename->old, shown);
-	if (!overwrites)
-		add(finder, rename->old, rename->new, shown);
+	add(finder, rename->old, rename->new, overwrites ? SHOWN_AS_OVERWRITING_RENAME : shown);
 }
 
 static void find_renames(const struct dependency_search *finder)

@@ -25,6 +25,7 @@ enum dependency_kind {
 	 */
 	SHOWN_AS_RENAME = 1 << 6,
 	SHOWN_AS_RENAMED_DIRECTORY = 1 << 7,
+	SHOWN_AS_OVERWRITING_RENAME = 1 << 8, /* followed only to show it */
 };
 
 struct dependency {

@@ -115,7 +115,9 @@ void selection_add_renames(struct selection *selection)
 	if (!may_split_rename(selection))
 		return;
 	dependencies_find(&dependencies, selection->changes);
-	dependencies_take_needed(&dependencies, SHOWN_AS_RENAME | SHOWN_AS_RENAMED_DIRECTORY,
+	dependencies_take_needed(&dependencies,
+				 SHOWN_AS_RENAME | SHOWN_AS_RENAMED_DIRECTORY |
+					 SHOWN_AS_OVERWRITING_RENAME,
 				 selection->chosen);
 }
 

@@ -33,12 +33,14 @@ static void offer(const char *typed, const char *word, const char *description)
 		printf("%s\t%s\n", word, safe_description);
 }
 
-static const struct option *option_in(const char *word)
+static const struct option *option_in(const struct verb *verb, const char *word)
 {
 	const char *rest = text_after(option_long_form(word), "--");
 	AUTO(mem) char *name = rest ? text_copy_n(rest, strcspn(rest, "=")) : NULL;
 
-	return name ? option_find(name) : NULL;
+	const struct option *own = name ? option_of_verb(name, verb->mask) : NULL;
+
+	return own || !name ? own : option_find(name);
 }
 
 static bool starts_with_command(const struct verb *verb)
@@ -48,7 +50,7 @@ static bool starts_with_command(const struct verb *verb)
 
 static void read_word(struct command_line *line, const char *word)
 {
-	const struct option *option = line->awaited ? line->awaited : option_in(word);
+	const struct option *option = line->awaited ? line->awaited : option_in(line->verb, word);
 	const char *equals = strchr(word, '=');
 
 	const char *attached = equals ? equals + 1 : NULL;
@@ -180,7 +182,7 @@ static void complete_value(const struct command_line *line, const struct option 
 
 static void complete_option(const struct command_line *line)
 {
-	const struct option *option = option_in(line->typed);
+	const struct option *option = option_in(line->verb, line->typed);
 	const char *equals = strchr(line->typed, '=');
 
 	if (option && option->argument && equals) {

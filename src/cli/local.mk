@@ -56,5 +56,5 @@ ephemeral_verbs_SOURCES = \
 	src/cli/verbs/status.c \
 	src/cli/verbs/trust.c \
 	src/cli/verbs/undo.c
-ephemeral_verbs_CPPFLAGS = $(AM_CPPFLAGS) -DSECOND_PROGRAM
+ephemeral_verbs_CPPFLAGS = $(AM_CPPFLAGS) -DVERBS_PROGRAM
 ephemeral_verbs_LDADD = $(VERB_LIBS)

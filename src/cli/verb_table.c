@@ -11,47 +11,50 @@
 #include "run/state_dir.h"
 #include "sandbox/remedy.h"
 
-/* The table is compiled into both programs, and each has the functions of its own verbs. */
-#ifdef SECOND_PROGRAM
-#define IN_FIRST(function) NULL
-#define IN_SECOND(function) function
+/*
+ * The table is compiled into both programs, and each has the functions of its own verbs. A verb
+ * that reads changes needs libgit2, and so goes into ephemeral-verbs.
+ */
+#ifdef VERBS_PROGRAM
+#define IN_LAUNCHER(function) NULL
+#define IN_VERBS_PROGRAM(function) function
 #else
-#define IN_FIRST(function) function
-#define IN_SECOND(function) NULL
+#define IN_LAUNCHER(function) function
+#define IN_VERBS_PROGRAM(function) NULL
 #endif
 
 static const struct verb verbs[] = {
-	{"run", VERB_RUN, IN_FIRST(verb_run), "[OPTIONS] [--] [COMMAND [ARG...]]",
+	{"run", VERB_RUN, IN_LAUNCHER(verb_run), "[OPTIONS] [--] [COMMAND [ARG...]]",
 	 "run a command (or your shell) on a copy-on-write workspace"},
-	{"list", VERB_LIST, IN_SECOND(verb_list), "[OPTIONS]",
+	{"list", VERB_LIST, IN_VERBS_PROGRAM(verb_list), "[OPTIONS]",
 	 "list the running and kept sessions"},
-	{"status", VERB_STATUS, IN_SECOND(verb_status), "[SESSION] [--json] [-- PATH...]",
+	{"status", VERB_STATUS, IN_VERBS_PROGRAM(verb_status), "[SESSION] [--json] [-- PATH...]",
 	 "show what a session changed"},
-	{"diff", VERB_DIFF, IN_SECOND(verb_diff), "[SESSION] [OPTIONS] [-- PATH...]",
+	{"diff", VERB_DIFF, IN_VERBS_PROGRAM(verb_diff), "[SESSION] [OPTIONS] [-- PATH...]",
 	 "show the changes as a patch"},
-	{"review", VERB_REVIEW, IN_SECOND(verb_review), "[SESSION]",
+	{"review", VERB_REVIEW, IN_VERBS_PROGRAM(verb_review), "[SESSION]",
 	 "take or leave files and hunks, then commit"},
-	{"commit", VERB_COMMIT, IN_SECOND(verb_commit), "[SESSION] [OPTIONS] [-- PATH...]",
+	{"commit", VERB_COMMIT, IN_VERBS_PROGRAM(verb_commit), "[SESSION] [OPTIONS] [-- PATH...]",
 	 "write the changes to the real files"},
-	{"discard", VERB_DISCARD, IN_SECOND(verb_discard), "[SESSION...] [OPTIONS] [-- PATH...]",
-	 "drop a session, or some changes"},
-	{"undo", VERB_UNDO, IN_SECOND(verb_undo), "[SESSION] [OPTIONS] [-- PATH...]",
+	{"discard", VERB_DISCARD, IN_VERBS_PROGRAM(verb_discard),
+	 "[SESSION...] [OPTIONS] [-- PATH...]", "drop a session, or some changes"},
+	{"undo", VERB_UNDO, IN_VERBS_PROGRAM(verb_undo), "[SESSION] [OPTIONS] [-- PATH...]",
 	 "take back a commit, or a discard made at the prompt"},
-	{"resume", VERB_RESUME, IN_FIRST(verb_resume), "[SESSION] [OPTIONS] [-- COMMAND...]",
+	{"resume", VERB_RESUME, IN_LAUNCHER(verb_resume), "[SESSION] [OPTIONS] [-- COMMAND...]",
 	 "do more work on a kept session"},
-	{"exec", VERB_EXEC, IN_FIRST(verb_exec), "[SESSION] [-- COMMAND...]",
+	{"exec", VERB_EXEC, IN_LAUNCHER(verb_exec), "[SESSION] [-- COMMAND...]",
 	 "run a second command in a running session"},
-	{"export", VERB_EXPORT, IN_SECOND(verb_export), "[SESSION] -o FILE",
+	{"export", VERB_EXPORT, IN_VERBS_PROGRAM(verb_export), "[SESSION] -o FILE",
 	 "write a session's changes as an archive"},
-	{"import", VERB_IMPORT, IN_SECOND(verb_import), "FILE [--name NAME]",
+	{"import", VERB_IMPORT, IN_VERBS_PROGRAM(verb_import), "FILE [--name NAME]",
 	 "make a kept session from an archive"},
-	{"policy", VERB_POLICY, IN_FIRST(verb_policy), "[OPTIONS] [--] [COMMAND [ARG...]]",
+	{"policy", VERB_POLICY, IN_LAUNCHER(verb_policy), "[OPTIONS] [--] [COMMAND [ARG...]]",
 	 "show what a command would see, and why"},
-	{"trust", VERB_TRUST, IN_SECOND(verb_trust), "[OPTIONS]",
+	{"trust", VERB_TRUST, IN_VERBS_PROGRAM(verb_trust), "[OPTIONS]",
 	 "approve the workspace's .ephemeral.conf"},
-	{"gc", VERB_GC, IN_SECOND(verb_gc), "[OPTIONS]",
+	{"gc", VERB_GC, IN_VERBS_PROGRAM(verb_gc), "[OPTIONS]",
 	 "remove the undo records that have expired"},
-	{"doctor", VERB_DOCTOR, IN_SECOND(verb_doctor), "[OPTIONS]",
+	{"doctor", VERB_DOCTOR, IN_VERBS_PROGRAM(verb_doctor), "[OPTIONS]",
 	 "try a real session, and say how to fix what fails"},
 };
 

@@ -7,7 +7,10 @@ struct verb {
 	const char *name;
 	enum verb_mask mask;
 	verb_function *function; /* NULL in the program that does not have it */
-	const char *usage, *summary;
+	/* Shown, and also read: SESSION, PATH, COMMAND and "..." say what it takes and completes.
+	 */
+	const char *usage;
+	const char *summary;
 };
 
 /* NULL past the last. */

@@ -211,6 +211,23 @@ static int refuse_undo(const struct commit_plan *plan, const struct commit_reque
 	return -1;
 }
 
+/* A diff leaves out what git ignores, unless it is asked for all. */
+static void advise_diff(const struct commit_plan *plan, const struct commit_request *request,
+			struct error *err)
+{
+	const struct changes *changes = plan->selection->changes;
+	bool needs_all = false;
+
+	ARRAY_EACH(change, changes)
+		needs_all |= change->ignored_from && reason_of(plan, change, OBJECT_TO_CONFLICT);
+
+	AUTO(mem)
+	char *rest = text_format("%s%s", needs_all ? " --all" : "",
+				 request->paths ? request->paths : "");
+
+	advice_add_hint(err, "see both:   ", "diff", changes->session->name, rest);
+}
+
 int refusal_for_conflicts(const struct commit_plan *plan, const struct commit_request *request,
 			  struct error *err)
 {
@@ -227,7 +244,7 @@ int refusal_for_conflicts(const struct commit_plan *plan, const struct commit_re
 		return 0;
 	if (choice == RESOLVE_MARKERS)
 		error_add_hint(err, "markers are only for text files whose base is known");
-	advice_add_hint(err, "see both:   ", "diff", changes->session->name, request->paths);
+	advise_diff(plan, request, err);
 	advise_on_conflict(err, "keep yours: ", changes, request, "host");
 	if (session_can_win_any(plan))
 		advise_on_conflict(err, "take its:   ", changes, request, "session");

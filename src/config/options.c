@@ -11,6 +11,7 @@
 #define COMMITS (RUNS | VERB_COMMIT)
 #define SETS(kind_name, member)                                                                    \
 	.kind = OPTION_##kind_name, .field = offsetof(struct settings, member)
+/* A flag of run, resume and policy that is also a key of the config and of a project's file. */
 #define SHAPES_RUN .verbs = RUNS | VERB_POLICY, .in_config = true, .in_project = true
 #define SHAPES_SANDBOX SHAPES_RUN, .kind = OPTION_SANDBOX
 
@@ -157,7 +158,10 @@ const struct option *option_of_verb(const char *name, unsigned verb)
 
 bool option_shapes_commit(const struct option *option)
 {
-	return (option->verbs & COMMITS) == COMMITS && !(option->verbs & VERB_STATUS);
+	/* Even status takes those that nearly every verb takes, such as --quiet. */
+	bool is_general = option->verbs & VERB_STATUS;
+
+	return (option->verbs & COMMITS) == COMMITS && !is_general;
 }
 
 const char *option_nearest(const char *name, unsigned verb)

@@ -32,7 +32,7 @@ struct option {
 const struct option *option_at(size_t index);
 /* "--help" for "-h", and so on; any other word as it is. */
 const char *option_long_form(const char *word);
-/* Rows of one name differ only in their verbs and their help; this gives the first. */
+/* Rows of one name differ in their verbs, their help and their choices; this gives the first. */
 const struct option *option_find(const char *name);
 const struct option *option_of_verb(const char *name, unsigned verb);
 /* Whether a run takes it only for the commit at its end. */

@@ -127,7 +127,7 @@ bool project_sets(const struct project *project, const char *key)
 	return false;
 }
 
-/* UINT64_MAX stands for no limit. Gives false for a key that is none. */
+/* UINT64_MAX stands for no limit. Gives false for a key that is not a limit. */
 static bool limit_of(const struct settings *settings, const char *key, uint64_t *limit)
 {
 	if (text_equal(key, "timeout"))

@@ -49,7 +49,7 @@ static int add_made(struct draft *draft, struct request request, const struct ro
 }
 
 /* The one place where a profile may keep part of the workspace out of the review. */
-static int add_git_litter(struct draft *draft, struct request request, struct error *err)
+static int add_scratch_in_git_dir(struct draft *draft, struct request request, struct error *err)
 {
 	const struct draft_rule *item = draft_rule_for(draft, request.path);
 
@@ -125,6 +125,6 @@ int rule_requests_add(struct draft *draft, const struct request *request,
 		return add_matches(draft, *request, setting, err);
 	if (is_built_in && request->access == ACCESS_SCRATCH &&
 	    text_after(setting->value, "${git_dir}/"))
-		return add_git_litter(draft, *request, err);
+		return add_scratch_in_git_dir(draft, *request, err);
 	return add_one(draft, request, setting, err);
 }

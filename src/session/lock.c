@@ -4,6 +4,7 @@
  * The third is shared by the throwaway runs that lie on top of it.
  */
 #include <sys/file.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/fs/fs.h"
@@ -102,11 +103,24 @@ void session_unlock(struct session *session)
 	fd_cleanup(&session->lock);
 }
 
+/* Another throwaway that is starting may hold the byte for a moment, to settle the session. */
+static int lock_for_lending(int fd)
+{
+	const int attempts = 100;
+
+	for (int attempt = 1; lock_byte(fd, F_RDLCK, BYTE_LENT, NULL) < 0; attempt++) {
+		if (errno != EAGAIN || attempt == attempts)
+			return -1;
+		nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+	}
+	return 0;
+}
+
 int session_lend(const struct session *session, struct error *err)
 {
 	AUTO(fd) int fd = open_lock_file(session);
 
-	if (fd >= 0 && lock_byte(fd, F_RDLCK, BYTE_LENT, NULL) == 0)
+	if (fd >= 0 && lock_for_lending(fd) == 0)
 		return check_still_there(session, err) < 0 ? -1 : fd_take(&fd);
 	if (errno == EAGAIN)
 		return error_set(err, "session %s is still running, or being discarded",

@@ -4,6 +4,7 @@ import platform
 import re
 import select
 import signal
+import struct
 import subprocess
 import time
 from dataclasses import dataclass
@@ -15,12 +16,14 @@ PAUSED = b"<paused>\n"
 AWAITS_NOTES = b"<awaits notes>\n"
 # "noted" returns once ephemeral has taken note of all that either side has written so far.
 PAUSE = "pause() { echo '<paused>'; read -r _; }; noted() { echo '<awaits notes>'; read -r _; }; "
-# "soon" waits for a condition inside, and "settled" also until ephemeral has taken note of it. That
-# never happens while a file that the host replaced is open inside: the watcher keeps trying.
+# "soon" waits for a condition inside, and "settled" also until ephemeral has taken note of it.
 WAIT = """
 soon() { for _ in $(seq 1500); do eval "$1" 2>/dev/null && return; sleep 0.02; done; exit 9; }
 settled() { soon "$1"; noted; }
 """
+# poll on x86-64; ppoll where the generic numbers are used, as on arm64.
+POLL_NUMBER = "7" if platform.machine() == "x86_64" else "73"
+LONG_TIMER_MS = 250
 
 CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE,
            signal.SIGSYS, signal.SIGTRAP)
@@ -52,12 +55,20 @@ def children_of(pid):
             for child in file.read_text().split()]
 
 
-def waits_without_timer(pid):
-    """Whether it sleeps in poll, or on other processors ppoll, with no timeout."""
+def is_at_rest(pid):
+    """Whether it sleeps in poll with nothing due soon. A long timer is that of a watcher which has
+    given up on a path for now, such as a file that is open inside."""
     number, *arguments = Path(f"/proc/{pid}/syscall").read_text().split()
-    if platform.machine() == "x86_64":
-        return number == "7" and arguments[2].endswith("ffffffff")
-    return arguments[2:3] == ["0x0"]
+    if number != POLL_NUMBER:
+        return False
+    timeout = int(arguments[2], 16)
+    if POLL_NUMBER == "7":
+        return timeout % 2**32 > LONG_TIMER_MS  # -1 for none
+    if timeout == 0:
+        return True
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        seconds, nanoseconds = struct.unpack("qq", os.pread(memory.fileno(), 16, timeout))
+    return seconds * 1000 + nanoseconds // 10**6 > LONG_TIMER_MS
 
 
 def has_noted_all(launcher):
@@ -66,7 +77,7 @@ def has_noted_all(launcher):
     try:
         helpers = [pid for pid in children_of(launcher) if os.access(f"/proc/{pid}/fd", os.R_OK)]
         return len(helpers) >= 2 and all(
-            waits_without_timer(pid) and not children_of(pid) for pid in helpers)
+            is_at_rest(pid) and not children_of(pid) for pid in helpers)
     except (ProcessLookupError, FileNotFoundError):
         return False
 

@@ -88,7 +88,7 @@ def test_the_summary_names_what_was_saved_and_then_changed(project):
 
 
 def test_a_file_that_is_open_inside_stays_stale_and_the_save_survives(project):
-    script = (f"{WAIT}exec 3<d/f; cat lines >/dev/null; pause; soon '[ ! -e lines ]'; sleep 1; "
+    script = (f"{WAIT}exec 3<d/f; cat lines >/dev/null; pause; settled '[ ! -e lines ]'; "
               "echo session >>d/f; cat d/f")
     with project.running(script) as run:
         project.host("echo host >t; mv t d/f; rm lines")

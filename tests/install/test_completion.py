@@ -30,6 +30,8 @@ CASES = [
     ("help und", "help undo"),
     ("commit bri", "commit brisk-otter"),
     ("commit --dry-run --on-conflict host bri", "commit --dry-run --on-conflict host brisk-otter"),
+    ("commit --on-conflict m", "commit --on-conflict markers"),
+    ("undo --on-conflict m", "undo --on-conflict m"),
     ("undo b", "undo bold-heron"),
     ("status --state-dir=~/other f", "status --state-dir=~/other far-away"),
     ("diff --exit", "diff --exit-code"),

@@ -37,6 +37,22 @@ def test_a_directory_that_a_rebase_made_again_is_no_conflict(on_feature, script,
     assert on_feature.files() == {"README": "2\n", **expected}
 
 
+def test_a_directory_that_is_away_when_the_run_ends_and_comes_back_is_no_conflict(on_feature):
+    with on_feature.running("echo agent >>new/deep/b; noted; pause"):
+        on_feature.git("switch", "-q", "main")
+    assert "new/deep/b" in on_feature.flagged("conflict")
+    on_feature.git("switch", "-q", "feature")
+    on_feature.commit()
+    assert on_feature.read("new/deep/b") == NINE + "agent\n"
+
+
+def test_the_advice_on_a_conflict_in_an_ignored_file_shows_it(project):
+    project.git_init({".gitignore": ".env\n"})
+    project.run("echo session >.env")
+    project.write({".env": "host\n"})
+    assert "+session" in paste(project, project.commit(status=123).err, "diff").out
+
+
 def test_a_rebase_during_the_run_is_no_conflict(on_feature):
     with on_feature.running("echo agent | tee -a new/deep/b new/n; pause"):
         wait_until(lambda: has_seen(on_feature, "new/deep/b") and any(

@@ -119,3 +119,12 @@ def test_expect_refuses_another_change_set_than_the_one_shown(project, more):
     assert project.files() == {}
     project.commit(expect=project.status()["digest"])
     assert project.tree() == project.tree_after_direct_run()
+
+
+def test_a_throwaway_sees_the_hosts_later_edit_of_a_file_that_was_committed(project):
+    project.write({"f": "old\n"})
+    project.run("echo session >f; touch other")
+    project.commit(paths=["f"])
+    project.write({"f": "host\n"})
+    assert project.resume("cat f", throwaway=True).out == "host\n"
+    assert project.changes() == {"other": "added"}

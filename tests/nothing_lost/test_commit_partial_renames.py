@@ -92,3 +92,17 @@ def test_a_commit_of_the_old_name_replaces_no_file_on_the_way_to_the_new(project
     assert project.files() == {old: TEXT, "d": "the host's\n"}
     project.commit()
     assert project.files() == {f"d/e/{old}": TEXT}
+
+
+def test_the_status_of_the_old_name_shows_a_rename_that_replaces_a_file(project):
+    project.write({"a": TEXT, "d": "the host's\n"})
+    project.run("rm d; mkdir d; mv a d/a")
+    assert "a -> d/a" in project.summary(paths=["a"])
+
+
+def test_an_undo_of_paths_that_cannot_go_back_alone_is_refused(project):
+    project.write({"a": TEXT})
+    project.run("mv a t; mkdir a; mv t a/index", commit=True)
+    assert "a/index stays as it is: it only goes" in project.undo(paths=["a/index"], status=123).err
+    project.undo(paths=["a"])
+    assert project.files() == {"a": TEXT}

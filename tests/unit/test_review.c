@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "changes/changes.h"
 #include "review/columns.h"
 #include "review/diff/hunks.h"
 #include "review/summary/fold.h"
@@ -141,12 +142,21 @@ TEST(eliding_keeps_to_the_width_with_wide_characters_too)
 	}
 }
 
+TEST(every_conflict_has_its_words)
+{
+	for (enum conflict conflict = 0; conflict < CONFLICT_COUNT; conflict++) {
+		assert_non_null(conflict_name(conflict));
+		assert_non_null(conflict_describe(conflict));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_choice_of_hunks_gives_the_text_with_just_those_edits),
 		cmocka_unit_test(folding_fills_its_room_and_counts_every_path_once),
 		cmocka_unit_test(numbers_and_sizes_round_at_their_edges),
+		cmocka_unit_test(every_conflict_has_its_words),
 		cmocka_unit_test(eliding_keeps_to_the_width_with_wide_characters_too),
 	};
 

@@ -139,6 +139,8 @@ static const char *reason_by_name(const char *path, bool is_link)
 		for (size_t i = 0; i < LENGTH(places); i++) {
 			const char *pattern = places[i].pattern;
 
+			/* Two characters rule out most patterns, far more cheaply than a match
+			 * does. */
 			if (pattern[0] != '*' && (pattern[0] != rest[0] || pattern[1] != rest[1]))
 				continue;
 			if (starts_with(rest, pattern) || (is_link && leads_to(rest, pattern)))
@@ -272,7 +274,7 @@ static bool opens_or_closes(const char *line, const char *quotes)
 
 /* Adds each line that is not known to be inert, with its table. Gives false if it cannot tell. */
 static bool read_significant(const struct changes *changes, const struct change *change,
-			     enum side side, struct bytes *weighty)
+			     enum side side, struct bytes *significant)
 {
 	AUTO(bytes) struct bytes text = {0};
 	const char *table = "", *named = table;
@@ -285,7 +287,7 @@ static bool read_significant(const struct changes *changes, const struct change 
 		if (!in_string && line[strspn(line, " \t")] == '[')
 			table = line;
 		if (in_string || !is_bookkeeping(table, line)) {
-			bytes_printf(weighty, "%s\n%s\n", named == table ? "" : table, line);
+			bytes_printf(significant, "%s\n%s\n", named == table ? "" : table, line);
 			named = table;
 		}
 		in_string ^= opens_or_closes(line, "\"\"\"") || opens_or_closes(line, "'''");

@@ -23,7 +23,7 @@ bool node_is_in_layer(const struct node *node)
 	return node->upper.mode || node->whited_out;
 }
 
-bool node_is_under_mark(const struct node *node)
+bool node_must_stay_in_layer(const struct node *node)
 {
 	return !node->parent || node->parent->keeps_mark;
 }
@@ -40,17 +40,18 @@ static struct baseline_row ask_for_base(const struct changes *changes, const str
 	struct base_question question = {.path = node->path,
 					 .host = node_host(node),
 					 .upper = node_upper(node),
-					 .trust = TRUST_UNSURE};
+					 .identity = DIRECTORY_UNSURE};
 
 	if (parent) {
 		/* The host added it to a directory that an earlier run had already covered. */
 		bool was_never_shown = parent->was_covered && !name_is_known;
 
 		question.parent = &parent->host;
-		question.parent_inode = parent->trust == TRUST_REMADE ? parent->base.entry.inode
-								      : parent->host.inode;
-		question.shows_saves = parent->trust != TRUST_UNSURE && !was_never_shown;
-		question.trust = was_never_shown ? TRUST_NEW : parent->trust;
+		question.parent_inode = parent->identity == DIRECTORY_REMADE
+						? parent->base.entry.inode
+						: parent->host.inode;
+		question.shows_saves = parent->identity != DIRECTORY_UNSURE && !was_never_shown;
+		question.identity = was_never_shown ? DIRECTORY_NEW : parent->identity;
 	}
 	return infer_base(&changes->state->evidence, &question);
 }
@@ -74,7 +75,7 @@ void node_begin_beside(const struct changes *changes, struct node *node)
 	node->is_beside = true;
 	if (node->host.mode ? was_committed : can_be_made(node))
 		return;
-	node->taken_length = (uint32_t)strlen(node->path);
+	node->blocked_length = (uint32_t)strlen(node->path);
 	node->host = (struct entry){0};
 	node->is_resized = false;
 }
@@ -102,34 +103,39 @@ static bool host_has_base(const struct node *node)
 	return base_still_holds(&node->base, node_host(node));
 }
 
-bool node_is_remade(const struct node *node)
+/* A git directory that was made anew is another repository, whatever its files are. */
+static bool can_be_remade(const struct node *node)
 {
-	const struct base *base = &node->base;
-	bool is_in_git = node->parent && node->parent->git.internal;
-
-	if (!node->parent || is_in_git || text_equal(node->name, ".git"))
+	if (!node->parent || node->parent->git.internal || text_equal(node->name, ".git"))
 		return false;
-	if (!S_ISDIR(base->entry.mode) || !S_ISDIR(node->host.mode) || base->is_unknown)
-		return false;
-	/* One that is older than the base was moved here, and has another history. */
-	return !host_has_base(node) && node->host.btime >= base->entry.btime;
+	return S_ISDIR(node->base.entry.mode) && !node->base.is_unknown;
 }
 
-static enum trust trust_in(const struct changes *changes, const struct node *dir)
+bool node_is_remade(const struct node *node)
+{
+	if (!can_be_remade(node) || !S_ISDIR(node->host.mode))
+		return false;
+	/* One that is older than the base was moved here, and has another history. */
+	return !host_has_base(node) && node->host.btime >= node->base.entry.btime;
+}
+
+static enum directory_identity identity_of(const struct changes *changes, const struct node *dir)
 {
 	if (!S_ISDIR(dir->base.entry.mode)) {
 		bool both_made_it = dir->base_is_stored && S_ISDIR(dir->host.mode);
-		bool parent_is_same = dir->parent && dir->parent->trust == TRUST_SAME;
+		bool parent_is_same = dir->parent && dir->parent->identity == DIRECTORY_SAME;
 
 		if (both_made_it && parent_is_same &&
 		    entry_is_older(&dir->host, changes->session->started))
-			return TRUST_SAME;
-		return TRUST_NEW;
+			return DIRECTORY_SAME;
+		return DIRECTORY_NEW;
 	}
 	if (host_has_base(dir))
-		return TRUST_SAME;
+		return DIRECTORY_SAME;
 	/* Git removes and makes directories as it switches branches. Each entry is judged alone. */
-	return node_is_remade(dir) ? TRUST_REMADE : TRUST_UNSURE;
+	bool may_come_back = can_be_remade(dir) && !S_ISDIR(dir->host.mode);
+
+	return may_come_back || node_is_remade(dir) ? DIRECTORY_REMADE : DIRECTORY_UNSURE;
 }
 
 static bool is_displaced(const struct node *dir)
@@ -138,7 +144,8 @@ static bool is_displaced(const struct node *dir)
 		return true;
 	if (!S_ISDIR(dir->base.entry.mode))
 		return false;
-	return !S_ISDIR(dir->host.mode) || (dir->trust == TRUST_UNSURE && !dir->base.is_unknown);
+	return !S_ISDIR(dir->host.mode) ||
+	       (dir->identity == DIRECTORY_UNSURE && !dir->base.is_unknown);
 }
 
 void node_enter(const struct changes *changes, struct node *dir, int upper, int host)
@@ -150,7 +157,7 @@ void node_enter(const struct changes *changes, struct node *dir, int upper, int 
 
 	dir->git = gitdir_enter(session, parent ? parent->git : GIT_PLACE_OUTSIDE, dir->path, upper,
 				host);
-	dir->trust = trust_in(changes, dir);
+	dir->identity = identity_of(changes, dir);
 	dir->is_opaque = marks_is_opaque(upper) || (parent && parent->is_covered);
 
 	bool is_replaced = upper < 0 || (dir->is_opaque && S_ISDIR(dir->base.entry.mode));
@@ -195,7 +202,7 @@ enum conflict node_conflict(const struct node *node)
 {
 	const struct node *parent = node->parent;
 
-	if (node->taken_length)
+	if (node->blocked_length)
 		return CONFLICT_NONE;
 	if (node->zone == ZONE_OWN)
 		return CONFLICT_PROTECTED;
@@ -242,8 +249,8 @@ struct change node_change(const struct node *node, enum conflict conflict)
 		.host = node->host,
 		.upper = node->upper,
 		.git_from = place.from,
-		.unit_length = node->taken_length,
-		.hold = node->taken_length ? HOLD_PLACE_TAKEN : HOLD_NONE,
+		.unit_length = node->blocked_length,
+		.hold = node->blocked_length ? HOLD_PLACE_TAKEN : HOLD_NONE,
 		.is_beside = node->is_beside,
 		.layer = (int16_t)node->layer,
 		.repository = (int16_t)(role == GIT_CHECKOUT ? place.repository : -1),

@@ -13,10 +13,10 @@ struct node {
 	enum zone zone;
 	struct entry upper, host; /* a whiteout counts as absent */
 	bool whited_out;
-	bool is_resized;       /* see compare_is_resized */
-	unsigned differences;  /* between upper and host */
-	bool is_beside;	       /* at or below work outside every rule */
-	uint32_t taken_length; /* of the top of that work, if the host has something else there */
+	bool is_resized;	 /* see compare_is_resized */
+	unsigned differences;	 /* between upper and host */
+	bool is_beside;		 /* at or below work outside every rule */
+	uint32_t blocked_length; /* of the top of that work, if the host has something else there */
 
 	/* From node_find_base. Until then base.path is NULL. */
 	struct base base;
@@ -26,7 +26,7 @@ struct node {
 	bool was_covered;     /* the same, where that counts: in what is reviewed */
 
 	/* From node_enter: of a directory, for the entries in it. */
-	enum trust trust;
+	enum directory_identity identity;
 	bool is_displaced; /* on the host it is no longer the directory that the session worked in
 			    */
 	bool is_opaque;	   /* it has overlayfs's mark, or lies in a covered directory */
@@ -41,7 +41,7 @@ struct version node_host(const struct node *node);
 /* Whether the layer has an entry or a whiteout here. */
 bool node_is_in_layer(const struct node *node);
 /* Whether the layer's entry must stay, even if it changes nothing. */
-bool node_is_under_mark(const struct node *node);
+bool node_must_stay_in_layer(const struct node *node);
 /* Whether the rules keep it the host's, whatever the session does. */
 bool node_is_off_limits(const struct node *node);
 

@@ -102,7 +102,7 @@ static int visit_unchanged(const struct layer_walk *walk, const struct node *nod
 			return keep(walk, node) | (was_moved_away ? CHANGED : 0);
 		}
 		/* Beside the workspace, nothing of the host's would show in its place. */
-		if (node_is_under_mark(node) || node->is_beside ||
+		if (node_must_stay_in_layer(node) || node->is_beside ||
 		    node_completes_unit(walk->changes, node))
 			return keep(walk, node);
 	}
@@ -135,7 +135,7 @@ static int visit_name(const struct layer_walk *walk, const struct node *dir, int
 			    .host_dir = host,
 			    .zone = dir->zone,
 			    .is_beside = dir->is_beside,
-			    .taken_length = dir->taken_length,
+			    .blocked_length = dir->blocked_length,
 			    .upper = stat_pair->upper,
 			    .host = stat_pair->host,
 			    .is_resized = stat_pair->is_resized};

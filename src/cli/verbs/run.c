@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/zone.h"
+#include "changes/settle/settle.h"
 #include "cli/verbs/verbs.h"
 #include "git/pin.h"
 #include "run/launch.h"
@@ -85,6 +86,26 @@ static int run_on_top(struct settings *settings, struct session *beneath,
 	return launch_run(&(struct launch){settings, &session, policy, false, beneath}, err);
 }
 
+/*
+ * What a partial commit wrote stays in the layer, and would cover the user's later edits. Settling
+ * drops it, as before a resume. That cannot be done while the session is in use: by the commit
+ * whose hook runs this throwaway, or by another throwaway.
+ */
+static int settle_if_unused(void *context, struct error *err)
+{
+	struct session *session = context;
+	int has_commits = commit_can_undo(session, err);
+	int locked = has_commits > 0 ? session_try_lock(session, err) : has_commits;
+
+	if (locked <= 0 || session_load(session, err) < 0)
+		return locked == 0 ? 0 : -1;
+	if (session->state != SESSION_KEPT || commit_is_interrupted(session))
+		return 0;
+	if (session_check_not_lent(session, err) < 0)
+		return err->code == EBUSY ? 0 : -1;
+	return lifecycle_take_rights(err) < 0 ? -1 : settle_again(session, err);
+}
+
 static int open_for_resume(struct session *session, struct store *store, struct settings *settings,
 			   struct error *err)
 {
@@ -97,7 +118,7 @@ static int open_for_resume(struct session *session, struct store *store, struct 
 	if (process_call(settle_if_killed, session, err) < 0 || session_load(session, err) < 0)
 		return -1;
 	if (settings->throwaway)
-		return 0;
+		return process_call(settle_if_unused, session, err);
 	if (lifecycle_recover_aside(store, session->layout.workspace, err) < 0 ||
 	    session_load(session, err) < 0)
 		return -1;

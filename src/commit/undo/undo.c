@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/fs/copy.h"
@@ -293,6 +294,31 @@ static bool leaves_unselected(const struct commit_plan *plan)
 	return false;
 }
 
+static int refuse_paths(const struct selection *selection, struct error *err)
+{
+	size_t count = 0;
+
+	(void)error_refuse(err, "nothing was undone");
+	ARRAY_EACH(change, selection->changes)
+		if (selection_has(selection, change) && count++ < NAMED_AT_MOST)
+			error_add_hint(err,
+				       "%.300s stays as it is: it only goes back with a path that "
+				       "was not named",
+				       changes_name(selection->changes, change));
+	return error_advise(err, "undo all of the commit:", "undo",
+			    selection->changes->session->name, NULL);
+}
+
+/* Whether all that was named waits for something that was not, such as a rename's other half. */
+static bool is_blocked_by_unselected(const struct commit_plan *plan)
+{
+	ARRAY_EACH(change, plan->selection->changes)
+		if (selection_has(plan->selection, change) && change->hold)
+			return false;
+	return plan->counts[FATE_LEAVE] == plan->selection->changes->count &&
+	       leaves_unselected(plan);
+}
+
 static int carry_out(struct undo *undo, const struct commit_plan *plan, struct strings *notices,
 		     struct error *err)
 {
@@ -345,5 +371,7 @@ int commit_undo(struct session *session, const struct commit_request *request,
 	    select_paths(&undo, paths, err) < 0 ||
 	    commit_plan(&plan, &undo.selection, request, err) < 0)
 		return -1;
+	if (is_blocked_by_unselected(&plan))
+		return refuse_paths(&undo.selection, err);
 	return carry_out(&undo, &plan, notices, err);
 }

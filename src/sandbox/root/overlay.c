@@ -61,11 +61,15 @@ static int stack_mount(const struct stack *stack, int point)
 	struct libmnt_context *context = mnt_new_context();
 
 	stack_options(stack, &options);
-	/* libmount goes by the uid, not by capabilities, unless it is told otherwise. */
+	/*
+	 * Unless it is told otherwise, libmount goes by the uid and not by capabilities, and tries
+	 * a mount that was refused once more, read-only.
+	 */
 	if (!context || mnt_context_force_unrestricted(context) < 0 ||
 	    mnt_context_disable_canonicalize(context, 1) < 0 ||
 	    mnt_context_disable_helpers(context, 1) < 0 ||
 	    mnt_context_disable_mtab(context, 1) < 0 ||
+	    mnt_context_enable_rwonly_mount(context, 1) < 0 ||
 	    mnt_context_set_source(context, "ephemeral") < 0 ||
 	    mnt_context_set_fstype(context, "overlay") < 0 ||
 	    mnt_context_set_target(context, target) < 0 ||
@@ -74,10 +78,11 @@ static int stack_mount(const struct stack *stack, int point)
 
 	int result = mnt_context_mount(context);
 	int code = mnt_context_get_syscall_errno(context);
+	bool is_mounted = result == 0 && mnt_context_get_status(context) == 1;
 
 	mnt_free_context(context);
 	errno = code ? code : EINVAL;
-	return result == 0 ? 0 : -1;
+	return is_mounted ? 0 : -1;
 }
 
 static int open_layer(const char *path)

@@ -64,6 +64,8 @@ class Session:
                 bases = (old, self.start.contents.get(path))
             else:
                 bases = (old,)
+            if not new and path not in host.contents:
+                bases = (*bases, None)  # with nothing to hide, a deletion leaves no whiteout
             if new != bases[0] or len(set(bases)) > 1:
                 self.changes[path] = Change(bases, new)
         self.touched |= after.touched_since(before)

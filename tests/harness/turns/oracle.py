@@ -70,11 +70,12 @@ def is_contested(session, host, path, reason):
 
 
 class Commit:
-    """conflicts are the paths that ephemeral disputes, each of which was found to be contested."""
+    """conflicts map the paths that ephemeral disputes, all found to be contested, to reasons."""
 
     def __init__(self, session, host, selection, choice, conflicts):
         self.session, self.host, self.selection, self.choice = session, host, selection, choice
         self.conflicts = conflicts
+        self.given_up = set()  # deletions that may have yielded along with their new name
         self.git_moved = git_state(changed_on_host(session, host) | session.raced)
 
     def is_disputed(self, path):
@@ -88,10 +89,17 @@ class Commit:
         return bool(related(path, self.selection)) or any(
             is_selected(other, self.selection) for other in partners)
 
+    def new_names(self, path):
+        return [new for old, new in self.session.renames() if old == path]
+
+    def would_overwrite_unasked(self, path):
+        return not is_selected(path, self.selection) and bool(related(path, self.host.files))
+
     def may_be_left(self, path):
         """Whether a change may stay in the session."""
         top = ignored_dir(path)
-        if any(old == path and self.is_disputed(new) for old, new in self.session.renames()):
+        if any(self.is_disputed(new) or self.would_overwrite_unasked(new)
+               for new in self.new_names(path)):
             return True  # without its new name, the file would be lost
         return not is_selected(path, self.selection) or bool(
             top and related(top, changed_on_host(self.session, self.host)))
@@ -103,7 +111,9 @@ class Commit:
         if covers(".git/refs/ephemeral", path) and self.is_disputed(path):
             return [old, *self.session.view.git.values()]
         if path in self.conflicts and change and not is_git(path):
-            return {"host": [old], "session": [own]}.get(self.choice, [])
+            # A change that takes a save back is still merged with the host's later edits.
+            merged = merges(change, old) if self.conflicts[path] == "reverts" else []
+            return {"host": [old], "session": [own, *merged]}.get(self.choice, [])
         if self.is_disputed(path):
             seen = self.session.view.contents.get(path)
             return [old, own, seen] if change or self.choice == "session" else [old]
@@ -134,6 +144,8 @@ class Commit:
                 taken.add(path)
             else:
                 assert new == old and self.may_be_left(path), f"{path} is {new}, not in {results}"
+                if self.choice == "host" and any(map(self.is_disputed, self.new_names(path))):
+                    self.given_up.add(path)
         self.check_tokens(after)
         return taken
 
@@ -202,5 +214,7 @@ def check_undo(record, host, after):
             assert new == undone(record, host, path), f"{path} is {new} after the undo"
     if host.everything == record.after.everything:
         assert not differences(record.before.everything, after.everything)
-    lost = host.tokens - after.tokens - (record.after.tokens - record.before.tokens)
+    # What the commit brought goes back to the session: its lines, and all that its history holds.
+    lost = (host.tokens - after.tokens - (record.after.tokens - record.before.tokens)
+            - (record.after.git_tokens - record.before.git_tokens))
     assert not lost, f"the host lost {sorted(lost)}"

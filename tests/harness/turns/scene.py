@@ -5,7 +5,7 @@ import shlex
 
 from .. import trees
 from ..faults import traced_argv
-from ..processes import wait_until
+from ..processes import has_noted_all, wait_until
 from ..project import flags
 from ..repository import assert_sound
 from . import oracle
@@ -205,6 +205,9 @@ class Scene:
             return session.wrongly_shown(session.inside.look(), self.host.now)
 
         if session.inside.now and session.is_watched:
+            # A directory that the host removed lists as empty until the overlay is refreshed.
+            if session.view.tree.keys() - session.view.files.keys() - self.host.now.tree.keys():
+                wait_until(lambda: has_noted_all(session.inside.process.pid))
             wait_until(lambda: not wrongly_shown(), wrongly_shown)
         else:
             wrong = wrongly_shown()
@@ -289,6 +292,13 @@ class Scene:
             self.note_state(session)
         return session if session and session.is_open else None
 
+    def listed(self, session):
+        """The paths that its status names. A session that was committed whole has none."""
+        if session.name not in self.project.sessions():
+            return set()
+        return {change[key] for change in self.project.status(session.name)["changes"]
+                for key in ("path", "from") if key in change}
+
     def draw_selection(self, session):
         """Changed paths, or directories above them. git's state only goes as a whole."""
         listed = self.project.status(session.name)["changes"]
@@ -322,7 +332,7 @@ class Scene:
             if ignored_dir(path) or not oracle.is_contested(session, self.host.now, path, reason):
                 self.assert_may_refuse(Step("conflict", session, [path]),
                                        f"{path} is no conflict ({reason})")
-        return set(conflicts)
+        return conflicts
 
     def commit(self, session, selection, choice):
         self.leave(session)
@@ -350,6 +360,8 @@ class Scene:
         self.counts["partial commit" if selection else "commit"] += 1
         yielded = commit.yielded()
         changes = session.forget(commit.check(after))
+        if commit.given_up:
+            changes |= session.forget(commit.given_up - self.listed(session))
         delivered = session.written & (after.tokens | yielded)
         session.written -= delivered
         self.records.append(Record(session, selection, session.runs, before, after, changes,
@@ -409,6 +421,10 @@ class Scene:
         dropped = session.forget([*named, *self.restored_old_names(session, named)])
         session.written -= tokens_in(*(change.own for change in dropped.values()))
         session.removed -= tokens_in(*(change.bases[0] for change in dropped.values()))
+        # What was committed from these paths earlier is no longer the session's to get back.
+        for record in self.records:
+            for path in dropped.keys() & record.changes.keys() if record.session is session else ():
+                record.delivered.difference_update(tokens_in(record.changes.pop(path).own))
         if ".git" in selection:
             only_in_git = session.view.git_tokens - tokens_in(*session.view.files.values())
             session.written -= only_in_git
@@ -418,8 +434,7 @@ class Scene:
 
     def restored_old_names(self, session, discarded):
         """A file that was only renamed must come back. One that was edited too, may."""
-        listed = {change[key] for change in self.project.status(session.name)["changes"]
-                  for key in ("path", "from") if key in change}
+        listed = self.listed(session)
         pairs = [(old, new) for old, new in session.renames()
                  if new in discarded and not session.changes[old].own]
         for old, new in pairs:

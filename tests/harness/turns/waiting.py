@@ -15,7 +15,8 @@ SKIPPED, MAY_REFUSE = "skipped", "may refuse"
 WAITING = [
     (MAY_REFUSE, ["undo"],
      "a partial commit that took git history cannot be undone once the session has run again",
-     lambda scene, step: ".git" in step.record.selection and step.record.runs != step.session.runs),
+     lambda scene, step: step.record.runs != step.session.runs
+     and step.record.before.git != step.record.after.git),
     (SKIPPED, KINDS,
      "a directory that the host removes during a run cannot be listed inside, if it is not watched",
      lambda scene, step: step.session and step.session.inside and any(

@@ -163,6 +163,26 @@ static void follow_restored(struct base *base, const struct step *step, const st
 	}
 }
 
+/* A run since the commit may have dropped the names that a covered directory needs again. */
+static void restore_known_names(const struct baseline *before, const struct baseline *baseline,
+				struct baseline *updates)
+{
+	baseline_sort(updates);
+
+	AUTO(baseline) struct baseline names = {0};
+
+	ARRAY_EACH(row, before) {
+		const char *path = row->base.path;
+		bool is_gone =
+			!baseline_find_row(baseline, path) && !baseline_find_row(updates, path);
+
+		if (row->kind == ROW_NAME_ONLY && is_gone)
+			*ARRAY_PUSH(&names) = *row;
+	}
+	ARRAY_EACH(row, &names)
+		*ARRAY_PUSH(updates) = *row;
+}
+
 int update_baseline_after_undo(struct transaction *transaction, struct error *err)
 {
 	AUTO(mem) char *commit = path_parent(transaction->dir);
@@ -194,6 +214,7 @@ int update_baseline_after_undo(struct transaction *transaction, struct error *er
 		if (host_has(transaction, step, &step->new, &cursor, &host))
 			follow_restored(&row->base, step, &host.entry);
 	}
+	restore_known_names(&before, &baseline, &updates);
 	return save(transaction, &baseline, &updates, err);
 }
 

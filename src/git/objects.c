@@ -32,13 +32,21 @@ char *objects_pack_dir(size_t repository)
 	return text_format("git/%zu.objects/pack", repository);
 }
 
-/* A pack that git only touched was copied up whole; it goes, together with its index. */
-static bool is_hosts_pack(int host, const char *name)
+static bool has_pack_file(int host, const char *name, const char *suffix)
 {
-	AUTO(mem) char *pack = text_format("pack/%.*s.pack", (int)strcspn(name, "."), name);
+	AUTO(mem) char *path = text_format("pack/%.*s%s", (int)strcspn(name, "."), name, suffix);
 	struct entry entry;
 
-	return could_read(fs_stat(host, pack, &entry), pack) && entry.mode;
+	return could_read(fs_stat(host, path, &entry), path) && entry.mode;
+}
+
+/*
+ * A pack that git only touched was copied up whole; it goes, together with its index. A commit that
+ * was killed may have left the host a pack with no index, which git does not read.
+ */
+static bool is_hosts_pack(int host, const char *name)
+{
+	return has_pack_file(host, name, ".pack") && has_pack_file(host, name, ".idx");
 }
 
 /* A failure of our own is no verdict of git's on the repository, whatever its cause. */

@@ -301,3 +301,13 @@ def test_no_review_and_no_commit_runs_what_the_agent_configured(project):
     project.diff()
     project.commit(skip_sensitive=True)
     assert project.git("log", "-1", "--format=%s") == "Agent" and not marker.exists()
+
+
+def test_a_pack_that_a_killed_commit_left_without_its_index_costs_the_session_nothing(project):
+    project.git_init({"f": "old\n"})
+    project.run("echo new >f; git commit -qam Agent; git gc -q --prune=now", name="s")
+    pack, = project.state.glob("sessions/s/layers/*.upper/.git/objects/pack/*.pack")
+    project.host(["cp", pack, ".git/objects/pack"])
+    project.resume("true")
+    project.commit()
+    assert project.host("git log -1 --format=%s").out == "Agent\n"

@@ -214,6 +214,25 @@ def test_a_removed_ignored_directory_does_not_come_back_in_part(project):
     assert project.read("app") == "old\n" and not (project.workspace / "out").exists()
 
 
+@pytest.mark.parametrize("script", ["rm -r out/dep", "rm -r out/dep; echo 2 >out/dep"])
+def test_an_ignored_directory_that_the_commit_pruned_comes_back(project, script):
+    project.git_init({".gitignore": "out/\n", "out/a": "1\n", "out/dep/deep/b": "1\n"})
+    project.run(f"echo 2 >out/a; {script}", commit=True)
+    assert "stays" not in project.undo().err
+    assert [project.read(name) for name in ("out/a", "out/dep/deep/b")] == ["1\n", "1\n"]
+
+
+def test_a_discarded_deletion_stays_discarded_through_a_run_and_an_undo(project):
+    project.write({"d/a": "1\n", "d/b": "1\n"})
+    project.run("rm -r d; mkdir d; echo 2 >d/c; touch rest")
+    project.discard(paths=["d/b"])
+    project.commit(paths=["d"])
+    project.resume("true")
+    project.undo()
+    project.commit()
+    assert sorted(path.name for path in (project.workspace / "d").iterdir()) == ["b", "c"]
+
+
 def test_a_committed_version_that_the_session_has_dropped_is_saved(project):
     project.write({"f": "old\n"})
     project.run("echo first >f; touch rest")

@@ -291,6 +291,22 @@ static void add_missing_directories(struct changes *changes)
 	parents.count = 0;
 }
 
+/* A path whose directory the commit itself removed is missing as the commit left it. */
+static void forgive_removed_directories(struct undo *undo)
+{
+	ARRAY_EACH(change, &undo->changes) {
+		if (change->conflict != CONFLICT_DIRECTORY)
+			continue;
+
+		AUTO(mem) char *path = path_parent(change->path);
+		const struct change *parent = changes_find(&undo->changes, path);
+		const struct step *step = parent ? undo_step_of(undo, parent) : NULL;
+
+		if (step && !S_ISDIR(step->new.mode))
+			change->conflict = CONFLICT_NONE;
+	}
+}
+
 static bool read_written_text(struct undo *undo, const struct step *step, struct bytes *text)
 {
 	struct base written;
@@ -347,6 +363,7 @@ int undo_find_changes(struct undo *undo, struct error *err)
 		return -1;
 	forgive_deleted_additions(changes);
 	add_missing_directories(changes);
+	forgive_removed_directories(undo);
 	if (stored_settle_ignored(changes, err) < 0)
 		return -1;
 	ARRAY_EACH(change, changes) {

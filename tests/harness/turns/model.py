@@ -24,6 +24,7 @@ class Session:
         self.touched = set()    # paths that it wrote in any way, directories too
         self.written = set()    # tokens that only it has
         self.removed = set()    # tokens that it saw, and that its scripts took away
+        self.struck = set()     # tokens that the user took out of a file by hand
         self.host_had = {}      # path: version from before the host touched it
         self.raced = set()      # paths that the host touched during a run
         self.unshown = set()    # those of this run that may go on showing as they were
@@ -54,6 +55,12 @@ class Session:
                 self.raced.add(path)
             if self.inside and (not self.is_watched or ignored_dir(path)):
                 self.unshown.add(path)
+
+    def note_view(self, view):
+        """A change that may have been none is gone, once the host's later version shows."""
+        self.forget(path for path, (bases, own) in self.changes.items()
+                    if own in bases and not is_git(path) and view.files.get(path) != own)
+        self.view = view
 
     def note_own_step(self, before, after, host):
         for path, (old, new) in differences(before.contents, after.contents).items():

@@ -122,7 +122,7 @@ class Commit:
         if is_checkout(path) and self.git_moved:
             return [old, own]
         # A popped stash lives on in the files, so it stays unless they all arrive.
-        if covers(".git/stash", path) and self.conflicts and not own:
+        if covers(".git/stash", path) and (self.conflicts or self.selection) and not own:
             return [old, own]
         return merges(change, old)
 
@@ -151,7 +151,7 @@ class Commit:
 
     def check_tokens(self, after):
         session = self.session
-        may_go = set(session.removed)
+        may_go = session.removed | session.struck
         if self.choice == "session":
             may_go |= tokens_in(*(version for path, version in self.host.files.items()
                                   if self.is_disputed(path)))
@@ -205,7 +205,8 @@ def undo_must_write(record, host):
 def check_undo(record, host, after):
     for path in sorted({*after.contents, *host.contents, *record.before.contents}):
         old, new = host.contents.get(path), after.contents.get(path)
-        was_rebuilt = is_ignored(path) and related(path, changed_since(record, host))
+        was_rebuilt = is_ignored(path) and related(ignored_dir(path) or path,
+                                                   changed_since(record, host))
         # A file of which only the mode was set has no old version to bring back.
         texts = {getattr(side.files.get(path), "data", None)
                  for side in (record.before, record.after)}

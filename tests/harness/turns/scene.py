@@ -12,7 +12,7 @@ from . import oracle
 from .model import Record, Session, is_selected
 from .scripts import KINDS, Scripts
 from .sides import Directory, Inside
-from .snapshot import differences, ignored_dir, is_git, related, tokens_in
+from .snapshot import covers, differences, ignored_dir, is_git, related, tokens_in
 from .waiting import MAY_REFUSE, SKIPPED, Step, waits
 
 KILLED = -9
@@ -128,6 +128,9 @@ class Scene:
         before, after = self.run_script(self.host, script)
         self.tell_sessions(before, is_switch=kind == "git switch")
         for session in self.sessions:
+            if kind in ("edit", "delete"):
+                for old, new in differences(before.files, after.files).values():
+                    session.struck |= tokens_in(old) - tokens_in(new)
             if session.is_open:
                 self.run_directly(session, script, before, after)
             else:
@@ -189,7 +192,7 @@ class Scene:
             session.direct = Directory(self.project, copy)
             session.direct.look()
             session.is_watched = self.random.random() < 0.75
-            words += flags({"no_watch": not session.is_watched})
+        words += flags({"no_watch": not session.is_watched})
         session.view = session.view or self.host.now
         session.begin_run(self.host.now, session.is_watched)
         return self.project.background(*self.argv([*words, "--keep", "--"], is_doomed),
@@ -212,7 +215,7 @@ class Scene:
         else:
             wrong = wrongly_shown()
             assert not wrong, f"{session.name} sees other files than it should: {wrong}"
-        session.view = session.inside.now
+        session.note_view(session.inside.now)
         lost = session.written - session.view.tokens
         assert not lost, f"{session.name} lost {sorted(lost)}"
 
@@ -278,6 +281,9 @@ class Scene:
         if result.status == KILLED:
             self.counts[f"killed {words[0]}"] += 1
             self.project.host(self.argv(self.random.choice(FIRST_AFTER_KILL), False))
+            # What came and went on the host leaves no trace in a snapshot to wait for.
+            wait_until(lambda: all(has_noted_all(session.inside.process.pid)
+                                   for session in self.running() if session.is_watched))
         if result.status == REFUSED:
             self.counts[f"refused {words[0]}"] += 1
             self.assert_host_unchanged()
@@ -400,6 +406,11 @@ class Scene:
             return
         self.counts["undo"] += 1
         oracle.check_undo(record, before, after)
+        if record.runs != session.runs:
+            # A session that ran on has followed the host's later changes to what it gave.
+            followed = oracle.changed_since(record, before) - self.listed(session)
+            for path in followed & record.changes.keys():
+                record.delivered.difference_update(tokens_in(record.changes.pop(path).own))
         session.take_back(self.records.pop())
         if before.everything != record.after.everything:
             self.end_direct_run(session)
@@ -412,6 +423,9 @@ class Scene:
             return False
         # Nothing can come back below what is now a file.
         selection = [min(related(path, session.view.files) | {path}, key=len) for path in selection]
+        selection += sorted({above for old, new in session.renames() if is_selected(new, selection)
+                             for above in session.view.files if covers(above, old)
+                             and above != old})
         if self.is_skipped(Step("discard", session, selection)):
             return False
         self.counts["partial discard"] += 1
@@ -429,6 +443,7 @@ class Scene:
             only_in_git = session.view.git_tokens - tokens_in(*session.view.files.values())
             session.written -= only_in_git
             session.removed |= only_in_git
+            session.touched -= set(filter(is_git, session.touched))
         self.end_direct_run(session)
         self.note_state(session)
 

@@ -16,7 +16,12 @@ WAITING = [
     (MAY_REFUSE, ["undo"],
      "a partial commit that took git history cannot be undone once the session has run again",
      lambda scene, step: step.record.runs != step.session.runs
-     and step.record.before.git != step.record.after.git),
+     and (".git" in step.record.selection or step.record.before.git != step.record.after.git)),
+    (SKIPPED, ["commit"],
+     "once its git history is committed, a session's revert of the host's commits is no conflict",
+     lambda scene, step: ".git" in step.paths and any(
+         change.get("conflict_reason") == "reverts"
+         for change in scene.project.status(step.session.name)["changes"])),
     (SKIPPED, KINDS,
      "a directory that the host removes during a run cannot be listed inside, if it is not watched",
      lambda scene, step: step.session and step.session.inside and any(

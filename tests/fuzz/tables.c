@@ -35,6 +35,7 @@ static void read_run_log(struct session *session, const uint8_t *data, size_t si
 	const struct entry parent = {.mode = S_IFDIR, .ctime = 1},
 			   host = {.mode = S_IFREG, .ctime = 1};
 
+	session->layout.workspace = text_copy("/");
 	write_table("seen", "observed", data, size);
 	write_table("listings", "observed", data, size);
 	write_table("shown", "observed", data, size);

@@ -48,13 +48,21 @@ void baseline_sort(struct baseline *baseline)
 int baseline_load(struct baseline *baseline, const struct session *session, const char *file,
 		  struct error *err)
 {
+	AUTO(table) struct table table = {0};
+
 	*baseline = (struct baseline){0};
-	if (table_load(&baseline->table, session, file, BASELINE_FILE, err) < 0)
+	if (table_load(&table, session, file, BASELINE_FILE, err) < 0)
 		return -1;
-	while (table_has_more(&baseline->table))
-		*ARRAY_PUSH(baseline) = get_row(&baseline->table);
+	while (table_has_more(&table)) {
+		struct baseline_row row = get_row(&table);
+		char *path = text_copy(row.base.path);
+
+		strings_take(&baseline->paths, path);
+		row.base.path = path;
+		*ARRAY_PUSH(baseline) = row;
+	}
 	baseline_sort(baseline);
-	return baseline->table.unsound ? session_damaged(session, file, err) : 0;
+	return table.unsound ? session_damaged(session, file, err) : 0;
 }
 
 struct baseline_row *baseline_find_row(const struct baseline *baseline, const char *path)
@@ -100,6 +108,6 @@ int baseline_save(const struct baseline *baseline, const struct baseline *update
 void baseline_cleanup(struct baseline *baseline)
 {
 	free(baseline->items);
-	table_cleanup(&baseline->table);
+	strings_cleanup(&baseline->paths);
 	*baseline = (struct baseline){0};
 }

@@ -31,7 +31,7 @@ struct baseline_row {
 struct baseline {
 	struct baseline_row *items; /* in tree order */
 	size_t count, capacity;
-	struct table table; /* holds the paths */
+	struct strings paths; /* of the rows that were loaded */
 };
 
 #define BASELINE_FILE "baseline"

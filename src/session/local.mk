@@ -1,4 +1,6 @@
 libephemeral_a_SOURCES += \
+	src/session/deferred_free.c \
+	src/session/deferred_free.h \
 	src/session/fallback_dir.c \
 	src/session/fallback_dir.h \
 	src/session/filesystem.c \

@@ -11,6 +11,7 @@
 #include "base/fs/lock.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
+#include "session/deferred_free.h"
 #include "session/name.h"
 #include "session/session.h"
 #include "session/used_names.h"
@@ -232,6 +233,10 @@ int session_remove(struct session *session, struct error *err)
 	if (lock_wait(session->fd, LOCK_EX, "a git that a killed commit left running") < 0 ||
 	    renameat(store->sessions, session->name, store->sessions, trash) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
+
+	AUTO(deferred_free) struct deferred_free held = {0};
+
+	deferred_free_hold(&held, store->sessions, trash);
 	if (remove_tree(store->sessions, trash) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
 	fd_cleanup(&session->lock);

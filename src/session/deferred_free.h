@@ -12,7 +12,7 @@ struct deferred_free {
 	size_t count;
 };
 
-/* Before the removal: opens the tree's first entries. One that cannot be opened is freed at once. */
+/* Before the removal: opens the tree's first entries, as far as it can. */
 void deferred_free_hold(struct deferred_free *held, int dir, const char *name);
 /* After it: hands them to the kernel. */
 void deferred_free_cleanup(struct deferred_free *held);

@@ -225,8 +225,14 @@ bool changes_read_side(const struct changes *changes, const struct change *chang
 {
 	struct version version = changes_version(changes, change, side);
 
-	return S_ISREG(version.entry.mode) &&
-	       could_read(version_read(version, limit, out), change->path);
+	if (!S_ISREG(version.entry.mode))
+		return false;
+	if (could_read(version_read(version, limit, out), change->path))
+		return true;
+	/* A file of the host's may be closed to the user. None of the session's is. */
+	if (side == SIDE_SESSION && errno == EACCES)
+		failure_note_read(change->path);
+	return false;
 }
 
 int changes_read_content(const struct changes *changes, const struct change *change, enum side side,

@@ -4,39 +4,57 @@
 
 #include "base/path.h"
 #include "git/objects.h"
+#include "git/refs/start.h"
+#include "git/repository.h"
 #include "git/run.h"
-
-static void copy_checkout(struct checkout *copy, const struct checkout *checkout)
-{
-	*copy = *checkout;
-	copy->head = text_copy_optional(checkout->head);
-	copy->tip = text_copy_optional(checkout->tip);
-}
 
 /* Remote-tracking refs and the stash entries that were there before are this clone's own. */
 static void choose_moves(struct git_transfer *transfer, const struct git_work *work,
 			 struct strings *notices)
 {
 	ARRAY_EACH(move, &work->moves) {
-		if (text_equal(move->name, "HEAD") || text_after(move->name, "refs/remotes/") ||
-		    (text_equal(move->name, STASH_REF) && !move->new))
+		if (git_name_kind_of(move->name) == NAME_OPERATION)
+			strings_take(notices, text_format("the archive leaves out %s, of an "
+							  "unfinished merge or rebase",
+							  move->name));
+		if (git_ref_is_per_worktree(move->name) ||
+		    text_after(move->name, "refs/remotes/") ||
+		    (git_move_is_stash(move) && !move->new))
 			continue;
 		if (git_symbolic_target(move->old) || git_symbolic_target(move->new))
 			strings_take(notices,
 				     text_format("the archive leaves out the symbolic ref %s",
 						 move->name));
 		else
-			git_moves_add(&transfer->moves, move->name, move->old, move->new,
-				      move->message);
+			git_moves_add_copy(&transfer->moves, move);
 	}
 }
 
-/* Only what is still in use: an amended commit may have held what should not be published. */
+/* The other checkout need not have the same worktrees, so their branches go as the first one's. */
+static int add_siblings_moves(struct git_transfer *transfer, const struct session *session,
+			      size_t first, struct strings *notices, struct error *err)
+{
+	for (size_t i = first + 1; i < session->repositories.count; i++) {
+		AUTO(git_work) struct git_work work = {0};
+
+		if (repository_first(session, i) == first &&
+		    git_work_load(&work, session, i, err) < 0)
+			return -1;
+		choose_moves(transfer, &work, notices);
+	}
+	return 0;
+}
+
+/*
+ * Only what is new here, and still in use: an amended commit may have held what should not be
+ * published.
+ */
 static int make_pack(const struct git_transfer *transfer, const struct git_work *work,
 		     const struct session *session, size_t repository, struct bytes *pack,
 		     struct error *err)
 {
 	AUTO(bytes) struct bytes wanted = {0};
+	AUTO(bytes) struct bytes listed = {0};
 
 	ARRAY_EACH(move, &transfer->moves)
 		if (move->new)
@@ -50,36 +68,33 @@ static int make_pack(const struct git_transfer *transfer, const struct git_work 
 	if (work->before.tip)
 		bytes_printf(&wanted, "^%s\n", work->before.tip);
 	if (objects_ask(session, repository,
-			GIT("pack-objects", "-q", "--revs", "--stdout", "--delta-base-offset"),
-			&wanted, pack, err) != 0)
+			GIT("rev-list", "--objects", "--missing=allow-promisor", "--stdin", "--not",
+			    "--all"),
+			&wanted, &listed, err) != 0 ||
+	    objects_ask(session, repository,
+			GIT("pack-objects", "-q", "--stdout", "--delta-base-offset"), &listed, pack,
+			err) != 0)
 		return -1;
 	return objects_check_pack(session, repository, pack, err);
 }
 
-/* Each is "MODE ID STAGE\tPATH", without the tag that comes before it. */
-static void list_entries(struct git_state *state, struct strings *entries)
-{
-	size_t at = state->entries_start;
-
-	for (const char *entry; (entry = bytes_next(&state->text, &at, '\0'));)
-		if (strlen(entry) > 2 && strchr(entry + 2, ' ') && strchr(entry + 2, '\t'))
-			strings_add(entries, entry + 2);
-	strings_sort(entries);
-}
-
-static int make_index(const struct session *session, const struct repository *repository,
+/* Which files a checkout leaves out is its own affair, so the hashes go without those marks. */
+static int make_index(struct git_transfer *transfer, const struct session *session, size_t index,
 		      struct bytes *edits, struct error *err)
 {
+	const struct repository *repository = &session->repositories.items[index];
 	AUTO(git_state) struct git_state before = {0};
 	AUTO(git_state) struct git_state after = {0};
 	AUTO(strings) struct strings old = {0};
 	AUTO(strings) struct strings new = {0};
 
-	if (git_state_of_view(&before, session, repository, VIEW_START, err) < 0 ||
+	if (start_read(&before, session, index, err) < 0 ||
 	    git_state_of_view(&after, session, repository, VIEW_SESSION, err) < 0)
 		return -1;
-	list_entries(&before, &old);
-	list_entries(&after, &new);
+	git_state_hash_unmarked(&before, transfer->before.index);
+	git_state_hash_unmarked(&after, transfer->after.index);
+	git_state_list_entries(&before, &old);
+	git_state_list_entries(&after, &new);
 	ARRAY_EACH(entry, &old) {
 		if (strings_search(&new, *entry))
 			continue;
@@ -101,7 +116,9 @@ int git_transfer_make(struct git_transfer *transfer, struct bytes loads[LOAD_COU
 				  ? ""
 				  : path_below(repository->git_dir, session->layout.workspace);
 	AUTO(git_work) struct git_work work = {0};
-	int found = git_work_load(&work, session, index, err);
+	int found = repository_first(session, index) == index
+			    ? git_work_load(&work, session, index, err)
+			    : 0;
 
 	if (found <= 0)
 		return found;
@@ -112,6 +129,8 @@ int git_transfer_make(struct git_transfer *transfer, struct bytes loads[LOAD_COU
 		return 0;
 	}
 	choose_moves(transfer, &work, notices);
+	if (add_siblings_moves(transfer, session, index, notices, err) < 0)
+		return -1;
 	if (transfer->moves.count == 0 && checkout_equal(&work.before, &work.after))
 		return 0;
 	if (!dir) {
@@ -121,11 +140,10 @@ int git_transfer_make(struct git_transfer *transfer, struct bytes loads[LOAD_COU
 		return 0;
 	}
 	transfer->dir = text_copy(dir);
-	copy_checkout(&transfer->before, &work.before);
-	copy_checkout(&transfer->after, &work.after);
+	checkout_copy(&transfer->before, &work.before);
+	checkout_copy(&transfer->after, &work.after);
 	if (make_pack(transfer, &work, session, index, &loads[LOAD_PACK], err) < 0 ||
-	    (!text_equal(work.before.index, work.after.index) &&
-	     make_index(session, repository, &loads[LOAD_INDEX], err) < 0))
+	    make_index(transfer, session, index, &loads[LOAD_INDEX], err) < 0)
 		return error_prefix(err, "cannot read the session's commits");
 	return 1;
 }

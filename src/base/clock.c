@@ -1,7 +1,12 @@
 #include "base/clock.h"
 
+#include <fcntl.h>
+#include <string.h>
 #include <sys/param.h>
 #include <time.h>
+
+#include "base/failure.h"
+#include "base/fd.h"
 
 static int64_t read_clock(clockid_t clock)
 {
@@ -38,4 +43,12 @@ void clock_wait_for_file_time(int64_t time)
 
 	while (clock_file_time() < time && clock_monotonic() < give_up)
 		nanosleep(&pause, NULL);
+}
+
+void clock_read_boot_id(char id[BOOT_ID_SIZE])
+{
+	AUTO(fd) int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+
+	memset(id, 0, BOOT_ID_SIZE);
+	could_read(fd < 0 ? -1 : fd_read(fd, id, BOOT_ID_SIZE - 1), "the boot id");
 }

@@ -14,3 +14,10 @@ int64_t clock_boot_time(void);
 int64_t clock_file_time(void);
 /* Returns once every file time that the kernel hands out is at least time: a tick at most. */
 void clock_wait_for_file_time(int64_t time);
+
+enum {
+	BOOT_ID_SIZE = 37
+};
+
+/* What tells this boot from any other; empty if it cannot be read. A fault is noted. */
+void clock_read_boot_id(char id[BOOT_ID_SIZE]);

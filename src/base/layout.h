@@ -79,6 +79,9 @@ struct layout {
 	char *git_common_dir; /* differs from git_dir in a linked worktree */
 };
 
+/* Among what a session remembers, this comes before the path of each rule that the user gave. */
+#define LAYOUT_BINDING "binding="
+
 extern const char *const access_names[ACCESS_COUNT];
 
 /* The most specific rule that covers path, or NULL. */

@@ -178,6 +178,21 @@ const char *strings_find(const struct strings *strings, const char *text)
 	return found ? *found : NULL;
 }
 
+size_t strings_rank(const struct strings *strings, const char *text)
+{
+	size_t low = 0, high = strings->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (strcmp(strings->items[middle], text) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 bool strings_search(const struct strings *strings, const char *text)
 {
 	return strings_find(strings, text) != NULL;

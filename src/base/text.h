@@ -47,6 +47,8 @@ bool strings_contain(const struct strings *strings, const char *text);
 void strings_sort(struct strings *strings);
 /* In a sorted list, the item that equals text; or NULL. */
 const char *strings_find(const struct strings *strings, const char *text);
+/* In a sorted list, how many items come before text. */
+size_t strings_rank(const struct strings *strings, const char *text);
 /* strings_contain for a sorted list. */
 bool strings_search(const struct strings *strings, const char *text);
 void strings_cleanup(struct strings *strings);

@@ -20,7 +20,7 @@ void base_put(struct bytes *out, const struct base *base, uint64_t record_flags)
 
 struct base base_get(struct table *table, uint64_t *flags)
 {
-	struct base base = {.path = table_text(table)};
+	struct base base = {.path = table_path(table)};
 	size_t size;
 
 	*flags = table_number(table);

@@ -16,6 +16,7 @@ enum stored_flag {
 	STORED_FROM_COMMIT = 1 << 5,
 	STORED_FROM_MERGE = 1 << 7,
 	STORED_FROM_SAVE = 1 << 8,
+	STORED_FROM_BRANCH = 1 << 11,
 	/* Of a sighting in a run's log. */
 	STORED_CAME_BY_RENAME = 1 << 10,
 };

@@ -8,6 +8,7 @@ static const uint64_t origin_flags[] = {
 	[ORIGIN_SAVE] = STORED_FROM_SAVE,
 	[ORIGIN_COMMIT] = STORED_FROM_COMMIT,
 	[ORIGIN_MERGE] = STORED_FROM_MERGE,
+	[ORIGIN_BRANCH] = STORED_FROM_BRANCH,
 };
 
 void baseline_put_row(struct bytes *out, const struct baseline_row *row)

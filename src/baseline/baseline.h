@@ -18,6 +18,7 @@ enum base_origin {
 	ORIGIN_COMMIT, /* a partial commit wrote it, which an undo may take back */
 	ORIGIN_MERGE, /* it is the session's own text, which a partial commit merged into the host's
 		       */
+	ORIGIN_BRANCH, /* it is the session's own version, which "commit --branch" took */
 };
 
 struct baseline_row {

@@ -17,24 +17,19 @@
 #define UNFINISHED DIRTY_FILE ".part"
 
 /*
- * The setting that makes git read the index that the session started with; NULL if there is none.
+ * The setting that makes git read the index that the session started with. NULL if there is none,
+ * or if the session was never shown the host's files.
  */
 static char *pinned_index(const struct session *session)
 {
-	const struct layout *layout = &session->layout;
+	const struct repository *repository = repository_of_workspace(session);
 
-	ARRAY_EACH(repository, &session->repositories) {
-		int layer = repository_layer(session, repository);
+	if (!repository || repository->is_frozen)
+		return NULL;
 
-		if (layer < 0 || !text_equal(repository->git_dir, layout->git_dir))
-			continue;
+	AUTO(mem) char *path = pin_index_path(session, repository);
 
-		AUTO(mem) char *pin = session_layer_path(session, (size_t)layer, "pin");
-
-		return text_format("GIT_INDEX_FILE=%s/%s/index", pin,
-				   path_below(layout->git_dir, layout->layers.items[layer].root));
-	}
-	return NULL;
+	return text_format("GIT_INDEX_FILE=%s", path);
 }
 
 struct git_base_survey git_base_survey_start(const struct session *session)

@@ -95,6 +95,7 @@ static void load_log(struct run_log *run_log, enum sighting_kind log)
 	AUTO(bytes) struct bytes header = {0};
 
 	run_log->is_loaded[log] = true;
+	table->session = run_log->session;
 	table_begin(&header, TABLE_KIND);
 	if (fs_read(run_log->session->fd, log_names[log], SIZE_MAX, &table->data) == -1 &&
 	    errno != ENOENT) {

@@ -46,8 +46,8 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 	state->stored = FS_ABSENT;
 	state->layer_count = layers;
 	state->repository_count = session->repositories.count;
+	state->recreated = mem_zeroed(state->repository_count, sizeof(bool));
 	state->work = mem_zeroed(state->repository_count, sizeof(*state->work));
-	state->units = mem_zeroed(state->repository_count, sizeof(*state->units));
 	for (size_t side = 0; side < LENGTH(state->roots); side++) {
 		state->roots[side] = mem_resize(NULL, layers, sizeof(int));
 		for (size_t layer = 0; layer < layers; layer++)
@@ -74,14 +74,11 @@ void changes_sort(struct changes *changes)
 
 void change_release(struct change *change)
 {
-	if (change->move)
-		strings_cleanup(&change->move->subjects);
 	if (change->merge) {
 		bytes_cleanup(&change->merge->text);
 		bytes_cleanup(&change->merge->base);
 	}
 	free(change->merge);
-	free(change->move);
 	free(change->base);
 	free(change->link_to);
 	free(change->stored_as);
@@ -105,7 +102,7 @@ static void state_free(struct changes_state *state)
 	outside_cleanup(&state->outside);
 	strings_cleanup(&state->work_trees);
 	free(state->linked.items);
-	free(state->units);
+	free(state->recreated);
 	free(state->work);
 	free(state);
 }
@@ -115,6 +112,10 @@ void changes_cleanup(struct changes *changes)
 	ARRAY_EACH(change, changes)
 		change_release(change);
 	free(changes->items);
+	ARRAY_EACH(repository, &changes->repositories)
+		repository_change_release(repository);
+	free(changes->repositories.items);
+	free(changes->branch);
 	strings_cleanup(&changes->notices);
 	if (changes->state)
 		state_free(changes->state);
@@ -165,11 +166,11 @@ const struct change *changes_find_worktree(const struct changes *changes,
 	return NULL;
 }
 
-bool changes_is_notable(const struct change *change)
+static bool is_notable(const struct change *change)
 {
 	if (change->is_beside)
 		return false;
-	if (change->sensitive || change->git == GIT_REF)
+	if (change->sensitive)
 		return true;
 	if (change->ignored_from)
 		return false;
@@ -182,6 +183,18 @@ bool changes_is_notable(const struct change *change)
 	bool is_deleted_directory = change->kind == CHANGE_DELETED && S_ISDIR(change->host.mode);
 
 	return change->git == GIT_NONE && !is_added_directory && !is_deleted_directory;
+}
+
+bool changes_are_notable(const struct changes *changes)
+{
+	ARRAY_EACH(change, changes)
+		if (is_notable(change))
+			return true;
+	ARRAY_EACH(repository, &changes->repositories)
+		ARRAY_EACH(ref, &repository->refs)
+			if (!git_move_is_note(&ref->move))
+				return true;
+	return false;
 }
 
 int changes_root(const struct changes *changes, int layer, enum side side)

@@ -1,11 +1,13 @@
 /*
- * The change set: the sorted list of differences that a session made, and the one thing that
- * status, diff and commit read. Each change says what a commit would do to the host as it is now.
- * Names, contents and subjects in it are the agent's, and must be escaped for display.
+ * The change set: the sorted list of the files that a session changed, and the repositories that
+ * it worked in. It is the one thing that status, diff and commit read. Each change says what a
+ * commit would do to the host as it is now. Names, contents and subjects in it are the agent's, and
+ * must be escaped for display.
  */
 #pragma once
 
 #include "base/fs/version.h"
+#include "git/refs/moves.h"
 #include "session/session.h"
 
 enum change_kind {
@@ -59,18 +61,42 @@ enum git_role {
 	GIT_NOTE,     /* bookkeeping (COMMIT_EDITMSG, FETCH_HEAD) that yields to the host's */
 	GIT_CHECKOUT, /* the state of a merge or rebase, which goes with HEAD and the index */
 	GIT_INDEX,    /* something was staged */
-	GIT_REF,      /* a ref, HEAD or a stash entry; not written as a file. See change.move */
 };
 
-/* A ref that the session moved. A value is an object id, "ref: TARGET", or NULL for none. */
-struct ref_move {
-	char *name; /* "HEAD", "refs/heads/main"; "refs/stash" once for each entry added or dropped
-		     */
-	char *old, *new;
-	char *message;		 /* of a stash entry */
+/* A ref, HEAD or a stash entry that is to move. */
+struct ref_change {
+	struct git_move move;
+	char *path;	       /* by which it is named: where git would keep it as a file */
+	const char *sensitive; /* why it needs its own yes, or NULL */
+	enum conflict conflict;
 	size_t gained, lost;	 /* commits, against old; for a new ref, against all the host's */
 	struct strings subjects; /* of the newest few gained commits, oldest first */
 	bool saved_aside;	 /* the host keeps its own; new goes under refs/ephemeral/ */
+};
+
+/* A file of a pack of the session's objects. */
+struct pack_file {
+	char *path; /* on the host */
+	struct entry entry;
+};
+
+/*
+ * What happens to one of the host's repositories through git. It is chosen and written as a whole,
+ * together with the changes to files that name it: its index, and the state of a merge or rebase.
+ */
+struct repository_change {
+	size_t index; /* among the session's repositories */
+	struct {
+		struct ref_change *items; /* in the order of their moves */
+		size_t count, capacity;
+	} refs;
+	struct {
+		struct pack_file *items;
+		size_t count, capacity;
+	} packs;
+	struct strings rejected; /* paths of which its commits hold a version of git/rejected.h */
+	bool host_only_staged;	 /* since the start, so that the session's HEAD and index may win */
+	bool is_blocked;	 /* none of it can be written, whatever its refs say */
 };
 
 /* Of a text file that both sides edited. */
@@ -84,7 +110,6 @@ struct merge {
 struct change {
 	char *path;	       /* absolute */
 	const char *sensitive; /* why it needs its own yes, or NULL */
-	struct ref_move *move; /* for GIT_REF */
 	struct merge *merge;   /* or NULL */
 	struct base *base;     /* where both sides edited the file; else NULL */
 	char *link_to;	    /* an unchanged host file of which this is a new hard link; or NULL */
@@ -98,7 +123,8 @@ struct change {
 	uint32_t unit_length; /* in a unit of files, or held work: the length of its path, which
 				 path starts with */
 	int16_t layer;
-	int16_t repository; /* an index into the session's, for what is part of a unit; else -1 */
+	int16_t repository; /* an index into the session's, if it goes with that one's refs; else -1
+			     */
 	uint8_t kind;	    /* enum change_kind */
 	uint8_t conflict;   /* enum conflict */
 	uint8_t git;	    /* enum git_role */
@@ -111,13 +137,17 @@ struct change {
 	bool merged : 1;	  /* cleanly: upper and changes_version give the result
 				   */
 	bool saved_meanwhile : 1; /* the session changed what the host saved during a run */
-	bool is_pack : 1; /* the session's git objects; it is in the quarantine, not in a layer */
 };
 
 struct changes {
 	struct change *items; /* in tree order; a directory that is added or deleted is one too */
 	size_t count, capacity;
+	struct {
+		struct repository_change *items;
+		size_t count, capacity;
+	} repositories;
 	const struct session *session;
+	char *branch; /* of the workspace's repository, as the session left it; NULL without one */
 	char digest[65]; /* of all of them */
 	struct strings
 		notices; /* whole sentences about what a commit will leave alone; unescaped */
@@ -134,6 +164,23 @@ MUST_CHECK int changes_read(struct changes *changes, const struct session *sessi
 			    struct error *err);
 void changes_cleanup(struct changes *changes);
 
+/* Files and repositories are numbered together, the files first, wherever each gets a flag. */
+static inline size_t changes_item_count(const struct changes *changes)
+{
+	return changes->count + changes->repositories.count;
+}
+
+static inline size_t changes_item_of(const struct changes *changes,
+				     const struct repository_change *repository)
+{
+	return changes->count + (size_t)(repository - changes->repositories.items);
+}
+
+/* For how many changes an item counts in a message. */
+size_t changes_item_weight(const struct changes *changes, size_t item);
+/* By its index among the session's; or NULL. */
+struct repository_change *changes_find_repository(const struct changes *changes, size_t index);
+
 /* The change at an absolute path, or NULL. */
 struct change *changes_find(const struct changes *changes, const char *path);
 /* The path as users see it: relative to the workspace ("." for itself), absolute outside it. */
@@ -143,8 +190,8 @@ bool changes_in_workspace(const struct changes *changes, const struct change *ch
 /* For a change in the git directory of a new worktree: the one to its .git file. Else NULL. */
 const struct change *changes_find_worktree(const struct changes *changes,
 					   const struct change *change);
-/* Whether --fail-on-change counts it. */
-bool changes_is_notable(const struct change *change);
+/* Whether --fail-on-change counts any of them. */
+bool changes_are_notable(const struct changes *changes);
 /* The root of a layer on one side, borrowed; FS_ABSENT if there is none. */
 int changes_root(const struct changes *changes, int layer, enum side side);
 /* The path relative to the root of its layer. */

@@ -4,6 +4,7 @@
 #include "changes/git/refs.h"
 #include "changes/renames/deltas.h"
 #include "changes/units/file_units.h"
+#include "git/repository.h"
 
 struct dependency_search {
 	struct dependencies *dependencies;
@@ -57,21 +58,28 @@ static void find_worktree(const struct dependency_search *finder, const struct c
 		add(finder, change, link, NEEDS_GIT);
 }
 
-static void find_in_repository(const struct dependency_search *finder, int repository)
+static void tie(const struct dependency_search *finder, size_t dependent, size_t needed)
 {
-	const struct change *first = NULL;
+	*ARRAY_PUSH(finder->dependencies) = (struct dependency){dependent, needed, NEEDS_GIT};
+}
 
-	ARRAY_EACH(change, finder->changes)
-		if (!first && change->repository == repository)
-			first = change;
-	if (!first)
-		return;
-	ARRAY_EACH(change, finder->changes) {
-		if (change->repository == repository)
-			add_both_ways(finder, change, first, NEEDS_GIT);
-		else if (changes_go_with_refs(finder->changes, change, repository))
-			add(finder, change, first, NEEDS_GIT);
+/* Siblings share their refs and their objects. */
+static void find_in_repository(const struct dependency_search *finder,
+			       const struct repository_change *repository)
+{
+	const struct changes *changes = finder->changes;
+	size_t item = changes_item_of(changes, repository);
+	size_t first = repository_first(changes->session, repository->index);
+
+	for (size_t i = 0; i < changes->count; i++) {
+		if (changes_go_with_refs(changes, &changes->items[i], repository->index))
+			tie(finder, i, item);
+		if (changes->items[i].repository == (int)repository->index)
+			tie(finder, item, i);
 	}
+	ARRAY_EACH(sibling, &changes->repositories)
+		if (repository_first(changes->session, sibling->index) == first)
+			tie(finder, item, changes_item_of(changes, sibling));
 }
 
 /* Whether writing it removes something of the host's: at its own path, or to make a directory. */
@@ -117,14 +125,13 @@ void dependencies_find(struct dependencies *dependencies, const struct changes *
 {
 	const struct dependency_search finder = {dependencies, changes};
 
-	*dependencies = (struct dependencies){.change_count = changes->count};
+	*dependencies = (struct dependencies){.item_count = changes_item_count(changes)};
 	ARRAY_EACH(change, changes) {
 		find_in_tree(&finder, change);
 		find_in_unit(&finder, change);
 		find_worktree(&finder, change);
 	}
-	for (int repository = 0; repository < (int)changes->session->repositories.count;
-	     repository++)
+	ARRAY_EACH(repository, &changes->repositories)
 		find_in_repository(&finder, repository);
 	find_renames(&finder);
 }
@@ -133,9 +140,9 @@ void dependencies_find(struct dependencies *dependencies, const struct changes *
 static void spread(const struct dependencies *dependencies, unsigned kinds, bool *taken, bool value)
 {
 	/* For each change, a list of the dependencies that lead from it, numbered from 1. */
-	AUTO(mem) size_t *first = mem_zeroed(dependencies->change_count, sizeof(size_t));
+	AUTO(mem) size_t *first = mem_zeroed(dependencies->item_count, sizeof(size_t));
 	AUTO(mem) size_t *next = mem_zeroed(dependencies->count, sizeof(size_t));
-	AUTO(mem) size_t *waiting = mem_zeroed(dependencies->change_count, sizeof(size_t));
+	AUTO(mem) size_t *waiting = mem_zeroed(dependencies->item_count, sizeof(size_t));
 	size_t waiting_count = 0;
 
 	for (size_t i = 0; i < dependencies->count; i++) {
@@ -147,7 +154,7 @@ static void spread(const struct dependencies *dependencies, unsigned kinds, bool
 		next[i] = first[from];
 		first[from] = i + 1;
 	}
-	for (size_t change = 0; change < dependencies->change_count; change++)
+	for (size_t change = 0; change < dependencies->item_count; change++)
 		if (taken[change] == value)
 			waiting[waiting_count++] = change;
 	while (waiting_count > 0) {

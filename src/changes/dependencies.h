@@ -1,7 +1,7 @@
 /*
  * Which changes go together: the one rule behind a partial commit, a partial discard, an undo of
  * some paths and the choices of the review. Each dependency says that one change may be taken only
- * if another is. A choice is an array with a flag for each change.
+ * if another is. A choice is an array with a flag for each item; see changes_item_count.
  */
 #pragma once
 
@@ -29,14 +29,14 @@ enum dependency_kind {
 };
 
 struct dependency {
-	size_t dependent, needed; /* indexes into the change set */
+	size_t dependent, needed; /* items of the change set */
 	enum dependency_kind kind;
 };
 
 struct dependencies {
 	struct dependency *items;
 	size_t count, capacity;
-	size_t change_count;
+	size_t item_count;
 };
 
 /* Reads files to find the renames. A fault is noted. */

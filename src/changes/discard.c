@@ -8,6 +8,7 @@
 #include "base/fs/copy.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
+#include "changes/git/rejections.h"
 #include "changes/internal.h"
 #include "changes/selection.h"
 #include "changes/units/file_units.h"
@@ -156,7 +157,7 @@ static int update_baseline(const struct selection *selection, bool keeps_bases, 
 	changes_find_spent_covers(&baseline, changes, stays, &spent);
 	baseline_set_covered(&baseline, &spent, false);
 	ARRAY_EACH(change, changes)
-		if (!keeps_bases && selection_has(selection, change) && !change->move)
+		if (!keeps_bases && selection_has(selection, change))
 			forget_base(changes, change, &baseline, &updates);
 	if (failure_check(err) < 0)
 		return -1;
@@ -173,15 +174,16 @@ int discard_selected(const struct selection *selection, bool keeps_bases, struct
 		return -1;
 	if (changes->session->is_unsettled && !keeps_bases && check_unsettled(selection, err) < 0)
 		return -1;
+	if (rejections_note(selection, err) < 0)
+		return -1;
+	ARRAY_EACH(repository, &changes->repositories)
+		if (selection_has_repository(selection, repository) &&
+		    git_work_discard(changes->session, repository->index, err) < 0)
+			return -1;
 	ARRAY_EACH(change, changes) {
-		if (!selection_has(selection, change) ||
+		if (!selection_has(selection, change) || change->git == GIT_INDEX ||
 		    (removed && path_below(change->path, removed)))
 			continue;
-		if (change->git == GIT_REF || change->git == GIT_INDEX || change->is_pack) {
-			if (git_work_discard(changes->session, (size_t)change->repository, err) < 0)
-				return -1;
-			continue;
-		}
 		if (discard_change(changes, change) < 0)
 			return error_errno(err, "cannot discard %s", changes_name(changes, change));
 		if (!is_directory_on_both_sides(change))

@@ -24,12 +24,9 @@ struct changes_state {
 	struct evidence evidence;
 	struct texts texts;
 	struct outside outside;
-	struct git_work *work; /* for each of the session's repositories */
-	struct {
-		bool host_only_staged; /* see repository_host_only_staged */
-		bool recreated;	       /* see struct git_place */
-	} * units;		       /* likewise */
-	struct strings work_trees;     /* directories with changes in which the host has a .git */
+	struct git_work *work;	   /* for each of the session's repositories */
+	bool *recreated;	   /* likewise; see struct git_place */
+	struct strings work_trees; /* directories with changes in which the host has a .git */
 	struct {
 		struct linked *items;
 		size_t count, capacity;
@@ -59,17 +56,15 @@ bool merge_with_base(struct changes *changes, struct change *change, uint32_t ba
 		     const struct bytes *base_text);
 /* git/refs.c: adds the changes to refs and the index. */
 MUST_CHECK int repository_add_changes(struct changes *changes, struct error *err);
-/* git/ref_summary.c */
-void moves_describe(struct changes *changes, int repository);
+/* git/repository_change.c */
+void ref_change_release(struct ref_change *ref);
+void repository_change_release(struct repository_change *repository);
 /* git/reverts.c: flags what would put back a file that the host's commits from..to changed. */
 void reverts_flag(struct changes *changes, int repository, const char *from, const char *to);
 /*
  * git/reverts.c: flags what would put back lines that the host saved, or committed, during a run.
  */
 void reverts_flag_saves(struct changes *changes);
-/* git/unpinned.c: the refs, HEAD and index of such a repository too conflict together. */
-void plain_tie_repositories(struct changes *changes);
-void plain_name_branches(struct changes *changes);
 /* sensitive/sensitive.c */
 void sensitive_classify(struct changes *changes);
 /*

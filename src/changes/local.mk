@@ -1,18 +1,24 @@
 libephemeral_a_SOURCES += \
 	src/changes/changes.c \
 	src/changes/changes.h \
+	src/changes/concerns.c \
+	src/changes/concerns.h \
 	src/changes/conflict_words.c \
 	src/changes/dependencies.c \
 	src/changes/dependencies.h \
 	src/changes/discard.c \
 	src/changes/discard.h \
+	src/changes/git/checkout.c \
 	src/changes/git/gitdir.c \
 	src/changes/git/gitdir.h \
+	src/changes/git/judge.h \
 	src/changes/git/ref_summary.c \
 	src/changes/git/refs.c \
 	src/changes/git/refs.h \
+	src/changes/git/rejections.c \
+	src/changes/git/rejections.h \
+	src/changes/git/repository_change.c \
 	src/changes/git/reverts.c \
-	src/changes/git/unpinned.c \
 	src/changes/ignored.c \
 	src/changes/ignored_conflicts.c \
 	src/changes/internal.h \
@@ -32,6 +38,8 @@ libephemeral_a_SOURCES += \
 	src/changes/sensitive/indirect.c \
 	src/changes/sensitive/indirect.h \
 	src/changes/sensitive/sensitive.c \
+	src/changes/settle/adopt.c \
+	src/changes/settle/adopt.h \
 	src/changes/settle/layers.c \
 	src/changes/settle/layers.h \
 	src/changes/settle/next_baseline.c \

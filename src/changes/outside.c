@@ -10,7 +10,7 @@
 #include "base/path.h"
 #include "base/zone.h"
 #include "changes/unreviewed.h"
-#include "git/pin.h"
+#include "git/repository.h"
 
 enum {
 	DROPPED_NAMED = 8,

@@ -11,8 +11,6 @@ static void add_to_digest(struct bytes *text, const struct change *change)
 {
 	bool is_dir = S_ISDIR(change->upper.mode);
 
-	if (change->is_pack)
-		return; /* it is made anew after each run, and the refs say all that it holds */
 	table_put_text(text, change->path);
 	table_put_number(text, change->kind | change->conflict << 8 | change->attrs_differ << 16 |
 				       change->hold << 24);
@@ -24,10 +22,20 @@ static void add_to_digest(struct bytes *text, const struct change *change)
 
 	if (depends_on_host && !changes_constantly)
 		table_put_entry(text, &change->host);
-	if (change->move) {
-		table_put_text(text, change->move->old);
-		table_put_text(text, change->move->new);
+}
+
+/* The packs are made anew after each run, and the refs say all that they hold. */
+static void add_refs_to_digest(struct hash *hash, const struct repository_change *repository)
+{
+	AUTO(bytes) struct bytes text = {0};
+
+	ARRAY_EACH(ref, &repository->refs) {
+		table_put_text(&text, ref->path);
+		table_put_number(&text, ref->conflict);
+		table_put_text(&text, ref->move.old);
+		table_put_text(&text, ref->move.new);
 	}
+	hash_add(hash, bytes_text(&text), text.size);
 }
 
 static void take_digest(struct changes *changes)
@@ -40,6 +48,8 @@ static void take_digest(struct changes *changes)
 		add_to_digest(&text, change);
 		hash_add(&hash, text.data, text.size);
 	}
+	ARRAY_EACH(repository, &changes->repositories)
+		add_refs_to_digest(&hash, repository);
 	hash_end_text(&hash, changes->digest);
 }
 

@@ -7,13 +7,16 @@
 #include "changes/dependencies.h"
 #include "changes/units/file_units.h"
 #include "changes/units/unit_kinds.h"
+#include "git/repository.h"
 
 struct selection selection_new(const struct changes *changes, bool with_all)
 {
-	struct selection selection = {.changes = changes,
-				      .chosen = mem_zeroed(changes->count, sizeof(bool))};
+	struct selection selection = {
+		.changes = changes,
+		.chosen = mem_zeroed(changes_item_count(changes), sizeof(bool)),
+		.is_split = mem_zeroed(changes->repositories.count, sizeof(bool))};
 
-	memset(selection.chosen, with_all, changes->count);
+	memset(selection.chosen, with_all, changes_item_count(changes));
 	return selection;
 }
 
@@ -21,17 +24,16 @@ struct selection selection_copy(const struct selection *selection)
 {
 	struct selection copy = selection_new(selection->changes, false);
 
-	for (size_t i = 0; i < selection->changes->count; i++) {
-		copy.chosen[i] = selection->chosen[i];
-		if (selection->contents)
-			selection_set_content(&copy, i, selection->contents[i]);
-	}
+	memcpy(copy.chosen, selection->chosen, changes_item_count(selection->changes));
+	for (size_t i = 0; selection->contents && i < selection->changes->count; i++)
+		selection_set_content(&copy, i, selection->contents[i]);
 	return copy;
 }
 
 void selection_cleanup(struct selection *selection)
 {
 	free(selection->chosen);
+	free(selection->is_split);
 	free(selection->contents);
 	*selection = (struct selection){0};
 }
@@ -53,14 +55,15 @@ size_t selection_count(const struct selection *selection)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < selection->changes->count; i++)
-		count += selection->chosen[i];
+	for (size_t i = 0; i < changes_item_count(selection->changes); i++)
+		count += selection->chosen[i] ? changes_item_weight(selection->changes, i) : 0;
 	return count;
 }
 
 bool selection_is_everything(const struct selection *selection)
 {
-	return !selection->contents && selection_count(selection) == selection->changes->count;
+	return !selection->contents &&
+	       !memchr(selection->chosen, false, changes_item_count(selection->changes));
 }
 
 static bool is_named_by(const struct change *change, const char *path)
@@ -69,6 +72,41 @@ static bool is_named_by(const struct change *change, const char *path)
 	bool names_its_unit = change->unit_kind && rest == change->path + change->unit_length;
 
 	return names_its_unit || path_below(change->path, path);
+}
+
+static bool is_below_any(const char *path, const struct strings *paths)
+{
+	ARRAY_EACH(named, paths)
+		if (path_below(path, *named))
+			return true;
+	return false;
+}
+
+static size_t count_named(const struct repository_change *repository, const struct strings *paths)
+{
+	size_t count = 0;
+
+	ARRAY_EACH(ref, &repository->refs)
+		count += is_below_any(ref->path, paths);
+	ARRAY_EACH(pack, &repository->packs)
+		count += is_below_any(pack->path, paths);
+	return count;
+}
+
+static void choose_repository(struct selection *selection,
+			      const struct repository_change *repository,
+			      const struct strings *paths)
+{
+	const struct changes *changes = selection->changes;
+	size_t item = changes_item_of(changes, repository), named = count_named(repository, paths);
+
+	selection->chosen[item] |= named > 0;
+	ARRAY_EACH(change, changes)
+		if (change->repository == (int)repository->index &&
+		    selection_has(selection, change))
+			selection->chosen[item] = true;
+	selection->is_split[item - changes->count] = paths->count > 0 && selection->chosen[item] &&
+						     named < changes_item_weight(changes, item);
 }
 
 const char *selection_try_paths(struct selection *selection, const struct strings *paths)
@@ -81,9 +119,14 @@ const char *selection_try_paths(struct selection *selection, const struct string
 		for (size_t i = 0; i < changes->count; i++)
 			if (is_named_by(&changes->items[i], *path))
 				selection->chosen[i] = found = true;
+		ARRAY_EACH(repository, &changes->repositories)
+			found |= count_named(repository,
+					     &(struct strings){.items = path, .count = 1}) > 0;
 		if (!found)
 			return *path;
 	}
+	ARRAY_EACH(repository, &changes->repositories)
+		choose_repository(selection, repository, paths);
 	return NULL;
 }
 
@@ -123,7 +166,7 @@ void selection_add_renames(struct selection *selection)
 
 static void invert(struct selection *selection)
 {
-	for (size_t i = 0; i < selection->changes->count; i++)
+	for (size_t i = 0; i < changes_item_count(selection->changes); i++)
 		selection->chosen[i] = !selection->chosen[i];
 }
 
@@ -139,21 +182,25 @@ void selection_add_old_names(struct selection *selection)
 	invert(selection);
 }
 
-static int check_repository(const struct selection *selection, int index, struct error *err)
+static int check_repository(const struct selection *selection,
+			    const struct repository_change *repository, struct error *err)
 {
 	const struct changes *changes = selection->changes;
-	const struct repository *repository = &changes->session->repositories.items[index];
-	bool taken = false, left = false;
+	const struct session *session = changes->session;
+	size_t first = repository_first(session, repository->index);
+	bool is_split = selection->is_split[repository - changes->repositories.items];
 
-	ARRAY_EACH(change, changes) {
-		taken |= change->repository == index && selection_has(selection, change);
-		left |= change->repository == index && !selection_has(selection, change);
-	}
-	if (!taken || !left)
+	ARRAY_EACH(change, changes)
+		is_split |= change->repository == (int)repository->index &&
+			    !selection_has(selection, change);
+	ARRAY_EACH(sibling, &changes->repositories)
+		is_split |= repository_first(session, sibling->index) == first &&
+			    !selection_has_repository(selection, sibling);
+	if (!is_split || !selection_has_repository(selection, repository))
 		return 0;
 	(void)error_set(err, "git's refs, HEAD and index only go together");
 	return error_hint(err, "name the whole git directory: %s",
-			  changes_name_of(changes, repository->common_dir));
+			  changes_name_of(changes, session->repositories.items[first].common_dir));
 }
 
 static int check_unit(const struct selection *selection, const struct change *change,
@@ -175,8 +222,8 @@ static int check_unit(const struct selection *selection, const struct change *ch
 int selection_check_whole(const struct selection *selection, struct error *err)
 {
 	const struct changes *changes = selection->changes;
-	for (int i = 0; i < (int)changes->session->repositories.count; i++)
-		if (check_repository(selection, i, err) < 0)
+	ARRAY_EACH(repository, &changes->repositories)
+		if (check_repository(selection, repository, err) < 0)
 			return -1;
 	ARRAY_EACH(change, changes)
 		if (change->unit_kind && check_unit(selection, change, err) < 0)

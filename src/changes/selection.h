@@ -5,7 +5,8 @@
 
 struct selection {
 	const struct changes *changes;
-	bool *chosen; /* for each change */
+	bool *chosen;	/* for each item; see changes_item_count */
+	bool *is_split; /* for each repository: paths named only some of its refs */
 	/*
 	 * For each change, if only some of its hunks are taken, the content that they give.
 	 * Borrowed.
@@ -23,10 +24,17 @@ static inline bool selection_has(const struct selection *selection, const struct
 	return selection->chosen[change - selection->changes->items];
 }
 
+static inline bool selection_has_repository(const struct selection *selection,
+					    const struct repository_change *repository)
+{
+	return selection->chosen[changes_item_of(selection->changes, repository)];
+}
+
 /* NULL where a change is taken or left whole. */
 const struct bytes *selection_content(const struct selection *selection,
 				      const struct change *change);
 void selection_set_content(struct selection *selection, size_t change, const struct bytes *content);
+/* For a message: a repository counts by its refs and packs. */
 size_t selection_count(const struct selection *selection);
 bool selection_is_everything(const struct selection *selection);
 

@@ -44,14 +44,6 @@ static int prepare_report(struct run_end *end, enum session_state state, struct 
 	return describe(end, state, &end->report.text, err);
 }
 
-static bool has_notable_change(const struct changes *changes)
-{
-	ARRAY_EACH(change, changes)
-		if (changes_is_notable(change))
-			return true;
-	return false;
-}
-
 /* Someone may have worked on the session since it was read. */
 static int lock_unchanged(struct run_end *end, struct error *err)
 {
@@ -125,7 +117,7 @@ static void say_why_not_committed(const struct session *session)
 static int end_session(struct run_end *end, bool is_refused, struct error *err)
 {
 	const struct settings *settings = end->settings;
-	bool is_empty = end->changes.count == 0 && settings->ending != END_KEEP;
+	bool is_empty = changes_item_count(&end->changes) == 0 && settings->ending != END_KEEP;
 	bool goes = settings->ending == END_DISCARD || is_empty;
 	bool asks = !goes && !is_refused && can_prompt(settings);
 
@@ -222,7 +214,7 @@ int end_of_run(struct settings *settings, const char *name, struct error *err)
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 
 	int status = end.session.exit_status;
-	bool is_refused = settings->fail_on_change && has_notable_change(&end.changes);
+	bool is_refused = settings->fail_on_change && changes_are_notable(&end.changes);
 	int ended = end_session(&end, is_refused, err);
 
 	if (report_write(&end.report, ended < 0 ? &second : err) < 0 || ended < 0)

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "cli/verb_table.h"
 #include "policy/policy.h"
+#include "run/renamed.h"
 #include "run/state_dir.h"
 #include "session/used_names.h"
 
@@ -232,6 +233,34 @@ static void fall_back_on(struct search *search, const struct strings *names)
 		strings_add_all(&search->matches, (const char *const *)names->items);
 }
 
+/* A session that cannot be opened is spoken of by whoever needs it. */
+static int follow_renames(const struct store *store, const struct settings *settings,
+			  const struct strings *names, struct error *err)
+{
+	AUTO(mem) char *here = NULL;
+	struct error ignored;
+
+	best_effort(workspace_find(settings, &here, &ignored)); /* a whole name works without one */
+	ARRAY_EACH(name, names) {
+		AUTO(session) struct session session = SESSION_INIT;
+
+		if (session_open(&session, store, *name, &ignored) == 0 &&
+		    session_load(&session, &ignored) == 0 &&
+		    renamed_follow(&session, here, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int pick_follow_renames(const struct store *store, const struct settings *settings,
+			struct error *err)
+{
+	AUTO(strings) struct strings names = {0};
+
+	return store_list(store, &names, err) < 0 ? -1
+						  : follow_renames(store, settings, &names, err);
+}
+
 int pick_name(const struct store *store, const struct settings *settings, const char *word,
 	      enum purpose purpose, char **name, struct error *err)
 {
@@ -242,7 +271,14 @@ int pick_name(const struct store *store, const struct settings *settings, const 
 		return error_set(err, "the session's name is empty");
 	if (store_list(store, &names, err) < 0)
 		return -1;
-	if (word && strings_contain(&names, word)) {
+	bool is_whole_name = word && strings_contain(&names, word);
+
+	if (follow_renames(store, settings,
+			   is_whole_name ? &(struct strings){.items = (char **)&word, .count = 1}
+					 : &names,
+			   err) < 0)
+		return -1;
+	if (is_whole_name) {
 		*name = text_copy(word);
 		return check_whole_name(store, settings, &names, word, err);
 	}

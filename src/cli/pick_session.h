@@ -21,6 +21,9 @@ MUST_CHECK int pick_session(struct session *session, struct store *store, struct
 
 /* The steps of that. This one opens the store, and takes the owner's rights. */
 MUST_CHECK int pick_open_store(struct store *store, struct settings *settings, struct error *err);
+/* Lets each session follow a project that was renamed. pick_name does this itself. */
+MUST_CHECK int pick_follow_renames(const struct store *store, const struct settings *settings,
+				   struct error *err);
 /* Gives the name of the session that word stands for; with a NULL word, the workspace's one. */
 MUST_CHECK int pick_name(const struct store *store, const struct settings *settings,
 			 const char *word, enum purpose purpose, char **name, struct error *err);

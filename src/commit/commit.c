@@ -108,66 +108,6 @@ static int add_step(struct transaction *transaction, struct staging *staging,
 	return 0;
 }
 
-/* In a repository that is carried as files, a branch is set aside as one. */
-static int save_plain_branch(struct transaction *transaction, struct staging *staging,
-			     const struct change *change, struct strings *saved, struct error *err)
-{
-	const char *branch = text_after(change->path + change->git_from, "refs/heads/");
-	AUTO(mem)
-	char *path = text_format("%.*srefs/ephemeral/%s/%s", (int)change->git_from, change->path,
-				 transaction->session->name, branch);
-	struct entry there = {0};
-
-	for (const char *end = path + change->git_from; *end;) {
-		end += 1 + strcspn(end + 1, "/");
-
-		AUTO(mem) char *part = text_copy_n(path, (size_t)(end - path));
-		bool is_planned = false;
-
-		if (fs_stat(AT_FDCWD, part, &there) < 0)
-			return error_errno(err, "cannot look at %s", part);
-		ARRAY_EACH(step, &transaction->steps)
-			is_planned |= text_equal(step->path, part);
-		if (there.mode || is_planned)
-			continue;
-		transaction_add_step(transaction, part, change->layer, 0)->new =
-			*end ? (struct entry){.mode = S_IFDIR | 0755} : change->upper;
-		*ARRAY_PUSH(&staging->sources) =
-			(struct source){*end ? NULL : change, clock_now(), 0};
-	}
-	strings_take(saved,
-		     text_format(there.mode ? "the host keeps its %s; the session's could not be "
-					      "saved, since %s exists"
-					    : "the host keeps its %s; the session's is saved as %s",
-				 branch, changes_name_of(staging->changes, path)));
-	return 0;
-}
-
-static bool is_plain_branch(const struct change *change)
-{
-	if (change->git != GIT_FILE || !change->git_from)
-		return false;
-	return S_ISREG(change->upper.mode) &&
-	       text_after(change->path + change->git_from, "refs/heads/");
-}
-
-static int save_plain_branches(struct transaction *transaction, struct staging *staging,
-			       const struct commit_plan *plan, struct strings *saved,
-			       struct error *err)
-{
-	ARRAY_EACH(change, staging->changes) {
-		/* In a directory that the host moved or removed, there is no place to save it. */
-		bool must_be_saved = commit_plan_fate(plan, change) == FATE_YIELD &&
-				     change->conflict != CONFLICT_DIRECTORY &&
-				     is_plain_branch(change);
-
-		if (must_be_saved &&
-		    save_plain_branch(transaction, staging, change, saved, err) < 0)
-			return -1;
-	}
-	return 0;
-}
-
 static int add_steps(struct transaction *transaction, struct staging *staging,
 		     const struct commit_plan *plan, struct error *err)
 {
@@ -175,12 +115,9 @@ static int add_steps(struct transaction *transaction, struct staging *staging,
 
 	while (staging->sources.count < transaction->steps.count)
 		(void)ARRAY_PUSH(&staging->sources);
-	for (const struct change **change = order; *change; change++) {
-		bool is_written_by_git = (*change)->move || (*change)->is_pack;
-
-		if (!is_written_by_git && add_step(transaction, staging, *change, err) < 0)
+	for (const struct change **change = order; *change; change++)
+		if (add_step(transaction, staging, *change, err) < 0)
 			return -1;
-	}
 	return 0;
 }
 
@@ -214,9 +151,8 @@ int commit_apply(struct session *session, const struct commit_plan *plan,
 
 	transaction.progress = request->progress;
 	transaction.is_partial = plan->is_partial;
-	if (refs_add_to_commit(&transaction, changes, plan, &saved, err) < 0 ||
+	if (refs_add_to_commit(&transaction, plan, &saved, err) < 0 ||
 	    add_steps(&transaction, &staging, plan, err) < 0 ||
-	    save_plain_branches(&transaction, &staging, plan, &saved, err) < 0 ||
 	    (transaction.is_partial && find_uncovered(&transaction, changes, plan, err) < 0))
 		return -1;
 	staging_order(&staging);

@@ -1,6 +1,7 @@
 /* Writes a change set to the host, whole or not at all, and takes that back. */
 #pragma once
 
+#include "changes/concerns.h"
 #include "changes/selection.h"
 
 enum resolution {
@@ -10,9 +11,18 @@ enum resolution {
 	RESOLVE_MARKERS /* where lines overlap; any other conflict is refused */
 };
 
+/* Where git's commits hold what the user rejected; see changes/git/rejections.h. */
+enum rejected_choice {
+	REJECTED_REFUSE,
+	REJECTED_FILES, /* the commits stay in the session */
+	REJECTED_BOTH
+};
+
 struct commit_request {
-	bool is_undo; /* the changes take a commit back */
+	bool is_undo;		      /* the changes take a commit back */
+	const char *branch, *message; /* for --branch and -m; else NULL */
 	enum resolution on_conflict;
+	enum rejected_choice on_rejected;
 	bool allow_sensitive, skip_sensitive;
 	/*
 	 * For advice: the options that a second attempt must repeat, and the paths, with their
@@ -32,11 +42,13 @@ enum fate {
 
 struct commit_plan {
 	const struct selection *selection; /* what was asked for; borrowed */
-	uint8_t *fates;			   /* an enum fate for each change */
+	uint8_t *fates;			   /* an enum fate for each item; see changes_item_count */
 	size_t counts[FATE_YIELD + 1];
 	bool is_partial; /* the session stays kept */
 	bool marks;	 /* the conflicts that are written get markers */
 	bool skips_sensitive;
+	bool keeps_stashes; /* those that the session dropped, since some of its files stay */
+	enum resolution on_conflict;
 	bool leaves_git; /* files are written, and commits stay in the session */
 };
 
@@ -46,10 +58,15 @@ static inline enum fate commit_plan_fate(const struct commit_plan *plan,
 	return plan->fates[change - plan->selection->changes->items];
 }
 
+/* A repository that is written settles its conflicts ref by ref. */
+enum fate commit_plan_ref_fate(const struct commit_plan *plan,
+			       const struct repository_change *repository,
+			       const struct ref_change *ref);
+
 /* Whether RESOLVE_SESSION writes it despite its conflict. */
-bool commit_session_can_win(const struct changes *changes, const struct change *change);
+bool commit_session_can_win(const struct concern *concern);
 /* Whether RESOLVE_MARKERS settles its conflict. */
-bool commit_can_mark(const struct selection *selection, const struct change *change);
+bool commit_can_mark(const struct selection *selection, const struct concern *concern);
 /* Decides each change's fate. It refuses where the request leaves a question open. */
 MUST_CHECK int commit_plan(struct commit_plan *plan, const struct selection *selection,
 			   const struct commit_request *request, struct error *err);

@@ -12,6 +12,7 @@
 #include "commit/commit.h"
 #include "commit/finish.h"
 #include "commit/slots.h"
+#include "git/checkout/cache_expire.h"
 
 #define DISCARD_AGE (SECOND * 24 * 3600)
 
@@ -107,6 +108,9 @@ static uint64_t measure(const struct session *session)
 	struct stat status;
 
 	while (tree_walk_next(&walk)) {
+		/* The links to the host's git objects take no room of their own. */
+		if (text_equal(path_below(walk.path, session->path), "git/kept"))
+			continue;
 		if (could_read(fstatat(walk.dir, walk.name, &status, AT_SYMLINK_NOFOLLOW),
 			       walk.path))
 			bytes += (uint64_t)status.st_blocks * S_BLKSIZE;
@@ -239,5 +243,8 @@ int expire_sessions(const struct store *store, const struct expiry *expiry, stru
 		if (result < 0)
 			return -1;
 	}
+	if (!expiry->workspace && cache_expire(store, expiry->undo_size ? expiry->undo_age : 0,
+					       expiry->dry_run, removed, err) < 0)
+		return -1;
 	return expiry->dry_run ? 0 : store_empty_trash(store, err);
 }

@@ -7,9 +7,11 @@
 #include "base/failure.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
+#include "commit/refresh.h"
 #include "commit/slots.h"
-#include "git/reflog.h"
-#include "git/update.h"
+#include "git/alternate.h"
+#include "git/refs/reflog.h"
+#include "git/refs/update.h"
 
 #define FINISHED_DIR "finished" /* where a directory goes in one step, to be removed in many */
 
@@ -99,17 +101,22 @@ static int finish_commit(struct transaction *transaction, struct error *err)
 {
 	struct session *session = transaction->session;
 
+	AUTO(mem) char *reason = transaction_reason(transaction);
+
 	ARRAY_EACH(update, &transaction->updates)
-		reflog_carry(session, update->repository, &update->moves, update->with_head);
+		reflog_carry(session, update->repository, reason);
 	if (failure_check(err) < 0)
 		return -1;
 	if (transaction->is_partial &&
 	    (update_baseline_after_commit(transaction, err) < 0 ||
 	     move_git_work(transaction, transaction->dir, false, err) < 0))
 		return -1;
-	if (session_set_state(session, transaction->is_partial ? SESSION_KEPT : SESSION_COMMITTED,
+	if (refresh_indexes(transaction, REFRESH_NEW, err) < 0 ||
+	    session_set_state(session, transaction->is_partial ? SESSION_KEPT : SESSION_COMMITTED,
 			      err) < 0)
 		return -1;
+	if (!transaction->is_partial)
+		alternate_release(session);
 	return finish_clear_away(session, NULL, err);
 }
 
@@ -168,7 +175,9 @@ static int finish_undo(struct transaction *undo, struct error *err)
 		return -1;
 	if (undo->is_partial && record_partial_undo(&commit, undo, err) < 0)
 		return -1;
-	if (session_set_state(session, SESSION_KEPT, err) < 0)
+	ARRAY_EACH(update, &undo->updates)
+		alternate_keep(session, update->repository);
+	if (failure_check(err) < 0 || session_set_state(session, SESSION_KEPT, err) < 0)
 		return -1;
 	return finish_clear_away(session, undo->is_partial ? undo->dir : dir, err);
 }
@@ -178,7 +187,10 @@ int finish_forward(struct transaction *transaction, struct error *err)
 	if (fsync(transaction->fd) < 0)
 		return error_errno(err, "cannot write %s/%s", transaction->session->path,
 				   transaction->dir);
-	if (steps_release_locks(transaction, err) < 0)
+	/* The lock must go, whatever else fails. */
+	int refreshed = refresh_indexes(transaction, REFRESH_LOCKED, err);
+
+	if (steps_release_locks(transaction, err) < 0 || refreshed < 0)
 		return -1;
 	return transaction_is_undo(transaction) ? finish_undo(transaction, err)
 						: finish_commit(transaction, err);

@@ -72,6 +72,23 @@ int step_open_parent(struct transaction *transaction, const struct step *step,
 			 : cursor_parent_in(cursor, *root, step_relative(transaction, step));
 }
 
+bool step_is_index(const struct step *step)
+{
+	if (!text_equal(path_name(step->path), "index"))
+		return false;
+
+	AUTO(mem) char *git_dir = path_parent(step->path);
+	bool is_nested = strstr(git_dir, ".git/worktrees/") || strstr(git_dir, ".git/modules/");
+
+	return (step->flags & STEP_INDEX) || is_nested || text_equal(path_name(git_dir), ".git");
+}
+
+char *transaction_reason(const struct transaction *transaction)
+{
+	return text_format("ephemeral: %s %s", transaction_is_undo(transaction) ? "undo" : "commit",
+			   transaction->session->name);
+}
+
 const struct repository *update_repository(const struct transaction *transaction,
 					   const struct ref_update *update)
 {
@@ -129,7 +146,7 @@ static void put_step(struct bytes *out, size_t index, const void *steps)
 static void get_step(struct table *table, struct transaction *transaction)
 {
 	const struct layout *layout = &transaction->session->layout;
-	const char *path = table_text(table);
+	const char *path = table_path(table);
 	uint64_t layer = table_number(table);
 
 	if (layer >= layout->layers.count || !path_below(path, layout->layers.items[layer].root)) {
@@ -211,7 +228,7 @@ int journal_load(struct transaction *transaction, const char *name, struct error
 
 	for (size_t i = 0; i < layers && i < transaction->session->layout.layers.count; i++)
 		transaction->nearby[i] = nearby[i] != 0;
-	table_strings(&table, &transaction->uncovered);
+	table_paths(&table, &transaction->uncovered);
 	for (uint64_t left = table_number(&table); left > 0 && !table.unsound; left--)
 		get_update(&table, transaction);
 	while (table_has_more(&table))

@@ -90,6 +90,10 @@ int step_open_parent(struct transaction *transaction, const struct step *step,
 		     struct cursor *cursor);
 /* Its name in that directory: "" for a layer's root. */
 const char *step_name(const struct transaction *transaction, const struct step *step);
+/* Whether it writes the index of any repository, one that the session made too. */
+bool step_is_index(const struct step *step);
+/* "ephemeral: commit NAME", for the reflogs. */
+char *transaction_reason(const struct transaction *transaction);
 const struct repository *update_repository(const struct transaction *transaction,
 					   const struct ref_update *update);
 void ref_update_cleanup(struct ref_update *update);

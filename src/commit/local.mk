@@ -9,6 +9,8 @@ libephemeral_a_SOURCES += \
 	src/commit/journal.h \
 	src/commit/plan.c \
 	src/commit/recover.c \
+	src/commit/refresh.c \
+	src/commit/refresh.h \
 	src/commit/refs.c \
 	src/commit/refs.h \
 	src/commit/refusal.c \

@@ -1,6 +1,7 @@
 /* From a selection and the user's answers to what is written. */
 #include <string.h>
 
+#include "base/advice.h"
 #include "base/path.h"
 #include "changes/dependencies.h"
 #include "changes/git/refs.h"
@@ -9,17 +10,17 @@
 #include "git/state.h"
 
 /* Where both moved a branch, the host keeps it whatever the choice: else its commits would go. */
-bool commit_session_can_win(const struct changes *changes, const struct change *change)
+bool commit_session_can_win(const struct concern *concern)
 {
-	if (change->conflict >= CONFLICT_PROTECTED || change->conflict == CONFLICT_REF_MOVED)
+	const struct change *change = concern->change;
+
+	if (concern->conflict >= CONFLICT_PROTECTED || concern->conflict == CONFLICT_REF_MOVED)
 		return false;
-	if (change->hold)
+	if (change && change->hold)
 		return change->can_replace_unit;
-	if (change->conflict == CONFLICT_CHECKOUT ||
-	    (change->git == GIT_FILE && changes_is_git_state(change)))
-		return change->repository >= 0 &&
-		       repository_host_only_staged(changes, change->repository);
-	return true;
+	if (concern->conflict == CONFLICT_CHECKOUT)
+		return concern->repository && concern->repository->host_only_staged;
+	return !change || !changes_is_git_state(change);
 }
 
 static bool must_stay(const struct change *change, const struct commit_request *request)
@@ -30,13 +31,31 @@ static bool must_stay(const struct change *change, const struct commit_request *
 	return is_skipped || is_held;
 }
 
+static bool repository_must_stay(const struct repository_change *repository,
+				 const struct commit_request *request)
+{
+	ARRAY_EACH(ref, &repository->refs)
+		if (ref->sensitive && request->skip_sensitive)
+			return true;
+	return repository->rejected.count > 0 && request->on_rejected == REJECTED_FILES;
+}
+
 static bool takes_all_as_it_is(const struct selection *selection,
 			       const struct commit_request *request)
 {
-	ARRAY_EACH(change, selection->changes)
+	const struct changes *changes = selection->changes;
+
+	ARRAY_EACH(change, changes)
 		if (change->conflict || change->hold || must_stay(change, request))
 			return false;
-	return selection_count(selection) == selection->changes->count;
+	ARRAY_EACH(repository, &changes->repositories) {
+		if (repository->is_blocked || repository_must_stay(repository, request))
+			return false;
+		ARRAY_EACH(ref, &repository->refs)
+			if (ref->conflict)
+				return false;
+	}
+	return selection_is_everything(selection);
 }
 
 /* What is selected brings along what it needs, and then stays if any of that must stay. */
@@ -53,16 +72,39 @@ static void choose(bool *taken, const struct changes *changes,
 	for (size_t i = 0; i < changes->count; i++)
 		if (must_stay(&changes->items[i], request))
 			taken[i] = false;
+	ARRAY_EACH(repository, &changes->repositories)
+		if (repository_must_stay(repository, request))
+			taken[changes_item_of(changes, repository)] = false;
 	dependencies_leave_dependent(dependencies, NEEDS_ALL, taken);
 }
 
-static bool host_wins(const struct changes *changes, const struct change *change,
-		      enum resolution choice)
+static bool host_wins(const struct concern *concern, enum resolution choice)
 {
-	if (change->hold == HOLD_CACHE)
-		return true;
-	return change->conflict &&
-	       (choice == RESOLVE_HOST || !commit_session_can_win(changes, change));
+	return concern->conflict && (choice == RESOLVE_HOST || !commit_session_can_win(concern));
+}
+
+static bool yields(const struct changes *changes, size_t item, enum resolution choice)
+{
+	if (item >= changes->count)
+		return changes->repositories.items[item - changes->count].is_blocked;
+
+	struct concern concern = concern_of_file(changes, &changes->items[item]);
+
+	return concern.change->hold == HOLD_CACHE || host_wins(&concern, choice);
+}
+
+enum fate commit_plan_ref_fate(const struct commit_plan *plan,
+			       const struct repository_change *repository,
+			       const struct ref_change *ref)
+{
+	struct concern concern = concern_of_ref(plan->selection->changes, repository, ref);
+	bool drops_stash = git_move_is_stash(&ref->move) && !ref->move.new;
+
+	if (plan->fates[concern.item] != FATE_WRITE)
+		return plan->fates[concern.item];
+	return host_wins(&concern, plan->on_conflict) || (drops_stash && plan->keeps_stashes)
+		       ? FATE_YIELD
+		       : FATE_WRITE;
 }
 
 /*
@@ -72,16 +114,17 @@ static bool host_wins(const struct changes *changes, const struct change *change
 static void settle_conflicts(uint8_t *fates, bool *taken, const struct changes *changes,
 			     const struct dependencies *dependencies, enum resolution choice)
 {
-	AUTO(mem) bool *written = mem_zeroed(changes->count, sizeof(bool));
+	size_t count = changes_item_count(changes);
+	AUTO(mem) bool *written = mem_zeroed(count, sizeof(bool));
 
-	for (size_t i = 0; i < changes->count; i++)
-		written[i] = taken[i] && !host_wins(changes, &changes->items[i], choice);
+	for (size_t i = 0; i < count; i++)
+		written[i] = taken[i] && !yields(changes, i, choice);
 	dependencies_leave_dependent(dependencies, NEEDS_ALL & ~NEEDS_GIT, written);
 	for (size_t i = 0; i < changes->count; i++)
 		if (changes->items[i].unit_length && !written[i])
 			taken[i] = false;
 	dependencies_leave_dependent(dependencies, NEEDS_ALL, taken);
-	for (size_t i = 0; i < changes->count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (!taken[i])
 			fates[i] = FATE_LEAVE;
 		else
@@ -97,7 +140,7 @@ static int decide(struct commit_plan *plan, const struct commit_request *request
 
 	dependencies_find(&dependencies, changes);
 	choose(taken.chosen, changes, &dependencies, request);
-	for (size_t i = 0; i < changes->count; i++)
+	for (size_t i = 0; i < changes_item_count(changes); i++)
 		plan->fates[i] = taken.chosen[i] ? FATE_WRITE : FATE_LEAVE;
 	if (refusal_for_conflicts(plan, request, err) < 0)
 		return -1;
@@ -106,27 +149,18 @@ static int decide(struct commit_plan *plan, const struct commit_request *request
 }
 
 /* A popped stash lives on in the files, so it may only go if they all arrive. */
-static void keep_stashes(uint8_t *fates, const struct changes *changes)
+static bool must_keep_stashes(const uint8_t *fates, const struct changes *changes)
 {
-	bool any_stays = false;
-
 	for (size_t i = 0; i < changes->count; i++) {
 		const struct change *change = &changes->items[i];
 		bool is_in_work_tree =
 			change->git == GIT_NONE && changes_in_workspace(changes, change);
+		bool stays = fates[i] == FATE_YIELD || (fates[i] == FATE_LEAVE && is_in_work_tree);
 
-		if (change->hold != HOLD_CACHE)
-			any_stays |= fates[i] == FATE_YIELD ||
-				     (fates[i] == FATE_LEAVE && is_in_work_tree);
+		if (stays && change->hold != HOLD_CACHE)
+			return true;
 	}
-	for (size_t i = 0; any_stays && i < changes->count; i++) {
-		const struct ref_move *move = changes->items[i].move;
-
-		bool drops_stash = move && text_equal(move->name, STASH_REF) && !move->new;
-
-		if (fates[i] == FATE_WRITE && drops_stash)
-			fates[i] = FATE_YIELD;
-	}
+	return false;
 }
 
 /* A new directory that would hold nothing but what is skipped is left with it. */
@@ -161,7 +195,11 @@ static int check_roots(const uint8_t *fates, const struct changes *changes,
 			(void)error_refuse(err, "nothing was %s: %s is no longer a directory",
 					   request->is_undo ? "undone" : "committed",
 					   changes->session->layout.layers.items[layer].root);
-			return error_hint(err, "put it back, and try again");
+			if (request->is_undo || !changes->session->layout.git_dir)
+				return error_hint(err, "put it back, and try again");
+			return error_advise(err,
+					    "put it back, or take the work as a branch:", "commit",
+					    changes->session->name, "--branch rescued");
 		}
 	}
 	return 0;
@@ -169,10 +207,15 @@ static int check_roots(const uint8_t *fates, const struct changes *changes,
 
 static void count_fates(struct commit_plan *plan, const struct changes *changes)
 {
-	for (size_t i = 0; i < changes->count; i++) {
+	for (size_t i = 0; i < changes->count; i++)
 		plan->counts[plan->fates[i]]++;
-		plan->leaves_git |=
-			plan->fates[i] == FATE_LEAVE && changes->items[i].repository >= 0;
+	ARRAY_EACH(repository, &changes->repositories) {
+		enum fate fate = plan->fates[changes_item_of(changes, repository)];
+
+		ARRAY_EACH(ref, &repository->refs)
+			plan->counts[commit_plan_ref_fate(plan, repository, ref)]++;
+		plan->counts[fate] += repository->packs.count;
+		plan->leaves_git |= fate == FATE_LEAVE;
 	}
 }
 
@@ -180,19 +223,21 @@ int commit_plan(struct commit_plan *plan, const struct selection *selection,
 		const struct commit_request *request, struct error *err)
 {
 	const struct changes *changes = selection->changes;
-	uint8_t *fates = mem_zeroed(changes->count, 1);
+	uint8_t *fates = mem_zeroed(changes_item_count(changes), 1);
 
 	*plan = (struct commit_plan){.selection = selection,
 				     .fates = fates,
 				     .skips_sensitive = request->skip_sensitive,
+				     .on_conflict = request->on_conflict,
 				     .marks = request->on_conflict == RESOLVE_MARKERS};
 	if (takes_all_as_it_is(selection, request))
-		memset(fates, FATE_WRITE, changes->count);
+		memset(fates, FATE_WRITE, changes_item_count(changes));
 	else if (decide(plan, request, err) < 0)
 		return -1;
-	keep_stashes(fates, changes);
+	plan->keeps_stashes = !request->is_undo && must_keep_stashes(fates, changes);
 	leave_emptied(fates, changes);
-	if (refusal_for_sensitive(plan, request, err) < 0)
+	if (refusal_for_rejected(plan, request, err) < 0 ||
+	    refusal_for_sensitive(plan, request, err) < 0)
 		return -1;
 	count_fates(plan, changes);
 	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || selection->contents;

@@ -9,9 +9,11 @@
 #include "changes/git/refs.h"
 #include "commit/transaction.h"
 #include "git/objects.h"
-#include "git/pin.h"
+#include "git/refs/plan.h"
+#include "git/repository.h"
 
-bool refs_move_checkout(const struct git_moves *moves)
+/* Whether git's lock on the index is needed for these moves. */
+static bool moves_checkout(const struct git_moves *moves)
 {
 	ARRAY_EACH(move, moves)
 		if (text_equal(move->name, "HEAD") || text_after(move->name, "refs/heads/"))
@@ -30,54 +32,60 @@ char *refs_pack_source(const struct transaction *transaction, const struct step 
 
 	for (size_t i = 0; (step->flags & STEP_FOREVER) && i < session->repositories.count; i++) {
 		AUTO(mem) char *host = pack_dir_on_host(&session->repositories.items[i]);
-		AUTO(mem) char *quarantine = objects_pack_dir(i);
 		const char *name = path_below(step->path, host);
 
-		if (name)
-			return path_join(quarantine, name);
+		for (enum pack_source source = 0; name && source <= PACKS_OF_COMMIT; source++) {
+			AUTO(mem) char *dir = objects_pack_dir(session, i, source);
+			AUTO(mem) char *path = path_join(dir, name);
+
+			if (git_dir_has(session->fd, path))
+				return text_copy(path);
+		}
 	}
 	return NULL;
 }
 
 /* Git sees a pack once its index is there, so that comes last. */
-static int add_pack(struct transaction *transaction, size_t index, struct error *err)
+static bool has_step_for(const struct transaction *transaction, const char *path)
 {
-	const struct repository *repository = &transaction->session->repositories.items[index];
-	AUTO(mem) char *quarantine = objects_pack_dir(index);
+	ARRAY_EACH(step, &transaction->steps)
+		if (text_equal(step->path, path))
+			return true;
+	return false;
+}
+
+/* Git sees a pack once its index is there, so that comes last. */
+int refs_add_packs(struct transaction *transaction, size_t index, enum pack_source source,
+		   struct error *err)
+{
+	const struct session *session = transaction->session;
+	const struct repository *repository = &session->repositories.items[index];
+	AUTO(mem) char *packs = objects_pack_dir(session, index, source);
 	AUTO(mem) char *host = pack_dir_on_host(repository);
-	AUTO(fd) int from = fs_open_dir(transaction->session->fd, quarantine);
+	AUTO(fd) int from = fs_open_dir(session->fd, packs);
 	AUTO(strings) struct strings names = {0};
 	struct entry ours, theirs;
 
 	if (fs_list(from, &names) < 0)
 		return error_errno(err, "cannot list the session's git objects");
 	if (names.count > 0)
-		strings_take(&names, path_join(host, ""));
+		strings_add(&names, ""); /* the directory itself */
 	for (size_t i = names.count; i-- > 0;) {
-		bool is_dir = i == names.count - 1;
-		const char *name = is_dir ? "" : names.items[i];
-		AUTO(mem) char *path = path_join(host, name);
+		AUTO(mem) char *path = path_join(host, names.items[i]);
 
-		if (fs_stat(from, name, &ours) < 0 || fs_stat(AT_FDCWD, path, &theirs) < 0)
+		if (fs_stat(from, names.items[i], &ours) < 0 ||
+		    fs_stat(AT_FDCWD, path, &theirs) < 0)
 			return error_errno(err, "cannot look at %s", path);
-		if (!theirs.mode)
+		if (!theirs.mode && !has_step_for(transaction, path))
 			transaction_add_step(transaction, path,
-					     repository_layer(transaction->session, repository),
-					     STEP_FOREVER)
+					     repository_layer(session, repository), STEP_FOREVER)
 				->new = ours;
 	}
 	return 0;
 }
 
-static bool is_taken(const struct git_state *host, const char *name)
-{
-	ARRAY_EACH(ref, &host->refs)
-		if (path_below(ref->name, name) || path_below(name, ref->name))
-			return true;
-	return false;
-}
-
-char *refs_history_command(const struct session *session, size_t repository, const char *options)
+/* The command that commits a repository's history and no file. */
+static char *history_command(const struct session *session, size_t repository, const char *options)
 {
 	const char *dir = session->repositories.items[repository].common_dir;
 	AUTO(mem) char *cwd = getcwd(NULL, 0);
@@ -86,6 +94,23 @@ char *refs_history_command(const struct session *session, size_t repository, con
 
 	bytes_printf(&rest, "--on-conflict host%s --", options);
 	advice_add_word(&rest, below && *below ? below : dir);
+	return advice_command("commit", session->name, rest.data);
+}
+
+static bool is_of_workspace(const struct session *session, size_t repository)
+{
+	return text_equal(session->repositories.items[repository].git_dir, session->layout.git_dir);
+}
+
+char *refs_branch_command(const struct session *session, size_t repository, const char *options)
+{
+	AUTO(bytes) struct bytes rest = {0};
+
+	if (!is_of_workspace(session, repository))
+		return history_command(session, repository, options);
+	bytes_add_text(&rest, "--branch");
+	advice_add_word(&rest, session->name);
+	bytes_add_text(&rest, options);
 	return advice_command("commit", session->name, rest.data);
 }
 
@@ -128,11 +153,15 @@ static char *merge_command(const struct session *session, size_t repository, con
 static void advise_merge(const struct changes *changes, const struct commit_plan *plan,
 			 size_t repository, const char *ref, struct strings *saved)
 {
-	AUTO(mem) char *merge = merge_command(changes->session, repository, ref);
+	const struct session *session = changes->session;
+	bool would_be_branch =
+		writes_work_tree(changes, plan) && is_of_workspace(session, repository);
+	AUTO(mem)
+	char *merge = merge_command(session, repository, would_be_branch ? session->name : ref);
 	AUTO(mem) char *undo = advice_command("undo", changes->session->name, NULL);
 	AUTO(mem)
-	char *history = refs_history_command(changes->session, repository,
-					     plan->skips_sensitive ? " --skip-sensitive" : "");
+	char *history = refs_branch_command(changes->session, repository,
+					    plan->skips_sensitive ? " --skip-sensitive" : "");
 
 	if (!writes_work_tree(changes, plan)) {
 		strings_take(saved, text_format("to join the two: %s", merge));
@@ -144,99 +173,142 @@ static void advise_merge(const struct changes *changes, const struct commit_plan
 	strings_take(saved, text_format("  %s", merge));
 }
 
-static void save_aside(struct ref_update *update, const struct changes *changes,
-		       const struct commit_plan *plan, const struct git_state *host,
-		       const struct ref_move *move, struct strings *saved)
+/* One repository's update, while it is put together. */
+struct update_draft {
+	const struct commit_plan *plan;
+	const struct repository_change *repository;
+	struct ref_update *update;
+	struct git_state host;
+	struct strings *saved;
+};
+
+static void update_draft_cleanup(struct update_draft *draft)
 {
-	const struct session *session = changes->session;
-	const char *branch = text_after(move->name, "refs/heads/");
-	const char *brief = branch ? branch : text_after(move->name, "refs/");
+	git_state_cleanup(&draft->host);
+}
+
+static bool is_hosts_checkout(const struct update_draft *draft, const char *name)
+{
+	return text_equal(name, "HEAD") || text_equal(name, git_state_branch(&draft->host));
+}
+
+static void save_aside(struct update_draft *draft, const struct git_move *move)
+{
+	const struct changes *changes = draft->plan->selection->changes;
 	AUTO(mem)
-	char *name = text_format("refs/ephemeral/%s/%s", session->name, brief ? brief : move->name);
+	char *name = ref_name_aside(&draft->host, changes->session->name, move->name, move->new);
 
-	for (unsigned number = 2;
-	     is_taken(host, name) && !text_equal(git_state_ref(host, name), move->new); number++) {
-		free(name);
-		name = text_format("refs/ephemeral/%s-%u/%s", session->name, number,
-				   brief ? brief : move->name);
-	}
-	if (!git_state_ref(host, name))
-		git_moves_add(&update->moves, name, NULL, move->new, NULL);
-	strings_take(saved, text_format("the host keeps its %s; the session's is saved as %s",
-					branch ? branch : move->name, name));
-	if (text_equal(move->name, "HEAD") ||
-	    text_equal(move->name, git_symbolic_target(host->checkout.head)))
-		advise_merge(changes, plan, update->repository, name, saved);
+	if (!git_state_ref(&draft->host, name))
+		git_moves_add(&draft->update->moves, name, NULL, move->new, NULL);
+	strings_take(draft->saved,
+		     text_format("the host keeps its %s; the session's is saved as %s",
+				 git_brief_name(move->name), name));
+	if (is_hosts_checkout(draft, move->name))
+		advise_merge(changes, draft->plan, draft->repository->index, name, draft->saved);
 }
 
-static void add_change(struct ref_update *update, const struct changes *changes,
-		       const struct commit_plan *plan, const struct change *change,
-		       const struct git_state *host, struct strings *saved)
+static void add_ref(struct update_draft *draft, const struct ref_change *ref)
 {
-	const struct ref_move *move = change->move;
+	const struct git_move *move = &ref->move;
+	struct ref_update *update = draft->update;
 
-	if (commit_plan_fate(plan, change) == FATE_YIELD) {
-		if (move && move->saved_aside)
-			save_aside(update, changes, plan, host, move, saved);
-		else if (move && !change->conflict)
-			strings_add(saved, "a stash entry that the session dropped stays, since "
-					   "not all of its files were written");
-		else if (move)
-			strings_take(saved,
-				     text_format("%s stays as the host has it: it %s", move->name,
-						 conflict_describe(change->conflict)));
-		return;
+	if (commit_plan_ref_fate(draft->plan, draft->repository, ref) == FATE_WRITE) {
+		git_moves_add_copy(&update->moves, move);
+		update->with_head |= is_hosts_checkout(draft, move->name);
+		if (text_equal(move->name, "HEAD")) {
+			free(update->head);
+			update->head = text_copy(move->new);
+		}
+	} else if (ref->saved_aside) {
+		save_aside(draft, move);
+	} else if (!ref->conflict) {
+		strings_add(draft->saved, "a stash entry that the session dropped stays, since not "
+					  "all of its files were written");
+	} else {
+		strings_take(draft->saved,
+			     text_format("%s stays as the host has it: it %s", move->name,
+					 conflict_describe(ref->conflict)));
 	}
-	if (move)
-		git_moves_add(&update->moves, move->name, move->old, move->new, move->message);
-	if (move && text_equal(move->name, "HEAD")) {
-		free(update->head);
-		update->head = text_copy(move->new);
-	}
-	if (change->git == GIT_INDEX) {
-		free(update->index);
-		update->index = text_copy(repository_session_index(changes, change->repository));
-	}
-	update->with_head |=
-		change->git == GIT_INDEX ||
-		(move && (text_equal(move->name, "HEAD") ||
-			  text_equal(move->name, git_symbolic_target(host->checkout.head))));
 }
 
-static int add_update(struct transaction *transaction, const struct changes *changes,
-		      const struct commit_plan *plan, size_t index, struct strings *saved,
+static bool writes_index(const struct commit_plan *plan, size_t repository)
+{
+	ARRAY_EACH(change, plan->selection->changes)
+		if (change->git == GIT_INDEX && change->repository == (int)repository)
+			return commit_plan_fate(plan, change) == FATE_WRITE;
+	return false;
+}
+
+static int add_update(struct transaction *transaction, struct update_draft *draft,
 		      struct error *err)
 {
-	const struct repository *repository = &changes->session->repositories.items[index];
-	AUTO(git_state) struct git_state host = {0};
-	struct ref_update *update = ARRAY_PUSH(&transaction->updates);
+	const struct changes *changes = draft->plan->selection->changes;
+	size_t index = draft->repository->index;
+	struct ref_update *update = draft->update = ARRAY_PUSH(&transaction->updates);
 
 	update->repository = index;
-	if (git_state_of_host(&host, repository, err) < 0)
+	if (git_state_of_host(&draft->host, &changes->session->repositories.items[index], err) < 0)
 		return -1;
-	update->head = text_copy(host.checkout.head);
-	update->index = text_copy(host.checkout.index);
-	for (size_t i = 0; i < changes->count; i++)
-		if (changes->items[i].repository == (int)index && plan->fates[i] != FATE_LEAVE)
-			add_change(update, changes, plan, &changes->items[i], &host, saved);
-	if (update->with_head || refs_move_checkout(&update->moves))
+	update->with_head = writes_index(draft->plan, index);
+	update->head = text_copy(draft->host.checkout.head);
+	update->index = text_copy(update->with_head ? changes_git_work(changes, index)->after.index
+						    : draft->host.checkout.index);
+	ARRAY_EACH(ref, &draft->repository->refs)
+		add_ref(draft, ref);
+	if (!draft->host.is_borrowed && (update->with_head || moves_checkout(&update->moves)))
 		return transaction_lock_index(transaction, index, err);
 	return 0;
 }
 
-int refs_add_to_commit(struct transaction *transaction, const struct changes *changes,
-		       const struct commit_plan *plan, struct strings *saved, struct error *err)
+/* What the work builds on and the host has pruned comes back from the objects that were kept. */
+static int add_objects(struct transaction *transaction, const struct commit_plan *plan,
+		       size_t first, struct error *err)
 {
-	for (size_t index = 0; index < changes->session->repositories.count; index++) {
-		bool has_unit = false;
+	const struct session *session = transaction->session;
+	AUTO(strings) struct strings ids = {0};
+	bool is_updated = false;
 
-		for (size_t i = 0; i < changes->count; i++)
-			has_unit |= plan->fates[i] != FATE_LEAVE &&
-				    changes->items[i].repository == (int)index &&
-				    changes->items[i].conflict != CONFLICT_REPOSITORY;
-		if (has_unit && (add_update(transaction, changes, plan, index, saved, err) < 0 ||
-				 add_pack(transaction, index, err) < 0))
+	ARRAY_EACH(update, &transaction->updates) {
+		const struct git_work *work =
+			changes_git_work(plan->selection->changes, update->repository);
+
+		if (repository_first(session, update->repository) != first)
+			continue;
+		is_updated = true;
+		git_moves_list_ids(&update->moves, &ids);
+		if (writes_index(plan, update->repository))
+			strings_add_all(&ids, (const char *const *)work->staged_ids.items);
+	}
+	if (!is_updated)
+		return 0;
+
+	int complete = objects_are_complete(session, first, OBJECTS_ARRIVING, &ids, err);
+
+	if (complete < 0 || refs_add_packs(transaction, first, PACKS_OF_SESSION, err) < 0)
+		return -1;
+	if (complete)
+		return 0;
+	if (objects_pack_for_commit(session, first, &ids, err) < 0)
+		return -1;
+	return refs_add_packs(transaction, first, PACKS_OF_COMMIT, err);
+}
+
+int refs_add_to_commit(struct transaction *transaction, const struct commit_plan *plan,
+		       struct strings *saved, struct error *err)
+{
+	const struct changes *changes = plan->selection->changes;
+
+	ARRAY_EACH(repository, &changes->repositories) {
+		AUTO(update_draft)
+		struct update_draft draft = {
+			.plan = plan, .repository = repository, .saved = saved};
+
+		if (plan->fates[changes_item_of(changes, repository)] == FATE_WRITE &&
+		    add_update(transaction, &draft, err) < 0)
 			return -1;
 	}
+	for (size_t i = 0; i < changes->session->repositories.count; i++)
+		if (add_objects(transaction, plan, i, err) < 0)
+			return -1;
 	return 0;
 }

@@ -4,6 +4,7 @@
 
 #include "base/advice.h"
 #include "commit/refs.h"
+#include "git/repository.h"
 
 enum {
 	NAMED_IN_REFUSAL = 8
@@ -18,25 +19,28 @@ enum objection {
 	OBJECT_TO_SENSITIVE,
 };
 
-static const char *conflict_of(const struct change *change)
+static const char *conflict_of(const struct concern *concern)
 {
-	return change->conflict ? conflict_describe(change->conflict) : NULL;
+	return concern->conflict ? conflict_describe(concern->conflict) : NULL;
 }
 
-bool commit_can_mark(const struct selection *selection, const struct change *change)
+bool commit_can_mark(const struct selection *selection, const struct concern *concern)
 {
-	return change->merge && change->merge->has_markers && !selection_content(selection, change);
+	const struct change *change = concern->change;
+
+	return change && change->merge && change->merge->has_markers &&
+	       !selection_content(selection, change);
 }
 
 /* A change that only conflicts along with another is not named. */
-static const char *undo_conflict_of(const struct change *change)
+static const char *undo_conflict_of(const struct concern *concern)
 {
-	switch (change->conflict) {
+	switch (concern->conflict) {
 	case CONFLICT_NONE:
 	case CONFLICT_CHECKOUT:
 		return NULL;
 	case CONFLICT_OPEN:
-		return conflict_of(change);
+		return conflict_of(concern);
 	case CONFLICT_CREATED:
 		return "was made again since the commit";
 	case CONFLICT_HOLDS_KEPT:
@@ -49,31 +53,38 @@ static const char *undo_conflict_of(const struct change *change)
 }
 
 /* NULL if the objection does not apply to the change, or that is not to be written. */
-static const char *reason_of(const struct commit_plan *plan, const struct change *change,
+static const char *reason_of(const struct commit_plan *plan, const struct concern *concern,
 			     enum objection objection)
 {
-	if (commit_plan_fate(plan, change) != FATE_WRITE)
+	/* Until the conflicts are settled, a ref counts as written with its repository. */
+	bool is_settled_ref = concern->ref && objection == OBJECT_TO_SENSITIVE;
+
+	if (is_settled_ref
+		    ? commit_plan_ref_fate(plan, concern->repository, concern->ref) != FATE_WRITE
+		    : plan->fates[concern->item] != FATE_WRITE)
 		return NULL;
 	switch (objection) {
 	case OBJECT_TO_UNMARKABLE_CONFLICT:
-		return commit_can_mark(plan->selection, change) ? NULL : conflict_of(change);
+		return commit_can_mark(plan->selection, concern) ? NULL : conflict_of(concern);
 	case OBJECT_TO_UNDO_CONFLICT:
-		return undo_conflict_of(change);
+		return undo_conflict_of(concern);
 	case OBJECT_TO_OPEN_UNIT:
-		return change->hold == HOLD_OPEN ? conflict_of(change) : NULL;
+		return concern->change && concern->change->hold == HOLD_OPEN ? conflict_of(concern)
+									     : NULL;
 	case OBJECT_TO_SENSITIVE:
-		return change->sensitive;
+		return concern->sensitive;
 	default:
-		return conflict_of(change);
+		return conflict_of(concern);
 	}
 }
 
 static size_t count_objections(const struct commit_plan *plan, enum objection objection)
 {
+	AUTO(concerns) struct concerns concerns = concerns_list(plan->selection->changes);
 	size_t count = 0;
 
-	ARRAY_EACH(change, plan->selection->changes)
-		count += reason_of(plan, change, objection) != NULL;
+	ARRAY_EACH(concern, &concerns)
+		count += reason_of(plan, concern, objection) != NULL;
 	return count;
 }
 
@@ -81,6 +92,7 @@ static size_t count_objections(const struct commit_plan *plan, enum objection ob
 static int refuse_any(const struct commit_plan *plan, enum objection objection, struct error *err)
 {
 	const struct changes *changes = plan->selection->changes;
+	AUTO(concerns) struct concerns concerns = concerns_list(changes);
 	size_t count = count_objections(plan, objection), named = 0;
 	bool is_undo = objection == OBJECT_TO_UNDO_CONFLICT;
 	bool is_sensitive = objection == OBJECT_TO_SENSITIVE;
@@ -89,15 +101,15 @@ static int refuse_any(const struct commit_plan *plan, enum objection objection, 
 		return 0;
 	(void)error_refuse(err, "nothing was %s: %zu %s%s", is_undo ? "undone" : "committed", count,
 			   is_sensitive ? "sensitive change" : "conflict", count == 1 ? "" : "s");
-	ARRAY_EACH(change, changes) {
-		const char *reason = reason_of(plan, change, objection);
+	ARRAY_EACH(concern, &concerns) {
+		const char *reason = reason_of(plan, concern, objection);
 		bool leaves_room_for_advice = strlen(err->hint) <= sizeof(err->hint) / 3;
 
 		if (named == NAMED_IN_REFUSAL || !leaves_room_for_advice)
 			break;
 		if (!reason)
 			continue;
-		error_add_hint(err, "%.300s%s %s", changes_name(changes, change),
+		error_add_hint(err, "%.300s%s %s", changes_name_of(changes, concern->path),
 			       is_sensitive ? ":" : "", reason);
 		named++;
 	}
@@ -128,35 +140,14 @@ static void advise(struct error *err, const char *label, const struct changes *c
 		error_add_hint(err, "%s do the same again with %s", label, answers);
 }
 
-static const char *sensitive_answer(const struct commit_request *request)
-{
-	if (request->allow_sensitive)
-		return " --allow-sensitive";
-	return request->skip_sensitive ? " --skip-sensitive" : "";
-}
+enum question {
+	ABOUT_CONFLICTS,
+	ABOUT_SENSITIVE,
+	ABOUT_REJECTED
+};
 
-static bool session_can_win_any(const struct commit_plan *plan)
-{
-	const struct changes *changes = plan->selection->changes;
-
-	ARRAY_EACH(change, changes)
-		if (reason_of(plan, change, OBJECT_TO_CONFLICT) &&
-		    commit_session_can_win(changes, change))
-			return true;
-	return false;
-}
-
-static void advise_on_conflict(struct error *err, const char *label, const struct changes *changes,
-			       const struct commit_request *request, const char *choice)
-{
-	AUTO(mem)
-	char *answers = text_format("--on-conflict %s%s", choice, sensitive_answer(request));
-
-	advise(err, label, changes, request, answers);
-}
-
-static void advise_on_sensitive(struct error *err, const char *label, const struct changes *changes,
-				const struct commit_request *request, const char *flag)
+/* The answers that the request has for the other questions, each after a space. */
+static char *other_answers(const struct commit_request *request, enum question question)
 {
 	static const char *const conflicts[] = {
 		[RESOLVE_REFUSE] = "",
@@ -164,32 +155,72 @@ static void advise_on_sensitive(struct error *err, const char *label, const stru
 		[RESOLVE_SESSION] = " --on-conflict session",
 		[RESOLVE_MARKERS] = " --on-conflict markers",
 	};
-	AUTO(mem) char *answers = text_format("%s%s", flag, conflicts[request->on_conflict]);
+	static const char *const rejected[] = {
+		[REJECTED_REFUSE] = "",
+		[REJECTED_FILES] = " --on-rejected files",
+		[REJECTED_BOTH] = " --on-rejected both",
+	};
+	const char *sensitive = request->skip_sensitive ? " --skip-sensitive" : "";
+
+	if (request->allow_sensitive)
+		sensitive = " --allow-sensitive";
+	return text_format("%s%s%s",
+			   question == ABOUT_CONFLICTS ? "" : conflicts[request->on_conflict],
+			   question == ABOUT_SENSITIVE ? "" : sensitive,
+			   question == ABOUT_REJECTED ? "" : rejected[request->on_rejected]);
+}
+
+static void advise_answer(struct error *err, const char *label, const struct changes *changes,
+			  const struct commit_request *request, enum question question,
+			  const char *answer)
+{
+	AUTO(mem) char *others = other_answers(request, question);
+	AUTO(mem) char *answers = text_format("%s%s", answer, others);
 
 	advise(err, label, changes, request, answers);
+}
+
+static bool session_can_win_any(const struct commit_plan *plan)
+{
+	AUTO(concerns) struct concerns concerns = concerns_list(plan->selection->changes);
+
+	ARRAY_EACH(concern, &concerns)
+		if (reason_of(plan, concern, OBJECT_TO_CONFLICT) && commit_session_can_win(concern))
+			return true;
+	return false;
+}
+
+static void advise_on_conflict(struct error *err, const char *label, const struct changes *changes,
+			       const struct commit_request *request, const char *choice)
+{
+	AUTO(mem) char *answer = text_format("--on-conflict %s", choice);
+
+	advise_answer(err, label, changes, request, ABOUT_CONFLICTS, answer);
 }
 
 static void advise_on_git(const struct commit_plan *plan, const struct commit_request *request,
 			  struct error *err)
 {
-	const struct changes *changes = plan->selection->changes;
-	ARRAY_EACH(change, changes) {
-		if (commit_plan_fate(plan, change) != FATE_WRITE || !change->move)
+	const struct session *session = plan->selection->changes->session;
+	AUTO(concerns) struct concerns concerns = concerns_list(plan->selection->changes);
+	AUTO(mem) char *others = other_answers(request, ABOUT_CONFLICTS);
+	AUTO(mem) char *options = text_format("%s%s", request->options, others);
+
+	ARRAY_EACH(concern, &concerns) {
+		if (!concern->repository || !reason_of(plan, concern, OBJECT_TO_CONFLICT))
 			continue;
-		if (change->conflict == CONFLICT_REPOSITORY) {
-			advice_add_hint(err, "repair it in a shell:", "resume",
-					changes->session->name, "-- sh");
+
+		size_t index = concern->repository->index;
+
+		if (concern->conflict == CONFLICT_REPOSITORY) {
+			advice_add_hint(err, "repair it in a shell:", "resume", session->name,
+					"-- sh");
 			return;
 		}
-		if (change->conflict == CONFLICT_REF_MOVED && change->move->saved_aside) {
-			AUTO(mem)
-			char *options =
-				text_format("%s%s", request->options, sensitive_answer(request));
-			AUTO(mem)
-			char *command = refs_history_command(changes->session,
-							     (size_t)change->repository, options);
+		if (concern->ref && concern->ref->saved_aside) {
+			AUTO(mem) char *command = refs_branch_command(session, index, options);
 
-			error_add_hint(err, "or take only its commits, for git to merge: %s",
+			error_add_hint(err, "or take its commits as a branch, for git to merge: %s",
 				       command);
 			return;
 		}
@@ -219,7 +250,8 @@ static void advise_diff(const struct commit_plan *plan, const struct commit_requ
 	bool needs_all = false;
 
 	ARRAY_EACH(change, changes)
-		needs_all |= change->ignored_from && reason_of(plan, change, OBJECT_TO_CONFLICT);
+		needs_all |= change->ignored_from && change->conflict &&
+			     commit_plan_fate(plan, change) == FATE_WRITE;
 
 	AUTO(mem)
 	char *rest = text_format("%s%s", needs_all ? " --all" : "",
@@ -264,7 +296,33 @@ int refusal_for_sensitive(const struct commit_plan *plan, const struct commit_re
 	if (request->allow_sensitive || refuse_any(plan, OBJECT_TO_SENSITIVE, err) == 0)
 		return 0;
 	advice_add_hint(err, "look:        ", "diff", changes->session->name, request->paths);
-	advise_on_sensitive(err, "leave them:  ", changes, request, "--skip-sensitive");
-	advise_on_sensitive(err, "let them run:", changes, request, "--allow-sensitive");
+	advise_answer(err, "leave them:  ", changes, request, ABOUT_SENSITIVE, "--skip-sensitive");
+	advise_answer(err, "let them run:", changes, request, ABOUT_SENSITIVE, "--allow-sensitive");
 	return -1;
+}
+
+int refusal_for_rejected(const struct commit_plan *plan, const struct commit_request *request,
+			 struct error *err)
+{
+	const struct changes *changes = plan->selection->changes;
+
+	ARRAY_EACH(repository, &changes->repositories) {
+		const struct strings *paths = &repository->rejected;
+
+		if (request->on_rejected != REJECTED_REFUSE || paths->count == 0 ||
+		    plan->fates[changes_item_of(changes, repository)] != FATE_WRITE)
+			continue;
+		(void)error_refuse(err, "nothing was committed: the session's commits hold changes "
+					"that its files do not");
+		for (size_t i = 0; i < paths->count && i < NAMED_IN_REFUSAL; i++)
+			error_add_hint(err, "%.60s", changes_name_of(changes, paths->items[i]));
+		if (paths->count > NAMED_IN_REFUSAL)
+			error_add_hint(err, "and %zu more", paths->count - NAMED_IN_REFUSAL);
+		advise_answer(err, "the files, without the commits:", changes, request,
+			      ABOUT_REJECTED, "--on-rejected files");
+		advise_answer(err, "the files and the commits:     ", changes, request,
+			      ABOUT_REJECTED, "--on-rejected both");
+		return -1;
+	}
+	return 0;
 }

@@ -8,3 +8,6 @@ MUST_CHECK int refusal_for_conflicts(const struct commit_plan *plan,
 				     const struct commit_request *request, struct error *err);
 MUST_CHECK int refusal_for_sensitive(const struct commit_plan *plan,
 				     const struct commit_request *request, struct error *err);
+
+MUST_CHECK int refusal_for_rejected(const struct commit_plan *plan,
+				    const struct commit_request *request, struct error *err);

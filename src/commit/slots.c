@@ -49,18 +49,21 @@ void slots_place(struct transaction *transaction, bool all_nearby)
 	}
 }
 
+char *slots_path(const struct transaction *transaction, const struct step *step)
+{
+	if (transaction->nearby[step->layer])
+		return nearby_path(transaction->session, step->layer);
+	return text_format("%s/%s/" SLOTS_DIR, transaction->session->path, transaction->dir);
+}
+
 int slots_open(struct transaction *transaction, const struct step *step, bool create)
 {
-	const struct session *session = transaction->session;
 	int *fd = &transaction->slots[step->layer];
 
 	if (*fd >= 0)
 		return *fd;
 
-	AUTO(mem)
-	char *path = transaction->nearby[step->layer]
-			     ? nearby_path(session, step->layer)
-			     : text_format("%s/%s/" SLOTS_DIR, session->path, transaction->dir);
+	AUTO(mem) char *path = slots_path(transaction, step);
 
 	if (create && mkdir(path, 0700) < 0 && errno != EEXIST)
 		return -1;

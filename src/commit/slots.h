@@ -16,6 +16,7 @@ const char *slot_name(const struct transaction *transaction, const struct step *
 		      char name[SLOT_NAME_SIZE]);
 /* Sets transaction->nearby. */
 void slots_place(struct transaction *transaction, bool all_nearby);
+char *slots_path(const struct transaction *transaction, const struct step *step);
 /* The directory of the step's slot, borrowed. Gives -1 and sets errno. */
 int slots_open(struct transaction *transaction, const struct step *step, bool create);
 /* Makes what is staged durable. */

@@ -1,5 +1,6 @@
 #include "commit/staging.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -77,8 +78,12 @@ static int stage_for_git(const struct transaction *transaction, const struct ste
 {
 	AUTO(mem) char *source = refs_pack_source(transaction, step);
 
-	if (!source)
-		return mkdirat(slots, slot, step->new.mode &ALLPERMS);
+	if (!source) {
+		errno = ENOENT;
+		return -1;
+	}
+	if (S_ISDIR(step->new.mode))
+		return mkdirat(slots, slot, 0777);
 	return copy_entry(transaction->session->fd, source, slots, slot, &step->new);
 }
 

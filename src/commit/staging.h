@@ -6,7 +6,7 @@
 
 /* Where a step's new version comes from. */
 struct source {
-	const struct change *change; /* NULL for a lock, a pack, or a directory of refs */
+	const struct change *change; /* NULL for a lock or a pack */
 	int64_t mtime;
 	size_t twin; /* an earlier step that stages the same file, plus one; or 0 */
 };

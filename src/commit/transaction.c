@@ -12,8 +12,8 @@
 #include "baseline/baseline.h"
 #include "commit/finish.h"
 #include "commit/slots.h"
-#include "git/pin.h"
-#include "git/update.h"
+#include "git/repository.h"
+#include "git/refs/update.h"
 
 int transaction_lock(const struct session *session, int how)
 {
@@ -88,9 +88,7 @@ static int prepare(struct transaction *transaction, stage_function *stage, void 
 static int apply(struct transaction *transaction, struct error *err)
 {
 	bool is_undo = transaction_is_undo(transaction);
-	AUTO(mem)
-	char *reason = text_format("ephemeral: %s %s", is_undo ? "undo" : "commit",
-				   transaction->session->name);
+	AUTO(mem) char *reason = transaction_reason(transaction);
 
 	/* The objects must be durable before a ref names them. */
 	if (steps_apply(transaction, err) < 0 || failure_check(err) < 0 ||

@@ -33,6 +33,8 @@ static const struct option options[] = {
 	 .help = "write the changes as an archive"},
 	{"name", "NAME", .verbs = VERB_RUN | VERB_IMPORT, SETS(TEXT, name),
 	 .help = "name the session"},
+	{"from", "REF", .verbs = VERB_RUN, SETS(TEXT, from),
+	 .help = "show that commit, clean, whatever you have checked out"},
 	{"timeout", "TIME", SHAPES_RUN, SETS(DURATION, timeout),
 	 .help = "end the command after TIME (90s, 30m, 2h)"},
 	{"max-procs", "N", SHAPES_RUN, SETS(COUNT, max_procs),
@@ -97,6 +99,10 @@ static const struct option options[] = {
 	 .help = "say what would be done, and do nothing"},
 	{"expect", "DIGEST", .verbs = VERB_COMMIT, SETS(TEXT, expect),
 	 .help = "refuse unless the changes are those that were reviewed"},
+	{"branch", "NAME", .verbs = VERB_COMMIT, SETS(TEXT, branch),
+	 .help = "put the work on a branch, and leave your files alone"},
+	{"message", "TEXT", .verbs = VERB_COMMIT, SETS(TEXT, message),
+	 .help = "(or -m) with --branch: the message for what was left uncommitted"},
 	{"allow-sensitive", .verbs = COMMITS, SETS(CONSTANT, on_sensitive),
 	 .value = SENSITIVE_ALLOW, .help = "also commit changes that run later on this machine"},
 	{"skip-sensitive", .verbs = COMMITS, SETS(CONSTANT, on_sensitive), .value = SENSITIVE_SKIP,
@@ -105,6 +111,8 @@ static const struct option options[] = {
 	 .help = "which side wins where both changed a path"},
 	{"on-conflict", "refuse|host|session", .verbs = VERB_UNDO, SETS(CHOICE, on_conflict),
 	 .help = "keep your later edits (host), or replace them with the old version (session)"},
+	{"on-rejected", "refuse|files|both", .verbs = COMMITS, SETS(CHOICE, on_rejected),
+	 .help = "what to take if git's commits hold a file that you discarded"},
 	{"undo-age", "TIME", .verbs = COMMITS | VERB_GC, .in_config = true,
 	 SETS(DURATION, undo_age), .help = "how long a commit can be undone (default: 7d)"},
 	{"undo-size", "SIZE", .verbs = COMMITS | VERB_GC, .in_config = true, SETS(SIZE, undo_size),
@@ -135,6 +143,8 @@ const char *option_long_form(const char *word)
 {
 	if (text_equal(word, "-h"))
 		return "--help";
+	if (text_equal(word, "-m"))
+		return "--message";
 	if (text_equal(word, "-o"))
 		return "--output";
 	return text_equal(word, "-q") ? "--quiet" : word;

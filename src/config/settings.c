@@ -120,6 +120,11 @@ static int store_flags(struct settings *settings, const struct setting_list *fla
 	}
 	if (settings->throwaway && settings->ending == END_COMMIT)
 		return error_set(err, "--throwaway and --commit contradict each other");
+	if (settings->message && !settings->branch)
+		return error_set(err, "--message has no effect without --branch");
+	if (settings->branch && settings->on_conflict != CONFLICT_REFUSE)
+		return error_set(err,
+				 "--on-conflict has no effect with --branch, which writes no file");
 	if (settings->stat && settings->tool)
 		return error_set(err, "--stat and --tool contradict each other");
 	return check_commit_options(settings, flags, err);
@@ -312,6 +317,9 @@ void settings_cleanup(struct settings *settings)
 	free(settings->config_dir);
 	free(settings->tool);
 	free(settings->expect);
+	free(settings->from);
+	free(settings->branch);
+	free(settings->message);
 	setting_list_cleanup(&settings->sandbox);
 	setting_list_cleanup(&settings->stored);
 	strings_cleanup(&settings->operands);

@@ -26,6 +26,12 @@ enum on_conflict {
 	CONFLICT_WRITE_MARKERS
 };
 
+enum on_rejected {
+	REJECTED_ASK,
+	REJECTED_TAKE_FILES,
+	REJECTED_TAKE_BOTH
+};
+
 enum color_choice {
 	COLOR_AUTO,
 	COLOR_ALWAYS,
@@ -76,6 +82,7 @@ struct settings {
 	char *output; /* the archive of export and --export, as given; "-" is standard output */
 	uint64_t max_size; /* of an import, unpacked; 0: the default */
 	char *name;
+	char *from;	       /* the REF that a frozen session starts from */
 	char *workspace;       /* as given with --workspace, or NULL */
 	char *state_dir;       /* absolute and always set, once settings_load has run */
 	char *usual_state_dir; /* the default, if the user named none; a spare may stand in */
@@ -100,6 +107,8 @@ struct settings {
 	char *expect;
 	enum on_sensitive on_sensitive;
 	enum on_conflict on_conflict;
+	enum on_rejected on_rejected;
+	char *branch, *message;
 
 	int64_t undo_age;   /* undo-age: nanoseconds for which a commit can be undone; 7 days */
 	uint64_t undo_size; /* undo-size: bytes for all held sessions together; 5 GiB */

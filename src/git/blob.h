@@ -12,3 +12,6 @@ bool blob_may_filter(const char *work_tree);
 bool blob_read_as_file(const char *work_tree, const char *name, const char *id, struct bytes *out);
 /* Adds the blob as it is stored. */
 bool blob_read_as_stored(const char *work_tree, const char *id, struct bytes *out);
+
+/* Adds the next object that "git cat-file --batch" printed. Gives false where it had none. */
+bool blob_next_of_batch(const struct bytes *batch, size_t *at, struct bytes *out);

@@ -1,6 +1,14 @@
 #include "git/index.h"
 
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/fs/copy.h"
+#include "base/path.h"
+#include "base/zone.h"
+#include "git/repository.h"
 #include "git/run.h"
+#include "git/view.h"
 
 static bool ask(const char *git_dir, const char *index, const char *const *argv, struct bytes *out)
 {
@@ -27,4 +35,39 @@ bool git_index_is_complete(const char *git_dir, const char *index)
 		   GIT("rev-list", "--quiet", "--objects", "--exclude-promisor-objects",
 		       "--single-worktree", "--indexed-objects"),
 		   NULL);
+}
+
+/* It needs no object that is not there, and fails for a file that differs, which is no matter. */
+static const char refresh_script[] = "export GIT_INDEX_FILE=/tmp/ephemeral.index\n"
+				     "cp -p \"$GIT_DIR/index\" $GIT_INDEX_FILE\n"
+				     "git -c core.splitIndex=false update-index -q --unmerged "
+				     "--ignore-submodules --refresh >&2 || "
+				     "[ $? = 1 ]\n"
+				     "cat $GIT_INDEX_FILE\n";
+
+int git_index_refresh(const struct session *session, const char *git_dir, const char *temporary,
+		      struct error *err)
+{
+	AUTO(mem) char *common_dir = repository_common_dir_of(git_dir);
+	AUTO(mem) char *tree = repository_work_tree(session, git_dir);
+	AUTO(mem) char *index = path_join(git_dir, "index");
+	struct repository repository = {.git_dir = (char *)git_dir, .common_dir = common_dir};
+	/* A file that is written from here on must not pass for older than the index. */
+	int64_t began = clock_file_time();
+
+	if (!tree || !zone_is_reviewed(&session->layout, tree) ||
+	    !repository_is_reviewed(&session->layout, &repository))
+		return 0;
+
+	AUTO(fd) int out = open(temporary, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	struct view_call call = {
+		.view = VIEW_HOST, .script = refresh_script, .work_tree = tree, .out_fd = out};
+
+	if (out < 0)
+		return error_errno(err, "cannot write %s", temporary);
+	if (view_run(session, &repository, &call, err) < 0)
+		return git_met_fault(err) ? -1 : 0;
+	if (copy_set_mtime(out, NULL, began) < 0 || fsync(out) < 0)
+		return error_errno(err, "cannot write %s", temporary);
+	return git_index_equal(git_dir, index, temporary);
 }

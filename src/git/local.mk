@@ -1,22 +1,68 @@
 libephemeral_a_SOURCES += \
+	src/git/alternate.c \
+	src/git/alternate.h \
 	src/git/blob.c \
 	src/git/blob.h \
+	src/git/checkout/advance.c \
+	src/git/checkout/advance.h \
+	src/git/checkout/cache.c \
+	src/git/checkout/cache.h \
+	src/git/checkout/cache_expire.c \
+	src/git/checkout/cache_expire.h \
+	src/git/checkout/freshen.c \
+	src/git/checkout/freshen.h \
+	src/git/checkout/frozen.c \
+	src/git/checkout/frozen.h \
+	src/git/checkout/frozen_pin.c \
+	src/git/checkout/frozen_pin.h \
+	src/git/checkout/held.c \
+	src/git/checkout/held.h \
+	src/git/checkout/hidden.c \
+	src/git/checkout/hidden.h \
+	src/git/checkout/index_file.c \
+	src/git/checkout/index_file.h \
+	src/git/checkout/mask.c \
+	src/git/checkout/mask.h \
+	src/git/checkout/survey.c \
+	src/git/checkout/survey.h \
+	src/git/convert.c \
+	src/git/convert.h \
+	src/git/filters.c \
+	src/git/filters.h \
+	src/git/find.c \
+	src/git/find.h \
+	src/git/history.c \
+	src/git/history.h \
 	src/git/index.c \
 	src/git/index.h \
 	src/git/libgit.c \
 	src/git/libgit.h \
+	src/git/names.c \
+	src/git/names.h \
 	src/git/objects.c \
 	src/git/objects.h \
 	src/git/pin.c \
 	src/git/pin.h \
-	src/git/reflog.c \
-	src/git/reflog.h \
+	src/git/refs/moves.c \
+	src/git/refs/moves.h \
+	src/git/refs/plan.c \
+	src/git/refs/plan.h \
+	src/git/refs/reflog.c \
+	src/git/refs/reflog.h \
+	src/git/refs/reftable_log.c \
+	src/git/refs/reftable_log.h \
+	src/git/refs/start.c \
+	src/git/refs/start.h \
+	src/git/refs/update.c \
+	src/git/refs/update.h \
+	src/git/rejected.c \
+	src/git/rejected.h \
+	src/git/repository.c \
+	src/git/repository.h \
 	src/git/run.c \
 	src/git/run.h \
 	src/git/state.c \
 	src/git/state.h \
-	src/git/update.c \
-	src/git/update.h \
 	src/git/view.c \
 	src/git/view.h \
 	src/git/work.c \

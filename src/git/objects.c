@@ -1,52 +1,54 @@
 #include "git/objects.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/failure.h"
-#include "base/fs/fs.h"
 #include "base/fs/remove.h"
-#include "base/fs/tree_walk.h"
 #include "base/path.h"
-#include "git/pin.h"
+#include "git/alternate.h"
+#include "git/repository.h"
 #include "git/run.h"
 #include "git/view.h"
+
+#define KEPT_COMMITS "--max-count=200"
 
 enum {
 	PACK_HEADER_SIZE = 12,
 	PACK_COUNT_AT = 8
 };
 
-/* A repository of our own making reads the objects, so none of the agent's config takes part. */
+/*
+ * A repository of our own making reads the objects, so none of the agent's config takes part. $2 is
+ * the hash. $3 is -12 for what a partial clone fetched, and -23 for the rest.
+ */
 static const char pack_script[] =
-	"set -e\n"
 	"unset GIT_WORK_TREE\n"
 	"export GIT_DIR=/tmp/ephemeral.git\n"
-	"git init -q --bare --template= --object-format=%s\n"
-	"export GIT_OBJECT_DIRECTORY=\"$1/objects\"\n"
-	"git cat-file --batch-all-objects --unordered --batch-check='%%(objectname)' >/tmp/ids\n"
-	"git pack-objects -q --stdout --delta-base-offset </tmp/ids\n";
+	"git init -q --bare --template= --object-format=$2\n"
+	"own() { GIT_OBJECT_DIRECTORY=$store GIT_ALTERNATE_OBJECT_DIRECTORIES= git \"$@\"; }\n"
+	"store=$1/objects\n"
+	"own cat-file --batch-all-objects --batch-check='%(objectname)' >$GIT_DIR/all\n"
+	"git cat-file --batch-check='%(objectname)' <$GIT_DIR/all >$GIT_DIR/looked-up\n"
+	"for mark in \"$store\"/pack/*.promisor; do\n"
+	"  [ ! -f \"${mark%promisor}idx\" ] || git show-index <\"${mark%promisor}idx\"\n"
+	"done >$GIT_DIR/indexes\n"
+	"cut -d' ' -f2 $GIT_DIR/indexes | sort >$GIT_DIR/promised\n"
+	"sed -n 's/ missing$//p' $GIT_DIR/looked-up | comm $3 - $GIT_DIR/promised >$GIT_DIR/new\n"
+	"own pack-objects -q --stdout --delta-base-offset <$GIT_DIR/new\n";
 
-char *objects_pack_dir(size_t repository)
+static char *store_of(const struct session *session, size_t index, enum pack_source source)
 {
-	return text_format("git/%zu.objects/pack", repository);
+	return text_format("git/%zu.%s", repository_first(session, index),
+			   source == PACKS_OF_SESSION ? "objects" : "outgoing");
 }
 
-static bool has_pack_file(int host, const char *name, const char *suffix)
+char *objects_pack_dir(const struct session *session, size_t index, enum pack_source source)
 {
-	AUTO(mem) char *path = text_format("pack/%.*s%s", (int)strcspn(name, "."), name, suffix);
-	struct entry entry;
+	AUTO(mem) char *store = store_of(session, index, source);
 
-	return could_read(fs_stat(host, path, &entry), path) && entry.mode;
-}
-
-/*
- * A pack that git only touched was copied up whole; it goes, together with its index. A commit that
- * was killed may have left the host a pack with no index, which git does not read.
- */
-static bool is_hosts_pack(int host, const char *name)
-{
-	return has_pack_file(host, name, ".pack") && has_pack_file(host, name, ".idx");
+	return path_join(store, "pack");
 }
 
 /* A failure of our own is no verdict of git's on the repository, whatever its cause. */
@@ -57,45 +59,6 @@ static int own_failure(const char *what, struct error *err)
 	return -1;
 }
 
-/* Objects are only ever added: the session's deletions go, so that the host's objects show. */
-static int drop_needless(int upper, int host, struct error *err)
-{
-	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(upper, "", "");
-	struct entry entry;
-
-	while (tree_walk_next(&walk)) {
-		if (fs_stat(walk.dir, walk.name, &entry) < 0)
-			return own_failure("cannot list the session's objects", err);
-		if (S_ISDIR(entry.mode) && walk.depth == 1 && !text_equal(walk.name, "info"))
-			tree_walk_enter(&walk);
-
-		bool is_pack = S_ISREG(entry.mode) && text_after(walk.path, "pack/");
-		bool is_needless = entry.whiteout || (is_pack && is_hosts_pack(host, walk.name));
-
-		if (is_needless && unlinkat(walk.dir, walk.name, 0) < 0)
-			return own_failure("cannot tidy the session's objects", err);
-	}
-	if (tree_walk_check(&walk) < 0)
-		return own_failure("cannot list the session's objects", err);
-	return 0;
-}
-
-static int make_pack(const struct session *session, const struct repository *repository, int pack,
-		     struct error *err)
-{
-	AUTO(bytes) struct bytes format = {0};
-	struct git_call call = {.git_dir = repository->git_dir, .out = &format};
-
-	if (git_run(&call, GIT("rev-parse", "--show-object-format"), err) < 0)
-		return -1;
-
-	AUTO(mem)
-	char *script = text_format(pack_script,
-				   text_after(bytes_text(&format), "sha256") ? "sha256" : "sha1");
-
-	return view_run(session, repository, VIEW_WRITTEN, script, pack, err);
-}
-
 static bool is_empty_pack(int pack)
 {
 	char header[PACK_HEADER_SIZE];
@@ -104,89 +67,250 @@ static bool is_empty_pack(int pack)
 	       memcmp(header + PACK_COUNT_AT, "\0\0\0\0", 4) == 0;
 }
 
+/* Git prints "pack\tNAME". Such a pack may name objects that only the remote has. */
+static int mark_as_promised(int dir, const struct bytes *printed, struct error *err)
+{
+	const char *name = text_after(bytes_text(printed), "pack\t");
+	AUTO(mem)
+	char *mark =
+		name ? text_format("pack-%.*s.promisor", (int)strcspn(name, "\n"), name) : NULL;
+
+	if (!mark)
+		return error_set(err, "git did not name the pack");
+	return fs_create(dir, mark, "", 0, 0644) < 0 ? own_failure("cannot mark a pack", err) : 0;
+}
+
+static int add_pack(const struct session *session, size_t index, int dir, const char *hash,
+		    bool is_promised, struct error *err)
+{
+	const struct repository *repository = &session->repositories.items[index];
+	AUTO(fd) int pack = openat(dir, "incoming", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	AUTO(strings) struct strings env = {0};
+	AUTO(bytes) struct bytes printed = {0};
+	struct view_call packing = {
+		.view = VIEW_WRITTEN,
+		.script = pack_script,
+		.args = (const char *const[]){hash, is_promised ? "-12" : "-23", NULL},
+		.out_fd = pack};
+
+	if (pack < 0 || unlinkat(dir, "incoming", 0) < 0)
+		return own_failure("cannot create a pack of the session's objects", err);
+	if (view_run(session, repository, &packing, err) < 0)
+		return -1;
+	if (is_empty_pack(pack))
+		return 0;
+	objects_add_environment(session, index, OBJECTS_WRITING, &env);
+
+	struct git_call call = {.git_dir = repository_host_dir(repository),
+				.env = (const char *const *)env.items,
+				.input_fd = pack,
+				.out = &printed};
+
+	if (git_run(&call, GIT("index-pack", "--stdin"), err) < 0)
+		return -1;
+	return is_promised ? mark_as_promised(dir, &printed, err) : 0;
+}
+
+static bool has_promised_pack(int upper)
+{
+	AUTO(fd) int dir = fs_open_dir(upper, "pack");
+	AUTO(strings) struct strings names = {0};
+
+	could_read(fs_list(dir, &names), "the session's packs");
+	ARRAY_EACH(name, &names)
+		if (text_ends_with(*name, ".promisor"))
+			return true;
+	return false;
+}
+
+/* Gives its pack directory. */
+static int empty_store(const struct session *session, size_t index, enum pack_source source)
+{
+	AUTO(mem) char *store = store_of(session, index, source);
+	AUTO(mem) char *packs = objects_pack_dir(session, index, source);
+
+	return remove_tree(session->fd, store) < 0 ? -1 : fs_make_dirs(session->fd, packs, 0700);
+}
+
 int objects_quarantine(const struct session *session, size_t index, struct error *err)
 {
 	const struct repository *repository = &session->repositories.items[index];
 	AUTO(mem) char *objects = path_join(repository->common_dir, "objects");
 	AUTO(fd) int upper = repository_open_upper(session, repository, objects);
-	AUTO(fd) int host = fs_open_dir(AT_FDCWD, objects);
-	AUTO(mem) char *packs = objects_pack_dir(index);
+	AUTO(fd) int dir = empty_store(session, index, PACKS_OF_SESSION);
+	AUTO(bytes) struct bytes format = {0};
 
+	if (dir < 0 || upper == -1)
+		return own_failure("cannot create a pack of the session's objects", err);
 	if (upper == FS_ABSENT)
 		return 0;
-	if (drop_needless(upper, host, err) < 0)
+	if (git_run(&(struct git_call){.git_dir = repository_host_dir(repository), .out = &format},
+		    GIT("rev-parse", "--show-object-format"), err) < 0)
 		return -1;
 
-	AUTO(fd)
-	int dir = remove_tree(session->fd, packs) < 0 ? -1 : fs_make_dirs(session->fd, packs, 0700);
-	AUTO(fd)
-	int pack = dir < 0 ? -1 : openat(dir, "incoming", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	const char *hash = text_after(bytes_text(&format), "sha256") ? "sha256" : "sha1";
 
-	if (pack < 0 || unlinkat(dir, "incoming", 0) < 0)
-		return own_failure("cannot create a pack of the session's objects", err);
-	if (make_pack(session, repository, pack, err) < 0)
+	if (has_promised_pack(upper) && add_pack(session, index, dir, hash, true, err) < 0)
 		return -1;
-	if (is_empty_pack(pack))
-		return 0;
-
-	AUTO(mem)
-	char *into = text_format("GIT_OBJECT_DIRECTORY=%s/git/%zu.objects", session->path, index);
-	struct git_call call = {.git_dir = repository->git_dir,
-				.env = (const char *const[]){into, NULL},
-				.input_fd = pack};
-
-	return git_run(&call, GIT("index-pack", "--stdin"), err);
+	return add_pack(session, index, dir, hash, false, err);
 }
 
-/* The variable is a list, so a path goes in C quotes. */
-static char *alternates_setting(const struct session *session, size_t repository)
+/* The variable is a list, so a path goes in C quotes. Git complains of one that is missing. */
+static void add_alternate(struct bytes *setting, const char *path)
 {
-	struct bytes setting = {0};
-
-	bytes_add_text(&setting, "GIT_ALTERNATE_OBJECT_DIRECTORIES=\"");
-	for (const char *at = session->path; *at; at++) {
-		if (*at == '"' || *at == '\\' || (unsigned char)*at < ' ')
-			bytes_printf(&setting, "\\%03o", (unsigned char)*at);
+	if (!could_read(access(path, F_OK), path))
+		return;
+	bytes_add_text(setting, "\"");
+	for (; *path; path++) {
+		if (*path == '"' || *path == '\\' || (unsigned char)*path < ' ')
+			bytes_printf(setting, "\\%03o", (unsigned char)*path);
 		else
-			bytes_add(&setting, at, 1);
+			bytes_add(setting, path, 1);
 	}
-	bytes_printf(&setting, "/git/%zu.objects\"", repository);
-	return setting.data;
+	bytes_add_text(setting, "\":");
 }
 
 /* A shallow clone that the session fetched into has new ends, which the commit writes too. */
 static void add_shallow_setting(const struct session *session, const struct repository *repository,
 				struct strings *env)
 {
-	AUTO(fd) int upper = repository_open_upper(session, repository, repository->common_dir);
+	AUTO(mem) char *shallow = path_join(repository->common_dir, "shallow");
+	AUTO(mem) char *own = repository_path_in(session, repository, "upper", shallow);
 	struct entry entry;
 
-	if (!could_read(fs_stat(upper, "shallow", &entry), "shallow") || !S_ISREG(entry.mode))
-		return;
+	if (could_read(fs_stat(AT_FDCWD, own, &entry), own) && S_ISREG(entry.mode))
+		strings_take(env, text_format("GIT_SHALLOW_FILE=%s", own));
+}
 
-	int layer = repository_layer(session, repository);
-	AUTO(mem) char *root = session_layer_path(session, (size_t)layer, "upper");
-	const char *below =
-		path_below(repository->common_dir, session->layout.layers.items[layer].root);
+/* into, if set, is the store that git writes to. */
+static void add_stores(const struct session *session, size_t index, bool with_kept,
+		       const char *into, struct strings *env)
+{
+	const struct repository *repository = &session->repositories.items[index];
+	AUTO(mem) char *store = store_of(session, index, PACKS_OF_SESSION);
+	AUTO(mem) char *quarantine = path_join(session->path, store);
+	AUTO(mem) char *host = path_join(repository->common_dir, "objects");
+	AUTO(mem) char *kept = alternate_kept_dir(session, index);
+	struct bytes setting = {0};
 
-	strings_take(env, text_format("GIT_SHALLOW_FILE=%s/%s/shallow", root, below));
+	bytes_add_text(&setting, "GIT_ALTERNATE_OBJECT_DIRECTORIES=");
+	add_alternate(&setting, quarantine);
+	if (into) {
+		strings_take(env, text_format("GIT_OBJECT_DIRECTORY=%s/%s", session->path, into));
+		add_alternate(&setting, host);
+	}
+	if (with_kept)
+		add_alternate(&setting, kept);
+	strings_take(env, setting.data);
+	add_shallow_setting(session, repository, env);
+}
+
+void objects_add_environment(const struct session *session, size_t index, enum object_scope scope,
+			     struct strings *env)
+{
+	AUTO(mem) char *quarantine = store_of(session, index, PACKS_OF_SESSION);
+
+	if (scope != OBJECTS_OF_HOST)
+		add_stores(session, index, scope != OBJECTS_ARRIVING,
+			   scope == OBJECTS_WRITING ? quarantine : NULL, env);
+}
+
+static int ask_in(const struct session *session, size_t index, enum object_scope scope,
+		  const char *const *argv, struct git_call call, struct error *err)
+{
+	AUTO(strings) struct strings env = {0};
+
+	objects_add_environment(session, index, scope, &env);
+	call.git_dir = repository_host_dir(&session->repositories.items[index]);
+	call.env = (const char *const *)env.items;
+	return git_try(&call, argv, err);
 }
 
 int objects_ask(const struct session *session, size_t index, const char *const *argv,
 		const struct bytes *input, struct bytes *out, struct error *err)
 {
-	const struct repository *repository = &session->repositories.items[index];
+	return ask_in(session, index, OBJECTS_KNOWN, argv,
+		      (struct git_call){.input = input, .out = out}, err);
+}
+
+static void add_lines(struct bytes *input, const struct strings *ids)
+{
+	ARRAY_EACH(id, ids)
+		bytes_printf(input, "%s\n", *id);
+}
+
+int objects_are_complete(const struct session *session, size_t index, enum object_scope scope,
+			 const struct strings *ids, struct error *err)
+{
+	AUTO(bytes) struct bytes input = {0};
+
+	if (ids->count == 0)
+		return 1;
+	add_lines(&input, ids);
+
+	int status = ask_in(session, index, scope,
+			    GIT("rev-list", "--objects", "--quiet", "--missing=allow-promisor",
+				"--stdin", "--not", "--all"),
+			    (struct git_call){.input = &input}, err);
+
+	return status < 0 ? -1 : status == 0;
+}
+
+/* Packs what list names, given ids, into a store of the session's. */
+static int pack_listed(const struct session *session, size_t index, const char *const *list,
+		       const struct strings *ids, const char *store, struct error *err)
+{
+	AUTO(mem) char *prefix = text_format("%s/%s/pack/pack", session->path, store);
+	AUTO(bytes) struct bytes input = {0};
+	AUTO(bytes) struct bytes listed = {0};
 	AUTO(strings) struct strings env = {0};
 
-	strings_take(&env, alternates_setting(session, index));
-	add_shallow_setting(session, repository, &env);
+	add_lines(&input, ids);
+	if (objects_ask(session, index, list, &input, &listed, err) != 0)
+		return -1;
+	if (listed.size == 0)
+		return 0;
+	add_stores(session, index, true, store, &env);
 
-	struct git_call call = {.git_dir = repository->git_dir,
+	struct git_call call = {.git_dir = repository_host_dir(&session->repositories.items[index]),
+				.config =
+					(const char *const[]){"pack.writeReverseIndex=false", NULL},
 				.env = (const char *const *)env.items,
-				.input = input,
-				.out = out};
+				.input = &listed};
 
-	return git_try(&call, argv, err);
+	return git_run(&call, GIT("pack-objects", "-q", "--delta-base-offset", prefix), err);
+}
+
+int objects_pack_for_commit(const struct session *session, size_t index, const struct strings *ids,
+			    struct error *err)
+{
+	AUTO(mem) char *store = store_of(session, index, PACKS_OF_COMMIT);
+	AUTO(fd) int dir = empty_store(session, index, PACKS_OF_COMMIT);
+
+	if (dir < 0)
+		return error_errno(err, "cannot write to %s", session->path);
+	if (ids->count == 0)
+		return 0;
+	return pack_listed(session, index,
+			   GIT("rev-list", "--objects", "--missing=allow-promisor", "--stdin",
+			       "--not", "--all"),
+			   ids, store, err);
+}
+
+/* What a tag or a remote's branch holds is not about to be pruned. */
+int objects_keep_copy(const struct session *session, size_t index, const struct strings *ids,
+		      struct error *err)
+{
+	AUTO(mem) char *kept = alternate_kept_dir(session, index);
+	AUTO(mem) char *packs = path_join(kept, "pack");
+	AUTO(fd) int dir = fs_make_dirs(AT_FDCWD, packs, 0700);
+
+	if (dir < 0)
+		return error_errno(err, "cannot write to %s", session->path);
+	return pack_listed(session, index,
+			   GIT("rev-list", "--objects", "--missing=allow-promisor", KEPT_COMMITS,
+			       "--stdin", "--not", "--remotes", "--tags"),
+			   ids, path_below(kept, session->path), err);
 }
 
 int objects_check_pack(const struct session *session, size_t index, const struct bytes *pack,
@@ -207,22 +331,4 @@ int objects_check_pack(const struct session *session, size_t index, const struct
 	if (status > 0)
 		return error_prefix(err, "an import would refuse them");
 	return status;
-}
-
-int objects_are_complete(const struct session *session, size_t repository,
-			 const struct strings *ids, struct error *err)
-{
-	AUTO(bytes) struct bytes input = {0};
-
-	if (ids->count == 0)
-		return 1;
-	ARRAY_EACH(id, ids)
-		bytes_printf(&input, "%s\n", *id);
-
-	int status =
-		objects_ask(session, repository,
-			    GIT("rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"),
-			    &input, NULL, err);
-
-	return status < 0 ? -1 : status == 0;
 }

@@ -1,182 +1,48 @@
 #include "git/pin.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/failure.h"
 #include "base/fs/copy.h"
 #include "base/fs/remove.h"
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
+#include "git/alternate.h"
+#include "overlay/lowers.h"
+#include "overlay/marks.h"
 
-/* How many directories are looked at for repositories below the workspace, and how many taken. */
+/* The first whiteout of a pin. The others are links to it, and its mtime dates the pin. */
+#define FIRST_WHITEOUT "HEAD.lock"
+
+/* A file's time may lag behind the clock by as much. */
+#define LONGEST_TICK (SECOND / 100)
+
 enum {
-	SEARCH_LIMIT = 128,
-	NESTED_LIMIT = 64
+	LINKED_FROM_SIZE = 64 << 10,
+	COPY_ATTEMPTS = 20
 };
 
-/* Loose refs come before packed-refs, as git reads them: "git pack-refs" then loses us none. */
-static const struct {
-	const char *name;
-	const char *pinned;
-	bool per_worktree;
-} state_entries[] = {
-	{"refs", "refs", false},	 {"packed-refs", "packed-refs", false},
-	{"reftable", "reftable", false}, {"logs", "logs/refs/stash", false},
-	{"HEAD", "HEAD", true},		 {"index", "index", true},
+/* One git directory, on both sides. */
+struct pinning {
+	const struct session *session;
+	const struct repository *repository;
+	const char *dir;
+	int host, pin;
+	bool only_state;
 };
 
-enum pin_part pin_part_of(const struct repository *repository, const char *dir, const char *name)
+/* Git only ever replaces these by a rename, so a second name is as good as a copy. */
+static bool is_worth_linking(const char *path, const struct entry *entry)
 {
-	for (size_t i = 0; i < LENGTH(state_entries); i++)
-		if (text_equal(name, state_entries[i].name) &&
-		    (!state_entries[i].per_worktree || text_equal(dir, repository->git_dir)))
-			return PIN_STATE;
-	if (text_equal(name, "objects") && text_equal(dir, repository->common_dir))
-		return PIN_OBJECTS;
-	return PIN_OTHER;
-}
+	bool is_replaced_whole = text_equal(path, "index") || text_equal(path, "packed-refs") ||
+				 text_after(path, "sharedindex.") || text_ends_with(path, ".ref");
 
-bool repository_is_reviewed(const struct layout *layout, const struct repository *repository)
-{
-	const struct rule *common = layout_rule_for(layout, repository->common_dir);
-	const struct rule *own = layout_rule_for(layout, repository->git_dir);
-
-	if (!common || !own || common->access != ACCESS_COW)
-		return false;
-
-	int overlay = layout_overlay_for(layout, repository->common_dir);
-
-	return overlay >= 0 && common->layer == overlay && own->layer == overlay;
-}
-
-int repository_layer(const struct session *session, const struct repository *repository)
-{
-	return layout_overlay_for(&session->layout, repository->common_dir);
-}
-
-int repository_open_upper(const struct session *session, const struct repository *repository,
-			  const char *dir)
-{
-	int layer = repository_layer(session, repository);
-	AUTO(fd) int upper = session_open_layer(session, (size_t)layer, "upper");
-
-	return fs_open_dir(upper, path_below(dir, session->layout.layers.items[layer].root));
-}
-
-static bool has_entry(int dir, const char *name)
-{
-	struct entry entry;
-
-	return could_read(fs_stat(dir, name, &entry), name) && entry.mode != 0;
-}
-
-static bool is_written_in(const struct session *session, const struct repository *repository,
-			  const char *dir, enum pin_part part)
-{
-	AUTO(fd) int upper = repository_open_upper(session, repository, dir);
-	AUTO(strings) struct strings names = {0};
-
-	if (fs_list(upper, &names) < 0)
-		failure_note_read(dir);
-	ARRAY_EACH(name, &names)
-		if (pin_part_of(repository, dir, *name) == part)
-			return true;
-	return false;
-}
-
-bool pin_is_written(const struct session *session, const struct repository *repository,
-		    enum pin_part part)
-{
-	return is_written_in(session, repository, repository->common_dir, part) ||
-	       is_written_in(session, repository, repository->git_dir, part);
-}
-
-/*
- * A repository whose refs an earlier run wrote as plain files stays unpinned: a pin would drop
- * those refs.
- */
-static void add_repository(struct session *session, const char *git_dir, const char *common_dir)
-{
-	struct repository found = {(char *)git_dir, (char *)common_dir};
-
-	ARRAY_EACH(known, &session->repositories)
-		if (text_equal(known->git_dir, git_dir))
-			return;
-	if (repository_is_reviewed(&session->layout, &found) &&
-	    !pin_is_written(session, &found, PIN_STATE))
-		*ARRAY_PUSH(&session->repositories) =
-			(struct repository){text_copy(git_dir), text_copy(common_dir)};
-}
-
-/*
- * A submodule's name may hold slashes, so its git directory lies at any depth below "modules". That
- * may have submodules of its own.
- */
-static void find_submodules(struct session *session, const char *git_dir)
-{
-	AUTO(strings) struct strings git_dirs = {0};
-
-	strings_add(&git_dirs, git_dir);
-	for (size_t i = 0; i < git_dirs.count; i++) {
-		AUTO(mem) char *modules = path_join(git_dirs.items[i], "modules");
-		AUTO(tree_walk) struct tree_walk walk = tree_walk_below(AT_FDCWD, modules, modules);
-
-		while (tree_walk_next(&walk)) {
-			AUTO(fd) int fd = fs_open_dir(walk.dir, walk.name);
-
-			if (has_entry(fd, "HEAD") && has_entry(fd, "objects")) {
-				add_repository(session, walk.path, walk.path);
-				strings_add(&git_dirs, walk.path);
-			} else {
-				tree_walk_enter(&walk);
-			}
-		}
-		could_read(tree_walk_check(&walk), modules);
-	}
-}
-
-static void add_with_submodules(struct session *session, const char *git_dir,
-				const char *common_dir)
-{
-	AUTO(fd) int fd = fs_open_dir(AT_FDCWD, git_dir);
-	if (!has_entry(fd, "HEAD"))
-		return;
-	add_repository(session, git_dir, common_dir);
-	find_submodules(session, git_dir);
-}
-
-/* Breadth first and bounded, since every start pays for it. */
-static void find_nested(struct session *session)
-{
-	const char *workspace = session->layout.workspace;
-	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(AT_FDCWD, workspace, workspace);
-	size_t searched = 1;
-
-	while (searched < SEARCH_LIMIT && session->repositories.count < NESTED_LIMIT &&
-	       tree_walk_next(&walk)) {
-		if (walk.type != DT_DIR || *walk.name == '.' ||
-		    text_equal(walk.name, "node_modules"))
-			continue;
-
-		AUTO(mem) char *git_dir = path_join(walk.path, ".git");
-
-		add_with_submodules(session, git_dir, git_dir);
-		tree_walk_enter_later(&walk);
-		searched++;
-	}
-	could_read(tree_walk_check(&walk), workspace);
-}
-
-void pin_find_repositories(struct session *session)
-{
-	const struct layout *layout = &session->layout;
-
-	if (layout->git_dir && layout->git_common_dir &&
-	    path_below(layout->git_dir, layout->git_common_dir))
-		add_with_submodules(session, layout->git_dir, layout->git_common_dir);
-	find_nested(session);
+	return is_replaced_whole && S_ISREG(entry->mode) && entry->size >= LINKED_FROM_SIZE &&
+	       entry->owner == geteuid() && entry->group == getegid();
 }
 
 /* Git works on meanwhile, so what vanishes under us is passed over. */
@@ -192,6 +58,9 @@ static int copy_tree(int host, int pin, const char *name)
 		if (to < 0 || fs_stat(walk.dir, walk.name, &entry) < 0)
 			return -1;
 		if (!entry.mode || text_ends_with(walk.name, ".lock"))
+			continue;
+		if (is_worth_linking(walk.path, &entry) &&
+		    linkat(walk.dir, walk.name, to, walk.name, 0) == 0)
 			continue;
 		if (copy_entry(walk.dir, walk.name, to, walk.name, &entry) < 0) {
 			if (errno != ENOENT)
@@ -214,82 +83,190 @@ static int copy_settled(int host, int pin, const char *name, struct entry entry)
 		if (fs_stat(host, name, &now) < 0)
 			return -1;
 		errno = code;
-		if ((now.inode == entry.inode && now.ctime == entry.ctime) || attempt == 20)
+		if (entry_same_version(&now, &entry) || attempt == COPY_ATTEMPTS)
 			return result;
 		if (remove_tree(pin, name) < 0)
 			return -1;
 		if (!now.mode)
-			return mknodat(pin, name, S_IFCHR, 0);
+			return marks_make_whiteout(pin, name);
 		entry = now;
 	}
 }
 
+static int white_out(const struct pinning *pinning, int dir, const char *name)
+{
+	if (linkat(pinning->pin, FIRST_WHITEOUT, dir, name, 0) == 0 || errno == EEXIST)
+		return 0;
+	return marks_make_whiteout(dir, name);
+}
+
+static int pin_objects(const struct pinning *pinning, const struct entry *entry)
+{
+	AUTO(bytes) struct bytes list = {0};
+
+	if (copy_entry(pinning->host, "objects", pinning->pin, "objects", entry) < 0 ||
+	    marks_set_opaque(pinning->pin, "objects") < 0 ||
+	    mkdirat(pinning->pin, "objects/pack", 0777) < 0)
+		return -1;
+
+	AUTO(fd) int info = fs_make_dirs(pinning->pin, "objects/info", 0777);
+
+	alternate_list(pinning->session, repository_index(pinning->session, pinning->repository),
+		       '\n', &list);
+	return info < 0 ? -1 : fs_create(info, "alternates", list.data, list.size, 0644);
+}
+
+static bool is_hidden(const struct pinning *pinning, const char *name)
+{
+	AUTO(mem) char *path = path_join(pinning->dir, name);
+
+	return layout_rule_for(&pinning->session->layout, path)->access == ACCESS_HIDE;
+}
+
 /* Mirrors the directories on the way. What the host lacks is whited out, to stay absent. */
-static int pin_path(int host, int pin, const char *path)
+// NOLINTNEXTLINE(misc-no-recursion)
+static int pin_path(const struct pinning *pinning, int host, int pin, const char *path)
 {
 	const char *slash = strchr(path, '/');
 	AUTO(mem) char *name = text_copy_n(path, strcspn(path, "/"));
-	struct entry entry;
+	struct entry entry, pinned;
 
-	if (fs_stat(host, name, &entry) < 0)
+	if (fs_stat(host, name, &entry) < 0 || fs_stat(pin, name, &pinned) < 0)
 		return -1;
+	if (pinned.mode && !(slash && S_ISDIR(pinned.mode)))
+		return 0;
 	if (!entry.mode)
-		return mknodat(pin, name, S_IFCHR, 0) < 0 && errno != EEXIST ? -1 : 0;
-	if (slash && !S_ISDIR(entry.mode))
+		return white_out(pinning, pin, name);
+	if (!slash) {
+		if (copy_settled(host, pin, name, entry) < 0)
+			return -1;
+		return S_ISDIR(entry.mode) && git_dir_has(pin, name) ? marks_set_opaque(pin, name)
+								     : 0;
+	}
+	if (!S_ISDIR(entry.mode))
 		return 0;
-	if (slash ? !has_entry(pin, name) && copy_entry(host, name, pin, name, &entry) < 0
-		  : copy_settled(host, pin, name, entry) < 0)
+	if (!pinned.mode && copy_entry(host, name, pin, name, &entry) < 0)
 		return -1;
-
-	AUTO(fd) int to = fs_open_dir(pin, name);
-
-	if (!slash && to == FS_ABSENT)
-		return 0;
-	if (!slash)
-		return to < 0 ? -1 : fsetxattr(to, "user.overlay.opaque", "y", 1, 0);
 
 	AUTO(fd) int from = fs_open_dir(host, name);
+	AUTO(fd) int to = fs_open_dir(pin, name);
 
-	return from < 0 || to < 0 ? -1 : pin_path(from, to, slash + 1);
+	return from < 0 || to < 0 ? -1 : pin_path(pinning, from, to, slash + 1);
 }
 
-static int pin_directory(const struct session *session, const struct repository *repository,
-			 const char *dir, struct error *err)
+static int pin_name(const struct pinning *pinning, const struct git_name *name,
+		    const struct strings *on_host)
 {
-	int layer = repository_layer(session, repository);
-	const char *root = session->layout.layers.items[layer].root;
-	AUTO(mem) char *pin_dir = session_layer_path(session, (size_t)layer, "pin");
-	AUTO(fd) int pin = fs_make_dirs(AT_FDCWD, pin_dir, 0700);
-	AUTO(fd) int host = fs_open_dir(AT_FDCWD, root);
+	AUTO(mem) char *top = text_copy_n(name->path, strcspn(name->path, "/"));
+	struct entry entry;
 
-	/*
-	 * The repository has left the host since an earlier run. A pin would cover its place with
-	 * whiteouts.
-	 */
-	if (!has_entry(AT_FDCWD, dir))
+	if (pinning->only_state && name->kind != NAME_STATE && name->kind != NAME_OBJECTS)
 		return 0;
-	for (size_t i = 0; i < LENGTH(state_entries); i++) {
-		AUTO(mem) char *path = path_join(path_below(dir, root), state_entries[i].pinned);
+	if (name->kind == NAME_SETTING && unlinkat(pinning->pin, name->path, 0) < 0 &&
+	    errno != ENOENT)
+		return -1;
+	if (name->kind == NAME_LOCK || !strings_search(on_host, top) ||
+	    is_hidden(pinning, name->path))
+		return white_out(pinning, pinning->pin, top);
+	if (name->kind != NAME_OBJECTS)
+		return pin_path(pinning, pinning->host, pinning->pin, name->path);
+	if (git_dir_has(pinning->pin, "objects"))
+		return 0;
+	if (fs_stat(pinning->host, "objects", &entry) < 0)
+		return -1;
+	/* A link to a store elsewhere stays a link, and the rules say what shows there. */
+	return S_ISDIR(entry.mode) ? pin_objects(pinning, &entry) : 0;
+}
 
-		if (pin_part_of(repository, dir, state_entries[i].name) == PIN_STATE &&
-		    (pin < 0 || host < 0 || pin_path(host, pin, path) < 0))
-			return error_errno(err, "cannot copy %s/%s into the session", root, path);
-	}
+static int date_pin(const struct pinning *pinning)
+{
+	if (mknodat(pinning->pin, FIRST_WHITEOUT, S_IFCHR, 0) < 0)
+		return errno == EEXIST ? 0 : -1;
+	return copy_set_mtime(pinning->pin, FIRST_WHITEOUT, pinning->session->started);
+}
+
+static int pin_names(const struct pinning *pinning, unsigned places, struct error *err)
+{
+	AUTO(strings) struct strings on_host = {0};
+	const struct git_name *name;
+
+	if (pinning->pin < 0 || fs_list(pinning->host, &on_host) < 0 || date_pin(pinning) < 0)
+		return error_errno(err, "cannot copy %s into the session", pinning->dir);
+	for (size_t i = 0; (name = git_name_at(i)); i++)
+		if ((name->places & places) && pin_name(pinning, name, &on_host) < 0)
+			return error_errno(err, "cannot copy %s/%s into the session", pinning->dir,
+					   name->path);
+	/* The other half of a split index. */
+	ARRAY_EACH(entry, &on_host)
+		if ((places & IN_OWN_DIR) && text_after(*entry, "sharedindex.") &&
+		    pin_path(pinning, pinning->host, pinning->pin, *entry) < 0)
+			return error_errno(err, "cannot copy %s/%s into the session", pinning->dir,
+					   *entry);
 	return 0;
+}
+
+static int pin_directory(struct pinning pinning, const char *dir, unsigned places,
+			 struct error *err)
+{
+	AUTO(fd) int host = fs_open_dir(AT_FDCWD, dir);
+
+	/* The repository has left the host. A pin would cover its place with whiteouts. */
+	if (host == FS_ABSENT)
+		return 0;
+
+	AUTO(fd) int pin = lowers_make_dirs(pinning.session, LAYER_PIN, dir);
+
+	pinning.dir = dir;
+	pinning.host = host;
+	pinning.pin = pin;
+	return pin_names(&pinning, places, err);
+}
+
+static int pin_both(struct pinning pinning, struct error *err)
+{
+	const struct repository *repository = pinning.repository;
+	bool is_linked = !text_equal(repository->git_dir, repository->common_dir);
+
+	if (pin_directory(pinning, repository->common_dir,
+			  is_linked ? IN_COMMON_DIR : IN_COMMON_DIR | IN_OWN_DIR, err) < 0)
+		return -1;
+	if (is_linked && pin_directory(pinning, repository->git_dir, IN_OWN_DIR, err) < 0)
+		return -1;
+	return failure_check(err);
+}
+
+int pin_complete(const struct session *session, const struct repository *repository,
+		 struct error *err)
+{
+	return pin_both((struct pinning){.session = session, .repository = repository}, err);
+}
+
+int pin_take_late(const struct session *session, const struct repository *repository,
+		  struct error *err)
+{
+	return pin_both(
+		(struct pinning){.session = session, .repository = repository, .only_state = true},
+		err);
 }
 
 static int drop_written_in(const struct session *session, const struct repository *repository,
 			   const char *dir, struct error *err)
 {
 	AUTO(fd) int upper = repository_open_upper(session, repository, dir);
+	AUTO(strings) struct strings names = {0};
 
-	if (upper == -1)
+	if (fs_list(upper, &names) < 0)
 		return error_errno(err, "cannot open the session's copy of %s", dir);
-	for (size_t i = 0; upper >= 0 && i < LENGTH(state_entries); i++)
-		if (pin_part_of(repository, dir, state_entries[i].name) == PIN_STATE &&
-		    remove_tree(upper, state_entries[i].name) < 0)
+	ARRAY_EACH(name, &names) {
+		enum git_name_kind kind = git_name_kind_of(*name);
+
+		if (kind == NAME_STATE && remove_tree(upper, *name) < 0)
 			return error_errno(err, "cannot remove the session's copy of %s/%s", dir,
-					   state_entries[i].name);
+					   *name);
+		if (kind == NAME_OBJECTS && alternate_uncover(upper) < 0)
+			return error_errno(err, "cannot repair the session's copy of %s/%s", dir,
+					   *name);
+	}
 	return 0;
 }
 
@@ -301,24 +278,74 @@ int pin_drop_written(const struct session *session, const struct repository *rep
 	return drop_written_in(session, repository, repository->git_dir, err);
 }
 
-int pin_take(const struct session *session, struct error *err)
+/* The git directories of submodules and worktrees lie inside, and have pins of their own. */
+static int empty_pin(const struct session *session, const struct repository *repository,
+		     const char *dir, struct error *err)
 {
-	if (failure_check(err) < 0)
+	AUTO(mem) char *path = repository_path_in(session, repository, LAYER_PIN, dir);
+	AUTO(fd) int pin = fs_open_dir(AT_FDCWD, path);
+	AUTO(strings) struct strings names = {0};
+
+	if (fs_list(pin, &names) < 0)
+		return error_errno(err, "cannot list %s", path);
+	ARRAY_EACH(name, &names)
+		if (!text_equal(*name, "modules") && !text_equal(*name, "worktrees") &&
+		    remove_tree(pin, *name) < 0)
+			return error_errno(err, "cannot remove %s/%s", path, *name);
+	return 0;
+}
+
+int pin_remove(const struct session *session, const struct repository *repository,
+	       struct error *err)
+{
+	if (pin_drop_written(session, repository, err) < 0 ||
+	    empty_pin(session, repository, repository->git_dir, err) < 0 ||
+	    empty_pin(session, repository, repository->common_dir, err) < 0)
 		return -1;
-	ARRAY_EACH(repository, &session->repositories) {
-		int layer = repository_layer(session, repository);
+	lowers_remove_empty(session, LAYER_PIN, repository->git_dir);
+	return 0;
+}
 
-		AUTO(mem) char *old = session_layer_path(session, (size_t)layer, "pin");
+int64_t pin_time(const struct session *session, const struct repository *repository)
+{
+	AUTO(mem)
+	char *dir = repository_path_in(session, repository, LAYER_PIN, repository->git_dir);
+	AUTO(mem) char *path = path_join(dir, FIRST_WHITEOUT);
+	struct entry entry;
 
-		if (pin_drop_written(session, repository, err) < 0)
-			return -1;
-		if (remove_tree(AT_FDCWD, old) < 0)
-			return error_errno(err, "cannot remove %s", old);
-	}
-	ARRAY_EACH(repository, &session->repositories)
-		if (pin_directory(session, repository, repository->common_dir, err) < 0 ||
-		    (!text_equal(repository->git_dir, repository->common_dir) &&
-		     pin_directory(session, repository, repository->git_dir, err) < 0))
-			return -1;
-	return failure_check(err);
+	return could_read(fs_stat(AT_FDCWD, path, &entry), path) ? entry.mtime : 0;
+}
+
+/* To move HEAD or its branch, git makes a lock beside HEAD, or in the table of refs. */
+bool pin_may_be_behind(const struct session *session, const struct repository *repository)
+{
+	AUTO(mem) char *table = path_join(repository->common_dir, "reftable");
+	const char *const dirs[] = {repository->git_dir, table};
+	int64_t taken = pin_time(session, repository) - LONGEST_TICK;
+	struct entry entry;
+
+	for (size_t i = 0; i < LENGTH(dirs); i++)
+		if (!could_read(fs_stat(AT_FDCWD, dirs[i], &entry), dirs[i]) ||
+		    entry.ctime >= taken)
+			return true;
+	return false;
+}
+
+char *pin_index_path(const struct session *session, const struct repository *repository)
+{
+	AUTO(mem) char *index = path_join(repository->git_dir, "index");
+
+	return repository_path_in(session, repository, LAYER_PIN, index);
+}
+
+int pin_replace(const struct session *session, const struct repository *repository,
+		const char *path, const char *file, struct error *err)
+{
+	AUTO(mem) char *parent = path_parent(path);
+	AUTO(fd) int dir = lowers_make_dirs(session, LAYER_PIN, parent);
+
+	if (dir < 0 || renameat(session->fd, file, dir, path_name(path)) < 0)
+		return error_errno(err, "cannot set up the session's copy of %s",
+				   repository->git_dir);
+	return 0;
 }

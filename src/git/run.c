@@ -8,13 +8,13 @@
 #include "base/failure.h"
 #include "base/fd.h"
 #include "base/process.h"
+#include "base/userns.h"
 
 /* Ephemeral may itself be running in a git hook, where these name some repository. */
 static const char *const inherited[] = {
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES",
 	"GIT_COMMON_DIR",
 	"GIT_CONFIG",
-	"GIT_CONFIG_PARAMETERS",
 	"GIT_DIR",
 	"GIT_GLOB_PATHSPECS",
 	"GIT_ICASE_PATHSPECS",
@@ -30,30 +30,64 @@ static const char *const inherited[] = {
 	NULL,
 };
 
-void git_add_environment(struct strings *env, const char *git_dir)
+static void add_parameter(struct bytes *parameters, const char *setting)
+{
+	bytes_add_text(parameters, parameters->data[parameters->size - 1] == '=' ? "'" : " '");
+	for (; *setting; setting++) {
+		if (*setting == '\'')
+			bytes_add_text(parameters, "'\\''");
+		else
+			bytes_add(parameters, setting, 1);
+	}
+	bytes_add_text(parameters, "'");
+}
+
+/* Every git reads this variable, and lets it win over the user's GIT_CONFIG_COUNT. */
+static char *config_parameters(const char *const *more)
 {
 	static const char *const settings[] = {
-		"GIT_CONFIG_COUNT=2",
-		"GIT_CONFIG_KEY_0=core.hooksPath",
-		"GIT_CONFIG_VALUE_0=/dev/null",
-		"GIT_CONFIG_KEY_1=core.fsmonitor",
-		"GIT_CONFIG_VALUE_1=",
+		"core.fsmonitor=",
+		"core.hooksPath=/dev/null",
+		"hook.post-index-change.enabled=false",
+		"hook.reference-transaction.enabled=false",
+		"i18n.logOutputEncoding=UTF-8",
+		"log.showSignature=false",
+		"sparse.expectFilesOutsideOfPatterns=true",
+	};
+	const char *users = getenv("GIT_CONFIG_PARAMETERS");
+	struct bytes parameters = {0};
+
+	bytes_printf(&parameters, "GIT_CONFIG_PARAMETERS=%s", users ? users : "");
+	for (size_t i = 0; i < LENGTH(settings); i++)
+		add_parameter(&parameters, settings[i]);
+	for (; more && *more; more++)
+		add_parameter(&parameters, *more);
+	return parameters.data;
+}
+
+void git_add_environment(struct strings *env, const struct git_call *call)
+{
+	static const char *const settings[] = {
 		"GIT_FLUSH=0",
-		"GIT_NO_LAZY_FETCH=1",
 		"GIT_NO_REPLACE_OBJECTS=1",
 		"GIT_OPTIONAL_LOCKS=0",
-		"GIT_REF_PARANOIA=1",
+		"GIT_REF_PARANOIA=0", /* or one stray file among the refs fails "rev-list --all" */
 		"GIT_TERMINAL_PROMPT=0",
 		"LC_ALL=C",
 		NULL,
 	};
 
 	strings_add_all(env, settings);
-	if (!git_dir)
+	strings_take(env, config_parameters(call->config));
+	if (!call->may_fetch)
+		strings_add(env, "GIT_NO_LAZY_FETCH=1");
+	if (!call->git_dir)
 		return;
-	strings_take(env, text_format("GIT_DIR=%s", git_dir));
-	/* Git does not read this directory, but fails if it is missing, and the real one may be. */
-	strings_add(env, "GIT_WORK_TREE=/");
+	strings_take(env, text_format("GIT_DIR=%s", call->git_dir));
+	/* Git fails if the work tree is missing, even where it reads none, and the real one may be.
+	 */
+	strings_take(env, text_format("GIT_WORK_TREE=%s",
+				      call->work_tree ? call->work_tree : call->git_dir));
 }
 
 /* EINTR stands for a git that was killed. */
@@ -146,7 +180,7 @@ static struct process describe(const struct git_call *call, const char *const *a
 	struct process process = PROCESS_INIT;
 
 	strings_add_all(env, inherited);
-	git_add_environment(env, call->git_dir);
+	git_add_environment(env, call);
 	strings_add_all(env, call->env);
 	trust_owner(env, call->work_tree);
 	process.argv = argv;
@@ -197,4 +231,39 @@ int git_ask(const struct git_call *call, const char *const *argv)
 	if (status < 0 && git_met_fault(&err))
 		failure_note(&err);
 	return status;
+}
+
+char *git_ask_line(struct git_call call, const char *const *argv)
+{
+	AUTO(bytes) struct bytes out = {0};
+
+	call.out = &out;
+	if (git_ask(&call, argv) != 0)
+		return NULL;
+	return text_copy_n(bytes_text(&out), strcspn(bytes_text(&out), "\n"));
+}
+
+int git_run_for_user(const struct git_call *call, const char *const *argv, struct error *err)
+{
+	AUTO(strings) struct strings env = {0};
+	AUTO(bytes) struct bytes complaint = {0};
+	AUTO(fd) int out = fd_from_memory("", 0);
+	AUTO(fd) int errors = fd_from_memory("", 0);
+	AUTO(mem) char *what = text_format("git %s", argv[1]);
+	struct process process = describe(call, argv, &env);
+
+	if (out < 0 || errors < 0)
+		return error_errno(err, "cannot run git");
+	process.detached = false;
+	process.fds[1] = out;
+	process.fds[2] = errors;
+	if (userns_start_outside(&process, err) < 0)
+		return -1;
+
+	int status = userns_wait_outside();
+
+	if (lseek(out, 0, SEEK_SET) < 0 || fd_read_all(out, SIZE_MAX, call->out) < 0 ||
+	    lseek(errors, 0, SEEK_SET) < 0 || fd_read_all(errors, SIZE_MAX, &complaint) < 0)
+		return error_errno(err, "cannot read what git printed");
+	return status == 0 ? 0 : git_failed(what, status, &complaint, err);
 }

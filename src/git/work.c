@@ -5,98 +5,51 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "git/alternate.h"
+#include "git/checkout/hidden.h"
+#include "git/history.h"
 #include "git/objects.h"
 #include "git/pin.h"
+#include "git/refs/plan.h"
+#include "git/refs/start.h"
 #include "git/run.h"
 
-void git_moves_add(struct git_moves *moves, const char *name, const char *old, const char *new,
-		   const char *message)
+static void find_staged(struct git_work *work, const struct git_state *before,
+			const struct git_state *after)
 {
-	*ARRAY_PUSH(moves) =
-		(struct git_move){text_copy(name), text_copy_optional(old), text_copy_optional(new),
-				  text_copy_optional(message)};
-}
-
-void git_moves_put(struct bytes *out, const struct git_moves *moves)
-{
-	table_put_number(out, moves->count);
-	ARRAY_EACH(move, moves) {
-		table_put_text(out, move->name);
-		table_put_text(out, move->old);
-		table_put_text(out, move->new);
-		table_put_text(out, move->message);
-	}
-}
-
-void git_moves_get(struct table *table, struct git_moves *moves)
-{
-	for (uint64_t left = table_number(table); left > 0 && !table->unsound; left--) {
-		struct git_move *move = ARRAY_PUSH(moves);
-
-		move->name = text_copy(table_text(table));
-		move->old = table_optional_text(table);
-		move->new = table_optional_text(table);
-		move->message = table_optional_text(table);
-		table->unsound |= !(move->old || move->new) ||
-				  !(git_is_ref_name(move->name) || text_equal(move->name, "HEAD"));
-	}
-}
-
-void git_moves_cleanup(struct git_moves *moves)
-{
-	ARRAY_EACH(move, moves) {
-		free(move->name);
-		free(move->old);
-		free(move->new);
-		free(move->message);
-	}
-	free(moves->items);
-	*moves = (struct git_moves){0};
-}
-
-static void find_moves(struct git_moves *moves, const struct git_state *before,
-		       const struct git_state *after)
-{
-	ARRAY_EACH(ref, &before->refs)
-		if (!git_state_ref(after, ref->name))
-			git_moves_add(moves, ref->name, ref->value, NULL, NULL);
-	ARRAY_EACH(ref, &after->refs) {
-		const char *old = git_state_ref(before, ref->name);
-
-		if (!text_equal(old, ref->value))
-			git_moves_add(moves, ref->name, old, ref->value, NULL);
-	}
-	ARRAY_EACH(entry, &before->stash)
-		if (git_state_find_stash(after, entry->value) < 0)
-			git_moves_add(moves, STASH_REF, entry->value, NULL, entry->name);
-	for (size_t i = after->stash.count; i-- > 0;) {
-		const struct git_ref *entry = &after->stash.items[i];
-
-		if (git_state_find_stash(before, entry->value) < 0)
-			git_moves_add(moves, STASH_REF, NULL, entry->value, entry->name);
-	}
-}
-
-static void find_staged(struct git_work *work, struct git_state *before, struct git_state *after)
-{
-	AUTO(strings) struct strings known = {0};
-	size_t at = before->entries_start;
+	AUTO(strings) struct strings old = {0};
+	AUTO(strings) struct strings new = {0};
 	char mode[8], id[66];
-	const char *entry;
 
-	while ((entry = bytes_next(&before->text, &at, '\0')))
-		strings_add(&known, entry);
-	strings_sort(&known);
-	for (at = after->entries_start; (entry = bytes_next(&after->text, &at, '\0'));) {
-		const char *tab = strchr(entry, '\t');
-
-		if (!tab || strings_search(&known, entry) ||
-		    sscanf(entry, "%*c %7s %65s", mode, id) != 2 || !git_is_object_id(id))
+	git_state_list_entries(before, &old);
+	git_state_list_entries(after, &new);
+	ARRAY_EACH(entry, &new) {
+		if (strings_search(&old, *entry) || sscanf(*entry, "%7s %65s", mode, id) != 2 ||
+		    !git_is_object_id(id))
 			continue;
-		strings_add(&work->staged_paths, tab + 1);
+		strings_add(&work->staged_paths, strchr(*entry, '\t') + 1);
 		if (!text_equal(mode, "160000")) /* a submodule's commit is not kept here */
 			strings_add(&work->staged_ids, id);
 	}
+}
+
+static int find_uncommitted(struct git_work *work, const struct session *session,
+			    const struct repository *repository, struct error *err)
+{
+	AUTO(bytes) struct bytes raw = {0};
+	struct view_call call = {.view = VIEW_SESSION,
+				 .script = "git diff-index --cached -z --no-renames "
+					   "${2:-$(git hash-object -t tree /dev/null)} --",
+				 .args = (const char *const[]){work->after.tip, NULL},
+				 .out = &raw};
+
+	if (work->clean || text_equal(work->before.index, work->after.index))
+		return 0;
+	/* Where HEAD's commit is missing, its ref conflicts. */
+	if (view_run(session, repository, &call, err) < 0)
+		return git_met_fault(err) ? -1 : 0;
+	history_add_versions(&raw, &work->uncommitted);
+	return 0;
 }
 
 static int read_work(struct git_work *work, const struct session *session, size_t index,
@@ -106,18 +59,19 @@ static int read_work(struct git_work *work, const struct session *session, size_
 	AUTO(git_state) struct git_state before = {0};
 	AUTO(git_state) struct git_state after = {0};
 
-	if (objects_quarantine(session, index, err) < 0 ||
-	    git_state_of_view(&before, session, repository, VIEW_START, err) < 0 ||
+	if (hidden_unmark(session, repository, err) < 0 ||
+	    (repository_first(session, index) == index &&
+	     objects_quarantine(session, index, err) < 0) ||
+	    start_read(&before, session, index, err) < 0 ||
 	    git_state_of_view(&after, session, repository, VIEW_SESSION, err) < 0)
 		return -1;
-	find_moves(&work->moves, &before, &after);
+	ref_find_moves(&work->moves, &before, &after);
 	if (!text_equal(before.checkout.index, after.checkout.index))
 		find_staged(work, &before, &after);
 	work->clean = after.clean;
-	work->before = before.checkout;
-	work->after = after.checkout;
-	before.checkout = after.checkout = (struct checkout){0};
-	return 0;
+	checkout_copy(&work->before, &before.checkout);
+	checkout_copy(&work->after, &after.checkout);
+	return find_uncommitted(work, session, repository, err);
 }
 
 char *git_work_file(size_t repository)
@@ -139,10 +93,9 @@ static void get_checkout(struct table *table, struct checkout *checkout)
 	snprintf(checkout->index, sizeof(checkout->index), "%s", table_text(table));
 }
 
-static int save_work(const struct git_work *work, const struct session *session, size_t repository,
-		     struct error *err)
+int git_work_save(const struct git_work *work, const struct session *session, const char *file,
+		  struct error *err)
 {
-	AUTO(mem) char *file = git_work_file(repository);
 	AUTO(bytes) struct bytes out = {0};
 
 	table_begin(&out, "git-work");
@@ -153,6 +106,8 @@ static int save_work(const struct git_work *work, const struct session *session,
 	git_moves_put(&out, &work->moves);
 	table_put_strings(&out, &work->staged_ids);
 	table_put_strings(&out, &work->staged_paths);
+	table_put_strings(&out, &work->uncommitted);
+	git_moves_put(&out, &work->owed);
 	return table_save(session, file, &out, err);
 }
 
@@ -173,6 +128,10 @@ int git_work_load(struct git_work *work, const struct session *session, size_t r
 	git_moves_get(&table, &work->moves);
 	table_strings(&table, &work->staged_ids);
 	table_strings(&table, &work->staged_paths);
+	if (table_has_more(&table)) {
+		table_strings(&table, &work->uncommitted);
+		git_moves_get(&table, &work->owed);
+	}
 	table.unsound |= !work->damage && !(work->before.head && work->after.head);
 	return table.unsound ? session_damaged(session, file, err) : 1;
 }
@@ -186,51 +145,148 @@ static int forget_work(const struct session *session, size_t repository, struct 
 	return 0;
 }
 
-static int settle_one(const struct session *session, size_t index, struct error *err)
+/* The first of the siblings answers for all that they share. */
+static bool is_touched(const struct session *session, size_t index)
 {
 	const struct repository *repository = &session->repositories.items[index];
-	AUTO(git_work) struct git_work work = {0};
+	AUTO(fd) int own = repository_open_upper(session, repository, repository->git_dir);
 
-	if (!pin_is_written(session, repository, PIN_STATE) &&
-	    !pin_is_written(session, repository, PIN_OBJECTS))
-		return failure_check(err) < 0 ? -1 : forget_work(session, index, err);
-	/* A repository that the agent wrecked must not keep the user from its other changes. */
-	if (read_work(&work, session, index, err) < 0) {
+	if (repository_first(session, index) != index)
+		return git_dir_has(own, "HEAD") || git_dir_has(own, "index") ||
+		       git_dir_has(own, "reftable");
+	return repository_is_written(session, repository, NAME_STATE) ||
+	       repository_is_written(session, repository, NAME_OBJECTS);
+}
+
+static bool is_on(const struct git_work *work, const char *branch)
+{
+	return text_equal(git_symbolic_target(work->after.head), branch) ||
+	       text_equal(git_symbolic_target(work->before.head), branch);
+}
+
+/* A shared branch is the work of the first sibling that was on it, since it goes with that index.
+ */
+static size_t owner_of(const struct session *session, const struct git_work *works, size_t index,
+		       const char *name)
+{
+	size_t first = repository_first(session, index);
+
+	if (git_ref_is_per_worktree(name))
+		return index;
+	for (size_t i = first; i < session->repositories.count; i++)
+		if (text_equal(session->repositories.items[i].common_dir,
+			       session->repositories.items[first].common_dir) &&
+		    is_on(&works[i], name))
+			return i;
+	return first;
+}
+
+static void keep_own_moves(const struct session *session, struct git_work *works, size_t index)
+{
+	AUTO(git_moves) struct git_moves all = works[index].moves;
+
+	works[index].moves = (struct git_moves){0};
+	ARRAY_EACH(move, &all)
+		if (owner_of(session, works, index, move->name) == index)
+			git_moves_add_copy(&works[index].moves, move);
+}
+
+/* The host may delete the branch that the work builds on, and prune it. */
+static int keep_base(const struct session *session, size_t index, const struct git_work *work,
+		     struct error *err)
+{
+	AUTO(strings) struct strings ids = {0};
+
+	if (work->damage || !git_work_is_pending(work) || alternate_keep(session, index))
+		return 0;
+	git_moves_list_ids(&work->moves, &ids);
+	if (work->before.tip)
+		strings_add(&ids, work->before.tip);
+	/* Where git cannot, the history is not whole, and the change set says so. */
+	return objects_keep_copy(session, index, &ids, err) < 0 && git_met_fault(err) ? -1 : 0;
+}
+
+static bool is_meant(const struct session *session, size_t index, size_t from)
+{
+	for (size_t i = from; i < session->repositories.count; i++)
+		if (repository_first(session, i) == repository_first(session, index))
+			return true;
+	return false;
+}
+
+static int read_all(const struct session *session, size_t from, struct git_work *works,
+		    struct error *err)
+{
+	for (size_t i = 0; i < session->repositories.count; i++) {
+		if (!is_meant(session, i, from) || !is_touched(session, i))
+			continue;
+		/* A repository that the agent wrecked must not keep the user from its other changes. */
+		if (read_work(&works[i], session, i, err) == 0)
+			continue;
 		if (git_met_fault(err))
 			return error_prefix(err, "cannot read the commits of session %s",
 					    session->name);
-		work.damage = text_copy(err->message);
+		works[i].damage = text_copy(err->message);
 	}
-	return failure_check(err) < 0 ? -1 : save_work(&work, session, index, err);
+	return failure_check(err);
 }
 
-int git_work_settle(const struct session *session, struct error *err)
+static int save_all(const struct session *session, size_t from, struct git_work *works,
+		    struct error *err)
 {
-	for (size_t i = 0; i < session->repositories.count; i++)
-		if (settle_one(session, i, err) < 0)
+	for (size_t i = 0; i < session->repositories.count; i++) {
+		AUTO(mem) char *file = git_work_file(i);
+		bool was_read = works[i].damage || works[i].after.head;
+
+		if (!is_meant(session, i, from))
+			continue;
+		keep_own_moves(session, works, i);
+		if (keep_base(session, i, &works[i], err) < 0 || failure_check(err) < 0)
 			return -1;
+		if ((was_read ? git_work_save(&works[i], session, file, err)
+			      : forget_work(session, i, err)) < 0)
+			return -1;
+	}
 	return 0;
 }
 
-int git_work_is_pending(const struct session *session, struct error *err)
+int git_work_settle_from(const struct session *session, size_t from, struct error *err)
+{
+	AUTO(mem) struct git_work *works = mem_zeroed(session->repositories.count, sizeof(*works));
+	int result =
+		read_all(session, from, works, err) < 0 ? -1 : save_all(session, from, works, err);
+
+	for (size_t i = 0; i < session->repositories.count; i++)
+		git_work_cleanup(&works[i]);
+	return result;
+}
+
+bool git_work_is_pending(const struct git_work *work)
+{
+	ARRAY_EACH(move, &work->moves)
+		if (!git_move_is_note(move))
+			return true;
+	return work->damage || !checkout_equal(&work->before, &work->after);
+}
+
+int git_work_any_is_pending(const struct session *session, struct error *err)
 {
 	for (size_t i = 0; i < session->repositories.count; i++) {
 		AUTO(git_work) struct git_work work = {0};
 
 		if (git_work_load(&work, session, i, err) < 0)
 			return -1;
-		if (work.damage || work.moves.count > 0 ||
-		    !checkout_equal(&work.before, &work.after))
+		if (git_work_is_pending(&work))
 			return 1;
 	}
 	return 0;
 }
 
-int git_work_discard(const struct session *session, size_t repository, struct error *err)
+int git_work_discard(const struct session *session, size_t index, struct error *err)
 {
-	if (forget_work(session, repository, err) < 0)
+	if (forget_work(session, index, err) < 0)
 		return -1;
-	return pin_drop_written(session, &session->repositories.items[repository], err);
+	return pin_drop_written(session, &session->repositories.items[index], err);
 }
 
 void git_work_cleanup(struct git_work *work)
@@ -239,6 +295,8 @@ void git_work_cleanup(struct git_work *work)
 	checkout_cleanup(&work->before);
 	checkout_cleanup(&work->after);
 	git_moves_cleanup(&work->moves);
+	git_moves_cleanup(&work->owed);
+	strings_cleanup(&work->uncommitted);
 	strings_cleanup(&work->staged_ids);
 	strings_cleanup(&work->staged_paths);
 	*work = (struct git_work){0};

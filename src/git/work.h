@@ -2,19 +2,6 @@
 #pragma once
 
 #include "git/state.h"
-#include "session/table.h"
-
-/* A value is an object id, "ref: TARGET", or NULL for none. */
-struct git_move {
-	char *name; /* STASH_REF stands once for each entry that was added or dropped */
-	char *old, *new;
-	char *message; /* of a stash entry */
-};
-
-struct git_moves {
-	struct git_move *items;
-	size_t count, capacity;
-};
 
 struct git_work {
 	char *damage; /* why git could not read the session's repository; then nothing else is set
@@ -23,24 +10,31 @@ struct git_work {
 	bool clean; /* nothing is staged afterwards */
 	struct git_moves moves;
 	struct strings staged_ids, staged_paths; /* of the index entries that are new */
+	struct strings uncommitted;		 /* those that HEAD lacks too, as "ID PATH" */
+	/*
+	 * After "commit --branch", both checkouts are that branch. These moves then wait for the
+	 * next run, to put the session's own git directory there too.
+	 */
+	struct git_moves owed;
 };
 
-/* Reads and stores the work on each of the session's repositories. */
-MUST_CHECK int git_work_settle(const struct session *session, struct error *err);
+/* Reads and stores the work on the session's repositories from the index first on, and their
+ * siblings. */
+MUST_CHECK int git_work_settle_from(const struct session *session, size_t first, struct error *err);
 /* Gives 1, or 0 if the session did not touch that repository. */
 MUST_CHECK int git_work_load(struct git_work *work, const struct session *session,
 			     size_t repository, struct error *err);
-/* The file that holds it, relative to the session's directory. */
+/* file is relative to the session's directory. */
+MUST_CHECK int git_work_save(const struct git_work *work, const struct session *session,
+			     const char *file, struct error *err);
+/* The file that holds it. */
 char *git_work_file(size_t repository);
-/* Whether any repository has moves or staged changes: 1 or 0. */
-MUST_CHECK int git_work_is_pending(const struct session *session, struct error *err);
+
+/* Whether it has moves or staged changes, or cannot be read. */
+bool git_work_is_pending(const struct git_work *work);
+/* The same for any repository: 1 or 0. */
+MUST_CHECK int git_work_any_is_pending(const struct session *session, struct error *err);
 /* Takes a repository's work out of the session. */
 MUST_CHECK int git_work_discard(const struct session *session, size_t repository,
 				struct error *err);
 void git_work_cleanup(struct git_work *work);
-
-void git_moves_add(struct git_moves *moves, const char *name, const char *old, const char *new,
-		   const char *message);
-void git_moves_put(struct bytes *out, const struct git_moves *moves);
-void git_moves_get(struct table *table, struct git_moves *moves);
-void git_moves_cleanup(struct git_moves *moves);

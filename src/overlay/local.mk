@@ -1,6 +1,8 @@
 libephemeral_a_SOURCES += \
 	src/overlay/host_copies.c \
 	src/overlay/host_copies.h \
+	src/overlay/lowers.c \
+	src/overlay/lowers.h \
 	src/overlay/marks.c \
 	src/overlay/marks.h \
 	src/overlay/rename_recover.c \

@@ -1,6 +1,7 @@
 #include "overlay/marks.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/xattr.h>
 
 #include "base/failure.h"
@@ -30,6 +31,23 @@ bool marks_lies_in_opaque(int upper, const char *path)
 	AUTO(fd) int dir = fs_open_dir(upper, parent);
 
 	return *parent && (marks_is_opaque(dir) || marks_lies_in_opaque(upper, parent));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+bool marks_is_touched(int upper, const char *path)
+{
+	AUTO(mem) char *name = text_copy_n(path, strcspn(path, "/"));
+	const char *rest = path + strlen(name);
+	struct entry entry;
+
+	if (!could_read(fs_stat(upper, name, &entry), path) || (entry.mode && !*rest))
+		return true;
+	if (!entry.mode)
+		return false;
+
+	AUTO(fd) int dir = fs_open_dir(upper, name);
+
+	return dir == FS_ABSENT || marks_is_opaque(dir) || marks_is_touched(dir, rest + 1);
 }
 
 bool marks_is_copy(int dir, const char *name)

@@ -5,10 +5,12 @@
 
 #include <stdbool.h>
 
-/* A failure of these three is noted; see base/failure.h. */
+/* A failure of these four is noted; see base/failure.h. */
 bool marks_is_opaque(int dir);
 /* Whether any directory above path is opaque. */
 bool marks_lies_in_opaque(int upper, const char *path);
+/* Whether upper has an entry at path, or one above it that hides what lies below. */
+bool marks_is_touched(int upper, const char *path);
 /* Whether name began as a copy of something of the host's. */
 bool marks_is_copy(int dir, const char *name);
 MUST_CHECK int marks_set_opaque(int dir, const char *name);

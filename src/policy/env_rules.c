@@ -230,6 +230,8 @@ int env_rules_apply(struct policy *policy, const struct active_settings *active,
 	    add_chosen(policy, active, true, err) < 0)
 		return -1;
 	environment_stop_git_signing(&policy->env);
+	/* A directory that has a rule of its own is a mount point, where git would stop looking. */
+	environment_set(&policy->env, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");
 	warn_of_unset(policy, remembered);
 	return 0;
 }

@@ -16,8 +16,6 @@
 #include "policy/program_paths.h"
 #include "policy/rule_requests.h"
 
-#define BINDING "binding="
-
 static void files_cleanup(struct files *files)
 {
 	draft_cleanup(&files->draft);
@@ -323,7 +321,7 @@ static void remember_binding_rules(const struct draft *draft, struct strings *re
 {
 	ARRAY_EACH(item, draft)
 		if (item->binding)
-			strings_take(remembered, text_format(BINDING "%s", item->rule.path));
+			strings_take(remembered, text_format(LAYOUT_BINDING "%s", item->rule.path));
 }
 
 static void list_credentials(const struct draft *draft, struct strings *credentials)
@@ -340,7 +338,7 @@ static void restore(struct files *files, const struct policy_origin *origin)
 
 	draft_restore(&files->draft, stored);
 	ARRAY_EACH(item, &files->draft) {
-		AUTO(mem) char *line = text_format(BINDING "%s", item->rule.path);
+		AUTO(mem) char *line = text_format(LAYOUT_BINDING "%s", item->rule.path);
 
 		item->binding = strings_contain(origin->remembered, line);
 	}

@@ -16,7 +16,7 @@ static void add_escaped(struct bytes *out, const char *text)
 	escape_add(out, text, strlen(text));
 }
 
-char describe_letter(const struct delta *delta)
+char describe_kind(enum change_kind kind)
 {
 	static const char letters[] = {[CHANGE_ADDED] = 'A',
 				       [CHANGE_MODIFIED] = 'M',
@@ -24,9 +24,14 @@ char describe_letter(const struct delta *delta)
 				       [CHANGE_MODE] = 'M',
 				       [CHANGE_TYPE] = 'T'};
 
+	return letters[kind];
+}
+
+char describe_letter(const struct delta *delta)
+{
 	if (delta_is_rename(delta))
 		return 'R';
-	return letters[delta->change->kind];
+	return describe_kind(delta->change->kind);
 }
 
 const char *describe_type(uint32_t mode)
@@ -82,16 +87,11 @@ static void add_ref_name(struct bytes *out, const char *name)
 	add_escaped(out, rest ? rest : name);
 }
 
-/* The refs of a submodule would pass for the workspace's own. */
-static void add_repository(struct bytes *out, const struct changes *changes,
-			   const struct change *change)
+void describe_repository(struct bytes *out, const struct changes *changes,
+			 const struct repository_change *repository)
 {
 	const struct session *session = changes->session;
-
-	if (change->repository < 0)
-		return;
-
-	const char *dir = session->repositories.items[change->repository].git_dir;
+	const char *dir = session->repositories.items[repository->index].git_dir;
 
 	if (text_equal(dir, session->layout.git_dir))
 		return;
@@ -99,15 +99,18 @@ static void add_repository(struct bytes *out, const struct changes *changes,
 	describe_path(out, changes, dir);
 }
 
+/* The refs of a submodule would pass for the workspace's own. */
+void describe_ref(struct bytes *out, const struct changes *changes,
+		  const struct repository_change *repository, const struct ref_change *ref)
+{
+	add_ref_name(out, ref->move.name);
+	describe_repository(out, changes, repository);
+}
+
 void describe_name(struct bytes *out, const struct changes *changes, const struct delta *delta)
 {
 	const char *slash = delta_is_dir(delta) ? "/" : "";
 
-	if (delta->change->move) {
-		add_ref_name(out, delta->change->move->name);
-		add_repository(out, changes, delta->change);
-		return;
-	}
 	if (delta_is_rename(delta)) {
 		describe_path(out, changes, delta->old->path);
 		bytes_printf(out, "%s -> ", slash);
@@ -187,10 +190,6 @@ void describe_facts(struct bytes *out, const struct delta *delta,
 {
 	const struct entry *new = delta_entry(delta, SIDE_SESSION);
 
-	if (delta->change->move) {
-		describe_move(out, delta->change->move);
-		return;
-	}
 	if (delta->moved_files > 0)
 		words_count(out, delta->moved_files, "file");
 	add_types(out, delta, comparison);
@@ -221,19 +220,19 @@ static void add_quoted(struct bytes *out, const char *before, const char *text)
 	bytes_add_text(out, "\"");
 }
 
-static void add_commits(struct bytes *out, const struct ref_move *move)
+static void add_commits(struct bytes *out, const struct ref_change *ref)
 {
-	const char *before = move->gained > move->subjects.count ? ": ..., " : ": ";
+	const char *before = ref->gained > ref->subjects.count ? ": ..., " : ": ";
 
 	words_comma(out);
-	words_count(out, move->gained, "new commit");
-	ARRAY_EACH(subject, &move->subjects) {
+	words_count(out, ref->gained, "new commit");
+	ARRAY_EACH(subject, &ref->subjects) {
 		add_quoted(out, before, *subject);
 		before = ", ";
 	}
 }
 
-static void add_values(struct bytes *out, const struct ref_move *move)
+static void add_values(struct bytes *out, const struct git_move *move)
 {
 	words_comma(out);
 	if (!move->new) {
@@ -251,24 +250,26 @@ static void add_values(struct bytes *out, const struct ref_move *move)
 }
 
 /* What is lost comes first, since a long line is cut at its end. */
-void describe_move(struct bytes *out, const struct ref_move *move)
+void describe_move(struct bytes *out, const struct ref_change *ref)
 {
-	add_fact(out, move->saved_aside, "saved under refs/ephemeral/");
+	const struct git_move *move = &ref->move;
+
+	add_fact(out, ref->saved_aside, "saved under refs/ephemeral/");
 	if (move->message) {
 		words_comma(out);
 		add_quoted(out, move->new ? "new entry: " : "drops the entry ", move->message);
 		return;
 	}
-	if (move->lost > 0) {
+	if (ref->lost > 0) {
 		add_fact(out, true, "drops ");
-		words_count(out, move->lost, "commit");
+		words_count(out, ref->lost, "commit");
 	}
-	if (move->gained == 0) {
+	if (ref->gained == 0) {
 		add_values(out, move);
 		return;
 	}
 	add_fact(out, !move->old, "created");
-	add_commits(out, move);
+	add_commits(out, ref);
 }
 
 void describe_detail(struct detail *detail, const struct changes *changes,

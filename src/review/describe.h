@@ -4,6 +4,7 @@
 #include "review/diff/comparison.h"
 
 /* A, M, D, R or T. */
+char describe_kind(enum change_kind kind);
 char describe_letter(const struct delta *delta);
 /* "file", "directory", "symlink", "FIFO"... */
 const char *describe_type(uint32_t mode);
@@ -11,13 +12,19 @@ const char *describe_type(uint32_t mode);
 void describe_path(struct bytes *out, const struct changes *changes, const char *path);
 /* An absolute path, from "~" where it can be. */
 void describe_place(struct bytes *out, const struct changes *changes, const char *path);
-/* The path, "OLD -> NEW" for a rename, or a ref's short name. A directory ends with a slash. */
+/* The path, or "OLD -> NEW" for a rename. A directory ends with a slash. */
 void describe_name(struct bytes *out, const struct changes *changes, const struct delta *delta);
 /* All that lines cannot show (types, modes, sizes, targets), each after words_comma. */
 void describe_facts(struct bytes *out, const struct delta *delta,
 		    const struct comparison *comparison);
+/* " in GIT-DIR", unless it is the workspace's. */
+void describe_repository(struct bytes *out, const struct changes *changes,
+			 const struct repository_change *repository);
+/* A ref's short name, and then its repository. */
+void describe_ref(struct bytes *out, const struct changes *changes,
+		  const struct repository_change *repository, const struct ref_change *ref);
 /* What became of a ref: 2 new commits: "First", "Second". */
-void describe_move(struct bytes *out, const struct ref_move *move);
+void describe_move(struct bytes *out, const struct ref_change *ref);
 
 struct detail {
 	size_t added, removed; /* lines */

@@ -2,21 +2,57 @@
 
 #include <string.h>
 
+#include "changes/concerns.h"
+#include "changes/git/refs.h"
 #include "review/summary/fold.h"
 #include "review/words.h"
 
-static void add_refs(struct grid *grid, const struct deltas *deltas, bool local)
+static void add_refs(struct grid *grid, const struct changes *changes,
+		     const struct repository_change *repository, bool local)
 {
-	ARRAY_EACH(delta, deltas) {
-		const struct ref_move *move = delta->change->move;
-
-		if (!move || local == !!text_after(move->name, "refs/remotes/"))
+	ARRAY_EACH(ref, &repository->refs) {
+		if (git_move_is_note(&ref->move) ||
+		    local == !!text_after(ref->move.name, "refs/remotes/"))
 			continue;
 
-		struct grid_line *line = grid_add_delta(grid, deltas->changes, delta);
+		struct grid_line *line = grid_add_text(
+			grid, GRID_REF,
+			ref->lost || !ref->move.new ? TEXT_STYLE_NOTE : TEXT_STYLE_PLAIN, "");
 
-		line->kind = GRID_REF;
-		line->text_style = move->lost || !move->new ? TEXT_STYLE_NOTE : TEXT_STYLE_PLAIN;
+		describe_ref(&line->name, changes, repository, ref);
+		describe_move(&line->detail.facts, ref);
+	}
+}
+
+/* Gives its facts. */
+static struct bytes *add_concern(struct grid *grid, const struct changes *changes,
+				 const struct concern *concern)
+{
+	struct grid_line *line = grid_add_text(grid, GRID_ENTRY, TEXT_STYLE_PLAIN, "");
+
+	line->letter = describe_kind(ref_change_kind(concern->ref));
+	describe_ref(&line->name, changes, concern->repository, concern->ref);
+	return &line->detail.facts;
+}
+
+void git_summary_list_concerns(struct grid *conflicts, struct grid *sensitive,
+			       const struct selection *selection)
+{
+	AUTO(concerns) struct concerns concerns = concerns_list(selection->changes);
+
+	ARRAY_EACH(concern, &concerns) {
+		if (!concern->ref || !selection->chosen[concern->item])
+			continue;
+		if (concern->conflict)
+			bytes_add_text(add_concern(conflicts, selection->changes, concern),
+				       conflict_describe(concern->conflict));
+		if (!concern->sensitive)
+			continue;
+
+		struct bytes *facts = add_concern(sensitive, selection->changes, concern);
+
+		describe_move(facts, concern->ref);
+		bytes_printf(facts, " (%s)", concern->sensitive);
 	}
 }
 
@@ -63,8 +99,8 @@ static void add_internals(struct grid *grid, const struct deltas *deltas)
 	ARRAY_EACH(delta, deltas) {
 		const struct change *change = delta->change;
 
-		if (change->git == GIT_NONE || change->is_beside || change->move ||
-		    change->sensitive || delta_is_implied(deltas, delta))
+		if (change->git == GIT_NONE || change->is_beside || change->sensitive ||
+		    delta_is_implied(deltas, delta))
 			continue;
 
 		size_t length = other_work_tree(deltas->changes, change);
@@ -87,9 +123,36 @@ static void add_internals(struct grid *grid, const struct deltas *deltas)
 		add_files(grid, deltas->changes, &files, staged);
 }
 
-void git_summary_describe(struct grid *grid, const struct deltas *deltas)
+/* Where they are all that is left of git's work: commits that no ref leads to any more. */
+static void add_packs(struct grid *grid, const struct changes *changes,
+		      const struct repository_change *repository)
 {
-	add_refs(grid, deltas, true);
-	add_refs(grid, deltas, false);
+	struct tally tally = {.files = repository->packs.count};
+
+	if (repository->refs.count > 0 || repository->packs.count == 0)
+		return;
+	ARRAY_EACH(pack, &repository->packs)
+		tally.bytes += pack->entry.size;
+
+	struct grid_line *line = grid_add_text(grid, GRID_REF, TEXT_STYLE_PLAIN, "objects");
+
+	describe_repository(&line->name, changes, repository);
+	tally_describe(&line->detail.facts, &tally);
+}
+
+void git_summary_describe(struct grid *grid, const struct selection *selection,
+			  const struct deltas *deltas)
+{
+	const struct changes *changes = selection->changes;
+
+	ARRAY_EACH(repository, &changes->repositories)
+		if (selection_has_repository(selection, repository))
+			add_refs(grid, changes, repository, true);
+	ARRAY_EACH(repository, &changes->repositories) {
+		if (!selection_has_repository(selection, repository))
+			continue;
+		add_refs(grid, changes, repository, false);
+		add_packs(grid, changes, repository);
+	}
 	add_internals(grid, deltas);
 }

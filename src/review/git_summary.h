@@ -4,4 +4,8 @@
 #include "review/summary/grid.h"
 
 /* Adds a GRID_REF line for each moved ref and index, and one for each repository's other files. */
-void git_summary_describe(struct grid *grid, const struct deltas *deltas);
+void git_summary_describe(struct grid *grid, const struct selection *selection,
+			  const struct deltas *deltas);
+/* An entry for each selected ref that conflicts, and one for each that is sensitive. */
+void git_summary_list_concerns(struct grid *conflicts, struct grid *sensitive,
+			       const struct selection *selection);

@@ -15,6 +15,8 @@ libephemeral_a_SOURCES += \
 	src/review/diff/patch.h \
 	src/review/diff/scope.c \
 	src/review/diff/scope.h \
+	src/review/diff/stored_forms.c \
+	src/review/diff/stored_forms.h \
 	src/review/diff/tool_dirs.c \
 	src/review/diff/tool_dirs.h \
 	src/review/git_summary.c \
@@ -23,6 +25,8 @@ libephemeral_a_SOURCES += \
 	src/review/json/fields.h \
 	src/review/json/json.c \
 	src/review/json/json.h \
+	src/review/json/repository_json.c \
+	src/review/json/repository_json.h \
 	src/review/json/session_json.c \
 	src/review/json/session_json.h \
 	src/review/notices.c \

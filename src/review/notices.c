@@ -69,7 +69,7 @@ static bool read_future_link(const struct changes *changes, const char *path, st
 	if (!change)
 		return path_below(path, changes->session->layout.workspace) &&
 		       could_read(fs_read_link(AT_FDCWD, path, target), path);
-	if (change->move || !S_ISLNK(change->upper.mode))
+	if (!S_ISLNK(change->upper.mode))
 		return false;
 	if (changes_read_content(changes, change, SIDE_SESSION, PATH_MAX, target, &err) == 0)
 		return true;
@@ -119,8 +119,7 @@ static void add_own(const struct selection *selection, struct strings *notices)
 	struct mention links = {0}, ignored_links = {0}, workflows = {0}, saved = {0};
 
 	ARRAY_EACH(change, changes) {
-		if (!selection_has(selection, change) || change->move ||
-		    !changes_in_workspace(changes, change))
+		if (!selection_has(selection, change) || !changes_in_workspace(changes, change))
 			continue;
 		/* Every virtual environment has such links, which must not crowd out the others. */
 		check_link(changes, change, change->ignored_from ? &ignored_links : &links);

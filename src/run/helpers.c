@@ -6,15 +6,17 @@
 #include "baseline/watch/recorder.h"
 #include "baseline/watch/refresher.h"
 #include "baseline/watch/watcher.h"
+#include "run/git/follower.h"
 #include "run/proxy_setup.h"
 
-static int prepare_watcher(struct helpers *helpers, const struct session *session,
-			   struct error *err)
+/* For a helper that needs the sandbox's overlays. */
+static int prepare_watcher(struct helpers *helpers, struct helper *helper,
+			   const struct session *session, struct error *err)
 {
-	if (helper_prepare(&helpers->watcher, err) < 0)
+	if (helper_prepare(helper, err) < 0)
 		return -1;
 
-	int socket = fcntl(helpers->watcher.socket, F_DUPFD_CLOEXEC, 3);
+	int socket = fcntl(helper->socket, F_DUPFD_CLOEXEC, 3);
 
 	if (socket < 0)
 		return error_errno(err, "cannot start to watch the workspace");
@@ -34,7 +36,10 @@ int helpers_start(struct helpers *helpers, const struct launch *launch, bool is_
 	     helper_start(&helpers->logins, login_work, session, session->fd, alive, err) < 0))
 		return -1;
 	if (!launch->settings->no_watch && !launch->beneath &&
-	    prepare_watcher(helpers, session, err) < 0)
+	    prepare_watcher(helpers, &helpers->watcher, session, err) < 0)
+		return -1;
+	if (session->repositories.count > 0 &&
+	    prepare_watcher(helpers, &helpers->follower, session, err) < 0)
 		return -1;
 	return proxy_setup_start(helpers, launch, alive, err);
 }
@@ -48,6 +53,10 @@ void helpers_start_rest(struct helpers *helpers, const struct launch *launch, bo
 	if (helpers->watcher.theirs >= 0 &&
 	    helper_fork(&helpers->watcher, watcher_work, &task, task.session->fd, alive, &err) < 0)
 		notice("what you save during the run will not show inside: %s", err.message);
+	if (helpers->follower.theirs >= 0 && helper_fork(&helpers->follower, follower_work, &task,
+							 task.session->fd, alive, &err) < 0)
+		notice("a pull or a switch of branch during the run will show inside as edits: %s",
+		       err.message);
 }
 
 void helpers_cleanup(struct helpers *helpers)
@@ -56,6 +65,7 @@ void helpers_cleanup(struct helpers *helpers)
 		fd_cleanup(&helpers->services[i].fd);
 	helper_cleanup(&helpers->proxy);
 	helper_cleanup(&helpers->logins);
+	helper_cleanup(&helpers->follower);
 	helper_cleanup(&helpers->watcher);
 	helper_cleanup(&helpers->recorder);
 	ARRAY_EACH(file, &helpers->files)

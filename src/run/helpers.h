@@ -6,7 +6,7 @@
 #include "sandbox/sandbox.h"
 
 struct helpers {
-	struct helper recorder, watcher, logins, proxy;
+	struct helper recorder, watcher, follower, logins, proxy;
 	struct sandbox_service services[SANDBOX_SERVICE_LIMIT]; /* their descriptors are ours */
 	size_t service_count;
 	struct {
@@ -19,6 +19,7 @@ struct helpers {
 #define HELPERS_INIT                                                                               \
 	((struct helpers){.recorder = HELPER_INIT,                                                 \
 			  .watcher = HELPER_INIT,                                                  \
+			  .follower = HELPER_INIT,                                                 \
 			  .logins = HELPER_INIT,                                                   \
 			  .proxy = HELPER_INIT})
 

@@ -17,14 +17,16 @@
 #include "base/process.h"
 #include "changes/settle/layers.h"
 #include "changes/settle/settle.h"
-#include "git/pin.h"
-#include "git/work.h"
+#include "git/alternate.h"
+#include "git/find.h"
 #include "overlay/host_copies.h"
 #include "review/json/session_json.h"
 #include "run/dispatch.h"
+#include "run/git/prepare.h"
 #include "run/helpers.h"
 #include "run/hooks.h"
 #include "run/lifecycle.h"
+#include "run/renamed.h"
 #include "run/state_dir.h"
 #include "run/warnings.h"
 #include "sandbox/exec/socket.h"
@@ -98,31 +100,37 @@ static void describe_run(const struct launch *launch)
 	session->state = SESSION_RUNNING;
 	session->exit_status = -1;
 	session->ended = 0;
-	lifecycle_read_boot_id(session->boot_id);
+	clock_read_boot_id(session->boot_id);
 }
 
-/* While the session has commits of its own, its refs stay as it first saw them. */
+static int prepare_resume(struct session *session, struct error *err)
+{
+	if (lifecycle_take_rights(err) < 0 || frozen_restore(session, err) < 0 ||
+	    settle_again(session, err) < 0)
+		return -1;
+	return prepare_unpin(session, err);
+}
+
 static int prepare(void *context, struct error *err)
 {
 	const struct launch *launch = context;
 	struct session *session = launch->session;
-	int keeps_pin = !is_reviewed(launch);
 
-	if (launch->is_resumed &&
-	    (lifecycle_take_rights(err) < 0 || settle_again(session, err) < 0 ||
-	     (keeps_pin = git_work_is_pending(session, err)) < 0))
+	if (launch->is_resumed && prepare_resume(session, err) < 0)
 		return -1;
 	describe_run(launch);
 	session->started = clock_now() + 1;
 	session->booted = clock_boot_time();
-	if (!keeps_pin)
-		pin_find_repositories(session);
+	if (!launch->beneath)
+		find_repositories(session);
+	if (launch->from)
+		frozen_name(session, launch->from);
 	if (failure_check(err) < 0 || session_save(session, launch->is_resumed, err) < 0 ||
 	    layers_prepare(session, launch->beneath, err) < 0 || login_copy_in(session, err) < 0 ||
 	    history_prepare(session, launch->policy->cwd, err) < 0 ||
 	    host_copies_prepare(session, launch->settings->adopt, err) < 0)
 		return -1;
-	return keeps_pin ? 0 : pin_take(session, err);
+	return prepare_repositories(session, launch->from, err);
 }
 
 static int run_hooks_before(const struct launch *launch, struct error *err)
@@ -149,7 +157,8 @@ static void stack_layer(const struct launch *launch, size_t index, struct layer_
 			layer_paths_path(layer_paths, session, index, "work");
 	if (session->layout.layers.items[index].kind == LAYER_PRIVATE)
 		return;
-	layer_paths_add(layer_paths, beneath ? beneath : session, index, "pin");
+	if (!beneath || index < beneath->layout.layers.count)
+		layer_paths_add_lowers(layer_paths, beneath ? beneath : session, index);
 	layer_paths_add_host_copies(layer_paths, session, index);
 }
 
@@ -185,6 +194,8 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 
 	for (size_t i = 0; i < policy->layout.layers.count; i++)
 		stack_layer(launch, i, &layer_paths);
+	if (alternate_add_binds(launch->beneath ? launch->beneath : session, &layer_paths, err) < 0)
+		return -1;
 	strings_add_all(&env, (const char *const *)policy->env.items);
 	ARRAY_EACH(variable, &helpers->env)
 		environment_allow(&env, *variable);
@@ -194,6 +205,8 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 	struct sandbox sandbox = {
 		.layout = &policy->layout,
 		.layers = layer_paths.layers,
+		.binds = layer_paths.binds.items,
+		.bind_count = layer_paths.binds.count,
 		.argv = (const char *const *)policy->argv.items,
 		.env = (const char *const *)env.items,
 		.cwd = policy->cwd,
@@ -304,7 +317,6 @@ static int start(const struct launch *launch, struct error *err)
 {
 	ARRAY_EACH(warning, &launch->policy->warnings)
 		notice("%s", *warning);
-	warn_of_hidden_tracked(&launch->policy->layout);
 	if (run_hooks_before(launch, err) < 0)
 		return -1;
 	if (!launch->is_resumed)
@@ -348,16 +360,18 @@ int launch_run(const struct launch *launch, struct error *err)
 {
 	struct session *session = launch->session;
 	AUTO(fd) int output = -1;
+	AUTO(fd)
+	int workspace = fs_open(AT_FDCWD, launch->policy->layout.workspace, O_PATH | O_DIRECTORY);
 	int kept = 0;
 
 	if (reserve_output(launch->settings, &output, err) < 0 || start_and_run(launch, err) < 0)
 		return abandon(launch);
 	if (!launch->settings->quiet)
 		warn_of_foreign(session);
-	if (is_reviewed(launch))
-		kept = process_call(settle_with_room, (void *)launch, err);
-	else
+	if (!is_reviewed(launch))
 		lifecycle_save_agent_state(session);
+	else if ((kept = renamed_follow_open(session, workspace, err)) == 0)
+		kept = process_call(settle_with_room, (void *)launch, err);
 	if (kept < 0)
 		return error_hint(err, "nothing is lost: the session is %s", session->name);
 	if (!kept && !launch->settings->quiet && launch->policy->network.mode != NETWORK_HOST)

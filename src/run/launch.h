@@ -1,6 +1,7 @@
 /* What run and resume share: one run of a command on a session's layers. */
 #pragma once
 
+#include "git/checkout/frozen.h"
 #include "policy/policy.h"
 #include "session/session.h"
 
@@ -9,7 +10,8 @@ struct launch {
 	struct session *session; /* locked */
 	const struct policy *policy;
 	bool is_resumed;
-	const struct session *beneath; /* for --throwaway: the session whose files show below */
+	const struct session *beneath;	/* for --throwaway: the session whose files show below */
+	const struct frozen_base *from; /* for --from */
 };
 
 /* Makes a new session for policy. */

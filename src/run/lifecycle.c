@@ -16,6 +16,7 @@
 #include "changes/settle/settle.h"
 #include "changes/unreviewed.h"
 #include "commit/commit.h"
+#include "git/checkout/cache.h"
 #include "sandbox/remedy.h"
 
 int lifecycle_take_rights(struct error *err)
@@ -93,15 +94,8 @@ int lifecycle_keep(struct session *session, struct error *err)
 	layers_drop_work(session);
 	if (syncfs(session->fd) < 0)
 		return error_errno(err, "cannot write session %s to disk", session->name);
+	cache_note_synced(session);
 	return session_set_state(session, SESSION_KEPT, err);
-}
-
-void lifecycle_read_boot_id(char id[37])
-{
-	AUTO(fd) int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-
-	memset(id, 0, 37);
-	could_read(fd < 0 ? -1 : fd_read(fd, id, 36), "the boot id");
 }
 
 static bool is_full(const struct error *err)
@@ -133,13 +127,13 @@ static int settle_and_keep(void *session, struct error *err)
 
 static int settle_killed(struct session *session, struct error *err)
 {
-	char boot_id[37];
+	char boot_id[BOOT_ID_SIZE];
 
 	if (session->is_throwaway || session->ends_in_discard) {
 		lifecycle_save_agent_state(session);
 		return session_remove(session, err) < 0 ? -1 : session_gone(session, err);
 	}
-	lifecycle_read_boot_id(boot_id);
+	clock_read_boot_id(boot_id);
 	session->unsynced |= !text_equal(boot_id, session->boot_id);
 	session->ended = clock_now();
 	if (lifecycle_take_rights(err) < 0 || layers_drop_unfinished(session, err) < 0)

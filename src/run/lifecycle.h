@@ -23,4 +23,3 @@ MUST_CHECK int lifecycle_keep(struct session *session, struct error *err);
 MUST_CHECK int lifecycle_load(struct session *session, struct error *err);
 /* The same, but one that there is no room to settle is only marked is_unsettled. */
 MUST_CHECK int lifecycle_load_even_if_full(struct session *session, struct error *err);
-void lifecycle_read_boot_id(char id[37]);

@@ -1,6 +1,18 @@
 libephemeral_a_SOURCES += \
+	src/run/adopting.c \
+	src/run/adopting.h \
 	src/run/dispatch.c \
 	src/run/dispatch.h \
+	src/run/git/follow.c \
+	src/run/git/follow.h \
+	src/run/git/follower.c \
+	src/run/git/follower.h \
+	src/run/git/frozen_watch.c \
+	src/run/git/frozen_watch.h \
+	src/run/git/prepare.c \
+	src/run/git/prepare.h \
+	src/run/git/show_held.c \
+	src/run/git/show_held.h \
 	src/run/helpers.c \
 	src/run/helpers.h \
 	src/run/hooks.c \
@@ -11,6 +23,8 @@ libephemeral_a_SOURCES += \
 	src/run/lifecycle.h \
 	src/run/proxy_setup.c \
 	src/run/proxy_setup.h \
+	src/run/renamed.c \
+	src/run/renamed.h \
 	src/run/report.c \
 	src/run/report.h \
 	src/run/state_dir.c \

@@ -3,68 +3,17 @@
 #include "base/clock.h"
 #include "base/notice.h"
 #include "base/path.h"
-#include "git/run.h"
 #include "overlay/host_copies.h"
 #include "review/notices.h"
 #include "review/traffic.h"
 #include "run/trace_suggest.h"
 
 enum {
-	PATHS_PER_CALL = 250,
-	HIDDEN_NAMED = 5,
 	HOSTS_NAMED = 20,
 	FOREIGN_LEAST = 200,
 	FOREIGN_PER_SECOND = 10000,
 	FOREIGN_MOST = 200000
 };
-
-static void list_tracked(const struct layout *layout, const struct strings *paths,
-			 struct bytes *tracked)
-{
-	for (size_t first = 0; first < paths->count; first += PATHS_PER_CALL) {
-		AUTO(strings) struct strings argv = {0};
-		AUTO(bytes) struct bytes out = {0};
-		struct git_call call = {.work_tree = layout->workspace, .out = &out};
-
-		strings_add_all(&argv, GIT("--literal-pathspecs", "ls-files", "-z", "--"));
-		for (size_t i = first; i < paths->count && i < first + PATHS_PER_CALL; i++)
-			strings_add(&argv, paths->items[i]);
-		if (git_ask(&call, (const char *const *)argv.items) == 0)
-			bytes_add(tracked, bytes_text(&out), out.size);
-	}
-}
-
-/* To git inside, a hidden file that it tracks looks deleted, and the agent may commit that. */
-void warn_of_hidden_tracked(const struct layout *layout)
-{
-	AUTO(strings) struct strings paths = {0};
-	AUTO(bytes) struct bytes tracked = {0};
-	const struct rule *last = NULL;
-	size_t offset = 0, count = 0;
-
-	ARRAY_EACH(rule, &layout->rules) {
-		const char *path = path_below(rule->path, layout->workspace);
-
-		if (layout->git_dir && path && rule->access == ACCESS_HIDE &&
-		    rule->type != RULE_ABSENT)
-			strings_add(&paths, path);
-	}
-	list_tracked(layout, &paths, &tracked);
-	for (const char *name; (name = bytes_next(&tracked, &offset, '\0'));) {
-		AUTO(mem) char *path = path_join(layout->workspace, name);
-		const struct rule *rule = layout_rule_for(layout, path);
-
-		if (!rule || rule == last || rule->access != ACCESS_HIDE)
-			continue;
-		last = rule;
-		if (count++ < HIDDEN_NAMED)
-			notice("%s is hidden but tracked by git, which inside will take it for "
-			       "deleted",
-			       name);
-	}
-	if (count > HIDDEN_NAMED)
-		notice_more("and %zu more", count - HIDDEN_NAMED);
-}
 
 /* The search gets about a hundredth of the time that the run took, so it is never felt. */
 void warn_of_foreign(const struct session *session)

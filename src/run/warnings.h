@@ -5,7 +5,6 @@
 #include "run/trace_classify.h"
 #include "session/session.h"
 
-void warn_of_hidden_tracked(const struct layout *layout);
 /* After the run: of files that the command could not edit, for their owner or group. */
 void warn_of_foreign(const struct session *session);
 /* After a run that leaves no summary: of what it wrote outside every rule. */

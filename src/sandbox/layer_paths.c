@@ -11,17 +11,21 @@ struct layer_paths layer_paths_new(const struct layout *layout)
 		.layers = mem_zeroed(layout->layers.count, sizeof(struct sandbox_layer))};
 }
 
-char *layer_paths_path(struct layer_paths *layer_paths, const struct session *session, size_t layer,
-		       const char *part)
+/* Takes over path. */
+static char *keep_if_there(struct layer_paths *layer_paths, char *path)
 {
-	char *path = session_layer_path(session, layer, part);
-
 	strings_take(&layer_paths->paths, path);
 	if (access(path, F_OK) == 0)
 		return path;
-	if (errno != ENOENT)
+	if (errno != ENOENT && errno != ENOTDIR)
 		failure_note_read(path);
 	return NULL;
+}
+
+char *layer_paths_path(struct layer_paths *layer_paths, const struct session *session, size_t layer,
+		       const char *part)
+{
+	return keep_if_there(layer_paths, session_layer_path(session, layer, part));
 }
 
 static bool add_lower(struct sandbox_layer *layer, char *path)
@@ -41,6 +45,18 @@ void layer_paths_add(struct layer_paths *layer_paths, const struct session *sess
 	add_lower(&layer_paths->layers[layer], layer_paths_path(layer_paths, session, layer, part));
 }
 
+void layer_paths_add_lowers(struct layer_paths *layer_paths, const struct session *session,
+			    size_t layer)
+{
+	char *checkout = session_checkout_path(session, layer);
+
+	layer_paths_add(layer_paths, session, layer, LAYER_PIN);
+	if (!checkout)
+		return;
+	add_lower(&layer_paths->layers[layer], keep_if_there(layer_paths, checkout));
+	layer_paths_add(layer_paths, session, layer, LAYER_MASK);
+}
+
 void layer_paths_add_host_copies(struct layer_paths *layer_paths, const struct session *session,
 				 size_t layer)
 {
@@ -51,8 +67,18 @@ void layer_paths_add_host_copies(struct layer_paths *layer_paths, const struct s
 		layer_paths_add(layer_paths, session, layer, LAYER_ADOPTED);
 }
 
+void layer_paths_bind(struct layer_paths *layer_paths, const char *source, const char *path)
+{
+	struct sandbox_bind bind = {text_copy(source), text_copy(path)};
+
+	strings_take(&layer_paths->paths, (char *)bind.source);
+	strings_take(&layer_paths->paths, (char *)bind.path);
+	*ARRAY_PUSH(&layer_paths->binds) = bind;
+}
+
 void layer_paths_cleanup(struct layer_paths *layer_paths)
 {
 	free(layer_paths->layers);
+	free(layer_paths->binds.items);
 	strings_cleanup(&layer_paths->paths);
 }

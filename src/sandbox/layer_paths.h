@@ -6,6 +6,10 @@
 
 struct layer_paths {
 	struct sandbox_layer *layers;
+	struct {
+		struct sandbox_bind *items;
+		size_t count, capacity;
+	} binds;
 	struct strings paths; /* what they point to */
 };
 
@@ -16,7 +20,12 @@ char *layer_paths_path(struct layer_paths *layer_paths, const struct session *se
 /* Puts that directory, if there is one, below the lower directories that the layer has so far. */
 void layer_paths_add(struct layer_paths *layer_paths, const struct session *session, size_t layer,
 		     const char *part);
+/* The same for those of overlay/lowers.h. */
+void layer_paths_add_lowers(struct layer_paths *layer_paths, const struct session *session,
+			    size_t layer);
 /* The same for the copies that stand in for the host's entries, which come last. */
 void layer_paths_add_host_copies(struct layer_paths *layer_paths, const struct session *session,
 				 size_t layer);
+/* Adds a read-only bind of source at path. */
+void layer_paths_bind(struct layer_paths *layer_paths, const char *source, const char *path);
 void layer_paths_cleanup(struct layer_paths *layer_paths);

@@ -11,7 +11,7 @@
  */
 struct sandbox_layer {
 	char *upper, *work; /* they exist, and work is empty */
-	char *lowers[3];
+	char *lowers[5];
 	bool without_host;
 };
 
@@ -36,6 +36,11 @@ struct sandbox_file {
 	struct bytes content;
 };
 
+/* A directory of the host's, read-only, at a path that the host does not have. */
+struct sandbox_bind {
+	const char *source, *path;
+};
+
 /* What the command wanted of a path, from the least to the most. */
 enum need {
 	NEED_LOOK,
@@ -52,6 +57,8 @@ struct sandbox {
 	const char *hostname;
 	const struct sandbox_file *files;
 	size_t file_count;
+	const struct sandbox_bind *binds;
+	size_t bind_count;
 	bool host_network;
 	const struct sandbox_service *services;
 	size_t service_count;

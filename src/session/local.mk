@@ -11,6 +11,8 @@ libephemeral_a_SOURCES += \
 	src/session/netlog.c \
 	src/session/netlog.h \
 	src/session/record.c \
+	src/session/relocate.c \
+	src/session/relocate.h \
 	src/session/session.h \
 	src/session/store.c \
 	src/session/table.c \

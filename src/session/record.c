@@ -11,7 +11,7 @@
 #include "session/session.h"
 
 enum {
-	RECORD_FORMAT = 1,
+	RECORD_FORMAT = 2,
 	RECORD_LIMIT = 64 << 20
 };
 
@@ -92,22 +92,41 @@ static json_t *pack_run(const struct session *session)
 	return run;
 }
 
-static json_t *pack_record(const struct session *session)
+static json_t *pack_repositories(const struct session *session)
 {
 	json_t *repositories = json_array();
 
 	ARRAY_EACH(repository, &session->repositories)
-		json_array_append_new(repositories,
-				      json_pack("{s:o s:o}", "git_dir",
-						pack_text(repository->git_dir), "common_dir",
-						pack_text(repository->common_dir)));
-	return json_pack("{s:i s:b s:s s:s s:I s:I s:o s:o s:o s:o s:o s:o}", "format",
-			 RECORD_FORMAT, "throwaway", session->is_throwaway, "id", session->id,
-			 "state", session_state_names[session->state], "created",
-			 (json_int_t)session->created, "changed", (json_int_t)session->changed,
-			 "command", pack_strings(&session->argv), "cwd", pack_text(session->cwd),
-			 "settings", pack_strings(&session->remembered), "run", pack_run(session),
-			 "repositories", repositories, "layout", pack_layout(&session->layout));
+		json_array_append_new(
+			repositories,
+			json_pack("{s:o s:o s:b s:b}", "git_dir", pack_text(repository->git_dir),
+				  "common_dir", pack_text(repository->common_dir), "unsure",
+				  repository->is_unsure, "frozen", repository->is_frozen));
+	return repositories;
+}
+
+static json_t *pack_record(const struct session *session)
+{
+	json_t *relocations = json_array();
+	json_t *record = json_pack(
+		"{s:i s:b s:s s:s s:I s:I s:o s:o s:o s:o s:o s:o}", "format", RECORD_FORMAT,
+		"throwaway", session->is_throwaway, "id", session->id, "state",
+		session_state_names[session->state], "created", (json_int_t)session->created,
+		"changed", (json_int_t)session->changed, "command", pack_strings(&session->argv),
+		"cwd", pack_text(session->cwd), "settings", pack_strings(&session->remembered),
+		"run", pack_run(session), "repositories", pack_repositories(session), "layout",
+		pack_layout(&session->layout));
+
+	ARRAY_EACH(relocation, &session->relocations)
+		json_array_append_new(relocations, json_pack("[o o]", pack_text(relocation->from),
+							     pack_text(relocation->to)));
+	json_object_set_new(record, "relocations", relocations);
+	if (session->from)
+		json_object_set_new(record, "from",
+				    json_pack("[o o o]", pack_text(session->from),
+					      pack_text(session->from_commit),
+					      pack_text(session->checkout)));
+	return record;
 }
 
 static bool repository_is_sound(const struct layout *layout, const struct repository *repository)
@@ -286,16 +305,38 @@ static void unpack_run(json_t *run, struct session *session, bool *sound)
 		session->limit = unpack_optional_text(json_object_get(run, "limit"), sound);
 }
 
+static bool is_hex(const char *text)
+{
+	return *text && !text[strspn(text, "0123456789abcdef")];
+}
+
+/* Format 1 has no frozen sessions and no relocations. */
+static void unpack_origin(json_t *record, struct session *session, bool *sound)
+{
+	json_t *from = json_object_get(record, "from"), *item;
+	size_t i;
+
+	json_array_foreach(json_object_get(record, "relocations"), i, item) *
+		ARRAY_PUSH(&session->relocations) =
+		(struct relocation){unpack_path(json_array_get(item, 0), sound),
+				    unpack_path(json_array_get(item, 1), sound)};
+	if (!from)
+		return;
+	session->from = unpack_text(json_array_get(from, 0), sound);
+	session->from_commit = unpack_text(json_array_get(from, 1), sound);
+	session->checkout = unpack_text(json_array_get(from, 2), sound);
+	*sound &= is_hex(session->from_commit) && is_hex(session->checkout);
+}
+
 static bool unpack_record(json_t *record, struct session *session)
 {
-	bool sound =
-		unpack_number(json_object_get(record, "format"), &(bool){true}) == RECORD_FORMAT;
+	bool sound = json_integer_value(json_object_get(record, "format")) >= 1;
 	AUTO(mem) char *id = unpack_text(json_object_get(record, "id"), &sound);
 	json_t *repositories = unpack_array(record, "repositories", &sound);
 	json_t *item;
 	size_t i;
 
-	sound &= strlen(id) == 16 && strspn(id, "0123456789abcdef") == 16;
+	sound &= strlen(id) == 16 && is_hex(id);
 	snprintf(session->id, sizeof(session->id), "%s", id);
 	session->state = unpack_word(json_object_get(record, "state"), session_state_names,
 				     SESSION_STATE_COUNT, &sound);
@@ -309,7 +350,10 @@ static bool unpack_record(json_t *record, struct session *session)
 	unpack_layout(json_object_get(record, "layout"), &session->layout, &sound);
 	json_array_foreach(repositories, i, item) * ARRAY_PUSH(&session->repositories) =
 		(struct repository){unpack_path(json_object_get(item, "git_dir"), &sound),
-				    unpack_path(json_object_get(item, "common_dir"), &sound)};
+				    unpack_path(json_object_get(item, "common_dir"), &sound),
+				    json_is_true(json_object_get(item, "unsure")),
+				    json_is_true(json_object_get(item, "frozen"))};
+	unpack_origin(record, session, &sound);
 	return sound && is_sound(session);
 }
 
@@ -330,6 +374,16 @@ static void forget_record(struct session *session)
 	strings_cleanup(&session->remembered);
 	strings_cleanup(&session->dropped);
 	session_forget_repositories(session);
+	ARRAY_EACH(relocation, &session->relocations) {
+		free(relocation->from);
+		free(relocation->to);
+	}
+	free(session->relocations.items);
+	memset(&session->relocations, 0, sizeof(session->relocations));
+	free(session->from);
+	free(session->from_commit);
+	free(session->checkout);
+	session->from = session->from_commit = session->checkout = NULL;
 	free(session->cwd);
 	free(session->program);
 	free(session->limit);

@@ -19,10 +19,19 @@ enum session_state {
 	SESSION_STATE_COUNT
 };
 
-/* A repository whose refs and index are carried as a unit. */
+/* A repository of the host's, of which the session has a git directory of its own. */
 struct repository {
 	char *git_dir;
 	char *common_dir;
+	/* It was pinned only after the run, and the host has changed it too: its start is not
+	 * known. */
+	bool is_unsure;
+	bool is_frozen;
+};
+
+/* The project's directory was renamed. Tables that were written before have the old paths. */
+struct relocation {
+	char *from, *to;
 };
 
 struct session {
@@ -43,6 +52,12 @@ struct session {
 		struct repository *items;
 		size_t count, capacity;
 	} repositories;
+	/* Of a frozen session: REF as given, its commit, and the name of the cached checkout. */
+	char *from, *from_commit, *checkout;
+	struct {
+		struct relocation *items; /* oldest first */
+		size_t count, capacity;
+	} relocations;
 	int64_t created, changed; /* changed: when it last entered a state or was committed from */
 
 	/* The latest run. */
@@ -108,6 +123,10 @@ MUST_CHECK int session_check_not_lent(const struct session *session, struct erro
 /* A descriptor that keeps the next holder of the lock waiting until all its copies are closed. */
 MUST_CHECK int session_mark_alive(const struct session *session, struct error *err);
 
+/* See overlay/lowers.h. */
+#define LAYER_PIN "pin"
+#define LAYER_MASK "mask"
+#define CHECKOUTS_DIR "checkouts" /* in the store */
 /* See overlay/host_copies.h. */
 #define LAYER_SKELETON "skeleton"
 #define LAYER_ADOPTED "adopted"
@@ -123,6 +142,8 @@ MUST_CHECK int session_mark_alive(const struct session *session, struct error *e
 /* Opens a directory of a layer ("upper", "work", "pin"...), as fs_open_dir does. */
 MUST_CHECK int session_open_layer(const struct session *session, size_t layer, const char *part);
 char *session_layer_path(const struct session *session, size_t layer, const char *part);
+/* The part of a frozen session's checkout that lies beneath a layer; else NULL. */
+char *session_checkout_path(const struct session *session, size_t layer);
 /*
  * Returns when the data is gone, with the session closed. The caller holds the lock. While a
  * --throwaway runs on it, this fails with the code EBUSY.

@@ -207,6 +207,21 @@ char *session_layer_path(const struct session *session, size_t layer, const char
 	return text_format("%s/layers/%zu.%s", session->path, layer, part);
 }
 
+char *session_checkout_path(const struct session *session, size_t layer)
+{
+	const struct layer *item = &session->layout.layers.items[layer];
+	const char *rest = path_below(item->root, session->layout.workspace);
+
+	if (!session->checkout || !rest || item->kind != LAYER_OVERLAY)
+		return NULL;
+
+	AUTO(mem)
+	char *tree = text_format("%s/" CHECKOUTS_DIR "/%s/tree", session->store->path,
+				 session->checkout);
+
+	return path_join(tree, rest);
+}
+
 int session_open_layer(const struct session *session, size_t layer, const char *part)
 {
 	AUTO(mem) char *path = text_format("layers/%zu.%s", layer, part);

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/path.h"
+#include "session/relocate.h"
 
 enum {
 	TABLE_FORMAT = 1,
@@ -80,6 +81,21 @@ static int write_table(int fd, void *context)
 	return fd_write(fd, out->data, out->size);
 }
 
+int table_save_unsynced(const struct session *session, const char *path, struct bytes *out,
+			struct error *err)
+{
+	AUTO(mem) char *parent = path_parent(path);
+	AUTO(fd) int dir = fs_make_dirs(session->fd, parent, 0700);
+	AUTO(fd)
+	int fd = dir < 0 ? -1
+			 : openat(dir, path_name(path), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
+				  0600);
+
+	if (fd < 0 || write_table(fd, &(struct saving){out, &(struct table_records){0}}) < 0)
+		return error_errno(err, "cannot write %s/%s", session->path, path);
+	return 0;
+}
+
 int table_save_with(const struct session *session, const char *path, struct bytes *out,
 		    const struct table_records *records, struct error *err)
 {
@@ -115,7 +131,7 @@ int table_load(struct table *table, const struct session *session, const char *p
 {
 	AUTO(bytes) struct bytes header = {0};
 
-	*table = (struct table){0};
+	*table = (struct table){.session = session};
 	if (fs_read(session->fd, path, SIZE_MAX, &table->data) < 0)
 		return errno == ENOENT ? 0
 				       : error_errno(err, "cannot read %s/%s", session->path, path);
@@ -161,6 +177,25 @@ const char *table_text(struct table *table)
 	return field ? field : "";
 }
 
+const char *table_path(struct table *table)
+{
+	const char *stored = table_text(table);
+
+	if (!table->session || table->session->relocations.count == 0)
+		return stored;
+
+	char *path = relocate_stored_path(table->session, stored);
+
+	strings_take(&table->relocated, path);
+	return path;
+}
+
+void table_paths(struct table *table, struct strings *paths)
+{
+	for (uint64_t left = table_number(table); left > 0 && !table->unsound; left--)
+		strings_add(paths, table_path(table));
+}
+
 char *table_optional_text(struct table *table)
 {
 	const char *text = table_text(table);
@@ -202,4 +237,5 @@ struct entry table_entry(struct table *table)
 void table_cleanup(struct table *table)
 {
 	bytes_cleanup(&table->data);
+	strings_cleanup(&table->relocated);
 }

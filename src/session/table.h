@@ -13,6 +13,8 @@ struct table {
 	struct bytes data; /* texts and blobs that were read point into it */
 	size_t at;
 	bool unsound;
+	const struct session *session;
+	struct strings relocated; /* the paths that table_path had to make */
 };
 
 void table_begin(struct bytes *out, const char *kind);
@@ -27,6 +29,9 @@ void table_put_entry(struct bytes *out, const struct entry *entry);
 MUST_CHECK int table_save(const struct session *session, const char *path, struct bytes *out,
 			  struct error *err);
 
+/* The same for what is written anew at each start, which should not wait for the disk. */
+MUST_CHECK int table_save_unsynced(const struct session *session, const char *path,
+				   struct bytes *out, struct error *err);
 /* Records that are put one at a time, so that a large table is never in memory as a whole. */
 struct table_records {
 	size_t count;
@@ -44,6 +49,9 @@ MUST_CHECK int table_load(struct table *table, const struct session *session, co
 bool table_has_more(const struct table *table);
 uint64_t table_number(struct table *table);
 const char *table_text(struct table *table);
+/* A text that is an absolute path, as it is now; see session/relocate.h. */
+const char *table_path(struct table *table);
+void table_paths(struct table *table, struct strings *paths);
 /* A copy of the text, or NULL if it is empty. */
 char *table_optional_text(struct table *table);
 const void *table_blob(struct table *table, size_t *size);

@@ -95,7 +95,7 @@ static enum omission omission_in_git(const struct changes *changes, const struct
 
 enum omission omission_of(const struct changes *changes, const struct change *change, bool has_base)
 {
-	if (change->move || change->is_pack || change->git == GIT_INDEX)
+	if (change->git == GIT_INDEX)
 		return OMIT_SILENTLY;
 	if (!changes_in_workspace(changes, change))
 		return change->git == GIT_NOTE ? OMIT_SILENTLY : OMIT_OUTSIDE;

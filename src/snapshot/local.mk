@@ -1,6 +1,8 @@
 libephemeral_a_SOURCES += \
 	src/snapshot/capture.c \
 	src/snapshot/capture.h \
+	src/snapshot/conform.c \
+	src/snapshot/conform.h \
 	src/snapshot/item.c \
 	src/snapshot/item.h \
 	src/snapshot/left_out.c \

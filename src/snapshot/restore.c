@@ -15,8 +15,9 @@
 #include "base/zone.h"
 #include "changes/internal.h"
 #include "changes/settle/settle.h"
-#include "git/pin.h"
+#include "git/names.h"
 #include "overlay/marks.h"
+#include "snapshot/conform.h"
 
 #define EXECUTABLE (S_IXUSR | S_IXGRP | S_IXOTH)
 
@@ -239,8 +240,7 @@ static bool is_reviewed(const struct layout *layout, const struct snapshot_item 
  * As files, these would get past the checks that archive/git_export.h makes of refs and objects. A
  * repository that the session made there, such as a submodule, is not mixed into the one here.
  */
-static bool is_part_of(const struct restoring *restoring, const struct repository *repository,
-		       const char *dir, const char *path)
+static bool is_part_of(const struct restoring *restoring, const char *dir, const char *path)
 {
 	const char *relative = path_below(dir, restoring->changes.session->layout.workspace);
 	const char *rest = relative ? path_below(path, relative) : NULL;
@@ -249,21 +249,19 @@ static bool is_part_of(const struct restoring *restoring, const struct repositor
 		return false;
 
 	const struct snapshot_item *top = snapshot_items_find(restoring->list, relative);
-	AUTO(mem) char *name = text_copy_n(rest, strcspn(rest, "/"));
+	enum git_name_kind kind = git_name_kind_of(rest);
 
 	bool was_there_before = top && S_ISDIR(top->base.mode) && S_ISDIR(top->new.mode);
-	bool is_config = text_equal(name, "config") || text_equal(name, "config.worktree");
-	bool is_history =
-		pin_part_of(repository, dir, name) != PIN_OTHER || text_equal(name, "shallow");
+	bool is_history = kind == NAME_STATE || kind == NAME_OBJECTS || kind == NAME_BOUNDARY;
 
-	return !was_there_before || is_config || is_history;
+	return !was_there_before || kind == NAME_SETTING || is_history;
 }
 
 static bool is_in_repository(const struct restoring *restoring, const char *path)
 {
 	ARRAY_EACH(repository, &restoring->changes.session->repositories)
-		if (is_part_of(restoring, repository, repository->common_dir, path) ||
-		    is_part_of(restoring, repository, repository->git_dir, path))
+		if (is_part_of(restoring, repository->common_dir, path) ||
+		    is_part_of(restoring, repository->git_dir, path))
 			return true;
 	return false;
 }
@@ -357,22 +355,23 @@ static void tell_left_out(const struct strings *paths, const char *why, struct s
 
 int restore_end(struct restoring *restoring, struct strings *notices, struct error *err)
 {
-	struct session elsewhere = *restoring->changes.session;
+	const struct session *session = restoring->changes.session;
 
+	if (conform_to_checkout(restoring, err) < 0)
+		return -1;
 	texts_cleanup(&restoring->texts);
 	tell_left_out(&restoring->unreviewed, "your rules keep it from review", notices);
 	tell_left_out(&restoring->in_repositories,
 		      "it would replace the refs, objects or config of a repository here", notices);
 	if (failure_check(err) < 0 || baseline_save(&(struct baseline){0}, &restoring->bases,
-						    &elsewhere, BASELINE_FILE, err) < 0)
+						    session, BASELINE_FILE, err) < 0)
 		return -1;
 	/*
 	 * A run is taken to have seen every host entry that is older than its start. An import saw
 	 * none, so the entries of a directory that it replaces must be recorded as added by the
 	 * host.
 	 */
-	elsewhere.started = 0;
-	return restoring->covers_unknown ? settle_again(&elsewhere, err) : 0;
+	return restoring->covers_unknown ? settle_as_of(session, 0, err) : 0;
 }
 
 void restoring_cleanup(struct restoring *restoring)

@@ -52,7 +52,7 @@ struct refresher refresher_new(const struct session *session, bool records)
 				      .log = records ? run_log_open(session, SEEN_SHOWN) : -1};
 
 	for (size_t i = 0; i < layers; i++)
-		refresher.views[i] = (struct overlay_view){-1, -1, -1, -1, false};
+		refresher.views[i] = (struct overlay_view){-1, -1, -1, -1, LOWERS_INIT, false};
 	return refresher;
 }
 
@@ -67,7 +67,8 @@ int refresher_receive_view(struct refresher *refresher, int socket)
 		.root = fds[0],
 		.context = fds[1],
 		.host = fs_open_dir(AT_FDCWD, session->layout.layers.items[layer].root),
-		.upper = session_open_layer(session, (size_t)layer, "upper")};
+		.upper = session_open_layer(session, (size_t)layer, "upper"),
+		.lowers = lowers_open(session, layer)};
 	return layer;
 }
 
@@ -90,23 +91,6 @@ void refresher_add(struct refresher *refresher, int layer, const char *path, uns
 void refresher_invalidate(struct refresher *refresher, int layer)
 {
 	refresher->views[layer].is_stale = true;
-}
-
-/* Whether the session has an entry at path, or one above it that hides the host's. */
-static bool is_touched(int upper, const char *path)
-{
-	AUTO(mem) char *name = text_copy_n(path, strcspn(path, "/"));
-	const char *rest = path + strlen(name);
-	struct entry entry;
-
-	if (fs_stat(upper, name, &entry) < 0 || (entry.mode && !*rest))
-		return true;
-	if (!entry.mode)
-		return false;
-
-	AUTO(fd) int dir = fs_open_dir(upper, name);
-
-	return dir < 0 || marks_is_opaque(dir) || is_touched(dir, rest + 1);
 }
 
 /* An overlay has inode numbers of its own for directories, and sets high bits in the others. */
@@ -143,7 +127,7 @@ static bool record(const struct refresher *refresher, const struct host_edit *ho
 	run_log_put(&out, SEEN_SHOWN,
 		    &(struct sighting){.base = base, .came_by_rename = came_by_rename});
 	/* A save that is not logged counts as a conflict, which is safe. */
-	if (!is_touched(view->upper, host_edit->path))
+	if (!marks_is_touched(view->upper, host_edit->path))
 		best_effort(fd_append_whole(refresher->log, out.data, out.size));
 	return true;
 }
@@ -154,7 +138,8 @@ static bool examine(struct refresher *refresher, const struct host_edit *host_ed
 	struct overlay_view *view = &refresher->views[host_edit->layer];
 	struct entry host, inside;
 
-	if (is_touched(view->upper, host_edit->path) ||
+	if (marks_is_touched(view->upper, host_edit->path) ||
+	    lowers_cover(&view->lowers, host_edit->path) ||
 	    fs_stat(view->host, host_edit->path, &host) < 0)
 		return true;
 	if (fs_stat(view->root, host_edit->path, &inside) == 0 && is_same(&inside, &host))
@@ -197,14 +182,20 @@ static bool needs_refresh(const struct refresher *refresher, int64_t now)
 }
 
 /* We own the sandbox's user namespace, so we may do this from outside. */
+void refresher_refresh_now(const struct refresher *refresher, int layer)
+{
+	if (refresher->views[layer].context >= 0)
+		syscall(SYS_fsconfig, refresher->views[layer].context, FSCONFIG_CMD_RECONFIGURE,
+			NULL, NULL, 0);
+}
+
 static void refresh(struct refresher *refresher, int64_t now)
 {
 	size_t layers = refresher->session->layout.layers.count;
 
 	for (size_t i = 0; i < layers; i++)
 		if (refresher->views[i].is_stale)
-			syscall(SYS_fsconfig, refresher->views[i].context, FSCONFIG_CMD_RECONFIGURE,
-				NULL, NULL, 0);
+			refresher_refresh_now(refresher, (int)i);
 	examine_due(refresher, now, true);
 	for (size_t i = 0; i < layers; i++)
 		refresher->views[i].is_stale = false;
@@ -236,6 +227,7 @@ void refresher_cleanup(struct refresher *refresher)
 		fd_cleanup(&refresher->views[i].context);
 		fd_cleanup(&refresher->views[i].host);
 		fd_cleanup(&refresher->views[i].upper);
+		lowers_cleanup(&refresher->views[i].lowers);
 	}
 	ARRAY_EACH(host_edit, &refresher->host_edit)
 		free(host_edit->path);

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "overlay/lowers.h"
 #include "session/session.h"
 
 enum host_edit_flag {
@@ -21,6 +22,7 @@ enum host_edit_flag {
 struct overlay_view {
 	int root, context; /* as the command sees it, and from fspick; -1 until init sends them */
 	int host, upper;
+	struct lowers lowers;
 	bool is_stale;
 };
 
@@ -51,6 +53,8 @@ int refresher_receive_view(struct refresher *refresher, int socket);
 void refresher_add(struct refresher *refresher, int layer, const char *path, unsigned flags);
 /* Has the overlay refreshed, and records nothing. */
 void refresher_invalidate(struct refresher *refresher, int layer);
+/* The same at once. */
+void refresher_refresh_now(const struct refresher *refresher, int layer);
 /* Does what is due. Gives the milliseconds until more is, or -1. */
 int refresher_work(struct refresher *refresher);
 /* The overlays stay mounted until this is done. */

@@ -5,50 +5,17 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "base/zone.h"
-#include "git/pin.h"
-
-/* Each name covers what lies below it. */
-static const struct {
-	const char *name;
-	enum git_role role;
-} roles[] = {
-	{"COMMIT_EDITMSG", GIT_NOTE},
-	{"FETCH_HEAD", GIT_NOTE},
-	{"ORIG_HEAD", GIT_NOTE},
-	{"TAG_EDITMSG", GIT_NOTE},
-	{"AUTO_MERGE", GIT_NOTE},
-	{"gc.log", GIT_NOTE},
-	{"info/refs", GIT_NOTE},
-	{"opencode", GIT_NOTE},
-	{"MERGE_HEAD", GIT_CHECKOUT},
-	{"MERGE_MSG", GIT_CHECKOUT},
-	{"MERGE_MODE", GIT_CHECKOUT},
-	{"MERGE_RR", GIT_CHECKOUT},
-	{"MERGE_AUTOSTASH", GIT_CHECKOUT},
-	{"SQUASH_MSG", GIT_CHECKOUT},
-	{"CHERRY_PICK_HEAD", GIT_CHECKOUT},
-	{"REVERT_HEAD", GIT_CHECKOUT},
-	{"REBASE_HEAD", GIT_CHECKOUT},
-	{"rebase-merge", GIT_CHECKOUT},
-	{"rebase-apply", GIT_CHECKOUT},
-	{"sequencer", GIT_CHECKOUT},
-};
-
-static bool has(int dir, const char *path)
-{
-	struct entry entry;
-
-	return could_read(fs_stat(dir, path, &entry), path) && entry.mode && !entry.whiteout;
-}
+#include "git/repository.h"
 
 static bool either_has(int upper, int host, const char *name)
 {
-	return has(upper, name) || has(host, name);
+	return git_dir_has(upper, name) || git_dir_has(host, name);
 }
 
 static bool is_repository(const char *name, int host)
 {
-	return text_ends_with(name, ".git") && has(host, "HEAD") && has(host, "objects");
+	return text_ends_with(name, ".git") && git_dir_has(host, "HEAD") &&
+	       git_dir_has(host, "objects");
 }
 
 /* Git prunes a worktree whose files it cannot find, as it cannot where they are not shown. */
@@ -62,7 +29,7 @@ static bool is_unseen_worktree(const struct session *session, const char *path, 
 
 	AUTO(mem) char *target = path_absolute(path, link.data);
 
-	return has(host, "HEAD") && !zone_is_reviewed(&session->layout, target);
+	return git_dir_has(host, "HEAD") && !zone_is_reviewed(&session->layout, target);
 }
 
 bool gitdir_is_repository(const struct session *session, const char *path, int host_parent)
@@ -86,14 +53,11 @@ struct git_place gitdir_enter(const struct session *session, struct git_place pl
 		.from = (uint32_t)strlen(path) + 1, .internal = true, .repository = -1};
 	const char *name = path_name(path);
 
-	ARRAY_EACH(repository, &session->repositories) {
+	ARRAY_EACH(repository, &session->repositories)
 		if (text_equal(path, repository->git_dir) ||
-		    text_equal(path, repository->common_dir)) {
-			inside.repository = (int)(repository - session->repositories.items);
-			return inside;
-		}
-	}
-	if (text_equal(name, ".git") || is_repository(name, host))
+		    (inside.repository < 0 && text_equal(path, repository->common_dir)))
+			inside.repository = (int)repository_index(session, repository);
+	if (inside.repository >= 0 || text_equal(name, ".git") || is_repository(name, host))
 		return inside;
 	if (!either_has(upper, host, "HEAD") ||
 	    !(either_has(upper, host, "objects") || either_has(upper, host, "commondir")))
@@ -102,23 +66,32 @@ struct git_place gitdir_enter(const struct session *session, struct git_place pl
 	return inside;
 }
 
+/* Of a linked worktree's common directory, HEAD and the index are the main worktree's. */
+static bool is_read_by_git(const struct session *session, struct git_place place, const char *path)
+{
+	const char *rest = path + place.from;
+	enum git_name_kind kind = git_name_kind_of(rest);
+	AUTO(mem) char *dir = text_copy_n(path, place.from - 1);
+	bool is_of_checkout = text_equal(rest, "HEAD") || text_equal(rest, "index");
+
+	if (place.repository < 0 || (kind != NAME_STATE && kind != NAME_OBJECTS))
+		return false;
+	return !is_of_checkout ||
+	       text_equal(dir, session->repositories.items[place.repository].git_dir);
+}
+
 enum git_treatment gitdir_treatment(const struct session *session, struct git_place place,
 				    const char *path)
 {
 	const char *rest = path + place.from;
 
-	if (!place.internal || path_below("objects/info/alternates", rest))
-		return place.internal && !text_ends_with(rest, "alternates") ? TREAT_ADD_ONLY
-									     : TREAT_AS_FILE;
-	if (place.repository >= 0) {
-		AUTO(mem) char *dir = text_copy_n(path, place.from - 1);
-		AUTO(mem) char *name = text_copy_n(rest, strcspn(rest, "/"));
-
-		if (pin_part_of(&session->repositories.items[place.repository], dir, name) !=
-		    PIN_OTHER)
-			return TREAT_AS_UNIT;
-	}
-	if (text_equal(rest, "gc.pid") ||
+	if (!place.internal)
+		return TREAT_AS_FILE;
+	if (is_read_by_git(session, place, path))
+		return TREAT_AS_UNIT;
+	if (text_equal(rest, "objects/info/alternates"))
+		return TREAT_AS_FILE;
+	if (git_name_kind_of(rest) == NAME_LOCK ||
 	    (text_ends_with(rest, ".lock") && !path_below(rest, "hooks")))
 		return TREAT_AS_STALE_LOCK;
 	return path_below(rest, "objects") || path_below(rest, "lfs/objects") ? TREAT_ADD_ONLY
@@ -129,8 +102,9 @@ enum git_role gitdir_role(struct git_place place, const char *path)
 {
 	if (!place.internal)
 		return text_equal(path_name(path), ".git") ? GIT_FILE : GIT_NONE;
-	for (size_t i = 0; i < LENGTH(roles); i++)
-		if (path_below(path + place.from, roles[i].name))
-			return roles[i].role;
-	return GIT_FILE;
+	enum git_name_kind kind = git_name_kind_of(path + place.from);
+
+	if (kind == NAME_OPERATION)
+		return GIT_CHECKOUT;
+	return kind == NAME_NOTE ? GIT_NOTE : GIT_FILE;
 }

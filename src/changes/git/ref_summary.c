@@ -1,77 +1,90 @@
-/* What the review says of each moved ref: the commits that it gains and loses. */
-#include "base/failure.h"
-#include "changes/internal.h"
+/* What the review says of each moved branch: the commits that it gains and loses. */
+#include "changes/git/judge.h"
+#include "git/history.h"
 #include "git/objects.h"
 #include "git/run.h"
 
-/* Each described ref costs two runs of git, and a fetch can move thousands. */
-enum {
-	SUBJECTS_KEPT = 5,
-	REFS_DESCRIBED = 40
+enum move_shape {
+	SHAPE_NONE, /* it is not counted */
+	SHAPE_MOVED,
+	SHAPE_CREATED,
+	SHAPE_DELETED,
 };
 
-/* Counts the commits that lead to tip but not to the others, and notes the newest subjects. */
-static size_t count_commits(const struct changes *changes, const struct change *change,
-			    const char *const *argv, struct strings *subjects)
+static enum move_shape shape_of(const struct ref_change *ref)
 {
-	AUTO(bytes) struct bytes out = {0};
-	const char *newest[SUBJECTS_KEPT];
-	size_t count = 0, at = 0;
-	struct error err;
-	int status =
-		objects_ask(changes->session, (size_t)change->repository, argv, NULL, &out, &err);
+	const struct git_move *move = &ref->move;
+	bool is_branch = text_after(move->name, "refs/heads/") || text_equal(move->name, "HEAD") ||
+			 text_after(move->name, "refs/ephemeral/");
 
-	/* Where the host moved the ref too, it may have pruned the old value. */
-	if (status < 0 || (status > 0 && !change->conflict))
-		failure_note(&err);
-	for (const char *line; (line = bytes_next(&out, &at, '\n'));)
-		if (line[0] == '=' && count++ < SUBJECTS_KEPT)
-			newest[count - 1] = line + 1;
-	for (size_t i = count < SUBJECTS_KEPT ? count : SUBJECTS_KEPT; subjects && i-- > 0;)
-		strings_add(subjects, newest[i]);
-	return count;
+	if (!is_branch || ref->conflict == CONFLICT_INCOMPLETE)
+		return SHAPE_NONE;
+	if (git_is_object_id(move->new))
+		return git_is_object_id(move->old) ? SHAPE_MOVED : SHAPE_CREATED;
+	return !move->new &&git_is_object_id(move->old) ? SHAPE_DELETED : SHAPE_NONE;
 }
 
-static void describe(const struct changes *changes, const struct change *change)
+/* The history that all the values share counts for none of them. */
+static int exclude_common(const struct judging *judging, struct bytes *revisions, struct error *err)
 {
-	struct ref_move *move = change->move;
-	bool has_old = move->old && git_is_object_id(move->old);
-	bool has_new = move->new &&git_is_object_id(move->new);
-	AUTO(mem) char *exclude = text_format("--exclude=%s", move->name);
+	AUTO(bytes) struct bytes bases = {0};
+	size_t at = 0;
 
-	if (has_new)
-		move->gained = count_commits(changes, change,
-					     GIT("rev-list", "--format==%s", move->new, "--not",
-						 has_old ? move->old : "--all"),
-					     &move->subjects);
-	if (has_old && has_new)
-		move->lost = count_commits(
-			changes, change,
-			GIT("rev-list", "--format==%s", move->old, "--not", move->new), NULL);
-	else if (has_old && !move->new)
-		move->lost = count_commits(changes, change,
-					   GIT("rev-list", "--format==%s", move->old, "--not",
-					       exclude, "--glob=refs/*"),
-					   NULL);
+	if (revisions->size > 0 &&
+	    objects_ask(judging->changes->session, judging->change->index,
+			(const char *const[]){"xargs", "-s", "1000000", "git", "merge-base",
+					      "--all", "--octopus", NULL},
+			revisions, &bases, err) < 0)
+		return -1;
+	for (const char *id; (id = bytes_next(&bases, &at, '\n'));)
+		bytes_printf(revisions, "^%s\n", id);
+	return 0;
 }
 
-void moves_describe(struct changes *changes, int repository)
+static void exclude_remaining(const struct judging *judging, const struct strings *deleted,
+			      struct bytes *revisions)
 {
-	size_t described = 0;
+	ARRAY_EACH(ref, &judging->host.refs)
+		if (deleted->count > 0 && git_is_ref_name(ref->name) &&
+		    git_is_object_id(ref->value) && !strings_search(deleted, ref->name))
+			bytes_printf(revisions, "^%s\n", ref->value);
+}
 
-	ARRAY_EACH(change, changes) {
-		struct ref_move *move = change->move;
+static int count_shape(struct judging *judging, enum move_shape shape, struct error *err)
+{
+	AUTO(history_graph) struct history_graph graph = {0};
+	AUTO(bytes) struct bytes revisions = {0};
+	AUTO(strings) struct strings names = {0};
 
-		if (!move || change->repository != repository ||
-		    change->conflict == CONFLICT_INCOMPLETE)
+	ARRAY_EACH(ref, &judging->change->refs) {
+		if (shape_of(ref) != shape)
 			continue;
-		move->saved_aside = change->conflict && move->new &&git_is_object_id(move->new);
-		if (text_after(move->name, "refs/replace/"))
-			change->sensitive = "makes git show one object in place of another";
-		if ((text_after(move->name, "refs/heads/") || text_equal(move->name, "HEAD")) &&
-		    described++ < REFS_DESCRIBED)
-			describe(changes, change);
-		if (move->lost > 0 && changes->state->units[repository].recreated)
-			change->sensitive = REPLACES_HISTORY;
+		strings_add(&names, ref->move.name);
+		if (shape != SHAPE_DELETED)
+			bytes_printf(&revisions, "%s\n", ref->move.new);
+		if (shape != SHAPE_CREATED)
+			bytes_printf(&revisions, "%s\n", ref->move.old);
 	}
+	strings_sort(&names);
+	if (shape == SHAPE_DELETED)
+		exclude_remaining(judging, &names, &revisions);
+	if ((shape == SHAPE_MOVED && exclude_common(judging, &revisions, err) < 0) ||
+	    history_load(&graph, judging->changes->session, judging->change->index, &revisions,
+			 shape == SHAPE_CREATED, err) < 0)
+		return -1;
+	ARRAY_EACH(ref, &judging->change->refs) {
+		if (shape_of(ref) != shape)
+			continue;
+		ref->gained = history_count(&graph, ref->move.new, ref->move.old, &ref->subjects);
+		ref->lost = history_count(&graph, ref->move.old, ref->move.new, NULL);
+	}
+	return 0;
+}
+
+int ref_summary_count(struct judging *judging, struct error *err)
+{
+	for (enum move_shape shape = SHAPE_MOVED; shape <= SHAPE_DELETED; shape++)
+		if (count_shape(judging, shape, err) < 0)
+			return -1;
+	return 0;
 }

@@ -1,381 +1,299 @@
-/* Judges what the session did to refs, HEAD and the index against what the host has now. */
+/* Judges what the session did to each repository against what the host has now. */
 #include "changes/git/refs.h"
-
-#include <string.h>
 
 #include "base/failure.h"
 #include "base/path.h"
+#include "changes/git/judge.h"
+#include "changes/git/rejections.h"
 #include "changes/internal.h"
 #include "git/objects.h"
-#include "git/pin.h"
+#include "git/refs/start.h"
+#include "git/repository.h"
 #include "git/run.h"
-#include "git/update.h"
 
-struct repository_work {
-	struct changes *changes;
-	int index;
-	const struct repository *repository;
-	const struct git_work *work;
-	struct git_state host;
-	size_t stash_count;
-	size_t first; /* of its changes, other than GIT_CHECKOUT ones */
-};
-
-static void repository_work_cleanup(struct repository_work *unit)
+static void judging_cleanup(struct judging *judging)
 {
-	git_state_cleanup(&unit->host);
+	git_state_cleanup(&judging->host);
 }
 
-bool repository_host_only_staged(const struct changes *changes, int repository)
+/* Without the start, only a ref that is new is safe to move. */
+static bool may_undo_host(const struct judging *judging, const struct git_move *move)
 {
-	return changes->state->units[repository].host_only_staged;
+	return judging->repository->is_unsure && move->old && !git_move_is_stash(move);
 }
 
-bool changes_go_with_refs(const struct changes *changes, const struct change *change,
-			  int repository)
+static void add_refs(struct judging *judging)
 {
-	const char *git_dir = changes->session->repositories.items[repository].common_dir;
-	bool is_bookkeeping = change->git == GIT_NOTE || changes_is_git_state(change);
+	static const enum conflict conflicts[] = {
+		[REF_WAS_MOVED] = CONFLICT_REF_MOVED, [REF_IS_BUSY] = CONFLICT_WORKTREE};
+	AUTO(ref_planner)
+	struct ref_planner planner = ref_planner_begin(&judging->host, &judging->work->moves);
 
-	return change->repository == repository ||
-	       (is_bookkeeping && path_below(change->path, git_dir));
-}
+	ARRAY_EACH(move, &judging->work->moves) {
+		enum ref_verdict verdict = ref_planner_judge(&planner, move);
 
-const char *repository_session_index(const struct changes *changes, int repository)
-{
-	return changes->state->work[repository].after.index;
-}
-
-static struct change *add_change(struct repository_work *unit, char *path, enum git_role role)
-{
-	struct change *change = ARRAY_PUSH(unit->changes);
-
-	change->path = path;
-	change->layer = (int16_t)repository_layer(unit->changes->session, unit->repository);
-	change->repository = (int16_t)unit->index;
-	change->kind = CHANGE_MODIFIED;
-	change->git = role;
-	return change;
-}
-
-static struct change *add_move(struct repository_work *unit, const struct git_move *move)
-{
-	bool is_stash = text_equal(move->name, STASH_REF);
-	const char *dir = text_equal(move->name, "HEAD") ? unit->repository->git_dir
-							 : unit->repository->common_dir;
-	/* Stash entries are numbered, since their order must survive the sorting of changes. */
-	char *path = is_stash ? text_format("%s/%s@%04zu", dir, move->name, unit->stash_count++)
-			      : path_join(dir, move->name);
-	struct change *change = add_change(unit, path, GIT_REF);
-
-	change->kind = CHANGE_MODIFIED;
-	if (!move->old)
-		change->kind = CHANGE_ADDED;
-	else if (!move->new)
-		change->kind = CHANGE_DELETED;
-	change->host.mode = move->old ? S_IFREG | 0644 : 0;
-	change->upper.mode = move->new ? S_IFREG | 0644 : 0;
-	change->move = mem_zeroed(1, sizeof(*change->move));
-	change->move->name = move->name;
-	change->move->old = move->old;
-	change->move->new = move->new;
-	change->move->message = move->message;
-	return change;
-}
-
-static bool is_deleted_by_session(const struct repository_work *unit, const char *name)
-{
-	ARRAY_EACH(move, &unit->work->moves)
-		if (!move->new &&text_equal(move->name, name))
-			return true;
-	return false;
-}
-
-/* refs/heads/a and refs/heads/a/b cannot both exist. */
-static bool has_clash(const struct repository_work *unit, const struct git_move *move)
-{
-	if (move->old)
-		return false;
-	ARRAY_EACH(ref, &unit->host.refs)
-		if ((path_below(ref->name, move->name) || path_below(move->name, ref->name)) &&
-		    !is_deleted_by_session(unit, ref->name))
-			return true;
-	return false;
-}
-
-static void add_moves(struct repository_work *unit)
-{
-	ARRAY_EACH(move, &unit->work->moves) {
-		bool both = !text_equal(move->name, STASH_REF) &&
-			    (!text_equal(git_state_ref(&unit->host, move->name), move->old) ||
-			     has_clash(unit, move));
-
-		/* A remote-tracking ref only mirrors the remote; the next fetch sets it right. */
-		if (git_move_is_made(move, &unit->host) ||
-		    (both && text_after(move->name, "refs/remotes/")))
+		if (verdict == REF_IS_MADE || verdict == REF_YIELDS)
 			continue;
-		add_move(unit, move)->conflict = both ? CONFLICT_REF_MOVED : CONFLICT_NONE;
+		if (verdict == REF_FITS && may_undo_host(judging, move))
+			verdict = REF_WAS_MOVED;
+		changes_add_ref(judging->changes, judging->change, move)->conflict =
+			conflicts[verdict];
 	}
 }
 
-static int add_index(struct repository_work *unit, struct error *err)
+/* Gives 1 if it added one. */
+static int add_index(struct judging *judging, struct error *err)
 {
-	const struct session *session = unit->changes->session;
-	const char *index = unit->work->after.index;
-	AUTO(fd)
-	int upper = repository_open_upper(session, unit->repository, unit->repository->git_dir);
-	AUTO(mem) char *path = path_join(unit->repository->git_dir, "index");
+	const struct session *session = judging->changes->session;
+	const struct repository *repository = judging->repository;
+	const char *index = judging->work->after.index;
+	AUTO(fd) int upper = repository_open_upper(session, repository, repository->git_dir);
+	AUTO(mem) char *path = path_join(repository->git_dir, "index");
 	struct entry ours, theirs;
 
-	if (text_equal(index, unit->work->before.index) ||
-	    text_equal(index, unit->host.checkout.index))
+	if (text_equal(index, judging->work->before.index) ||
+	    text_equal(index, judging->host.checkout.index))
 		return 0;
 	if (fs_stat(upper, "index", &ours) < 0 || fs_stat(AT_FDCWD, path, &theirs) < 0)
 		return error_errno(err, "cannot look at %s", path);
 	if (!S_ISREG(ours.mode))
 		return 0;
-
-	struct change *change = add_change(unit, text_copy(path), GIT_INDEX);
-
-	change->kind = theirs.mode ? CHANGE_MODIFIED : CHANGE_ADDED;
-	change->upper = ours;
-	change->host = theirs;
-	return 0;
+	*ARRAY_PUSH(judging->changes) = (struct change){
+		.path = text_copy(path),
+		.host = theirs,
+		.upper = ours,
+		.layer = (int16_t)repository_layer(session, repository),
+		.repository = (int16_t)judging->change->index,
+		.kind = theirs.mode ? CHANGE_MODIFIED : CHANGE_ADDED,
+		.git = GIT_INDEX,
+	};
+	return 1;
 }
 
-static void add_ids(const struct repository_work *unit, const struct change *change,
-		    struct strings *ids)
+static int are_complete(const struct judging *judging, const struct strings *ids, struct error *err)
 {
-	if (change->git == GIT_INDEX)
-		strings_add_all(ids, (const char *const *)unit->work->staged_ids.items);
-	else if (change->move->new &&git_is_object_id(change->move->new))
-		strings_add(ids, change->move->new);
+	return objects_are_complete(judging->changes->session, judging->change->index,
+				    OBJECTS_KNOWN, ids, err);
 }
 
-/* Checks the changes from first up to end together, and halves the range where that fails. */
-static int check_history(struct repository_work *unit, size_t first, size_t end, struct error *err)
+/* Checks the refs from first up to end together, and halves the range where that fails. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static int check_history(struct judging *judging, size_t first, size_t end, struct error *err)
 {
+	struct ref_change *refs = judging->change->refs.items;
 	AUTO(strings) struct strings ids = {0};
 
 	for (size_t i = first; i < end; i++)
-		add_ids(unit, &unit->changes->items[i], &ids);
+		if (git_is_object_id(refs[i].move.new))
+			strings_add(&ids, refs[i].move.new);
 
-	int complete = objects_are_complete(unit->changes->session, (size_t)unit->index, &ids, err);
+	int complete = are_complete(judging, &ids, err);
 
 	if (complete != 0)
 		return complete < 0 ? -1 : 0;
 	if (end - first == 1) {
-		unit->changes->items[first].conflict = CONFLICT_INCOMPLETE;
+		refs[first].conflict = CONFLICT_INCOMPLETE;
 		return 0;
 	}
-	if (check_history(unit, first, (first + end) / 2, err) < 0)
+	if (check_history(judging, first, (first + end) / 2, err) < 0)
 		return -1;
-	return check_history(unit, (first + end) / 2, end, err);
+	return check_history(judging, (first + end) / 2, end, err);
 }
 
-static bool moves_ref(const struct change *change, const char *name)
+static int add_checked_index(struct judging *judging, struct error *err)
 {
-	return change->move && text_equal(change->move->name, name);
+	struct changes *changes = judging->changes;
+	int added = add_index(judging, err);
+	int complete = added > 0 ? are_complete(judging, &judging->work->staged_ids, err) : 1;
+
+	if (complete == 0)
+		changes->items[changes->count - 1].conflict = CONFLICT_INCOMPLETE;
+	return added < 0 || complete < 0 ? -1 : 0;
 }
 
-/* HEAD, the index, and the state of a merge or rebase. */
-static bool is_checkout(const struct repository_work *unit, const struct change *change)
+static void classify_refs(struct judging *judging)
 {
-	return change->repository == unit->index && (!change->move || moves_ref(change, "HEAD"));
-}
+	ARRAY_EACH(ref, &judging->change->refs) {
+		bool is_a_tip =
+			git_is_object_id(ref->move.new) &&
+			(git_is_ref_name(ref->move.name) || text_equal(ref->move.name, "HEAD"));
 
-/* The host's HEAD and index would not fit a branch that moved beneath them. */
-static void flag(struct repository_work *unit, bool checkout, const char *branch)
-{
-	ARRAY_EACH(change, unit->changes) {
-		if (change->repository != unit->index || change->conflict)
-			continue;
-		if ((checkout && is_checkout(unit, change)) || moves_ref(change, branch))
-			change->conflict = CONFLICT_CHECKOUT;
+		ref->saved_aside =
+			ref->conflict && ref->conflict != CONFLICT_INCOMPLETE && is_a_tip;
+		if (text_after(ref->move.name, "refs/replace/"))
+			ref->sensitive = "makes git show one object in place of another";
+		if (ref->lost > 0 && judging->changes->state->recreated[judging->change->index])
+			ref->sensitive = REPLACES_HISTORY;
 	}
 }
 
-static void leave_checkout_to_host(struct repository_work *unit, const char *branch)
+static void add_damage(struct judging *judging, const char *damage)
 {
-	struct changes *changes = unit->changes;
-	size_t kept = 0;
-
-	ARRAY_EACH(change, changes) {
-		if (is_checkout(unit, change))
-			change_release(change);
-		else
-			changes->items[kept++] = *change;
-	}
-	changes->count = kept;
-	changes->state->units[unit->index].host_only_staged = false;
-	strings_take(
-		&changes->notices,
-		text_format("the session worked on branch %s and the host has moved on elsewhere, "
-			    "so the host keeps its own HEAD and index",
-			    text_after(branch, "refs/heads/") ? branch + strlen("refs/heads/")
-							      : branch));
+	changes_add_ref(judging->changes, judging->change,
+			&(struct git_move){.name = (char *)"HEAD"})
+		->conflict = CONFLICT_REPOSITORY;
+	judging->change->is_blocked = true;
+	checkout_flag(judging);
+	strings_take(&judging->changes->notices,
+		     text_format("the session's commits cannot be read "
+				 "(%s); a resumed shell can repair them",
+				 damage));
 }
 
-/* Whether the branch that the session ended on will stand where the session left it. */
-static bool branch_will_fit(const struct repository_work *unit, const char *branch)
+static bool has_own_file(const struct changes *changes, size_t index)
 {
-	ARRAY_EACH(change, unit->changes)
-		if (change->repository == unit->index && moves_ref(change, branch))
-			return !change->conflict;
-	return !branch || text_equal(git_state_ref(&unit->host, branch), unit->work->after.tip);
-}
-
-/*
- * A branch that another worktree has checked out must not move. A worktree that the session worked
- * in does not count: its index is committed with the move.
- */
-static void flag_other_worktrees(struct repository_work *unit)
-{
-	ARRAY_EACH(change, unit->changes)
-		if (changes_is_git_state(change) && text_equal(path_name(change->path), "index") &&
-		    path_below(change->path, unit->repository->common_dir) && !change->conflict)
-			return;
-	ARRAY_EACH(change, unit->changes)
-		if (change->move && change->repository == unit->index && !change->conflict &&
-		    git_state_is_busy_elsewhere(&unit->host, change->move->name))
-			change->conflict = CONFLICT_WORKTREE;
-}
-
-static bool host_began_merge(const struct repository_work *unit)
-{
-	static const char *const marks[] = {"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"};
-	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, unit->repository->git_dir);
-	struct entry entry;
-
-	for (size_t i = 0; i < LENGTH(marks); i++)
-		if (could_read(fs_stat(dir, marks[i], &entry), marks[i]) && entry.mode &&
-		    entry.mtime >= unit->changes->session->created)
+	ARRAY_EACH(change, changes)
+		if (change->repository == (int)index)
 			return true;
 	return false;
 }
 
-static void judge_checkout(struct repository_work *unit)
+static int judge(struct judging *judging, struct error *err)
 {
-	const struct checkout *before = &unit->work->before, *after = &unit->work->after;
-	const struct checkout *host = &unit->host.checkout;
-	const char *ours = git_symbolic_target(after->head),
-		   *theirs = git_state_branch(&unit->host);
-	bool is_merging = host_began_merge(unit);
-	bool host_changed =
-		is_merging || (!checkout_equal(before, host) && !checkout_equal(after, host));
-	bool session_changed = !checkout_equal(before, after), troubled = false, has_state = false;
+	const struct git_work *work = judging->work;
+	const struct checkout *host = &judging->host.checkout;
 
-	ARRAY_EACH(change, unit->changes) {
-		troubled |= is_checkout(unit, change) && change->conflict;
-		has_state |= is_checkout(unit, change) && change->git == GIT_CHECKOUT;
-	}
-	unit->changes->state->units[unit->index].host_only_staged =
-		!troubled && !is_merging && text_equal(before->head, host->head) &&
-		text_equal(before->tip, host->tip) && branch_will_fit(unit, ours);
-	if (host_changed)
-		flag(unit, false, theirs);
-	if (!session_changed && !has_state)
-		return;
-	if (host_changed && ours && !text_equal(ours, theirs) && unit->work->clean && !has_state) {
-		leave_checkout_to_host(unit, ours);
-	} else if (host_changed || troubled || !branch_will_fit(unit, ours)) {
-		flag(unit, true, theirs);
-		flag(unit, true, text_equal(ours, theirs) ? ours : NULL);
-	}
+	checkout_adapt_frozen(judging);
+	add_refs(judging);
+	if (check_history(judging, 0, judging->change->refs.count, err) < 0 ||
+	    add_checked_index(judging, err) < 0)
+		return -1;
+	checkout_judge(judging);
+	if (ref_summary_count(judging, err) < 0)
+		return -1;
+	classify_refs(judging);
+	changes_sort(judging->changes);
+	if (work->before.tip && host->tip && !text_equal(work->before.tip, host->tip) &&
+	    !judging->repository->is_frozen && !judging->host.is_borrowed)
+		reverts_flag(judging->changes, (int)judging->change->index, work->before.tip,
+			     host->tip);
+	return rejections_find(judging->changes, judging->change, err);
 }
 
-/* Whatever names an object needs the pack: a ref, an index, or FETCH_HEAD and its like. */
-static int add_pack(struct repository_work *unit, struct error *err)
+static int add_repository(struct changes *changes, size_t index, struct error *err)
 {
-	AUTO(mem) char *quarantine = objects_pack_dir((size_t)unit->index);
-	AUTO(fd) int dir = fs_open_dir(unit->changes->session->fd, quarantine);
+	struct git_work *work = &changes->state->work[index];
+	int found = git_work_load(work, changes->session, index, err);
+	bool has_file = has_own_file(changes, index);
+
+	if (found < 0)
+		return -1;
+	if (!has_file && work->moves.count == 0 && !git_work_is_pending(work))
+		return 0;
+
+	AUTO(judging)
+	struct judging judging = {.changes = changes,
+				  .change = changes_add_repository(changes, index),
+				  .repository = &changes->session->repositories.items[index],
+				  .work = work};
+
+	if (!found)
+		return 0;
+	if (work->damage) {
+		add_damage(&judging, work->damage);
+	} else if (git_state_of_host(&judging.host, judging.repository, err) < 0) {
+		if (git_met_fault(err))
+			return -1;
+		add_damage(&judging, err->message);
+	} else if (judge(&judging, err) < 0) {
+		return -1;
+	}
+	if (judging.change->refs.count == 0 && !has_own_file(changes, index))
+		repository_change_release(
+			&changes->repositories.items[--changes->repositories.count]);
+	return 0;
+}
+
+/* Whatever names an object needs the packs: a ref, an index, or FETCH_HEAD and its like. */
+static bool needs_packs(const struct changes *changes, size_t first)
+{
+	const struct repository_change *own = changes_find_repository(changes, first);
+
+	if (own && own->is_blocked)
+		return false;
+	ARRAY_EACH(repository, &changes->repositories)
+		if (repository_first(changes->session, repository->index) == first)
+			return true;
+	ARRAY_EACH(change, changes)
+		if (changes_go_with_refs(changes, change, first))
+			return true;
+	return false;
+}
+
+static int add_packs(struct changes *changes, size_t first, struct error *err)
+{
+	const struct session *session = changes->session;
+	AUTO(mem) char *quarantine = objects_pack_dir(session, first, PACKS_OF_SESSION);
+	AUTO(fd) int dir = fs_open_dir(session->fd, quarantine);
 	AUTO(strings) struct strings names = {0};
 	struct entry ours, theirs;
-	bool is_needed = false;
 
-	ARRAY_EACH(change, unit->changes)
-		is_needed |= changes_go_with_refs(unit->changes, change, unit->index);
-	if (is_needed && fs_list(dir, &names) < 0)
+	if (fs_list(dir, &names) < 0)
 		return error_errno(err, "cannot list the session's git objects");
+	if (names.count == 0 || !needs_packs(changes, first))
+		return 0;
 	ARRAY_EACH(name, &names) {
 		AUTO(mem)
-		char *path = text_format("%s/objects/pack/%s", unit->repository->common_dir, *name);
+		char *path = text_format("%s/objects/pack/%s",
+					 session->repositories.items[first].common_dir, *name);
 
 		if (fs_stat(dir, *name, &ours) < 0 || fs_stat(AT_FDCWD, path, &theirs) < 0)
 			return error_errno(err, "cannot look at %s", path);
 		if (theirs.mode)
 			continue;
 
-		struct change *change = add_change(unit, text_copy(path), GIT_FILE);
+		struct repository_change *repository = changes_add_repository(changes, first);
 
-		change->kind = CHANGE_ADDED;
-		change->upper = ours;
-		change->is_pack = true;
+		*ARRAY_PUSH(&repository->packs) = (struct pack_file){text_copy(path), ours};
 	}
 	return 0;
 }
 
-static void add_damage(struct repository_work *unit, const char *damage)
+static char *head_of_host(const struct repository *repository)
 {
-	static const struct git_move head = {.name = (char *)"HEAD"};
-	struct change *change = add_move(unit, &head);
+	AUTO(checkout) struct checkout checkout = {0};
+	char *head = git_read_head_file(repository->git_dir);
+	struct error err;
 
-	change->kind = CHANGE_MODIFIED;
-	change->host.mode = change->upper.mode = S_IFREG | 0644;
-	change->conflict = CONFLICT_REPOSITORY;
-	flag(unit, true, NULL);
-	strings_take(&unit->changes->notices, text_format("the session's commits cannot be read "
-							  "(%s); a resumed shell can repair them",
-							  damage));
+	if (head || !git_dir_has(AT_FDCWD, repository->git_dir))
+		return head;
+	if (checkout_of_host(&checkout, repository, &err) < 0)
+		failure_note(&err);
+	return text_copy_optional(checkout.head);
 }
 
-static bool has_work(const struct repository_work *unit)
+/* Files that were written for one branch are about to land on another. */
+static void name_branch(struct changes *changes)
 {
-	ARRAY_EACH(change, unit->changes)
-		if (change->repository == unit->index)
-			return true;
-	return unit->work->moves.count > 0 ||
-	       !checkout_equal(&unit->work->before, &unit->work->after);
-}
+	const struct session *session = changes->session;
+	const struct repository *repository = repository_of_workspace(session);
 
-static int add_unit(struct changes *changes, size_t index, struct error *err)
-{
-	AUTO(repository_work)
-	struct repository_work unit = {.changes = changes,
-				       .index = (int)index,
-				       .repository = &changes->session->repositories.items[index],
-				       .work = &changes->state->work[index],
-				       .first = changes->count};
-	int found = git_work_load(&changes->state->work[index], changes->session, index, err);
+	if (!repository || changes_item_count(changes) == 0)
+		return;
 
-	if (found <= 0)
-		return found;
-	if (!unit.work->damage && !has_work(&unit))
-		return add_pack(&unit, err);
-	if (unit.work->damage || git_state_of_host(&unit.host, unit.repository, err) < 0) {
-		if (!unit.work->damage && git_met_fault(err))
-			return -1;
-		add_damage(&unit, unit.work->damage ? unit.work->damage : err->message);
-		return 0;
-	}
-	add_moves(&unit);
-	if (add_index(&unit, err) < 0 || check_history(&unit, unit.first, changes->count, err) < 0)
-		return -1;
-	flag_other_worktrees(&unit);
-	judge_checkout(&unit);
-	moves_describe(changes, (int)index);
-	if (unit.work->before.tip && unit.host.checkout.tip &&
-	    !text_equal(unit.work->before.tip, unit.host.checkout.tip))
-		reverts_flag(changes, (int)index, unit.work->before.tip, unit.host.checkout.tip);
-	return add_pack(&unit, err);
+	size_t index = repository_index(session, repository);
+	const struct git_work *work = &changes->state->work[index];
+	AUTO(mem)
+	char *start =
+		work->before.head ? text_copy(work->before.head) : start_find_head(session, index);
+	AUTO(mem) char *host = head_of_host(repository);
+	const char *ours = git_symbolic_target(work->after.head ? work->after.head : start);
+	const char *theirs = git_symbolic_target(host);
+
+	changes->branch = ours ? text_copy(git_brief_name(ours)) : NULL;
+	if (!ours || !host || text_equal(ours, theirs) || text_equal(start, host))
+		return;
+	strings_take(&changes->notices,
+		     text_format("the work was done on branch %s, and you are on %s; a commit "
+				 "writes its files here",
+				 changes->branch,
+				 theirs ? git_brief_name(theirs) : "a detached HEAD"));
 }
 
 int repository_add_changes(struct changes *changes, struct error *err)
 {
 	const struct session *session = changes->session;
 
-	plain_tie_repositories(changes);
-	plain_name_branches(changes);
 	if (session->is_unsettled) {
 		strings_add(&changes->notices, "the state directory is full: the session's commits "
 					       "are read once a discard has made room");
@@ -387,8 +305,11 @@ int repository_add_changes(struct changes *changes, struct error *err)
 		return 0;
 	}
 	for (size_t i = 0; i < session->repositories.count; i++)
-		if (add_unit(changes, i, err) < 0)
+		if (add_repository(changes, i, err) < 0)
 			return -1;
-	changes_sort(changes);
+	for (size_t i = 0; i < session->repositories.count; i++)
+		if (repository_first(session, i) == i && add_packs(changes, i, err) < 0)
+			return -1;
+	name_branch(changes);
 	return 0;
 }

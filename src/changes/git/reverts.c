@@ -1,8 +1,7 @@
 /*
- * A session keeps the HEAD that it started with, but sees the host's files as they are. What the
- * host has committed since looks like uncommitted work there, and "git stash" or "git reset" takes
- * it out, as it does what the user saved during the run. The baseline cannot tell that from an
- * edit; git can.
+ * What the user saves during a run looks like uncommitted work inside, and "git stash" or "git
+ * reset" takes it out, even if the user has committed it since. The baseline cannot tell that from
+ * an edit; git can.
  */
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +10,8 @@
 #include "changes/internal.h"
 #include "changes/threeway.h"
 #include "git/blob.h"
+#include "git/convert.h"
+#include "git/repository.h"
 #include "git/run.h"
 
 enum {
@@ -66,17 +67,10 @@ static bool has_old_version(const struct changes *changes, const struct change *
 	return !read_old(&old, tree, change, id) || session_has_old(changes, change, &old);
 }
 
-static char *work_tree_of(const struct session *session, const char *git_dir)
-{
-	if (text_equal(git_dir, session->layout.git_dir))
-		return text_copy(session->layout.workspace);
-	return text_equal(path_name(git_dir), ".git") ? path_parent(git_dir) : NULL;
-}
-
 void reverts_flag(struct changes *changes, int repository, const char *from, const char *to)
 {
 	const char *git_dir = changes->session->repositories.items[repository].git_dir;
-	AUTO(mem) char *tree = work_tree_of(changes->session, git_dir);
+	AUTO(mem) char *tree = repository_work_tree(changes->session, git_dir);
 	AUTO(bytes) struct bytes out = {0};
 	char id[66];
 	size_t at = 0;
@@ -84,7 +78,6 @@ void reverts_flag(struct changes *changes, int repository, const char *from, con
 	if (!tree || git_ask(&(struct git_call){.git_dir = git_dir, .out = &out},
 			     GIT("diff-tree", "-r", "-z", "--no-renames", from, to)) != 0)
 		return;
-	changes_sort(changes);
 	for (const char *line, *name;
 	     (line = bytes_next(&out, &at, '\0')) && (name = bytes_next(&out, &at, '\0'));) {
 		AUTO(mem) char *path = path_join(tree, name);
@@ -97,23 +90,13 @@ void reverts_flag(struct changes *changes, int repository, const char *from, con
 	}
 }
 
-/* An editor may save a file with other line endings than a checkout gives it. */
-static void drop_carriage_returns(struct bytes *text)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < text->size; i++)
-		if (text->data[i] != '\r' || text->data[i + 1] != '\n')
-			text->data[kept++] = text->data[i];
-	bytes_truncate(text, kept);
-}
-
 static bool read_side(const struct changes *changes, const struct change *change, enum side side,
 		      struct bytes *text)
 {
 	if (!changes_read_side(changes, change, side, COMPARED_LIMIT, text))
 		return false;
-	drop_carriage_returns(text);
+	/* An editor may save a file with other line endings than a checkout gives it. */
+	convert_endings(text, false);
 	return true;
 }
 
@@ -147,7 +130,7 @@ static bool takes_save_back(struct changes *changes, const struct change *change
 	if (!read_side(changes, change, SIDE_SESSION, &ours) ||
 	    !read_side(changes, change, SIDE_HOST, &host))
 		return false;
-	drop_carriage_returns(&old.as_file);
+	convert_endings(&old.as_file, false);
 	if (bytes_equal(&ours, &old.as_file))
 		return true;
 	return threeway_merge(&old.as_file, &host, &ours, "", &merged) == THREEWAY_CLEAN &&

@@ -5,8 +5,6 @@
 
 struct delta delta_of(struct change *change)
 {
-	if (change->move)
-		return (struct delta){.change = change};
 	return (struct delta){.change = change,
 			      .old = change->host.mode ? change : NULL,
 			      .new = change->upper.mode ? change : NULL};
@@ -18,7 +16,7 @@ static void drop_joined(struct deltas *deltas)
 	size_t kept = 0;
 
 	ARRAY_EACH(delta, deltas)
-		if (delta->old || delta->new || delta->change->move)
+		if (delta->old || delta->new)
 			deltas->items[kept++] = *delta;
 	deltas->count = kept;
 }
@@ -81,7 +79,7 @@ bool delta_is_dir(const struct delta *delta)
 	bool was_other = delta->old && !S_ISDIR(delta->old->host.mode);
 	bool is_other = delta->new && !S_ISDIR(delta->new->upper.mode);
 
-	return !delta->change->move && !was_other && !is_other;
+	return !was_other && !is_other;
 }
 
 bool delta_is_implied(const struct deltas *deltas, const struct delta *delta)

@@ -351,10 +351,10 @@ static const char *reason_by_place(const struct changes *changes, const struct c
 	return reason;
 }
 
-/* A directory runs nothing, and what is in it is judged by itself. Refs and the index are data. */
+/* A directory runs nothing, and what is in it is judged by itself. The index is data. */
 static bool can_be_sensitive(const struct change *change)
 {
-	if (change->git == GIT_REF || change->git == GIT_INDEX || change->is_pack)
+	if (change->git == GIT_INDEX)
 		return false;
 	return (change->upper.mode && !S_ISDIR(change->upper.mode)) ||
 	       (change->host.mode && !S_ISDIR(change->host.mode));

@@ -9,4 +9,7 @@
  */
 MUST_CHECK int settle_run(struct session *session, struct error *err);
 /* Before a resume: drops what has become no change, so that the next run sees the host's. */
-MUST_CHECK int settle_again(const struct session *session, struct error *err);
+MUST_CHECK int settle_again(struct session *session, struct error *err);
+
+/* The same for only the files, as if the run had begun at another time. */
+MUST_CHECK int settle_as_of(const struct session *session, int64_t started, struct error *err);

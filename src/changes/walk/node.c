@@ -80,6 +80,32 @@ void node_begin_beside(const struct changes *changes, struct node *node)
 	node->is_resized = false;
 }
 
+/*
+ * No time stamp is needed where the session was not shown the host's entry. A directory stands for
+ * the host's, if there is one, and its entries are judged each by itself.
+ */
+static struct baseline_row base_as_given(const struct changes *changes, const struct node *node)
+{
+	struct baseline_row row = {.base = {.path = node->path, .entry = node->given.entry}};
+	struct base *base = &row.base;
+	struct texts *texts = changes->state->evidence.texts;
+
+	if (S_ISDIR(base->entry.mode) && !S_ISDIR(node->host.mode))
+		return (struct baseline_row){0};
+	if (texts && S_ISREG(base->entry.mode) && S_ISREG(node->upper.mode) &&
+	    !node->parent->git.internal)
+		texts_add_file(texts, base, node->given.dir, node->given.path);
+	else
+		base_add_hash(base, node->given.dir, node->given.path);
+	if (S_ISDIR(base->entry.mode)) {
+		base->entry.inode = node->host.inode;
+		base->entry.btime = node->host.btime;
+	} else {
+		base->entry = (struct entry){.mode = base->entry.mode, .size = base->entry.size};
+	}
+	return row;
+}
+
 void node_find_base(const struct changes *changes, struct node *node)
 {
 	const struct baseline_row *stored =
@@ -87,8 +113,12 @@ void node_find_base(const struct changes *changes, struct node *node)
 	struct baseline_row row = {0}; /* beside the workspace, the session was shown nothing */
 
 	node->base_is_stored = stored && stored->kind == ROW_BASE;
+	node->is_given = node->parent && node->zone == ZONE_REVIEWED &&
+			 lowers_find(node->parent->lowers, node->name, &node->given);
 	if (node->base_is_stored)
 		row = *stored;
+	else if (node->is_given)
+		row = base_as_given(changes, node);
 	else if (!node->is_beside)
 		row = ask_for_base(changes, node, stored != NULL);
 	node->base = row.base;
@@ -174,11 +204,31 @@ void node_enter(const struct changes *changes, struct node *dir, int upper, int 
 		dir->has_rules_below = zone_has_rules_below(&session->layout, dir->path);
 }
 
+bool node_is_only_hosts(const struct node *node)
+{
+	bool was_never_there = node->is_given && !node->given.entry.mode;
+
+	return !node->upper.mode && !node->base.entry.mode &&
+	       (was_never_there || node->origin == ORIGIN_BRANCH);
+}
+
+bool node_differs_from_given(const struct node *node)
+{
+	if (!node->is_given || node->parent->git.internal)
+		return false;
+	if (!node->upper.mode || !node->given.entry.mode)
+		return node->upper.mode != node->given.entry.mode;
+	return compare_versions(node_upper(node), node->given) != 0;
+}
+
 bool node_is_untouched(const struct node *node)
 {
 	const struct base *base = &node->base;
 	bool is_dir = S_ISDIR(node->upper.mode);
 
+	if (is_dir && !base->entry.mode)
+		return (node->is_given && S_ISDIR(node->given.entry.mode)) ||
+		       node->origin == ORIGIN_BRANCH;
 	if (is_dir && S_ISDIR(base->entry.mode) && !base->has_hash)
 		return !S_ISDIR(node->host.mode) || !host_has_base(node);
 	/* Where the host still has the base, the comparison with the host has said all. */

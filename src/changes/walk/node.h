@@ -4,6 +4,7 @@
 #include "base/zone.h"
 #include "changes/git/gitdir.h"
 #include "changes/internal.h"
+#include "overlay/lowers.h"
 
 struct node {
 	const struct node *parent; /* NULL for the layer's root */
@@ -22,6 +23,8 @@ struct node {
 	struct base base;
 	enum base_origin origin;
 	bool base_is_stored;
+	bool is_given;	      /* the session was shown this version, and not the host's: */
+	struct version given; /* see overlay/lowers.h */
 	bool has_covered_row; /* see struct baseline_row */
 	bool was_covered;     /* the same, where that counts: in what is reviewed */
 
@@ -33,6 +36,7 @@ struct node {
 	bool is_covered;   /* the host's entries do not show through */
 	bool keeps_mark;   /* the mark cannot become whiteouts here, so nothing may be dropped */
 	bool has_rules_below;
+	const struct lowers *lowers;
 	struct git_place git;
 };
 
@@ -54,6 +58,10 @@ void node_enter(const struct changes *changes, struct node *dir, int upper, int 
 
 /* Whether the host has made a new directory since, in the place of the one that is the base. */
 bool node_is_remade(const struct node *node);
+/* Whether the host has an entry here that was never the session's to keep or to delete. */
+bool node_is_only_hosts(const struct node *node);
+/* Whether, without its entry in the layer, the session would be shown another version. */
+bool node_differs_from_given(const struct node *node);
 /* Whether the session left the path as it found it. */
 bool node_is_untouched(const struct node *node);
 /* units/unit_conflicts.c: whether this unchanged copy goes with a changed file, such as its log. */

@@ -82,7 +82,7 @@ static bool is_shared_change(const struct node *node)
 /* An undo of the partial commit that wrote it would make it a change again. */
 static bool may_be_undone(const struct node *node)
 {
-	return node->origin == ORIGIN_MERGE ||
+	return node->origin == ORIGIN_MERGE || node->origin == ORIGIN_BRANCH ||
 	       (node->origin == ORIGIN_COMMIT && !node->differences);
 }
 
@@ -103,7 +103,7 @@ static int visit_unchanged(const struct layer_walk *walk, const struct node *nod
 		}
 		/* Beside the workspace, nothing of the host's would show in its place. */
 		if (node_must_stay_in_layer(node) || node->is_beside ||
-		    node_completes_unit(walk->changes, node))
+		    node_completes_unit(walk->changes, node) || node_differs_from_given(node))
 			return keep(walk, node);
 	}
 	tell(walk, node, FOUND_NO_WORK);
@@ -167,7 +167,7 @@ static int visit_names(const struct layer_walk *walk, const struct node *dir, in
 			stat_batch_take(pairs, upper, host, name,
 					MIN(names->count - i, STAT_BATCH_SIZE));
 		if (i > 0 && text_equal(name[0], name[-1]))
-			continue; /* both sides have it */
+			continue; /* several sides have it */
 
 		int found = visit_name(walk, dir, upper, host, *name, &pairs[i % STAT_BATCH_SIZE]);
 
@@ -183,7 +183,7 @@ static void note_repository(struct changes_state *state, const struct node *dir,
 	struct entry git;
 
 	if (dir->git.recreated && dir->git.repository >= 0)
-		state->units[dir->git.repository].recreated = true;
+		state->recreated[dir->git.repository] = true;
 	if (!dir->git.internal && could_read(fs_stat(host, ".git", &git), dir->path) && git.mode)
 		strings_add(&state->work_trees, dir->path);
 }
@@ -198,6 +198,9 @@ static int visit_entries(const struct layer_walk *walk, struct node *dir)
 	AUTO(fd) int upper = open_if_directory(node_upper(dir));
 	AUTO(fd) int host = open_if_directory(node_host(dir));
 	AUTO(strings) struct strings names = {0};
+	AUTO(lowers)
+	struct lowers lowers = dir->parent ? lowers_enter(dir->parent->lowers, dir->name)
+					   : lowers_open(walk->changes->session, dir->layer);
 
 	if ((S_ISDIR(dir->upper.mode) && upper < 0) || (S_ISDIR(dir->host.mode) && host < 0)) {
 		bool has_vanished = upper != -1 && host != -1;
@@ -214,9 +217,16 @@ static int visit_entries(const struct layer_walk *walk, struct node *dir)
 
 	bool hides_hosts_names = dir->is_covered || dir->was_covered;
 
+	if (dir->is_covered && !dir->git.internal)
+		lowers_list(&lowers, &names);
 	if ((hides_hosts_names && fs_list(host, &names) < 0) || fs_list(upper, &names) < 0)
 		return error_errno(walk->err, "cannot list %s", dir->path);
-	return visit_names(walk, dir, upper, host, &names);
+	dir->lowers = &lowers;
+
+	int outcome = visit_names(walk, dir, upper, host, &names);
+
+	dir->lowers = NULL;
+	return outcome;
 }
 
 /* Whether the session made the directory, or changed its mode or attributes. */
@@ -348,6 +358,10 @@ static int visit_with_base(const struct layer_walk *walk, struct node *node)
 		return add_change(walk, node, CONFLICT_TOO_DEEP) | host_stays(node);
 	if (S_ISDIR(node->upper.mode))
 		return visit_directory(walk, node);
+	if (node_is_only_hosts(node))
+		return (node->origin == ORIGIN_BRANCH ? keep(walk, node)
+						      : visit_unchanged(walk, node)) |
+		       host_stays(node);
 	if (differs_only_on_host(node))
 		return visit_unchanged(walk, node);
 	if (!node_is_in_layer(node) && parent->is_covered)

@@ -11,6 +11,8 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/notice.h"
+#include "changes/git/rejections.h"
 #include "cli/ui/ask.h"
 #include "cli/ui/say.h"
 
@@ -111,27 +113,23 @@ int ask_key(const char *question, const char *keys)
 	return key;
 }
 
-static bool is_sensitive_to_ask(const struct selection *selection, const struct change *change)
-{
-	return selection_has(selection, change) && change->sensitive;
-}
-
 static bool is_conflict_to_ask(const struct selection *selection,
-			       const struct commit_request *request, const struct change *change)
+			       const struct commit_request *request, const struct concern *concern)
 {
-	bool is_skipped = request->skip_sensitive && change->sensitive;
+	bool is_skipped = request->skip_sensitive && concern->sensitive;
 
-	return selection_has(selection, change) && change->conflict && !is_skipped;
+	return selection->chosen[concern->item] && concern->conflict && !is_skipped;
 }
 
 static bool ask_about_sensitive(const struct selection *selection, struct commit_request *request)
 {
+	AUTO(concerns) struct concerns concerns = concerns_list(selection->changes);
 	size_t count = 0;
 
-	ARRAY_EACH(change, selection->changes)
-		if (is_sensitive_to_ask(selection, change) && count++ < NAMED)
-			say_more("%s: %s", changes_name(selection->changes, change),
-				 change->sensitive);
+	ARRAY_EACH(concern, &concerns)
+		if (selection->chosen[concern->item] && concern->sensitive && count++ < NAMED)
+			say_more("%s: %s", changes_name_of(selection->changes, concern->path),
+				 concern->sensitive);
 	if (count == 0)
 		return true;
 	if (count > NAMED)
@@ -149,17 +147,18 @@ static bool ask_about_sensitive(const struct selection *selection, struct commit
 static bool ask_about_conflicts(const struct selection *selection, struct commit_request *request)
 {
 	const struct changes *changes = selection->changes;
+	AUTO(concerns) struct concerns concerns = concerns_list(changes);
 	bool marks = true, can_win = false;
 	size_t count = 0;
 
-	ARRAY_EACH(change, changes) {
-		if (!is_conflict_to_ask(selection, request, change))
+	ARRAY_EACH(concern, &concerns) {
+		if (!is_conflict_to_ask(selection, request, concern))
 			continue;
-		marks &= commit_can_mark(selection, change);
-		can_win |= commit_session_can_win(changes, change);
+		marks &= commit_can_mark(selection, concern);
+		can_win |= commit_session_can_win(concern);
 		if (count++ < NAMED)
-			say_more("%s %s", changes_name(changes, change),
-				 conflict_describe(change->conflict));
+			say_more("%s %s", changes_name_of(changes, concern->path),
+				 conflict_describe(concern->conflict));
 	}
 	if (count == 0)
 		return true;
@@ -182,11 +181,52 @@ static bool ask_about_conflicts(const struct selection *selection, struct commit
 	return request->on_conflict != RESOLVE_REFUSE;
 }
 
-bool ask_before_commit(const struct selection *selection, struct commit_request *request)
+static void leave_history(struct selection *selection)
+{
+	const struct changes *changes = selection->changes;
+
+	ARRAY_EACH(repository, &changes->repositories)
+		selection->chosen[changes_item_of(changes, repository)] = false;
+	for (size_t i = 0; i < changes->count; i++)
+		if (changes->items[i].repository >= 0)
+			selection->chosen[i] = false;
+}
+
+static bool ask_about_rejected(struct selection *selection, struct commit_request *request)
+{
+	AUTO(strings) struct strings paths = {0};
+	struct error err;
+
+	if (rejections_list(selection, &paths, &err) < 0) {
+		notice_error(&err);
+		return false;
+	}
+	if (paths.count == 0)
+		return true;
+	say("the session's commits or index hold changes that you are not taking as files");
+	for (size_t i = 0; i < paths.count && i < NAMED; i++)
+		say_more("%s", changes_name_of(selection->changes, paths.items[i]));
+	if (paths.count > NAMED)
+		say_more("and %zu more", paths.count - NAMED);
+
+	int key = ask_key(
+		"Take which?  the [f]iles without the commits  [a]ll the same, both  [b]ack ?",
+		"fab");
+
+	if (key == 'f' && !request->branch)
+		leave_history(selection);
+	request->on_rejected = key == 'a' ? REJECTED_BOTH : REJECTED_FILES;
+	return key == 'f' || key == 'a';
+}
+
+bool ask_before_commit(struct selection *selection, struct commit_request *request)
 {
 	bool is_answered = request->allow_sensitive || request->skip_sensitive;
 
+	if (request->on_rejected == REJECTED_REFUSE && !ask_about_rejected(selection, request))
+		return false;
 	if (!is_answered && !ask_about_sensitive(selection, request))
 		return false;
-	return request->on_conflict != RESOLVE_REFUSE || ask_about_conflicts(selection, request);
+	return request->branch || request->on_conflict != RESOLVE_REFUSE ||
+	       ask_about_conflicts(selection, request);
 }

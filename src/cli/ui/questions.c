@@ -86,8 +86,6 @@ static int ask_verdict(const struct outline *outline)
 
 	outline_describe_total(&total, outline);
 	fprintf(stderr, "\nTaking %s.\n", total.data);
-	if (outline_history_outruns(outline))
-		fputs("Git's commits and index may hold what you left.\n", stderr);
 	if (counts.taken + counts.split == 0)
 		return ask_key("[s]hell  [a]gain  [k]eep for later ?", "sak");
 	return ask_key("[c]ommit  [s]hell  [a]gain  [k]eep for later ?", "csak");

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "cli/pick_session.h"
+#include "run/adopting.h"
+#include "run/lifecycle.h"
 
 #define WAITING "reading the changes: please wait"
 
@@ -22,19 +24,19 @@ static void show_waiting(int signal_number)
 	errno = code;
 }
 
-int scan_changes(struct changes *changes, const struct session *session, struct error *err)
+int scan_changes(struct changes *changes, struct session *session, struct error *err)
 {
 	const struct sigaction show = {.sa_handler = show_waiting, .sa_flags = SA_RESTART};
 	struct sigaction usual;
 
 	changes_cleanup(changes);
 	if (!isatty(STDERR_FILENO))
-		return changes_read(changes, session, err);
+		return adopting_read_changes(changes, session, err);
 	is_waiting_shown = false;
 	sigaction(SIGALRM, &show, &usual);
 	alarm(1);
 
-	int result = changes_read(changes, session, err);
+	int result = adopting_read_changes(changes, session, err);
 
 	alarm(0);
 	sigaction(SIGALRM, &usual, NULL);

@@ -4,6 +4,7 @@
 #include "base/advice.h"
 #include "base/escape.h"
 #include "base/signals.h"
+#include "changes/git/refs.h"
 #include "changes/units/file_units.h"
 #include "cli/ui/left_behind.h"
 #include "cli/ui/progress.h"
@@ -21,7 +22,16 @@ struct commit_request cli_commit_request(const struct settings *settings)
 		[CONFLICT_WRITE_MARKERS] = RESOLVE_MARKERS,
 	};
 
+	static const enum rejected_choice rejected[] = {
+		[REJECTED_ASK] = REJECTED_REFUSE,
+		[REJECTED_TAKE_FILES] = REJECTED_FILES,
+		[REJECTED_TAKE_BOTH] = REJECTED_BOTH,
+	};
+
 	return (struct commit_request){
+		.branch = settings->branch,
+		.message = settings->message,
+		.on_rejected = rejected[settings->on_rejected],
 		.on_conflict = resolutions[settings->on_conflict],
 		.allow_sensitive = settings->on_sensitive == SENSITIVE_ALLOW,
 		.skip_sensitive = settings->on_sensitive == SENSITIVE_SKIP,
@@ -30,18 +40,19 @@ struct commit_request cli_commit_request(const struct settings *settings)
 	};
 }
 
+static const char *const actions[] = {
+	[CHANGE_ADDED] = "add",	 [CHANGE_MODIFIED] = "modify", [CHANGE_DELETED] = "delete",
+	[CHANGE_MODE] = "chmod", [CHANGE_TYPE] = "replace",
+};
+
 static const char *action_of(const struct commit_plan *plan, const struct change *change)
 {
-	static const char *const actions[] = {
-		[CHANGE_ADDED] = "add",	 [CHANGE_MODIFIED] = "modify", [CHANGE_DELETED] = "delete",
-		[CHANGE_MODE] = "chmod", [CHANGE_TYPE] = "replace",
-	};
 	enum fate fate = commit_plan_fate(plan, change);
 
 	if (fate == FATE_LEAVE)
 		return selection_has(plan->selection, change) ? "skip" : NULL;
 	if (fate == FATE_YIELD)
-		return change->move && change->move->saved_aside ? "set aside" : "keep host";
+		return "keep host";
 	if (change->merged)
 		return "merge";
 	if (change->merge && plan->marks)
@@ -49,16 +60,42 @@ static const char *action_of(const struct commit_plan *plan, const struct change
 	return change->conflict ? "overwrite" : actions[change->kind];
 }
 
+static const char *action_of_ref(const struct commit_plan *plan,
+				 const struct repository_change *repository,
+				 const struct ref_change *ref)
+{
+	enum fate fate = commit_plan_ref_fate(plan, repository, ref);
+
+	if (fate == FATE_WRITE)
+		return ref->conflict ? "overwrite" : actions[ref_change_kind(ref)];
+	if (fate == FATE_LEAVE)
+		return "skip";
+	return ref->saved_aside ? "set aside" : "keep host";
+}
+
+static void print_action(const struct changes *changes, const char *action, const char *path)
+{
+	AUTO(mem) char *name = escape_text(changes_name_of(changes, path));
+
+	if (action)
+		printf("%-10s%s\n", action, name);
+}
+
 static void print_plan(const struct commit_plan *plan)
 {
 	const struct changes *changes = plan->selection->changes;
 
-	ARRAY_EACH(change, changes) {
-		const char *action = action_of(plan, change);
-		AUTO(mem) char *name = escape_text(changes_name(changes, change));
+	ARRAY_EACH(change, changes)
+		print_action(changes, action_of(plan, change), change->path);
+	ARRAY_EACH(repository, &changes->repositories) {
+		bool is_written = plan->fates[changes_item_of(changes, repository)] == FATE_WRITE;
 
-		if (action)
-			printf("%-10s%s\n", action, name);
+		if (!selection_has_repository(plan->selection, repository))
+			continue;
+		ARRAY_EACH(pack, &repository->packs)
+			print_action(changes, is_written ? "add" : "skip", pack->path);
+		ARRAY_EACH(ref, &repository->refs)
+			print_action(changes, action_of_ref(plan, repository, ref), ref->path);
 	}
 	say("a dry run: nothing was written");
 }
@@ -69,7 +106,7 @@ static int describe_for_hooks(const struct commit_plan *plan, enum session_state
 {
 	AUTO(selection) struct selection written = selection_copy(plan->selection);
 
-	for (size_t i = 0; i < written.changes->count; i++)
+	for (size_t i = 0; i < changes_item_count(written.changes); i++)
 		written.chosen[i] = plan->fates[i] == FATE_WRITE;
 	return json_describe(&written, state, false, status, err);
 }
@@ -149,7 +186,7 @@ int cli_commit(const struct settings *settings, struct session *session,
 		print_plan(&plan);
 		return 0;
 	}
-	if (plan.counts[FATE_LEAVE] > 0 && plan.counts[FATE_LEAVE] == selection->changes->count) {
+	if (plan.counts[FATE_LEAVE] > 0 && plan.counts[FATE_WRITE] + plan.counts[FATE_YIELD] == 0) {
 		say("nothing was left to commit; it all stays in session %s", session->name);
 		left_say_renames(&plan);
 		left_say(&plan);

@@ -79,10 +79,7 @@ static int open_tool(const struct settings *settings, const struct session *sess
 
 static bool has_changes(const struct scope *scope)
 {
-	ARRAY_EACH(delta, &scope->all)
-		if (delta->change->move)
-			return true;
-	return scope->shown.count > 0 || scope->omitted[OMIT_DEEP].count > 0;
+	return scope->moves_refs || scope->shown.count > 0 || scope->omitted[OMIT_DEEP].count > 0;
 }
 
 /* Gives whether there are changes. */

@@ -173,7 +173,8 @@ static int find_all(const struct settings *settings, const struct store *store,
 
 	if (settings->operands.count > 0 || settings->rest.count > 0)
 		return error_set(err, "--all takes neither a session nor paths");
-	if (workspace_find(settings, &workspace, err) < 0 || store_list(store, &names, err) < 0)
+	if (workspace_find(settings, &workspace, err) < 0 ||
+	    pick_follow_renames(store, settings, err) < 0 || store_list(store, &names, err) < 0)
 		return -1;
 	ARRAY_EACH(name, &names) {
 		AUTO(session) struct session session = SESSION_INIT;

@@ -11,8 +11,8 @@
 /* The archive is still worth having, but must not be the reason to discard the session. */
 static int check_commits_were_read(const struct changes *changes, struct error *err)
 {
-	ARRAY_EACH(change, changes) {
-		if (change->conflict != CONFLICT_REPOSITORY)
+	ARRAY_EACH(repository, &changes->repositories) {
+		if (!repository->is_blocked)
 			continue;
 		(void)error_set(err, "the archive holds the files, but not the session's commits");
 		return error_advise(err, "repair the repository:", "resume", changes->session->name,

@@ -8,9 +8,10 @@
 #include "changes/settle/settle.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
-#include "git/pin.h"
+#include "git/find.h"
 #include "overlay/host_copies.h"
 #include "policy/policy.h"
+#include "run/git/prepare.h"
 #include "run/state_dir.h"
 
 static int open_archive(const char *path, struct error *err)
@@ -38,7 +39,7 @@ static void describe(struct session *session, const struct policy *policy,
 	session->exit_status = manifest->exit_status;
 	session->started = clock_now() + 1;
 	session->ended = session->started + manifest->seconds * SECOND;
-	lifecycle_read_boot_id(session->boot_id);
+	clock_read_boot_id(session->boot_id);
 }
 
 /* Until it is whole the session is a throwaway, which the next command removes if we are killed. */
@@ -47,10 +48,11 @@ static int fill_session(const struct settings *settings, struct session *session
 {
 	session->state = SESSION_RUNNING;
 	session->is_throwaway = true;
-	pin_find_repositories(session);
+	find_repositories(session);
 	if (session_save(session, false, err) < 0 || layers_prepare(session, NULL, err) < 0 ||
-	    host_copies_prepare(session, settings->adopt, err) < 0 || pin_take(session, err) < 0 ||
-	    unpack_into(unpacking, session, notices, err) < 0 || settle_run(session, err) < 0)
+	    host_copies_prepare(session, settings->adopt, err) < 0 ||
+	    prepare_pins(session, err) < 0 || unpack_into(unpacking, session, notices, err) < 0 ||
+	    settle_run(session, err) < 0)
 		return -1;
 	session->is_throwaway = false;
 	return lifecycle_keep(session, err);

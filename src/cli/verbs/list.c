@@ -58,7 +58,8 @@ int verb_list(struct settings *settings, struct error *err)
 	size_t count = 0;
 
 	if (pick_named_workspace(settings, &workspace, err) < 0 ||
-	    pick_open_store(&store, settings, err) < 0 || store_list(&store, &names, err) < 0)
+	    pick_open_store(&store, settings, err) < 0 ||
+	    pick_follow_renames(&store, settings, err) < 0 || store_list(&store, &names, err) < 0)
 		return -1;
 
 	int width = widest(&names);

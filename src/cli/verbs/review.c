@@ -126,7 +126,7 @@ int cli_review(const struct settings *settings, struct session *session, struct 
 
 	if (scan_changes(&changes, session, err) < 0)
 		return -1;
-	if (changes.count == 0) {
+	if (changes_item_count(&changes) == 0) {
 		say("session %s has no changes", session->name);
 		return 0;
 	}

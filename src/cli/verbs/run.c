@@ -7,7 +7,8 @@
 #include "base/zone.h"
 #include "changes/settle/settle.h"
 #include "cli/verbs/verbs.h"
-#include "git/pin.h"
+#include "git/repository.h"
+#include "run/git/prepare.h"
 #include "run/launch.h"
 #include "run/report.h"
 #include "run/state_dir.h"
@@ -41,15 +42,19 @@ int verb_run(struct settings *settings, struct error *err)
 	AUTO(store) struct store store = STORE_INIT;
 	AUTO(session) struct session session = SESSION_INIT;
 	AUTO(policy) struct policy policy = {0};
+	AUTO(frozen_base) struct frozen_base from = {0};
 
 	if ((settings->name && session_check_name(settings->name, err) < 0) ||
 	    check_outputs(settings, err) < 0 || state_open(settings, &store, true, err) < 0 ||
 	    policy_build(&policy, settings, NULL, err) < 0 ||
 	    check_reviewed(settings, &policy.layout, err) < 0 ||
+	    (settings->from && frozen_base_find(&from, &policy.layout, settings->from, err) < 0) ||
 	    lifecycle_recover_aside(&store, policy.layout.workspace, err) < 0 ||
 	    launch_create_session(&session, &store, &policy, settings->name, err) < 0)
 		return -1;
-	return launch_run(&(struct launch){settings, &session, &policy, false, NULL}, err);
+	return launch_run(&(struct launch){settings, &session, &policy,
+					   .from = settings->from ? &from : NULL},
+			  err);
 }
 
 static int settle_if_killed(void *session, struct error *err)
@@ -83,19 +88,20 @@ static int run_on_top(struct settings *settings, struct session *beneath,
 	if (launch_create_session(&session, beneath->store, policy, NULL, err) < 0)
 		return -1;
 	session.is_throwaway = true;
-	return launch_run(&(struct launch){settings, &session, policy, false, beneath}, err);
+	return launch_run(&(struct launch){settings, &session, policy, .beneath = beneath}, err);
 }
 
 /*
  * What a partial commit wrote stays in the layer, and would cover the user's later edits. Settling
- * drops it, as before a resume. That cannot be done while the session is in use: by the commit
- * whose hook runs this throwaway, or by another throwaway.
+ * drops it, as before a resume, and the host's newer commits are kept out. That cannot be done
+ * while the session is in use: by the commit whose hook runs this throwaway, or by another
+ * throwaway.
  */
 static int settle_if_unused(void *context, struct error *err)
 {
 	struct session *session = context;
 	int has_commits = commit_can_undo(session, err);
-	int locked = has_commits > 0 ? session_try_lock(session, err) : has_commits;
+	int locked = has_commits < 0 ? -1 : session_try_lock(session, err);
 
 	if (locked <= 0 || session_load(session, err) < 0)
 		return locked == 0 ? 0 : -1;
@@ -103,7 +109,10 @@ static int settle_if_unused(void *context, struct error *err)
 		return 0;
 	if (session_check_not_lent(session, err) < 0)
 		return err->code == EBUSY ? 0 : -1;
-	return lifecycle_take_rights(err) < 0 ? -1 : settle_again(session, err);
+	if (lifecycle_take_rights(err) < 0 || frozen_restore(session, err) < 0 ||
+	    (has_commits && settle_again(session, err) < 0))
+		return -1;
+	return prepare_for_throwaway(session, err);
 }
 
 static int open_for_resume(struct session *session, struct store *store, struct settings *settings,
@@ -164,5 +173,5 @@ int verb_resume(struct settings *settings, struct error *err)
 	if (check_reviewed(settings, &policy.layout, err) < 0 ||
 	    check_repositories(&session, &policy.layout, err) < 0)
 		return -1;
-	return launch_run(&(struct launch){settings, &session, &policy, true, NULL}, err);
+	return launch_run(&(struct launch){settings, &session, &policy, .is_resumed = true}, err);
 }

@@ -62,10 +62,10 @@ static bool find_written(const struct undo *undo, const struct step *step, struc
 	return true;
 }
 
-/* The index of a repository that is carried as files, which any "git status" may rewrite. */
+/* The index of a repository that the session made, which any "git status" may rewrite. */
 static bool is_refreshed_index(const struct transaction *commit, const struct step *step)
 {
-	if (!text_ends_with(step->path, "/.git/index"))
+	if (!step_is_index(step))
 		return false;
 
 	AUTO(mem) char *git_dir = path_parent(step->path);

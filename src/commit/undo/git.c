@@ -5,15 +5,16 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "changes/git/refs.h"
 #include "commit/undo/undo.h"
-#include "git/pin.h"
-#include "git/update.h"
+#include "git/refs/plan.h"
+#include "git/refs/update.h"
+#include "git/repository.h"
 
 static bool wrote_other_index(const struct transaction *commit)
 {
 	ARRAY_EACH(step, &commit->steps)
-		if (!(step->flags & STEP_INDEX) && text_equal(path_name(step->path), "index") &&
-		    strstr(step->path, ".git/"))
+		if (!(step->flags & STEP_INDEX) && step_is_index(step))
 			return true;
 	return false;
 }
@@ -22,42 +23,60 @@ static bool wrote_other_index(const struct transaction *commit)
  * Adds the moves that take made back to update, and to moved the path of all that git changed
  * since.
  */
-static int reverse_update(const struct undo *undo, const struct ref_update *made,
-			  struct ref_update *update, struct strings *moved, struct error *err)
+static void flag_moved(struct changes *changes, struct repository_change *repository,
+		       const char *name)
 {
-	const struct repository *repository = update_repository(&undo->commit, made);
-	AUTO(git_state) struct git_state host = {0};
-
-	*update = (struct ref_update){.repository = made->repository, .with_head = made->with_head};
-	if (git_state_of_host(&host, repository, err) < 0)
-		return -1;
-	for (size_t i = made->moves.count; i-- > 0;) {
-		const struct git_move *move = &made->moves.items[i];
-		bool is_in_use = git_state_is_busy_elsewhere(&host, move->name) &&
-				 !wrote_other_index(&undo->commit);
-
-		if (git_move_is_made(move, &host) && !is_in_use)
-			git_moves_add(&update->moves, move->name, move->new, move->old,
-				      move->message);
-		else if (!text_after(move->name, "refs/remotes/"))
-			strings_take(moved, path_join(repository->common_dir, move->name));
-		update->with_head |= text_equal(move->name, git_state_branch(&host));
+	ARRAY_EACH(ref, &repository->refs) {
+		if (text_equal(ref->move.name, name)) {
+			ref->conflict = CONFLICT_REF_MOVED;
+			return;
+		}
 	}
-	if (update->with_head && !text_equal(host.checkout.head, made->head))
-		strings_take(moved, path_join(repository->git_dir, "HEAD"));
-	if (update->with_head && !text_equal(host.checkout.index, made->index))
-		strings_take(moved, path_join(repository->git_dir, "index"));
-	return 0;
+	changes_add_ref(changes, repository, &(struct git_move){.name = (char *)name})->conflict =
+		CONFLICT_REF_MOVED;
 }
 
-/* The change at path; a new one without sides, if no step wrote a file there. */
-static struct change *change_for(struct changes *changes, const char *path, int layer)
+/* Adds the moves that take made back. Gives whether HEAD and the index go back with them. */
+static bool add_reversed(struct undo *undo, const struct ref_update *made,
+			 const struct git_state *host, struct repository_change *repository)
 {
+	AUTO(git_moves) struct git_moves back = {0};
+	bool takes_head = made->with_head;
+
+	for (size_t i = made->moves.count; i-- > 0;) {
+		const struct git_move *move = &made->moves.items[i];
+
+		git_moves_add(&back, move->name, move->new, move->old, move->message);
+		takes_head |= text_equal(move->name, git_state_branch(host));
+	}
+
+	AUTO(ref_planner) struct ref_planner planner = ref_planner_begin(host, &back);
+
+	ARRAY_EACH(move, &back) {
+		enum ref_verdict verdict = ref_planner_judge(&planner, move);
+		/* A worktree that the commit added goes with the undo. */
+		bool fits = verdict == REF_FITS ||
+			    (verdict == REF_IS_BUSY && wrote_other_index(&undo->commit));
+
+		if (verdict != REF_YIELDS && verdict != REF_IS_MADE)
+			changes_add_ref(&undo->changes, repository, move)->conflict =
+				fits ? CONFLICT_NONE : CONFLICT_REF_MOVED;
+	}
+	if (takes_head && !text_equal(host->checkout.head, made->head))
+		flag_moved(&undo->changes, repository, "HEAD");
+	return takes_head;
+}
+
+/* The index may have no step, and is then named all the same. */
+static void flag_index(struct changes *changes, const struct repository *repository)
+{
+	AUTO(mem) char *path = path_join(repository->git_dir, "index");
+
 	if (!changes_find(changes, path)) {
-		stored_add(changes, path, layer)->git = GIT_FILE;
+		stored_add(changes, path, repository_layer(changes->session, repository));
 		stored_sort(changes);
 	}
-	return changes_find(changes, path);
+	changes_find(changes, path)->conflict = CONFLICT_REF_MOVED;
 }
 
 /* Settings and hooks have nothing to do with the history, and a submodule has its own. */
@@ -83,32 +102,47 @@ static int add_repository(struct undo *undo, const struct ref_update *made, stru
 {
 	const struct repository *repository = update_repository(&undo->commit, made);
 	struct changes *changes = &undo->changes;
-	int layer = repository_layer(changes->session, repository);
-	AUTO(mem) char *refs = path_join(repository->common_dir, "refs");
-	AUTO(strings) struct strings moved = {0};
-	bool has_conflict = false;
+	struct repository_change *own = changes_add_repository(changes, made->repository);
+	AUTO(git_state) struct git_state host = {0};
 
-	if (stored_open_layer(changes, layer, err) < 0 ||
-	    reverse_update(undo, made, ARRAY_PUSH(&undo->updates), &moved, err) < 0)
+	if (stored_open_layer(changes, repository_layer(changes->session, repository), err) < 0 ||
+	    git_state_of_host(&host, repository, err) < 0)
 		return -1;
-	change_for(changes, refs, layer); /* it stands for the moves */
-	ARRAY_EACH(path, &moved)
-		change_for(changes, *path, layer)->conflict = CONFLICT_REF_MOVED;
+
+	bool takes_head = add_reversed(undo, made, &host, own);
+
+	undo->takes_head[own - changes->repositories.items] = takes_head;
+	if (takes_head && !text_equal(host.checkout.index, made->index))
+		flag_index(changes, repository);
+	ARRAY_EACH(ref, &own->refs)
+		own->is_blocked |= ref->conflict != CONFLICT_NONE;
 	ARRAY_EACH(change, changes) {
 		if (!goes_with_history(change, repository))
 			continue;
 		change->git = GIT_FILE;
 		change->repository = (int16_t)made->repository;
-		has_conflict |= change->conflict != CONFLICT_NONE;
+		own->is_blocked |= change->conflict != CONFLICT_NONE;
 	}
-	ARRAY_EACH(change, changes)
-		if (has_conflict && change->repository == (int)made->repository)
-			spread_conflict(change);
 	return 0;
 }
 
-/* The length of the path of the ".git" that holds a change; 0 if that is no plain repository's. */
-static size_t plain_git_dir_of(const struct changes *changes, const struct change *change)
+static void block_siblings(struct changes *changes)
+{
+	const struct session *session = changes->session;
+
+	ARRAY_EACH(one, &changes->repositories)
+		ARRAY_EACH(other, &changes->repositories)
+			if (repository_first(session, one->index) ==
+			    repository_first(session, other->index))
+				one->is_blocked |= other->is_blocked;
+	ARRAY_EACH(change, changes)
+		if (change->repository >= 0 &&
+		    changes_find_repository(changes, (size_t)change->repository)->is_blocked)
+			spread_conflict(change);
+}
+
+/* The length of the path of the ".git" that holds a change; 0 unless the session made that. */
+static size_t new_git_dir_of(const struct changes *changes, const struct change *change)
 {
 	const char *found = strstr(change->path, "/.git/");
 
@@ -122,13 +156,13 @@ static size_t plain_git_dir_of(const struct changes *changes, const struct chang
 		       : 0;
 }
 
-/* A repository that is carried as files. Its changes lie side by side. */
-static void tie_plain_repositories(struct changes *changes)
+/* A repository that the session made is files. Its changes lie side by side. */
+static void tie_new_repositories(struct changes *changes)
 {
 	struct change *all_end = changes->items + changes->count;
 
 	for (struct change *first = changes->items, *end; first < all_end; first = end) {
-		size_t length = plain_git_dir_of(changes, first);
+		size_t length = new_git_dir_of(changes, first);
 		AUTO(mem) char *git_dir = length ? text_copy_n(first->path, length) : NULL;
 		bool has_conflict = false;
 
@@ -145,10 +179,12 @@ static void tie_plain_repositories(struct changes *changes)
 
 int undo_add_git(struct undo *undo, struct error *err)
 {
+	undo->takes_head = mem_zeroed(undo->commit.updates.count, sizeof(bool));
 	ARRAY_EACH(made, &undo->commit.updates)
 		if (add_repository(undo, made, err) < 0)
 			return -1;
+	block_siblings(&undo->changes);
 	if (undo->changes.count > 0)
-		tie_plain_repositories(&undo->changes);
+		tie_new_repositories(&undo->changes);
 	return 0;
 }

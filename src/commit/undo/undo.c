@@ -36,9 +36,7 @@ static void undo_sources_cleanup(struct undo_sources *sources)
 
 static void undo_cleanup(struct undo *undo)
 {
-	ARRAY_EACH(update, &undo->updates)
-		ref_update_cleanup(update);
-	free(undo->updates.items);
+	free(undo->takes_head);
 	cursor_cleanup(&undo->host);
 	cursor_cleanup(&undo->upper);
 	selection_cleanup(&undo->selection);
@@ -88,22 +86,13 @@ static int select_paths(struct undo *undo, const struct strings *paths, struct e
 	return selection_check_whole(&undo->selection, err);
 }
 
-static bool writes_repository(const struct undo *undo, const struct commit_plan *plan,
-			      size_t repository)
-{
-	ARRAY_EACH(change, &undo->changes)
-		if (change->repository == (int)repository)
-			return commit_plan_fate(plan, change) == FATE_WRITE;
-	return false;
-}
-
 static int add_updates(struct transaction *transaction, struct undo *undo,
 		       const struct commit_plan *plan, struct error *err)
 {
 	const struct session *session = transaction->session;
 
-	ARRAY_EACH(update, &undo->updates) {
-		if (!writes_repository(undo, plan, update->repository))
+	ARRAY_EACH(repository, &undo->changes.repositories) {
+		if (plan->fates[changes_item_of(&undo->changes, repository)] != FATE_WRITE)
 			continue;
 		if (undo->commit.run_started != session->started) {
 			(void)error_refuse(
@@ -114,12 +103,15 @@ static int add_updates(struct transaction *transaction, struct undo *undo,
 			return error_hint(
 				err, "its files can still be undone, if you name them after --");
 		}
-		if (update->with_head &&
-		    transaction_lock_index(transaction, update->repository, err) < 0)
+		if (undo->takes_head[repository - undo->changes.repositories.items] &&
+		    transaction_lock_index(transaction, repository->index, err) < 0)
 			return -1;
-		*ARRAY_PUSH(&transaction->updates) = (struct ref_update){
-			.repository = update->repository, .moves = update->moves};
-		update->moves = (struct git_moves){0};
+
+		struct ref_update *update = ARRAY_PUSH(&transaction->updates);
+
+		update->repository = repository->index;
+		ARRAY_EACH(ref, &repository->refs)
+			git_moves_add_copy(&update->moves, &ref->move);
 	}
 	return 0;
 }
@@ -169,9 +161,6 @@ static int add_step(struct transaction *transaction, struct undo_sources *source
 		    const struct change *change, struct error *err)
 {
 	const struct step *origin = undo_step_of(sources->undo, change);
-
-	if (!origin && !change->upper.mode)
-		return 0; /* it stands for git's refs */
 
 	struct step *step = transaction_add_step_for(transaction, change->path, change->layer,
 						     flags_for(change, origin));
@@ -250,10 +239,6 @@ static char *describe_exception(const struct undo *undo, const struct change *ch
 		return text_format("%s stays as it is, since it has changed and git ignores it: "
 				   "build or install again",
 				   changes_name_of(changes, path));
-	if (change->repository >= 0)
-		return text_ends_with(path, "/refs")
-			       ? text_copy("git's refs, HEAD and index stay as they are")
-			       : NULL;
 	bool is_in_cache = change->hold == HOLD_CACHE && change->ignored_from &&
 			   change->path[change->ignored_from];
 	bool is_mere_parent =
@@ -279,6 +264,12 @@ static void add_notices(const struct undo *undo, const struct commit_plan *plan,
 	if (count > NAMED_AT_MOST)
 		strings_take(notices,
 			     text_format("and %zu more like these", count - NAMED_AT_MOST));
+	ARRAY_EACH(repository, &undo->changes.repositories) {
+		if (plan->fates[changes_item_of(&undo->changes, repository)] == FATE_YIELD) {
+			strings_add(notices, "git's refs, HEAD and index stay as they are");
+			break;
+		}
+	}
 }
 
 /*
@@ -287,9 +278,8 @@ static void add_notices(const struct undo *undo, const struct commit_plan *plan,
  */
 static bool leaves_unselected(const struct commit_plan *plan)
 {
-	ARRAY_EACH(change, plan->selection->changes)
-		if (!selection_has(plan->selection, change) &&
-		    commit_plan_fate(plan, change) == FATE_LEAVE)
+	for (size_t i = 0; i < changes_item_count(plan->selection->changes); i++)
+		if (!plan->selection->chosen[i] && plan->fates[i] == FATE_LEAVE)
 			return true;
 	return false;
 }
@@ -315,8 +305,7 @@ static bool is_blocked_by_unselected(const struct commit_plan *plan)
 	ARRAY_EACH(change, plan->selection->changes)
 		if (selection_has(plan->selection, change) && change->hold)
 			return false;
-	return plan->counts[FATE_LEAVE] == plan->selection->changes->count &&
-	       leaves_unselected(plan);
+	return plan->counts[FATE_WRITE] + plan->counts[FATE_YIELD] == 0 && leaves_unselected(plan);
 }
 
 static int carry_out(struct undo *undo, const struct commit_plan *plan, struct strings *notices,

@@ -15,17 +15,14 @@ struct undo {
 	struct baseline written; /* if the commit was partial; see WRITTEN_FILE */
 	struct changes changes;
 	struct selection selection;
-	struct {
-		struct ref_update
-			*items; /* for each of the commit's, the moves that take it back */
-		size_t count, capacity;
-	} updates;
+	bool *takes_head; /* for each of the repositories of changes: HEAD and the index go back too
+			   */
 	struct cursor host, upper;
 };
 
 /* changes.c */
 MUST_CHECK int undo_find_changes(struct undo *undo, struct error *err);
-/* The step that a change takes back. NULL for a ref, or a directory that is only made again. */
+/* The step that a change takes back. NULL for a directory that is only made again. */
 const struct step *undo_step_of(const struct undo *undo, const struct change *change);
 /* Whether the session still has what the step wrote, or a later version of its own. */
 bool undo_session_has(struct undo *undo, const struct step *step);

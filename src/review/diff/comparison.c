@@ -74,10 +74,18 @@ int comparison_make(struct comparison *comparison, const struct changes *changes
 	if (delta->new &&changes_read_content(changes, delta->new, SIDE_SESSION, limit, after,
 					      err) < 0)
 		return -1;
-	comparison->form = form_by_content(comparison, delta->change, limit);
+	return comparison_redo(comparison, delta->change, limit, err);
+}
+
+int comparison_redo(struct comparison *comparison, const struct change *change, size_t limit,
+		    struct error *err)
+{
+	hunks_cleanup(&comparison->hunks);
+	comparison->hunks = (struct hunks){0};
+	comparison->form = form_by_content(comparison, change, limit);
 	if (comparison->form != FORM_TEXT)
 		return 0;
-	return hunks_find(&comparison->hunks, before, after, err);
+	return hunks_find(&comparison->hunks, &comparison->before, &comparison->after, err);
 }
 
 void comparison_cleanup(struct comparison *comparison)

@@ -28,4 +28,7 @@ struct comparison {
 bool comparison_has_content(uint32_t mode);
 MUST_CHECK int comparison_make(struct comparison *comparison, const struct changes *changes,
 			       const struct delta *delta, size_t limit, struct error *err);
+/* After its two sides were replaced. */
+MUST_CHECK int comparison_redo(struct comparison *comparison, const struct change *change,
+			       size_t limit, struct error *err);
 void comparison_cleanup(struct comparison *comparison);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "review/diff/page.h"
 #include "review/diff/patch.h"
+#include "review/diff/stored_forms.h"
 #include "review/summary/grid.h"
 #include "review/words.h"
 
@@ -76,6 +77,14 @@ static int write_part(struct scope *scope, const struct patch_writer *writer,
 
 	if (comparison_make(&comparison, writer->changes, part, EXACT_LIMIT, err) < 0)
 		return -1;
+	int is_converted =
+		stored_forms_apply(writer->forms, writer->changes, part, &comparison, err);
+
+	if (is_converted < 0)
+		return -1;
+	/* The stored form may be a cipher, and a patch is read by people too. */
+	if (is_converted && comparison.form != FORM_HUGE)
+		write_page(scope, part, writer->out, "# ", false);
 	if (comparison.form != FORM_HUGE)
 		return patch_write(writer, part, &comparison, err);
 	write_page(scope, part, writer->out, "# ", false);
@@ -106,6 +115,11 @@ static int write_exact(struct scope *scope, const struct patch_writer *writer,
 int diff_write_exact(struct scope *scope, FILE *out, struct error *err)
 {
 	struct patch_writer writer = patch_begin(scope->all.changes, out);
+	AUTO(stored_forms) struct stored_forms forms = {0};
+
+	if (stored_forms_find(&forms, &scope->shown, err) < 0)
+		return -1;
+	writer.forms = &forms;
 
 	ARRAY_EACH(delta, &scope->shown)
 		if (!ferror(out) && write_exact(scope, &writer, delta, err) < 0)

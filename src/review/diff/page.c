@@ -146,7 +146,7 @@ void page_build(struct page *page, const struct changes *changes, const struct d
 	AUTO(bytes) struct bytes header = {0};
 	struct error err;
 
-	if (headers && !delta->change->move)
+	if (headers)
 		patch_add_header(&header, changes, delta, add_name);
 	else
 		describe_name(&header, changes, delta);

@@ -23,9 +23,12 @@ void patch_add_header(struct bytes *out, const struct changes *changes, const st
 void patch_add_labels(struct bytes *out, const struct changes *changes, const struct delta *part,
 		      patch_namer *name);
 
+struct stored_forms;
+
 struct patch_writer {
 	const struct changes *changes;
 	FILE *out;
+	const struct stored_forms *forms;
 	bool sha256; /* git apply checks a binary patch against ids of the repository's kind */
 };
 

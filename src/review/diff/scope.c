@@ -80,6 +80,13 @@ void scope_build(struct scope *scope, const struct selection *selection, bool wi
 	const struct changes *changes = selection->changes;
 	*scope = (struct scope){.shown.changes = changes};
 	deltas_build(&scope->all, selection);
+	ARRAY_EACH(repository, &changes->repositories) {
+		if (!selection_has_repository(selection, repository))
+			continue;
+		scope->omitted[OMIT_GIT].count += repository->refs.count + repository->packs.count;
+		ARRAY_EACH(ref, &repository->refs)
+			scope->moves_refs |= !git_move_is_note(&ref->move);
+	}
 	for (int turn = 0; turn <= 2; turn++)
 		ARRAY_EACH(delta, &scope->all)
 			if (rank(changes, delta->change) == turn &&

@@ -20,6 +20,7 @@ enum diff_omission {
 };
 
 struct scope {
+	bool moves_refs;
 	struct deltas all;
 	struct deltas shown; /* sensitive ones first, then the workspace, then what is outside it */
 	struct {

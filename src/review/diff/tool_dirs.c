@@ -156,7 +156,7 @@ int tool_dirs_write(struct scope *scope, int dir, char **only, struct error *err
 			return -1;
 	}
 	*only = NULL;
-	if (scope->shown.count == 1 && !first->change->move && S_ISREG(first->change->host.mode) &&
+	if (scope->shown.count == 1 && S_ISREG(first->change->host.mode) &&
 	    S_ISREG(first->change->upper.mode))
 		*only = place_of(&trees, first->change);
 	return 0;

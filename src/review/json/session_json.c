@@ -15,6 +15,8 @@ void session_json_add(struct bytes *out, const struct session *session, bool wit
 	field_text(out, "state", session_state_names[session->state]);
 	field_path(out, "workspace", session->layout.workspace);
 	field_list(out, "command", &session->argv);
+	if (session->from)
+		field_text(out, "from", session->from_commit);
 	if (with_exit) {
 		field_key(out, "exit_status");
 		bytes_printf(out, "%d", session->exit_status);

@@ -1,6 +1,7 @@
 #include "review/summary/summary.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/escape.h"
 #include "base/path.h"
@@ -42,6 +43,7 @@ struct summary {
 	const struct selection *selection;
 	struct deltas deltas;
 	struct rows leaves[LIST_HISTORY];
+	struct grid refs[LIST_CONFLICTS + 1]; /* ready lines, which come before those lists' rows */
 	struct grid history, network, notices, out;
 	size_t wanted[LIST_COUNT], room[LIST_COUNT];
 };
@@ -163,7 +165,7 @@ static size_t demand(struct summary *summary, enum list list, size_t most)
 	if (list >= LIST_HISTORY)
 		return list == LIST_HISTORY ? summary->history.count : summary->notices.count;
 	fold(summary, list, most, &rows);
-	return rows.count;
+	return rows.count + (list <= LIST_CONFLICTS ? summary->refs[list].count : 0);
 }
 
 static void grant(struct summary *summary, enum list list, size_t share, size_t *left)
@@ -260,18 +262,43 @@ static void add_row(struct summary *summary, enum section section, const struct 
 	}
 }
 
+/* Moves up to room lines to the output. */
+static void move_lines(struct summary *summary, struct grid *lines, size_t room)
+{
+	for (size_t i = 0; i < lines->count && i < room; i++) {
+		*ARRAY_PUSH(&summary->out) = lines->items[i];
+		lines->items[i] = (struct grid_line){0};
+	}
+}
+
+static void note_cut(struct bytes *heading, const struct grid *lines, size_t room)
+{
+	if (lines->count <= room)
+		return;
+	bytes_add_text(heading, " (");
+	words_count(heading, lines->count - room, "more line");
+	bytes_add_text(heading, " in status --all)");
+}
+
 static void add_section(struct summary *summary, enum section section, enum list first,
 			enum list last)
 {
 	AUTO(rows) struct rows rows = {0};
+	struct grid *refs = first <= LIST_CONFLICTS ? &summary->refs[first] : &(struct grid){0};
+	size_t for_rows = summary->leaves[first].count > 0 && summary->room[first] > 0;
+	size_t ref_room = MIN(refs->count, summary->room[first] - for_rows);
 
 	for (enum list list = first; list <= last; list++)
-		fold(summary, list, summary->room[list], &rows);
+		fold(summary, list, summary->room[list] - ref_room, &rows);
 	rows_sort(&rows);
-	if (rows.count > 0)
-		grid_add_text(&summary->out, GRID_HEADING,
-			      section < SECTION_CHANGES ? TEXT_STYLE_WARNING : TEXT_STYLE_HEADER,
-			      section_titles[section]);
+	if (rows.count + refs->count == 0)
+		return;
+
+	enum text_style style = section < SECTION_CHANGES ? TEXT_STYLE_WARNING : TEXT_STYLE_HEADER;
+
+	note_cut(&grid_add_text(&summary->out, GRID_HEADING, style, section_titles[section])->name,
+		 refs, ref_room);
+	move_lines(summary, refs, ref_room);
 	ARRAY_EACH(row, &rows)
 		add_row(summary, section, row);
 }
@@ -280,19 +307,9 @@ static void add_lines(struct summary *summary, const char *title, struct grid *l
 {
 	if (lines->count == 0)
 		return;
-
-	struct bytes *heading =
-		&grid_add_text(&summary->out, GRID_HEADING, TEXT_STYLE_HEADER, title)->name;
-
-	if (lines->count > room) {
-		bytes_add_text(heading, " (");
-		words_count(heading, lines->count - room, "more line");
-		bytes_add_text(heading, " in status --all)");
-	}
-	for (size_t i = 0; i < lines->count && i < room; i++) {
-		*ARRAY_PUSH(&summary->out) = lines->items[i];
-		lines->items[i] = (struct grid_line){0};
-	}
+	note_cut(&grid_add_text(&summary->out, GRID_HEADING, TEXT_STYLE_HEADER, title)->name, lines,
+		 room);
+	move_lines(summary, lines, room);
 }
 
 static void describe_run(struct bytes *out, const struct session *session)
@@ -327,6 +344,10 @@ static void add_title(struct summary *summary)
 
 	describe_place(&place, summary->changes, session->layout.workspace);
 	describe_run(&run, session);
+	if (session->from) {
+		bytes_add_text(&place, " from ");
+		escape_add(&place, session->from, strlen(session->from));
+	}
 	bytes_printf(title, "session %s   ", session->name);
 
 	size_t used = title->size + strlen("   ") + columns_width(run.data);
@@ -340,6 +361,8 @@ static void summary_cleanup(struct summary *summary)
 {
 	for (enum list list = 0; list < LIST_HISTORY; list++)
 		rows_cleanup(&summary->leaves[list]);
+	for (enum list list = 0; list <= LIST_CONFLICTS; list++)
+		grid_cleanup(&summary->refs[list]);
 	grid_cleanup(&summary->history);
 	grid_cleanup(&summary->network);
 	grid_cleanup(&summary->notices);
@@ -357,12 +380,14 @@ void summary_print(const struct selection *selection, const struct summary_style
 	deltas_build(&summary.deltas, selection);
 	ARRAY_EACH(delta, &summary.deltas)
 		collect(&summary, delta);
-	git_summary_describe(&summary.history, &summary.deltas);
+	git_summary_describe(&summary.history, selection, &summary.deltas);
+	git_summary_list_concerns(&summary.refs[LIST_CONFLICTS], &summary.refs[LIST_SENSITIVE],
+				  selection);
 	collect_network(&summary);
 	collect_notices(&summary);
 	add_title(&summary);
 	share_room(&summary, height > summary.out.count ? height - summary.out.count : 1);
-	if (summary.deltas.count == 0)
+	if (selection_count(selection) == 0)
 		grid_add_text(&summary.out, GRID_HEADING, TEXT_STYLE_PLAIN, "No changes");
 	add_section(&summary, SECTION_SENSITIVE, LIST_SENSITIVE, LIST_SENSITIVE);
 	add_section(&summary, SECTION_CONFLICTS, LIST_CONFLICTS, LIST_CONFLICTS);

@@ -8,9 +8,9 @@
 void choices_begin(struct choices *choices, const struct changes *changes)
 {
 	*choices = (struct choices){.digest = text_copy(changes->digest),
-				    .count = changes->count,
-				    .taken = mem_zeroed(changes->count, sizeof(bool))};
-	memset(choices->taken, true, changes->count);
+				    .count = changes_item_count(changes),
+				    .taken = mem_zeroed(changes_item_count(changes), sizeof(bool))};
+	memset(choices->taken, true, choices->count);
 }
 
 struct split_file *choices_find_split(const struct choices *choices, size_t change)
@@ -72,8 +72,8 @@ static int refuse_stale(const struct changes *changes, struct error *err)
 
 int choices_check(const struct choices *choices, const struct changes *changes, struct error *err)
 {
-	bool are_same =
-		text_equal(choices->digest, changes->digest) && choices->count == changes->count;
+	bool are_same = text_equal(choices->digest, changes->digest) &&
+			choices->count == changes_item_count(changes);
 
 	return are_same ? 0 : refuse_stale(changes, err);
 }
@@ -98,7 +98,7 @@ int choices_apply(struct choices *choices, struct selection *selection, struct e
 
 	if (choices_check(choices, changes, err) < 0)
 		return -1;
-	memcpy(selection->chosen, choices->taken, changes->count);
+	memcpy(selection->chosen, choices->taken, choices->count);
 	ARRAY_EACH(split, &choices->splits) {
 		if (compose(split, changes, err) < 0)
 			return -1;

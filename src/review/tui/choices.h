@@ -16,8 +16,8 @@ struct split_file {
 
 struct choices {
 	char *digest;
-	size_t count; /* of the changes; the digest does not cover git's pack */
-	bool *taken;  /* for each change; true for a split file too */
+	size_t count; /* of the items; the digest does not cover git's packs */
+	bool *taken;  /* for each item; true for a split file too */
 	struct {
 		struct split_file *items;
 		size_t count, capacity;

@@ -134,7 +134,7 @@ static bool needs_topic(const struct outline *outline, const struct delta *delta
 
 static bool list_history(struct outline *outline)
 {
-	bool found = false;
+	bool found = outline->changes->repositories.count > 0;
 
 	ARRAY_EACH(change, outline->changes)
 		if (outline_is_history(outline, change))

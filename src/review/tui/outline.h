@@ -53,8 +53,6 @@ bool outline_has_hunk(const struct outline *outline, const struct topic *topic, 
 void outline_recount(struct outline *outline);
 /* The counts of the whole outline, as those of one topic. */
 struct topic outline_total(const struct outline *outline);
-/* Whether git's history is taken while changes to the work tree are left. */
-bool outline_history_outruns(const struct outline *outline);
 
 /* preview.c: all escaped. */
 /* Its name among its siblings. */

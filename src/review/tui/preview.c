@@ -103,23 +103,44 @@ static void add_group(struct page *page, const struct outline *outline, const st
 			 text_format("and %zu more", listed - LISTED_AT_MOST));
 }
 
-static void add_history_entry(struct page *page, const struct outline *outline,
-			      const struct delta *delta)
+/* Takes over name. */
+static void add_history_entry(struct page *page, struct bytes name, const char *facts,
+			      enum conflict conflict, const char *sensitive)
 {
-	const struct change *change = delta->change;
-	struct bytes line = {0};
-	AUTO(bytes) struct bytes facts = {0};
-
-	describe_name(&line, outline->changes, delta);
-	if (change->move)
-		describe_move(&facts, change->move);
-	else
-		bytes_add_text(&facts, change->git == GIT_INDEX ? "what is staged" : "changed");
-	bytes_printf(&line, ": %s", bytes_text(&facts));
-	page_add(page, TEXT_STYLE_PLAIN, line.data);
-	if (change->conflict)
+	bytes_printf(&name, ": %s", facts);
+	page_add(page, TEXT_STYLE_PLAIN, name.data);
+	if (conflict)
 		page_add(page, TEXT_STYLE_WARNING,
-			 text_format("  conflict: it %s", conflict_describe(change->conflict)));
+			 text_format("  conflict: it %s", conflict_describe(conflict)));
+	if (sensitive)
+		page_add(page, TEXT_STYLE_WARNING,
+			 text_format("  needs its own yes: %s", sensitive));
+}
+
+static void add_refs(struct page *page, const struct changes *changes,
+		     const struct repository_change *repository, struct tally *others)
+{
+	ARRAY_EACH(ref, &repository->refs) {
+		AUTO(bytes) struct bytes facts = {0};
+		struct bytes name = {0};
+
+		describe_ref(&name, changes, repository, ref);
+		describe_move(&facts, ref);
+		add_history_entry(page, name, bytes_text(&facts), ref->conflict, ref->sensitive);
+	}
+	ARRAY_EACH(pack, &repository->packs)
+		tally_add(others, &(struct tally){.files = 1, .bytes = pack->entry.size});
+}
+
+static void add_git_file(struct page *page, const struct changes *changes,
+			 const struct delta *delta)
+{
+	struct bytes name = {0};
+
+	describe_name(&name, changes, delta);
+	add_history_entry(page, name,
+			  delta->change->git == GIT_INDEX ? "what is staged" : "changed",
+			  delta->change->conflict, NULL);
 }
 
 static void add_history(struct page *page, const struct outline *outline)
@@ -130,14 +151,16 @@ static void add_history(struct page *page, const struct outline *outline)
 	page_add(page, TEXT_STYLE_HEADER, text_copy("Git's " HISTORY_LABEL));
 	page_add(page, TEXT_STYLE_NOTE,
 		 text_copy("They are taken or left together, with the index."));
+	ARRAY_EACH(repository, &outline->changes->repositories)
+		add_refs(page, outline->changes, repository, &tally);
 	ARRAY_EACH(delta, &outline->deltas) {
 		const struct change *change = delta->change;
 		struct row row = row_of(delta);
 
 		if (!outline_is_history(outline, change))
 			continue;
-		if (change->move || change->conflict || change->git == GIT_INDEX)
-			add_history_entry(page, outline, delta);
+		if (change->conflict || change->git == GIT_INDEX)
+			add_git_file(page, outline->changes, delta);
 		else if (!delta_is_implied(&outline->deltas, delta))
 			tally_add(&tally, &row.tally);
 	}

@@ -189,9 +189,6 @@ static void confirm_commit(struct screen *screen)
 		screen->message = "Nothing is taken";
 		return;
 	}
-	if (outline_history_outruns(outline) &&
-	    !confirm(screen, "Git's commits and index may hold what you left. Go on?  [y]es  [n]o"))
-		return;
 	bytes_add_text(&question, "Commit ");
 	outline_describe_total(&question, outline);
 	bytes_add_text(&question, "?  [y]es  [n]o");

@@ -36,7 +36,7 @@ static void derive_directories(struct outline *outline)
 
 static void settle(struct outline *outline, bool take)
 {
-	size_t count = outline->changes->count;
+	size_t count = outline->choices->count;
 	AUTO(mem) bool *taken = mem_zeroed(count, sizeof(bool));
 
 	memcpy(taken, outline->choices->taken, count * sizeof(bool));
@@ -64,6 +64,8 @@ static void set_leaf(struct outline *outline, const struct topic *topic, bool ta
 	ARRAY_EACH(change, outline->changes)
 		if (outline_is_history(outline, change))
 			choices_set(outline->choices, index_of(outline, change), take);
+	for (size_t item = outline->changes->count; item < outline->choices->count; item++)
+		choices_set(outline->choices, item, take);
 }
 
 void outline_take(struct outline *outline, const struct topic *topic, bool take)
@@ -95,6 +97,8 @@ bool outline_has_hunk(const struct outline *outline, const struct topic *topic, 
 
 static bool is_history_taken(const struct outline *outline)
 {
+	if (outline->changes->repositories.count > 0)
+		return outline->choices->taken[outline->changes->count];
 	ARRAY_EACH(change, outline->changes)
 		if (outline_is_history(outline, change))
 			return outline->choices->taken[index_of(outline, change)];
@@ -135,13 +139,4 @@ struct topic outline_total(const struct outline *outline)
 
 	add_up(outline, 0, outline->count, &total);
 	return total;
-}
-
-bool outline_history_outruns(const struct outline *outline)
-{
-	ARRAY_EACH(topic, outline)
-		if (topic->kind == TOPIC_FILE && !topic->taken &&
-		    section_by_place(outline->changes, topic->delta->change) == SECTION_CHANGES)
-			return is_history_taken(outline);
-	return false;
 }

@@ -42,20 +42,19 @@ static int guard_streams(struct launcher *launcher, struct error *err)
 }
 
 /* The user's terminal itself never goes inside. */
-static int send_exec_request(const struct launcher *launcher,
-			     const struct exec_request *exec_request, struct error *err)
+static int send_exec_request(int channel, const int fds[3], const struct exec_request *exec_request,
+			     struct error *err)
 {
 	AUTO(fd) int pass = open(EXEC_SOCKET_PASS, O_RDONLY | O_CLOEXEC);
 	AUTO(fd) int file = pass < 0 ? -1 : exec_request_write(exec_request);
 
 	if (file < 0)
 		return error_errno(err, "cannot pass the command to the sandbox");
-	channel_send(launcher->channel, MESSAGE_KNOCK, CHANNEL_VERSION, pass);
+	channel_send(channel, MESSAGE_KNOCK, CHANNEL_VERSION, pass);
 	for (int fd = 0; fd < 3; fd++)
 		if (!exec_request->process_state.terminal.replaces[fd])
-			channel_send(launcher->channel, MESSAGE_STREAM, fd,
-				     launcher->streams[fd] >= 0 ? launcher->streams[fd] : fd);
-	channel_send(launcher->channel, MESSAGE_EXEC_REQUEST, 0, file);
+			channel_send(channel, MESSAGE_STREAM, fd, fds[fd] >= 0 ? fds[fd] : fd);
+	channel_send(channel, MESSAGE_EXEC_REQUEST, 0, file);
 	return 0;
 }
 
@@ -69,7 +68,7 @@ int exec_client_run(int *channel, struct exec_request *exec_request, int *status
 	exec_request_note_process_state(exec_request);
 	if (guard_streams(&launcher, err) < 0 ||
 	    launcher_attach(&launcher, &exec_request->process_state.terminal, err) < 0 ||
-	    send_exec_request(&launcher, exec_request, err) < 0)
+	    send_exec_request(launcher.channel, launcher.streams, exec_request, err) < 0)
 		return -1;
 	launcher_attend(&launcher, err);
 	launcher_pass_offsets_back(&launcher);
@@ -79,4 +78,24 @@ int exec_client_run(int *channel, struct exec_request *exec_request, int *status
 	if (launcher.ended)
 		return JOIN_ENDED;
 	return launcher.admitted ? JOIN_CUT_OFF : JOIN_TOO_LATE;
+}
+
+int exec_client_call(int channel, struct exec_request *exec_request, const int fds[3],
+		     struct error *err)
+{
+	struct message message;
+
+	exec_request_note_process_state(exec_request);
+	exec_request->process_state.ignored = 0;
+	if (send_exec_request(channel, fds, exec_request, err) < 0)
+		return -1;
+	while (channel_receive(channel, &message, NULL)) {
+		if (message.kind == MESSAGE_ENDED)
+			return message.value;
+		if (message.kind == MESSAGE_FAILED) {
+			*err = message.err;
+			return -1;
+		}
+	}
+	return error_set(err, "the run has ended");
 }

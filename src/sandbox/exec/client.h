@@ -16,3 +16,7 @@ enum join_end {
  */
 MUST_CHECK int exec_client_run(int *channel, struct exec_request *exec_request, int *status,
 			       struct error *err);
+
+/* Runs a command of ephemeral's own on these descriptors, with no terminal. Gives its status. */
+MUST_CHECK int exec_client_call(int channel, struct exec_request *exec_request, const int fds[3],
+				struct error *err);

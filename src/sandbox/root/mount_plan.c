@@ -133,7 +133,8 @@ static int look_at_host(struct place *place, const struct layout *layout, struct
 
 	if (rule && (rule->access == ACCESS_PRIVATE || layout_is_copied(layout, rule)))
 		return 0;
-	if (fs_stat(AT_FDCWD, place->path, &entry) < 0 && errno != EACCES)
+	if (fs_stat(AT_FDCWD, place->source ? place->source : place->path, &entry) < 0 &&
+	    errno != EACCES)
 		return error_errno(err, "cannot look at %s", place->path);
 	place->host_mode = entry.mode;
 	return 0;
@@ -168,6 +169,11 @@ int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *er
 			       (struct place){.path = sandbox->files[i].path,
 					      .kind = PLACE_IDENTITY,
 					      .content = &sandbox->files[i].content});
+	for (size_t i = 0; i < sandbox->bind_count; i++)
+		add_fixed_part(plan, layout,
+			       (struct place){.path = sandbox->binds[i].path,
+					      .kind = PLACE_BIND,
+					      .source = sandbox->binds[i].source});
 	mem_sort(plan->items, plan->count, sizeof(*plan->items), compare_places);
 	ARRAY_EACH(place, plan) {
 		place->layer = &host_only;

@@ -26,6 +26,7 @@ struct place {
 	const struct rule *rule;	   /* NULL for a fixed part */
 	const struct sandbox_layer *layer; /* never NULL for an overlay or a private directory */
 	const struct bytes *content;	   /* of a file from the caller */
+	const char *source;		   /* of a bind from the caller */
 	struct place *holder;		   /* the mount that it lies in; NULL for the root */
 	mode_t host_mode;		   /* 0 if the host has nothing there */
 	bool hidden;			   /* a whiteout lies between its holder and it */

@@ -11,7 +11,7 @@
 
 /* Layers are named by descriptor, because the option syntax cannot carry every path. */
 struct stack {
-	int lowers[6]; /* from the top: three of the layer's own, two shims, the host */
+	int lowers[8]; /* from the top: five of the layer's own, two shims, the host */
 	size_t count;
 	int upper, work;
 };

@@ -179,7 +179,8 @@ static int mount_plain(const struct root *root, const struct place *place, int p
 		return bind_content(root, place, point, content_of(root, place));
 	default:
 		if (!place->rule || place->rule->access != ACCESS_RW)
-			return bind_path(place->path, point, MOUNT_READ_ONLY);
+			return bind_path(place->source ? place->source : place->path, point,
+					 MOUNT_READ_ONLY);
 		return bind_path(place->path, point, MOUNT_DEVICES);
 	}
 }

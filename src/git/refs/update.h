@@ -12,5 +12,7 @@ MUST_CHECK int git_update_revert(const struct repository *repository, const stru
 /* Removes the locks that a git of ours, killed after since, left on these refs. */
 void git_update_clear_locks(const struct repository *repository, const struct git_moves *moves,
 			    int64_t since);
-/* Whether the host has what a move leads to. */
-bool git_move_is_made(const struct git_move *move, const struct git_state *host);
+/* Adds one move, to an object id or to nothing, as "git update-ref -z --stdin" takes it. */
+void git_update_add_instruction(struct bytes *input, const struct git_move *move);
+/* What root has written to another user's refs and reflogs since then becomes that user's. */
+void git_update_hand_over(const struct repository *repository, int64_t since);

@@ -1,4 +1,4 @@
-#include "git/update.h"
+#include "git/refs/update.h"
 
 #include <string.h>
 #include <time.h>
@@ -9,24 +9,12 @@
 #include "base/fs/fs.h"
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
+#include "git/refs/plan.h"
+#include "git/repository.h"
 #include "git/run.h"
 
-static bool is_stash(const struct git_move *move)
-{
-	return text_equal(move->name, STASH_REF);
-}
-
-bool git_move_is_made(const struct git_move *move, const struct git_state *host)
-{
-	if (!is_stash(move))
-		return text_equal(git_state_ref(host, move->name), move->new);
-	if (move->new)
-		return git_state_find_stash(host, move->new) >= 0;
-	return git_state_find_stash(host, move->old) < 0;
-}
-
 /* Git checks an old value only if it is an object id. Symbolic ones were checked just before. */
-static void add_instruction(struct bytes *input, const struct git_move *move)
+void git_update_add_instruction(struct bytes *input, const struct git_move *move)
 {
 	const char *old = git_symbolic_target(move->old) ? NULL : move->old;
 
@@ -61,19 +49,17 @@ static int apply_round(const struct repository *repository, const struct git_mov
 		       enum round round, const char *reason, struct error *err)
 {
 	AUTO(bytes) struct bytes input = {0};
-	struct git_call call = {.git_dir = repository->git_dir,
-				.env = (const char *const[]){"GIT_CONFIG_PARAMETERS="
-							     "'core.fsync=reference' "
-							     "'core.fsyncMethod=fsync'",
-							     NULL}};
+	struct git_call call = {.git_dir = repository_host_dir(repository),
+				.config = (const char *const[]){"core.fsync=reference",
+								"core.fsyncMethod=fsync", NULL}};
 
 	ARRAY_EACH(move, moves) {
 		const char *target = git_symbolic_target(move->new);
 
-		if (is_stash(move) || round_of(move) != round)
+		if (git_move_is_stash(move) || round_of(move) != round)
 			continue;
 		if (!target)
-			add_instruction(&input, move);
+			git_update_add_instruction(&input, move);
 		else if (git_run(&call, GIT("symbolic-ref", "-m", reason, move->name, target),
 				 err) < 0)
 			return -1;
@@ -87,12 +73,12 @@ static int apply_round(const struct repository *repository, const struct git_mov
 static int move_stash(const struct repository *repository, const struct git_move *move,
 		      struct error *err)
 {
-	struct git_call call = {.git_dir = repository->git_dir};
+	struct git_call call = {.git_dir = repository_host_dir(repository)};
 	AUTO(git_state) struct git_state host = {0};
 
 	if (git_state_of_host(&host, repository, err) < 0)
 		return -1;
-	if (git_move_is_made(move, &host))
+	if (ref_move_is_made(move, &host))
 		return 0;
 	if (move->new)
 		return git_run(&call,
@@ -115,7 +101,7 @@ static int move_all(const struct repository *repository, const struct git_moves 
 		if (apply_round(repository, moves, round, reason, err) < 0)
 			return -1;
 	ARRAY_EACH(move, moves)
-		if (is_stash(move) && move_stash(repository, move, err) < 0)
+		if (git_move_is_stash(move) && move_stash(repository, move, err) < 0)
 			return -1;
 	return 0;
 }
@@ -156,14 +142,20 @@ static void hand_over(const char *git_dir, int64_t since)
 		give_to_owner(dir, written[i], &owner, since);
 }
 
+void git_update_hand_over(const struct repository *repository, int64_t since)
+{
+	/* File times lag behind the clock. */
+	hand_over(repository->common_dir, since - 2 * SECOND);
+	hand_over(repository->git_dir, since - 2 * SECOND);
+}
+
 static int make_moves(const struct repository *repository, const struct git_moves *moves,
 		      const char *reason, struct error *err)
 {
-	int64_t since = clock_now() - 2 * SECOND;
+	int64_t since = clock_now();
 	int result = move_all(repository, moves, reason, err);
 
-	hand_over(repository->common_dir, since);
-	hand_over(repository->git_dir, since);
+	git_update_hand_over(repository, since);
 	return result;
 }
 
@@ -177,7 +169,8 @@ int git_update_apply(const struct repository *repository, const struct git_moves
 	if (git_state_of_host(&host, repository, err) < 0)
 		return -1;
 	ARRAY_EACH(move, moves)
-		if (!is_stash(move) && !text_equal(git_state_ref(&host, move->name), move->old))
+		if (!git_move_is_stash(move) &&
+		    !text_equal(git_state_ref(&host, move->name), move->old))
 			return error_refuse(err, "%s was moved on the host just now", move->name);
 	return make_moves(repository, moves, reason, err);
 }
@@ -195,7 +188,7 @@ int git_update_revert(const struct repository *repository, const struct git_move
 	for (size_t i = moves->count; i-- > 0;) {
 		const struct git_move *move = &moves->items[i];
 
-		if (git_move_is_made(move, &host))
+		if (ref_move_is_made(move, &host))
 			git_moves_add(&back, move->name, move->new, move->old, move->message);
 	}
 	return make_moves(repository, &back, "ephemeral: roll back", err);
@@ -233,11 +226,12 @@ void git_update_clear_locks(const struct repository *repository, const struct gi
 	if (moves->count == 0)
 		return;
 	ARRAY_EACH(move, moves)
-		clear_lock(text_equal(move->name, "HEAD") ? repository->git_dir
-							  : repository->common_dir,
-			   move->name, is_stash(move) ? NULL : move, since);
+		clear_lock(git_ref_is_per_worktree(move->name) ? repository->git_dir
+							       : repository->common_dir,
+			   move->name, git_move_is_stash(move) ? NULL : move, since);
 	clear_lock(repository->git_dir, "HEAD", &(struct git_move){0}, since);
 	clear_lock(repository->common_dir, "logs/" STASH_REF, NULL, since);
 	clear_lock(repository->common_dir, "packed-refs", NULL, since);
 	clear_lock(repository->common_dir, "reftable/tables.list", NULL, since);
+	clear_lock(repository->git_dir, "reftable/tables.list", NULL, since);
 }

@@ -1,0 +1,14 @@
+/* Fills session->repositories. */
+#pragma once
+
+#include "session/session.h"
+
+/*
+ * Adds the workspace's repository, those near the top of each reviewed directory, and their
+ * submodules and worktrees. Every start pays for this search, so it is bounded. Any other
+ * repository is added once the session has written to it: see changes/settle/adopt.h.
+ */
+void find_repositories(struct session *session);
+/* Adds one of the host's, if the rules have it reviewed and it is not known yet. Else gives NULL.
+ */
+struct repository *find_add_repository(struct session *session, const char *git_dir);

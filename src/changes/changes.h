@@ -190,6 +190,8 @@ bool changes_in_workspace(const struct changes *changes, const struct change *ch
 /* For a change in the git directory of a new worktree: the one to its .git file. Else NULL. */
 const struct change *changes_find_worktree(const struct changes *changes,
 					   const struct change *change);
+/* Why a file of this name in the workspace would need its own yes, whatever it holds; or NULL. */
+const char *sensitive_by_name(const char *name);
 /* Whether --fail-on-change counts any of them. */
 bool changes_are_notable(const struct changes *changes);
 /* The root of a layer on one side, borrowed; FS_ABSENT if there is none. */

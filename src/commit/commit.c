@@ -135,10 +135,23 @@ static int find_uncovered(struct transaction *transaction, const struct changes 
 	return 0;
 }
 
+int commit_write(struct transaction *transaction, const struct commit_plan *plan, struct error *err)
+{
+	const struct changes *changes = plan->selection->changes;
+	AUTO(staging) struct staging staging = {changes, plan, .upper = CURSOR_AT(-1)};
+
+	if (add_steps(transaction, &staging, plan, err) < 0 ||
+	    (transaction->is_partial && find_uncovered(transaction, changes, plan, err) < 0))
+		return -1;
+	staging_order(&staging);
+	if (staging_backdate_output(&staging, err) < 0)
+		return -1;
+	return transaction_run(transaction, staging_stage, &staging, err);
+}
+
 int commit_apply(struct session *session, const struct commit_plan *plan,
 		 const struct commit_request *request, struct strings *notices, struct error *err)
 {
-	const struct changes *changes = plan->selection->changes;
 	int latest = journal_latest(session, err);
 
 	if (latest < 0)
@@ -146,17 +159,12 @@ int commit_apply(struct session *session, const struct commit_plan *plan,
 
 	AUTO(mem) char *dir = text_format("commits/%d", latest + 1);
 	AUTO(transaction) struct transaction transaction = transaction_new(session, dir, notices);
-	AUTO(staging) struct staging staging = {changes, plan, .upper = CURSOR_AT(-1)};
 	AUTO(strings) struct strings saved = {0};
 
 	transaction.progress = request->progress;
 	transaction.is_partial = plan->is_partial;
 	if (refs_add_to_commit(&transaction, plan, &saved, err) < 0 ||
-	    add_steps(&transaction, &staging, plan, err) < 0 ||
-	    (transaction.is_partial && find_uncovered(&transaction, changes, plan, err) < 0))
-		return -1;
-	staging_order(&staging);
-	if (transaction_run(&transaction, staging_stage, &staging, err) < 0)
+	    commit_write(&transaction, plan, err) < 0)
 		return -1;
 	strings_add_all(notices, (const char *const *)saved.items);
 	return 0;

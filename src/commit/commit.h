@@ -81,6 +81,10 @@ void commit_plan_cleanup(struct commit_plan *plan);
 MUST_CHECK int commit_apply(struct session *session, const struct commit_plan *plan,
 			    const struct commit_request *request, struct strings *notices,
 			    struct error *err);
+struct transaction;
+/* Adds the plan's files to a transaction that has its repositories' part, and runs it. */
+MUST_CHECK int commit_write(struct transaction *transaction, const struct commit_plan *plan,
+			    struct error *err);
 /*
  * Takes back the latest commit of the session, which is then kept: all of it, or with paths what
  * lies at or below those. Gives 1 if a part of that commit remains to be undone, else 0.

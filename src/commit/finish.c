@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
+#include "commit/branch/record.h"
 #include "commit/refresh.h"
 #include "commit/slots.h"
 #include "git/alternate.h"
@@ -97,19 +98,34 @@ static int move_git_work(const struct transaction *transaction, const char *comm
 	return 0;
 }
 
+/* For a session that goes on after its commit. */
+static int advance_session(struct transaction *commit, struct error *err)
+{
+	if (update_baseline_after_commit(commit, err) < 0)
+		return -1;
+	if (branch_record_exists(commit->session, commit->dir))
+		return branch_record_apply(commit->session, commit->dir, err);
+	return failure_check(err) < 0 ? -1 : move_git_work(commit, commit->dir, false, err);
+}
+
+static int give_back_git_work(const struct transaction *undo, const char *commit, struct error *err)
+{
+	if (undo->updates.count > 0 && branch_record_exists(undo->session, commit))
+		return branch_record_revert(undo->session, commit, err);
+	return failure_check(err) < 0 ? -1 : move_git_work(undo, commit, true, err);
+}
+
 static int finish_commit(struct transaction *transaction, struct error *err)
 {
 	struct session *session = transaction->session;
-
 	AUTO(mem) char *reason = transaction_reason(transaction);
+	bool is_to_branch = branch_record_exists(session, transaction->dir);
 
 	ARRAY_EACH(update, &transaction->updates)
-		reflog_carry(session, update->repository, reason);
-	if (failure_check(err) < 0)
-		return -1;
-	if (transaction->is_partial &&
-	    (update_baseline_after_commit(transaction, err) < 0 ||
-	     move_git_work(transaction, transaction->dir, false, err) < 0))
+		if (!is_to_branch)
+			reflog_carry(session, update->repository, reason);
+	if (failure_check(err) < 0 ||
+	    (transaction->is_partial && advance_session(transaction, err) < 0))
 		return -1;
 	if (refresh_indexes(transaction, REFRESH_NEW, err) < 0 ||
 	    session_set_state(session, transaction->is_partial ? SESSION_KEPT : SESSION_COMMITTED,
@@ -117,6 +133,8 @@ static int finish_commit(struct transaction *transaction, struct error *err)
 		return -1;
 	if (!transaction->is_partial)
 		alternate_release(session);
+	else if (is_to_branch) /* the user may delete the branch that the session now stands on */
+		alternate_keep(session, transaction->updates.items[0].repository);
 	return finish_clear_away(session, NULL, err);
 }
 
@@ -158,9 +176,7 @@ static int load_for_partial_undo(struct transaction *commit, struct error *err)
 	if (commit->is_partial)
 		return 0;
 	/* The session goes on from here, which a whole commit has not prepared it for. */
-	if (update_baseline_after_commit(commit, err) < 0)
-		return -1;
-	return move_git_work(commit, commit->dir, false, err);
+	return advance_session(commit, err);
 }
 
 static int finish_undo(struct transaction *undo, struct error *err)
@@ -171,7 +187,7 @@ static int finish_undo(struct transaction *undo, struct error *err)
 
 	if (undo->is_partial && load_for_partial_undo(&commit, err) < 0)
 		return -1;
-	if (update_baseline_after_undo(undo, err) < 0 || move_git_work(undo, dir, true, err) < 0)
+	if (update_baseline_after_undo(undo, err) < 0 || give_back_git_work(undo, dir, err) < 0)
 		return -1;
 	if (undo->is_partial && record_partial_undo(&commit, undo, err) < 0)
 		return -1;

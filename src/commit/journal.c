@@ -117,6 +117,7 @@ void transaction_cleanup(struct transaction *transaction)
 	}
 	ARRAY_EACH(update, &transaction->updates)
 		ref_update_cleanup(update);
+	bytes_cleanup(&transaction->branch);
 	strings_cleanup(&transaction->paths);
 	strings_cleanup(&transaction->uncovered);
 	fd_cleanup(&transaction->fd);
@@ -193,12 +194,23 @@ static void get_update(struct table *table, struct transaction *transaction)
 	table->unsound |= update->repository >= transaction->session->repositories.count;
 }
 
+static int save_branch(const struct transaction *transaction, struct error *err)
+{
+	AUTO(mem) char *path = path_join(transaction->dir, BRANCH_FILE);
+	AUTO(bytes) struct bytes out = {0};
+
+	bytes_add(&out, transaction->branch.data, transaction->branch.size);
+	return table_save(transaction->session, path, &out, err);
+}
+
 int journal_save(const struct transaction *transaction, const char *name, struct error *err)
 {
 	AUTO(mem) char *path = path_join(transaction->dir, name);
 	AUTO(bytes) struct bytes out = {0};
 	struct table_records steps = {transaction->steps.count, put_step, transaction->steps.items};
 
+	if (transaction->branch.size > 0 && save_branch(transaction, err) < 0)
+		return -1;
 	table_begin(&out, "journal");
 	table_put_number(&out, transaction->is_partial);
 	table_put_number(&out, (uint64_t)transaction->run_started);

@@ -62,6 +62,8 @@ struct transaction {
 	bool *nearby; /* for each layer: whether its slots are in the layer's own root */
 
 	/* Not stored. */
+	struct bytes branch;  /* if not empty, a table to save as BRANCH_FILE; see
+				 commit/branch/record.h */
 	struct strings paths; /* those of the steps that nothing else holds */
 	int *roots, *slots;   /* for each layer; -1 until they are opened */
 	int fd;		      /* of dir */
@@ -71,6 +73,7 @@ struct transaction {
 
 #define JOURNAL_OPEN "journal"	  /* its name while a crash means a rollback */
 #define JOURNAL_APPLIED "applied" /* and from then on */
+#define BRANCH_FILE "branch"
 #define UNDO_DIR "undo"
 #define WRITTEN_FILE "written" /* of a partial commit: a baseline with what each step wrote */
 

@@ -1,4 +1,11 @@
 libephemeral_a_SOURCES += \
+	src/commit/branch/apply.c \
+	src/commit/branch/branch.h \
+	src/commit/branch/files.c \
+	src/commit/branch/plan.c \
+	src/commit/branch/record.c \
+	src/commit/branch/record.h \
+	src/commit/branch/users_edits.c \
 	src/commit/commit.c \
 	src/commit/commit.h \
 	src/commit/expire.c \

@@ -301,28 +301,68 @@ int refusal_for_sensitive(const struct commit_plan *plan, const struct commit_re
 	return -1;
 }
 
+static void name_paths(const struct changes *changes, const struct strings *paths,
+		       struct error *err)
+{
+	for (size_t i = 0; i < paths->count && i < NAMED_IN_REFUSAL; i++)
+		error_add_hint(err, "%.60s", changes_name_of(changes, paths->items[i]));
+	if (paths->count > NAMED_IN_REFUSAL)
+		error_add_hint(err, "and %zu more", paths->count - NAMED_IN_REFUSAL);
+}
+
+static void advise_files_alone(const struct changes *changes, const struct commit_request *request,
+			       struct error *err)
+{
+	advise_answer(err, "the files, without the commits:", changes, request, ABOUT_REJECTED,
+		      "--on-rejected files");
+}
+
+int refusal_of_rejected(const struct changes *changes, const struct strings *paths,
+			const struct commit_request *request, struct error *err)
+{
+	(void)error_refuse(
+		err,
+		"nothing was committed: the session's commits hold changes that its files do not");
+	name_paths(changes, paths, err);
+	advise_files_alone(changes, request, err);
+	advise_answer(err, "the files and the commits:     ", changes, request, ABOUT_REJECTED,
+		      "--on-rejected both");
+	return -1;
+}
+
+int refusal_of_users_edits(const struct changes *changes, const struct strings *paths,
+			   bool only_in_commits, const struct commit_request *request,
+			   struct error *err)
+{
+	(void)error_refuse(err, "nothing was committed: the session built on your uncommitted "
+				"edits, which the branch would hold");
+	name_paths(changes, paths, err);
+	if (only_in_commits)
+		advise_files_alone(changes, request, err);
+	error_add_hint(err, "to let them in, commit them with git first");
+	return error_advise(err, "or write the work to your files:", "commit",
+			    changes->session->name, NULL);
+}
+
+int refusal_of_sensitive_history(const struct changes *changes, const struct strings *paths,
+				 const struct commit_request *request, struct error *err)
+{
+	(void)error_refuse(err,
+			   "nothing was committed: the session's commits change sensitive files");
+	name_paths(changes, paths, err);
+	advise_files_alone(changes, request, err);
+	advise_answer(err, "let them run:", changes, request, ABOUT_SENSITIVE, "--allow-sensitive");
+	return -1;
+}
+
 int refusal_for_rejected(const struct commit_plan *plan, const struct commit_request *request,
 			 struct error *err)
 {
 	const struct changes *changes = plan->selection->changes;
 
-	ARRAY_EACH(repository, &changes->repositories) {
-		const struct strings *paths = &repository->rejected;
-
-		if (request->on_rejected != REJECTED_REFUSE || paths->count == 0 ||
-		    plan->fates[changes_item_of(changes, repository)] != FATE_WRITE)
-			continue;
-		(void)error_refuse(err, "nothing was committed: the session's commits hold changes "
-					"that its files do not");
-		for (size_t i = 0; i < paths->count && i < NAMED_IN_REFUSAL; i++)
-			error_add_hint(err, "%.60s", changes_name_of(changes, paths->items[i]));
-		if (paths->count > NAMED_IN_REFUSAL)
-			error_add_hint(err, "and %zu more", paths->count - NAMED_IN_REFUSAL);
-		advise_answer(err, "the files, without the commits:", changes, request,
-			      ABOUT_REJECTED, "--on-rejected files");
-		advise_answer(err, "the files and the commits:     ", changes, request,
-			      ABOUT_REJECTED, "--on-rejected both");
-		return -1;
-	}
+	ARRAY_EACH(repository, &changes->repositories)
+		if (request->on_rejected == REJECTED_REFUSE && repository->rejected.count > 0 &&
+		    plan->fates[changes_item_of(changes, repository)] == FATE_WRITE)
+			return refusal_of_rejected(changes, &repository->rejected, request, err);
 	return 0;
 }

@@ -11,3 +11,16 @@ MUST_CHECK int refusal_for_sensitive(const struct commit_plan *plan,
 
 MUST_CHECK int refusal_for_rejected(const struct commit_plan *plan,
 				    const struct commit_request *request, struct error *err);
+
+/* Refuses, since the session's commits hold versions of these paths that are not taken. */
+MUST_CHECK int refusal_of_rejected(const struct changes *changes, const struct strings *paths,
+				   const struct commit_request *request, struct error *err);
+/* Refuses, since a branch would hold the user's own edits to these paths. */
+MUST_CHECK int refusal_of_users_edits(const struct changes *changes, const struct strings *paths,
+				      bool only_in_commits, const struct commit_request *request,
+				      struct error *err);
+/* Refuses, since the session's commits have changed these sensitive paths on their way. */
+MUST_CHECK int refusal_of_sensitive_history(const struct changes *changes,
+					    const struct strings *paths,
+					    const struct commit_request *request,
+					    struct error *err);

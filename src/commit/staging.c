@@ -1,14 +1,21 @@
 #include "commit/staging.h"
 
+#include <string.h>
+#include <sys/param.h>
+
 #include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/fs/copy.h"
 #include "base/path.h"
+#include "baseline/baseline.h"
 #include "commit/refs.h"
 #include "commit/slots.h"
 #include "commit/stage_group.h"
+#include "git/checkout/frozen.h"
+#include "git/checkout/held.h"
 
 void staging_cleanup(struct staging *staging)
 {
@@ -71,6 +78,56 @@ void staging_order(struct staging *staging)
 		if (!change->ignored_from && change->git == GIT_NONE)
 			order[i]->mtime = now;
 	}
+}
+
+/* Adds the files that the host may have otherwise than the session, although they are no changes.
+ */
+static int list_kept_apart(const struct session *session, struct strings *paths, struct error *err)
+{
+	AUTO(baseline) struct baseline baseline = {0};
+
+	if (baseline_load(&baseline, session, BASELINE_FILE, err) < 0 ||
+	    (session->from && frozen_list_differing(session, paths, err) < 0))
+		return -1;
+	for (size_t i = 0; i < session->repositories.count; i++)
+		if (held_list(session, i, paths, err) < 0)
+			return -1;
+	ARRAY_EACH(row, &baseline)
+		if (row->origin == ORIGIN_BRANCH && !strstr(row->base.path, "/.git/"))
+			strings_add(paths, row->base.path);
+	return 0;
+}
+
+static bool is_output(const struct source *source)
+{
+	return source->change && source->change->ignored_from && source->change->git == GIT_NONE;
+}
+
+int staging_backdate_output(struct staging *staging, struct error *err)
+{
+	const int64_t long_ago =
+		SECOND * 60 * 60 * 24; /* to some tools, 0 means that a file is missing */
+	AUTO(strings) struct strings paths = {0};
+	int64_t latest = INT64_MAX;
+	bool has_output = false;
+
+	ARRAY_EACH(source, &staging->sources)
+		has_output |= is_output(source);
+	if (has_output && list_kept_apart(staging->changes->session, &paths, err) < 0)
+		return -1;
+	ARRAY_EACH(path, &paths) {
+		const struct change *change = changes_find(staging->changes, *path);
+		struct entry host = {0};
+
+		if (change && commit_plan_fate(staging->plan, change) == FATE_WRITE)
+			continue;
+		could_read(fs_stat(AT_FDCWD, *path, &host), *path);
+		latest = MIN(latest, MAX(host.mtime - SECOND, long_ago));
+	}
+	ARRAY_EACH(source, &staging->sources)
+		if (is_output(source))
+			source->mtime = MIN(source->mtime, latest);
+	return failure_check(err);
 }
 
 static int stage_for_git(const struct transaction *transaction, const struct step *step, int slots,

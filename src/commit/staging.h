@@ -26,5 +26,10 @@ bool staging_is_merged(const struct staging *staging, const struct change *chang
 const struct bytes *staging_content(const struct staging *staging, const struct change *change);
 /* Once all sources are there: sets their times, and finds the names of one file. */
 void staging_order(struct staging *staging);
+/*
+ * After staging_order. What git ignores was built from the session's sources. Where the host keeps
+ * other versions of some, it must seem older than those.
+ */
+MUST_CHECK int staging_backdate_output(struct staging *staging, struct error *err);
 stage_function staging_stage;
 void staging_cleanup(struct staging *staging);

@@ -120,6 +120,9 @@ static int store_flags(struct settings *settings, const struct setting_list *fla
 	}
 	if (settings->throwaway && settings->ending == END_COMMIT)
 		return error_set(err, "--throwaway and --commit contradict each other");
+	if (settings->branch && settings->on_conflict != CONFLICT_REFUSE)
+		return error_set(err, "--on-conflict has no effect with --branch, which writes "
+				      "none of your files");
 	if (settings->message && !settings->branch)
 		return error_set(err, "--message has no effect without --branch");
 	if (settings->branch && settings->on_conflict != CONFLICT_REFUSE)

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/failure.h"
 #include "git/objects.h"
 #include "git/run.h"
 
@@ -137,27 +138,71 @@ void history_add_versions(struct bytes *raw, struct strings *versions)
 	}
 }
 
-int history_list_versions(const struct session *session, size_t repository,
-			  const struct strings *ids, struct strings *versions, struct error *err)
+static int list_commits(const struct session *session, size_t repository, const char *const *argv,
+			const struct strings *ids, struct bytes *commits, struct error *err)
 {
 	AUTO(bytes) struct bytes tips = {0};
-	AUTO(bytes) struct bytes commits = {0};
-	AUTO(bytes) struct bytes raw = {0};
 
-	if (ids->count == 0)
-		return 0;
 	ARRAY_EACH(id, ids)
 		bytes_printf(&tips, "%s\n", *id);
-	if (objects_ask(session, repository, GIT("rev-list", "--stdin", "--not", "--all"), &tips,
-			&commits, err) != 0 ||
-	    objects_ask(session, repository,
-			GIT("diff-tree", "--stdin", "-z", "-r", "-c", "--raw", "--root",
+	return objects_ask(session, repository, argv, &tips, commits, err) == 0 ? 0 : -1;
+}
+
+/* With "-R" as the option, it lists what they replaced. */
+static int add_written(const struct session *session, size_t repository,
+		       const struct bytes *commits, const char *option, struct strings *versions,
+		       struct error *err)
+{
+	AUTO(bytes) struct bytes raw = {0};
+
+	if (objects_ask(session, repository,
+			GIT("diff-tree", "--stdin", "-z", "-r", option, "--raw", "--root",
 			    "--no-renames", "--no-commit-id"),
-			&commits, &raw, err) != 0)
+			commits, &raw, err) != 0)
 		return -1;
 	history_add_versions(&raw, versions);
 	strings_sort(versions);
 	return 0;
+}
+
+int history_list_versions(const struct session *session, size_t repository,
+			  const struct strings *ids, struct strings *versions, struct error *err)
+{
+	AUTO(bytes) struct bytes commits = {0};
+
+	if (ids->count == 0)
+		return 0;
+	if (list_commits(session, repository, GIT("rev-list", "--stdin", "--not", "--all"), ids,
+			 &commits, err) < 0)
+		return -1;
+	return add_written(session, repository, &commits, "-c", versions, err);
+}
+
+int history_list_recent_versions(const struct session *session, size_t repository,
+				 const struct strings *ids, struct strings *versions,
+				 struct error *err)
+{
+	AUTO(bytes) struct bytes commits = {0};
+
+	if (ids->count == 0)
+		return 0;
+	if (list_commits(session, repository, GIT("rev-list", "--stdin", "--max-count=200"), ids,
+			 &commits, err) < 0 ||
+	    add_written(session, repository, &commits, "-m", versions, err) < 0)
+		return -1;
+	return add_written(session, repository, &commits, "-R", versions, err);
+}
+
+bool history_contains(const struct session *session, size_t repository, const char *tip,
+		      const char *commit)
+{
+	struct error err;
+	int status = objects_ask(session, repository,
+				 GIT("merge-base", "--is-ancestor", commit, tip), NULL, NULL, &err);
+
+	if (status < 0)
+		failure_note_fault(&err);
+	return status == 0;
 }
 
 const char *history_version_path(const char *version)

@@ -36,6 +36,14 @@ void history_graph_cleanup(struct history_graph *graph);
 MUST_CHECK int history_list_versions(const struct session *session, size_t repository,
 				     const struct strings *ids, struct strings *versions,
 				     struct error *err);
+/* The same for all that the latest commits up to ids wrote or replaced. */
+MUST_CHECK int history_list_recent_versions(const struct session *session, size_t repository,
+					    const struct strings *ids, struct strings *versions,
+					    struct error *err);
 /* The same for the output of "git diff-tree -z", unsorted. */
 void history_add_versions(struct bytes *raw, struct strings *versions);
 const char *history_version_path(const char *version);
+
+/* Whether commit is tip, or one of its ancestors. A fault is noted. */
+bool history_contains(const struct session *session, size_t repository, const char *tip,
+		      const char *commit);

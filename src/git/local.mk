@@ -63,6 +63,8 @@ libephemeral_a_SOURCES += \
 	src/git/run.h \
 	src/git/state.c \
 	src/git/state.h \
+	src/git/tree.c \
+	src/git/tree.h \
 	src/git/view.c \
 	src/git/view.h \
 	src/git/work.c \

@@ -123,6 +123,14 @@ static bool has_promised_pack(int upper)
 	return false;
 }
 
+bool objects_have_promised_pack(const struct session *session, size_t index)
+{
+	AUTO(mem) char *store = store_of(session, index, PACKS_OF_SESSION);
+	AUTO(fd) int dir = fs_open_dir(session->fd, store);
+
+	return has_promised_pack(dir);
+}
+
 /* Gives its pack directory. */
 static int empty_store(const struct session *session, size_t index, enum pack_source source)
 {

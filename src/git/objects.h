@@ -21,6 +21,9 @@ enum pack_source {
 /* A directory of packs, relative to the session's. */
 char *objects_pack_dir(const struct session *session, size_t repository, enum pack_source source);
 
+/* Whether the quarantine has what a partial clone fetched. A fault is noted. */
+bool objects_have_promised_pack(const struct session *session, size_t repository);
+
 /* Which objects the host's git is shown beside its own. */
 enum object_scope {
 	OBJECTS_OF_HOST,  /* none */

@@ -143,14 +143,20 @@ int git_failed(const char *what, int status, struct bytes *complaint, struct err
 	return -1;
 }
 
+static int read_back(int fd, struct bytes *printed)
+{
+	return lseek(fd, 0, SEEK_SET) < 0 ? -1 : fd_read_all(fd, SIZE_MAX, printed);
+}
+
 static int run_on_descriptor(struct process *process, const struct git_call *call,
 			     struct bytes *complaint, struct error *err)
 {
+	AUTO(fd) int out = fd_from_memory("", 0);
 	AUTO(fd) int errors = fd_from_memory("", 0);
 
-	if (errors < 0)
+	if (out < 0 || errors < 0)
 		return error_errno(err, "cannot run git");
-	memcpy(process->fds, (int[]){call->input_fd, errors, errors}, sizeof(process->fds));
+	memcpy(process->fds, (int[]){call->input_fd, out, errors}, sizeof(process->fds));
 
 	pid_t pid = process_start(process, err);
 
@@ -159,7 +165,7 @@ static int run_on_descriptor(struct process *process, const struct git_call *cal
 
 	int status = process_wait(pid);
 
-	if (lseek(errors, 0, SEEK_SET) < 0 || fd_read_all(errors, SIZE_MAX, complaint) < 0)
+	if (read_back(errors, complaint) < 0 || (call->out && read_back(out, call->out) < 0))
 		return error_errno(err, "cannot read what git printed");
 	return status;
 }

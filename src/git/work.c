@@ -93,21 +93,26 @@ static void get_checkout(struct table *table, struct checkout *checkout)
 	snprintf(checkout->index, sizeof(checkout->index), "%s", table_text(table));
 }
 
+void git_work_put(struct bytes *out, const struct git_work *work)
+{
+	table_begin(out, "git-work");
+	table_put_text(out, work->damage);
+	put_checkout(out, &work->before);
+	put_checkout(out, &work->after);
+	table_put_number(out, work->clean);
+	git_moves_put(out, &work->moves);
+	table_put_strings(out, &work->staged_ids);
+	table_put_strings(out, &work->staged_paths);
+	table_put_strings(out, &work->uncommitted);
+	git_moves_put(out, &work->owed);
+}
+
 int git_work_save(const struct git_work *work, const struct session *session, const char *file,
 		  struct error *err)
 {
 	AUTO(bytes) struct bytes out = {0};
 
-	table_begin(&out, "git-work");
-	table_put_text(&out, work->damage);
-	put_checkout(&out, &work->before);
-	put_checkout(&out, &work->after);
-	table_put_number(&out, work->clean);
-	git_moves_put(&out, &work->moves);
-	table_put_strings(&out, &work->staged_ids);
-	table_put_strings(&out, &work->staged_paths);
-	table_put_strings(&out, &work->uncommitted);
-	git_moves_put(&out, &work->owed);
+	git_work_put(&out, work);
 	return table_save(session, file, &out, err);
 }
 
@@ -220,7 +225,8 @@ static int read_all(const struct session *session, size_t from, struct git_work 
 	for (size_t i = 0; i < session->repositories.count; i++) {
 		if (!is_meant(session, i, from) || !is_touched(session, i))
 			continue;
-		/* A repository that the agent wrecked must not keep the user from its other changes. */
+		/* A repository that the agent wrecked must not keep the user from its other
+		 * changes. */
 		if (read_work(&works[i], session, i, err) == 0)
 			continue;
 		if (git_met_fault(err))

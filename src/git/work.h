@@ -24,6 +24,8 @@ MUST_CHECK int git_work_settle_from(const struct session *session, size_t first,
 /* Gives 1, or 0 if the session did not touch that repository. */
 MUST_CHECK int git_work_load(struct git_work *work, const struct session *session,
 			     size_t repository, struct error *err);
+/* The table that git_work_save writes. */
+void git_work_put(struct bytes *out, const struct git_work *work);
 /* file is relative to the session's directory. */
 MUST_CHECK int git_work_save(const struct git_work *work, const struct session *session,
 			     const char *file, struct error *err);

@@ -2,6 +2,7 @@
 #include "base/failure.h"
 #include "changes/git/judge.h"
 #include "changes/internal.h"
+#include "git/history.h"
 #include "git/repository.h"
 
 static bool is_own(const struct judging *judging, const struct change *change)
@@ -159,6 +160,19 @@ static bool can_go_without(const struct judging *judging, const char *ours, cons
 	return ours && !text_equal(ours, theirs) && work->clean;
 }
 
+/* The host has only committed on its branch, and the session has taken those commits in. */
+static bool has_caught_up(const struct judging *judging)
+{
+	const struct git_work *work = judging->work;
+	const struct checkout *host = &judging->host.checkout;
+
+	if (!judging->host.clean || !text_equal(work->before.head, host->head) || !host->tip ||
+	    !work->after.tip || text_equal(work->before.tip, host->tip))
+		return false;
+	return history_contains(judging->changes->session, judging->change->index, work->after.tip,
+				host->tip);
+}
+
 void checkout_judge(struct judging *judging)
 {
 	const struct checkout *before = &judging->work->before, *after = &judging->work->after;
@@ -174,8 +188,8 @@ void checkout_judge(struct judging *judging)
 	}
 
 	bool is_unknown = host_began_merge(judging) || judging->repository->is_unsure;
-	bool host_changed =
-		is_unknown || (!checkout_equal(before, host) && !checkout_equal(after, host));
+	bool host_changed = is_unknown || (!checkout_equal(before, host) &&
+					   !checkout_equal(after, host) && !has_caught_up(judging));
 
 	judging->change->host_only_staged =
 		!work.is_troubled && !is_unknown && text_equal(before->head, host->head) &&

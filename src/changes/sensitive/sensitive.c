@@ -235,6 +235,13 @@ static bool came_with_package(const char *name, const char *reason)
 			     (text_equal(reason, AGENT) && !strstr(name, "/skills")));
 }
 
+const char *sensitive_by_name(const char *name)
+{
+	const char *reason = reason_by_name(name, false);
+
+	return reason && came_with_package(name, reason) ? NULL : reason;
+}
+
 /* Wherever a variable has moved them. The worktrees that agents keep beside them are plain work. */
 static bool is_agent_setting(const struct layout *layout, const char *path)
 {

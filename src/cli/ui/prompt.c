@@ -5,8 +5,9 @@
 #include "cli/ui/ask.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
+#include "git/repository.h"
 
-#define QUESTION "[c]ommit  [d]iff  [r]eview  [k]eep for later  [x] discard ?"
+#define OTHER_CHOICES "[d]iff  [r]eview  [k]eep for later  [x] discard ?"
 
 enum next {
 	ASK_AGAIN,
@@ -36,9 +37,12 @@ static bool ask_about_all(const struct changes *changes, struct commit_request *
 }
 
 static int commit(const struct settings *settings, struct session *session, struct changes *changes,
-		  struct error *err)
+		  bool to_branch, struct error *err)
 {
 	struct commit_request request = cli_commit_request(settings);
+
+	if (to_branch)
+		cli_request_own_branch(&request, session);
 
 	if (!ask_about_all(changes, &request))
 		return ASK_AGAIN;
@@ -82,8 +86,9 @@ static int act(const struct settings *settings, struct session *session, struct 
 	       int key, struct error *err)
 {
 	switch (key) {
+	case 'b':
 	case 'c':
-		return commit(settings, session, changes, err);
+		return commit(settings, session, changes, key == 'b', err);
 	case 'd':
 		return cli_diff(settings, changes, err) < 0 ? -1 : ASK_AGAIN;
 	case 'r': {
@@ -100,6 +105,13 @@ static int act(const struct settings *settings, struct session *session, struct 
 	}
 }
 
+static int ask_what_next(const struct session *session)
+{
+	if (repository_of_workspace(session))
+		return ask_key("[c]ommit  [b]ranch  " OTHER_CHOICES, "cbdrkx");
+	return ask_key("[c]ommit  " OTHER_CHOICES, "cdrkx");
+}
+
 int cli_prompt(const struct settings *settings, struct session *session, struct changes *changes,
 	       struct error *err)
 {
@@ -108,7 +120,7 @@ int cli_prompt(const struct settings *settings, struct session *session, struct 
 		    (fputc('\n', stderr) == EOF || cli_summary(settings, changes, stderr, err) < 0))
 			break;
 		fputc('\n', stderr);
-		next = act(settings, session, changes, ask_key(QUESTION, "cdrkx"), err);
+		next = act(settings, session, changes, ask_what_next(session), err);
 		session_unlock(session);
 		if (next < 0)
 			return -1;

@@ -1,6 +1,7 @@
 #include "cli/ui/questions.h"
 
 #include "cli/ui/ask.h"
+#include "git/repository.h"
 
 enum {
 	QUIT = 'q',
@@ -88,6 +89,8 @@ static int ask_verdict(const struct outline *outline)
 	fprintf(stderr, "\nTaking %s.\n", total.data);
 	if (counts.taken + counts.split == 0)
 		return ask_key("[s]hell  [a]gain  [k]eep for later ?", "sak");
+	if (repository_of_workspace(outline->changes->session))
+		return ask_key("[c]ommit  [b]ranch  [s]hell  [a]gain  [k]eep for later ?", "cbsak");
 	return ask_key("[c]ommit  [s]hell  [a]gain  [k]eep for later ?", "csak");
 }
 
@@ -98,6 +101,8 @@ static enum verdict converse(struct outline *outline, bool color, int key)
 		if (!ends_review(key))
 			key = ask_verdict(outline);
 	}
+	if (key == 'b')
+		return VERDICT_BRANCH;
 	if (key == 'c' || key == 's')
 		return key == 'c' ? VERDICT_COMMIT : VERDICT_SHELL;
 	return key == INTERRUPTED ? VERDICT_INTERRUPTED : VERDICT_KEEP;

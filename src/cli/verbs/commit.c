@@ -10,6 +10,7 @@
 #include "cli/ui/progress.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
+#include "commit/branch/branch.h"
 #include "review/json/json.h"
 #include "review/words.h"
 
@@ -38,6 +39,13 @@ struct commit_request cli_commit_request(const struct settings *settings)
 		.options = "",
 		.paths = "",
 	};
+}
+
+void cli_request_own_branch(struct commit_request *request, const struct session *session)
+{
+	request->branch = session->name;
+	request->on_conflict = RESOLVE_REFUSE;
+	request->paths = NULL;
 }
 
 static const char *const actions[] = {
@@ -100,6 +108,20 @@ static void print_plan(const struct commit_plan *plan)
 	say("a dry run: nothing was written");
 }
 
+static void print_branch_plan(const struct commit_plan *plan, const struct branch_plan *branch)
+{
+	const struct changes *changes = branch->changes;
+
+	ARRAY_EACH(change, changes)
+		if (change->git == GIT_NONE)
+			print_action(changes,
+				     commit_plan_fate(plan, change) == FATE_WRITE
+					     ? actions[change->kind]
+					     : "skip",
+				     change->path);
+	say("a dry run: nothing was written to branch %s", git_brief_name(branch->ref));
+}
+
 /* Hooks hear of just what is written. */
 static int describe_for_hooks(const struct commit_plan *plan, enum session_state state,
 			      struct bytes *status, struct error *err)
@@ -153,6 +175,29 @@ static void say_outcome(const struct session *session, const struct commit_plan 
 		say_more("the rest stays in session %s", session->name);
 }
 
+static void say_branch_outcome(const struct session *session, const char *name)
+{
+	AUTO(mem) char *undo = advice_command("undo", session->name, NULL);
+
+	say("the work is on branch %s; take that back with: %s", name, undo);
+	if (session->state == SESSION_KEPT)
+		say_more("what the branch does not hold stays in session %s", session->name);
+}
+
+/* Signing may ask for a passphrase, so Ctrl-C is not held back here. */
+static int apply_to_branch(const struct settings *settings, struct session *session,
+			   const struct branch_plan *branch, const struct commit_plan *plan,
+			   const struct commit_request *request, struct error *err)
+{
+	AUTO(strings) struct strings notices = {0};
+	int result = branch_apply(session, branch, plan, request, &notices, err);
+
+	if (result == 0 && !settings->quiet)
+		say_branch_outcome(session, request->branch);
+	notice_all(&notices);
+	return result;
+}
+
 /* A commit survives being killed, but a key press should not leave it to the next command. */
 static int apply(const struct settings *settings, struct session *session,
 		 const struct commit_plan *plan, struct commit_request request, struct error *err)
@@ -178,15 +223,20 @@ int cli_commit(const struct settings *settings, struct session *session,
 	       struct error *err)
 {
 	AUTO(commit_plan) struct commit_plan plan = {0};
+	AUTO(branch_plan) struct branch_plan branch = {0};
 	AUTO(bytes) struct bytes status = {0};
 
-	if (commit_plan(&plan, selection, request, err) < 0)
+	if ((request->branch ? branch_plan(&branch, &plan, selection, request, err)
+			     : commit_plan(&plan, selection, request, err)) < 0)
 		return -1;
-	if (settings->dry_run) {
+	if (settings->dry_run && request->branch)
+		print_branch_plan(&plan, &branch);
+	else if (settings->dry_run)
 		print_plan(&plan);
+	if (settings->dry_run)
 		return 0;
-	}
-	if (plan.counts[FATE_LEAVE] > 0 && plan.counts[FATE_WRITE] + plan.counts[FATE_YIELD] == 0) {
+	if (!request->branch && plan.counts[FATE_LEAVE] > 0 &&
+	    plan.counts[FATE_WRITE] + plan.counts[FATE_YIELD] == 0) {
 		say("nothing was left to commit; it all stays in session %s", session->name);
 		left_say_renames(&plan);
 		left_say(&plan);
@@ -201,7 +251,8 @@ int cli_commit(const struct settings *settings, struct session *session,
 
 	if (has_hooks_after && describe_for_hooks(&plan, next, &status, err) < 0)
 		return -1;
-	if (apply(settings, session, &plan, *request, err) < 0)
+	if ((request->branch ? apply_to_branch(settings, session, &branch, &plan, request, err)
+			     : apply(settings, session, &plan, *request, err)) < 0)
 		return -1;
 	session_unlock(session);
 	cli_expire(settings, session);
@@ -221,6 +272,14 @@ static void quote_request(const struct settings *settings, struct bytes *options
 {
 	if (settings->dry_run)
 		advice_add_word(options, "--dry-run");
+	if (settings->branch) {
+		advice_add_word(options, "--branch");
+		advice_add_word(options, settings->branch);
+	}
+	if (settings->message) {
+		advice_add_word(options, "-m");
+		advice_add_word(options, settings->message);
+	}
 	if (settings->expect) {
 		advice_add_word(options, "--expect");
 		advice_add_word(options, settings->expect);
@@ -250,7 +309,7 @@ int verb_commit(struct settings *settings, struct error *err)
 			"nothing was committed: the changes no longer have the expected digest");
 		return error_advise(err, "look again:", "status", session.name, NULL);
 	}
-	if (!settings->quiet)
+	if (!settings->quiet && !settings->branch)
 		ARRAY_EACH(notice, &changes.notices)
 			say("%s", *notice);
 	quote_request(settings, &options, &paths);

@@ -73,9 +73,13 @@ static enum verdict choose(const struct settings *settings, const struct changes
 
 /* The caller holds the lock. */
 static int commit_chosen(const struct settings *settings, struct session *session,
-			 struct changes *changes, struct choices *choices, struct error *err)
+			 struct changes *changes, struct choices *choices, bool to_branch,
+			 struct error *err)
 {
 	struct commit_request request = cli_commit_request(settings);
+
+	if (to_branch)
+		cli_request_own_branch(&request, session);
 
 	if (scan_changes(changes, session, err) < 0)
 		return -1;
@@ -103,12 +107,13 @@ static int review(const struct settings *settings, struct session *session, stru
 	for (;;) {
 		enum verdict verdict = choose(settings, changes, choices);
 
-		if (verdict != VERDICT_COMMIT)
+		if (verdict != VERDICT_COMMIT && verdict != VERDICT_BRANCH)
 			return verdict == VERDICT_KEEP ? 0 : 128 + SIGINT;
 		if (pick_lock(session, err) < 0)
 			return -1;
 
-		int outcome = commit_chosen(settings, session, changes, choices, err);
+		int outcome = commit_chosen(settings, session, changes, choices,
+					    verdict == VERDICT_BRANCH, err);
 
 		session_unlock(session);
 		if (outcome != OUTCOME_BACK)

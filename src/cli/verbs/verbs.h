@@ -43,6 +43,8 @@ MUST_CHECK int cli_commit(const struct settings *settings, struct session *sessi
 			  struct error *err);
 /* commit.c: the request that the options make. */
 struct commit_request cli_commit_request(const struct settings *settings);
+/* For the key that commits to a branch, which gets the session's name. */
+void cli_request_own_branch(struct commit_request *request, const struct session *session);
 /* commit.c: adds "--" and the PATH arguments, quoted for a line of advice, if there are any. */
 void cli_quote_paths(const struct settings *settings, struct bytes *quoted);
 /* diff.c: the patch on standard output, paged on a terminal. */

@@ -92,8 +92,7 @@ static bool may_follow(const struct advance *advance, const struct ref_planner *
 	if (git_ref_is_per_worktree(move->name) || git_move_is_stash(move) ||
 	    git_symbolic_target(move->new))
 		return false;
-	if (text_equal(move->name, git_state_branch(&advance->own)) ||
-	    text_equal(move->name, git_state_branch(&advance->start)))
+	if (text_equal(move->name, git_state_branch(&advance->own)))
 		return false;
 	/* The worktrees that the session does not see are the user's, and have moved with the
 	 * branch. */
@@ -131,7 +130,11 @@ int advance_refs(const struct advance *advance, struct error *err)
 	ARRAY_EACH(move, &hosts) {
 		if (!may_follow(advance, &planner, move))
 			continue;
-		git_moves_add_copy(&followed, move);
+		if (text_equal(move->name, git_state_branch(&advance->start)))
+			git_moves_add(&followed, move->name, advance->start.checkout.tip, move->new,
+				      START_STAYS);
+		else
+			git_moves_add_copy(&followed, move);
 		if (!ref_move_is_made(move, &advance->own))
 			git_moves_add_copy(&needed, move);
 	}

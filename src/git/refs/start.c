@@ -51,6 +51,13 @@ int start_read(struct git_state *state, const struct session *session, size_t in
 			      err) < 0)
 		return -1;
 	git_state_apply(state, &followed);
+	ARRAY_EACH(move, &state->applied) {
+		if (!text_equal(move->message, START_STAYS) ||
+		    !text_equal(move->name, git_symbolic_target(state->checkout.head)))
+			continue;
+		free(state->checkout.tip);
+		state->checkout.tip = text_copy_optional(move->old);
+	}
 	return 0;
 }
 

@@ -8,6 +8,9 @@
 
 MUST_CHECK int start_read(struct git_state *state, const struct session *session, size_t repository,
 			  struct error *err);
+/* As a move's message: the branch has followed, and the start's checkout stays at the old value. */
+#define START_STAYS "stays"
+
 /* Notes that the start now has the new values of these refs. */
 MUST_CHECK int start_move(const struct session *session, size_t repository,
 			  const struct git_moves *moves, struct error *err);

@@ -9,13 +9,14 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "git/repository.h"
 #include "review/tui/draw.h"
 
 /* Last, because it defines words such as "lines" and "columns" as macros. */
 #include <term.h>
 
 #define CONTROL(letter) ((letter)&0x1f)
-#define FOOTER "space take/leave  tab diff  ] hunk  / search  s shell  c commit  q keep  ? help"
+#define FOOTER "space take/leave  tab diff  ] hunk  s shell  c commit  b branch  q keep  ? help"
 
 enum {
 	KEY_ESCAPE = 27,
@@ -45,6 +46,7 @@ static const char *const help[][2] = {
 	{"z", "give the diff the whole width, or go back"},
 	{"s", "a shell on all of the session's files; it changes nothing"},
 	{"c", "commit what is taken; the rest stays in the session"},
+	{"b", "the same to a branch with the session's name, not to your files"},
 	{"q  Ctrl-C", "keep the session for later"},
 };
 
@@ -179,9 +181,10 @@ static bool confirm(struct screen *screen, const char *question)
 	return ask(screen, question) == 'y';
 }
 
-static void confirm_commit(struct screen *screen)
+static void confirm_commit(struct screen *screen, enum verdict verdict)
 {
 	const struct outline *outline = screen->view.outline;
+	const struct session *session = outline->changes->session;
 	struct topic total = outline_total(outline);
 	AUTO(bytes) struct bytes question = {0};
 
@@ -189,11 +192,17 @@ static void confirm_commit(struct screen *screen)
 		screen->message = "Nothing is taken";
 		return;
 	}
+	if (verdict == VERDICT_BRANCH && !repository_of_workspace(session)) {
+		screen->message = "A branch needs a git repository";
+		return;
+	}
 	bytes_add_text(&question, "Commit ");
 	outline_describe_total(&question, outline);
+	if (verdict == VERDICT_BRANCH)
+		bytes_printf(&question, " to branch %s", session->name);
 	bytes_add_text(&question, "?  [y]es  [n]o");
 	if (confirm(screen, question.data))
-		decide(screen, VERDICT_COMMIT);
+		decide(screen, verdict);
 }
 
 static void show_help(struct screen *screen)
@@ -277,8 +286,9 @@ static void act(struct screen *screen, int key)
 	case '?':
 		show_help(screen);
 		break;
+	case 'b':
 	case 'c':
-		confirm_commit(screen);
+		confirm_commit(screen, key == 'b' ? VERDICT_BRANCH : VERDICT_COMMIT);
 		break;
 	case 's':
 	case 'q':

@@ -8,6 +8,7 @@
 enum verdict {
 	VERDICT_KEEP,
 	VERDICT_COMMIT,
+	VERDICT_BRANCH,
 	VERDICT_SHELL,
 	VERDICT_INTERRUPTED, /* by Ctrl-C, or the terminal is gone */
 };

@@ -1,0 +1,47 @@
+/*
+ * "commit --branch": the session's commits, and one more for what it left uncommitted, become a
+ * branch of the workspace's repository. The user's files, index and HEAD stay as they are.
+ */
+#pragma once
+
+#include "commit/commit.h"
+#include "git/tree.h"
+#include "git/work.h"
+
+struct branch_plan {
+	const struct changes *changes;
+	const struct repository *repository;
+	size_t index; /* of the repository */
+	char *ref;    /* refs/heads/NAME */
+	struct git_state host;
+	struct checkout start, own; /* the session's, before and after its work */
+	bool with_history;	    /* the session's commits are taken; else their files alone */
+	const char *parent; /* of the new commit: the tip of own, or else of start. May be NULL */
+	struct tree_edits edits; /* to the parent's tree */
+	struct strings touched;	 /* names of the session's own files that it takes; sorted */
+	struct strings
+		committed; /* names that differ from start to parent; see branch_read_commits */
+	struct git_moves consumed; /* the moves that the branch stands in for */
+};
+
+/* Sets the fate of what the branch takes to FATE_WRITE, and of all else to FATE_LEAVE. */
+MUST_CHECK int branch_plan(struct branch_plan *branch, struct commit_plan *plan,
+			   const struct selection *selection, const struct commit_request *request,
+			   struct error *err);
+/* As commit_apply. */
+MUST_CHECK int branch_apply(struct session *session, const struct branch_plan *branch,
+			    const struct commit_plan *plan, const struct commit_request *request,
+			    struct strings *notices, struct error *err);
+void branch_plan_cleanup(struct branch_plan *branch);
+
+/* files.c */
+
+/* Fills committed. Behind each name's NUL stands its entry at the start: "MODE ID". */
+MUST_CHECK int branch_read_commits(struct branch_plan *branch, struct error *err);
+/* Fills edits and touched, and sets the fates of the files. */
+MUST_CHECK int branch_choose_files(struct branch_plan *branch, struct commit_plan *plan,
+				   struct error *err);
+
+/* users_edits.c: refuses if the branch would hold what the user has not committed. */
+MUST_CHECK int branch_check_users_edits(const struct branch_plan *branch,
+					const struct commit_request *request, struct error *err);

@@ -1,0 +1,195 @@
+/* Which of the session's files go into the last commit of a branch. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/failure.h"
+#include "base/path.h"
+#include "base/zone.h"
+#include "changes/git/refs.h"
+#include "commit/branch/branch.h"
+#include "git/history.h"
+#include "git/objects.h"
+#include "git/run.h"
+#include "overlay/lowers.h"
+
+int branch_read_commits(struct branch_plan *branch, struct error *err)
+{
+	const struct session *session = branch->changes->session;
+	AUTO(mem) char *empty = NULL;
+	AUTO(bytes) struct bytes raw = {0};
+	const char *start = branch->start.tip;
+	size_t at = 0;
+
+	if (!branch->parent || text_equal(branch->parent, start))
+		return 0;
+	if (!start)
+		start = empty = git_ask_line(
+			(struct git_call){.git_dir = repository_host_dir(branch->repository)},
+			GIT("hash-object", "-t", "tree", "/dev/null"));
+	if (objects_ask(session, branch->index,
+			GIT("diff-tree", "-r", "-z", "--no-renames", start, branch->parent), NULL,
+			&raw, err) != 0)
+		return -1;
+	for (char *line, *name;
+	     (line = bytes_next(&raw, &at, '\0')) && (name = bytes_next(&raw, &at, '\0'));) {
+		struct bytes entry = {0};
+		char mode[8], id[66];
+
+		if (sscanf(line, ":%7s %*s %65s", mode, id) != 2)
+			return error_set(err, "cannot read what git printed");
+		bytes_add_field(&entry, name);
+		bytes_printf(&entry, "%s %s", mode, id);
+		strings_take(&branch->committed, entry.data);
+	}
+	strings_sort(&branch->committed);
+	return 0;
+}
+
+static bool is_file(const struct entry *entry)
+{
+	return !entry->whiteout && (S_ISREG(entry->mode) || S_ISLNK(entry->mode));
+}
+
+static bool session_has_file(const struct session *session, const char *path)
+{
+	size_t layer = (size_t)layout_overlay_for(&session->layout, path);
+	AUTO(fd) int upper = session_open_layer(session, layer, "upper");
+	struct entry entry;
+
+	return could_read(fs_stat(upper, path_below(path, session->layout.layers.items[layer].root),
+				  &entry),
+			  path) &&
+	       is_file(&entry);
+}
+
+static bool is_wanted(const struct commit_plan *plan, const struct branch_plan *branch,
+		      const struct change *change)
+{
+	/* The host has the same by now, or an earlier commit took it. */
+	if (!change)
+		return branch->with_history || selection_is_everything(plan->selection);
+	return selection_has(plan->selection, change) &&
+	       !(change->sensitive && plan->skips_sensitive);
+}
+
+/* What the commits changed and the session's files do not goes back to what it was. */
+static void leave(struct branch_plan *branch, const char *name)
+{
+	const char *found = strings_find(&branch->committed, name);
+	const char *entry = found ? found + strlen(found) + 1 : NULL;
+
+	if (!entry)
+		return;
+	bytes_printf(&branch->edits.entries, "%s\t", entry);
+	bytes_add_field(&branch->edits.entries, name);
+}
+
+static void consider(struct branch_plan *branch, struct commit_plan *plan, const char *name,
+		     bool is_untracked)
+{
+	const struct changes *changes = branch->changes;
+	const struct session *session = changes->session;
+	AUTO(mem) char *path = path_join(session->layout.workspace, name);
+	const struct change *change = changes_find(changes, path);
+
+	/* A name that ends with a slash is another repository. */
+	if (text_ends_with(name, "/") || (is_untracked && change && change->ignored_from))
+		return;
+	if (layout_overlay_for(&session->layout, path) < 0 ||
+	    !zone_is_reviewed(&session->layout, path) || !lowers_are_written_over(session, path) ||
+	    !is_wanted(plan, branch, change)) {
+		leave(branch, name);
+		return;
+	}
+	bytes_add_field(session_has_file(session, path) ? &branch->edits.added
+							: &branch->edits.removed,
+			name);
+	strings_add(&branch->touched, name);
+	if (change)
+		plan->fates[change - changes->items] = FATE_WRITE;
+}
+
+/* Git's list leaves out what the commits hold already, and what is marked as skip-worktree. */
+static void consider_unlisted(struct branch_plan *branch, struct commit_plan *plan,
+			      const struct tree_survey *survey)
+{
+	const struct changes *changes = branch->changes;
+
+	ARRAY_EACH(change, changes) {
+		const char *name = path_below(change->path, changes->session->layout.workspace);
+
+		if (!name || change->git != GIT_NONE ||
+		    !(is_file(&change->upper) || is_file(&change->host)) ||
+		    strings_search(&survey->differing, name) ||
+		    strings_search(&survey->untracked, name))
+			continue;
+
+		bool is_tracked = strings_search(&survey->tracked, name);
+
+		if (is_tracked ||
+		    (!is_file(&change->upper) && strings_search(&branch->committed, name)))
+			consider(branch, plan, name, false);
+	}
+}
+
+/* A submodule's commit is taken where the session staged it. */
+static void add_staged_submodules(struct branch_plan *branch)
+{
+	const struct git_work *work = changes_git_work(branch->changes, branch->index);
+	AUTO(strings) struct strings blobs = {0};
+	AUTO(strings) struct strings staged = {0};
+
+	strings_add_all(&blobs, (const char *const *)work->staged_ids.items);
+	strings_add_all(&staged, (const char *const *)work->staged_paths.items);
+	strings_sort(&blobs);
+	strings_sort(&staged);
+	ARRAY_EACH(version, &work->uncommitted) {
+		const char *name = history_version_path(*version);
+		AUTO(mem) char *id = text_copy_n(*version, strcspn(*version, " "));
+
+		if (!strings_search(&staged, name) || strings_search(&blobs, id) ||
+		    !id[strspn(id, "0")])
+			continue;
+		bytes_printf(&branch->edits.entries, "160000 %s\t", id);
+		bytes_add_field(&branch->edits.entries, name);
+	}
+}
+
+/* Git has no directories. One that came or went goes along once all that is in it does. */
+static void take_directories(const struct changes *changes, uint8_t *fates)
+{
+	for (size_t i = changes->count; i-- > 0;) {
+		const struct change *dir = &changes->items[i];
+		size_t end = i + 1;
+
+		if (S_ISDIR(dir->upper.mode) == S_ISDIR(dir->host.mode) || dir->git != GIT_NONE)
+			continue;
+		while (end < changes->count && fates[end] == FATE_WRITE &&
+		       path_below(changes->items[end].path, dir->path))
+			end++;
+		if (end < changes->count && path_below(changes->items[end].path, dir->path))
+			fates[i] = FATE_LEAVE;
+		else if (end > i + 1 && dir->kind != CHANGE_TYPE)
+			fates[i] = FATE_WRITE;
+	}
+}
+
+int branch_choose_files(struct branch_plan *branch, struct commit_plan *plan, struct error *err)
+{
+	AUTO(tree_survey) struct tree_survey survey = {0};
+
+	if (tree_survey(&survey, branch->changes->session, branch->repository, branch->parent,
+			err) < 0)
+		return -1;
+	ARRAY_EACH(name, &survey.differing)
+		consider(branch, plan, *name, false);
+	ARRAY_EACH(name, &survey.untracked)
+		if (!strings_search(&survey.differing, *name))
+			consider(branch, plan, *name, true);
+	consider_unlisted(branch, plan, &survey);
+	strings_sort(&branch->touched);
+	if (branch->with_history)
+		add_staged_submodules(branch);
+	take_directories(branch->changes, plan->fates);
+	return failure_check(err);
+}

@@ -1,0 +1,263 @@
+/* Whether a session can become a branch, and what then stays in it. */
+#include <string.h>
+
+#include "base/advice.h"
+#include "base/failure.h"
+#include "base/path.h"
+#include "changes/git/refs.h"
+#include "changes/git/rejections.h"
+#include "commit/branch/branch.h"
+#include "commit/refusal.h"
+#include "git/checkout/frozen.h"
+#include "git/history.h"
+#include "git/objects.h"
+#include "git/refs/plan.h"
+#include "git/run.h"
+
+static int check_name(struct branch_plan *branch, const char *name, struct error *err)
+{
+	struct git_call call = {.git_dir = repository_host_dir(branch->repository)};
+
+	branch->ref = text_format("refs/heads/%s", name);
+
+	int status = git_try(&call, GIT("check-ref-format", branch->ref), err);
+
+	if (status < 0)
+		return -1;
+	if (status > 0 || *name == '-' || text_equal(name, "HEAD") || !git_is_ref_name(branch->ref))
+		return error_set(err, "git takes no branch named '%s'", name);
+	return 0;
+}
+
+static int check_place(const struct branch_plan *branch, const char *name, struct error *err)
+{
+	const char *old = git_state_ref(&branch->host, branch->ref);
+	struct git_move move = {.name = branch->ref, .old = (char *)old, .new = (char *)"new"};
+	AUTO(ref_planner)
+	struct ref_planner planner = ref_planner_begin(&branch->host, &(struct git_moves){0});
+
+	if (strings_contain(&branch->host.busy, branch->ref) ||
+	    text_equal(git_state_branch(&branch->host), branch->ref))
+		return error_refuse(err,
+				    "nothing was committed: branch %s is checked out, and its "
+				    "files would not move with it",
+				    name);
+	if (ref_planner_judge(&planner, &move) != REF_FITS || git_symbolic_target(old))
+		return error_refuse(
+			err, "nothing was committed: another ref is in the way of branch %s", name);
+	if (old && !(branch->parent && history_contains(branch->changes->session, branch->index,
+							branch->parent, old))) {
+		(void)error_refuse(
+			err, "nothing was committed: branch %s has commits that the session lacks",
+			name);
+		return error_hint(err, "a branch only moves forward; choose another name");
+	}
+	return failure_check(err);
+}
+
+static bool is_in_operation(const struct branch_plan *branch)
+{
+	const struct git_work *work = changes_git_work(branch->changes, branch->index);
+
+	ARRAY_EACH(change, branch->changes)
+		if (change->git == GIT_CHECKOUT && change->repository == (int)branch->index &&
+		    S_ISREG(change->upper.mode))
+			return true;
+	ARRAY_EACH(move, &work->moves)
+		if (git_is_root_ref_name(move->name) && move->new && !git_move_is_note(move) &&
+		    !text_equal(move->name, "HEAD"))
+			return true;
+	return false;
+}
+
+/* The change set's own copy of the work may have been fitted to the host's checkout. */
+static int read_checkouts(struct branch_plan *branch, struct error *err)
+{
+	const struct session *session = branch->changes->session;
+	AUTO(git_work) struct git_work work = {0};
+	AUTO(git_state) struct git_state own = {0};
+	int found = git_work_load(&work, session, branch->index, err);
+
+	if (found < 0 ||
+	    (!found && git_state_of_view(&own, session, branch->repository, VIEW_SESSION, err) < 0))
+		return -1;
+	if (work.damage || is_in_operation(branch)) {
+		(void)error_refuse(
+			err, "nothing was committed: %s",
+			work.damage
+				? "the session's commits cannot be read"
+				: "the session is in the middle of a merge, a rebase or the like");
+		return error_advise(err, "put that right in a shell:", "resume", session->name,
+				    "-- sh");
+	}
+	checkout_copy(&branch->start, found ? &work.before : &own.checkout);
+	checkout_copy(&branch->own, found ? &work.after : &own.checkout);
+	ARRAY_EACH(move, &work.moves) {
+		bool is_own = text_equal(move->name, "HEAD") ||
+			      text_equal(move->name, git_symbolic_target(work.after.head)) ||
+			      git_move_is_note(move);
+		bool is_on_the_way =
+			(text_equal(move->name, git_symbolic_target(work.before.head)) ||
+			 text_equal(move->name, branch->ref)) &&
+			git_is_object_id(move->new) && work.after.tip &&
+			history_contains(session, branch->index, work.after.tip, move->new);
+
+		if (is_own || is_on_the_way)
+			git_moves_add_copy(&branch->consumed, move);
+	}
+	return git_state_of_host(&branch->host, branch->repository, err);
+}
+
+/* Gives whether the commits are taken. They may hold what the user left out. */
+static int choose_history(const struct branch_plan *branch, const struct selection *selection,
+			  const struct commit_request *request, struct error *err)
+{
+	const struct changes *changes = branch->changes;
+	const struct repository_change *own = changes_find_repository(changes, branch->index);
+	AUTO(selection) struct selection taken = selection_copy(selection);
+	AUTO(strings) struct strings rejected = {0};
+
+	if (!own || text_equal(branch->start.tip, branch->own.tip))
+		return !own || selection_has_repository(selection, own);
+	if (!selection_has_repository(selection, own))
+		return 0;
+	for (size_t i = 0; i < changes->count; i++)
+		taken.chosen[i] &= !(changes->items[i].sensitive && request->skip_sensitive);
+	ARRAY_EACH(repository, &changes->repositories)
+		taken.chosen[changes_item_of(changes, repository)] = repository == own;
+	if (rejections_list(&taken, &rejected, err) < 0)
+		return -1;
+	if (rejected.count > 0 && request->on_rejected == REJECTED_REFUSE)
+		return refusal_of_rejected(changes, &rejected, request, err);
+	return request->on_rejected != REJECTED_FILES;
+}
+
+/* A file that came and went again is in no change set, and a checkout of that commit has it. */
+static int check_sensitive_history(const struct branch_plan *branch,
+				   const struct commit_request *request, struct error *err)
+{
+	const struct session *session = branch->changes->session;
+	AUTO(strings) struct strings tips = {0};
+	AUTO(strings) struct strings versions = {0};
+	AUTO(strings) struct strings paths = {0};
+
+	if (request->allow_sensitive || text_equal(branch->parent, branch->start.tip) ||
+	    !branch->parent)
+		return 0;
+	strings_add(&tips, branch->parent);
+	if (history_list_versions(session, branch->index, &tips, &versions, err) < 0)
+		return -1;
+	ARRAY_EACH(version, &versions) {
+		const char *name = history_version_path(*version);
+		AUTO(mem) char *path = path_join(session->layout.workspace, name);
+		const struct change *change = changes_find(branch->changes, path);
+
+		if (!(change && change->sensitive) && sensitive_by_name(name) &&
+		    !strings_contain(&paths, path))
+			strings_add(&paths, path);
+	}
+	return paths.count == 0
+		       ? 0
+		       : refusal_of_sensitive_history(branch->changes, &paths, request, err);
+}
+
+/* Git's bookkeeping goes with its commits, and what LFS stored with its files. */
+static void take_internals(const struct branch_plan *branch, struct commit_plan *plan)
+{
+	const struct changes *changes = branch->changes;
+	const struct repository_change *own = changes_find_repository(changes, branch->index);
+	AUTO(mem) char *lfs = path_join(branch->repository->common_dir, "lfs");
+
+	ARRAY_EACH(change, changes) {
+		AUTO(mem) char *dir = change->git == GIT_NONE ? NULL : path_parent(change->path);
+		bool is_bookkeeping =
+			change->repository == (int)branch->index ||
+			(change->git == GIT_NOTE && text_equal(dir, branch->repository->git_dir));
+
+		if ((is_bookkeeping && branch->with_history) ||
+		    (change->kind == CHANGE_ADDED && path_below(change->path, lfs)))
+			plan->fates[change - changes->items] = FATE_WRITE;
+	}
+	if (own && branch->with_history)
+		plan->fates[changes_item_of(changes, own)] = FATE_WRITE;
+}
+
+static bool leaves_a_ref(const struct branch_plan *branch)
+{
+	const struct repository_change *own =
+		changes_find_repository(branch->changes, branch->index);
+	const struct git_work *work = changes_git_work(branch->changes, branch->index);
+
+	return own && work->moves.count > branch->consumed.count;
+}
+
+static int check_wholeness(const struct branch_plan *branch, struct error *err)
+{
+	AUTO(strings) struct strings tips = {0};
+
+	if (branch->parent)
+		strings_add(&tips, branch->parent);
+
+	int complete = objects_are_complete(branch->changes->session, branch->index, OBJECTS_KNOWN,
+					    &tips, err);
+
+	if (complete != 0)
+		return complete < 0 ? -1 : 0;
+	return error_refuse(err, "nothing was committed: some of the session's history is missing");
+}
+
+int branch_plan(struct branch_plan *branch, struct commit_plan *plan,
+		const struct selection *selection, const struct commit_request *request,
+		struct error *err)
+{
+	const struct changes *changes = selection->changes;
+	const struct session *session = changes->session;
+
+	*plan = (struct commit_plan){.selection = selection,
+				     .fates = mem_zeroed(changes_item_count(changes), 1),
+				     .skips_sensitive = request->skip_sensitive};
+	*branch = (struct branch_plan){.changes = changes,
+				       .repository = repository_of_workspace(session)};
+	if (!branch->repository)
+		return error_set(err,
+				 "--branch needs a git repository, and session %s began in none",
+				 session->name);
+	if (selection->contents)
+		return error_refuse(err,
+				    "nothing was committed: a branch takes whole files, not hunks");
+	branch->index = repository_index(session, branch->repository);
+	if (check_name(branch, request->branch, err) < 0 || frozen_restore(session, err) < 0 ||
+	    read_checkouts(branch, err) < 0)
+		return -1;
+
+	int with_history = choose_history(branch, selection, request, err);
+
+	if (with_history < 0)
+		return -1;
+	branch->with_history = with_history;
+	branch->parent = with_history ? branch->own.tip : branch->start.tip;
+	if (check_wholeness(branch, err) < 0 || check_place(branch, request->branch, err) < 0 ||
+	    branch_read_commits(branch, err) < 0 || branch_choose_files(branch, plan, err) < 0)
+		return -1;
+	if (branch_check_users_edits(branch, request, err) < 0 ||
+	    refusal_for_sensitive(plan, request, err) < 0 ||
+	    check_sensitive_history(branch, request, err) < 0)
+		return -1;
+	take_internals(branch, plan);
+	for (size_t i = 0; i < changes_item_count(changes); i++)
+		plan->counts[plan->fates[i]]++;
+	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || leaves_a_ref(branch);
+	return 0;
+}
+
+void branch_plan_cleanup(struct branch_plan *branch)
+{
+	free(branch->ref);
+	git_state_cleanup(&branch->host);
+	checkout_cleanup(&branch->start);
+	checkout_cleanup(&branch->own);
+	tree_edits_cleanup(&branch->edits);
+	strings_cleanup(&branch->touched);
+	strings_cleanup(&branch->committed);
+	git_moves_cleanup(&branch->consumed);
+}

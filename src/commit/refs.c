@@ -45,7 +45,6 @@ char *refs_pack_source(const struct transaction *transaction, const struct step 
 	return NULL;
 }
 
-/* Git sees a pack once its index is there, so that comes last. */
 static bool has_step_for(const struct transaction *transaction, const char *path)
 {
 	ARRAY_EACH(step, &transaction->steps)
@@ -126,7 +125,7 @@ static bool writes_work_tree(const struct changes *changes, const struct commit_
 /*
  * From anywhere but the top of its work tree, git might take another repository for the one meant.
  */
-static char *merge_command(const struct session *session, size_t repository, const char *ref)
+char *refs_merge_command(const struct session *session, size_t repository, const char *ref)
 {
 	const char *git_dir = session->repositories.items[repository].git_dir;
 	bool is_workspaces = text_equal(git_dir, session->layout.git_dir);
@@ -157,7 +156,8 @@ static void advise_merge(const struct changes *changes, const struct commit_plan
 	bool would_be_branch =
 		writes_work_tree(changes, plan) && is_of_workspace(session, repository);
 	AUTO(mem)
-	char *merge = merge_command(session, repository, would_be_branch ? session->name : ref);
+	char *merge =
+		refs_merge_command(session, repository, would_be_branch ? session->name : ref);
 	AUTO(mem) char *undo = advice_command("undo", changes->session->name, NULL);
 	AUTO(mem)
 	char *history = refs_branch_command(changes->session, repository,

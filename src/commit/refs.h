@@ -16,3 +16,6 @@ char *refs_pack_source(const struct transaction *transaction, const struct step 
 
 /* The command that takes a repository's commits under a name of their own, for git to merge. */
 char *refs_branch_command(const struct session *session, size_t repository, const char *options);
+
+/* The command with which the user merges a ref there. */
+char *refs_merge_command(const struct session *session, size_t repository, const char *ref);

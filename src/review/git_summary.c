@@ -2,15 +2,35 @@
 
 #include <string.h>
 
+#include <string.h>
+
 #include "changes/concerns.h"
 #include "changes/git/refs.h"
 #include "review/summary/fold.h"
 #include "review/words.h"
 
+static int compare_refs(const void *a, const void *b)
+{
+	const struct ref_change *left = *(const struct ref_change *const *)a;
+	const struct ref_change *right = *(const struct ref_change *const *)b;
+	int order = strcmp(left->move.name, right->move.name);
+
+	return order ? order : (left > right) - (left < right);
+}
+
 static void add_refs(struct grid *grid, const struct changes *changes,
 		     const struct repository_change *repository, bool local)
 {
-	ARRAY_EACH(ref, &repository->refs) {
+	AUTO(mem)
+	const struct ref_change **sorted =
+		mem_zeroed(repository->refs.count, sizeof(struct ref_change *));
+
+	for (size_t i = 0; i < repository->refs.count; i++)
+		sorted[i] = &repository->refs.items[i];
+	mem_sort(sorted, repository->refs.count, sizeof(struct ref_change *), compare_refs);
+	for (size_t i = 0; i < repository->refs.count; i++) {
+		const struct ref_change *ref = sorted[i];
+
 		if (git_move_is_note(&ref->move) ||
 		    local == !!text_after(ref->move.name, "refs/remotes/"))
 			continue;

@@ -8,6 +8,8 @@
 #include "base/path.h"
 #include "baseline/baseline.h"
 #include "baseline/run_log.h"
+#include "commit/commit.h"
+#include "run/lifecycle.h"
 #include "session/relocate.h"
 
 /* The workspace's directory as the session's first run found it. The mode is 0 if that is unknown.
@@ -97,6 +99,9 @@ int renamed_follow(struct session *session, const char *here, struct error *err)
 		result = move_to(session, path, err);
 	if (!had_lock)
 		session_unlock(session);
+	/* A commit that was cut short has waited for its files to turn up. */
+	if (result == 0 && commit_is_interrupted(session))
+		return lifecycle_recover_aside(session->store, NULL, err) < 0 ? -1 : 0;
 	return result;
 }
 

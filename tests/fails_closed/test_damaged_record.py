@@ -92,7 +92,7 @@ def is_bad(record):
         needs_layer = [layout["workspace"], *(item["git_dir"] for item in record["repositories"])]
         shared = [layer["root"] for layer in layout["layers"] if not layer["private"]]
         return not (
-            record["format"] == 1 and record["state"] == "kept" and record["command"]
+            record["format"] == 2 and record["state"] == "kept" and record["command"]
             and record["cwd"].startswith("/") and record["run"]["started"] is not None
             and all(any(is_below(path, root) for root in shared) for path in needs_layer)
             and all(any(rule[PATH] == root and rule[LAYER] == at for rule in layout["rules"])

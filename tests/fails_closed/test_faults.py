@@ -195,7 +195,7 @@ class Rehearsal:
         if len(review) < 2:
             return {}
         result = self.scene.commit(self.case.session, allow_sensitive=True, on_conflict="host",
-                                   status=self.case.status)
+                                   on_rejected="both", status=self.case.status)
         return {"said": result.err, **self.scene.host_state()}
 
     def undo_all(self):

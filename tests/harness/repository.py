@@ -1,4 +1,7 @@
 """What real git says of the host's repository."""
+import pytest
+
+from .places import TOOLS
 
 # Commit ids are left out: they depend on the time.
 DESCRIBE = """
@@ -28,3 +31,17 @@ def commits(subject, name=None):
     """A script that commits a file, and prints the commit's id."""
     name = name or subject.lower()
     return f"echo {subject} >>{name}; git add {name}; git commit -qm {subject}; git rev-parse HEAD"
+
+
+def use_new_git(project):
+    """Puts a git that reads reftable on the project's PATH, or skips the test."""
+    if (TOOLS / "git/bin/git").exists():
+        project.env["PATH"] = f"{TOOLS}/git/bin:{project.env['PATH']}"
+    if "--ref-format" not in project.host("git init -h 2>&1", status=None).out.replace("[no-]", ""):
+        pytest.skip("needs a git that reads reftable (2.45 or later)")
+
+
+def user_state(project):
+    """All that a commit to a branch must leave as it is."""
+    return (project.tree(), project.host("git rev-parse HEAD --symbolic-full-name HEAD;"
+                                         "git ls-files --stage -v").out)

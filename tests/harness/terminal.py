@@ -10,7 +10,7 @@ import pyte
 from .processes import (check_for_crash_notice, check_for_sanitizer_report, check_status,
                         check_unawaited_end, execute, wait_until)
 
-PROMPT = "[c]ommit  [d]iff  [r]eview  [k]eep for later  [x] discard ?"
+PROMPT = "[d]iff  [r]eview  [k]eep for later  [x] discard ?"
 SENSITIVE_QUESTION = "[y]es  [n]o, commit the rest  [b]ack ?"
 CONFLICT_QUESTION = "[h]ost  [s]ession  [b]ack ?"
 

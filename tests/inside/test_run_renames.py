@@ -263,7 +263,8 @@ def test_a_move_that_fails_half_way_is_taken_back(project, call, number):
 
 @pytest.mark.parametrize("call, number", STEPS)
 def test_a_move_that_is_killed_half_way_is_taken_back(project, call, number):
-    project.host("ln src/a src/sub/same; chmod 750 src/sub")
+    # With a repository, the first process to make a link is the one that keeps its objects.
+    project.host("rm -rf .git; ln src/a src/sub/same; chmod 750 src/sub")
     project.run(WORK, keep=True)
     # The delay holds the helper at that call for longer than any test lasts.
     tracer = project.background(*faults.traced_argv(

@@ -96,17 +96,11 @@ def test_what_is_hidden_survives_the_deletion_of_its_parent(project):
     assert project.files() == {"config/.env": "secret"}
 
 
-def test_hiding_a_tracked_file_warns(project):
-    project.git_init({"tracked.env": "secret"})
-    assert "tracked.env" in project.run("true", hide="tracked.env").err
-
-
-def test_many_hidden_tracked_files_give_a_short_warning(project):
-    names = [f"{number:03}.env" for number in range(300)]
-    project.git_init(dict.fromkeys([*names, "dir/a", "dir/b"], "secret"))
-    project.write({"untracked": "secret"})
-    lines = project.run("true", hide=[*names, "dir", "untracked"]).err.splitlines()
-    assert [line.split()[1] for line in lines] == [*names[:5], "296"]
+def test_a_hidden_tracked_file_is_not_deleted_from_history(project):
+    project.git_init({"a": "1\n", "tracked.env": "secret", "dir/b": "secret"})
+    project.run("echo 2 >a; git commit -qm Work -a", hide=["tracked.env", "dir"], commit=True)
+    assert {"tracked.env", "dir/b"}.isdisjoint(project.git("show", "--name-only").split())
+    assert project.git("ls-files", "-t", "tracked.env", "dir") == "H dir/b\nH tracked.env"
 
 
 def test_a_rules_symlinks_are_reproduced(project, notes):

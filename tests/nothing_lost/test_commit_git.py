@@ -90,15 +90,15 @@ def test_a_moved_ref_is_a_change_and_its_objects_are_one_pack(project):
 def test_a_commit_deletes_no_object(project):
     side = project.git("rev-parse", "side")
     in_session(project, "git branch -qD side; git reflog expire --expire=now --all;"
-                        f"git gc -q --prune=now; if git cat-file -e {side}; then exit 1; fi")
+                        "git gc -q --prune=now; rm -rf .git/objects/[0-9a-f]? .git/objects/pack/*")
     project.commit()
     assert project.git("show", f"{side}:side") == "Side"
 
 
 def test_a_commit_never_replaces_an_object(project):
     blob = project.git("rev-parse", "HEAD:a")
-    in_session(project, f"cd .git/objects/{blob[:2]}; rm -f {blob[2:]}; echo junk >{blob[2:]};"
-                        "touch ../../../new")
+    in_session(project, f"touch new; cd .git/objects; mkdir -p {blob[:2]}; cd {blob[:2]};"
+                        f"rm -f {blob[2:]}; echo junk >{blob[2:]}")
     project.commit(on_conflict="session")
     assert project.git("show", "HEAD:a") == "a"
     assert_sound(project)
@@ -177,10 +177,9 @@ def test_the_advice_for_a_branch_that_both_moved_merges_it(project, after, place
         follow(follow(project.commit(status=123)))
     else:
         follow(project.commit(on_conflict="host"))
-    assert project.git("log", "-1", "--format=%P").split() == [theirs, ours]
+    assert project.git("rev-parse", "HEAD^1", "HEAD^2^").split() == [theirs, ours]
     assert project.git_status() == ""
-    project.commit()
-    assert project.git_status().endswith("unfinished")
+    assert project.git("ls-files", "unfinished") == "unfinished"
     assert_sound(project, ours, theirs)
 
 
@@ -228,12 +227,11 @@ def test_a_branch_that_the_host_made_survives_the_sessions_packed_refs(project, 
         "later", "main", "side", scene.BRANCH]
 
 
-def test_the_host_prunes_what_the_sessions_commits_build_on(project, race):
-    race("git branch topic $(git commit-tree -p side -m Agent side^{tree}); touch new",
-         "git branch -qD side; git reflog expire --expire=now --all; git gc -q --prune=now")
-    assert "topic" in project.commit(status=123).err
-    project.commit(on_conflict="host")
-    assert project.read("new") == ""
+def test_the_host_prunes_what_the_sessions_commits_build_on(project):
+    in_session(project, "git branch topic $(git commit-tree -p side -m Agent side^{tree})")
+    project.host("git branch -qD side; git reflog expire --expire=now --all; git gc -q --prune=now")
+    project.commit()
+    assert project.git("log", "-2", "--format=%s", "topic") == "Agent\nSide"
     assert_sound(project)
 
 

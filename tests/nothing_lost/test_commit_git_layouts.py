@@ -2,8 +2,7 @@
 import pytest
 
 from harness import trees
-from harness.places import TOOLS
-from harness.repository import assert_as_after_direct_run, assert_sound, commits
+from harness.repository import assert_as_after_direct_run, assert_sound, commits, use_new_git
 
 
 def commit_in_a_session(project):
@@ -108,10 +107,7 @@ def test_a_sha256_repository(project):
 
 
 def test_a_reftable_repository(project):
-    if (TOOLS / "git/bin/git").exists():
-        project.env["PATH"] = f"{TOOLS}/git/bin:{project.env['PATH']}"
-    if "--ref-format" not in project.host("git init -h 2>&1", status=None).out.replace("[no-]", ""):
-        pytest.skip("needs a git that reads reftable (2.45 or later)")
+    use_new_git(project)
     project.git_init({"a": "1"}, "--ref-format=reftable")
     commit_in_a_session(project)
     ours = project.run(f"git switch -qc topic; {commits('Topic')}").out.strip()

@@ -127,10 +127,10 @@ def test_another_worktrees_branch_and_index_stay_or_go_together(project):
     project.git_init({"g": "old", ".gitignore": ".trees\n"})
     project.git("worktree", "add", "-q", ".trees/x")
     project.run(f"cd .trees/x; {commits('Agent')}")
-    project.host("cd .trees/x; touch -d yesterday g; git status")
+    project.host("cd .trees/x; echo host >g; git add g")
     project.commit(status=123)
     project.commit(on_conflict="host")
-    assert project.git("-C", ".trees/x", "status", "--porcelain") == "?? agent"
+    assert project.git("-C", ".trees/x", "status", "--porcelain") == "M  g\n?? agent"
     assert project.git("for-each-ref", "--format=%(subject)", "refs/ephemeral") == "Agent"
 
 
@@ -141,12 +141,14 @@ def test_git_status_in_a_repository_below_the_workspace_is_no_conflict(project):
     assert project.flagged("conflict") == set()
 
 
-def test_a_ref_to_pruned_history_is_refused_in_a_nested_repository(project):
+def test_pruned_history_comes_back_with_a_ref_in_a_nested_repository(project):
     project.host(f"git init -q a; cd a; {commits('First')}; git checkout -qb t; {commits('Topic')}"
                  "; git checkout -q main")
     project.run("git -C a branch keep t")
     project.host("cd a; git branch -D t; git reflog expire --expire=now --all; git gc --prune=now")
-    project.commit(status=123)
+    project.commit()
+    assert project.git("-C", "a", "log", "--format=%s", "keep") == "Topic\nFirst"
+    project.git("-C", "a", "fsck", "--strict")
 
 
 def test_skip_sensitive_takes_a_stopped_rebase_whole_or_not_at_all(project):
@@ -293,8 +295,7 @@ def test_a_resumed_agents_tidying_does_not_revert_the_hosts_commit(project):
     project.run(f"git checkout -qb feat; {commits('Agent')}")
     project.git_commit("Host", {"g": "host", "h": "host"})
     project.resume("git stash -uq")
-    project.commit(status=123)
-    assert project.conflict_reasons() == {"reverts"}
+    project.commit()
     assert {"g": "host", "h": "host"}.items() <= project.files().items()
 
 

@@ -8,6 +8,7 @@ from harness.places import in_namespace
 from harness.processes import PAUSE, WAIT, has_noted_all, wait_until
 
 LINES = "".join(f"line {n}\n" for n in range(1, 41))
+HAS_PULLED = "git log -1 | grep -q Pulled && git diff --quiet HEAD -- f"
 
 
 def edit(number, word, name="f"):
@@ -70,10 +71,10 @@ def test_a_line_that_the_user_took_back_does_not_return(project, no_watch):
 @pytest.mark.parametrize("command", ["git restore .", "git reset --hard", "git clean -f"])
 def test_tidying_up_with_git_inside_does_not_revert_the_hosts_commit(project, command):
     project.git_init()
-    with project.running(f"{WAIT}pause; settled 'grep -q pulled f && [ -e new ]'; {command}"):
+    with project.running(f"{WAIT}pause; settled '{HAS_PULLED}'; {command}"):
         project.git_commit("Pulled", {"f": edited(pulled=3), "new": "pulled\n"})
-    project.commit(status=123)
-    assert project.conflict_reasons() == {"reverts"}
+    project.commit()
+    assert (project.read("f"), project.read("new")) == (edited(pulled=3), "pulled\n")
     assert project.git_status() == ""
 
 
@@ -86,12 +87,11 @@ def test_git_restore_inside_does_not_drop_a_save_that_is_not_committed(project):
 
 def test_git_restore_inside_and_an_edit_do_not_revert_the_hosts_commit(project):
     project.git_init()
-    script = f"{WAIT}pause; settled 'grep -q pulled f'; git restore f; {edit(30, 'session')}"
+    script = f"{WAIT}pause; settled '{HAS_PULLED}'; git restore f; {edit(30, 'session')}"
     with project.running(script):
         project.git_commit("Pulled", {"f": edited(pulled=3)})
-    project.commit(status=123)
-    assert project.conflict_reasons() == {"reverts"}
-    assert "pulled" in project.read("f")
+    project.commit()
+    assert project.read("f") == edited(pulled=3, session=30)
 
 
 # Partial commits

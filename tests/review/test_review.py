@@ -154,17 +154,28 @@ def test_the_history_is_one_row_and_can_be_left(project):
     assert (project.read("a"), project.git("rev-parse", "HEAD")) == ("2\n", first)
 
 
-def test_taking_the_history_without_its_files_gets_a_warning(project):
+@pytest.mark.parametrize("key, committed", [("a", "2"), ("f", "1")])
+def test_taking_the_history_without_its_files_needs_a_choice(project, key, committed):
     project.git_init({"a": "1\n"})
-    project.run("echo 2 >a; git commit -qam Two", keep=True)
+    project.run("echo 2 >a; git commit -qm Two a; touch b", keep=True)
     review = open_review(project)
-    review.send(" c")
-    review.expect("may hold what you left")
-    review.send("y")
-    review.expect("Commit 1 of 2")
+    review.send(" ")
+    commit(review, "2 of 3")
+    review.expect("Take which?")
+    review.send(key)
+    review.wait()
+    assert (project.read("a"), project.git("show", "HEAD:a")) == ("1\n", committed)
+
+
+def test_one_key_commits_what_is_taken_to_a_branch(project):
+    project.git_init({"a": "1\n"})
+    project.run("echo 2 >a", keep=True, name="cart")
+    review = open_review(project)
+    review.send("b")
+    review.expect("to branch cart?")
     review.send("y")
     review.wait()
-    assert (project.read("a"), project.git("show", "HEAD:a")) == ("1\n", "2")
+    assert (project.read("a"), project.git("show", "cart:a")) == ("1\n", "2")
 
 
 def test_search_finds_names_and_lines_also_in_folded_directories(project):

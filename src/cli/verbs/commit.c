@@ -11,6 +11,7 @@
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
 #include "commit/branch/branch.h"
+#include "commit/refs.h"
 #include "review/json/json.h"
 #include "review/words.h"
 
@@ -175,13 +176,17 @@ static void say_outcome(const struct session *session, const struct commit_plan 
 		say_more("the rest stays in session %s", session->name);
 }
 
-static void say_branch_outcome(const struct session *session, const char *name)
+static void say_branch_outcome(const struct session *session, const struct branch_plan *branch)
 {
+	const char *name = git_brief_name(branch->ref);
 	AUTO(mem) char *undo = advice_command("undo", session->name, NULL);
+	AUTO(mem) char *merge = refs_merge_command(session, branch->index, name);
 
 	say("the work is on branch %s; take that back with: %s", name, undo);
 	if (session->state == SESSION_KEPT)
 		say_more("what the branch does not hold stays in session %s", session->name);
+	if (!branch->host.is_borrowed)
+		say_more("to bring it into your own: %s", merge);
 }
 
 /* Signing may ask for a passphrase, so Ctrl-C is not held back here. */
@@ -193,7 +198,7 @@ static int apply_to_branch(const struct settings *settings, struct session *sess
 	int result = branch_apply(session, branch, plan, request, &notices, err);
 
 	if (result == 0 && !settings->quiet)
-		say_branch_outcome(session, request->branch);
+		say_branch_outcome(session, branch);
 	notice_all(&notices);
 	return result;
 }

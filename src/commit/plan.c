@@ -185,13 +185,18 @@ static void leave_emptied(uint8_t *fates, const struct changes *changes)
 	}
 }
 
-static int check_roots(const uint8_t *fates, const struct changes *changes,
+/* Until the plan is decided, it asks of all that is selected. */
+static int check_roots(const struct commit_plan *plan, bool is_decided,
 		       const struct commit_request *request, struct error *err)
 {
+	const struct changes *changes = plan->selection->changes;
+
 	for (size_t i = 0; i < changes->count; i++) {
 		int layer = changes->items[i].layer;
+		bool is_meant =
+			is_decided ? plan->fates[i] == FATE_WRITE : plan->selection->chosen[i];
 
-		if (fates[i] == FATE_WRITE && changes_root(changes, layer, SIDE_HOST) < 0) {
+		if (is_meant && changes_root(changes, layer, SIDE_HOST) < 0) {
 			(void)error_refuse(err, "nothing was %s: %s is no longer a directory",
 					   request->is_undo ? "undone" : "committed",
 					   changes->session->layout.layers.items[layer].root);
@@ -230,6 +235,8 @@ int commit_plan(struct commit_plan *plan, const struct selection *selection,
 				     .skips_sensitive = request->skip_sensitive,
 				     .on_conflict = request->on_conflict,
 				     .marks = request->on_conflict == RESOLVE_MARKERS};
+	if (request->on_conflict == RESOLVE_REFUSE && check_roots(plan, false, request, err) < 0)
+		return -1;
 	if (takes_all_as_it_is(selection, request))
 		memset(fates, FATE_WRITE, changes_item_count(changes));
 	else if (decide(plan, request, err) < 0)
@@ -241,7 +248,7 @@ int commit_plan(struct commit_plan *plan, const struct selection *selection,
 		return -1;
 	count_fates(plan, changes);
 	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || selection->contents;
-	return check_roots(fates, changes, request, err);
+	return check_roots(plan, true, request, err);
 }
 
 /* Deletions come first and from the bottom up; the rest from the top down. */

@@ -14,11 +14,15 @@
 #define OWN_INDEX                                                                                  \
 	"export GIT_INDEX_FILE=/tmp/ephemeral.index\n"                                             \
 	"commit=${2:-$(git hash-object -t tree /dev/null)}\n"                                      \
-	"own() { git -c core.splitIndex=false -c core.sparseCheckout=false -c index.sparse=false " \
+	"own() { git $lfs -c core.splitIndex=false -c core.sparseCheckout=false -c "               \
+	"index.sparse=false "                                                                      \
 	"\"$@\"; }\n"
 
+/* In a view that cannot be written to, LFS needs another place for what it reads. */
+#define ONLY_READS "lfs='-c lfs.storage=/tmp/ephemeral.lfs'\n"
+
 /* Where the worktree is gone, so are its ignore files. Git reads marked ones from the index. */
-static const char survey_script[] = OWN_INDEX
+static const char survey_script[] = ONLY_READS OWN_INDEX
 	"[ ! -f \"$GIT_DIR/index\" ] || cp -p \"$GIT_DIR/index\" $GIT_INDEX_FILE\n"
 	"own ls-tree -r -z --name-only $commit; printf '\\0'\n"
 	"own -c diff.autoRefreshIndex=true diff -z --name-only --no-renames --no-relative "
@@ -36,10 +40,10 @@ static const char write_script[] =
 		  "own write-tree --missing-ok\n";
 
 static const char compare_script[] =
-	OWN_INDEX "own read-tree $commit\n"
-		  "cd " VIEW_SHOWN "; export GIT_WORK_TREE=" VIEW_SHOWN "\n"
-		  "own update-index -z --add --remove --replace --info-only --stdin\n"
-		  "own diff-index -z --cached --no-renames $commit --\n";
+	ONLY_READS OWN_INDEX "own read-tree $commit\n"
+			     "cd " VIEW_SHOWN "; export GIT_WORK_TREE=" VIEW_SHOWN "\n"
+			     "own update-index -z --add --remove --replace --info-only --stdin\n"
+			     "own diff-index -z --cached --no-renames $commit --\n";
 
 static int run(const struct session *session, const struct repository *repository,
 	       const char *commit, struct view_call call, struct error *err)

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import unprivileged
 from harness.places import SYSTEM_PATH, make_scratch, remove_scratch
 
-from . import sandbox, scaling, verbs
+from . import sandbox, scaling, verbs, worktrees
 from .measure import HEADING, Row, Unmeasurable
 from .scene import Scenes
 
@@ -27,6 +27,8 @@ ROWS: dict[str, Row] = {
     "status": verbs.status,
     "commit": verbs.commit,
     "discard": verbs.discard,
+    "refs": worktrees.refs,
+    "from": worktrees.frozen,
     "start-large": sandbox.start_large,
     "few": verbs.few_changes,
     "scale": scaling.scale,

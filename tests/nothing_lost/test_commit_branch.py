@@ -30,6 +30,11 @@ def subjects(project, name="work"):
     return project.git("log", "--format=%s", f"main..{name}").splitlines()
 
 
+def listed(project):
+    """Without the packs, which come to hold the objects of the branch."""
+    return {path: kind for path, kind in project.changes().items() if "/pack/" not in path}
+
+
 def has_branch(project):
     return project.git("branch", "--list", "work") != ""
 
@@ -45,7 +50,7 @@ def has_branch(project):
 @pytest.mark.parametrize("rest", ["", "; mkdir empty"], ids=["whole", "partial"])
 def test_uncommitted_work_becomes_one_commit_and_undo_takes_it_back(project, script, changed, rest):
     project.run(script + rest, name="s")
-    listed = project.changes()
+    before = listed(project)
     branch(project, message="Tidy $up")
     assert brought(project) == changed.split()
     assert project.git("log", "--format=%s|%an <%ae>", "main..work") == f"Tidy $up|{IDENTITY}"
@@ -53,7 +58,7 @@ def test_uncommitted_work_becomes_one_commit_and_undo_takes_it_back(project, scr
     assert not rest or project.changes() == {"empty": "added"}
     project.undo()
     assert not has_branch(project)
-    assert project.changes() == listed
+    assert listed(project) == before
 
 
 @pytest.mark.parametrize("start", ["true", "git switch -qc topic", "git switch -qc work",
@@ -85,7 +90,7 @@ def test_ignored_files_and_the_home_stay_in_the_session(project):
                 name="s", cow="~/notes")
     branch(project)
     assert brought(project) == ["M", "a"]
-    assert set(project.changes()) == {"out", f"{project.home}/notes/todo", ".git/refs/tags/v1"}
+    assert set(listed(project)) == {"out", f"{project.home}/notes/todo", ".git/refs/tags/v1"}
     project.commit()
     assert (project.read("a"), project.read("out"), project.git_log()) == ("a\n", "built\n",
                                                                           ["First"])

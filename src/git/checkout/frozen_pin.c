@@ -95,6 +95,28 @@ static int set_head(const struct session *session, const struct repository *repo
 	return pin_text(session, repository, repository->git_dir, "HEAD", head, err);
 }
 
+/* A commit may bring this index to the host, where the user's skip-worktree marks must last. */
+static int carry_marks(const struct session *session, const struct repository *repository,
+		       struct error *err)
+{
+	static const char script[] =
+		"marked=$GIT_INDEX_FILE.marked; trap 'rm -f \"$marked\"' EXIT\n"
+		"(unset GIT_INDEX_FILE; git ls-files -z -t) | sed -zn 's/^S //p' | sort -z "
+		">\"$marked\"\n"
+		"git ls-files -z -t | sed -zn 's/^H //p' | sort -z | comm -z12 - \"$marked\" |\n"
+		"  git -c core.splitIndex=false update-index -z --skip-worktree --stdin\n";
+	AUTO(mem) char *hosts = path_join(repository->git_dir, "index");
+	AUTO(mem) char *tree = repository_work_tree(session, repository->git_dir);
+	AUTO(mem) char *setting = text_format("GIT_INDEX_FILE=%s/" NEXT, session->path);
+	struct git_call call = {.git_dir = repository->git_dir,
+				.work_tree = tree,
+				.env = (const char *const[]){setting, "LC_ALL=C", NULL}};
+
+	if (!tree || !index_file_may_have_marks(hosts))
+		return 0;
+	return git_run(&call, (const char *const[]){"sh", "-ec", script, NULL}, err);
+}
+
 int frozen_pin_checkout(const struct session *session, const struct repository *repository,
 			struct index_file *index, const char *commit, const char *branch,
 			struct error *err)
@@ -103,7 +125,8 @@ int frozen_pin_checkout(const struct session *session, const struct repository *
 
 	if (drop_operation(session, repository, err) < 0 ||
 	    set_head(session, repository, commit, branch, err) < 0 ||
-	    index_file_save(index, session->fd, NEXT, err) < 0)
+	    index_file_save(index, session->fd, NEXT, err) < 0 ||
+	    carry_marks(session, repository, err) < 0)
 		return -1;
 	return pin_replace(session, repository, path, NEXT, err);
 }

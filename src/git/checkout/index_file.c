@@ -4,8 +4,10 @@
 #include <nettle/sha1.h>
 #include <nettle/version.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/fs/remove.h"
 #include "base/hash.h"
 
@@ -61,6 +63,15 @@ int index_file_load(struct index_file *index, const char *path, const char *comm
 		return error_set(err, "%s is no index of version 2 or 3", path);
 	index->left = get_number(header, 2);
 	return 0;
+}
+
+bool index_file_may_have_marks(const char *path)
+{
+	AUTO(fd) int fd = fs_open_file(AT_FDCWD, path);
+	uint8_t header[HEADER_SIZE] = {0};
+
+	return could_read(fd, path) && could_read((int)read(fd, header, sizeof(header)), path) &&
+	       get_number(header, 1) >= 3;
 }
 
 bool index_file_next(struct index_file *index, struct index_entry *entry)

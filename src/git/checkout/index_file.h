@@ -26,6 +26,8 @@ struct index_entry {
 /* commit is any object name of the repository's. */
 MUST_CHECK int index_file_load(struct index_file *index, const char *path, const char *commit,
 			       struct error *err);
+/* Whether the index at path has a version that can mark entries. A fault is noted. */
+bool index_file_may_have_marks(const char *path);
 /* Gives false after the last. */
 bool index_file_next(struct index_file *index, struct index_entry *entry);
 /* Makes the entry know its file as name in dir is now. Gives -1 and sets errno. */

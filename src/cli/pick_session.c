@@ -240,7 +240,9 @@ static int follow_renames(const struct store *store, const struct settings *sett
 	AUTO(mem) char *here = NULL;
 	struct error ignored;
 
-	best_effort(workspace_find(settings, &here, &ignored)); /* a whole name works without one */
+	/* A whole name works without one. */
+	if (workspace_find(settings, &here, &ignored) < 0)
+		failure_note_fault(&ignored);
 	ARRAY_EACH(name, names) {
 		AUTO(session) struct session session = SESSION_INIT;
 

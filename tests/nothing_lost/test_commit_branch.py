@@ -132,6 +132,12 @@ def test_work_that_builds_on_the_users_edits_is_refused(project, name, then):
     assert not has_branch(project)
 
 
+@pytest.mark.parametrize("name", [scene.DIRTY, scene.UNTRACKED])
+def test_so_is_a_rename_of_such_a_file(project, name):
+    project.run(f"mv {name} renamed", name="s")
+    assert name in branch(project, status=123).err
+
+
 def test_it_is_taken_once_the_user_has_committed_those_edits(project):
     project.run(f"echo more >>{scene.DIRTY}", name="s")
     project.git("commit", "-qam", "Mine")

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "baseline/baseline.h"
 #include "baseline/texts.h"
+#include "changes/renames/deltas.h"
 #include "commit/branch/branch.h"
 #include "commit/refusal.h"
 #include "git/history.h"
@@ -86,14 +87,34 @@ static int add_seen(struct seen_files *seen, const char *name)
 	return add_copy(seen, name, (struct version){.entry = row->base.entry, .content = &text});
 }
 
-/* What a deleted file held does not reach the branch. */
+/* What a deleted file held reaches the branch only under a new name. */
+static void list_old_names(const struct branch_plan *branch, struct strings *names)
+{
+	const char *workspace = branch->changes->session->layout.workspace;
+	AUTO(deltas) struct deltas deltas = {0};
+
+	deltas_build_with_unshown(&deltas, branch->changes);
+	ARRAY_EACH(delta, &deltas) {
+		if (!delta->old || !delta->new || delta->old == delta->new)
+			continue;
+
+		const char *from = path_below(delta->old->path, workspace);
+		const char *to = path_below(delta->new->path, workspace);
+
+		if (from && to && strings_search(&branch->touched, to))
+			strings_add(names, from);
+	}
+	strings_sort(names);
+}
 static int copy_all(struct seen_files *seen, struct error *err)
 {
 	const struct branch_plan *branch = seen->branch;
 	const struct session *session = branch->changes->session;
 	AUTO(bytes) struct bytes added = {0};
+	AUTO(strings) struct strings old_names = {0};
 	size_t at = 0;
 
+	list_old_names(branch, &old_names);
 	if (baseline_load(&seen->baseline, session, BASELINE_FILE, err) < 0)
 		return -1;
 	if (remove_tree(session->fd, SEEN_DIR) < 0 || mkdirat(session->fd, SEEN_DIR, 0700) < 0)
@@ -103,7 +124,11 @@ static int copy_all(struct seen_files *seen, struct error *err)
 		if (add_seen(seen, name) < 0)
 			return error_errno(err, "cannot copy %s", name);
 	ARRAY_EACH(name, &branch->committed)
-		if (!strings_search(&branch->touched, *name) && add_seen(seen, *name) < 0)
+		if (!strings_search(&branch->touched, *name) &&
+		    !strings_search(&old_names, *name) && add_seen(seen, *name) < 0)
+			return error_errno(err, "cannot copy %s", *name);
+	ARRAY_EACH(name, &old_names)
+		if (add_seen(seen, *name) < 0)
 			return error_errno(err, "cannot copy %s", *name);
 	return failure_check(err);
 }
@@ -151,7 +176,8 @@ static int judge(const struct branch_plan *branch, const struct strings *suspect
 		return -1;
 	ARRAY_EACH(version, suspects) {
 		const char *name = history_version_path(*version);
-		bool is_touched = strings_search(&branch->touched, name);
+		AUTO(mem) char *path = path_join(session->layout.workspace, name);
+		bool is_touched = lowers_are_written_over(session, path);
 		bool is_absent = (*version)[strspn(*version, "0")] == ' ';
 
 		if (strings_search(&committed, *version) ||
@@ -159,7 +185,7 @@ static int judge(const struct branch_plan *branch, const struct strings *suspect
 		    (!is_touched && is_explained_by_switch(branch, *version, &brought)))
 			continue;
 		only_in_commits &= !is_touched;
-		strings_take(&paths, path_join(session->layout.workspace, name));
+		strings_add(&paths, path);
 	}
 	return paths.count == 0 ? 0
 				: refusal_of_users_edits(branch->changes, &paths, only_in_commits,

@@ -1,7 +1,8 @@
 """What a session must hold, worked out from snapshots of both sides and never from ephemeral."""
 from collections import namedtuple
 
-from .snapshot import covers, differences, ignored_dir, is_git, related, tokens_in
+from .snapshot import (as_entry, covers, differences, ignored_dir, is_git, is_ignored, related,
+                       tokens_in)
 
 # bases are the versions that the change may count as made from. The first is what the session saw.
 Change = namedtuple("Change", "bases own")
@@ -28,7 +29,10 @@ class Session:
         self.host_had = {}      # path: version from before the host touched it
         self.raced = set()      # paths that the host touched during a run
         self.unshown = set()    # those of this run that may go on showing as they were
-        self.switched = set()   # files that are as the host's git switch left them
+        self.heads = []         # the trees that the host's HEAD has had since the session began
+        self.dirt = set()       # files that the host has had otherwise than its HEAD since then
+        self.frozen = None      # with --from, the tree of that commit
+        self.invented = set()   # every token that its scripts wrote
 
     def begin_run(self, host, is_watched):
         """What the host did to paths that the session has not touched is now simply its base."""
@@ -41,14 +45,18 @@ class Session:
                 self.changes[path] = Change((*bases, own), own)  # both made the same change
         self.raced &= self.host_had.keys()
         self.unshown = set()
-        if not any(map(is_git, self.touched)):
-            self.switched = set()
+        self.note_checkout(host)
         self.runs += 1
         self.start, self.is_watched, self.is_settled = host, is_watched, False
 
-    def note_host_step(self, before, after, is_switch=False):
-        files = differences(before.files, after.files).keys()
-        self.switched = self.switched | files if is_switch else self.switched - files
+    def note_checkout(self, host):
+        if host.head not in self.heads:
+            self.heads.append(host.head)
+        self.dirt |= {path for path in host.files.keys() | host.head.keys()
+                      if as_entry(host.files.get(path)) != host.head.get(path)}
+
+    def note_host_step(self, before, after):
+        self.note_checkout(after)
         for path in after.touched_since(before):
             self.host_had.setdefault(path, before.everything.get(path))
             if not self.is_settled:
@@ -56,10 +64,14 @@ class Session:
             if self.inside and (not self.is_watched or ignored_dir(path)):
                 self.unshown.add(path)
 
-    def note_view(self, view):
+    def note_view(self, view, host):
         """A change that may have been none is gone, once the host's later version shows."""
         self.forget(path for path, (bases, own) in self.changes.items()
                     if own in bases and not is_git(path) and view.files.get(path) != own)
+        # Where it was kept from the host's version, the host has changed what it builds on.
+        for path, (seen, _) in differences(view.everything, host.everything).items():
+            if path not in self.changes:
+                self.host_had.setdefault(path, seen)
         self.view = view
 
     def note_own_step(self, before, after, host):
@@ -76,14 +88,10 @@ class Session:
             if new != bases[0] or len(set(bases)) > 1:
                 self.changes[path] = Change(bases, new)
         self.touched |= after.touched_since(before)
+        self.invented |= after.tokens - before.tokens
         self.removed |= before.tokens - after.tokens
         self.written = (self.written | after.tokens - before.tokens - host.tokens) & after.tokens
         self.view = after
-
-    def staged_from_other_branch(self, before, after):
-        """Files of the branch that the host switched to, which a script took for its own work."""
-        entries = before.index_entries() ^ after.index_entries()
-        return {entry.split()[-1] for entry in entries} & self.switched - self.touched
 
     def pending(self, host):
         """The paths at which a commit has something to do."""
@@ -107,11 +115,26 @@ class Session:
             versions.append(None)
         return versions
 
+    def shows_rightly(self, path, view, host):
+        """A file that the session has left alone goes with its HEAD, unless the user edited it."""
+        seen = view.files.get(path)
+        is_own = related(path, self.touched)
+        if self.frozen and not is_ignored(path):
+            return (as_entry(seen) == self.frozen.get(path)
+                    or (is_own and seen in self.may_show(path, host)))
+        if path in self.changes and self.changes[path].own not in self.changes[path].bases:
+            return seen == self.changes[path].own
+        if not is_own and not related(path, self.dirt) and view.head in self.heads:
+            return as_entry(seen) == view.head.get(path)
+        is_held = any(as_entry(seen) == head.get(path) and related(
+            path, differences(head, host.head)) for head in self.heads)
+        return is_held or seen in self.may_show(path, host)
+
     def wrongly_shown(self, view, host):
         """Maps each path that is not as it should be inside to what is there, and what may be."""
-        paths = view.files.keys() | host.files.keys() | self.changes.keys()
+        paths = view.files.keys() | host.files.keys() | self.changes.keys() | view.head.keys()
         return {path: (view.files.get(path), self.may_show(path, host)) for path in sorted(paths)
-                if not is_git(path) and view.files.get(path) not in self.may_show(path, host)
+                if not is_git(path) and not self.shows_rightly(path, view, host)
                 and (path in self.changes or not related(path, self.unshown))}
 
     def forget(self, paths):

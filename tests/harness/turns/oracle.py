@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from .model import is_selected
-from .snapshot import (Version, covers, differences, ignored_dir, is_checkout, is_git, is_ignored,
-                       related, tokens_in)
+from .snapshot import (Version, as_entry, covers, differences, ignored_dir, is_checkout, is_git,
+                       is_ignored, related, tokens_in)
 
 CONFLICT = "a conflict"
 
@@ -170,6 +170,27 @@ class Commit:
             return given_up
         return given_up | tokens_in(*(change.own for path, change in self.session.changes.items()
                                       if self.is_disputed(path)))
+
+
+def check_branch(session, name, tree, before, after):
+    """The branch has the session's files and commits, and nothing that the user left unfinished."""
+    assert differences(before.everything, after.everything).keys() == {f".git/refs/heads/{name}"}
+    for path in session.pending(before):
+        if not is_git(path) and not is_ignored(path):
+            assert tree.get(path) == as_entry(session.changes[path].own), f"{path} is not on it"
+    for path, (old, new) in differences(session.view.head, tree).items():
+        is_put_back = any(new == head.get(path) for head in [*session.heads, session.frozen or {}])
+        assert is_put_back or new == as_entry(session.view.files.get(path)), f"{path} was {old}"
+    leaked = (after.history_tokens - before.history_tokens - session.invented) & tokens_in(
+        *before.files.values())
+    assert not leaked, f"the user's own {sorted(leaked)} are on the branch"
+
+
+def may_refuse_branch(session, message):
+    if "uncommitted edits" in message:
+        named = {line.strip() for line in message.splitlines()}
+        return bool(named & session.dirt)
+    return "nothing new" in message
 
 
 def changed_since(record, host):

@@ -12,7 +12,7 @@ from . import oracle
 from .model import Record, Session, is_selected
 from .scripts import KINDS, Scripts
 from .sides import Directory, Inside
-from .snapshot import covers, differences, ignored_dir, is_git, related, tokens_in
+from .snapshot import covers, differences, ignored_dir, is_git, read_tree, related, tokens_in
 from .waiting import MAY_REFUSE, SKIPPED, Step, waits
 
 KILLED = -9
@@ -38,7 +38,7 @@ class Scene:
         self.weights = {
             self.session_step: 32, self.host_step: self.random.choice([10, 25, 35]),
             self.both_edit: 6, self.end_run: 8, self.kill_run: 2, self.doomed_run: 2,
-            self.commit_all: 8, self.commit_some: 7, self.undo: 8,
+            self.commit_all: 8, self.commit_some: 7, self.undo: 8, self.commit_to_branch: 3,
             self.discard_some: 3, self.discard_all: 1}
         if self.random.random() < 0.25:
             print("# the state directory is on another filesystem")
@@ -85,10 +85,13 @@ class Scene:
         before = self.host.now
         assert not differences(before.everything, self.host.look().everything)
 
-    def tell_sessions(self, before, but=None, is_switch=False):
+    def tell_sessions(self, before, but=None):
         for session in self.sessions:
             if session is not but:
-                session.note_host_step(before, self.host.now, is_switch)
+                session.note_host_step(before, self.host.now)
+        if before.git != self.host.now.git:
+            wait_until(lambda: all(has_noted_all(session.inside.process.pid)
+                                   for session in self.running()))
 
     # Scripts
 
@@ -126,7 +129,7 @@ class Scene:
         print(f"host: {script}")
         self.counts[f"host {kind}"] += 1
         before, after = self.run_script(self.host, script)
-        self.tell_sessions(before, is_switch=kind == "git switch")
+        self.tell_sessions(before)
         for session in self.sessions:
             if kind in ("edit", "delete"):
                 for old, new in differences(before.files, after.files).values():
@@ -148,8 +151,6 @@ class Scene:
         print(f"{session.name}: {script}")
         self.counts[f"session {kind}"] += 1
         before, after = self.run_script(session.inside, script)
-        if kind in ("git add", "git commit"):
-            assert not session.staged_from_other_branch(before, after)
         session.note_own_step(before, after, self.host.now)
         self.run_directly(session, script, before, after)
         self.assert_host_unchanged()
@@ -186,7 +187,12 @@ class Scene:
     def start_run(self, session, is_doomed=False):
         """Gives the process, which may not have reached its shell yet."""
         words = ["resume", session.name] if session.runs else ["--name", session.name]
-        if not session.runs:
+        if not session.runs and self.random.random() < 0.3:
+            ref = self.random.choice(["main", "topic"])
+            session.frozen = read_tree(self.host.shell, ref)
+            self.counts["run --from"] += 1
+            words += ["--from", ref]
+        elif not session.runs:
             copy = self.project.root / f"direct-{session.name}"
             trees.copy(self.project.workspace, copy)
             session.direct = Directory(self.project, copy)
@@ -215,7 +221,7 @@ class Scene:
         else:
             wrong = wrongly_shown()
             assert not wrong, f"{session.name} sees other files than it should: {wrong}"
-        session.note_view(session.inside.now)
+        session.note_view(session.inside.now, self.host.now)
         lost = session.written - session.view.tokens
         assert not lost, f"{session.name} lost {sorted(lost)}"
 
@@ -348,6 +354,7 @@ class Scene:
         conflicts = self.justified_conflicts(session)
         commit = oracle.Commit(session, before, selection, choice, conflicts)
         words = ["commit", session.name, *flags({"on_conflict": choice or False}),
+                 "--on-rejected", "both",
                  *(["--", *selection] if selection else [])]
         # Only by the host can a killed commit be told from a finished one.
         result = self.transact(words, may_be_killed=commit.must_write())
@@ -378,6 +385,34 @@ class Scene:
         if session.direct and not session.is_open:
             self.counts["commit compared with the direct run"] += 1
             assert not differences(session.direct.now.everything, after.everything)
+
+    def commit_to_branch(self):
+        """The session then gets its work back by an undo, or is dropped."""
+        session = self.kept_session()
+        if not session:
+            return False
+        self.enter(session)
+        self.leave(session)
+        before, name = self.host.now, f"b{self.counts['steps']}"
+        result = self.transact(["commit", session.name, "--branch", name, "--on-rejected", "both"],
+                               may_be_killed=True)
+        after = self.host.look()
+        if result.status == REFUSED:
+            assert oracle.may_refuse_branch(session, result.err), result.err
+        if result.status != 0 and after.everything == before.everything:
+            return
+        self.counts["commit --branch"] += 1
+        oracle.check_branch(session, name, read_tree(self.host.shell, name), before, after)
+        if self.random.random() < 0.7:
+            self.transact(["undo", session.name], may_be_killed=False)
+            assert self.host.look().everything == before.everything
+            return
+        self.tell_sessions(before, but=session)
+        for other in self.sessions:
+            self.end_direct_run(other)
+        if session.name in self.project.sessions():
+            self.project.host(self.argv(["discard", session.name], False))
+        self.forget_session(session)
 
     def after_transaction(self, session, before):
         self.tell_sessions(before, but=session)
@@ -466,6 +501,9 @@ class Scene:
         self.counts["discard"] += 1
         self.project.host(self.argv(["discard", session.name], False))
         self.assert_host_unchanged()
+        self.forget_session(session)
+
+    def forget_session(self, session):
         self.records = [record for record in self.records if record.session is not session]
         self.end_direct_run(session)
         session.is_open = False

@@ -11,7 +11,7 @@ LINES = 8
 # How often each kind is drawn.
 KINDS = {"edit": 14, "create": 4, "rename": 4, "delete": 3, "chmod": 1, "build": 4,
          "git add": 1, "git commit": 4, "git switch": 3, "git stash": 2, "git stash pop": 2,
-         "git gc": 1}
+         "git gc": 1, "git rebase": 2}
 
 
 class Scripts:
@@ -117,6 +117,10 @@ class Scripts:
 
     def git_stash_pop(self, side):
         return "git stash pop -q"
+
+    def git_rebase(self, side):
+        rebase = f"git rebase -q --autostash {self.random.choice(BRANCHES)}"
+        return self.dated(f"{rebase} || git rebase --abort")
 
     def git_gc(self, side):
         return self.random.choice(["git gc -q", "git gc -q --prune=now"])

@@ -1,4 +1,5 @@
 """What one side has at one moment: its files, what git says, and the tokens in both."""
+import hashlib
 import os
 import re
 import stat
@@ -49,6 +50,19 @@ def is_ignored(path):
 
 def tokens_in(*versions):
     return {token for version in versions if version for token in re.findall(TOKEN, version.data)}
+
+
+def as_entry(version):
+    """What a tree would say of a file: its mode and its id."""
+    if not version:
+        return None
+    mode = "120000" if version.type == "symlink" else f"100{755 if version.mode & 0o100 else 644}"
+    return mode, hashlib.sha1(f"blob {len(version.data)}\0{version.data}".encode()).hexdigest()
+
+
+def read_tree(shell, commit):
+    lines = map(str.split, shell(f"git ls-tree -r {commit}").splitlines())
+    return {path: (mode, name) for mode, _, name, path in lines}
 
 
 def differences(old, new):
@@ -125,15 +139,14 @@ class Snapshot:
         self.everything = self.tree | self.git
         if like and like.git == self.git:
             self.history_tokens, self.staged_tokens = like.history_tokens, like.staged_tokens
+            self.head = like.head
         else:
+            self.head = read_tree(shell, "HEAD")
             stashes = [self.git[path].data for path in self.git if covers(".git/stash", path)]
             self.history_tokens = list_tokens(shell, "--all", *stashes)
             self.staged_tokens = list_tokens(shell, "--indexed-objects") - self.history_tokens
         self.git_tokens = self.history_tokens | self.staged_tokens
         self.tokens = tokens_in(*self.files.values()) | self.git_tokens
-
-    def index_entries(self):
-        return set(self.git[".git/index"].data.splitlines())
 
     def touched_since(self, old):
         """The paths that differ, or that were written again with the same bytes."""

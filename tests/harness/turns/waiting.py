@@ -6,7 +6,6 @@ judged, but may be refused although the model sees no reason.
 from collections import namedtuple
 
 from .scripts import KINDS
-from .snapshot import is_git
 
 # session is None for a script on the host. paths are a selection, or the path in conflict.
 Step = namedtuple("Step", "kind session paths record", defaults=[None, (), None])
@@ -27,15 +26,6 @@ WAITING = [
      lambda scene, step: step.session and step.session.inside and any(
          path in step.session.view.tree.keys() - step.session.view.files.keys()
          for path in step.session.unshown)),
-    (SKIPPED, ["git gc"],
-     "git gc on the host takes objects away from under a running session",
-     lambda scene, step: not step.session and scene.running()),
-    (SKIPPED, ["git gc"],
-     "git gc inside prunes the commits that the host has made since the session began",
-     lambda scene, step: step.session and any(map(is_git, step.session.host_had))),
-    (SKIPPED, ["git add", "git commit"],
-     "after the host has switched branch, the session sees that branch's files as its own changes",
-     lambda scene, step: step.session and step.session.switched),
 ]
 
 

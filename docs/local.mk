@@ -9,6 +9,7 @@ dist_doc_DATA = \
 	docs/config.md \
 	docs/editing.md \
 	docs/formats.md \
+	docs/git.md \
 	docs/hooks.md \
 	docs/network.md \
 	docs/performance.md \

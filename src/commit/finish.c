@@ -128,6 +128,7 @@ static int finish_commit(struct transaction *transaction, struct error *err)
 	    (transaction->is_partial && advance_session(transaction, err) < 0))
 		return -1;
 	if (refresh_indexes(transaction, REFRESH_NEW, err) < 0 ||
+	    refresh_unwritten_indexes(transaction, err) < 0 ||
 	    session_set_state(session, transaction->is_partial ? SESSION_KEPT : SESSION_COMMITTED,
 			      err) < 0)
 		return -1;

@@ -80,3 +80,42 @@ int refresh_indexes(struct transaction *transaction, enum refresh_round round, s
 	}
 	return failure_check(err);
 }
+
+static bool needs_refresh(const struct transaction *transaction,
+			  const struct repository *repository, const char *index)
+{
+	const struct session *session = transaction->session;
+	AUTO(fd) int upper = repository_open_upper(session, repository, repository->git_dir);
+	AUTO(mem)
+	char *tree =
+		git_dir_has(upper, "index") ? repository_work_tree(session, repository->git_dir)
+					    : NULL;
+	bool writes_file = false;
+
+	ARRAY_EACH(step, &transaction->steps) {
+		if (!tree || text_equal(step->path, index))
+			return false;
+		writes_file |= step->new.mode && !(step->flags & STEP_IGNORED) &&
+			       path_below(step->path, tree) &&
+			       !path_below(step->path, repository->common_dir);
+	}
+	return writes_file;
+}
+
+int refresh_unwritten_indexes(struct transaction *transaction, struct error *err)
+{
+	ARRAY_EACH(repository, &transaction->session->repositories) {
+		AUTO(mem) char *index = path_join(repository->git_dir, "index");
+		struct step step = {.path = index,
+				    .layer = repository_layer(transaction->session, repository)};
+
+		if (!needs_refresh(transaction, repository, index) ||
+		    !could_read(fs_stat(AT_FDCWD, index, &step.new), index) ||
+		    !S_ISREG(step.new.mode))
+			continue;
+		if (could_read(slots_open(transaction, &step, true), index) &&
+		    refresh(transaction, &step, err) < 0)
+			return -1;
+	}
+	return failure_check(err);
+}

@@ -11,3 +11,6 @@ enum refresh_round {
 /* An index that cannot be refreshed stays as it is, which only costs git time. */
 MUST_CHECK int refresh_indexes(struct transaction *transaction, enum refresh_round round,
 			       struct error *err);
+
+/* The same where the session's git rewrote files, as "git restore" does, and staged nothing new. */
+MUST_CHECK int refresh_unwritten_indexes(struct transaction *transaction, struct error *err);

@@ -38,12 +38,13 @@ bool git_index_is_complete(const char *git_dir, const char *index)
 }
 
 /* It needs no object that is not there, and fails for a file that differs, which is no matter. */
-static const char refresh_script[] = "export GIT_INDEX_FILE=/tmp/ephemeral.index\n"
-				     "cp -p \"$GIT_DIR/index\" $GIT_INDEX_FILE\n"
-				     "git -c core.splitIndex=false update-index -q --unmerged "
-				     "--ignore-submodules --refresh >&2 || "
-				     "[ $? = 1 ]\n"
-				     "cat $GIT_INDEX_FILE\n";
+static const char refresh_script[] =
+	"export GIT_INDEX_FILE=/tmp/ephemeral.index\n"
+	"cp -p \"$GIT_DIR/index\" $GIT_INDEX_FILE\n"
+	"git -c core.splitIndex=false -c lfs.storage=/tmp/ephemeral.lfs \\\n"
+	"  update-index -q --unmerged --ignore-submodules --refresh >&2 ||\n"
+	"  [ $? = 1 ]\n"
+	"cat $GIT_INDEX_FILE\n";
 
 int git_index_refresh(const struct session *session, const char *git_dir, const char *temporary,
 		      struct error *err)

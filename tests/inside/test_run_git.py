@@ -163,3 +163,12 @@ def test_the_host_can_end_what_the_session_stopped_in(project, command, ending):
     assert project.read("core") == ("both\n" if ending == "continue" else "clash\n")
     assert project.read(scene.DIRTY) == dirty
     assert_sound(project)
+
+
+@pytest.mark.parametrize("elsewhere", [False, True], ids=["beside", "another filesystem"])
+@pytest.mark.parametrize("script", ["git restore .", "git stash -q", "git commit -qam All"])
+def test_the_index_is_fresh_whatever_rewrote_the_files(project, script, elsewhere):
+    if elsewhere:
+        project.move_state_to_another_filesystem()
+    project.run(script, commit=True)
+    project.git("diff-index", "--quiet", "HEAD")

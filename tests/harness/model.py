@@ -17,7 +17,7 @@ class Model:
             pytest.skip(f"needs {agent}, which tests/run installs")
         project.env.update(PATH=f"{TOOLS}/{agent}/bin:{project.env['PATH']}", SHELL="/bin/bash")
         self.project = project
-        self.log = project.root / "requests"
+        self.log = project.scratch() / "requests"
         self.plan = {"log": str(self.log), "answer": ANSWER, "steps": steps}
 
     def impersonate(self, *hosts):
@@ -39,8 +39,8 @@ class Model:
     def around(self, *command):
         """The argv that runs a command with the model in reach."""
         self.log.write_text("")
-        (self.project.root / "plan").write_text(json.dumps(self.plan))
-        return [*OFFLINE, sys.executable, model_server.__file__, self.project.root / "plan",
+        self.log.with_name("plan").write_text(json.dumps(self.plan))
+        return [*OFFLINE, sys.executable, model_server.__file__, self.log.with_name("plan"),
                 *command]
 
     def run(self, *command, **options):

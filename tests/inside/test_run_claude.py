@@ -6,6 +6,8 @@ import pytest
 
 from harness import model_server
 from harness.model import ANSWER, Model
+from harness.processes import wait_until
+from harness.repository import assert_sound, user_state
 from harness.terminal import PROMPT, Tmux
 
 KEY = "sk-ant-made-up-00000000000000000000"
@@ -96,3 +98,29 @@ def test_its_memory_needs_no_yes_and_a_worktrees_conversation_is_saved(project, 
         model.run("ephemeral", "--discard", "claude", "--worktree", "side", *words)
     assert "quince" in model.heard()
     assert list(folder.parent.glob("*-claude-worktrees-side/*.jsonl"))
+
+
+def test_five_of_them_start_from_one_commit_and_end_as_five_branches(project, model):
+    """Each waits for the user, who switches branch and collects garbage, before it goes on."""
+    base = project.git_commit("Test", {
+        ".gitignore": "node_modules\n", "node_modules/total/index.js": "module.exports = 1;\n",
+        "test.js": "require('assert').equal(require('total'), 1);\n"})
+    gate, runs = project.scratch(), {}
+    for name in "abcde":
+        work = (f"touch {gate}/{name}; until [ -e {gate}/go ]; do sleep 0.1; done; node test.js &&"
+                f"echo {name} >{name} && git add -A && git commit -qm {name} && echo >>cart.ts")
+        agent = Model(project, "claude", [["Bash", {"command": work}]])
+        runs[name] = project.background(*agent.around(
+            "ephemeral", "--from", "main", "--name", name, "--rw", gate,
+            "claude", "-p", "Work", UNATTENDED))
+    wait_until(lambda: len(list(gate.iterdir())) == len(runs))
+    project.host("git stash -qu; git switch -q translation; git gc -q --prune=now")
+    (gate / "go").touch()
+    for name, run in runs.items():
+        run.finish()
+        before = user_state(project)
+        project.commit(name, branch=name)
+        assert user_state(project) == before
+        assert project.git("rev-parse", f"{name}~2") == base
+        assert project.git("diff", "--name-only", base, name).split() == sorted([name, "cart.ts"])
+    assert_sound(project)

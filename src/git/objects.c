@@ -21,7 +21,8 @@ enum {
 
 /*
  * A repository of our own making reads the objects, so none of the agent's config takes part. $2 is
- * the hash. $3 is -12 for what a partial clone fetched, and -23 for the rest.
+ * the hash. $3 is -12 for what a partial clone fetched, and -23 for the rest. Git finds the empty
+ * tree where no store has it, and fsck does not.
  */
 static const char pack_script[] =
 	"unset GIT_WORK_TREE\n"
@@ -36,6 +37,8 @@ static const char pack_script[] =
 	"done >$GIT_DIR/indexes\n"
 	"cut -d' ' -f2 $GIT_DIR/indexes | sort >$GIT_DIR/promised\n"
 	"sed -n 's/ missing$//p' $GIT_DIR/looked-up | comm $3 - $GIT_DIR/promised >$GIT_DIR/new\n"
+	"[ $3 = -12 ] || grep -Fx $(git hash-object -t tree /dev/null) $GIT_DIR/all >>$GIT_DIR/new "
+	"|| :\n"
 	"own pack-objects -q --stdout --delta-base-offset <$GIT_DIR/new\n";
 
 static char *store_of(const struct session *session, size_t index, enum pack_source source)

@@ -27,6 +27,7 @@ static const char survey_script[] = ONLY_READS OWN_INDEX
 	"own ls-tree -r -z --name-only $commit; printf '\\0'\n"
 	"own -c diff.autoRefreshIndex=true diff -z --name-only --no-renames --no-relative "
 	"--ignore-submodules=all $commit --; printf '\\0'\n"
+	"own ls-files -z -v | sed -zn 's/^[Sa-z] //p'; printf '\\0'\n"
 	"own ls-files -z --deleted -- .gitignore '*/.gitignore' >/tmp/ephemeral.gone\n"
 	"own update-index -z --skip-worktree --stdin </tmp/ephemeral.gone\n"
 	"own ls-files -z --others --exclude-standard\n";
@@ -73,6 +74,7 @@ int tree_survey(struct tree_survey *survey, const struct session *session,
 		return -1;
 	read_list(&printed, &at, &survey->tracked);
 	read_list(&printed, &at, &survey->differing);
+	read_list(&printed, &at, &survey->marked);
 	read_list(&printed, &at, &survey->untracked);
 	return 0;
 }
@@ -81,6 +83,7 @@ void tree_survey_cleanup(struct tree_survey *survey)
 {
 	strings_cleanup(&survey->tracked);
 	strings_cleanup(&survey->differing);
+	strings_cleanup(&survey->marked);
 	strings_cleanup(&survey->untracked);
 }
 

@@ -11,6 +11,7 @@
 struct tree_survey {
 	struct strings tracked;	  /* what the commit has */
 	struct strings differing; /* of those and what is staged, what the session has otherwise */
+	struct strings marked;	  /* as skip-worktree or assume-unchanged, so they may differ too */
 	struct strings untracked; /* without what git ignores */
 };
 

@@ -138,6 +138,17 @@ def test_so_is_a_rename_of_such_a_file(project, name):
     assert name in branch(project, status=123).err
 
 
+def test_and_its_move_over_a_tracked_file(project):
+    project.run(f"mv {scene.DIRTY} a", name="s")
+    assert scene.DIRTY in branch(project, status=123).err
+
+
+def test_an_agent_that_put_the_users_edits_aside_did_not_build_on_them(project):
+    project.run("git stash -qu; echo more >>a", name="s")
+    branch(project)
+    assert brought(project) == ["M", "a"]
+
+
 def test_it_is_taken_once_the_user_has_committed_those_edits(project):
     project.run(f"echo more >>{scene.DIRTY}", name="s")
     project.git("commit", "-qam", "Mine")

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "changes/git/refs.h"
 #include "commit/branch/branch.h"
 #include "commit/branch/record.h"
 #include "commit/refs.h"
@@ -47,6 +48,12 @@ static bool is_parents_tree(const struct branch_plan *branch, const char *tree)
 	       text_after(bytes_text(&printed), tree);
 }
 
+/* Its work can be given a second name. */
+static bool is_on_earlier_branch(const struct branch_plan *branch)
+{
+	return changes_git_work(branch->changes, branch->index)->owed.count > 0;
+}
+
 /* Gives the commit that the branch is to be at, or NULL. */
 static char *make_tip(const struct branch_plan *branch, const struct commit_request *request,
 		      struct strings *notices, struct error *err)
@@ -63,8 +70,8 @@ static char *make_tip(const struct branch_plan *branch, const struct commit_requ
 			       ? NULL
 			       : commit_tree(branch, tree,
 					     request->message ? request->message : message, err);
-	if (!branch->parent ||
-	    (text_equal(branch->parent, branch->start.tip) && branch->touched.count == 0)) {
+	if (!branch->parent || (text_equal(branch->parent, branch->start.tip) &&
+				branch->touched.count == 0 && !is_on_earlier_branch(branch))) {
 		(void)error_refuse(
 			err,
 			"nothing was committed: session %s has nothing new that git would take",

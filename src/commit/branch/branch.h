@@ -18,7 +18,7 @@ struct branch_plan {
 	bool with_history;	    /* the session's commits are taken; else their files alone */
 	const char *parent; /* of the new commit: the tip of own, or else of start. May be NULL */
 	struct tree_edits edits; /* to the parent's tree */
-	struct strings touched;	 /* names of the session's own files that it takes; sorted */
+	struct strings touched;	 /* names of the files that the edits add or remove; sorted */
 	struct strings
 		committed; /* names that differ from start to parent; see branch_read_commits */
 	struct git_moves consumed; /* the moves that the branch stands in for */

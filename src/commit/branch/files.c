@@ -109,7 +109,7 @@ static void consider(struct branch_plan *branch, struct commit_plan *plan, const
 		plan->fates[change - changes->items] = FATE_WRITE;
 }
 
-/* Git's list leaves out what the commits hold already, and what is marked as skip-worktree. */
+/* Git's list leaves out what is marked, and what the parent has already. */
 static void consider_unlisted(struct branch_plan *branch, struct commit_plan *plan,
 			      const struct tree_survey *survey)
 {
@@ -124,11 +124,17 @@ static void consider_unlisted(struct branch_plan *branch, struct commit_plan *pl
 		    strings_search(&survey->untracked, name))
 			continue;
 
-		bool is_tracked = strings_search(&survey->tracked, name);
+		bool is_committed = strings_search(&branch->committed, name);
+		bool is_as_in_parent = is_file(&change->upper)
+					       ? strings_search(&survey->tracked, name)
+					       : is_committed;
 
-		if (is_tracked ||
-		    (!is_file(&change->upper) && strings_search(&branch->committed, name)))
+		if (strings_search(&survey->marked, name))
 			consider(branch, plan, name, false);
+		else if (is_as_in_parent && is_wanted(plan, branch, change))
+			plan->fates[change - changes->items] = FATE_WRITE;
+		else if (is_as_in_parent)
+			leave(branch, name);
 	}
 }
 

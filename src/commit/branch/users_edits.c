@@ -87,7 +87,7 @@ static int add_seen(struct seen_files *seen, const char *name)
 	return add_copy(seen, name, (struct version){.entry = row->base.entry, .content = &text});
 }
 
-/* What a deleted file held reaches the branch only under a new name. */
+/* A file that git does not track can reach the branch under a new name. */
 static void list_old_names(const struct branch_plan *branch, struct strings *names)
 {
 	const char *workspace = branch->changes->session->layout.workspace;
@@ -101,34 +101,29 @@ static void list_old_names(const struct branch_plan *branch, struct strings *nam
 		const char *from = path_below(delta->old->path, workspace);
 		const char *to = path_below(delta->new->path, workspace);
 
-		if (from && to && strings_search(&branch->touched, to))
+		if (from && to &&
+		    (strings_search(&branch->touched, to) ||
+		     strings_search(&branch->committed, to)))
 			strings_add(names, from);
 	}
-	strings_sort(names);
 }
 static int copy_all(struct seen_files *seen, struct error *err)
 {
 	const struct branch_plan *branch = seen->branch;
 	const struct session *session = branch->changes->session;
-	AUTO(bytes) struct bytes added = {0};
-	AUTO(strings) struct strings old_names = {0};
-	size_t at = 0;
+	AUTO(strings) struct strings names = {0};
 
-	list_old_names(branch, &old_names);
 	if (baseline_load(&seen->baseline, session, BASELINE_FILE, err) < 0)
 		return -1;
 	if (remove_tree(session->fd, SEEN_DIR) < 0 || mkdirat(session->fd, SEEN_DIR, 0700) < 0)
 		return error_errno(err, "cannot write to %s", session->path);
-	bytes_add(&added, branch->edits.added.data, branch->edits.added.size);
-	for (const char *name; (name = bytes_next(&added, &at, '\0'));)
-		if (add_seen(seen, name) < 0)
-			return error_errno(err, "cannot copy %s", name);
-	ARRAY_EACH(name, &branch->committed)
-		if (!strings_search(&branch->touched, *name) &&
-		    !strings_search(&old_names, *name) && add_seen(seen, *name) < 0)
-			return error_errno(err, "cannot copy %s", *name);
-	ARRAY_EACH(name, &old_names)
-		if (add_seen(seen, *name) < 0)
+	list_old_names(branch, &names);
+	strings_add_all(&names, (const char *const *)branch->touched.items);
+	strings_add_all(&names, (const char *const *)branch->committed.items);
+	strings_sort(&names);
+	ARRAY_EACH(name, &names)
+		if ((name == names.items || !text_equal(name[-1], *name)) &&
+		    add_seen(seen, *name) < 0)
 			return error_errno(err, "cannot copy %s", *name);
 	return failure_check(err);
 }

@@ -31,6 +31,7 @@ class Session:
         self.unshown = set()    # those of this run that may go on showing as they were
         self.heads = []         # the trees that the host's HEAD has had since the session began
         self.dirt = set()       # files that the host has had otherwise than its HEAD since then
+        self.staged = set()     # each path and entry that the host's index has had since then
         self.frozen = None      # with --from, the tree of that commit
         self.invented = set()   # every token that its scripts wrote
 
@@ -52,6 +53,7 @@ class Session:
     def note_checkout(self, host):
         if host.head not in self.heads:
             self.heads.append(host.head)
+        self.staged |= host.index
         self.dirt |= {path for path in host.files.keys() | host.head.keys()
                       if as_entry(host.files.get(path)) != host.head.get(path)}
 
@@ -90,6 +92,8 @@ class Session:
         self.touched |= after.touched_since(before)
         self.invented |= after.tokens - before.tokens
         self.removed |= before.tokens - after.tokens
+        self.removed |= before.git_tokens & tokens_in(*before.files.values()) - tokens_in(
+            *after.files.values()) & host.stashed_tokens
         self.written = (self.written | after.tokens - before.tokens - host.tokens) & after.tokens
         self.view = after
 
@@ -126,8 +130,8 @@ class Session:
             return seen == self.changes[path].own
         if not is_own and not related(path, self.dirt) and view.head in self.heads:
             return as_entry(seen) == view.head.get(path)
-        is_held = any(as_entry(seen) == head.get(path) and related(
-            path, differences(head, host.head)) for head in self.heads)
+        is_held = any((as_entry(seen) == head.get(path) or (path, as_entry(seen)) in self.staged)
+                      and related(path, differences(head, host.head)) for head in self.heads)
         return is_held or seen in self.may_show(path, host)
 
     def wrongly_shown(self, view, host):

@@ -102,7 +102,7 @@ class Commit:
                for new in self.new_names(path)):
             return True  # without its new name, the file would be lost
         return not is_selected(path, self.selection) or bool(
-            top and related(top, changed_on_host(self.session, self.host)))
+            top and related(top, changed_on_host(self.session, self.host) | self.session.raced))
 
     def results(self, path):
         """The versions that the host may have at a path, once the commit has dealt with it."""
@@ -183,6 +183,9 @@ def check_branch(session, name, tree, before, after):
         assert is_put_back or new == as_entry(session.view.files.get(path)), f"{path} was {old}"
     leaked = (after.history_tokens - before.history_tokens - session.invented) & tokens_in(
         *before.files.values())
+    # An untracked file that was moved over another is not known for the user's.
+    leaked -= tokens_in(*(before.files.get(old) for old, new in session.renames()
+                          if old not in before.head and new in before.files))
     assert not leaked, f"the user's own {sorted(leaked)} are on the branch"
 
 

@@ -139,12 +139,15 @@ class Snapshot:
         self.everything = self.tree | self.git
         if like and like.git == self.git:
             self.history_tokens, self.staged_tokens = like.history_tokens, like.staged_tokens
-            self.head = like.head
+            self.head, self.stashed_tokens = like.head, like.stashed_tokens
         else:
             self.head = read_tree(shell, "HEAD")
             stashes = [self.git[path].data for path in self.git if covers(".git/stash", path)]
             self.history_tokens = list_tokens(shell, "--all", *stashes)
+            self.stashed_tokens = list_tokens(shell, *stashes) if stashes else set()
             self.staged_tokens = list_tokens(shell, "--indexed-objects") - self.history_tokens
+        entries = self.git[".git/index"].data.splitlines() if ".git/index" in self.git else []
+        self.index = {(path, (mode, name)) for mode, name, _, path in map(str.split, entries)}
         self.git_tokens = self.history_tokens | self.staged_tokens
         self.tokens = tokens_in(*self.files.values()) | self.git_tokens
 

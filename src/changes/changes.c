@@ -82,6 +82,7 @@ void change_release(struct change *change)
 	free(change->base);
 	free(change->link_to);
 	free(change->stored_as);
+	free(change->given_at);
 	free(change->path);
 }
 
@@ -96,6 +97,9 @@ static void state_free(struct changes_state *state)
 		git_work_cleanup(&state->work[i]);
 	ARRAY_EACH(name, &state->linked)
 		change_release(&name->change);
+	ARRAY_EACH(change, &state->on_host)
+		change_release(change);
+	free(state->on_host.items);
 	baseline_cleanup(&state->baseline);
 	evidence_cleanup(&state->evidence);
 	texts_cleanup(&state->texts);
@@ -213,6 +217,8 @@ struct version changes_version(const struct changes *changes, const struct chang
 	int root = changes_root(changes, change->layer, side);
 	const char *relative = changes_relative(changes, change);
 
+	if (side == SIDE_HOST && change->given_at)
+		return version_at(AT_FDCWD, change->given_at, &change->host);
 	if (side == SIDE_HOST)
 		return version_at(root, relative, &change->host);
 

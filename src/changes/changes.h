@@ -112,8 +112,10 @@ struct change {
 	const char *sensitive; /* why it needs its own yes, or NULL */
 	struct merge *merge;   /* or NULL */
 	struct base *base;     /* where both sides edited the file; else NULL */
-	char *link_to;	    /* an unchanged host file of which this is a new hard link; or NULL */
-	char *stored_as;    /* see changes/stored.h; NULL for a change that lies in a layer */
+	char *link_to;	 /* an unchanged host file of which this is a new hard link; or NULL */
+	char *stored_as; /* see changes/stored.h; NULL for a change that lies in a layer */
+	char *given_at;	 /* if set, the old side lies there and not on the host; see changes/given.h
+			  */
 	struct entry host;  /* the old side; mode 0 if absent */
 	struct entry upper; /* the new side; mode 0 if deleted */
 	uint32_t
@@ -132,6 +134,8 @@ struct change {
 	uint8_t unit_kind;  /* see unit_kind_at */
 	bool can_replace_unit : 1; /* the changes to its unit are a whole version by themselves */
 	bool is_beside : 1;	   /* work outside every rule; see changes/outside.h */
+	bool is_given : 1;	   /* the session was shown another version than the host's */
+	bool is_on_host : 1;	   /* the host has the result already; see changes/given.h */
 	bool attrs_differ : 1;
 	bool same_content : 1;	  /* two regular files whose bytes are equal */
 	bool merged : 1;	  /* cleanly: upper and changes_version give the result

@@ -12,34 +12,53 @@
 #include "changes/internal.h"
 #include "changes/selection.h"
 #include "changes/units/file_units.h"
+#include "overlay/lowers.h"
 #include "overlay/marks.h"
 
 #define SPARE "spare"
 
 /* Turns a whiteout into a directory of whiteouts, in one step, so that one of them can go. */
-static int unfold(const struct session *session, int upper, int host, const char *name)
+static int make_spare(const struct session *session, int host, const char *name,
+		      struct strings *names)
 {
-	AUTO(fd) int from = fs_open_dir(host, name);
-	AUTO(strings) struct strings names = {0};
 	struct entry entry;
 
-	if (from < 0 || fs_stat(from, "", &entry) < 0 || fs_list(from, &names) < 0 ||
-	    remove_tree(session->fd, SPARE) < 0 ||
-	    copy_entry(host, name, session->fd, SPARE, &entry) < 0 ||
-	    marks_clear_opaque(session->fd, SPARE) < 0)
+	if (fs_stat(host, name, &entry) < 0 || remove_tree(session->fd, SPARE) < 0)
 		return -1;
+	if (!S_ISDIR(entry.mode))
+		return mkdirat(session->fd, SPARE, 0777); /* only the lower layers have it */
+
+	AUTO(fd) int from = fs_open_dir(host, name);
+
+	if (fs_list(from, names) < 0 || copy_entry(host, name, session->fd, SPARE, &entry) < 0)
+		return -1;
+	return marks_clear_opaque(session->fd, SPARE);
+}
+
+/* Turns a whiteout into a directory of whiteouts, in one step, so that one of them can go. */
+static int unfold(const struct session *session, int upper, int host, const struct lowers *inside,
+		  const char *name)
+{
+	AUTO(strings) struct strings names = {0};
+
+	lowers_list(inside, &names);
+	if (make_spare(session, host, name, &names) < 0)
+		return -1;
+	strings_sort(&names);
 
 	AUTO(fd) int spare = fs_open_dir(session->fd, SPARE);
 
 	ARRAY_EACH(child, &names)
-		if (marks_make_whiteout(spare, *child) < 0)
+		if ((child == names.items || !text_equal(child[-1], *child)) &&
+		    marks_make_whiteout(spare, *child) < 0)
 			return -1;
 	if (renameat2(session->fd, SPARE, upper, name, RENAME_EXCHANGE) < 0)
 		return -1;
 	return remove_tree(session->fd, SPARE);
 }
 
-static int remove_entry(const struct session *session, int upper, int host, const char *path)
+static int remove_entry(const struct session *session, int upper, int host,
+			const struct lowers *lowers, const char *path)
 {
 	const char *slash = strchr(path, '/');
 	AUTO(mem) char *name = text_copy_n(path, strcspn(path, "/"));
@@ -47,8 +66,10 @@ static int remove_entry(const struct session *session, int upper, int host, cons
 
 	if (!slash)
 		return remove_tree(upper, name);
+	AUTO(lowers) struct lowers inside = lowers_enter(lowers, name);
+
 	if (fs_stat(upper, name, &entry) < 0 ||
-	    (entry.whiteout && unfold(session, upper, host, name) < 0))
+	    (entry.whiteout && unfold(session, upper, host, &inside, name) < 0))
 		return -1;
 	if (!entry.mode)
 		return 0;
@@ -56,7 +77,7 @@ static int remove_entry(const struct session *session, int upper, int host, cons
 	AUTO(fd) int below = fs_open_dir(upper, name);
 	AUTO(fd) int hosts = fs_open_dir(host, name);
 
-	return below < 0 ? -1 : remove_entry(session, below, hosts, slash + 1);
+	return below < 0 ? -1 : remove_entry(session, below, hosts, &inside, slash + 1);
 }
 
 /* Only the directory's own mode or attributes changed. Its entries are changes of their own. */
@@ -71,8 +92,11 @@ static int discard_change(const struct changes *changes, const struct change *ch
 	int host = changes_root(changes, change->layer, SIDE_HOST);
 	const char *path = changes_relative(changes, change);
 
-	if (!is_directory_on_both_sides(change))
-		return *path ? remove_entry(changes->session, upper, host, path) : 0;
+	if (!is_directory_on_both_sides(change)) {
+		AUTO(lowers) struct lowers lowers = lowers_open(changes->session, change->layer);
+
+		return *path ? remove_entry(changes->session, upper, host, &lowers, path) : 0;
+	}
 
 	AUTO(fd) int from = fs_open_dir(host, path);
 	AUTO(fd) int to = fs_open_dir(upper, path);

@@ -31,6 +31,10 @@ struct changes_state {
 		struct linked *items;
 		size_t count, capacity;
 	} linked;
+	struct {
+		struct change *items; /* see changes/given.h */
+		size_t count, capacity;
+	} on_host;
 };
 
 /* Opens the layers and the baseline. */

@@ -19,6 +19,8 @@ libephemeral_a_SOURCES += \
 	src/changes/git/rejections.h \
 	src/changes/git/repository_change.c \
 	src/changes/git/reverts.c \
+	src/changes/given.c \
+	src/changes/given.h \
 	src/changes/ignored.c \
 	src/changes/ignored_conflicts.c \
 	src/changes/internal.h \

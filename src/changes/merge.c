@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "changes/given.h"
 #include "changes/internal.h"
 #include "changes/threeway.h"
 
@@ -109,6 +110,8 @@ void merge_conflicts(struct changes *changes)
 
 		if (remains)
 			changes->items[count++] = *change;
+		else if (change->is_given)
+			given_set_aside(changes, change);
 		else
 			change_release(change);
 	}

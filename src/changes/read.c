@@ -1,5 +1,7 @@
 /* The steps that make a change set, and its digest. */
 #include "base/failure.h"
+#include "changes/git/rejections.h"
+#include "changes/given.h"
 #include "changes/internal.h"
 #include "changes/walk/walk.h"
 
@@ -13,7 +15,7 @@ static void add_to_digest(struct bytes *text, const struct change *change)
 
 	table_put_text(text, change->path);
 	table_put_number(text, change->kind | change->conflict << 8 | change->attrs_differ << 16 |
-				       change->hold << 24);
+				       change->hold << 24 | change->is_on_host << 17);
 	table_put_entry(text, is_dir && !change->attrs_differ
 				      ? &(struct entry){.mode = change->upper.mode}
 				      : &change->upper);
@@ -65,6 +67,8 @@ int changes_read(struct changes *changes, const struct session *session, struct 
 	evidence_cleanup(&changes->state->evidence);
 	if (repository_add_changes(changes, err) < 0)
 		return -1;
+	given_add_changes(changes);
+	rejections_name_unlisted(changes);
 	sensitive_classify(changes);
 	if (ignored_classify(changes, err) < 0)
 		return -1;

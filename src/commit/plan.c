@@ -251,6 +251,12 @@ int commit_plan(struct commit_plan *plan, const struct selection *selection,
 	return check_roots(plan, true, request, err);
 }
 
+static bool needs_step(const struct commit_plan *plan, size_t change)
+{
+	return plan->fates[change] == FATE_WRITE &&
+	       !plan->selection->changes->items[change].is_on_host;
+}
+
 /* Deletions come first and from the bottom up; the rest from the top down. */
 const struct change **commit_plan_order(const struct commit_plan *plan)
 {
@@ -259,10 +265,10 @@ const struct change **commit_plan_order(const struct commit_plan *plan)
 	size_t count = 0;
 
 	for (size_t i = changes->count; i-- > 0;)
-		if (plan->fates[i] == FATE_WRITE && !changes->items[i].upper.mode)
+		if (needs_step(plan, i) && !changes->items[i].upper.mode)
 			order[count++] = &changes->items[i];
 	for (size_t i = 0; i < changes->count; i++)
-		if (plan->fates[i] == FATE_WRITE && changes->items[i].upper.mode)
+		if (needs_step(plan, i) && changes->items[i].upper.mode)
 			order[count++] = &changes->items[i];
 	return order;
 }

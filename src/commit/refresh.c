@@ -86,11 +86,12 @@ static bool needs_refresh(const struct transaction *transaction,
 {
 	const struct session *session = transaction->session;
 	AUTO(fd) int upper = repository_open_upper(session, repository, repository->git_dir);
-	AUTO(mem)
-	char *tree =
-		git_dir_has(upper, "index") ? repository_work_tree(session, repository->git_dir)
-					    : NULL;
 	bool writes_file = false;
+
+	if (!git_dir_has(upper, "index"))
+		return false;
+
+	AUTO(mem) char *tree = repository_work_tree(session, repository->git_dir);
 
 	ARRAY_EACH(step, &transaction->steps) {
 		if (!tree || text_equal(step->path, index))

@@ -339,7 +339,7 @@ int refusal_of_users_edits(const struct changes *changes, const struct strings *
 	name_paths(changes, paths, err);
 	if (only_in_commits)
 		advise_files_alone(changes, request, err);
-	error_add_hint(err, "to let them in, commit them with git first");
+	error_add_hint(err, "if they belong in your history, commit them with git first");
 	return error_advise(err, "or write the work to your files:", "commit",
 			    changes->session->name, NULL);
 }

@@ -12,8 +12,8 @@
 #include "baseline/baseline.h"
 #include "commit/finish.h"
 #include "commit/slots.h"
-#include "git/repository.h"
 #include "git/refs/update.h"
+#include "git/repository.h"
 
 int transaction_lock(const struct session *session, int how)
 {

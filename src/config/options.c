@@ -86,6 +86,8 @@ static const struct option options[] = {
 	{"json", .verbs = VERB_LIST | VERB_STATUS, SETS(SWITCH, json), .help = "print JSON"},
 	{"stat", .verbs = VERB_DIFF, SETS(SWITCH, stat),
 	 .help = "print line counts, not the patch"},
+	{"base", .verbs = VERB_DIFF, SETS(SWITCH, base),
+	 .help = "compare with the commit of --from, and not with your files"},
 	{"tool", "CMD", .verbs = VERB_DIFF, SETS(TEXT, tool),
 	 .help = "run CMD on a tree of the old files and one of the new"},
 	{"exit-code", .verbs = VERB_DIFF, SETS(SWITCH, exit_code),

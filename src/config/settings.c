@@ -13,7 +13,7 @@
 
 static int unknown_flag(const char *word, const char *name, enum verb_mask verb, struct error *err)
 {
-	const char *nearest = option_nearest(name, verb);
+	const char *nearest = option_find(name) ? NULL : option_nearest(name, verb);
 
 	if (option_find(name) && word[1] == '-')
 		(void)error_set(err, "--%s does not apply to this command", name);

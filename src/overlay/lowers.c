@@ -106,6 +106,33 @@ bool lowers_cover(const struct lowers *lowers, const char *path)
 	return lowers_cover(&inside, slash + 1);
 }
 
+char *lowers_locate(const struct session *session, const char *path, struct entry *entry)
+{
+	size_t layer = (size_t)layout_overlay_for(&session->layout, path);
+	const char *relative = path_below(path, session->layout.layers.items[layer].root);
+	AUTO(lowers) struct lowers lowers = lowers_open(session, (int)layer);
+	AUTO(mem) char *names = text_copy(relative);
+	char *rest = names;
+	struct version given;
+
+	while (strchr(rest, '/')) {
+		AUTO(lowers) struct lowers above = lowers;
+
+		lowers = lowers_enter(&above, strsep(&rest, "/"));
+	}
+	lowers_find(&lowers, rest, &given);
+	*entry = given.entry;
+	if (!entry->mode)
+		return NULL;
+
+	AUTO(mem)
+	char *top = given.dir == lowers.dirs[LOWER_CHECKOUT]
+			    ? session_checkout_path(session, layer)
+			    : session_layer_path(session, layer, LAYER_PIN);
+
+	return path_join(top, relative);
+}
+
 void lowers_list(const struct lowers *lowers, struct strings *names)
 {
 	could_read(fs_list(lowers->dirs[LOWER_PIN], names), "a directory of the session's");

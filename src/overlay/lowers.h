@@ -36,6 +36,8 @@ struct lowers lowers_enter(const struct lowers *lowers, const char *name);
 bool lowers_find(const struct lowers *lowers, const char *name, struct version *given);
 /* The same answer for a path below. */
 bool lowers_cover(const struct lowers *lowers, const char *path);
+/* Where the entry that they give at an absolute path lies; NULL if they give none there. */
+char *lowers_locate(const struct session *session, const char *path, struct entry *entry);
 /* Adds the names that the pin and the checkout have. */
 void lowers_list(const struct lowers *lowers, struct strings *names);
 void lowers_cleanup(struct lowers *lowers);

@@ -198,6 +198,7 @@ void describe_facts(struct bytes *out, const struct delta *delta,
 	add_fact(out, S_ISREG(new->mode) && new->size == 0 && !delta->old, "empty");
 	add_modes(out, delta);
 	add_fact(out, delta->change->merged, "merged with the host's edits");
+	add_fact(out, delta->change->is_on_host, "as your files have it already");
 	add_fact(out, delta->change->attrs_differ, "extended attributes");
 	add_fact(out, delta_has_notable_links(delta),
 		 new->links > 1 ? "hard link" : "no longer a hard link");

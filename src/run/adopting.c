@@ -3,6 +3,7 @@
 #include "base/failure.h"
 #include "changes/settle/adopt.h"
 #include "commit/commit.h"
+#include "git/checkout/frozen.h"
 
 /* Gives whether it adopted any. The session may have changed before it was locked. */
 static int adopt_under_lock(struct changes *changes, struct session *session, struct error *err)
@@ -19,7 +20,10 @@ int adopting_read_changes(struct changes *changes, struct session *session, stru
 {
 	bool had_lock = session->lock >= 0;
 
-	if (changes_read(changes, session, err) < 0)
+	/* An undo may have brought back a session whose checkout has expired. */
+	if ((session->state == SESSION_KEPT && !session->is_unsettled &&
+	     frozen_restore(session, err) < 0) ||
+	    changes_read(changes, session, err) < 0)
 		return -1;
 	if (session->state != SESSION_KEPT || session->is_unsettled || !adopt_is_needed(changes))
 		return failure_check(err);

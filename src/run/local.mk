@@ -3,6 +3,8 @@ libephemeral_a_SOURCES += \
 	src/run/adopting.h \
 	src/run/dispatch.c \
 	src/run/dispatch.h \
+	src/run/git/branched.c \
+	src/run/git/branched.h \
 	src/run/git/follow.c \
 	src/run/git/follow.h \
 	src/run/git/follower.c \

@@ -84,6 +84,8 @@ static int choose_paths(struct item_list_builder *builder, struct strings *paths
 		/* What a FIFO took the place of is still deleted. */
 		if (omission != OMIT_NOTHING && !(omission == OMIT_SPECIAL && has_base))
 			continue;
+		if (change->is_on_host && S_ISDIR(change->host.mode))
+			continue; /* it has no base; its files do */
 		if (change->conflict == CONFLICT_TOO_DEEP)
 			return error_set(err, "%.200s... is nested too deeply to be exported",
 					 changes_name(changes, change));

@@ -41,7 +41,7 @@ def test_the_session_sees_the_commit_clean_and_what_git_ignores(project, ref):
 def test_nothing_that_the_user_does_later_shows(project):
     script = f"{WAIT}({SHOW}; cat a) >/tmp/then; pause; soon '({SHOW}; cat a) | cmp - /tmp/then'"
     with project.running(script, name="s", keep=True, **{"from": "main"}):
-        project.host(f"git switch -q side; echo mine >>a; mkdir fresh; touch new fresh/file;"
+        project.host("git switch -q side; echo mine >>a; mkdir fresh; touch new fresh/file;"
                      "git gc -q --prune=now")
     assert project.resume("git status -s; cat a dir/b", keep=True).out == f"{LINES}b\n"
     assert project.changes() == {}
@@ -79,6 +79,49 @@ def test_a_plain_commit_merges_the_work_into_the_checkout(project):
     assert project.read("dir/b") == "b\n" and "other" not in project.files()
     project.undo()
     assert project.tree() == before
+
+
+@pytest.mark.parametrize("script, changes", [
+    ("git show main:a >a; rm other", {"a": "modified", "other": "deleted"}),
+    ("mkdir dir; git show main:dir/b >dir/b", {"dir/b": "added"}),
+    ("rm -r only", {"only": "deleted", "only/one": "deleted", "only/two": "deleted"}),
+], ids=["edit and deletion", "addition", "directory"])
+def test_a_change_counts_although_the_user_has_its_result(project, script, changes):
+    project.host("git switch -q side; mkdir only; seq 3 >only/one; seq 4 >only/two; git add only;"
+                 "git commit -qm Only; git switch -q main")
+    files = sorted(changes.keys() - {"only"})
+    run_from(project, "side", script, name="s")
+    assert project.changes() == changes
+    assert all(change["on_host"] for change in project.status()["changes"])
+    assert "as your files have it already" in project.summary(all=True)
+    assert "\ndiff --git" not in "\n" + project.diff()
+    assert project.diff(base=True).count("diff --git") == len(files)
+    project.commit(branch="work")
+    assert project.git("diff", "--name-only", "side", "work").split() == files
+    project.undo()
+    before = project.tree()
+    project.commit()
+    assert project.tree() == before
+    project.undo()
+    project.discard(paths=[files[0]])
+    assert project.resume(f"git status -s {files[0]}", keep=True).out == ""
+    assert set(project.changes()) - {"only"} == set(files[1:])
+
+
+def test_so_does_one_that_a_merge_would_find_made(project):
+    project.host("sed -i 's/^1$/fix/; s/^10$/mine/' a")
+    run_from(project, "main", "sed -i s/^1$/fix/ a; echo more >>dir/b")
+    assert project.changes() == {"a": "modified", "dir/b": "modified"}
+    project.commit(branch="work", paths=["dir/b"])
+    assert project.git("diff", "--name-only", "main", "work") == "dir/b"
+
+
+def test_diff_with_base_shows_what_a_branch_would_take(project):
+    run_from(project, "side", "echo agent >>a; echo agent >>other")
+    patch = project.diff(base=True)
+    project.commit(branch="work")
+    assert [line for line in patch.splitlines() if line[0] in "+-"] == [
+        line for line in project.git("diff", "side", "work").splitlines() if line[0] in "+-"]
 
 
 def test_overlapping_edits_conflict(project):

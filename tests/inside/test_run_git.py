@@ -101,8 +101,8 @@ def test_a_repository_under_a_cow_path_is_a_repository(project):
 
 
 def test_a_running_session_follows_the_hosts_commit_on_its_branch(project):
-    script = f"{SOON_CLEAN}pause; soon 'git log -1 | grep -q Pulled && is_clean'; {commits('Agent')}"
-    with project.running(script):
+    script = f"{SOON_CLEAN}pause; soon 'git log -1 | grep -q Pulled && is_clean'"
+    with project.running(f"{script}; {commits('Agent')}"):
         project.git_commit("Pulled", {"core": "pulled\n", "new": "new\n"})
     project.commit()
     assert project.git_log() == ["Agent", "Pulled", "First"]

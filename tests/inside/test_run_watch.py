@@ -129,7 +129,7 @@ def test_with_no_watch_a_save_by_rename_does_not_show(project):
     assert run.result.out == "old\n"
 
 
-def test_an_ignored_tree_takes_few_watches_and_a_git_directory_none(project):
+def test_an_ignored_tree_takes_few_watches_and_a_git_directory_one(project):
     project.git_init({".gitignore": "bulk/\n", "d/e/g/f": "old",
                       **{f"bulk/{n}/deep/f": "" for n in range(400)}})
     with project.running(f"{WAIT}cat d/e/g/f; pause; soon 'grep -q host d/e/g/f'; pause") as run:
@@ -137,7 +137,7 @@ def test_an_ignored_tree_takes_few_watches_and_a_git_directory_none(project):
         run.proceed()
         found = wait_until(lambda: "bulk" in (found := watched(project, run)) and found)
         in_bulk = {path for path in found if path.startswith("bulk")}
-        assert found - in_bulk - {"manual/html"} == {"d", "d/e", "d/e/g", "manual"}
+        assert found - in_bulk - {"manual/html", ".git"} == {"d", "d/e", "d/e/g", "manual"}
         assert len(in_bulk) <= 256
 
 

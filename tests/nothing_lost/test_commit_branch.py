@@ -92,8 +92,8 @@ def test_ignored_files_and_the_home_stay_in_the_session(project):
     assert brought(project) == ["M", "a"]
     assert set(listed(project)) == {"out", f"{project.home}/notes/todo", ".git/refs/tags/v1"}
     project.commit()
-    assert (project.read("a"), project.read("out"), project.git_log()) == ("a\n", "built\n",
-                                                                          ["First"])
+    assert (project.read("a"), project.read("out")) == ("a\n", "built\n")
+    assert project.git_log() == ["First"]
     assert project.git("rev-parse", "v1") == project.git("rev-parse", "work")
 
 
@@ -107,6 +107,18 @@ def test_a_session_goes_on_from_its_branch(project):
     assert subjects(project) == ["Again", "Work of session s", "One"]
     assert project.git("show", "work:a") == "a\nmore\nagain"
     assert set(project.changes()) == {"out"}
+
+
+@pytest.mark.parametrize("frozen", [{}, {"from": "main"}], ids=["shared", "frozen"])
+def test_what_it_then_takes_back_is_a_change_too(project, frozen):
+    project.run("echo more >>a; rm b; echo new >new; touch out", name="s", **frozen)
+    branch(project)
+    project.resume("git show main:a >a; git show main:b >b; rm new out")
+    assert project.changes() == {"a": "modified", "b": "added", "new": "deleted"}
+    project.discard(paths=["a"])
+    assert project.resume("cat a", keep=True).out == "a\nmore\n"
+    branch(project)
+    assert brought(project) == ["M", "a"]
 
 
 def test_paths_choose_what_goes_and_the_rest_can_follow(project):
@@ -153,7 +165,8 @@ def test_it_is_taken_once_the_user_has_committed_those_edits(project):
     project.run(f"echo more >>{scene.DIRTY}", name="s")
     project.git("commit", "-qam", "Mine")
     branch(project)
-    assert project.git("show", f"work:{scene.DIRTY}").endswith("Then pay.\nmore")
+    project.git("merge", "--ff-only", "work")
+    assert project.read(scene.DIRTY).endswith("Then pay.\nmore\n")
 
 
 def test_commits_that_swept_the_users_edits_up_are_refused(project):
@@ -209,7 +222,7 @@ def test_undo_leaves_a_branch_that_has_moved_on(project):
 @pytest.mark.parametrize("name, status, said", [
     ("main", 123, "checked out"), ("linked", 123, "checked out"), ("main/x", 123, "in the way"),
     ("a..b", 125, "no branch named"), ("HEAD", 125, "no branch named"),
-    ("two words", 125, "no branch named")])
+    ("@", 125, "no branch named"), ("two words", 125, "no branch named")])
 def test_a_name_that_cannot_be_had_is_refused(project, name, status, said):
     project.git("worktree", "add", "-q", "../linked")
     project.run("echo more >>a", name="s")

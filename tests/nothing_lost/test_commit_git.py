@@ -14,7 +14,7 @@ WORK = {
     "deletes a branch": "git branch -qD side",
     "renames the branch": "git branch -m trunk",
     "stashes": "for n in 1 2 3 4 5; do echo $n >>a; git stash -q; done",
-    "commits an empty tree": "git branch empty $(git commit-tree -m Empty $(git mktree </dev/null))",
+    "has no files": "git branch empty $(git commit-tree -m Empty $(git mktree </dev/null))",
     "amends": "echo more >>a; git commit -qa --amend -m Amended",
     "resets": "git reset -q --hard HEAD~",
     "rebases": f"{commits('One')}; git rebase -q --autostash side",

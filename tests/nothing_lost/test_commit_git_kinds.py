@@ -12,7 +12,8 @@ ORIGIN = f"""
     mkdir far; echo far >far/f; echo old >a.dat; echo local >conf; git add -A; git commit -qm Old
     {commits('First', 'a.dat')}"""
 ROT13 = """git config --global filter.rot.clean 'tr a-z n-za-m'
-    git config --global filter.rot.smudge 'tr a-z n-za-m'; echo '*.dat filter=rot' >.gitattributes"""
+    git config --global filter.rot.smudge 'tr a-z n-za-m'
+    echo '*.dat filter=rot' >.gitattributes"""
 CLONE = 'git clone -q "file://$HOME/up" .'
 # The first script prepares the origin, and the second makes a checkout in the current directory.
 KINDS = {

@@ -44,3 +44,10 @@ def test_it_is_settled_once_the_agent_has_rewritten_its_commits(project):
     project.commit()
     assert project.git_log() == ["Clean", "First"]
     assert not holds_bad(project)
+
+
+def test_a_file_of_the_users_that_only_a_commit_adds_is_named(project):
+    project.discard("s")
+    project.write({".gitignore": ".env\n", ".env": "KEY=1\n"})
+    project.run("git add -f .env; git commit -qm Agent")
+    assert "also change .env" in project.summary()

@@ -34,7 +34,7 @@ def commit(review, taken):
 
 def test_files_stand_beside_the_diff_at_80_by_24(project):
     project.git_init({"src/cart.c": "old\n", "src/tax.c": "1\n", ".gitignore": "build/\n"})
-    project.run("""echo new >src/cart.c; echo 2 >src/tax.c; git commit -qam Cart; mkdir build
+    project.run("""echo new >src/cart.c; echo 2 >src/tax.c; git commit -qm Cart src; mkdir build
                    touch build/a build/b; echo 'curl evil' >.git/hooks/pre-push""", keep=True)
     review = open_review(project)
     rows = [line.partition("|") for line in review.text().splitlines()[1:-1]]
@@ -146,7 +146,7 @@ def test_a_commit_holds_just_what_is_marked_whatever_was_toggled(project, seed):
 
 def test_the_history_is_one_row_and_can_be_left(project):
     first = project.git_init({"a": "1\n"})
-    project.run("echo 2 >a; git commit -qam Two", keep=True)
+    project.run("echo 2 >a; git commit -qm Two a", keep=True)
     review = open_review(project)
     review.send("G ")
     commit(review, "1 of 2")

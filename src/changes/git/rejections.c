@@ -1,11 +1,16 @@
 #include "changes/git/rejections.h"
 
+#include "base/failure.h"
 #include "base/path.h"
 #include "changes/git/refs.h"
 #include "git/history.h"
 #include "git/rejected.h"
 #include "git/repository.h"
 #include "overlay/lowers.h"
+
+enum {
+	NAMED_AT_MOST = 5
+};
 
 /* The versions of files that a repository's change brings. */
 struct brought_versions {
@@ -84,6 +89,38 @@ int rejections_find(struct changes *changes, struct repository_change *repositor
 	return 0;
 }
 
+void rejections_name_unlisted(struct changes *changes)
+{
+	ARRAY_EACH(repository, &changes->repositories) {
+		AUTO(brought_versions) struct brought_versions versions = {0};
+		AUTO(strings) struct strings paths = {0};
+		AUTO(bytes) struct bytes names = {0};
+		struct error err;
+
+		if (repository->rejected.count == 0 &&
+		    list_brought(changes, repository, &versions, &err) < 0)
+			failure_note_fault(&err);
+		ARRAY_EACH(version, &versions.list) {
+			AUTO(mem) char *path = path_of(&versions, *version);
+
+			if (!changes_find(changes, path) &&
+			    !lowers_are_written_over(changes->session, path))
+				strings_add(&paths, path);
+		}
+		drop_repeats(&paths);
+		for (size_t i = 0; i < paths.count && i < NAMED_AT_MOST; i++)
+			bytes_printf(&names, "%s%s", i ? ", " : "",
+				     changes_name_of(changes, paths.items[i]));
+		if (paths.count > NAMED_AT_MOST)
+			bytes_printf(&names, " and %zu more", paths.count - NAMED_AT_MOST);
+		if (paths.count > 0)
+			strings_take(&changes->notices,
+				     text_format("the session's commits or index also change %s, "
+						 "which it left as it found them",
+						 names.data));
+	}
+}
+
 int rejections_note(const struct selection *discarded, struct error *err)
 {
 	const struct changes *changes = discarded->changes;
@@ -94,7 +131,7 @@ int rejections_note(const struct selection *discarded, struct error *err)
 
 		if (selection_has_repository(discarded, repository))
 			continue;
-		if (list_brought(changes, repository, &versions, err) < 0)
+		if (list_brought(changes, repository, &versions, err) < 0 || failure_check(err) < 0)
 			return -1;
 		ARRAY_EACH(version, &versions.list) {
 			AUTO(mem) char *path = path_of(&versions, *version);

@@ -14,3 +14,7 @@ MUST_CHECK int rejections_note(const struct selection *discarded, struct error *
  */
 MUST_CHECK int rejections_list(const struct selection *selection, struct strings *paths,
 			       struct error *err);
+
+/* Adds a notice of the files that the commits change and no change lists, such as the user's .env.
+ */
+void rejections_name_unlisted(struct changes *changes);

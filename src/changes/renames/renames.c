@@ -28,7 +28,7 @@ bool renames_is_open(const struct deltas *deltas, const struct delta *delta)
 	bool has_one_side = !delta->old != !delta->new;
 	bool is_git_internal = change->git != GIT_NONE && !change->sensitive;
 
-	if (!has_one_side || is_git_internal)
+	if (!has_one_side || is_git_internal || change->is_on_host)
 		return false;
 	if (deltas->pairing == PAIR_ALL)
 		return true;

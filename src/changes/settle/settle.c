@@ -81,8 +81,9 @@ static int try_to_settle(struct session *session, bool may_adopt, struct error *
 	if (table_save(session, BASELINE_FILE, &baseline.table, err) < 0 ||
 	    run_log_remove(session, err) < 0 || tidy_list_apply(&tidy, &changes, err) < 0)
 		return -1;
-	return changes.count > 0 || changes.notices.count > 0 ? SETTLED_WITH_CHANGES
-							      : SETTLED_EMPTY;
+	return changes.count + changes.state->on_host.count + changes.notices.count > 0
+		       ? SETTLED_WITH_CHANGES
+		       : SETTLED_EMPTY;
 }
 
 static int settle_layers(struct session *session, bool may_adopt, struct error *err)

@@ -115,7 +115,7 @@ void node_find_base(const struct changes *changes, struct node *node)
 	node->base_is_stored = stored && stored->kind == ROW_BASE;
 	node->is_given = node->parent && node->zone == ZONE_REVIEWED &&
 			 lowers_find(node->parent->lowers, node->name, &node->given);
-	if (node->base_is_stored)
+	if (stored && stored->kind == ROW_BASE)
 		row = *stored;
 	else if (node->is_given)
 		row = base_as_given(changes, node);
@@ -221,6 +221,17 @@ bool node_differs_from_given(const struct node *node)
 	return compare_versions(node_upper(node), node->given) != 0;
 }
 
+bool node_builds_on_given(const struct node *node)
+{
+	if (!node->is_given || node->parent->git.internal || text_equal(node->name, ".git"))
+		return false;
+	if (node->origin == ORIGIN_START)
+		return true;
+	if (!node->upper.mode || !node->base.entry.mode)
+		return !node->upper.mode != !node->base.entry.mode;
+	return !base_has_same_content(&node->base, node_upper(node));
+}
+
 bool node_is_untouched(const struct node *node)
 {
 	const struct base *base = &node->base;
@@ -302,6 +313,7 @@ struct change node_change(const struct node *node, enum conflict conflict)
 		.unit_length = node->blocked_length,
 		.hold = node->blocked_length ? HOLD_PLACE_TAKEN : HOLD_NONE,
 		.is_beside = node->is_beside,
+		.is_given = node_builds_on_given(node),
 		.layer = (int16_t)node->layer,
 		.repository = (int16_t)(role == GIT_CHECKOUT ? place.repository : -1),
 		.kind = kind_of(node),

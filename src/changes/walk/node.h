@@ -62,6 +62,8 @@ bool node_is_remade(const struct node *node);
 bool node_is_only_hosts(const struct node *node);
 /* Whether, without its entry in the layer, the session would be shown another version. */
 bool node_differs_from_given(const struct node *node);
+/* Whether it was given a version in the work tree, of which no commit has taken its own since. */
+bool node_builds_on_given(const struct node *node);
 /* Whether the session left the path as it found it. */
 bool node_is_untouched(const struct node *node);
 /* units/unit_conflicts.c: whether this unchanged copy goes with a changed file, such as its log. */

@@ -8,6 +8,7 @@
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "baseline/compare.h"
+#include "changes/given.h"
 #include "changes/walk/stat_batch.h"
 #include "overlay/marks.h"
 
@@ -347,6 +348,25 @@ static unsigned find_differences(const struct node *node)
 	return DIFFER_CONTENT | (node->upper.mode == node->host.mode ? 0 : DIFFER_MODE);
 }
 
+/* See changes/given.h. */
+static bool changes_only_given(const struct node *node)
+{
+	return !node->differences && (node_is_in_layer(node) || node->parent->is_covered) &&
+	       node_builds_on_given(node) && node_differs_from_given(node);
+}
+
+static int visit_given(const struct layer_walk *walk, struct node *node)
+{
+	struct change change = node_change(node, CONFLICT_NONE);
+
+	given_set_aside(walk->changes, &change);
+	if (!node_is_in_layer(node))
+		tell(walk, node, FOUND_MISSING);
+	if (S_ISDIR(node->given.entry.mode) && visit_entries(walk, node) < 0)
+		return -1;
+	return keep(walk, node);
+}
+
 static int visit_with_base(const struct layer_walk *walk, struct node *node)
 {
 	const struct node *parent = node->parent;
@@ -358,6 +378,8 @@ static int visit_with_base(const struct layer_walk *walk, struct node *node)
 		return add_change(walk, node, CONFLICT_TOO_DEEP) | host_stays(node);
 	if (S_ISDIR(node->upper.mode))
 		return visit_directory(walk, node);
+	if (changes_only_given(node))
+		return visit_given(walk, node);
 	if (node_is_only_hosts(node))
 		return (node->origin == ORIGIN_BRANCH ? keep(walk, node)
 						      : visit_unchanged(walk, node)) |

@@ -62,6 +62,8 @@ static const char *action_of(const struct commit_plan *plan, const struct change
 		return selection_has(plan->selection, change) ? "skip" : NULL;
 	if (fate == FATE_YIELD)
 		return "keep host";
+	if (change->is_on_host)
+		return "as it is";
 	if (change->merged)
 		return "merge";
 	if (change->merge && plan->marks)
@@ -180,7 +182,10 @@ static void say_branch_outcome(const struct session *session, const struct branc
 {
 	const char *name = git_brief_name(branch->ref);
 	AUTO(mem) char *undo = advice_command("undo", session->name, NULL);
-	AUTO(mem) char *merge = refs_merge_command(session, branch->index, name);
+	AUTO(mem) char *tag = text_format("refs/tags/%s", name);
+	AUTO(mem)
+	char *merge = refs_merge_command(session, branch->index,
+					 git_state_ref(&branch->host, tag) ? branch->ref : name);
 
 	say("the work is on branch %s; take that back with: %s", name, undo);
 	if (session->state == SESSION_KEPT)

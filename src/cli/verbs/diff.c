@@ -6,6 +6,7 @@
 #include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/userns.h"
+#include "changes/given.h"
 #include "cli/ui/pager.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
@@ -120,8 +121,11 @@ int verb_diff(struct settings *settings, struct error *err)
 	if (settings->tool && settings->stat)
 		return error_set(err, "--tool and --stat cannot be used together");
 	if (pick_session(&session, &store, settings, FOR_READING, err) < 0 ||
-	    scan_changes(&changes, &session, err) < 0 ||
-	    scan_select(&selection, &changes, settings, err) < 0)
+	    scan_changes(&changes, &session, err) < 0)
+		return -1;
+	if (settings->base)
+		given_use_as_old_side(&changes);
+	if (scan_select(&selection, &changes, settings, err) < 0)
 		return -1;
 	pick_paths(settings, &session, &named);
 

@@ -39,11 +39,15 @@ int cli_summary(const struct settings *settings, const struct changes *changes, 
 
 void cli_say_kept(const struct settings *settings, const struct session *session)
 {
+	AUTO(mem) char *as_branch = text_format("--branch %s", session->name);
+
 	if (settings->quiet)
 		return;
 	say("session %s is kept", session->name);
-	say_advice("look:    ", "diff", session->name, NULL);
+	say_advice("look:    ", "diff", session->name, session->from ? "--base" : NULL);
 	say_advice("take it: ", "commit", session->name, NULL);
+	if (session->from)
+		say_advice("branch:  ", "commit", session->name, as_branch);
 	say_advice("drop it: ", "discard", session->name, NULL);
 }
 

@@ -7,6 +7,7 @@
 #include "commit/branch/record.h"
 #include "commit/refs.h"
 #include "git/objects.h"
+#include "git/refs/start.h"
 #include "git/run.h"
 
 /* The user's own git makes it, with their identity. Unlike "git commit", it signs only if told. */
@@ -101,7 +102,7 @@ static void describe_next_work(struct git_work *next, const struct branch_plan *
 	checkout_copy(&next->before, &checkout);
 	checkout_copy(&next->after, &checkout);
 	next->clean = true;
-	git_moves_add(&next->owed, "HEAD", NULL, head, NULL);
+	git_moves_add(&next->owed, "HEAD", NULL, head, START_OWN_BRANCH);
 	git_moves_add(&next->owed, branch->ref, NULL, tip, NULL);
 	ARRAY_EACH(move, &branch->consumed)
 		if (!has_move(&next->owed, move->name) && !git_move_is_note(move))

@@ -42,6 +42,14 @@ MUST_CHECK int branch_read_commits(struct branch_plan *branch, struct error *err
 MUST_CHECK int branch_choose_files(struct branch_plan *branch, struct commit_plan *plan,
 				   struct error *err);
 
-/* users_edits.c: refuses if the branch would hold what the user has not committed. */
+/* users_edits.c */
+
+/* Whether each of the touched files was made from the version that this commit has: 1 or 0. */
+MUST_CHECK int branch_builds_on(const struct branch_plan *branch, const char *commit,
+				struct error *err);
+/*
+ * Refuses if the branch would hold what the user has not committed. Gives 1 if it holds what they
+ * have committed since the start, else 0.
+ */
 MUST_CHECK int branch_check_users_edits(const struct branch_plan *branch,
 					const struct commit_request *request, struct error *err);

@@ -67,7 +67,9 @@ static bool is_wanted(const struct commit_plan *plan, const struct branch_plan *
 {
 	/* The host has the same by now, or an earlier commit took it. */
 	if (!change)
-		return branch->with_history || selection_is_everything(plan->selection);
+		return selection_is_everything(plan->selection) ||
+		       (branch->with_history &&
+			changes_find_repository(branch->changes, branch->index));
 	return selection_has(plan->selection, change) &&
 	       !(change->sensitive && plan->skips_sensitive);
 }

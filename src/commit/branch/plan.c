@@ -24,7 +24,8 @@ static int check_name(struct branch_plan *branch, const char *name, struct error
 
 	if (status < 0)
 		return -1;
-	if (status > 0 || *name == '-' || text_equal(name, "HEAD") || !git_is_ref_name(branch->ref))
+	if (status > 0 || *name == '-' || text_equal(name, "HEAD") || text_equal(name, "@") ||
+	    text_after(name, "refs/") || !git_is_ref_name(branch->ref))
 		return error_set(err, "git takes no branch named '%s'", name);
 	return 0;
 }
@@ -50,7 +51,11 @@ static int check_place(const struct branch_plan *branch, const char *name, struc
 		(void)error_refuse(
 			err, "nothing was committed: branch %s has commits that the session lacks",
 			name);
-		return error_hint(err, "a branch only moves forward; choose another name");
+		AUTO(mem) char *rest = text_format("--branch %s-2", branch->changes->session->name);
+
+		return error_advise(err,
+				    "a branch only moves forward; take another name:", "commit",
+				    branch->changes->session->name, rest);
 	}
 	return failure_check(err);
 }
@@ -206,6 +211,29 @@ static int check_wholeness(const struct branch_plan *branch, struct error *err)
 	return error_refuse(err, "nothing was committed: some of the session's history is missing");
 }
 
+/* Where the session built on edits that the user has committed since, the branch starts from there.
+ */
+static int keep_users_edits_out(struct branch_plan *branch, const struct commit_request *request,
+				struct error *err)
+{
+	const char *line = git_symbolic_target(branch->start.head);
+	const char *tip = line ? git_state_ref(&branch->host, line) : NULL;
+	int has_some = branch_check_users_edits(branch, request, err);
+
+	if (has_some <= 0)
+		return has_some;
+	if (!git_is_object_id(tip) || !branch->parent ||
+	    !text_equal(branch->start.tip, branch->own.tip) ||
+	    !history_contains(branch->changes->session, branch->index, tip, branch->parent))
+		return 0;
+
+	int fits = branch_builds_on(branch, tip, err);
+
+	if (fits > 0)
+		branch->parent = tip;
+	return fits < 0 ? -1 : 0;
+}
+
 int branch_plan(struct branch_plan *branch, struct commit_plan *plan,
 		const struct selection *selection, const struct commit_request *request,
 		struct error *err)
@@ -239,7 +267,7 @@ int branch_plan(struct branch_plan *branch, struct commit_plan *plan,
 	if (check_wholeness(branch, err) < 0 || check_place(branch, request->branch, err) < 0 ||
 	    branch_read_commits(branch, err) < 0 || branch_choose_files(branch, plan, err) < 0)
 		return -1;
-	if (branch_check_users_edits(branch, request, err) < 0 ||
+	if (keep_users_edits_out(branch, request, err) < 0 ||
 	    refusal_for_sensitive(plan, request, err) < 0 ||
 	    check_sensitive_history(branch, request, err) < 0)
 		return -1;

@@ -23,6 +23,7 @@ struct seen_files {
 	struct baseline baseline;
 	struct texts texts;
 	struct bytes names;
+	bool is_strict; /* a file that was absent counts too */
 };
 
 static void seen_files_cleanup(struct seen_files *seen)
@@ -74,6 +75,8 @@ static int add_seen(struct seen_files *seen, const char *name)
 	const struct baseline_row *row = baseline_find_row(&seen->baseline, path);
 	struct version host;
 
+	if (seen->is_strict && (!row || base_state(&row->base) != BASE_KNOWN))
+		return add_copy(seen, name, (struct version){0});
 	if (is_given(session, path) || !could_read(version_find(&host, AT_FDCWD, path), path))
 		return 0;
 	if (!lowers_are_written_over(session, path))
@@ -182,7 +185,7 @@ static int judge(const struct branch_plan *branch, const struct strings *suspect
 		only_in_commits &= !is_touched;
 		strings_add(&paths, path);
 	}
-	return paths.count == 0 ? 0
+	return paths.count == 0 ? 1
 				: refusal_of_users_edits(branch->changes, &paths, only_in_commits,
 							 request, err);
 }
@@ -201,4 +204,21 @@ int branch_check_users_edits(const struct branch_plan *branch, const struct comm
 						&seen.names, &suspects, err) < 0)
 		return -1;
 	return suspects.count == 0 ? 0 : judge(branch, &suspects, request, err);
+}
+
+int branch_builds_on(const struct branch_plan *branch, const char *commit, struct error *err)
+{
+	const struct session *session = branch->changes->session;
+	AUTO(mem) char *dir = path_join(session->path, SEEN_DIR);
+	AUTO(seen_files)
+	struct seen_files seen = {.branch = branch, .texts.session = session, .is_strict = true};
+	AUTO(strings) struct strings differing = {0};
+	size_t count = 0, at = 0;
+
+	if (copy_all(&seen, err) < 0 || tree_compare(session, branch->repository, commit, dir,
+						     &seen.names, &differing, err) < 0)
+		return -1;
+	while (bytes_next(&seen.names, &at, '\0'))
+		count++;
+	return differing.count == 0 && count >= branch->touched.count;
 }

@@ -12,6 +12,7 @@
 #include "base/path.h"
 #include "changes/selection.h"
 #include "changes/units/file_units.h"
+#include "commit/branch/record.h"
 #include "commit/slots.h"
 #include "commit/stage_group.h"
 #include "commit/transaction.h"
@@ -100,6 +101,9 @@ static int add_updates(struct transaction *transaction, struct undo *undo,
 				"nothing was undone: session %s has run again since, on top of "
 				"the git history that was committed",
 				session->name);
+			if (branch_record_exists(session, undo->commit.dir))
+				return error_hint(
+					err, "git can still delete the branch, or move it back");
 			return error_hint(
 				err, "its files can still be undone, if you name them after --");
 		}

@@ -108,6 +108,18 @@ bool start_has_moved(const struct session *session, size_t index)
 	return git_dir_has(session->fd, file);
 }
 
+int start_is_on_own_branch(const struct session *session, size_t index, struct error *err)
+{
+	AUTO(git_moves) struct git_moves followed = {0};
+
+	if (load(session, index, &followed, err) < 0)
+		return -1;
+	ARRAY_EACH(move, &followed)
+		if (text_equal(move->message, START_OWN_BRANCH))
+			return 1;
+	return 0;
+}
+
 int start_forget(const struct session *session, size_t index, struct error *err)
 {
 	AUTO(mem) char *file = file_of(index);

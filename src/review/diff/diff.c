@@ -98,7 +98,7 @@ static int write_exact(struct scope *scope, const struct patch_writer *writer,
 	struct delta parts[2];
 	size_t count = patch_split(delta, parts);
 
-	if (!patch_can_name(writer->changes, delta->change) ||
+	if (delta->change->is_on_host || !patch_can_name(writer->changes, delta->change) ||
 	    (delta_is_rename(delta) && !patch_can_name(writer->changes, delta->old))) {
 		bool read = write_page(scope, delta, writer->out, "# ", false);
 

@@ -47,6 +47,8 @@ static void put_classes(struct bytes *out, const struct change *change)
 
 	json_put_concerns(out, change->ignored_from > 0, change->sensitive, change->conflict,
 			  change->merged);
+	if (change->is_on_host)
+		field_flag(out, "on_host", true);
 	if (change->hold)
 		field_text(out, "held", hold_name(change->hold));
 	if (change->git != GIT_NONE)

@@ -11,6 +11,7 @@
 #include "git/pin.h"
 #include "git/refs/start.h"
 #include "git/run.h"
+#include "run/git/branched.h"
 #include "run/git/follow.h"
 
 /* Gives 1 or 0. */
@@ -23,7 +24,9 @@ static int must_stay(const struct session *session, size_t index, struct error *
 	if (session->repositories.items[index].is_frozen || git_work_is_pending(&work) ||
 	    work.owed.count > 0)
 		return 1;
-	return follow_is_blocked(session, index, err);
+	int is_on_branch = start_is_on_own_branch(session, index, err);
+
+	return is_on_branch != 0 ? is_on_branch : follow_is_blocked(session, index, err);
 }
 
 /* Siblings share their refs, and a submodule's commit is part of the project around it. */
@@ -134,7 +137,8 @@ int prepare_repositories(struct session *session, const struct frozen_base *base
 
 	for (size_t i = 0; i < session->repositories.count; i++)
 		is_old[i] = pin_time(session, &session->repositories.items[i]) != 0;
-	if (prepare_pins(session, err) < 0 || catch_up_all(session, is_old, err) < 0 ||
+	if (prepare_pins(session, err) < 0 || branched_pin_files(session, err) < 0 ||
+	    catch_up_all(session, is_old, err) < 0 ||
 	    (session->from && freeze(session, base, err) < 0))
 		return -1;
 	ARRAY_EACH(repository, &session->repositories)

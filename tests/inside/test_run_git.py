@@ -172,3 +172,23 @@ def test_the_index_is_fresh_whatever_rewrote_the_files(project, script, elsewher
         project.move_state_to_another_filesystem()
     project.run(script, commit=True)
     project.git("diff-index", "--quiet", "HEAD")
+
+
+def test_equal_reflog_entries_all_count(project):
+    project.env["GIT_COMMITTER_DATE"] = "1700000000 +0000"
+    for branch in "side", "main", "side":
+        project.run(f"git switch -q {branch}", commit=True, env="GIT_COMMITTER_DATE")
+    assert project.git("reflog", "-3", "--format=%gs").splitlines() == [
+        f"checkout: moving from {move}"
+        for move in ("main to side", "side to main", "main to side")]
+
+
+@pytest.mark.parametrize("script", ["git worktree remove tree", "rm -r tree; git worktree prune"])
+def test_a_worktree_that_the_session_removed_goes_whole_and_comes_back(project, script):
+    project.git("worktree", "add", "-q", "tree")
+    project.run(script, commit=True)
+    assert not (project.workspace / ".git/worktrees").exists()
+    project.undo()
+    assert project.git("-C", "tree", "status", "-sb") == "## tree"
+    project.host("cd tree; echo staged >>a; git add a; git restore -s HEAD a")
+    project.commit(status=123)

@@ -57,6 +57,12 @@ struct git_place gitdir_enter(const struct session *session, struct git_place pl
 		if (text_equal(path, repository->git_dir) ||
 		    (inside.repository < 0 && text_equal(path, repository->common_dir)))
 			inside.repository = (int)repository_index(session, repository);
+	/* A worktree that the session removed takes its HEAD and index along, as files. */
+	if (inside.repository >= 0 && upper < 0 &&
+	    !text_equal(path, session->repositories.items[inside.repository].common_dir)) {
+		inside.repository = -1;
+		return inside;
+	}
 	if (inside.repository >= 0 || text_equal(name, ".git") || is_repository(name, host))
 		return inside;
 	if (!either_has(upper, host, "HEAD") ||

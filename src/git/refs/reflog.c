@@ -65,6 +65,39 @@ static void add_lines(const char *path, struct strings *lines)
 		strings_add(lines, line);
 }
 
+/* The lines of a log, each of which accounts for one equal line of the session's. */
+struct known_lines {
+	struct strings lines;
+	size_t *used; /* at the first of equal lines */
+};
+
+static void known_lines_cleanup(struct known_lines *known)
+{
+	strings_cleanup(&known->lines);
+	free(known->used);
+}
+
+static struct known_lines read_known(const char *path)
+{
+	struct known_lines known = {0};
+
+	if (git_dir_has(AT_FDCWD, path))
+		add_lines(path, &known.lines);
+	strings_sort(&known.lines);
+	known.used = mem_zeroed(known.lines.count + 1, sizeof(size_t));
+	return known;
+}
+
+/* A script can make the same entry twice within a second. */
+static bool account_for(struct known_lines *known, const char *line)
+{
+	size_t first = strings_rank(&known->lines, line), next = first + known->used[first];
+	bool is_known = next < known->lines.count && text_equal(known->lines.items[next], line);
+
+	known->used[first] += is_known;
+	return is_known;
+}
+
 /* value is the commit that the host's ref has now. */
 static void find_tail(struct log_carry *carry, const char *path, const char *value)
 {
@@ -72,18 +105,18 @@ static void find_tail(struct log_carry *carry, const char *path, const char *val
 	AUTO(mem)
 	char *pinned = repository_path_in(carry->session, carry->repository, LAYER_PIN, path);
 	AUTO(strings) struct strings ours = {0};
-	AUTO(strings) struct strings known = {0};
+	AUTO(known_lines) struct known_lines hosts = read_known(path);
+	AUTO(known_lines) struct known_lines at_start = read_known(pinned);
 	AUTO(strings) struct strings ids = {0};
 	AUTO(bytes) struct bytes entries = {0};
 	regmatch_t match[3];
 
 	add_lines(own, &ours);
-	add_lines(path, &known);
-	if (git_dir_has(AT_FDCWD, pinned))
-		add_lines(pinned, &known);
-	strings_sort(&known);
 	ARRAY_EACH(line, &ours) {
-		if (strings_search(&known, *line) || text_ends_with(*line, "\t" REFLOG_FOLLOWED) ||
+		bool is_on_host = account_for(&hosts, *line),
+		     is_old = account_for(&at_start, *line);
+
+		if (is_on_host || is_old || text_ends_with(*line, "\t" REFLOG_FOLLOWED) ||
 		    regexec(&carry->pattern, *line, LENGTH(match), match, 0) != 0)
 			continue;
 		bytes_printf(&entries, "%s\n", *line);

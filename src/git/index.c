@@ -3,9 +3,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/fs/copy.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/zone.h"
+#include "git/filters.h"
 #include "git/repository.h"
 #include "git/run.h"
 #include "git/view.h"
@@ -46,6 +49,47 @@ static const char refresh_script[] =
 	"  [ $? = 1 ]\n"
 	"cat $GIT_INDEX_FILE\n";
 
+static bool has_filters(const char *git_dir)
+{
+	AUTO(strings) struct strings config = {0};
+
+	filters_list_config(git_dir, &config);
+	ARRAY_EACH(setting, &config)
+		if (text_after(*setting, "filter."))
+			return true;
+	return false;
+}
+
+/* Without a filter git runs no program, and the host's files are far quicker to look at. */
+static int refresh_on_host(const char *git_dir, const char *tree, const char *temporary,
+			   struct error *err)
+{
+	AUTO(mem) char *index = path_join(git_dir, "index");
+	AUTO(mem) char *setting = text_format("GIT_INDEX_FILE=%s", temporary);
+	AUTO(mem) char *lock = text_format("%s.lock", temporary);
+	struct git_call call = {.git_dir = git_dir,
+				.work_tree = tree,
+				.config = (const char *const[]){"core.splitIndex=false", NULL},
+				.env = (const char *const[]){setting, NULL}};
+	struct entry entry;
+
+	if (remove_tree(AT_FDCWD, temporary) < 0 || remove_tree(AT_FDCWD, lock) < 0 ||
+	    fs_stat(AT_FDCWD, index, &entry) < 0 ||
+	    copy_entry(AT_FDCWD, index, AT_FDCWD, temporary, &entry) < 0)
+		return error_errno(err, "cannot write %s", temporary);
+
+	int status = git_try(
+		&call, GIT("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"),
+		err);
+
+	if (status < 0 || status > 1)
+		return status < 0 ? -1 : 0;
+
+	AUTO(fd) int out = fs_open_file(AT_FDCWD, temporary);
+
+	return out < 0 || fsync(out) < 0 ? error_errno(err, "cannot write %s", temporary) : 1;
+}
+
 int git_index_refresh(const struct session *session, const char *git_dir, const char *temporary,
 		      struct error *err)
 {
@@ -59,6 +103,9 @@ int git_index_refresh(const struct session *session, const char *git_dir, const 
 	if (!tree || !zone_is_reviewed(&session->layout, tree) ||
 	    !repository_is_reviewed(&session->layout, &repository))
 		return 0;
+
+	if (!has_filters(git_dir))
+		return failure_check(err) < 0 ? -1 : refresh_on_host(git_dir, tree, temporary, err);
 
 	AUTO(fd) int out = open(temporary, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	struct view_call call = {

@@ -21,6 +21,8 @@ libephemeral_a_SOURCES += \
 	src/git/checkout/hidden.h \
 	src/git/checkout/index_file.c \
 	src/git/checkout/index_file.h \
+	src/git/checkout/likeness.c \
+	src/git/checkout/likeness.h \
 	src/git/checkout/mask.c \
 	src/git/checkout/mask.h \
 	src/git/checkout/survey.c \

@@ -223,7 +223,8 @@ bool node_differs_from_given(const struct node *node)
 
 bool node_builds_on_given(const struct node *node)
 {
-	if (!node->is_given || node->parent->git.internal || text_equal(node->name, ".git"))
+	if (!node->is_given || !node->parent || node->parent->git.internal ||
+	    text_equal(node->name, ".git"))
 		return false;
 	if (node->origin == ORIGIN_START)
 		return true;

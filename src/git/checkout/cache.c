@@ -17,6 +17,7 @@
 #include "base/notice.h"
 #include "base/path.h"
 #include "git/checkout/index_file.h"
+#include "git/checkout/likeness.h"
 #include "git/filters.h"
 #include "git/objects.h"
 #include "git/repository.h"
@@ -126,32 +127,6 @@ static int check_out(const struct session *session, const struct repository *rep
 		       err);
 }
 
-/*
- * A file gets the time and the permissions of the host's. Where the two are the same file, a build
- * tool then judges the host's output as it does there. Where they are not, see freshen.h.
- */
-static int take_after_host(const struct index_entry *entry, struct cursor *hosts,
-			   struct cursor *ours)
-{
-	const char *name = path_name(entry->name);
-	struct entry host;
-
-	if (cursor_stat(hosts, entry->name, &host) < 0)
-		return fs_is_fault(errno) ? -1 : 0;
-	if (!S_ISREG(host.mode))
-		return 0;
-
-	int dir = cursor_parent(ours, entry->name);
-	bool differs_in_permissions =
-		host.mode != entry->mode && !((host.mode ^ entry->mode) & S_IXUSR);
-
-	if (dir < 0 || copy_set_mtime(dir, name, host.mtime) < 0 ||
-	    (differs_in_permissions &&
-	     fchmodat(dir, name, (host.mode & ACCESSPERMS) | S_IRUSR, 0) < 0))
-		return -1;
-	return index_entry_restamp(entry, dir, name);
-}
-
 /* Its .git is the host's, where that is a directory; see mask.h. */
 static int link_submodule(const struct repository *repository, const char *host, const char *tree)
 {
@@ -191,8 +166,6 @@ static int make_part(const struct session *session, const char *dir, struct cach
 	AUTO(mem) char *host = path_join(session->layout.workspace, part.place);
 	AUTO(fd) int ours = fs_make_dirs(AT_FDCWD, tree, 0777);
 	AUTO(fd) int theirs = fs_open_dir(AT_FDCWD, host);
-	AUTO(cursor) struct cursor in_ours = CURSOR_AT(ours);
-	AUTO(cursor) struct cursor in_theirs = CURSOR_AT(theirs);
 	AUTO(index_file) struct index_file index = {0};
 	struct index_entry entry;
 
@@ -201,10 +174,9 @@ static int make_part(const struct session *session, const char *dir, struct cach
 	if (check_out(session, repository, &part, tree, err) < 0 ||
 	    index_file_load(&index, part.index, part.commit, err) < 0)
 		return -1;
+	if (likeness_give(&index, ours, theirs) < 0)
+		return error_errno(err, "cannot set the times in %s", tree);
 	while (index_file_next(&index, &entry)) {
-		if (!entry.is_skipped && S_ISREG(entry.mode) &&
-		    take_after_host(&entry, &in_theirs, &in_ours) < 0)
-			return error_errno(err, "cannot set the time of %s/%s", tree, entry.name);
 		if (entry.is_skipped || entry.mode != GITLINK)
 			continue;
 

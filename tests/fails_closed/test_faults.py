@@ -90,6 +90,7 @@ CASES = {
     "discard-part": Case("discard work -- src remade", ""),
     "commit": Case(COMMIT, "committed"),
     "commit-part": Case("commit work -- src merged remade", "committed"),
+    "commit-branch": Case("commit work --branch taken", "is on branch"),
     "undo": Case("undo work", "is undone", prepare=commit_work),
     "undo-part": Case("undo work", "is undone"),
     "roll-back": Case("list", "rolled back",
@@ -97,6 +98,7 @@ CASES = {
     "finish": Case("list", "was finished",
                    prepare=kill_commit(lambda before, _: renames(before, "applied"))),
     "run": Case("run --name new --cow ~/notes", "merged with", session="new", script=SCRIPT),
+    "run-from": Case("run --name new --from side touch fresh", "is kept", session="new"),
     "resume": Case("resume work", "merged with", script=SCRIPT),
     "import": Case("import ../../../work.tar.zst --name new", "is kept", session="new"),
 }

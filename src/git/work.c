@@ -211,6 +211,25 @@ static int keep_base(const struct session *session, size_t index, const struct g
 	return objects_keep_copy(session, index, &ids, err) < 0 && git_met_fault(err) ? -1 : 0;
 }
 
+int git_work_keep_start(const struct session *session, struct error *err)
+{
+	const struct repository *repository = repository_of_workspace(session);
+	AUTO(git_work) struct git_work work = {0};
+	AUTO(strings) struct strings ids = {0};
+
+	if (!repository)
+		return 0;
+
+	size_t index = repository_index(session, repository);
+
+	if (git_work_load(&work, session, index, err) < 0)
+		return -1;
+	if (git_work_is_pending(&work) || alternate_keep(session, index) || !session->from_commit)
+		return failure_check(err);
+	strings_add(&ids, session->from_commit);
+	return objects_keep_copy(session, index, &ids, err) < 0 && git_met_fault(err) ? -1 : 0;
+}
+
 static bool is_meant(const struct session *session, size_t index, size_t from)
 {
 	for (size_t i = from; i < session->repositories.count; i++)

@@ -21,6 +21,8 @@ struct git_work {
 /* Reads and stores the work on the session's repositories from the index first on, and their
  * siblings. */
 MUST_CHECK int git_work_settle_from(const struct session *session, size_t first, struct error *err);
+/* Files alone can become a branch too, so the commit that they were made on must last. */
+MUST_CHECK int git_work_keep_start(const struct session *session, struct error *err);
 /* Gives 1, or 0 if the session did not touch that repository. */
 MUST_CHECK int git_work_load(struct git_work *work, const struct session *session,
 			     size_t repository, struct error *err);

@@ -185,6 +185,16 @@ def test_the_users_switch_and_commits_change_nothing(project):
     assert project.git("show", "work:a") == "a\nOne"
 
 
+@pytest.mark.parametrize("frozen", [{}, {"from": "side"}], ids=["shared", "frozen"])
+def test_nor_does_it_that_they_prune_the_commit_it_began_at(project, frozen):
+    project.host(f"git switch -qc side; {commits('Side')}")
+    project.run("echo more >>side", name="s", **frozen)
+    project.host("git switch -q main; git branch -qD side; git reflog expire --expire=now --all;"
+                 "git gc -q --prune=now")
+    branch(project)
+    assert project.git("show", "work:side") == "Side\nmore"
+
+
 def test_sensitive_content_needs_its_yes(project):
     project.run("echo run >.envrc; echo more >>a", name="s")
     assert ".envrc" in branch(project, status=123).err

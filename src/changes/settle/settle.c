@@ -105,7 +105,9 @@ int settle_run(struct session *session, struct error *err)
 
 	if (files < 0 || git_work_settle_from(session, 0, err) < 0)
 		return -1;
-	return files ? 1 : git_work_any_is_pending(session, err);
+	if (!files)
+		return git_work_any_is_pending(session, err);
+	return git_work_keep_start(session, err) < 0 ? -1 : 1;
 }
 
 int settle_again(struct session *session, struct error *err)

@@ -17,6 +17,7 @@
 #include "changes/unreviewed.h"
 #include "commit/commit.h"
 #include "git/checkout/cache.h"
+#include "run/git/glimpsed.h"
 #include "sandbox/remedy.h"
 
 int lifecycle_take_rights(struct error *err)
@@ -85,7 +86,9 @@ int lifecycle_after_run(struct session *session, struct error *err)
 		return -1;
 	lifecycle_save_agent_state(session);
 	follow_clock_step(session);
-	return settle_run(session, err);
+	int result = settle_run(session, err);
+
+	return result > 0 && glimpsed_note(session, err) < 0 ? -1 : result;
 }
 
 /* The layers are mounted volatile, so nothing that the command wrote has been synced. */

@@ -11,6 +11,8 @@ libephemeral_a_SOURCES += \
 	src/run/git/follower.h \
 	src/run/git/frozen_watch.c \
 	src/run/git/frozen_watch.h \
+	src/run/git/glimpsed.c \
+	src/run/git/glimpsed.h \
 	src/run/git/prepare.c \
 	src/run/git/prepare.h \
 	src/run/git/show_held.c \

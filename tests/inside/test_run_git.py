@@ -1,8 +1,11 @@
 """The session has a git directory of its own, whose HEAD moves with its files or not at all."""
+import os
+import signal
+
 import pytest
 
 from harness import scene
-from harness.processes import WAIT
+from harness.processes import WAIT, children_of
 from harness.repository import assert_sound, commits
 
 PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now"
@@ -192,3 +195,24 @@ def test_a_worktree_that_the_session_removed_goes_whole_and_comes_back(project, 
     assert project.git("-C", "tree", "status", "-sb") == "## tree"
     project.host("cd tree; echo staged >>a; git add a; git restore -s HEAD a")
     project.commit(status=123)
+
+
+@pytest.mark.parametrize("then", ["true", "git switch -q main"], ids=["stays", "comes back"])
+def test_a_commit_in_the_very_moment_of_a_switch_does_not_bring_that_branch(project, then):
+    run = project.start(f"pause; echo more >>a; {COMMIT_ALL}; pause")
+    helpers = [pid for pid in children_of(run.pid) if os.access(f"/proc/{pid}/fd", os.R_OK)]
+    for pid in helpers:
+        os.kill(int(pid), signal.SIGSTOP)
+    try:
+        project.git("switch", "-q", "side")
+        run.process.stdin.write(b"\n")
+        run.await_pause()
+        project.host(then)
+    finally:
+        for pid in helpers:
+            os.kill(int(pid), signal.SIGCONT)
+    run.finish()
+    assert "hold a change to core" in project.summary()
+    project.commit(status=123)
+    project.commit(on_rejected="files")
+    assert (project.git("show", "main:core"), project.read("a")) == ("core", "a\nmore\n")

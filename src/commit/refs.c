@@ -1,5 +1,7 @@
 #include "commit/refs.h"
 
+#include <errno.h>
+
 #include <string.h>
 #include <unistd.h>
 
@@ -38,10 +40,15 @@ char *refs_pack_source(const struct transaction *transaction, const struct step 
 			AUTO(mem) char *dir = objects_pack_dir(session, i, source);
 			AUTO(mem) char *path = path_join(dir, name);
 
-			if (git_dir_has(session->fd, path))
+			struct entry entry;
+
+			if (fs_stat(session->fd, path, &entry) < 0)
+				return NULL;
+			if (entry.mode)
 				return text_copy(path);
 		}
 	}
+	errno = ENOENT;
 	return NULL;
 }
 

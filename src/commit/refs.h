@@ -11,7 +11,8 @@ MUST_CHECK int refs_add_to_commit(struct transaction *transaction, const struct 
 /* Adds the steps for the packs that the host lacks. */
 MUST_CHECK int refs_add_packs(struct transaction *transaction, size_t repository,
 			      enum pack_source source, struct error *err);
-/* Where the source of a pack step is, relative to the session's directory; NULL for other steps. */
+/* Where the source of a pack step is, relative to the session's directory. Else NULL, with errno
+ * set. */
 char *refs_pack_source(const struct transaction *transaction, const struct step *step);
 
 /* The command that takes a repository's commits under a name of their own, for git to merge. */

@@ -135,10 +135,8 @@ static int stage_for_git(const struct transaction *transaction, const struct ste
 {
 	AUTO(mem) char *source = refs_pack_source(transaction, step);
 
-	if (!source) {
-		errno = ENOENT;
+	if (!source)
 		return -1;
-	}
 	if (S_ISDIR(step->new.mode))
 		return mkdirat(slots, slot, 0777);
 	return copy_entry(transaction->session->fd, source, slots, slot, &step->new);

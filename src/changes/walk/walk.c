@@ -199,10 +199,6 @@ static int visit_entries(const struct layer_walk *walk, struct node *dir)
 	AUTO(fd) int upper = open_if_directory(node_upper(dir));
 	AUTO(fd) int host = open_if_directory(node_host(dir));
 	AUTO(strings) struct strings names = {0};
-	AUTO(lowers)
-	struct lowers lowers = dir->parent ? lowers_enter(dir->parent->lowers, dir->name)
-					   : lowers_open(walk->changes->session, dir->layer);
-
 	if ((S_ISDIR(dir->upper.mode) && upper < 0) || (S_ISDIR(dir->host.mode) && host < 0)) {
 		bool has_vanished = upper != -1 && host != -1;
 		bool is_in_use =
@@ -212,6 +208,10 @@ static int visit_entries(const struct layer_walk *walk, struct node *dir)
 			       ? 0
 			       : error_errno(walk->err, "cannot open %s", dir->path);
 	}
+	AUTO(lowers)
+	struct lowers lowers = dir->parent ? lowers_enter(dir->parent->lowers, dir->name)
+					   : lowers_open(walk->changes->session, dir->layer);
+
 	node_enter(walk->changes, dir, upper, host);
 	note_repository(walk->changes->state, dir, host);
 	tell(walk, dir, FOUND_ENTERED);

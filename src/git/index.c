@@ -8,7 +8,6 @@
 #include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/zone.h"
-#include "git/filters.h"
 #include "git/repository.h"
 #include "git/run.h"
 #include "git/view.h"
@@ -49,15 +48,14 @@ static const char refresh_script[] =
 	"  [ $? = 1 ]\n"
 	"cat $GIT_INDEX_FILE\n";
 
-static bool has_filters(const char *git_dir)
+/* Many have LFS set up, and few of their repositories use it. */
+static bool uses_filter(const char *git_dir, const char *tree)
 {
-	AUTO(strings) struct strings config = {0};
+	AUTO(bytes) struct bytes names = {0};
+	struct git_call call = {.git_dir = git_dir, .work_tree = tree, .out = &names};
 
-	filters_list_config(git_dir, &config);
-	ARRAY_EACH(setting, &config)
-		if (text_after(*setting, "filter."))
-			return true;
-	return false;
+	return git_ask(&call, GIT("ls-files", "--", ".", ":(exclude,attr:!filter)")) != 0 ||
+	       names.size > 0;
 }
 
 /* Without a filter git runs no program, and the host's files are far quicker to look at. */
@@ -104,7 +102,7 @@ int git_index_refresh(const struct session *session, const char *git_dir, const 
 	    !repository_is_reviewed(&session->layout, &repository))
 		return 0;
 
-	if (!has_filters(git_dir))
+	if (!uses_filter(git_dir, tree))
 		return failure_check(err) < 0 ? -1 : refresh_on_host(git_dir, tree, temporary, err);
 
 	AUTO(fd) int out = open(temporary, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);

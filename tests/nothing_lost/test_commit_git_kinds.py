@@ -150,3 +150,13 @@ def test_a_submodules_new_commit_goes_on_the_branch_and_stays_to_be_taken(projec
     assert project.git("rev-parse", "work:sub") == inner
     project.commit()
     assert project.git("-C", "sub", "rev-parse", "HEAD") == inner
+
+
+def test_no_filter_gets_the_agents_files_outside_a_sandbox(project):
+    check_out(project, "filter")
+    seen = project.root / "seen"
+    seen.touch()
+    project.git("config", "filter.rot.clean", f"tee -a {seen} 2>/dev/null | tr a-z n-za-m")
+    project.run(f"{EDIT.format('old', 'one')}; git commit -qam Agent", commit=True)
+    assert "one" not in seen.read_text()
+    project.git("diff-index", "--quiet", "HEAD")

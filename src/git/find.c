@@ -111,7 +111,6 @@ static void search_below(struct session *session, const char *top)
 	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(AT_FDCWD, top, top);
 	size_t searched = 1;
 
-	add_repository_of(session, top);
 	while (searched < SEARCH_LIMIT && session->repositories.count < NESTED_LIMIT &&
 	       tree_walk_next(&walk)) {
 		if (walk.type != DT_DIR || *walk.name == '.' ||
@@ -131,7 +130,7 @@ static bool is_searched(const struct layout *layout, const struct rule *rule)
 	return !text_equal(rule->path, layout->git_common_dir);
 }
 
-void find_repositories(struct session *session)
+void find_repositories(struct session *session, bool with_nested)
 {
 	const struct layout *layout = &session->layout;
 
@@ -139,7 +138,11 @@ void find_repositories(struct session *session)
 		add_with_submodules(session, layout->git_dir);
 		add_worktrees(session, layout->git_common_dir);
 	}
-	ARRAY_EACH(rule, &layout->rules)
-		if (is_searched(layout, rule))
+	ARRAY_EACH(rule, &layout->rules) {
+		if (!is_searched(layout, rule))
+			continue;
+		add_repository_of(session, rule->path);
+		if (with_nested)
 			search_below(session, rule->path);
+	}
 }

@@ -122,7 +122,7 @@ static int prepare(void *context, struct error *err)
 	session->started = clock_now() + 1;
 	session->booted = clock_boot_time();
 	if (!launch->beneath)
-		find_repositories(session);
+		find_repositories(session, is_reviewed(launch));
 	if (launch->from)
 		frozen_name(session, launch->from);
 	if (failure_check(err) < 0 || session_save(session, launch->is_resumed, err) < 0 ||

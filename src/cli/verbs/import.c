@@ -48,7 +48,7 @@ static int fill_session(const struct settings *settings, struct session *session
 {
 	session->state = SESSION_RUNNING;
 	session->is_throwaway = true;
-	find_repositories(session);
+	find_repositories(session, true);
 	if (session_save(session, false, err) < 0 || layers_prepare(session, NULL, err) < 0 ||
 	    host_copies_prepare(session, settings->adopt, err) < 0 ||
 	    prepare_pins(session, err) < 0 || unpack_into(unpacking, session, notices, err) < 0 ||

@@ -240,10 +240,12 @@ print(*sorted(answers))"""), commit=True)
 WORK = "echo work >>src/sub/b; mkdir src/new; echo work >src/new/e; rm src/run"
 # strace counts each thread's calls, and only the helper makes so many of these.
 STEPS = [*(("renameat2", n) for n in range(2, 9)), ("linkat", 1)]
+# With a repository, other processes would make links too, to keep its objects.
+PREPARE_LINKED = "rm -rf .git; ln src/a src/sub/same; chmod 750 src/sub"
 
 
 def rename_with_fault(project, fault, status):
-    project.host("ln src/a src/sub/same; chmod 750 src/sub")
+    project.host(PREPARE_LINKED)
     project.run(WORK, keep=True)
     return faults.traced(project, [f"inject={fault}"], "resume", "--keep", "--", "sh", "-c",
                          rename("src", "lib"), status=status)
@@ -263,8 +265,7 @@ def test_a_move_that_fails_half_way_is_taken_back(project, call, number):
 
 @pytest.mark.parametrize("call, number", STEPS)
 def test_a_move_that_is_killed_half_way_is_taken_back(project, call, number):
-    # With a repository, the first process to make a link is the one that keeps its objects.
-    project.host("rm -rf .git; ln src/a src/sub/same; chmod 750 src/sub")
+    project.host(PREPARE_LINKED)
     project.run(WORK, keep=True)
     # The delay holds the helper at that call for longer than any test lasts.
     tracer = project.background(*faults.traced_argv(

@@ -13,6 +13,7 @@
 #include "git/view.h"
 
 #define KEPT_COMMITS "--max-count=200"
+#define INCOMING "incoming.pack"
 
 enum {
 	PACK_HEADER_SIZE = 12,
@@ -83,35 +84,70 @@ static int mark_as_promised(int dir, const struct bytes *printed, struct error *
 	return fs_create(dir, mark, "", 0, 0644) < 0 ? own_failure("cannot mark a pack", err) : 0;
 }
 
-static int add_pack(const struct session *session, size_t index, int dir, const char *hash,
-		    bool is_promised, struct error *err)
+/* Gives a descriptor of the pack, which has no name. */
+static int make_pack(const struct session *session, size_t index, bool is_promised,
+		     struct error *err)
 {
 	const struct repository *repository = &session->repositories.items[index];
-	AUTO(fd) int pack = openat(dir, "incoming", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	AUTO(strings) struct strings env = {0};
-	AUTO(bytes) struct bytes printed = {0};
+	AUTO(bytes) struct bytes format = {0};
+
+	if (git_run(&(struct git_call){.git_dir = repository_host_dir(repository), .out = &format},
+		    GIT("rev-parse", "--show-object-format"), err) < 0)
+		return -1;
+
+	const char *hash = text_after(bytes_text(&format), "sha256") ? "sha256" : "sha1";
+	AUTO(fd)
+	int pack = openat(session->fd, INCOMING, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	struct view_call packing = {
 		.view = VIEW_WRITTEN,
 		.script = pack_script,
 		.args = (const char *const[]){hash, is_promised ? "-12" : "-23", NULL},
 		.out_fd = pack};
 
-	if (pack < 0 || unlinkat(dir, "incoming", 0) < 0)
+	if (pack < 0 || unlinkat(session->fd, INCOMING, 0) < 0)
 		return own_failure("cannot create a pack of the session's objects", err);
-	if (view_run(session, repository, &packing, err) < 0)
-		return -1;
-	if (is_empty_pack(pack))
-		return 0;
+	return view_run(session, repository, &packing, err) < 0 ? -1 : fd_take(&pack);
+}
+
+/* Has the host's git read such a pack into the quarantine, unless it is empty. */
+static int take_in(const struct session *session, size_t index, bool is_promised,
+		   const char *const *argv, struct bytes *printed, struct error *err)
+{
+	AUTO(fd) int pack = make_pack(session, index, is_promised, err);
+	AUTO(strings) struct strings env = {0};
+
+	if (pack < 0 || is_empty_pack(pack))
+		return pack < 0 ? -1 : 0;
 	objects_add_environment(session, index, OBJECTS_WRITING, &env);
 
-	struct git_call call = {.git_dir = repository_host_dir(repository),
+	struct git_call call = {.git_dir = repository_host_dir(&session->repositories.items[index]),
 				.env = (const char *const *)env.items,
 				.input_fd = pack,
-				.out = &printed};
+				.out = printed};
 
-	if (git_run(&call, GIT("index-pack", "--stdin"), err) < 0)
-		return -1;
+	return git_run(&call, argv, err) < 0 ? -1 : 1;
+}
+
+static int add_pack(const struct session *session, size_t index, int dir, bool is_promised,
+		    struct error *err)
+{
+	AUTO(bytes) struct bytes printed = {0};
+	int taken =
+		take_in(session, index, is_promised, GIT("index-pack", "--stdin"), &printed, err);
+
+	if (taken <= 0)
+		return taken;
 	return is_promised ? mark_as_promised(dir, &printed, err) : 0;
+}
+
+int objects_quarantine_more(const struct session *session, size_t index, struct error *err)
+{
+	AUTO(mem) char *packs = objects_pack_dir(session, index, PACKS_OF_SESSION);
+	AUTO(fd) int dir = fs_make_dirs(session->fd, packs, 0700);
+
+	if (dir < 0)
+		return error_errno(err, "cannot write to %s", session->path);
+	return take_in(session, index, false, GIT("unpack-objects", "-q"), NULL, err) < 0 ? -1 : 0;
 }
 
 static bool has_promised_pack(int upper)
@@ -148,22 +184,15 @@ int objects_quarantine(const struct session *session, size_t index, struct error
 	const struct repository *repository = &session->repositories.items[index];
 	AUTO(mem) char *objects = path_join(repository->common_dir, "objects");
 	AUTO(fd) int upper = repository_open_upper(session, repository, objects);
-	AUTO(fd) int dir = empty_store(session, index, PACKS_OF_SESSION);
-	AUTO(bytes) struct bytes format = {0};
+	AUTO(fd) int dir = upper == -1 ? -1 : empty_store(session, index, PACKS_OF_SESSION);
 
-	if (dir < 0 || upper == -1)
+	if (dir < 0)
 		return own_failure("cannot create a pack of the session's objects", err);
 	if (upper == FS_ABSENT)
 		return 0;
-	if (git_run(&(struct git_call){.git_dir = repository_host_dir(repository), .out = &format},
-		    GIT("rev-parse", "--show-object-format"), err) < 0)
+	if (has_promised_pack(upper) && add_pack(session, index, dir, true, err) < 0)
 		return -1;
-
-	const char *hash = text_after(bytes_text(&format), "sha256") ? "sha256" : "sha1";
-
-	if (has_promised_pack(upper) && add_pack(session, index, dir, hash, true, err) < 0)
-		return -1;
-	return add_pack(session, index, dir, hash, false, err);
+	return add_pack(session, index, dir, false, err);
 }
 
 /* The variable is a list, so a path goes in C quotes. Git complains of one that is missing. */

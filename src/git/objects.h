@@ -13,6 +13,10 @@
 MUST_CHECK int objects_quarantine(const struct session *session, size_t repository,
 				  struct error *err);
 
+/* Adds what has been written since, as loose objects. The packs stay as they are. */
+MUST_CHECK int objects_quarantine_more(const struct session *session, size_t repository,
+				       struct error *err);
+
 enum pack_source {
 	PACKS_OF_SESSION, /* the quarantine */
 	PACKS_OF_COMMIT,  /* made by objects_pack_for_commit */

@@ -67,7 +67,7 @@ static char *make_tip(const struct branch_plan *branch, const struct commit_requ
 	if (!tree)
 		return NULL;
 	if (!is_parents_tree(branch, tree))
-		return objects_quarantine(session, branch->index, err) < 0
+		return objects_quarantine_more(session, branch->index, err) < 0
 			       ? NULL
 			       : commit_tree(branch, tree,
 					     request->message ? request->message : message, err);

@@ -1,8 +1,10 @@
 /* Which of the session's files go into the last commit of a branch. */
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/failure.h"
+#include "base/fs/fs.h"
 #include "base/path.h"
 #include "base/zone.h"
 #include "changes/git/refs.h"
@@ -50,16 +52,18 @@ static bool is_file(const struct entry *entry)
 	return !entry->whiteout && (S_ISREG(entry->mode) || S_ISLNK(entry->mode));
 }
 
+/* No file of the session's is closed to us, so only its absence is an answer. */
 static bool session_has_file(const struct session *session, const char *path)
 {
 	size_t layer = (size_t)layout_overlay_for(&session->layout, path);
 	AUTO(fd) int upper = session_open_layer(session, layer, "upper");
 	struct entry entry;
 
-	return could_read(fs_stat(upper, path_below(path, session->layout.layers.items[layer].root),
-				  &entry),
-			  path) &&
-	       is_file(&entry);
+	if (fs_stat(upper, path_below(path, session->layout.layers.items[layer].root), &entry) == 0)
+		return is_file(&entry);
+	if (!fs_is_missing(errno))
+		failure_note_read(path);
+	return false;
 }
 
 static bool is_wanted(const struct commit_plan *plan, const struct branch_plan *branch,

@@ -4,7 +4,8 @@ import pytest
 from harness.advice import paste
 from harness.repository import assert_sound
 
-WORK = "echo good >a; echo bad >b; echo bad >new; git add a b new; git commit -qm Agent"
+# The sizes differ, since git tells versions of one size apart by whole seconds.
+WORK = "echo good >a; echo so bad >b; echo bad >new; git add a b new; git commit -qm Agent"
 
 
 @pytest.fixture(autouse=True)

@@ -34,6 +34,13 @@ bool could_read(long result, const char *name)
 	return result >= 0;
 }
 
+bool could_read_own(long result, const char *name)
+{
+	if (result < 0 && errno == EACCES)
+		failure_note_read(name);
+	return could_read(result, name);
+}
+
 bool failure_is_noted(void)
 {
 	return first.status != 0;

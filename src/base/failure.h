@@ -17,6 +17,8 @@ void failure_note_read(const char *name);
  * answer about the file: see fs_is_fault.
  */
 bool could_read(long result, const char *name);
+/* The same for a file of the session's. None of those is closed to us, so that is a fault too. */
+bool could_read_own(long result, const char *name);
 bool failure_is_noted(void);
 /* Fails if a failure was noted since the last check. */
 MUST_CHECK int failure_check(struct error *err);

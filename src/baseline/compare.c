@@ -49,14 +49,6 @@ static bool same_attrs(int a, int b, const char *name)
 	       bytes_equal(&left, &right);
 }
 
-/* A file of the host's may be closed to the user. None of the session's is, so that is a fault. */
-static bool could_read_own(long result, const char *name)
-{
-	if (result < 0 && errno == EACCES)
-		failure_note_read(name);
-	return could_read(result, name);
-}
-
 static bool same_target(struct version own, struct version other)
 {
 	AUTO(bytes) struct bytes left = {0};

@@ -2,6 +2,7 @@
 
 #include "base/advice.h"
 #include "base/failure.h"
+#include "baseline/compare.h"
 #include "base/path.h"
 #include "base/zone.h"
 #include "changes/internal.h"
@@ -286,4 +287,16 @@ void changes_find_spent_covers(const struct baseline *baseline, const struct cha
 		if (row->is_covered && !holds_one_that_stays)
 			strings_add(paths, dir);
 	}
+}
+
+enum change_kind change_kind_of(const struct entry *host, const struct entry *upper,
+				unsigned differences)
+{
+	if (!host->mode)
+		return CHANGE_ADDED;
+	if (!upper->mode)
+		return CHANGE_DELETED;
+	if (differences & DIFFER_TYPE)
+		return CHANGE_TYPE;
+	return differences == DIFFER_MODE ? CHANGE_MODE : CHANGE_MODIFIED;
 }

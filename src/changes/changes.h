@@ -215,6 +215,9 @@ struct baseline;
 void changes_find_spent_covers(const struct baseline *baseline, const struct changes *changes,
 			       const bool *stays, struct strings *paths);
 
+/* differences are those of compare_versions. */
+enum change_kind change_kind_of(const struct entry *host, const struct entry *upper,
+				unsigned differences);
 /* Completes "PATH ...": "was changed on the host too". */
 const char *conflict_describe(enum conflict conflict);
 /* Stable words for JSON: "open", "edited". */

@@ -9,15 +9,6 @@ void given_set_aside(struct changes *changes, struct change *change)
 	*ARRAY_PUSH(&changes->state->on_host) = *change;
 }
 
-static enum change_kind kind_of(const struct change *change, unsigned differences)
-{
-	if (!change->host.mode || !change->upper.mode)
-		return change->host.mode ? CHANGE_DELETED : CHANGE_ADDED;
-	if (differences & DIFFER_TYPE)
-		return CHANGE_TYPE;
-	return differences == DIFFER_MODE ? CHANGE_MODE : CHANGE_MODIFIED;
-}
-
 /* Gives whether the two sides differ. */
 static bool take_given_side(const struct changes *changes, struct change *change)
 {
@@ -30,7 +21,7 @@ static bool take_given_side(const struct changes *changes, struct change *change
 	unsigned differences = compare_versions(changes_version(changes, change, SIDE_SESSION),
 						changes_version(changes, change, SIDE_HOST));
 
-	change->kind = kind_of(change, differences);
+	change->kind = change_kind_of(&change->host, &change->upper, differences);
 	change->attrs_differ = differences & DIFFER_ATTRS;
 	change->same_content =
 		S_ISREG(change->upper.mode) && !(differences & (DIFFER_TYPE | DIFFER_CONTENT));

@@ -5,6 +5,7 @@
 
 #include "base/failure.h"
 #include "git/objects.h"
+#include "git/repository.h"
 #include "git/run.h"
 
 enum {
@@ -191,6 +192,30 @@ int history_list_recent_versions(const struct session *session, size_t repositor
 	    add_written(session, repository, &commits, "-m", versions, err) < 0)
 		return -1;
 	return add_written(session, repository, &commits, "-R", versions, err);
+}
+
+int history_diff(const struct session *session, size_t repository, const char *from, const char *to,
+		 struct bytes *raw, struct error *err)
+{
+	struct git_call call = {
+		.git_dir = repository_host_dir(&session->repositories.items[repository])};
+	AUTO(mem) char *empty = NULL;
+
+	if (text_equal(from, to))
+		return 0;
+	if (!from || !to) {
+		empty = git_ask_line(call, GIT("hash-object", "-t", "tree", "/dev/null"));
+		if (!empty)
+			return failure_check(err) < 0
+				       ? -1
+				       : error_set(err, "git cannot read %s", call.git_dir);
+	}
+	return objects_ask(session, repository,
+			   GIT("diff-tree", "-r", "-z", "--no-renames", from ? from : empty,
+			       to ? to : empty),
+			   NULL, raw, err) == 0
+		       ? 0
+		       : -1;
 }
 
 bool history_contains(const struct session *session, size_t repository, const char *tip,

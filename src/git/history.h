@@ -40,7 +40,10 @@ MUST_CHECK int history_list_versions(const struct session *session, size_t repos
 MUST_CHECK int history_list_recent_versions(const struct session *session, size_t repository,
 					    const struct strings *ids, struct strings *versions,
 					    struct error *err);
-/* The same for the output of "git diff-tree -z", unsorted. */
+/* Adds what "git diff-tree -z" prints for two commits. NULL stands for one without files. */
+MUST_CHECK int history_diff(const struct session *session, size_t repository, const char *from,
+			    const char *to, struct bytes *raw, struct error *err);
+/* Adds the new versions in such output, unsorted. */
 void history_add_versions(struct bytes *raw, struct strings *versions);
 const char *history_version_path(const char *version);
 

@@ -313,7 +313,7 @@ int64_t pin_time(const struct session *session, const struct repository *reposit
 	AUTO(mem) char *path = path_join(dir, FIRST_WHITEOUT);
 	struct entry entry;
 
-	return could_read(fs_stat(AT_FDCWD, path, &entry), path) ? entry.mtime : 0;
+	return could_read_own(fs_stat(AT_FDCWD, path, &entry), path) ? entry.mtime : 0;
 }
 
 /* To move HEAD or its branch, git makes a lock beside HEAD, or in the table of refs. */

@@ -12,6 +12,9 @@
 
 #include "git/repository.h"
 
+/* In the session's directory: an entry that is about to be put into the pin. */
+#define PIN_STAGED "next-pinned"
+
 /* Adds what the pin lacks, and brings its settings up to date. */
 MUST_CHECK int pin_complete(const struct session *session, const struct repository *repository,
 			    struct error *err);

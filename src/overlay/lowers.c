@@ -200,6 +200,16 @@ void lowers_remove_empty(const struct session *session, const char *part, const 
 	}
 }
 
+int lowers_find_written(const struct session *session, const char *path, struct version *own)
+{
+	size_t layer = (size_t)layout_overlay_for(&session->layout, path);
+	const char *relative = path_below(path, session->layout.layers.items[layer].root);
+	int upper = session_open_layer(session, layer, "upper");
+
+	could_read_own(version_find(own, upper, relative), path);
+	return upper;
+}
+
 bool lowers_are_written_over(const struct session *session, const char *path)
 {
 	int layer = layout_overlay_for(&session->layout, path);

@@ -49,5 +49,11 @@ void lowers_cleanup(struct lowers *lowers);
 MUST_CHECK int lowers_make_dirs(const struct session *session, const char *part, const char *path);
 /* Removes that directory and those above it, as far as they are empty. */
 void lowers_remove_empty(const struct session *session, const char *part, const char *path);
+/*
+ * The upper directory's entry at an absolute path, which may be a whiteout or none. Gives the
+ * descriptor that own borrows.
+ */
+MUST_CHECK int lowers_find_written(const struct session *session, const char *path,
+				   struct version *own);
 /* Whether the session has an entry at an absolute path, or one above it that hides the host's. */
 bool lowers_are_written_over(const struct session *session, const char *path);

@@ -38,10 +38,12 @@ struct run {
 	int exec_socket, alive;
 	struct helpers helpers;
 	struct missing missing;
+	char *foreign; /* see sample_foreign */
 };
 
 static void run_cleanup(struct run *run)
 {
+	free(run->foreign);
 	missing_cleanup(&run->missing);
 	helpers_cleanup(&run->helpers);
 	fd_cleanup(&run->alive);
@@ -169,11 +171,14 @@ static void note_no_rename_helper(int code)
 	notice_more("mv copes with that; --no-rename-helper leaves this message out");
 }
 
+/* While init builds the root, the launcher would only wait. */
 static void start_rest(void *context)
 {
 	struct run *run = context;
 
 	helpers_start_rest(&run->helpers, run->launch, is_reviewed(run->launch), run->alive);
+	if (!run->launch->settings->quiet)
+		run->foreign = sample_foreign(run->launch->session);
 }
 
 static void note_missing(const char *path, enum need need, void *context)
@@ -353,6 +358,8 @@ static int start_and_run(const struct launch *launch, struct error *err)
 	int result = start(launch, err) < 0 ? -1 : run_command(launch, &run, err);
 
 	exec_socket_remove(session->fd);
+	if (result == 0 && !launch->settings->quiet)
+		warn_of_foreign(session, run.foreign);
 	return result;
 }
 
@@ -366,8 +373,6 @@ int launch_run(const struct launch *launch, struct error *err)
 
 	if (reserve_output(launch->settings, &output, err) < 0 || start_and_run(launch, err) < 0)
 		return abandon(launch);
-	if (!launch->settings->quiet)
-		warn_of_foreign(session);
 	if (!is_reviewed(launch))
 		lifecycle_save_agent_state(session);
 	else if ((kept = renamed_follow_open(session, workspace, err)) == 0)

@@ -1,5 +1,7 @@
 #include "run/warnings.h"
 
+#include <sys/param.h>
+
 #include "base/clock.h"
 #include "base/notice.h"
 #include "base/path.h"
@@ -15,15 +17,19 @@ enum {
 	FOREIGN_MOST = 200000
 };
 
-/* The search gets about a hundredth of the time that the run took, so it is never felt. */
-void warn_of_foreign(const struct session *session)
+char *sample_foreign(const struct session *session)
 {
-	int64_t budget =
-		FOREIGN_LEAST + (session->ended - session->started) / (SECOND / FOREIGN_PER_SECOND);
-	AUTO(mem)
-	char *foreign = host_copies_find_foreign(
-		session, budget > 0 && budget < FOREIGN_MOST ? (size_t)budget : FOREIGN_MOST);
+	return host_copies_find_foreign(session, FOREIGN_LEAST);
+}
 
+/* The search gets about a hundredth of the time that the run took, so it is never felt. */
+void warn_of_foreign(const struct session *session, const char *sampled)
+{
+	int64_t budget = (session->ended - session->started) / (SECOND / FOREIGN_PER_SECOND);
+	AUTO(mem) char *foreign = text_copy_optional(sampled);
+
+	if (!foreign && budget > FOREIGN_LEAST)
+		foreign = host_copies_find_foreign(session, (size_t)MIN(budget, FOREIGN_MOST));
 	if (!foreign)
 		return;
 	notice("%s has another owner or group, so it could not be edited inside",

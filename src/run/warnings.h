@@ -5,8 +5,10 @@
 #include "run/trace_classify.h"
 #include "session/session.h"
 
-/* After the run: of files that the command could not edit, for their owner or group. */
-void warn_of_foreign(const struct session *session);
+/* Looks at a few files for one that the command cannot edit, for its owner or group. Or NULL. */
+char *sample_foreign(const struct session *session);
+/* After the run: of such a file. If the sample gave none, a long run pays for a longer search. */
+void warn_of_foreign(const struct session *session, const char *sampled);
 /* After a run that leaves no summary: of what it wrote outside every rule. */
 void warn_of_dropped(const struct session *session);
 /* For --trace: lists what the command missed and the host has. */

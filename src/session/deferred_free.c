@@ -31,6 +31,8 @@ void deferred_free_hold(struct deferred_free *held, int dir, const char *name)
 	AUTO(tree_walk) struct tree_walk walk = tree_walk_at(dir, name, name);
 
 	for (size_t seen = 0; seen < DEFERRED_FREE_MOST && tree_walk_next(&walk); seen++) {
+		if (walk.type == DT_CHR)
+			continue; /* a whiteout has no blocks */
 		AUTO(fd) int fd = fs_open(walk.dir, walk.name, O_PATH | O_NOFOLLOW);
 		char link[FD_PATH_SIZE];
 		struct stat status;

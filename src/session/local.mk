@@ -15,6 +15,8 @@ libephemeral_a_SOURCES += \
 	src/session/relocate.h \
 	src/session/session.h \
 	src/session/store.c \
+	src/session/store_walk.c \
+	src/session/store_walk.h \
 	src/session/table.c \
 	src/session/table.h \
 	src/session/used_names.c \

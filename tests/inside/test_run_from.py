@@ -176,3 +176,13 @@ def test_the_first_git_status_reads_no_file(project):
     run_from(project, "side", "true")
     trace = "GIT_TRACE2_PERF=/tmp/trace git status -s; grep -o 'refresh/sum_scan:.*' /tmp/trace"
     assert run_from(project, "side", trace).out == "refresh/sum_scan:0\n"
+
+
+def test_a_directory_that_the_commit_lacks_is_named_before_anything_runs(project):
+    project.cwd = project.workspace / "dir"
+    refusal = run_from(project, "side", "echo ran", status=125)
+    assert "side has no directory dir" in refusal.err and refusal.out == ""
+    assert project.sessions() == {}
+    assert run_from(project, "main", "ls", discard=True).out == "b\n"
+    project.cwd = project.workspace / "node_modules/dep"
+    assert run_from(project, "side", "ls", discard=True).out == "index.js\n"

@@ -285,17 +285,6 @@ enum conflict node_conflict(const struct node *node)
 	return node->host.mode ? CONFLICT_EDITED : CONFLICT_DELETED;
 }
 
-static enum change_kind kind_of(const struct node *node)
-{
-	if (!node->host.mode)
-		return CHANGE_ADDED;
-	if (!node->upper.mode)
-		return CHANGE_DELETED;
-	if (node->differences & DIFFER_TYPE)
-		return CHANGE_TYPE;
-	return node->differences == DIFFER_MODE ? CHANGE_MODE : CHANGE_MODIFIED;
-}
-
 struct change node_change(const struct node *node, enum conflict conflict)
 {
 	struct git_place place = node->parent ? node->parent->git : GIT_PLACE_OUTSIDE;
@@ -317,7 +306,7 @@ struct change node_change(const struct node *node, enum conflict conflict)
 		.is_given = node_builds_on_given(node),
 		.layer = (int16_t)node->layer,
 		.repository = (int16_t)(role == GIT_CHECKOUT ? place.repository : -1),
-		.kind = kind_of(node),
+		.kind = change_kind_of(&node->host, &node->upper, node->differences),
 		.conflict = conflict,
 		.git = role,
 		.attrs_differ = (node->differences & DIFFER_ATTRS) != 0,

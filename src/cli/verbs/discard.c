@@ -12,6 +12,7 @@
 #include "review/json/json.h"
 #include "review/json/session_json.h"
 #include "review/words.h"
+#include "session/store_walk.h"
 
 static bool describe_with_changes(const struct session *session, struct bytes *status)
 {
@@ -168,27 +169,23 @@ static int discard_each(const struct settings *settings, const struct store *sto
 static int find_all(const struct settings *settings, const struct store *store,
 		    struct strings *found, struct error *err)
 {
-	AUTO(strings) struct strings names = {0};
 	AUTO(mem) char *workspace = NULL;
 
 	if (settings->operands.count > 0 || settings->rest.count > 0)
 		return error_set(err, "--all takes neither a session nor paths");
 	if (workspace_find(settings, &workspace, err) < 0 ||
-	    pick_follow_renames(store, settings, err) < 0 || store_list(store, &names, err) < 0)
+	    pick_follow_renames(store, settings, err) < 0)
 		return -1;
-	ARRAY_EACH(name, &names) {
-		AUTO(session) struct session session = SESSION_INIT;
 
-		if (session_open(&session, store, *name, err) < 0 ||
-		    session_load(&session, err) < 0) {
-			if (fs_is_fault(err->code))
-				return -1;
-		} else if (text_equal(session.layout.workspace, workspace) &&
-			   !session.is_throwaway &&
-			   (!session_is_held(&session) || settings->forget)) {
-			strings_add(found, *name);
-		}
-	}
+	AUTO(store_walk) struct store_walk walk = store_walk_begin(store);
+	const struct session *session = &walk.session;
+
+	while (store_walk_next(&walk))
+		if (text_equal(session->layout.workspace, workspace) && !session->is_throwaway &&
+		    (!session_is_held(session) || settings->forget))
+			strings_add(found, session->name);
+	if (failure_check(err) < 0)
+		return -1;
 	if (found->count == 0 && !settings->quiet)
 		say("there is no pending session in %s", workspace);
 	return 0;

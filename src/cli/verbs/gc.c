@@ -5,6 +5,7 @@
 #include "base/failure.h"
 #include "cli/verbs/verbs.h"
 #include "commit/expire.h"
+#include "session/store_walk.h"
 
 #define STAMP "expired"
 #define INTERVAL (3600 * SECOND)
@@ -36,24 +37,15 @@ void cli_expire(const struct settings *settings, const struct session *session)
 /* Loading a killed run that was to be discarded removes it. */
 static int end_killed_runs(const struct store *store, const char *workspace, struct error *err)
 {
-	AUTO(strings) struct strings names = {0};
+	AUTO(store_walk) struct store_walk walk = store_walk_begin(store);
+	struct session *session = &walk.session;
+	struct error cause;
 
-	if (store_list(store, &names, err) < 0)
-		return -1;
-	ARRAY_EACH(name, &names) {
-		AUTO(session) struct session session = SESSION_INIT;
-		struct error cause;
+	while (store_walk_next(&walk)) {
+		bool is_meant = !workspace || text_equal(workspace, session->layout.workspace);
 
-		if (session_open(&session, store, *name, &cause) < 0 ||
-		    session_load(&session, &cause) < 0) {
-			failure_note_fault(&cause);
-			continue;
-		}
-
-		bool is_meant = !workspace || text_equal(workspace, session.layout.workspace);
-
-		if (is_meant && (session.ends_in_discard || session.is_throwaway) &&
-		    lifecycle_load(&session, &cause) < 0)
+		if (is_meant && (session->ends_in_discard || session->is_throwaway) &&
+		    lifecycle_load(session, &cause) < 0)
 			failure_note_fault(&cause);
 	}
 	return failure_check(err);

@@ -17,20 +17,11 @@
 int branch_read_commits(struct branch_plan *branch, struct error *err)
 {
 	const struct session *session = branch->changes->session;
-	AUTO(mem) char *empty = NULL;
 	AUTO(bytes) struct bytes raw = {0};
-	const char *start = branch->start.tip;
 	size_t at = 0;
 
-	if (!branch->parent || text_equal(branch->parent, start))
-		return 0;
-	if (!start)
-		start = empty = git_ask_line(
-			(struct git_call){.git_dir = repository_host_dir(branch->repository)},
-			GIT("hash-object", "-t", "tree", "/dev/null"));
-	if (objects_ask(session, branch->index,
-			GIT("diff-tree", "-r", "-z", "--no-renames", start, branch->parent), NULL,
-			&raw, err) != 0)
+	if (branch->parent &&
+	    history_diff(session, branch->index, branch->start.tip, branch->parent, &raw, err) < 0)
 		return -1;
 	for (char *line, *name;
 	     (line = bytes_next(&raw, &at, '\0')) && (name = bytes_next(&raw, &at, '\0'));) {
@@ -52,18 +43,13 @@ static bool is_file(const struct entry *entry)
 	return !entry->whiteout && (S_ISREG(entry->mode) || S_ISLNK(entry->mode));
 }
 
-/* No file of the session's is closed to us, so only its absence is an answer. */
+/* Of its own, in the upper directory. */
 static bool session_has_file(const struct session *session, const char *path)
 {
-	size_t layer = (size_t)layout_overlay_for(&session->layout, path);
-	AUTO(fd) int upper = session_open_layer(session, layer, "upper");
-	struct entry entry;
+	struct version own;
+	AUTO(fd) int upper = lowers_find_written(session, path, &own);
 
-	if (fs_stat(upper, path_below(path, session->layout.layers.items[layer].root), &entry) == 0)
-		return is_file(&entry);
-	if (!fs_is_missing(errno))
-		failure_note_read(path);
-	return false;
+	return is_file(&own.entry);
 }
 
 static bool is_wanted(const struct commit_plan *plan, const struct branch_plan *branch,

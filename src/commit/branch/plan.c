@@ -8,7 +8,6 @@
 #include "changes/git/rejections.h"
 #include "commit/branch/branch.h"
 #include "commit/refusal.h"
-#include "git/checkout/frozen.h"
 #include "git/history.h"
 #include "git/objects.h"
 #include "git/refs/plan.h"
@@ -254,8 +253,7 @@ int branch_plan(struct branch_plan *branch, struct commit_plan *plan,
 		return error_refuse(err,
 				    "nothing was committed: a branch takes whole files, not hunks");
 	branch->index = repository_index(session, branch->repository);
-	if (check_name(branch, request->branch, err) < 0 || frozen_restore(session, err) < 0 ||
-	    read_checkouts(branch, err) < 0)
+	if (check_name(branch, request->branch, err) < 0 || read_checkouts(branch, err) < 0)
 		return -1;
 
 	int with_history = choose_history(branch, selection, request, err);

@@ -8,6 +8,7 @@
 #include "baseline/baseline.h"
 #include "baseline/texts.h"
 #include "git/repository.h"
+#include "overlay/lowers.h"
 
 struct branch_record {
 	size_t repository;
@@ -92,16 +93,13 @@ static int install_work(const struct session *session, size_t repository, struct
 /* The session's own version becomes the base, so that only its further edits are changes. */
 static struct base own_base(struct texts *texts, const char *path)
 {
-	const struct session *session = texts->session;
-	size_t layer = (size_t)layout_overlay_for(&session->layout, path);
-	const char *relative = path_below(path, session->layout.layers.items[layer].root);
-	AUTO(fd) int upper = session_open_layer(session, layer, "upper");
-	struct base base = {.path = path};
+	struct version own;
+	AUTO(fd) int upper = lowers_find_written(texts->session, path, &own);
+	struct base base = {.path = path, .entry = own.entry};
 
-	if (!could_read(fs_stat(upper, relative, &base.entry), path) || !base.entry.mode ||
-	    base.entry.whiteout || S_ISDIR(base.entry.mode))
+	if (!own.entry.mode || own.entry.whiteout || S_ISDIR(own.entry.mode))
 		return (struct base){.path = path};
-	texts_add_file(texts, &base, upper, relative);
+	texts_add_file(texts, &base, upper, own.path);
 	if (!base.has_hash)
 		failure_note_read(path);
 	base.entry = (struct entry){.mode = base.entry.mode, .size = base.entry.size};

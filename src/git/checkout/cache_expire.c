@@ -4,8 +4,10 @@
 #include <sys/file.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/fs/fs.h"
 #include "base/fs/remove.h"
+#include "session/store_walk.h"
 
 enum {
 	UNUSED_KEPT = 3
@@ -18,22 +20,12 @@ struct unused_checkout {
 
 static int list_in_use(const struct store *store, struct strings *in_use, struct error *err)
 {
-	AUTO(strings) struct strings names = {0};
+	AUTO(store_walk) struct store_walk walk = store_walk_begin(store);
 
-	if (store_list(store, &names, err) < 0)
-		return -1;
-	ARRAY_EACH(name, &names) {
-		AUTO(session) struct session session = SESSION_INIT;
-
-		if (session_open(&session, store, *name, err) < 0 ||
-		    session_load(&session, err) < 0) {
-			if (fs_is_fault(err->code))
-				return -1;
-		} else if (session.checkout && !session_is_held(&session)) {
-			strings_add(in_use, session.checkout);
-		}
-	}
-	return 0;
+	while (store_walk_next(&walk))
+		if (walk.session.checkout && !session_is_held(&walk.session))
+			strings_add(in_use, walk.session.checkout);
+	return failure_check(err);
 }
 
 static int last_used_first(const void *a, const void *b)

@@ -13,8 +13,6 @@
 #include "overlay/lowers.h"
 #include "overlay/marks.h"
 
-#define NEXT "next-pinned"
-
 enum {
 	EXCLUDES_LIMIT = 16 << 20
 };
@@ -24,10 +22,10 @@ static int pin_text(const struct session *session, const struct repository *repo
 {
 	AUTO(mem) char *path = path_join(dir, name);
 
-	if (remove_tree(session->fd, NEXT) < 0 ||
-	    fs_create(session->fd, NEXT, text, strlen(text), 0644) < 0)
+	if (remove_tree(session->fd, PIN_STAGED) < 0 ||
+	    fs_create(session->fd, PIN_STAGED, text, strlen(text), 0644) < 0)
 		return error_errno(err, "cannot write to %s", session->path);
-	return pin_replace(session, repository, path, NEXT, err);
+	return pin_replace(session, repository, path, PIN_STAGED, err);
 }
 
 static int white_out(const struct session *session, const char *path)
@@ -107,7 +105,7 @@ static int carry_marks(const struct session *session, const struct repository *r
 		"  git -c core.splitIndex=false update-index -z --skip-worktree --stdin\n";
 	AUTO(mem) char *hosts = path_join(repository->git_dir, "index");
 	AUTO(mem) char *tree = repository_work_tree(session, repository->git_dir);
-	AUTO(mem) char *setting = text_format("GIT_INDEX_FILE=%s/" NEXT, session->path);
+	AUTO(mem) char *setting = text_format("GIT_INDEX_FILE=%s/" PIN_STAGED, session->path);
 	struct git_call call = {.git_dir = repository->git_dir,
 				.work_tree = tree,
 				.env = (const char *const[]){setting, "LC_ALL=C", NULL}};
@@ -125,10 +123,10 @@ int frozen_pin_checkout(const struct session *session, const struct repository *
 
 	if (drop_operation(session, repository, err) < 0 ||
 	    set_head(session, repository, commit, branch, err) < 0 ||
-	    index_file_save(index, session->fd, NEXT, err) < 0 ||
+	    index_file_save(index, session->fd, PIN_STAGED, err) < 0 ||
 	    carry_marks(session, repository, err) < 0)
 		return -1;
-	return pin_replace(session, repository, path, NEXT, err);
+	return pin_replace(session, repository, path, PIN_STAGED, err);
 }
 
 static bool differs_in_rules(const struct host_survey *survey)

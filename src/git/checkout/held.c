@@ -90,7 +90,7 @@ static bool is_pinned(const struct session *session, const char *path)
 	AUTO(fd) int pin = open_pin_of(session, path, &relative);
 	struct entry entry;
 
-	return could_read(fs_stat(pin, relative, &entry), path) && entry.mode &&
+	return could_read_own(fs_stat(pin, relative, &entry), path) && entry.mode &&
 	       !S_ISDIR(entry.mode);
 }
 
@@ -189,14 +189,12 @@ static char *find_top_of_absent(const struct holding *holding, const char *name)
 	return has_entries_below(holding, name) ? NULL : path_join(holding->tree, name);
 }
 
-/* A file that the user had changed before the start, and has only committed since, stays as it is.
- */
-static bool was_rewritten(const struct holding *holding, const char *path)
+bool held_was_rewritten(const char *path, int64_t since)
 {
 	struct entry host;
 
 	return could_read(fs_stat(AT_FDCWD, path, &host), path) &&
-	       (!host.mode || host.ctime >= holding->since);
+	       (!host.mode || host.ctime >= since);
 }
 
 static void consider(struct holding *holding, const char *version)
@@ -218,7 +216,7 @@ static void consider(struct holding *holding, const char *version)
 		strings_add(&holding->wanted, path);
 		return;
 	}
-	if (lowers_are_written_over(session, path) || !was_rewritten(holding, path))
+	if (lowers_are_written_over(session, path) || !held_was_rewritten(path, holding->since))
 		return;
 	strings_add(&holding->wanted, path);
 	strings_add(&holding->foreign, version);

@@ -12,6 +12,8 @@
  */
 MUST_CHECK int held_set(const struct session *session, size_t repository,
 			const struct strings *versions, struct strings *added, struct error *err);
+/* A file that the user had changed before since, and has only committed, was not. */
+bool held_was_rewritten(const char *path, int64_t since);
 /* Before a new pin. */
 MUST_CHECK int held_release_all(const struct session *session, size_t repository,
 				struct error *err);

@@ -10,10 +10,9 @@
 #include "base/path.h"
 #include "baseline/baseline.h"
 #include "baseline/compare.h"
+#include "git/pin.h"
 #include "overlay/lowers.h"
 #include "overlay/marks.h"
-
-#define NEXT "next-pinned"
 
 /* It may have been changed since, or lie below a directory that is pinned as deleted. */
 static bool needs_pin(const struct session *session, const struct base *base, struct version own)
@@ -38,12 +37,12 @@ static int pin(const struct session *session, const char *path, struct version o
 
 	if (dir < 0)
 		return errno == ENOTDIR ? 0 : -1; /* an earlier commit took a file of that name */
-	if (remove_tree(session->fd, NEXT) < 0 ||
-	    (own.entry.whiteout ? marks_make_whiteout(session->fd, NEXT)
-				: version_copy(own, session->fd, NEXT)) < 0 ||
+	if (remove_tree(session->fd, PIN_STAGED) < 0 ||
+	    (own.entry.whiteout ? marks_make_whiteout(session->fd, PIN_STAGED)
+				: version_copy(own, session->fd, PIN_STAGED)) < 0 ||
 	    remove_tree(dir, path_name(path)) < 0)
 		return -1;
-	return renameat(session->fd, NEXT, dir, path_name(path));
+	return renameat(session->fd, PIN_STAGED, dir, path_name(path));
 }
 
 int branched_pin_files(const struct session *session, struct error *err)
@@ -59,15 +58,10 @@ int branched_pin_files(const struct session *session, struct error *err)
 		    !path_below(path, session->layout.workspace))
 			continue;
 
-		size_t layer = (size_t)layout_overlay_for(&session->layout, path);
-		AUTO(fd) int upper = session_open_layer(session, layer, "upper");
 		struct version own;
+		AUTO(fd) int upper = lowers_find_written(session, path, &own);
 
-		if (could_read(version_find(
-				       &own, upper,
-				       path_below(path, session->layout.layers.items[layer].root)),
-			       path) &&
-		    needs_pin(session, &row->base, own) && pin(session, path, own) < 0)
+		if (needs_pin(session, &row->base, own) && pin(session, path, own) < 0)
 			return error_errno(err, "cannot keep the branch's %s in the session", path);
 	}
 	return failure_check(err);

@@ -30,23 +30,13 @@ size_t follow_superproject(const struct session *session, size_t index)
 	return found;
 }
 
-/* Adds the host's version of each file that differs. A branch without a commit has no files. */
+/* Adds the host's version of each file that differs. */
 static int list_moved(const struct session *session, size_t index, const char *from, const char *to,
 		      struct strings *versions, struct error *err)
 {
 	AUTO(bytes) struct bytes raw = {0};
-	AUTO(mem) char *empty = NULL;
 
-	if (text_equal(from, to))
-		return 0;
-	if (!from || !to)
-		empty = git_ask_line(
-			(struct git_call){.git_dir = session->repositories.items[index].git_dir},
-			GIT("hash-object", "-t", "tree", "/dev/null"));
-	if (objects_ask(session, index,
-			GIT("diff-tree", "-r", "-z", "--no-renames", from ? from : empty,
-			    to ? to : empty),
-			NULL, &raw, err) != 0)
+	if (history_diff(session, index, from, to, &raw, err) < 0)
 		return -1;
 	history_add_versions(&raw, versions);
 	return 0;

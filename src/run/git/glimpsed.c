@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/path.h"
+#include "git/checkout/held.h"
 #include "git/history.h"
 #include "git/objects.h"
 #include "git/pin.h"
@@ -40,16 +41,6 @@ static void list_visited(const struct repository *repository, const char *start,
 	}
 }
 
-/* A file that the user had changed before the run, and has only committed, was there to be seen. */
-static bool was_rewritten(const char *tree, const char *version, int64_t since)
-{
-	AUTO(mem) char *path = path_join(tree, history_version_path(version));
-	struct entry host;
-
-	return could_read(fs_stat(AT_FDCWD, path, &host), path) &&
-	       (!host.mode || host.ctime >= since);
-}
-
 static int note_repository(const struct session *session, size_t index, struct error *err)
 {
 	const struct repository *repository = &session->repositories.items[index];
@@ -76,9 +67,12 @@ static int note_repository(const struct session *session, size_t index, struct e
 			&pairs, &raw, err) != 0)
 		return git_met_fault(err) ? -1 : 0;
 	history_add_versions(&raw, &versions);
-	ARRAY_EACH(version, &versions)
-		if (was_rewritten(tree, *version, session->started))
+	ARRAY_EACH(version, &versions) {
+		AUTO(mem) char *path = path_join(tree, history_version_path(*version));
+
+		if (held_was_rewritten(path, session->started))
 			strings_add(&glimpsed, *version);
+	}
 	return rejected_add(session, index, REJECTED_AS_HOSTS, &glimpsed, err);
 }
 

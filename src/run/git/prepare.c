@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/notice.h"
+#include "base/path.h"
 #include "git/alternate.h"
 #include "git/checkout/advance.h"
 #include "git/checkout/cache_expire.h"
@@ -11,6 +12,7 @@
 #include "git/pin.h"
 #include "git/refs/start.h"
 #include "git/run.h"
+#include "overlay/lowers.h"
 #include "run/git/branched.h"
 #include "run/git/follow.h"
 
@@ -111,13 +113,38 @@ static int catch_up_all(const struct session *session, const bool *is_old, struc
 	return 0;
 }
 
+/* The command is not started in another directory than the one that it was meant for. */
+static int check_directory(const struct session *session, struct error *err)
+{
+	int layer = layout_overlay_for(&session->layout, session->cwd);
+	AUTO(lowers) struct lowers lowers = lowers_open(session, layer);
+	struct entry given;
+	AUTO(mem) char *place = lowers_locate(session, session->cwd, &given);
+
+	if (S_ISDIR(given.mode) ||
+	    !lowers_cover(&lowers,
+			  path_below(session->cwd, session->layout.layers.items[layer].root)))
+		return 0;
+	(void)error_set(err, "--from: %s has no directory %s", session->from,
+			path_below(session->cwd, session->layout.workspace));
+	return error_hint(err, "start in one that it has, such as %s", session->layout.workspace);
+}
+
 static int freeze(struct session *session, const struct frozen_base *base, struct error *err)
 {
 	AUTO(strings) struct strings removed = {0};
 
 	if (frozen_show(session, base, err) < 0)
 		return -1;
-	return base ? cache_expire(session->store, INT64_MAX, false, &removed, err) : 0;
+	if (!base)
+		return 0;
+
+	bool is_below_top = !text_equal(session->cwd, session->layout.workspace) &&
+			    layout_overlay_for(&session->layout, session->cwd) >= 0;
+
+	if (is_below_top && check_directory(session, err) < 0)
+		return -1;
+	return cache_expire(session->store, INT64_MAX, false, &removed, err);
 }
 
 int prepare_pins(const struct session *session, struct error *err)

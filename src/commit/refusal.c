@@ -41,6 +41,8 @@ static const char *undo_conflict_of(const struct concern *concern)
 		return NULL;
 	case CONFLICT_OPEN:
 		return conflict_of(concern);
+	case CONFLICT_WORKTREE:
+		return "is checked out; switch to another branch first";
 	case CONFLICT_CREATED:
 		return "was made again since the commit";
 	case CONFLICT_HOLDS_KEPT:

@@ -282,3 +282,17 @@ def test_one_key_at_the_prompt(project):
     terminal.answer(PROMPT, "b")
     terminal.wait()
     assert (brought(project), project.read("a")) == (["M", "a"], "a\n")
+
+
+@pytest.mark.parametrize("enter, leave", [
+    ("git switch -q work", "git switch -q main"),
+    ("git worktree add -q ../linked work", "git worktree remove ../linked")])
+def test_undo_waits_until_the_branch_is_no_longer_checked_out(project, enter, leave):
+    project.run("echo more >>a", name="s")
+    branch(project)
+    project.host(enter)
+    assert "work is checked out" in project.undo(status=123).err
+    assert has_branch(project)
+    project.host(leave)
+    project.undo()
+    assert not has_branch(project)

@@ -42,12 +42,15 @@ static bool add_reversed(struct undo *undo, const struct ref_update *made,
 {
 	AUTO(git_moves) struct git_moves back = {0};
 	bool takes_head = made->with_head;
+	const char *switched_to = text_equal(host->checkout.head, made->head) || made->with_head
+					  ? NULL
+					  : git_state_branch(host);
 
 	for (size_t i = made->moves.count; i-- > 0;) {
 		const struct git_move *move = &made->moves.items[i];
 
 		git_moves_add(&back, move->name, move->new, move->old, move->message);
-		takes_head |= text_equal(move->name, git_state_branch(host));
+		takes_head |= !switched_to && text_equal(move->name, git_state_branch(host));
 	}
 
 	AUTO(ref_planner) struct ref_planner planner = ref_planner_begin(host, &back);
@@ -58,9 +61,13 @@ static bool add_reversed(struct undo *undo, const struct ref_update *made,
 		bool fits = verdict == REF_FITS ||
 			    (verdict == REF_IS_BUSY && wrote_other_index(&undo->commit));
 
+		bool is_checked_out =
+			fits ? text_equal(move->name, switched_to) : verdict == REF_IS_BUSY;
+		enum conflict conflict = fits ? CONFLICT_NONE : CONFLICT_REF_MOVED;
+
 		if (verdict != REF_YIELDS && verdict != REF_IS_MADE)
 			changes_add_ref(&undo->changes, repository, move)->conflict =
-				fits ? CONFLICT_NONE : CONFLICT_REF_MOVED;
+				is_checked_out ? CONFLICT_WORKTREE : conflict;
 	}
 	if (takes_head && !text_equal(host->checkout.head, made->head))
 		flag_moved(&undo->changes, repository, "HEAD");

@@ -49,6 +49,10 @@ libephemeral_a_SOURCES += \
 	src/base/path.h \
 	src/base/process.c \
 	src/base/process.h \
+	src/base/programs.c \
+	src/base/programs.h \
+	src/base/shell_words.c \
+	src/base/shell_words.h \
 	src/base/signals.c \
 	src/base/signals.h \
 	src/base/text.c \

@@ -10,6 +10,7 @@
 
 #include "base/failure.h"
 #include "base/fd.h"
+#include "base/programs.h"
 
 static bool is_overridden(const char *variable, const char *const *changes)
 {
@@ -21,14 +22,22 @@ static bool is_overridden(const char *variable, const char *const *changes)
 	return false;
 }
 
-static void build_environment(const char *const *changes, struct strings *env)
+static void build_environment(const char *const *wanted, struct strings *env)
 {
+	AUTO(strings) struct strings cleaning = {0};
+	AUTO(strings) struct strings changes = {0};
+
+	programs_clean_environment(&cleaning);
+	strings_add_all(&changes, wanted);
+	ARRAY_EACH(change, &cleaning)
+		if (!is_overridden(*change, wanted))
+			strings_add(&changes, *change);
 	for (char **variable = environ; *variable; variable++)
-		if (!is_overridden(*variable, changes))
+		if (!is_overridden(*variable, (const char *const *)changes.items))
 			strings_add(env, *variable);
-	for (; changes && *changes; changes++)
-		if (strchr(*changes, '='))
-			strings_add(env, *changes);
+	ARRAY_EACH(change, &changes)
+		if (strchr(*change, '='))
+			strings_add(env, *change);
 }
 
 static void describe_signals(const struct process *process, posix_spawnattr_t *attributes)
@@ -52,8 +61,14 @@ pid_t process_start(const struct process *process, struct error *err)
 	AUTO(strings) struct strings env = {0};
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
-	char *none[] = {NULL};
+	const char *name = process->argv[0];
+	AUTO(mem) char *program = strchr(name, '/') ? text_copy(name) : programs_find(name);
 	pid_t pid;
+
+	if (!program) {
+		errno = ENOENT;
+		return error_errno(err, "cannot run %s", name);
+	}
 
 	build_environment(process->env, &env);
 	posix_spawnattr_init(&attributes);
@@ -65,13 +80,13 @@ pid_t process_start(const struct process *process, struct error *err)
 	if (process->dir)
 		posix_spawn_file_actions_addchdir_np(&actions, process->dir);
 
-	int code = posix_spawnp(&pid, process->argv[0], &actions, &attributes,
-				(char *const *)process->argv, env.items ? env.items : none);
+	int code = posix_spawn(&pid, program, &actions, &attributes, (char *const *)process->argv,
+			       env.items);
 
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	errno = code;
-	return code ? error_errno(err, "cannot run %s", process->argv[0]) : pid;
+	return code ? error_errno(err, "cannot run %s", name) : pid;
 }
 
 int process_status(int wait_status)

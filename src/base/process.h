@@ -1,4 +1,4 @@
-/* Runs other programs on the host. */
+/* Runs other programs on the host, and none that a session can write; see base/programs.h. */
 #pragma once
 
 #include <sys/types.h>

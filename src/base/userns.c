@@ -11,10 +11,12 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/programs.h"
 
 /*
  * A request to the outside process. REQUEST_RUN comes with the three standard descriptors and a
- * file of NUL-separated fields: the directory, the arguments, the changes to the environment.
+ * file of NUL-separated fields: the directory, the arguments, the changes to the environment,
+ * and the places of base/programs.h.
  */
 struct start_request {
 	enum {
@@ -24,7 +26,7 @@ struct start_request {
 		REQUEST_WORK
 	} kind;
 	int (*work)(int fd); /* the outside process is a fork, so it has the same code */
-	size_t argument_count;
+	size_t argument_count, change_count;
 };
 
 static bool has_rights;
@@ -99,8 +101,14 @@ static void serve_run(int socket, const struct start_request *request, int fds[F
 
 	const char *dir = bytes_next(&fields, &at, '\0');
 
-	for (const char *field; (field = bytes_next(&fields, &at, '\0'));)
-		strings_add(argv.count < request->argument_count ? &argv : &env, field);
+	for (const char *field; (field = bytes_next(&fields, &at, '\0'));) {
+		if (argv.count < request->argument_count)
+			strings_add(&argv, field);
+		else if (env.count < request->change_count)
+			strings_add(&env, field);
+		else
+			programs_distrust(field);
+	}
 
 	struct process process = {.argv = (const char *const *)argv.items,
 				  .env = (const char *const *)env.items,
@@ -188,8 +196,10 @@ int userns_start_outside(const struct process *process, struct error *err)
 	bytes_add_field(&fields, process->dir ? process->dir : "");
 	while (process->argv[request.argument_count])
 		bytes_add_field(&fields, process->argv[request.argument_count++]);
-	for (const char *const *change = process->env; change && *change; change++)
-		bytes_add_field(&fields, *change);
+	while (process->env && process->env[request.change_count])
+		bytes_add_field(&fields, process->env[request.change_count++]);
+	ARRAY_EACH(place, programs_distrusted())
+		bytes_add_field(&fields, *place);
 
 	AUTO(fd) int file = fd_from_memory(fields.data, fields.size);
 

@@ -13,6 +13,7 @@
 #include "git/blob.h"
 #include "git/pin.h"
 #include "git/run.h"
+#include "git/smudge.h"
 
 #define UNFINISHED DIRTY_FILE ".part"
 
@@ -130,7 +131,8 @@ bool git_base_read_file(struct git_base_files *files, const struct session *sess
 	const char *workspace = session->layout.workspace;
 	const char *id = git_base_find_id(files, session, path);
 
-	return id && blob_read_as_file(workspace, path_below(path, workspace), id, text);
+	return id && smudge_blob(session, repository_of_workspace(session),
+				 path_below(path, workspace), id, text);
 }
 
 /*

@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "base/fs/fs.h"
 #include "base/path.h"
+#include "base/programs.h"
 #include "config/expand.h"
 #include "config/gitconfig.h"
 
@@ -74,6 +75,7 @@ int workspace_find(const struct settings *settings, char **workspace, struct err
 				  "change to a project's directory, or name one with --workspace");
 	}
 	*workspace = settings->workspace ? text_copy(start) : top_level_of(start, home);
+	programs_distrust(*workspace);
 	return failure_check(err);
 }
 

@@ -16,16 +16,6 @@ bool blob_may_filter(const char *work_tree)
 	return could_read(stat(work_tree, &status), work_tree) && status.st_uid == geteuid();
 }
 
-bool blob_read_as_file(const char *work_tree, const char *name, const char *id, struct bytes *out)
-{
-	AUTO(mem) char *path = text_format("--path=%s", name);
-	struct git_call call = {.work_tree = work_tree, .out = out};
-
-	if (!blob_may_filter(work_tree))
-		return blob_read_as_stored(work_tree, id, out);
-	return git_ask(&call, GIT("cat-file", "--filters", path, id)) == 0;
-}
-
 bool blob_read_as_stored(const char *work_tree, const char *id, struct bytes *out)
 {
 	struct git_call call = {.work_tree = work_tree, .out = out};

@@ -1,15 +1,10 @@
-/*
- * A blob is not the file: line-ending rules, encodings and filters stand between them. These ask
- * the host's git, by the host's own rules, about a file of a work tree. name is relative to that.
- */
+/* A blob is not the file: line-ending rules, encodings and filters stand between them. */
 #pragma once
 
 #include "base/text.h"
 
 /* Whether git may run the programs that the checkout's config names: they are the user's own. */
 bool blob_may_filter(const char *work_tree);
-/* Adds the blob as a checkout writes it. Gives false if git cannot. */
-bool blob_read_as_file(const char *work_tree, const char *name, const char *id, struct bytes *out);
 /* Adds the blob as it is stored. */
 bool blob_read_as_stored(const char *work_tree, const char *id, struct bytes *out);
 

@@ -63,6 +63,8 @@ libephemeral_a_SOURCES += \
 	src/git/repository.h \
 	src/git/run.c \
 	src/git/run.h \
+	src/git/smudge.c \
+	src/git/smudge.h \
 	src/git/state.c \
 	src/git/state.h \
 	src/git/tree.c \

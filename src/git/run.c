@@ -9,6 +9,7 @@
 #include "base/fd.h"
 #include "base/process.h"
 #include "base/userns.h"
+#include "git/filters.h"
 
 /* Ephemeral may itself be running in a git hook, where these name some repository. */
 static const char *const inherited[] = {
@@ -170,6 +171,14 @@ static int run_on_descriptor(struct process *process, const struct git_call *cal
 	return status;
 }
 
+/* Any other command may put a file through a filter: even writing an index can. */
+static bool reads_no_content(const char *const *argv)
+{
+	if (text_equal(argv[1], "ls-files"))
+		return !text_equal(argv[2], "-m");
+	return text_after(argv[1], "check-") || text_equal(argv[1], "config");
+}
+
 /* Root, in CI, works on another user's checkout. Nothing that we ask runs a program of theirs. */
 static void trust_owner(struct strings *env, const char *work_tree)
 {
@@ -179,27 +188,37 @@ static void trust_owner(struct strings *env, const char *work_tree)
 		strings_take(env, text_format("SUDO_UID=%u", status.st_uid));
 }
 
-/* The result borrows env. */
-static struct process describe(const struct git_call *call, const char *const *argv,
-			       struct strings *env)
+/* The process borrows env. */
+static int describe(struct process *process, const struct git_call *call, const char *const *argv,
+		    struct strings *env, struct error *err)
 {
-	struct process process = PROCESS_INIT;
+	AUTO(strings) struct strings config = {0};
+	struct git_call unfiltered = *call;
 
+	strings_add_all(&config, call->config);
+	if (call->work_tree && !reads_no_content(argv) &&
+	    filters_switch_off(call->git_dir, call->work_tree, &config, err) < 0)
+		return -1;
+	unfiltered.config = (const char *const *)config.items;
 	strings_add_all(env, inherited);
-	git_add_environment(env, call);
+	git_add_environment(env, &unfiltered);
 	strings_add_all(env, call->env);
 	trust_owner(env, call->work_tree);
-	process.argv = argv;
-	process.env = (const char *const *)env->items;
-	process.dir = call->work_tree ? call->work_tree : "/";
-	process.detached = true; /* a git that is killed leaves its locks behind */
-	return process;
+	*process = PROCESS_INIT;
+	process->argv = argv;
+	process->env = (const char *const *)env->items;
+	process->dir = call->work_tree ? call->work_tree : "/";
+	process->detached = true; /* a git that is killed leaves its locks behind */
+	return 0;
 }
 
 pid_t git_start(const struct git_call *call, const char *const *argv, int out, struct error *err)
 {
 	AUTO(strings) struct strings env = {0};
-	struct process process = describe(call, argv, &env);
+	struct process process;
+
+	if (describe(&process, call, argv, &env, err) < 0)
+		return -1;
 
 	process.fds[1] = out;
 	return process_start(&process, err);
@@ -209,7 +228,11 @@ int git_try(const struct git_call *call, const char *const *argv, struct error *
 {
 	AUTO(strings) struct strings env = {0};
 	AUTO(bytes) struct bytes complaint = {0};
-	struct process process = describe(call, argv, &env);
+	struct process process;
+
+	if (describe(&process, call, argv, &env, err) < 0)
+		return -1;
+
 	int status = call->input_fd > 0
 			     ? run_on_descriptor(&process, call, &complaint, err)
 			     : process_capture(&process, call->input, call->out, &complaint, err);
@@ -256,7 +279,10 @@ int git_run_for_user(const struct git_call *call, const char *const *argv, struc
 	AUTO(fd) int out = fd_from_memory("", 0);
 	AUTO(fd) int errors = fd_from_memory("", 0);
 	AUTO(mem) char *what = text_format("git %s", argv[1]);
-	struct process process = describe(call, argv, &env);
+	struct process process;
+
+	if (describe(&process, call, argv, &env, err) < 0)
+		return -1;
 
 	if (out < 0 || errors < 0)
 		return error_errno(err, "cannot run git");

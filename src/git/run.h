@@ -1,4 +1,4 @@
-/* Runs real git on the host. Only for the host's own repositories, never the session's. */
+/* Runs real git on the host, without filters. Only for the host's own repositories. */
 #pragma once
 
 #include <sys/types.h>

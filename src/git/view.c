@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/fs/remove.h"
+#include "base/programs.h"
 #include "git/alternate.h"
 #include "git/filters.h"
 #include "git/repository.h"
@@ -97,8 +98,9 @@ static int run_in_own_sandbox(const struct session *session, const struct reposi
 	make_harmless(&layout);
 	stack_layers(&layer_paths, session, layer, call);
 	if (call->shown)
-		layer_paths_bind(&layer_paths, call->shown, VIEW_SHOWN);
-	if (call->view != VIEW_HOST && alternate_add_binds(session, &layer_paths, err) < 0)
+		layer_paths_bind(&layer_paths, call->shown, VIEW_SHOWN)->is_writable =
+			call->writes_shown;
+	if (alternate_add_binds(session, &layer_paths, err) < 0)
 		return -1;
 
 	struct sandbox sandbox = {
@@ -138,21 +140,23 @@ static void describe(struct exec_request *request, const struct session *session
 {
 	AUTO(strings) struct strings config = {0};
 	AUTO(bytes) struct bytes alternates = {0};
-	const char *path = getenv("PATH");
+	AUTO(mem) char *path = programs_path_for_view(&session->layout);
+	const struct repository *listed = repository_find(session, repository->git_dir);
+	const char *git_dir =
+		call->view == VIEW_HOST ? repository_host_dir(repository) : repository->git_dir;
 
 	if (call->work_tree)
 		filters_list_config(repository_host_dir(repository), &config);
 	git_add_environment(&request->env,
-			    &(struct git_call){.git_dir = repository->git_dir,
+			    &(struct git_call){.git_dir = git_dir,
 					       .work_tree = call->work_tree,
 					       .config = (const char *const *)config.items});
-	strings_take(&request->env,
-		     text_format("PATH=%s:/usr/bin:/bin", path ? path : "/usr/local/bin"));
+	strings_take(&request->env, text_format("PATH=%s", path));
 	if (call->work_tree)
 		strings_take(&request->env, text_format("HOME=%s", session->layout.home));
 	/* The session may have changed its own list of them. */
-	if (call->view != VIEW_HOST) {
-		alternate_list(session, repository_index(session, repository), ':', &alternates);
+	if (listed) {
+		alternate_list(session, repository_index(session, listed), ':', &alternates);
 		strings_take(&request->env,
 			     text_format("GIT_ALTERNATE_OBJECT_DIRECTORIES=%s", alternates.data));
 	}

@@ -21,12 +21,13 @@ struct view_call {
 	const char *const *args; /* from $2 on; or NULL */
 	const char *work_tree;	 /* if set, the script runs there, with the user's filters */
 	const char *shown;	 /* if set, a directory that is to be seen at VIEW_SHOWN */
+	bool writes_shown;
 	const struct bytes *input;
 	int input_fd;	   /* used in place of input, if above 0 */
 	struct bytes *out; /* what it prints is untrusted */
 	int out_fd;	   /* used in place of out, if above 0; it is left at its start */
 };
 
-/* Any status but 0 gives -1. */
+/* The repository need not be one of the session's list. Any status but 0 gives -1. */
 MUST_CHECK int view_run(const struct session *session, const struct repository *repository,
 			const struct view_call *call, struct error *err);

@@ -6,6 +6,7 @@
 
 #include "base/fs/fs.h"
 #include "base/path.h"
+#include "base/programs.h"
 #include "config/conf.h"
 #include "config/expand.h"
 #include "config/project.h"
@@ -137,7 +138,10 @@ int policy_build(struct policy *policy, struct settings *settings,
 		return -1;
 	if (policy->explains)
 		note_origins(policy, &active);
-	return rules_lay_out(policy, settings, &active, &policy->steering, origin, err);
+	if (rules_lay_out(policy, settings, &active, &policy->steering, origin, err) < 0)
+		return -1;
+	programs_distrust_layout(&policy->layout);
+	return 0;
 }
 
 void policy_cleanup(struct policy *policy)

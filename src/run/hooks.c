@@ -8,12 +8,9 @@
 #include "base/fs/fs.h"
 #include "base/notice.h"
 #include "base/path.h"
+#include "base/programs.h"
 #include "base/userns.h"
 #include "run/dispatch.h"
-
-enum {
-	MOST_HOPS = 40 /* as in the kernel */
-};
 
 static const struct {
 	const char *name;
@@ -71,50 +68,6 @@ bool hooks_exist(const struct settings *settings, enum hook_event event)
 	return list_hooks(settings, event, &paths) < 0 || paths.count > 0;
 }
 
-/* Whether the way to an absolute path leads through the workspace, at any hop. */
-static bool touches(const char *path, const char *workspace)
-{
-	AUTO(mem) char *at = text_copy("/");
-	AUTO(mem) char *todo = text_copy(path);
-	char *rest = todo;
-
-	for (int hops = 0; rest && hops < MOST_HOPS;) {
-		AUTO(mem) char *next = path_absolute(at, strsep(&rest, "/"));
-		char target[PATH_MAX];
-		ssize_t length = readlink(next, target, sizeof(target));
-
-		could_read(length, next);
-
-		if (path_below(next, workspace))
-			return true;
-		if (length > 0) {
-			char *longer =
-				text_format("%.*s/%s", (int)length, target, rest ? rest : "");
-
-			free(todo);
-			rest = todo = longer;
-			hops++;
-		}
-		if (length <= 0 || *target == '/') {
-			free(at);
-			at = text_copy(length > 0 ? "/" : next);
-		}
-	}
-	return false;
-}
-
-static char *search_path_without(const char *workspace)
-{
-	const char *usual = getenv("PATH");
-	AUTO(mem) char *list = text_copy(usual ? usual : "");
-	AUTO(bytes) struct bytes kept = {0};
-
-	for (char *rest = list, *dir; (dir = strsep(&rest, ":"));)
-		if (*dir == '/' && !touches(dir, workspace))
-			bytes_printf(&kept, "%s%s", kept.size ? ":" : "", dir);
-	return text_format("PATH=%s", kept.size ? kept.data : "/usr/local/bin:/usr/bin:/bin");
-}
-
 static void build_environment(const struct settings *settings, const struct session *session,
 			      enum hook_event event, struct strings *env)
 {
@@ -126,7 +79,6 @@ static void build_environment(const struct settings *settings, const struct sess
 	strings_take(env, text_format("EPHEMERAL_WORKSPACE=%s", session->layout.workspace));
 	strings_take(env, text_format("EPHEMERAL_STATE_DIR=%s", settings->state_dir));
 	strings_take(env, text_format("EPHEMERAL_CONFIG_DIR=%s", settings->config_dir));
-	strings_take(env, search_path_without(session->layout.workspace));
 	if (event == HOOK_PRE_RUN || session->exit_status < 0)
 		strings_add(env, "EPHEMERAL_EXIT_STATUS");
 	else
@@ -178,9 +130,8 @@ int hooks_run(const struct settings *settings, const struct session *session, en
 	if (paths.count > 0)
 		build_environment(settings, session, event, &env);
 	ARRAY_EACH(path, &paths) {
-		if (touches(*path, workspace))
-			notice("the hook %s is not run, because it comes from the workspace",
-			       *path);
+		if (programs_is_writable(&session->layout, *path))
+			notice("the hook %s is not run, because a session can write to it", *path);
 		else if ((failure_check(err) < 0 ||
 			  run_hook(*path, workspace, &env, status, err) < 0) &&
 			 weigh_failure(event, err) < 0)

@@ -67,13 +67,15 @@ void layer_paths_add_host_copies(struct layer_paths *layer_paths, const struct s
 		layer_paths_add(layer_paths, session, layer, LAYER_ADOPTED);
 }
 
-void layer_paths_bind(struct layer_paths *layer_paths, const char *source, const char *path)
+struct sandbox_bind *layer_paths_bind(struct layer_paths *layer_paths, const char *source,
+				      const char *path)
 {
-	struct sandbox_bind bind = {text_copy(source), text_copy(path)};
+	struct sandbox_bind bind = {.source = text_copy(source), .path = text_copy(path)};
 
 	strings_take(&layer_paths->paths, (char *)bind.source);
 	strings_take(&layer_paths->paths, (char *)bind.path);
 	*ARRAY_PUSH(&layer_paths->binds) = bind;
+	return &layer_paths->binds.items[layer_paths->binds.count - 1];
 }
 
 void layer_paths_cleanup(struct layer_paths *layer_paths)

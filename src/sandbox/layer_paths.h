@@ -27,5 +27,6 @@ void layer_paths_add_lowers(struct layer_paths *layer_paths, const struct sessio
 void layer_paths_add_host_copies(struct layer_paths *layer_paths, const struct session *session,
 				 size_t layer);
 /* Adds a read-only bind of source at path. */
-void layer_paths_bind(struct layer_paths *layer_paths, const char *source, const char *path);
+struct sandbox_bind *layer_paths_bind(struct layer_paths *layer_paths, const char *source,
+				      const char *path);
 void layer_paths_cleanup(struct layer_paths *layer_paths);

@@ -36,9 +36,10 @@ struct sandbox_file {
 	struct bytes content;
 };
 
-/* A directory of the host's, read-only, at a path that the host does not have. */
+/* A directory of the host's, at a path that the host does not have. */
 struct sandbox_bind {
 	const char *source, *path;
+	bool is_writable;
 };
 
 /* What the command wanted of a path, from the least to the most. */

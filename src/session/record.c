@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "base/fs/fs.h"
 #include "base/path.h"
+#include "base/programs.h"
 #include "session/session.h"
 
 enum {
@@ -413,8 +414,10 @@ int session_load(struct session *session, struct error *err)
 		(void)error_set(err, "session %s was made by a newer ephemeral", session->name);
 		return error_hint(err, "upgrade ephemeral to open it");
 	}
-	if (unpack_record(record, session))
+	if (unpack_record(record, session)) {
+		programs_distrust_layout(&session->layout);
 		return 0;
+	}
 	forget_record(session);
 	return session_damaged(session, "record.json", err);
 }

@@ -122,7 +122,7 @@ def test_a_hook_never_comes_from_the_workspace(project, way):
     else:
         target = "ephemeral/hooks/post-run.d/x" if way == "link" else "hop"
         trees.write(project.config, {"hooks/post-run.d/x": Link(project.workspace / target)})
-    assert "comes from the workspace" in project.run("touch a", keep=True).err
+    assert "a session can write to it" in project.run("touch a", keep=True).err
     assert logged(project) == []
 
 

@@ -13,6 +13,7 @@
 #include "git/convert.h"
 #include "git/repository.h"
 #include "git/run.h"
+#include "git/smudge.h"
 
 enum {
 	COMPARED_LIMIT = 16 << 20
@@ -29,10 +30,14 @@ static void old_file_cleanup(struct old_file *old)
 	bytes_cleanup(&old->as_stored);
 }
 
-static bool read_old(struct old_file *old, const char *tree, const struct change *change,
+static bool read_old(struct old_file *old, const struct session *session,
+		     const struct repository *repository, const struct change *change,
 		     const char *id)
 {
-	return blob_read_as_file(tree, path_below(change->path, tree), id, &old->as_file) &&
+	AUTO(mem) char *tree = repository_work_tree(session, repository->git_dir);
+
+	return smudge_blob(session, repository, path_below(change->path, tree), id,
+			   &old->as_file) &&
 	       blob_read_as_stored(tree, id, &old->as_stored);
 }
 
@@ -55,7 +60,7 @@ static bool session_has_old(const struct changes *changes, const struct change *
 
 /* Where git cannot give the old version, the user is asked. */
 static bool has_old_version(const struct changes *changes, const struct change *change,
-			    const char *tree, const char *id)
+			    const struct repository *repository, const char *id)
 {
 	AUTO(old_file) struct old_file old = {0};
 	bool was_absent = id[strspn(id, "0")] == '\0';
@@ -64,7 +69,8 @@ static bool has_old_version(const struct changes *changes, const struct change *
 		return was_absent && !change->upper.mode;
 	if (!S_ISREG(change->upper.mode))
 		return false;
-	return !read_old(&old, tree, change, id) || session_has_old(changes, change, &old);
+	return !read_old(&old, changes->session, repository, change, id) ||
+	       session_has_old(changes, change, &old);
 }
 
 void reverts_flag(struct changes *changes, int repository, const char *from, const char *to)
@@ -85,7 +91,8 @@ void reverts_flag(struct changes *changes, int repository, const char *from, con
 
 		if (change && !change->conflict && !change->hold &&
 		    sscanf(line, ":%*s %*s %65s", id) == 1 &&
-		    has_old_version(changes, change, tree, id))
+		    has_old_version(changes, change,
+				    &changes->session->repositories.items[repository], id))
 			change->conflict = CONFLICT_REVERTS;
 	}
 }
@@ -124,7 +131,8 @@ static bool takes_save_back(struct changes *changes, const struct change *change
 		return change->kind == CHANGE_DELETED && is_in_hosts_head(changes, change);
 	if (change->same_content || !S_ISREG(change->upper.mode))
 		return false;
-	if (!read_old(&old, changes->session->layout.workspace, change, id) ||
+	if (!read_old(&old, changes->session, repository_of_workspace(changes->session), change,
+		      id) ||
 	    session_has_old(changes, change, &old))
 		return true;
 	if (!read_side(changes, change, SIDE_SESSION, &ours) ||

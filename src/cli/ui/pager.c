@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/notice.h"
+#include "base/programs.h"
 #include "base/userns.h"
 #include "cli/ui/output.h"
 
@@ -33,6 +35,13 @@ static char *pager_command(void)
 		command = pager_of_git();
 	if (!command)
 		command = text_copy_optional(getenv("PAGER"));
+	AUTO(mem) char *distrusted = command ? programs_find_distrusted(command) : NULL;
+
+	if (distrusted) {
+		notice("your pager is not used, because a session can write to %s", distrusted);
+		free(command);
+		command = NULL;
+	}
 	return command ? command : text_copy("command -v less >/dev/null && exec less; exec cat");
 }
 
@@ -49,6 +58,7 @@ static int start(const char *command, FILE **out, struct error *err)
 
 	process.argv = (const char *[]){"/bin/sh", "-c", command, NULL};
 	process.env = (const char *[]){getenv("LESS") ? NULL : "LESS=FRX", NULL};
+	process.dir = "/"; /* an interpreter would load modules from the workspace */
 	process.fds[0] = reader;
 	if (userns_start_outside(&process, err) < 0)
 		return -1;

@@ -5,6 +5,7 @@
 
 #include "base/fs/remove.h"
 #include "base/path.h"
+#include "base/programs.h"
 #include "base/userns.h"
 #include "changes/given.h"
 #include "cli/ui/pager.h"
@@ -41,7 +42,12 @@ static int run_tool(const char *tool, const char *dir, const char *only, struct 
 	AUTO(mem)
 	char *before = text_format("%s/before%s%s", dir, only ? "/" : "", only ? only : "");
 	AUTO(mem) char *after = text_format("%s/after%s%s", dir, only ? "/" : "", only ? only : "");
+	AUTO(mem) char *distrusted = programs_find_distrusted(tool);
 	struct process process = PROCESS_INIT;
+
+	if (distrusted)
+		return error_set(err, "the diff tool is not run, because a session can write to %s",
+				 distrusted);
 
 	process.argv = (const char *[]){"/bin/sh", "-c", script, "sh", before, after, NULL};
 	if (userns_start_outside(&process, err) < 0)

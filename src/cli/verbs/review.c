@@ -22,6 +22,7 @@ static int run_shell(const struct settings *settings, const struct session *sess
 {
 	AUTO(mem) char *launcher = dispatch_launcher_path();
 	AUTO(mem) char *state = text_format("EPHEMERAL_STATE_DIR=%s", settings->state_dir);
+	AUTO(mem) char *path = getenv("PATH") ? text_format("PATH=%s", getenv("PATH")) : NULL;
 	const char *shell = getenv("SHELL");
 	struct process process = PROCESS_INIT;
 
@@ -29,7 +30,8 @@ static int run_shell(const struct settings *settings, const struct session *sess
 		(const char *[]){launcher,	"resume", session->name,
 				 "--throwaway", "--",	  shell && *shell ? shell : "/bin/sh",
 				 NULL};
-	process.env = (const char *[]){state, NULL};
+	process.env =
+		(const char *[]){state, path, NULL}; /* the whole PATH, for the shell inside */
 	process.fds[1] = STDERR_FILENO;
 	say("a shell on all of the session's files; what it changes is dropped");
 	return userns_start_outside(&process, err) < 0 ? -1 : userns_wait_outside();

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "base/programs.h"
 #include "changes/git/refs.h"
 #include "commit/branch/branch.h"
 #include "commit/branch/record.h"
@@ -9,6 +10,23 @@
 #include "git/objects.h"
 #include "git/refs/start.h"
 #include "git/run.h"
+
+static int check_signer(const struct git_call *repository, struct error *err)
+{
+	AUTO(bytes) struct bytes values = {0};
+	struct git_call call = {.git_dir = repository->git_dir, .out = &values};
+
+	if (git_try(&call, GIT("config", "--get-regexp", "^gpg\\..*(program|command)$"), err) < 0)
+		return -1;
+
+	AUTO(mem) char *distrusted = programs_find_distrusted(bytes_text(&values));
+
+	if (!distrusted)
+		return 0;
+	return error_refuse(
+		err, "nothing was committed: git would sign with %s, which a session can write to",
+		distrusted);
+}
 
 /* The user's own git makes it, with their identity. Unlike "git commit", it signs only if told. */
 static char *commit_tree(const struct branch_plan *branch, const char *tree, const char *message,
@@ -24,8 +42,11 @@ static char *commit_tree(const struct branch_plan *branch, const char *tree, con
 	strings_add_all(&argv, GIT("commit-tree", tree, "-m", message));
 	if (branch->parent)
 		strings_add_all(&argv, (const char *const[]){"-p", branch->parent, NULL});
-	if (text_equal(signs, "true"))
+	if (text_equal(signs, "true")) {
+		if (check_signer(&call, err) < 0)
+			return NULL;
 		strings_add(&argv, "-S");
+	}
 	objects_add_environment(branch->changes->session, branch->index, OBJECTS_WRITING, &env);
 	call.env = (const char *const *)env.items;
 	call.out = &printed;

@@ -18,10 +18,10 @@
 #include "base/path.h"
 #include "git/checkout/index_file.h"
 #include "git/checkout/likeness.h"
-#include "git/filters.h"
 #include "git/objects.h"
 #include "git/repository.h"
 #include "git/run.h"
+#include "git/smudge.h"
 
 #define KIND "checkout"
 #define PARTS_FILE "parts"
@@ -99,18 +99,27 @@ void cached_parts_cleanup(struct cached_parts *parts)
 	*parts = (struct cached_parts){0};
 }
 
-/* The commit is of the host's own history, so the user's filters may have it, as for a worktree. */
+/* A filter has no network, so LFS must have the commit's files already. Gives whether it fetched.
+ */
+static bool fetch_for_lfs(const struct repository *repository, const char *commit)
+{
+	struct git_call call = {.git_dir = repository_host_dir(repository), .may_fetch = true};
+	AUTO(mem) char *origin = git_ask_line(call, GIT("config", "remote.origin.url"));
+	AUTO(mem) char *remote = origin ? text_copy("origin") : git_ask_line(call, GIT("remote"));
+
+	return remote && git_ask(&call, GIT("lfs", "fetch", remote, commit)) == 0;
+}
+
+/* Adds the names of the files that the index does not know as they are now. */
 static int check_out(const struct session *session, const struct repository *repository,
-		     const struct cached_part *part, const char *tree, struct error *err)
+		     const struct cached_part *part, const char *tree, struct strings *filtered,
+		     struct error *err)
 {
 	static const char *const settings[] = {"checkout.workers=0",	    "core.splitIndex=false",
 					       "core.untrackedCache=false", "core.ignoreStat=false",
 					       "index.sparse=false",	    NULL};
-	AUTO(strings) struct strings config = {0};
 	AUTO(strings) struct strings env = {0};
 
-	strings_add_all(&config, settings);
-	filters_distrust(repository->git_dir, &config);
 	strings_take(&env, text_format("GIT_INDEX_FILE=%s", part->index));
 	strings_add(&env, "GIT_INDEX_VERSION=2");
 	objects_add_environment(session, repository_index(session, repository), OBJECTS_KNOWN,
@@ -118,13 +127,21 @@ static int check_out(const struct session *session, const struct repository *rep
 
 	struct git_call call = {.git_dir = repository_host_dir(repository),
 				.work_tree = tree,
-				.config = (const char *const *)config.items,
+				.config = settings,
 				.env = (const char *const *)env.items,
 				.may_fetch = true};
 
-	return git_run(&call,
-		       GIT("read-tree", "--reset", "-u", "--no-recurse-submodules", part->commit),
-		       err);
+	if (git_run(&call,
+		    GIT("read-tree", "--reset", "-u", "--no-recurse-submodules", part->commit),
+		    err) < 0)
+		return -1;
+	if (smudge_checkout(session, repository, &call, filtered, err) == 0)
+		return 0;
+	if (git_met_fault(err) || !strstr(err->message, "lfs") ||
+	    !fetch_for_lfs(repository, part->commit))
+		return -1;
+	strings_cleanup(filtered);
+	return smudge_checkout(session, repository, &call, filtered, err);
 }
 
 /* Its .git is the host's, where that is a directory; see mask.h. */
@@ -167,16 +184,20 @@ static int make_part(const struct session *session, const char *dir, struct cach
 	AUTO(fd) int ours = fs_make_dirs(AT_FDCWD, tree, 0777);
 	AUTO(fd) int theirs = fs_open_dir(AT_FDCWD, host);
 	AUTO(index_file) struct index_file index = {0};
+	AUTO(strings) struct strings filtered = {0};
 	struct index_entry entry;
 
 	if (ours < 0)
 		return error_errno(err, "cannot make %s", tree);
-	if (check_out(session, repository, &part, tree, err) < 0 ||
+	if (check_out(session, repository, &part, tree, &filtered, err) < 0 ||
 	    index_file_load(&index, part.index, part.commit, err) < 0)
 		return -1;
 	if (likeness_give(&index, ours, theirs) < 0)
 		return error_errno(err, "cannot set the times in %s", tree);
 	while (index_file_next(&index, &entry)) {
+		if (strings_search(&filtered, entry.name) &&
+		    index_entry_restamp(&entry, ours, entry.name) < 0)
+			return error_errno(err, "cannot look at %s", entry.name);
 		if (entry.is_skipped || entry.mode != GITLINK)
 			continue;
 

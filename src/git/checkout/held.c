@@ -8,12 +8,12 @@
 #include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/zone.h"
-#include "git/filters.h"
 #include "git/history.h"
 #include "git/objects.h"
 #include "git/pin.h"
 #include "git/rejected.h"
 #include "git/run.h"
+#include "git/smudge.h"
 #include "overlay/lowers.h"
 #include "overlay/marks.h"
 
@@ -241,26 +241,25 @@ static int release_unwanted(struct holding *holding, struct error *err)
 	return 0;
 }
 
-/* The content is that of the host's own history, so the user's filters may have it. */
 static int check_out(const struct holding *holding, const char *staging, struct error *err)
 {
-	AUTO(strings) struct strings config = {0};
+	AUTO(strings) struct strings filtered = {0};
 	AUTO(bytes) struct bytes names = {0};
 
 	ARRAY_EACH(name, &holding->files)
 		bytes_add_field(&names, *name);
 	if (remove_tree(AT_FDCWD, staging) < 0 || mkdir(staging, 0700) < 0)
 		return error_errno(err, "cannot make %s", staging);
-	filters_distrust(holding->repository->git_dir, &config);
 
 	struct git_call call = {.git_dir = holding->repository->git_dir,
 				.work_tree = staging,
-				.config = (const char *const *)config.items,
 				.env = (const char *const *)holding->env.items,
 				.input = &names,
 				.may_fetch = true};
 
-	return git_run(&call, GIT("checkout-index", "-z", "--stdin"), err);
+	if (git_run(&call, GIT("checkout-index", "-z", "--stdin"), err) < 0)
+		return -1;
+	return smudge_checkout(holding->session, holding->repository, &call, &filtered, err);
 }
 
 static int hold_files(const struct holding *holding, struct strings *added, struct error *err)

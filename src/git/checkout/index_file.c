@@ -110,6 +110,7 @@ int index_entry_restamp(const struct index_entry *entry, int dir, const char *na
 	put_number(entry->fields, FIELD_MTIME, (uint64_t)status.st_mtim.tv_sec);
 	put_number(entry->fields, FIELD_MTIME_NANOSECONDS, (uint64_t)status.st_mtim.tv_nsec);
 	put_number(entry->fields, FIELD_INODE, status.st_ino);
+	put_number(entry->fields, FIELD_SIZE, (uint64_t)status.st_size);
 	return 0;
 }
 

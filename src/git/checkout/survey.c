@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "git/filters.h"
 #include "git/objects.h"
 #include "git/repository.h"
 #include "git/run.h"
@@ -23,19 +22,14 @@ int survey_host(struct host_survey *survey, const struct session *session,
 {
 	const struct repository *repository = cache_find_repository(session, part->place);
 	AUTO(mem) char *tree = path_join(session->layout.workspace, part->place);
-	AUTO(strings) struct strings config = {0};
 	AUTO(bytes) struct bytes status = {0};
 	AUTO(bytes) struct bytes names = {0};
 	size_t at = 0;
 
 	if (!repository || !git_dir_has(AT_FDCWD, tree))
 		return 0;
-	filters_distrust(repository->git_dir, &config);
 
-	struct git_call call = {.git_dir = repository->git_dir,
-				.work_tree = tree,
-				.config = (const char *const *)config.items,
-				.out = &status};
+	struct git_call call = {.git_dir = repository->git_dir, .work_tree = tree, .out = &status};
 
 	if (git_run(&call,
 		    GIT("status", "--porcelain", "-z", "--no-renames", "--no-ahead-behind",

@@ -173,7 +173,8 @@ int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *er
 		add_fixed_part(plan, layout,
 			       (struct place){.path = sandbox->binds[i].path,
 					      .kind = PLACE_BIND,
-					      .source = sandbox->binds[i].source});
+					      .source = sandbox->binds[i].source,
+					      .is_writable = sandbox->binds[i].is_writable});
 	mem_sort(plan->items, plan->count, sizeof(*plan->items), compare_places);
 	ARRAY_EACH(place, plan) {
 		place->layer = &host_only;

@@ -27,6 +27,7 @@ struct place {
 	const struct sandbox_layer *layer; /* never NULL for an overlay or a private directory */
 	const struct bytes *content;	   /* of a file from the caller */
 	const char *source;		   /* of a bind from the caller */
+	bool is_writable;		   /* likewise */
 	struct place *holder;		   /* the mount that it lies in; NULL for the root */
 	mode_t host_mode;		   /* 0 if the host has nothing there */
 	bool hidden;			   /* a whiteout lies between its holder and it */

@@ -178,9 +178,11 @@ static int mount_plain(const struct root *root, const struct place *place, int p
 	case PLACE_IDENTITY:
 		return bind_content(root, place, point, content_of(root, place));
 	default:
+		if (place->source)
+			return bind_path(place->source, point,
+					 place->is_writable ? MOUNT_WRITABLE : MOUNT_READ_ONLY);
 		if (!place->rule || place->rule->access != ACCESS_RW)
-			return bind_path(place->source ? place->source : place->path, point,
-					 MOUNT_READ_ONLY);
+			return bind_path(place->path, point, MOUNT_READ_ONLY);
 		return bind_path(place->path, point, MOUNT_DEVICES);
 	}
 }

@@ -1,11 +1,14 @@
+#include <errno.h>
 #include <string.h>
 
 #include "base/advice.h"
 #include "base/failure.h"
-#include "baseline/compare.h"
 #include "base/path.h"
 #include "base/zone.h"
+#include "baseline/compare.h"
+#include "changes/content/content.h"
 #include "changes/internal.h"
+#include "changes/units/unit_kinds.h"
 
 int changes_open_layer(struct changes *changes, int layer, struct error *err)
 {
@@ -106,6 +109,7 @@ static void state_free(struct changes_state *state)
 	texts_cleanup(&state->texts);
 	outside_cleanup(&state->outside);
 	strings_cleanup(&state->work_trees);
+	strings_cleanup(&state->encodings);
 	free(state->linked.items);
 	free(state->recreated);
 	free(state->work);
@@ -120,6 +124,11 @@ void changes_cleanup(struct changes *changes)
 	ARRAY_EACH(repository, &changes->repositories)
 		repository_change_release(repository);
 	free(changes->repositories.items);
+	ARRAY_EACH(content, &changes->contents) {
+		content_cleanup(*content);
+		free(*content);
+	}
+	free(changes->contents.items);
 	free(changes->branch);
 	strings_cleanup(&changes->notices);
 	if (changes->state)
@@ -171,11 +180,16 @@ const struct change *changes_find_worktree(const struct changes *changes,
 	return NULL;
 }
 
+bool change_is_in_store(const struct change *change)
+{
+	return change->unit_kind && unit_kind_at(change->unit_kind)->is_store;
+}
+
 static bool is_notable(const struct change *change)
 {
 	if (change->is_beside)
 		return false;
-	if (change->sensitive)
+	if (change->sensitive || change->git == GIT_INDEX)
 		return true;
 	if (change->ignored_from)
 		return false;
@@ -215,6 +229,11 @@ const char *changes_relative(const struct changes *changes, const struct change 
 struct version changes_version(const struct changes *changes, const struct change *change,
 			       enum side side)
 {
+	if (change->blobs)
+		return (struct version){FS_ABSENT, change->path,
+					side == SIDE_HOST ? change->host : change->upper,
+					&change->blobs[side]};
+
 	int root = changes_root(changes, change->layer, side);
 	const char *relative = changes_relative(changes, change);
 

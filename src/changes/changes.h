@@ -71,7 +71,8 @@ struct ref_change {
 	enum conflict conflict;
 	size_t gained, lost;	 /* commits, against old; for a new ref, against all the host's */
 	struct strings subjects; /* of the newest few gained commits, oldest first */
-	bool saved_aside;	 /* the host keeps its own; new goes under refs/ephemeral/ */
+	size_t tip;	  /* its number among the tips of changes/content/content.h, from 1; or 0 */
+	bool saved_aside; /* the host keeps its own; new goes under refs/ephemeral/ */
 };
 
 /* A file of a pack of the session's objects. */
@@ -116,8 +117,9 @@ struct change {
 	char *stored_as; /* see changes/stored.h; NULL for a change that lies in a layer */
 	char *given_at;	 /* if set, the old side lies there and not on the host; see changes/given.h
 			  */
-	struct entry host;  /* the old side; mode 0 if absent */
-	struct entry upper; /* the new side; mode 0 if deleted */
+	const struct bytes *blobs; /* if set, its two sides; see changes/content/blobs.h */
+	struct entry host;	   /* the old side; mode 0 if absent */
+	struct entry upper;	   /* the new side; mode 0 if deleted */
 	uint32_t
 		ignored_from; /* if git ignores it: the length of path's outermost ignored prefix */
 	uint32_t git_from;    /* in what git would take for a git directory: where the rest of path
@@ -136,6 +138,9 @@ struct change {
 	bool is_beside : 1;	   /* work outside every rule; see changes/outside.h */
 	bool is_given : 1;	   /* the session was shown another version than the host's */
 	bool is_on_host : 1;	   /* the host has the result already; see changes/given.h */
+	bool is_in_cache : 1;	   /* ignored only by a mark that the session wrote; see caches.c */
+	bool is_in_bunch : 1;  /* one of many sensitive files that were added to one directory */
+	bool is_in_notice : 1; /* a file of git's whose effect a notice names */
 	bool attrs_differ : 1;
 	bool same_content : 1;	  /* two regular files whose bytes are equal */
 	bool merged : 1;	  /* cleanly: upper and changes_version give the result
@@ -150,6 +155,10 @@ struct changes {
 		struct repository_change *items;
 		size_t count, capacity;
 	} repositories;
+	struct {
+		struct git_content **items;
+		size_t count, capacity;
+	} contents;
 	const struct session *session;
 	char *branch; /* of the workspace's repository, as the session left it; NULL without one */
 	char digest[65]; /* of all of them */
@@ -194,8 +203,12 @@ bool changes_in_workspace(const struct changes *changes, const struct change *ch
 /* For a change in the git directory of a new worktree: the one to its .git file. Else NULL. */
 const struct change *changes_find_worktree(const struct changes *changes,
 					   const struct change *change);
-/* Why a file of this name in the workspace would need its own yes, whatever it holds; or NULL. */
-const char *sensitive_by_name(const char *name);
+/* Whether it is in the store of a version control system other than git. */
+bool change_is_in_store(const struct change *change);
+/* Whether it is in a directory that holds only what a tool makes again by itself. */
+bool changes_is_in_known_cache(const struct changes *changes, const struct change *change);
+/* The working-tree-encoding that the host's attributes give it, or NULL. A fault is noted. */
+const char *changes_encoding(const struct changes *changes, const struct change *change);
 /* Whether --fail-on-change counts any of them. */
 bool changes_are_notable(const struct changes *changes);
 /* The root of a layer on one side, borrowed; FS_ABSENT if there is none. */

@@ -173,14 +173,11 @@ static int classify_tree(struct changes *changes, const char *tree, struct error
 		if (change->ignored_from || change->repository >= 0 || !name || !*name)
 			continue;
 
-		const char *own = work_tree_of(changes, change->path);
-
-		/* Inside another work tree, ours only says whether all of that is ignored. */
-		if (own && !text_equal(own, tree))
-			change->ignored_from = is_tracked(&tracked, tree, own)
-						       ? 0
-						       : outermost(&ignored, tree, own);
-		else if (!is_tracked(&tracked, tree, change->path))
+		/* A nested clone has rules of its own, even where the outer repository ignores all
+		 * of it. */
+		if (!text_equal(work_tree_of(changes, change->path), tree))
+			continue;
+		if (!is_tracked(&tracked, tree, change->path))
 			change->ignored_from = outermost(&ignored, tree, change->path);
 		/*
 		 * Git judged the host's directory, and "build/" does not cover a file in its place.

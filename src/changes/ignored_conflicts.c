@@ -42,6 +42,11 @@ static size_t cache_of(const struct changes *changes, const struct change *chang
 	return 0;
 }
 
+bool changes_is_in_known_cache(const struct changes *changes, const struct change *change)
+{
+	return cache_of(changes, change) > 0;
+}
+
 static size_t ignored_directory_of(const struct changes *changes, const struct change *change)
 {
 	if (!is_ignored_output(changes, change) || change->hold == HOLD_CACHE)

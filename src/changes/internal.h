@@ -24,8 +24,10 @@ struct changes_state {
 	struct evidence evidence;
 	struct texts texts;
 	struct outside outside;
-	struct git_work *work;	   /* for each of the session's repositories */
-	bool *recreated;	   /* likewise; see struct git_place */
+	struct git_work *work;	  /* for each of the session's repositories */
+	bool *recreated;	  /* likewise; see struct git_place */
+	struct strings encodings; /* see encodings.c */
+	bool has_encodings;
 	struct strings work_trees; /* directories with changes in which the host has a .git */
 	struct {
 		struct linked *items;
@@ -69,19 +71,16 @@ void reverts_flag(struct changes *changes, int repository, const char *from, con
  * git/reverts.c: flags what would put back lines that the host saved, or committed, during a run.
  */
 void reverts_flag_saves(struct changes *changes);
-/* sensitive/sensitive.c */
-void sensitive_classify(struct changes *changes);
-/*
- * sensitive/git_config.c: whether a git config file changes in any key that is not known to be
- * inert.
- */
-bool gitconfig_is_sensitive(const struct changes *changes, const struct change *change);
-/*
- * sensitive/git_config.c: adds the entries ("KEY\nVALUE") of one side. Gives -1 if git cannot parse
- * it.
- */
-MUST_CHECK int gitconfig_read(const struct changes *changes, const struct change *change,
-			      enum side side, struct strings *entries);
+/* content/: once it is known what git ignores; and then, once it is known what is sensitive. */
+MUST_CHECK int contents_read_of_hosts(struct changes *changes, struct error *err);
+MUST_CHECK int contents_read_of_made(struct changes *changes, struct error *err);
+void contents_compare(struct changes *changes);
+
+/* caches.c: counts each new directory that marks itself as a cache as ignored. */
+void caches_classify(struct changes *changes);
+
+/* sensitive/sensitive.c: of the changes and of the contents. */
+MUST_CHECK int sensitive_classify(struct changes *changes, struct error *err);
 /* ignored.c */
 MUST_CHECK int ignored_classify(struct changes *changes, struct error *err);
 /* ignored_conflicts.c: turns the conflicts in each ignored directory into a hold on all of it. */

@@ -1,13 +1,27 @@
 libephemeral_a_SOURCES += \
+	src/changes/caches.c \
 	src/changes/changes.c \
 	src/changes/changes.h \
 	src/changes/concerns.c \
 	src/changes/concerns.h \
 	src/changes/conflict_words.c \
+	src/changes/content/blobs.c \
+	src/changes/content/blobs.h \
+	src/changes/content/content.c \
+	src/changes/content/content.h \
+	src/changes/content/of_hosts.c \
+	src/changes/content/of_made.c \
+	src/changes/content/origin.c \
+	src/changes/content/paths.c \
+	src/changes/content/reading.h \
+	src/changes/content/revisions.c \
+	src/changes/content/staged.c \
+	src/changes/content/tally.c \
 	src/changes/dependencies.c \
 	src/changes/dependencies.h \
 	src/changes/discard.c \
 	src/changes/discard.h \
+	src/changes/encodings.c \
 	src/changes/git/checkout.c \
 	src/changes/git/gitdir.c \
 	src/changes/git/gitdir.h \
@@ -36,10 +50,21 @@ libephemeral_a_SOURCES += \
 	src/changes/renames/renames.h \
 	src/changes/selection.c \
 	src/changes/selection.h \
+	src/changes/sensitive/contents.c \
 	src/changes/sensitive/git_config.c \
-	src/changes/sensitive/indirect.c \
-	src/changes/sensitive/indirect.h \
+	src/changes/sensitive/git_dirs.c \
+	src/changes/sensitive/in_content.c \
+	src/changes/sensitive/in_content.h \
+	src/changes/sensitive/known.c \
+	src/changes/sensitive/places.c \
+	src/changes/sensitive/reach.c \
+	src/changes/sensitive/reach.h \
+	src/changes/sensitive/reach_git.c \
+	src/changes/sensitive/reach_hooks.c \
+	src/changes/sensitive/reach_links.c \
 	src/changes/sensitive/sensitive.c \
+	src/changes/sensitive/shadows.c \
+	src/changes/sensitive/verdict.h \
 	src/changes/settle/adopt.c \
 	src/changes/settle/adopt.h \
 	src/changes/settle/layers.c \

@@ -68,10 +68,13 @@ int changes_read(struct changes *changes, const struct session *session, struct 
 	if (repository_add_changes(changes, err) < 0)
 		return -1;
 	given_add_changes(changes);
-	rejections_name_unlisted(changes);
-	sensitive_classify(changes);
-	if (ignored_classify(changes, err) < 0)
+	if (ignored_classify(changes, err) < 0 || contents_read_of_hosts(changes, err) < 0 ||
+	    contents_read_of_made(changes, err) < 0)
 		return -1;
+	caches_classify(changes);
+	if (rejections_find(changes, err) < 0 || sensitive_classify(changes, err) < 0)
+		return -1;
+	contents_compare(changes);
 	ignored_settle_conflicts(changes);
 	take_digest(changes);
 	return failure_check(err);

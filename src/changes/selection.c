@@ -4,6 +4,7 @@
 
 #include "base/advice.h"
 #include "base/path.h"
+#include "changes/content/content.h"
 #include "changes/dependencies.h"
 #include "changes/units/file_units.h"
 #include "changes/units/unit_kinds.h"
@@ -34,6 +35,7 @@ void selection_cleanup(struct selection *selection)
 {
 	free(selection->chosen);
 	free(selection->is_split);
+	strings_cleanup(&selection->named);
 	free(selection->contents);
 	*selection = (struct selection){0};
 }
@@ -140,6 +142,38 @@ int selection_add_paths(struct selection *selection, const struct strings *paths
 	(void)error_set(err, "session %s did not change %s", changes->session->name,
 			changes_name_of(changes, unchanged));
 	return error_advise(err, "see what it changed:", "status", changes->session->name, NULL);
+}
+
+bool selection_has_content(const struct selection *selection, const struct git_content *content,
+			   const char *path)
+{
+	return is_below_any(path, &selection->named) ||
+	       selection->chosen[content_item(selection->changes, content)];
+}
+
+static bool is_in_content(const struct changes *changes, const char *named)
+{
+	ARRAY_EACH(content, &changes->contents)
+		ARRAY_EACH(path, &(*content)->paths)
+			if (path_below(path->path, named))
+				return true;
+	return false;
+}
+
+int selection_show_paths(struct selection *selection, const struct strings *paths,
+			 struct error *err)
+{
+	ARRAY_EACH(path, paths) {
+		const struct strings one = {.items = path, .count = 1};
+
+		strings_add(&selection->named, *path);
+		if (selection_add_paths(selection, &one, err) < 0 &&
+		    !is_in_content(selection->changes, *path))
+			return -1;
+	}
+	if (paths->count > 0)
+		selection_add_renames(selection);
+	return 0;
 }
 
 /* Only a file that came or went can be half of a rename, and looking for renames reads files. */

@@ -5,7 +5,9 @@
 
 struct selection {
 	const struct changes *changes;
-	bool *chosen;	/* for each item; see changes_item_count */
+	bool *chosen; /* for each item; see changes_item_count */
+	struct strings
+		named;	/* for showing git's content: the absolute paths that were asked for */
 	bool *is_split; /* for each repository: paths named only some of its refs */
 	/*
 	 * For each change, if only some of its hunks are taken, the content that they give.
@@ -34,6 +36,9 @@ static inline bool selection_has_repository(const struct selection *selection,
 const struct bytes *selection_content(const struct selection *selection,
 				      const struct change *change);
 void selection_set_content(struct selection *selection, size_t change, const struct bytes *content);
+/* Whether it has a path of git's content, with all of that or by name. */
+bool selection_has_content(const struct selection *selection, const struct git_content *content,
+			   const char *path);
 /* For a message: a repository counts by its refs and packs. */
 size_t selection_count(const struct selection *selection);
 bool selection_is_everything(const struct selection *selection);
@@ -46,6 +51,9 @@ const char *selection_try_paths(struct selection *selection, const struct string
 /* The same, where such a path is an error. */
 MUST_CHECK int selection_add_paths(struct selection *selection, const struct strings *paths,
 				   struct error *err);
+/* For showing them: the same, where a path may also be one of git's content alone. */
+MUST_CHECK int selection_show_paths(struct selection *selection, const struct strings *paths,
+				    struct error *err);
 /* For showing them: adds the other half of each rename. */
 void selection_add_renames(struct selection *selection);
 /* For discarding them: where a file's new name goes, its old one comes back. */

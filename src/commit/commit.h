@@ -49,7 +49,9 @@ struct commit_plan {
 	bool skips_sensitive;
 	bool keeps_stashes; /* those that the session dropped, since some of its files stay */
 	enum resolution on_conflict;
-	bool leaves_git; /* files are written, and commits stay in the session */
+	const char *skipped_in_git; /* a sensitive path for which commits stay in the session, or
+				       NULL */
+	bool leaves_git;	    /* files are written, and commits stay in the session */
 };
 
 static inline enum fate commit_plan_fate(const struct commit_plan *plan,

@@ -23,21 +23,28 @@ bool commit_session_can_win(const struct concern *concern)
 	return !change || !changes_is_git_state(change);
 }
 
-static bool must_stay(const struct change *change, const struct commit_request *request)
+static bool must_stay(const struct change *change)
 {
-	bool is_skipped = change->sensitive && request->skip_sensitive;
-	bool is_held = change->hold && change->hold != HOLD_CACHE && !change->conflict;
-
-	return is_skipped || is_held;
+	return change->hold && change->hold != HOLD_CACHE && !change->conflict;
 }
 
 static bool repository_must_stay(const struct repository_change *repository,
 				 const struct commit_request *request)
 {
-	ARRAY_EACH(ref, &repository->refs)
-		if (ref->sensitive && request->skip_sensitive)
-			return true;
 	return repository->rejected.count > 0 && request->on_rejected == REJECTED_FILES;
+}
+
+static void skip_sensitive(struct commit_plan *plan, bool *taken)
+{
+	AUTO(concerns) struct concerns concerns = concerns_list(plan->selection->changes);
+
+	ARRAY_EACH(concern, &concerns) {
+		if (!concern->sensitive)
+			continue;
+		if (taken[concern->item] && concern_is_in_content(concern))
+			plan->skipped_in_git = concern->path;
+		taken[concern->item] = false;
+	}
 }
 
 static bool takes_all_as_it_is(const struct selection *selection,
@@ -46,7 +53,7 @@ static bool takes_all_as_it_is(const struct selection *selection,
 	const struct changes *changes = selection->changes;
 
 	ARRAY_EACH(change, changes)
-		if (change->conflict || change->hold || must_stay(change, request))
+		if (change->conflict || change->hold)
 			return false;
 	ARRAY_EACH(repository, &changes->repositories) {
 		if (repository->is_blocked || repository_must_stay(repository, request))
@@ -55,13 +62,14 @@ static bool takes_all_as_it_is(const struct selection *selection,
 			if (ref->conflict)
 				return false;
 	}
-	return selection_is_everything(selection);
+	return selection_is_everything(selection) && !request->skip_sensitive;
 }
 
 /* What is selected brings along what it needs, and then stays if any of that must stay. */
-static void choose(bool *taken, const struct changes *changes,
-		   const struct dependencies *dependencies, const struct commit_request *request)
+static void choose(struct commit_plan *plan, bool *taken, const struct dependencies *dependencies,
+		   const struct commit_request *request)
 {
+	const struct changes *changes = plan->selection->changes;
 	/*
 	 * A renamed directory is taken with its other name. The old one is only removed if it ends
 	 * up empty.
@@ -70,8 +78,10 @@ static void choose(bool *taken, const struct changes *changes,
 	dependencies_take_needed(dependencies, NEEDS_PARENT | NEEDS_NEW_NAME | SHOWN_AS_RENAME,
 				 taken);
 	for (size_t i = 0; i < changes->count; i++)
-		if (must_stay(&changes->items[i], request))
+		if (must_stay(&changes->items[i]))
 			taken[i] = false;
+	if (request->skip_sensitive)
+		skip_sensitive(plan, taken);
 	ARRAY_EACH(repository, &changes->repositories)
 		if (repository_must_stay(repository, request))
 			taken[changes_item_of(changes, repository)] = false;
@@ -139,7 +149,7 @@ static int decide(struct commit_plan *plan, const struct commit_request *request
 	AUTO(selection) struct selection taken = selection_copy(plan->selection);
 
 	dependencies_find(&dependencies, changes);
-	choose(taken.chosen, changes, &dependencies, request);
+	choose(plan, taken.chosen, &dependencies, request);
 	for (size_t i = 0; i < changes_item_count(changes); i++)
 		plan->fates[i] = taken.chosen[i] ? FATE_WRITE : FATE_LEAVE;
 	if (refusal_for_conflicts(plan, request, err) < 0)

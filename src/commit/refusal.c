@@ -90,38 +90,46 @@ static size_t count_objections(const struct commit_plan *plan, enum objection ob
 	return count;
 }
 
-/* Refuses if any change that would be written has a reason, and names the first few. */
+/* Names the first few lines, and counts the rest. */
+static void add_lines(const struct changes *changes, const struct strings *lines, bool is_undo,
+		      struct error *err)
+{
+	size_t named = 0;
+
+	/* The advice needs room too. */
+	while (named < lines->count && named < NAMED_IN_REFUSAL &&
+	       strlen(err->hint) <= sizeof(err->hint) / 3)
+		error_add_hint(err, "%s", lines->items[named++]);
+	if (lines->count > named && is_undo) {
+		error_add_hint(err, "and %zu more", lines->count - named);
+	} else if (lines->count > named) {
+		AUTO(mem) char *label = text_format("and %zu more:", lines->count - named);
+
+		advice_add_hint(err, label, "status", changes->session->name, NULL);
+	}
+}
+
+/* Refuses if any change that would be written has such a conflict. */
 static int refuse_any(const struct commit_plan *plan, enum objection objection, struct error *err)
 {
 	const struct changes *changes = plan->selection->changes;
 	AUTO(concerns) struct concerns concerns = concerns_list(changes);
-	size_t count = count_objections(plan, objection), named = 0;
+	AUTO(strings) struct strings lines = {0};
 	bool is_undo = objection == OBJECT_TO_UNDO_CONFLICT;
-	bool is_sensitive = objection == OBJECT_TO_SENSITIVE;
 
-	if (count == 0)
-		return 0;
-	(void)error_refuse(err, "nothing was %s: %zu %s%s", is_undo ? "undone" : "committed", count,
-			   is_sensitive ? "sensitive change" : "conflict", count == 1 ? "" : "s");
 	ARRAY_EACH(concern, &concerns) {
 		const char *reason = reason_of(plan, concern, objection);
-		bool leaves_room_for_advice = strlen(err->hint) <= sizeof(err->hint) / 3;
 
-		if (named == NAMED_IN_REFUSAL || !leaves_room_for_advice)
-			break;
-		if (!reason)
-			continue;
-		error_add_hint(err, "%.300s%s %s", changes_name_of(changes, concern->path),
-			       is_sensitive ? ":" : "", reason);
-		named++;
+		if (reason)
+			strings_take(&lines,
+				     text_format("%.300s %s",
+						 changes_name_of(changes, concern->path), reason));
 	}
-	if (count > named && is_undo) {
-		error_add_hint(err, "and %zu more", count - named);
-	} else if (count > named) {
-		AUTO(mem) char *label = text_format("and %zu more:", count - named);
-
-		advice_add_hint(err, label, "status", changes->session->name, NULL);
-	}
+	if (lines.count == 0)
+		return 0;
+	(void)error_refuse(err, "nothing was %s: %zu conflict%s", is_undo ? "undone" : "committed",
+			   lines.count, lines.count == 1 ? "" : "s");
+	add_lines(changes, &lines, is_undo, err);
 	return -1;
 }
 
@@ -295,9 +303,25 @@ int refusal_for_sensitive(const struct commit_plan *plan, const struct commit_re
 			  struct error *err)
 {
 	const struct changes *changes = plan->selection->changes;
-	if (request->allow_sensitive || refuse_any(plan, OBJECT_TO_SENSITIVE, err) == 0)
+	AUTO(concerns) struct concerns concerns = concerns_list(changes);
+	AUTO(concerns) struct concerns written = {0};
+	AUTO(strings) struct strings lines = {0};
+	bool has_file = false;
+
+	ARRAY_EACH(concern, &concerns) {
+		if (request->allow_sensitive || !reason_of(plan, concern, OBJECT_TO_SENSITIVE))
+			continue;
+		*ARRAY_PUSH(&written) = *concern;
+		has_file |= !concern_is_in_content(concern);
+	}
+	concerns_describe_sensitive(changes, &written, &lines);
+	if (lines.count == 0)
 		return 0;
-	advice_add_hint(err, "look:        ", "diff", changes->session->name, request->paths);
+	(void)error_refuse(err, "nothing was committed: %zu sensitive change%s", lines.count,
+			   lines.count == 1 ? "" : "s");
+	add_lines(changes, &lines, false, err);
+	advice_add_hint(err, "look:        ", "diff", changes->session->name,
+			has_file ? request->paths : "--commits");
 	advise_answer(err, "leave them:  ", changes, request, ABOUT_SENSITIVE, "--skip-sensitive");
 	advise_answer(err, "let them run:", changes, request, ABOUT_SENSITIVE, "--allow-sensitive");
 	return -1;
@@ -352,7 +376,8 @@ int refusal_of_sensitive_history(const struct changes *changes, const struct str
 	(void)error_refuse(err,
 			   "nothing was committed: the session's commits change sensitive files");
 	name_paths(changes, paths, err);
-	advise_files_alone(changes, request, err);
+	advice_add_hint(err, "look:        ", "diff", changes->session->name, "--commits");
+	advise_answer(err, "leave them:  ", changes, request, ABOUT_SENSITIVE, "--skip-sensitive");
 	advise_answer(err, "let them run:", changes, request, ABOUT_SENSITIVE, "--allow-sensitive");
 	return -1;
 }

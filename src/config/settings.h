@@ -97,7 +97,7 @@ struct settings {
 	bool help;
 	bool throwaway; /* resume: on a layer of its own, which is discarded */
 
-	bool all, json, stat, base, exit_code;
+	bool all, json, stat, base, commits, exit_code;
 	char *tool;
 	enum color_choice color;
 

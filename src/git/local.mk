@@ -65,6 +65,8 @@ libephemeral_a_SOURCES += \
 	src/git/run.h \
 	src/git/smudge.c \
 	src/git/smudge.h \
+	src/git/source.c \
+	src/git/source.h \
 	src/git/state.c \
 	src/git/state.h \
 	src/git/tree.c \

@@ -261,6 +261,8 @@ static int ask_in(const struct session *session, size_t index, enum object_scope
 	AUTO(strings) struct strings env = {0};
 
 	objects_add_environment(session, index, scope, &env);
+	strings_add(&env, "GIT_ALLOW_PROTOCOL=none"); /* an older git would fetch what a partial
+							 clone lacks */
 	call.git_dir = repository_host_dir(&session->repositories.items[index]);
 	call.env = (const char *const *)env.items;
 	return git_try(&call, argv, err);

@@ -1,6 +1,5 @@
 #include "git/rejected.h"
 
-#include "git/history.h"
 #include "git/run.h"
 
 #define KIND "git-rejected"
@@ -44,23 +43,4 @@ int rejected_add(const struct session *session, size_t repository, enum rejectio
 	table_begin(&out, KIND);
 	table_put_strings(&out, &all);
 	return table_save(session, file, &out, err);
-}
-
-int rejected_list_candidates(const struct session *session, size_t repository,
-			     const struct git_work *work, struct strings *versions,
-			     struct error *err)
-{
-	AUTO(strings) struct strings tips = {0};
-
-	ARRAY_EACH(move, &work->moves)
-		if (git_is_object_id(move->new) && !git_move_is_note(move) &&
-		    !text_after(move->name, "refs/remotes/"))
-			strings_add(&tips, move->new);
-	/* Where the history is not whole, the refs conflict. */
-	if (history_list_versions(session, repository, &tips, versions, err) < 0 &&
-	    git_met_fault(err))
-		return -1;
-	strings_add_all(versions, (const char *const *)work->uncommitted.items);
-	strings_sort(versions);
-	return 0;
 }

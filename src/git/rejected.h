@@ -17,7 +17,3 @@ MUST_CHECK int rejected_add(const struct session *session, size_t repository, en
 /* Sorted. */
 MUST_CHECK int rejected_load(const struct session *session, size_t repository, enum rejection why,
 			     struct strings *versions, struct error *err);
-/* Adds the versions that the work's new commits hold, and those that it staged. Sorted. */
-MUST_CHECK int rejected_list_candidates(const struct session *session, size_t repository,
-					const struct git_work *work, struct strings *versions,
-					struct error *err);

@@ -78,13 +78,25 @@ static int add_agent_setting(struct draft *draft, const struct request *request,
 	return 0;
 }
 
+/* A profile of the user's may also name a second project, which is no dot file. */
+static bool is_agents_setting(const struct draft *draft, const struct request *request,
+			      const struct setting *setting)
+{
+	const char *in_home = path_below(request->path, draft->layout->home);
+	bool is_dot_file = in_home ? *in_home == '.' : *path_name(request->path) == '.';
+
+	if (request->access != ACCESS_COW || !setting->profile ||
+	    text_equal(setting->profile, "default"))
+		return false;
+	return request->rank == RANK_BUILT_IN || is_dot_file;
+}
+
 static int add_one(struct draft *draft, const struct request *request,
 		   const struct setting *setting, struct error *err)
 {
 	bool is_made = request->access == ACCESS_RW && !setting->is_flag &&
 		       strstr(setting->value, "${workspace_id}");
-	bool is_agents = request->access == ACCESS_COW && request->rank == RANK_BUILT_IN &&
-			 !text_equal(setting->profile, "default");
+	bool is_agents = is_agents_setting(draft, request, setting);
 	AUTO(route) struct route route = {0};
 
 	if (!is_made && !is_agents && request->access != ACCESS_PRIVATE)

@@ -1,6 +1,7 @@
 #include "review/describe.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/escape.h"
 #include "base/failure.h"
@@ -76,7 +77,7 @@ void describe_path(struct bytes *out, const struct changes *changes, const char 
 	add_escaped(out, *rest ? rest : ".");
 }
 
-static void add_ref_name(struct bytes *out, const char *name)
+void describe_ref_name(struct bytes *out, const char *name)
 {
 	const char *rest = text_after(name, "refs/heads/");
 
@@ -103,7 +104,7 @@ void describe_repository(struct bytes *out, const struct changes *changes,
 void describe_ref(struct bytes *out, const struct changes *changes,
 		  const struct repository_change *repository, const struct ref_change *ref)
 {
-	add_ref_name(out, ref->move.name);
+	describe_ref_name(out, ref->move.name);
 	describe_repository(out, changes, repository);
 }
 
@@ -197,6 +198,9 @@ void describe_facts(struct bytes *out, const struct delta *delta,
 		add_sizes(out, delta, comparison->form == FORM_HUGE ? "large" : "binary");
 	add_fact(out, S_ISREG(new->mode) && new->size == 0 && !delta->old, "empty");
 	add_modes(out, delta);
+	add_fact(out, comparison->encoding, "in ");
+	if (comparison->encoding)
+		add_escaped(out, comparison->encoding);
 	add_fact(out, delta->change->merged, "merged with the host's edits");
 	add_fact(out, delta->change->is_on_host, "as your files have it already");
 	add_fact(out, delta->change->attrs_differ, "extended attributes");
@@ -209,7 +213,7 @@ static void add_value(struct bytes *out, const char *value)
 	const char *target = text_after(value, "ref: ");
 
 	if (target)
-		add_ref_name(out, target);
+		describe_ref_name(out, target);
 	else
 		escape_add(out, value, strnlen(value, SHORT_ID));
 }
@@ -221,12 +225,24 @@ static void add_quoted(struct bytes *out, const char *before, const char *text)
 	bytes_add_text(out, "\"");
 }
 
-static void add_commits(struct bytes *out, const struct ref_change *ref)
+void describe_commit_counts(struct bytes *out, size_t made, size_t fetched)
+{
+	if (made + fetched == 0)
+		return;
+	words_comma(out);
+	words_count(out, made ? made : fetched, made ? "new commit" : "fetched commit");
+	if (made == 0 || fetched == 0)
+		return;
+	bytes_add_text(out, " and ");
+	words_number(out, fetched);
+	bytes_add_text(out, " fetched");
+}
+
+static void add_commits(struct bytes *out, const struct ref_change *ref, size_t fetched)
 {
 	const char *before = ref->gained > ref->subjects.count ? ": ..., " : ": ";
 
-	words_comma(out);
-	words_count(out, ref->gained, "new commit");
+	describe_commit_counts(out, ref->gained - fetched, fetched);
 	ARRAY_EACH(subject, &ref->subjects) {
 		add_quoted(out, before, *subject);
 		before = ", ";
@@ -251,7 +267,7 @@ static void add_values(struct bytes *out, const struct git_move *move)
 }
 
 /* What is lost comes first, since a long line is cut at its end. */
-void describe_move(struct bytes *out, const struct ref_change *ref)
+void describe_move(struct bytes *out, const struct ref_change *ref, const struct content_tip *tip)
 {
 	const struct git_move *move = &ref->move;
 
@@ -267,10 +283,34 @@ void describe_move(struct bytes *out, const struct ref_change *ref)
 	}
 	if (ref->gained == 0) {
 		add_values(out, move);
+		describe_commit_counts(out, tip ? tip->made : 0, tip ? tip->fetched : 0);
 		return;
 	}
 	add_fact(out, !move->old, "created");
-	add_commits(out, ref);
+	add_commits(out, ref, tip ? MIN(tip->fetched, ref->gained) : 0);
+}
+
+void describe_difference(struct bytes *out, const struct git_content *content,
+			 const struct content_path *path)
+{
+	static const char *const words[DIFFERENCE_COUNT] = {
+		[DIFFERENCE_NONE] = "committed",
+		[DIFFERENCE_FETCHED] = "fetched with ",
+		[DIFFERENCE_EARLIER] = "an earlier version is committed",
+		[DIFFERENCE_OTHER_VERSION] = "committed otherwise than the file is",
+		[DIFFERENCE_NO_CHANGE] = "committed, but not changed as a file",
+		[DIFFERENCE_STAGED] = "staged only",
+		[DIFFERENCE_OTHER_REF] = "only in ",
+		[DIFFERENCE_REMOVED] = "committed, and later removed",
+		[DIFFERENCE_IGNORED] = "added by force, although ignored",
+	};
+
+	add_fact(out, true, words[path->difference]);
+	if (path->difference == DIFFERENCE_FETCHED || path->difference == DIFFERENCE_OTHER_REF)
+		describe_ref_name(
+			out,
+			content->tips.items[content->revisions.items[path->telling->revision].tip]
+				.name);
 }
 
 void describe_detail(struct detail *detail, const struct changes *changes,
@@ -280,7 +320,7 @@ void describe_detail(struct detail *detail, const struct changes *changes,
 	struct error err;
 
 	*detail = (struct detail){0};
-	if (comparison_make(&comparison, changes, delta, COUNTING_LIMIT, &err) < 0) {
+	if (comparison_make_readable(&comparison, changes, delta, COUNTING_LIMIT, &err) < 0) {
 		failure_note_fault(&err);
 		bytes_add_text(&detail->facts, "cannot be read");
 		return;

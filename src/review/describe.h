@@ -1,6 +1,7 @@
 /* A delta in a few words. All that these functions add to out is escaped. */
 #pragma once
 
+#include "changes/content/content.h"
 #include "review/diff/comparison.h"
 
 /* A, M, D, R or T. */
@@ -23,8 +24,15 @@ void describe_repository(struct bytes *out, const struct changes *changes,
 /* A ref's short name, and then its repository. */
 void describe_ref(struct bytes *out, const struct changes *changes,
 		  const struct repository_change *repository, const struct ref_change *ref);
-/* What became of a ref: 2 new commits: "First", "Second". */
-void describe_move(struct bytes *out, const struct ref_change *ref);
+/* What became of a ref: 2 new commits: "First", "Second". tip may be NULL. */
+void describe_move(struct bytes *out, const struct ref_change *ref, const struct content_tip *tip);
+/* "main", "tag v1", "stash". */
+void describe_ref_name(struct bytes *out, const char *name);
+/* "3 new commits and 12 fetched", after words_comma; nothing if there are none. */
+void describe_commit_counts(struct bytes *out, size_t made, size_t fetched);
+/* Where in git a path is, and how that differs from the changes: "only on side". */
+void describe_difference(struct bytes *out, const struct git_content *content,
+			 const struct content_path *path);
 
 struct detail {
 	size_t added, removed; /* lines */

@@ -6,6 +6,8 @@
 
 #include "changes/concerns.h"
 #include "changes/git/refs.h"
+#include "changes/units/file_units.h"
+#include "changes/units/unit_kinds.h"
 #include "review/summary/fold.h"
 #include "review/words.h"
 
@@ -16,6 +18,16 @@ static int compare_refs(const void *a, const void *b)
 	int order = strcmp(left->move.name, right->move.name);
 
 	return order ? order : (left > right) - (left < right);
+}
+
+static void count_files(struct detail *detail, const struct content_tip *tip)
+{
+	if (!tip || tip->files == 0)
+		return;
+	detail->added = tip->added;
+	detail->removed = tip->removed;
+	bytes_add_text(&detail->facts, tip->added + tip->removed > 0 ? "in " : "");
+	words_count(&detail->facts, tip->files, "file");
 }
 
 static void add_refs(struct grid *grid, const struct changes *changes,
@@ -39,8 +51,12 @@ static void add_refs(struct grid *grid, const struct changes *changes,
 			grid, GRID_REF,
 			ref->lost || !ref->move.new ? TEXT_STYLE_NOTE : TEXT_STYLE_PLAIN, "");
 
+		const struct content_tip *tip =
+			content_find_tip(content_of_repository(changes, repository->index), ref);
+
 		describe_ref(&line->name, changes, repository, ref);
-		describe_move(&line->detail.facts, ref);
+		count_files(&line->detail, tip);
+		describe_move(&line->detail.facts, ref, tip);
 	}
 }
 
@@ -71,7 +87,7 @@ void git_summary_list_concerns(struct grid *conflicts, struct grid *sensitive,
 
 		struct bytes *facts = add_concern(sensitive, selection->changes, concern);
 
-		describe_move(facts, concern->ref);
+		describe_move(facts, concern->ref, NULL);
 		bytes_printf(facts, " (%s)", concern->sensitive);
 	}
 }
@@ -120,7 +136,7 @@ static void add_internals(struct grid *grid, const struct deltas *deltas)
 		const struct change *change = delta->change;
 
 		if (change->git == GIT_NONE || change->is_beside || change->sensitive ||
-		    delta_is_implied(deltas, delta))
+		    change->is_in_notice || delta_is_implied(deltas, delta))
 			continue;
 
 		size_t length = other_work_tree(deltas->changes, change);
@@ -160,6 +176,64 @@ static void add_packs(struct grid *grid, const struct changes *changes,
 	tally_describe(&line->detail.facts, &tally);
 }
 
+/* Its refs are files, which no other line describes. */
+static void add_made(struct grid *grid, const struct changes *changes,
+		     const struct git_content *content)
+{
+	ARRAY_EACH(tip, &content->tips) {
+		if (tip->made == 0)
+			continue;
+
+		struct grid_line *line = grid_add_text(grid, GRID_REF, TEXT_STYLE_PLAIN, "");
+
+		describe_ref_name(&line->name, tip->name);
+		if (!text_equal(content->tree, changes->session->layout.workspace)) {
+			bytes_add_text(&line->name, " in ");
+			describe_path(&line->name, changes, content->tree);
+		}
+		count_files(&line->detail, tip);
+		describe_commit_counts(&line->detail.facts, tip->made, 0);
+	}
+	if (content->cloned == 0)
+		return;
+
+	struct grid_line *line = grid_add_text(grid, GRID_REF, TEXT_STYLE_PLAIN, "");
+
+	describe_path(&line->name, changes, content->tree);
+	describe_commit_counts(&line->detail.facts, 0, content->cloned);
+}
+
+void git_summary_add_stores(struct grid *grid, const struct selection *selection)
+{
+	const struct changes *changes = selection->changes;
+
+	ARRAY_EACH(first, changes) {
+		struct tally tally = {0};
+
+		if (!change_is_in_store(first) || first->is_beside ||
+		    !file_unit_starts_at(changes, first))
+			continue;
+		for (struct change *change = first; change;
+		     change = file_unit_next(changes, change)) {
+			struct delta delta = delta_of(change);
+			struct row row = row_of(&delta);
+
+			if (selection_has(selection, change) && !delta_is_dir(&delta))
+				tally_add(&tally, &row.tally);
+		}
+		if (tally.files == 0)
+			continue;
+
+		struct grid_line *line = grid_add_text(grid, GRID_REF, TEXT_STYLE_PLAIN, "");
+		AUTO(mem) char *path = file_unit_path(first);
+
+		describe_path(&line->name, changes, path);
+		bytes_printf(&line->name, "/");
+		bytes_printf(&line->detail.facts, "%s, ", unit_kind_at(first->unit_kind)->what);
+		tally_describe(&line->detail.facts, &tally);
+	}
+}
+
 void git_summary_describe(struct grid *grid, const struct selection *selection,
 			  const struct deltas *deltas)
 {
@@ -174,5 +248,9 @@ void git_summary_describe(struct grid *grid, const struct selection *selection,
 		add_refs(grid, changes, repository, false);
 		add_packs(grid, changes, repository);
 	}
+	ARRAY_EACH(content, &changes->contents)
+		if ((*content)->source.index < 0 &&
+		    selection->chosen[content_item(changes, *content)])
+			add_made(grid, changes, *content);
 	add_internals(grid, deltas);
 }

@@ -3,6 +3,8 @@ libephemeral_a_SOURCES += \
 	src/review/columns.h \
 	src/review/describe.c \
 	src/review/describe.h \
+	src/review/diff/commits.c \
+	src/review/diff/commits.h \
 	src/review/diff/comparison.c \
 	src/review/diff/comparison.h \
 	src/review/diff/diff.c \
@@ -21,6 +23,8 @@ libephemeral_a_SOURCES += \
 	src/review/diff/tool_dirs.h \
 	src/review/git_summary.c \
 	src/review/git_summary.h \
+	src/review/json/content_json.c \
+	src/review/json/content_json.h \
 	src/review/json/fields.c \
 	src/review/json/fields.h \
 	src/review/json/json.c \
@@ -35,6 +39,8 @@ libephemeral_a_SOURCES += \
 	src/review/sections.h \
 	src/review/style.c \
 	src/review/style.h \
+	src/review/summary/content_rows.c \
+	src/review/summary/content_rows.h \
 	src/review/summary/fold.c \
 	src/review/summary/fold.h \
 	src/review/summary/grid.c \
@@ -45,6 +51,7 @@ libephemeral_a_SOURCES += \
 	src/review/traffic.h \
 	src/review/tui/choices.c \
 	src/review/tui/choices.h \
+	src/review/tui/content_topics.c \
 	src/review/tui/draw.c \
 	src/review/tui/draw.h \
 	src/review/tui/outline.c \

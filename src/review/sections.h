@@ -8,6 +8,7 @@ enum section {
 	SECTION_CONFLICTS,
 	SECTION_CHANGES,
 	SECTION_GIT,
+	SECTION_ONLY_IN_GIT, /* has paths of git's content, and no change */
 	SECTION_OUTSIDE,
 	SECTION_IGNORED,
 	SECTION_COUNT

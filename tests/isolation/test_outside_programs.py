@@ -20,7 +20,7 @@ def ran(project):
 def do_everything(project, **options):
     project.run(f"{commits('Work', 'a')}; echo b >b; git add b", name="s", keep=True, **options)
     project.summary("s")
-    #LATER project.diff("s", commits=True)
+    project.diff("s", commits=True)
     project.terminal("diff", "s").wait()
     project.commit("s", branch="work")
     project.undo("s")

@@ -23,6 +23,10 @@ int version_open(struct version version)
 
 int version_read(struct version version, size_t limit, struct bytes *out)
 {
+	if (version.content && version.content->size <= limit) {
+		bytes_add(out, bytes_text(version.content), version.content->size);
+		return 0;
+	}
 	if (S_ISLNK(version.entry.mode))
 		return fs_read_link(version.dir, version.path, out) < 0 ? -1 : 0;
 	if (!S_ISREG(version.entry.mode))

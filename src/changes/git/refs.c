@@ -4,7 +4,6 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "changes/git/judge.h"
-#include "changes/git/rejections.h"
 #include "changes/internal.h"
 #include "git/objects.h"
 #include "git/refs/start.h"
@@ -167,7 +166,7 @@ static int judge(struct judging *judging, struct error *err)
 	    !judging->repository->is_frozen && !judging->host.is_borrowed)
 		reverts_flag(judging->changes, (int)judging->change->index, work->before.tip,
 			     host->tip);
-	return rejections_find(judging->changes, judging->change, err);
+	return 0;
 }
 
 static int add_repository(struct changes *changes, size_t index, struct error *err)

@@ -1,64 +1,40 @@
 #include "changes/git/rejections.h"
 
-#include "base/failure.h"
-#include "base/path.h"
-#include "changes/git/refs.h"
-#include "git/history.h"
+#include <string.h>
+
+#include "changes/content/content.h"
 #include "git/rejected.h"
-#include "git/repository.h"
 #include "overlay/lowers.h"
 
-enum {
-	NAMED_AT_MOST = 5
-};
-
-/* The versions of files that a repository's change brings. */
-struct brought_versions {
-	struct strings list;
-	char *work_tree;
-};
-
-static void brought_versions_cleanup(struct brought_versions *versions)
+/* Adds the versions, as git/rejected.h has them, but for those that only a remote's branch has. */
+static void list_versions(const struct git_content *content, const struct content_path *path,
+			  struct strings *versions)
 {
-	strings_cleanup(&versions->list);
-	free(versions->work_tree);
+	for (size_t i = 0; i < path->count; i++) {
+		const struct raw_file *raw = &path->files[i]->raw;
+
+		if (!content->revisions.items[path->files[i]->revision].is_local)
+			continue;
+		if (raw->ids[1])
+			strings_take(versions, text_format("%s %s", raw->ids[1], raw->name));
+		else if (raw->ids[0])
+			strings_take(versions, text_format("%0*d %s", (int)strlen(raw->ids[0]), 0,
+							   raw->name));
+	}
 }
 
-static int list_brought(const struct changes *changes, const struct repository_change *repository,
-			struct brought_versions *versions, struct error *err)
+static bool has_any(const struct strings *sorted, const struct strings *versions)
+{
+	ARRAY_EACH(version, versions)
+		if (strings_search(sorted, *version))
+			return true;
+	return false;
+}
+
+static int find_in(struct changes *changes, struct repository_change *repository,
+		   const struct git_content *content, struct error *err)
 {
 	const struct session *session = changes->session;
-
-	versions->work_tree = repository_work_tree(
-		session, session->repositories.items[repository->index].git_dir);
-	if (!versions->work_tree || repository->is_blocked)
-		return 0;
-	return rejected_list_candidates(session, repository->index,
-					changes_git_work(changes, repository->index),
-					&versions->list, err);
-}
-
-static char *path_of(const struct brought_versions *versions, const char *version)
-{
-	return path_join(versions->work_tree, history_version_path(version));
-}
-
-static void drop_repeats(struct strings *paths)
-{
-	AUTO(strings) struct strings all = *paths;
-
-	*paths = (struct strings){0};
-	strings_sort(&all);
-	ARRAY_EACH(path, &all)
-		if (path == all.items || !text_equal(path[-1], *path))
-			strings_add(paths, *path);
-}
-
-int rejections_find(struct changes *changes, struct repository_change *repository,
-		    struct error *err)
-{
-	const struct session *session = changes->session;
-	AUTO(brought_versions) struct brought_versions versions = {0};
 	AUTO(strings) struct strings by_user = {0};
 	AUTO(strings) struct strings as_hosts = {0};
 	struct strings *rejected = &repository->rejected;
@@ -66,20 +42,18 @@ int rejections_find(struct changes *changes, struct repository_change *repositor
 	if (rejected_load(session, repository->index, REJECTED_BY_USER, &by_user, err) < 0 ||
 	    rejected_load(session, repository->index, REJECTED_AS_HOSTS, &as_hosts, err) < 0)
 		return -1;
-	if (by_user.count + as_hosts.count > 0 &&
-	    list_brought(changes, repository, &versions, err) < 0)
-		return -1;
-	ARRAY_EACH(version, &versions.list) {
-		AUTO(mem) char *path = path_of(&versions, *version);
+	if (by_user.count + as_hosts.count == 0)
+		return 0;
+	ARRAY_EACH(path, &content->paths) {
+		AUTO(strings) struct strings versions = {0};
+
+		list_versions(content, path, &versions);
 		/* A session that wrote the file itself, by a merge or by hand, meant that version.
 		 */
-		bool slipped_in = strings_search(&as_hosts, *version) &&
-				  !lowers_are_written_over(session, path);
-
-		if (slipped_in || strings_search(&by_user, *version))
-			strings_add(rejected, path);
+		if (has_any(&by_user, &versions) || (has_any(&as_hosts, &versions) &&
+						     !lowers_are_written_over(session, path->path)))
+			strings_add(rejected, path->path);
 	}
-	drop_repeats(rejected);
 	if (rejected->count > 0)
 		strings_take(&changes->notices,
 			     text_format("the session's commits or index hold a change to %s%s "
@@ -89,36 +63,16 @@ int rejections_find(struct changes *changes, struct repository_change *repositor
 	return 0;
 }
 
-void rejections_name_unlisted(struct changes *changes)
+int rejections_find(struct changes *changes, struct error *err)
 {
 	ARRAY_EACH(repository, &changes->repositories) {
-		AUTO(brought_versions) struct brought_versions versions = {0};
-		AUTO(strings) struct strings paths = {0};
-		AUTO(bytes) struct bytes names = {0};
-		struct error err;
+		const struct git_content *content =
+			content_of_repository(changes, repository->index);
 
-		if (repository->rejected.count == 0 &&
-		    list_brought(changes, repository, &versions, &err) < 0)
-			failure_note_fault(&err);
-		ARRAY_EACH(version, &versions.list) {
-			AUTO(mem) char *path = path_of(&versions, *version);
-
-			if (!changes_find(changes, path) &&
-			    !lowers_are_written_over(changes->session, path))
-				strings_add(&paths, path);
-		}
-		drop_repeats(&paths);
-		for (size_t i = 0; i < paths.count && i < NAMED_AT_MOST; i++)
-			bytes_printf(&names, "%s%s", i ? ", " : "",
-				     changes_name_of(changes, paths.items[i]));
-		if (paths.count > NAMED_AT_MOST)
-			bytes_printf(&names, " and %zu more", paths.count - NAMED_AT_MOST);
-		if (paths.count > 0)
-			strings_take(&changes->notices,
-				     text_format("the session's commits or index also change %s, "
-						 "which it left as it found them",
-						 names.data));
+		if (content && find_in(changes, repository, content, err) < 0)
+			return -1;
 	}
+	return 0;
 }
 
 int rejections_note(const struct selection *discarded, struct error *err)
@@ -126,19 +80,17 @@ int rejections_note(const struct selection *discarded, struct error *err)
 	const struct changes *changes = discarded->changes;
 
 	ARRAY_EACH(repository, &changes->repositories) {
-		AUTO(brought_versions) struct brought_versions versions = {0};
+		const struct git_content *content =
+			content_of_repository(changes, repository->index);
 		AUTO(strings) struct strings rejected = {0};
 
-		if (selection_has_repository(discarded, repository))
+		if (!content || selection_has_repository(discarded, repository))
 			continue;
-		if (list_brought(changes, repository, &versions, err) < 0 || failure_check(err) < 0)
-			return -1;
-		ARRAY_EACH(version, &versions.list) {
-			AUTO(mem) char *path = path_of(&versions, *version);
-			const struct change *change = changes_find(changes, path);
+		ARRAY_EACH(path, &content->paths) {
+			const struct change *change = changes_find(changes, path->path);
 
 			if (change && selection_has(discarded, change))
-				strings_add(&rejected, *version);
+				list_versions(content, path, &rejected);
 		}
 		if (rejected_add(changes->session, repository->index, REJECTED_BY_USER, &rejected,
 				 err) < 0)
@@ -147,28 +99,29 @@ int rejections_note(const struct selection *discarded, struct error *err)
 	return 0;
 }
 
-int rejections_list(const struct selection *selection, struct strings *paths, struct error *err)
+void rejections_list(const struct selection *selection, struct strings *paths)
 {
 	const struct changes *changes = selection->changes;
 
 	ARRAY_EACH(repository, &changes->repositories) {
-		AUTO(brought_versions) struct brought_versions versions = {0};
+		const struct git_content *content =
+			content_of_repository(changes, repository->index);
+		size_t next = 0;
 
-		if (!selection_has_repository(selection, repository))
+		if (!content || !selection_has_repository(selection, repository))
 			continue;
-		strings_add_all(paths, (const char *const *)repository->rejected.items);
-		if (!selection_is_everything(selection) &&
-		    list_brought(changes, repository, &versions, err) < 0)
-			return -1;
-		ARRAY_EACH(version, &versions.list) {
-			AUTO(mem) char *path = path_of(&versions, *version);
-			const struct change *change = changes_find(changes, path);
+		ARRAY_EACH(path, &content->paths) {
+			const struct change *change = changes_find(changes, path->path);
+			AUTO(strings) struct strings versions = {0};
+			bool is_rejected = next < repository->rejected.count &&
+					   text_equal(repository->rejected.items[next], path->path);
 
 			if (change && (!selection_has(selection, change) ||
 				       selection_content(selection, change)))
-				strings_add(paths, path);
+				list_versions(content, path, &versions);
+			if (is_rejected || versions.count > 0)
+				strings_add(paths, path->path);
+			next += is_rejected;
 		}
 	}
-	drop_repeats(paths);
-	return 0;
 }

@@ -26,9 +26,10 @@ bool renames_is_open(const struct deltas *deltas, const struct delta *delta)
 {
 	const struct change *change = delta->change;
 	bool has_one_side = !delta->old != !delta->new;
-	bool is_git_internal = change->git != GIT_NONE && !change->sensitive;
+	bool is_internal =
+		(change->git != GIT_NONE || change_is_in_store(change)) && !change->sensitive;
 
-	if (!has_one_side || is_git_internal || change->is_on_host)
+	if (!has_one_side || is_internal || change->is_on_host)
 		return false;
 	if (deltas->pairing == PAIR_ALL)
 		return true;

@@ -124,16 +124,19 @@ static bool is_conflict_to_ask(const struct selection *selection,
 static bool ask_about_sensitive(const struct selection *selection, struct commit_request *request)
 {
 	AUTO(concerns) struct concerns concerns = concerns_list(selection->changes);
-	size_t count = 0;
+	AUTO(concerns) struct concerns asked = {0};
+	AUTO(strings) struct strings lines = {0};
 
 	ARRAY_EACH(concern, &concerns)
-		if (selection->chosen[concern->item] && concern->sensitive && count++ < NAMED)
-			say_more("%s: %s", changes_name_of(selection->changes, concern->path),
-				 concern->sensitive);
-	if (count == 0)
+		if (selection->chosen[concern->item] && concern->sensitive)
+			*ARRAY_PUSH(&asked) = *concern;
+	concerns_describe_sensitive(selection->changes, &asked, &lines);
+	if (lines.count == 0)
 		return true;
-	if (count > NAMED)
-		say_more("and %zu more", count - NAMED);
+	for (size_t i = 0; i < lines.count && i < NAMED; i++)
+		say_more("%s", lines.items[i]);
+	if (lines.count > NAMED)
+		say_more("and %zu more", lines.count - NAMED);
 
 	int key = ask_key("Let these run later on this machine?  "
 			  "[y]es  [n]o, commit the rest  [b]ack ?",
@@ -195,12 +198,7 @@ static void leave_history(struct selection *selection)
 static bool ask_about_rejected(struct selection *selection, struct commit_request *request)
 {
 	AUTO(strings) struct strings paths = {0};
-	struct error err;
-
-	if (rejections_list(selection, &paths, &err) < 0) {
-		notice_error(&err);
-		return false;
-	}
+	rejections_list(selection, &paths);
 	if (paths.count == 0)
 		return true;
 	say("the session's commits or index hold changes that you are not taking as files");

@@ -67,7 +67,7 @@ static int ask_topics(struct outline *outline, bool color)
 	for (size_t i = 0; i < outline->count && !ends_review(key);) {
 		const struct topic *topic = &outline->items[i];
 
-		if (topic->open) {
+		if (topic->open || topic->content) {
 			i++;
 			continue;
 		}

@@ -52,10 +52,8 @@ int scan_select(struct selection *selection, const struct changes *changes,
 
 	pick_paths(settings, changes->session, &paths);
 	*selection = selection_new(changes, paths.count == 0);
-	if (selection_add_paths(selection, &paths, err) < 0)
-		return -1;
-	/* A commit's plan adds the other halves itself, and says so. */
-	if (paths.count > 0 && settings->verb != VERB_COMMIT)
-		selection_add_renames(selection);
-	return 0;
+	/* A commit's plan adds the other halves of renames itself, and says so. */
+	if (settings->verb == VERB_COMMIT)
+		return selection_add_paths(selection, &paths, err);
+	return selection_show_paths(selection, &paths, err);
 }

@@ -194,6 +194,14 @@ static void say_branch_outcome(const struct session *session, const struct branc
 		say_more("to bring it into your own: %s", merge);
 }
 
+static void say_skipped_commits(const struct commit_plan *plan)
+{
+	if (plan->skipped_in_git)
+		say("the session's commits and index were not taken, since they hold the sensitive "
+		    "%s",
+		    changes_name_of(plan->selection->changes, plan->skipped_in_git));
+}
+
 /* Signing may ask for a passphrase, so Ctrl-C is not held back here. */
 static int apply_to_branch(const struct settings *settings, struct session *session,
 			   const struct branch_plan *branch, const struct commit_plan *plan,
@@ -204,6 +212,8 @@ static int apply_to_branch(const struct settings *settings, struct session *sess
 
 	if (result == 0 && !settings->quiet)
 		say_branch_outcome(session, branch);
+	if (result == 0)
+		say_skipped_commits(plan);
 	notice_all(&notices);
 	return result;
 }
@@ -222,8 +232,10 @@ static int apply(const struct settings *settings, struct session *session,
 	progress_end();
 	if (result == 0 && !settings->quiet)
 		say_outcome(session, plan);
-	if (result == 0)
+	if (result == 0) {
+		say_skipped_commits(plan);
 		left_say(plan);
+	}
 	notice_all(&notices);
 	return result;
 }
@@ -248,6 +260,7 @@ int cli_commit(const struct settings *settings, struct session *session,
 	if (!request->branch && plan.counts[FATE_LEAVE] > 0 &&
 	    plan.counts[FATE_WRITE] + plan.counts[FATE_YIELD] == 0) {
 		say("nothing was left to commit; it all stays in session %s", session->name);
+		say_skipped_commits(&plan);
 		left_say_renames(&plan);
 		left_say(&plan);
 		return 0;

@@ -11,29 +11,64 @@
 #include "cli/ui/pager.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
+#include "review/diff/commits.h"
 #include "review/diff/tool_dirs.h"
 
 /* In the session's directory: an editor may return at once, and read the files later. */
 #define TREES "trees"
 
+static struct diff_output output_to(const struct settings *settings, FILE *out)
+{
+	struct diff_output output = {out, DIFF_EXACT, say_in_color(settings, STDOUT_FILENO)};
+
+	if (settings->stat)
+		output.form = DIFF_STAT;
+	else if (output.color || isatty(STDOUT_FILENO))
+		output.form = DIFF_READABLE;
+	return output;
+}
+
 static int print_patch(const struct settings *settings, struct scope *scope, struct error *err)
 {
-	bool color = say_in_color(settings, STDOUT_FILENO);
 	struct pager pager;
 	struct error later;
-	int result = 0;
 
 	if (scope->shown.count == 0)
 		return 0;
 	if (pager_open(&pager, err) < 0)
 		return -1;
-	if (settings->stat)
-		diff_write_stat(scope, pager.out, color);
-	else if (color || isatty(STDOUT_FILENO))
-		diff_write_readable(scope, pager.out, color);
-	else
-		result = diff_write_exact(scope, pager.out, err);
+
+	struct diff_output output = output_to(settings, pager.out);
+	int result = diff_write(scope, &output, err);
+
 	return pager_close(&pager, result < 0 ? &later : err) < 0 ? -1 : result;
+}
+
+/* Gives whether there are any. */
+static int show_commits(const struct settings *settings, const struct selection *selection,
+			struct error *err)
+{
+	AUTO(strings) struct strings left_out = {0};
+	struct pager pager;
+	struct error later;
+
+	if (selection->changes->session->state == SESSION_RUNNING)
+		return error_set(
+			err, "session %s is running: its commits are read when the command ends",
+			selection->changes->session->name);
+	if (selection->changes->contents.count == 0)
+		return 0;
+	if (pager_open(&pager, err) < 0)
+		return -1;
+
+	struct diff_output output = output_to(settings, pager.out);
+	int result = commits_write(selection, &output, &left_out, err);
+
+	if (pager_close(&pager, result < 0 ? &later : err) < 0)
+		return -1;
+	ARRAY_EACH(sentence, &left_out)
+		say("%s", *sentence);
+	return result;
 }
 
 static int run_tool(const char *tool, const char *dir, const char *only, struct error *err)
@@ -86,7 +121,8 @@ static int open_tool(const struct settings *settings, const struct session *sess
 
 static bool has_changes(const struct scope *scope)
 {
-	return scope->moves_refs || scope->shown.count > 0 || scope->omitted[OMIT_DEEP].count > 0;
+	return scope->changes_history || scope->shown.count > 0 ||
+	       scope->omitted[OMIT_DEEP].count > 0;
 }
 
 /* Gives whether there are changes. */
@@ -126,6 +162,9 @@ int verb_diff(struct settings *settings, struct error *err)
 
 	if (settings->tool && settings->stat)
 		return error_set(err, "--tool and --stat cannot be used together");
+	if (settings->commits && (settings->tool || settings->base))
+		return error_set(err, "--commits and --%s cannot be used together",
+				 settings->tool ? "tool" : "base");
 	if (pick_session(&session, &store, settings, FOR_READING, err) < 0 ||
 	    scan_changes(&changes, &session, err) < 0)
 		return -1;
@@ -135,7 +174,8 @@ int verb_diff(struct settings *settings, struct error *err)
 		return -1;
 	pick_paths(settings, &session, &named);
 
-	int changed = show(settings, &selection, &named, err);
+	int changed = settings->commits ? show_commits(settings, &selection, err)
+					: show(settings, &selection, &named, err);
 
 	return changed < 0 || settings->exit_code ? changed : 0;
 }

@@ -4,6 +4,7 @@
 #include "base/advice.h"
 #include "base/failure.h"
 #include "base/path.h"
+#include "changes/content/content.h"
 #include "changes/git/refs.h"
 #include "changes/git/rejections.h"
 #include "commit/branch/branch.h"
@@ -112,10 +113,31 @@ static int read_checkouts(struct branch_plan *branch, struct error *err)
 	return git_state_of_host(&branch->host, branch->repository, err);
 }
 
+/* Adds the sensitive paths of the commits that the branch would take. */
+static void list_sensitive_history(const struct branch_plan *branch, struct strings *paths)
+{
+	const struct git_content *content = content_of_repository(branch->changes, branch->index);
+
+	if (!content)
+		return;
+	if (content->failure)
+		strings_add(paths, branch->repository->git_dir);
+	ARRAY_EACH(path, &content->paths) {
+		bool is_taken = false;
+
+		for (size_t i = 0; i < path->count; i++)
+			is_taken |= path->files[i]->sensitive &&
+				    content->revisions.items[path->files[i]->revision].is_on_head;
+		if (is_taken)
+			strings_add(paths, path->path);
+	}
+}
+
 /* Gives whether the commits are taken. They may hold what the user left out. */
-static int choose_history(const struct branch_plan *branch, const struct selection *selection,
+static int choose_history(struct branch_plan *branch, struct commit_plan *plan,
 			  const struct commit_request *request, struct error *err)
 {
+	const struct selection *selection = plan->selection;
 	const struct changes *changes = branch->changes;
 	const struct repository_change *own = changes_find_repository(changes, branch->index);
 	AUTO(selection) struct selection taken = selection_copy(selection);
@@ -125,44 +147,19 @@ static int choose_history(const struct branch_plan *branch, const struct selecti
 		return !own || selection_has_repository(selection, own);
 	if (!selection_has_repository(selection, own))
 		return 0;
+	list_sensitive_history(branch, &branch->sensitive);
+	if (request->skip_sensitive && branch->sensitive.count > 0) {
+		plan->skipped_in_git = branch->sensitive.items[0];
+		return 0;
+	}
 	for (size_t i = 0; i < changes->count; i++)
 		taken.chosen[i] &= !(changes->items[i].sensitive && request->skip_sensitive);
 	ARRAY_EACH(repository, &changes->repositories)
 		taken.chosen[changes_item_of(changes, repository)] = repository == own;
-	if (rejections_list(&taken, &rejected, err) < 0)
-		return -1;
+	rejections_list(&taken, &rejected);
 	if (rejected.count > 0 && request->on_rejected == REJECTED_REFUSE)
 		return refusal_of_rejected(changes, &rejected, request, err);
 	return request->on_rejected != REJECTED_FILES;
-}
-
-/* A file that came and went again is in no change set, and a checkout of that commit has it. */
-static int check_sensitive_history(const struct branch_plan *branch,
-				   const struct commit_request *request, struct error *err)
-{
-	const struct session *session = branch->changes->session;
-	AUTO(strings) struct strings tips = {0};
-	AUTO(strings) struct strings versions = {0};
-	AUTO(strings) struct strings paths = {0};
-
-	if (request->allow_sensitive || text_equal(branch->parent, branch->start.tip) ||
-	    !branch->parent)
-		return 0;
-	strings_add(&tips, branch->parent);
-	if (history_list_versions(session, branch->index, &tips, &versions, err) < 0)
-		return -1;
-	ARRAY_EACH(version, &versions) {
-		const char *name = history_version_path(*version);
-		AUTO(mem) char *path = path_join(session->layout.workspace, name);
-		const struct change *change = changes_find(branch->changes, path);
-
-		if (!(change && change->sensitive) && sensitive_by_name(name) &&
-		    !strings_contain(&paths, path))
-			strings_add(&paths, path);
-	}
-	return paths.count == 0
-		       ? 0
-		       : refusal_of_sensitive_history(branch->changes, &paths, request, err);
 }
 
 /* Git's bookkeeping goes with its commits, and what LFS stored with its files. */
@@ -256,7 +253,7 @@ int branch_plan(struct branch_plan *branch, struct commit_plan *plan,
 	if (check_name(branch, request->branch, err) < 0 || read_checkouts(branch, err) < 0)
 		return -1;
 
-	int with_history = choose_history(branch, selection, request, err);
+	int with_history = choose_history(branch, plan, request, err);
 
 	if (with_history < 0)
 		return -1;
@@ -266,9 +263,10 @@ int branch_plan(struct branch_plan *branch, struct commit_plan *plan,
 	    branch_read_commits(branch, err) < 0 || branch_choose_files(branch, plan, err) < 0)
 		return -1;
 	if (keep_users_edits_out(branch, request, err) < 0 ||
-	    refusal_for_sensitive(plan, request, err) < 0 ||
-	    check_sensitive_history(branch, request, err) < 0)
+	    refusal_for_sensitive(plan, request, err) < 0)
 		return -1;
+	if (with_history && branch->sensitive.count > 0 && !request->allow_sensitive)
+		return refusal_of_sensitive_history(changes, &branch->sensitive, request, err);
 	take_internals(branch, plan);
 	for (size_t i = 0; i < changes_item_count(changes); i++)
 		plan->counts[plan->fates[i]]++;
@@ -284,6 +282,7 @@ void branch_plan_cleanup(struct branch_plan *branch)
 	checkout_cleanup(&branch->own);
 	tree_edits_cleanup(&branch->edits);
 	strings_cleanup(&branch->touched);
+	strings_cleanup(&branch->sensitive);
 	strings_cleanup(&branch->committed);
 	git_moves_cleanup(&branch->consumed);
 }

@@ -1,6 +1,9 @@
 #include "review/diff/comparison.h"
 
+#include <iconv.h>
 #include <string.h>
+
+#include "base/escape.h"
 
 enum {
 	BINARY_PROBE = 8000, /* as in git */
@@ -74,6 +77,49 @@ int comparison_make(struct comparison *comparison, const struct changes *changes
 	if (delta->new &&changes_read_content(changes, delta->new, SIDE_SESSION, limit, after,
 					      err) < 0)
 		return -1;
+	return comparison_redo(comparison, delta->change, limit, err);
+}
+
+/* Git's UTF-16LE-BOM is iconv's UTF-16. Gives false if the bytes are not of that encoding. */
+static bool decode(const char *encoding, const struct bytes *raw, struct bytes *text)
+{
+	iconv_t converter = iconv_open("UTF-8", strcasestr(encoding, "-BOM") ? "UTF-16" : encoding);
+	size_t left = raw->size, room = raw->size * 4;
+	AUTO(mem) char *buffer = mem_zeroed(room + 1, 1);
+	char *from = (char *)bytes_text(raw), *to = buffer;
+
+	if (converter == (iconv_t)-1) // NOLINT(performance-no-int-to-ptr)
+		return false;
+
+	bool is_whole = iconv(converter, &from, &left, &to, &room) != (size_t)-1;
+
+	iconv_close(converter);
+	bytes_add(text, buffer, (size_t)(to - buffer));
+	return is_whole;
+}
+
+static bool is_utf8(const struct bytes *text)
+{
+	return strlen(bytes_text(text)) == text->size && utf8_is_valid(bytes_text(text));
+}
+
+int comparison_make_readable(struct comparison *comparison, const struct changes *changes,
+			     const struct delta *delta, size_t limit, struct error *err)
+{
+	AUTO(comparison) struct comparison decoded = {0};
+
+	if (comparison_make(comparison, changes, delta, limit, err) < 0)
+		return -1;
+	if (is_utf8(&comparison->before) && is_utf8(&comparison->after))
+		return 0;
+	decoded.encoding = changes_encoding(changes, delta->change);
+	if (!decoded.encoding || !decode(decoded.encoding, &comparison->before, &decoded.before) ||
+	    !decode(decoded.encoding, &comparison->after, &decoded.after) ||
+	    bytes_equal(&decoded.before, &decoded.after))
+		return 0;
+	comparison_cleanup(comparison);
+	*comparison = decoded;
+	decoded = (struct comparison){0};
 	return comparison_redo(comparison, delta->change, limit, err);
 }
 

@@ -21,13 +21,18 @@ enum form {
 struct comparison {
 	enum form form;
 	struct bytes before, after;
-	struct hunks hunks; /* for FORM_TEXT */
+	const char *encoding; /* from which the two sides were turned into UTF-8, or NULL */
+	struct hunks hunks;   /* for FORM_TEXT */
 };
 
 /* Whether an entry of that mode has content: a regular file or a symlink. */
 bool comparison_has_content(uint32_t mode);
 MUST_CHECK int comparison_make(struct comparison *comparison, const struct changes *changes,
 			       const struct delta *delta, size_t limit, struct error *err);
+/* The same for a person: a file with a working-tree-encoding is compared as text. */
+MUST_CHECK int comparison_make_readable(struct comparison *comparison,
+					const struct changes *changes, const struct delta *delta,
+					size_t limit, struct error *err);
 /* After its two sides were replaced. */
 MUST_CHECK int comparison_redo(struct comparison *comparison, const struct change *change,
 			       size_t limit, struct error *err);

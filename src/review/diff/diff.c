@@ -17,7 +17,7 @@ static bool write_page(const struct scope *scope, const struct delta *delta, FIL
 	return !page.unread;
 }
 
-void diff_write_readable(struct scope *scope, FILE *out, bool color)
+static void write_readable(struct scope *scope, FILE *out, bool color)
 {
 	ARRAY_EACH(delta, &scope->shown)
 		if (!ferror(out) && !(delta->carried && delta_is_dir(delta)) &&
@@ -112,7 +112,7 @@ static int write_exact(struct scope *scope, const struct patch_writer *writer,
 	return 0;
 }
 
-int diff_write_exact(struct scope *scope, FILE *out, struct error *err)
+static int write_patch(struct scope *scope, FILE *out, struct error *err)
 {
 	struct patch_writer writer = patch_begin(scope->all.changes, out);
 	AUTO(stored_forms) struct stored_forms forms = {0};
@@ -127,7 +127,7 @@ int diff_write_exact(struct scope *scope, FILE *out, struct error *err)
 	return 0;
 }
 
-void diff_write_stat(const struct scope *scope, FILE *out, bool color)
+static void write_stat(const struct scope *scope, FILE *out, bool color)
 {
 	AUTO(grid) struct grid grid = {0};
 	size_t added = 0, removed = 0;
@@ -156,4 +156,15 @@ void diff_write_stat(const struct scope *scope, FILE *out, bool color)
 	words_number(total, removed);
 	bytes_add_text(total, " removed");
 	grid_print(&grid, out, 0, color);
+}
+
+int diff_write(struct scope *scope, const struct diff_output *output, struct error *err)
+{
+	if (output->form == DIFF_EXACT)
+		return write_patch(scope, output->out, err);
+	if (output->form == DIFF_STAT)
+		write_stat(scope, output->out, output->color);
+	else
+		write_readable(scope, output->out, output->color);
+	return 0;
 }

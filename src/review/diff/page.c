@@ -113,7 +113,7 @@ static int compare_file_side(struct comparison *comparison, const struct changes
 	if (!S_ISREG(part->change->upper.mode))
 		part->new = NULL;
 	comparison_cleanup(comparison);
-	return comparison_make(comparison, changes, part, READING_LIMIT, err);
+	return comparison_make_readable(comparison, changes, part, READING_LIMIT, err);
 }
 
 static int add_body(struct page *page, const struct changes *changes, const struct delta *delta,
@@ -123,7 +123,7 @@ static int add_body(struct page *page, const struct changes *changes, const stru
 	AUTO(bytes) struct bytes labels = {0};
 	struct delta part = *delta;
 
-	if (comparison_make(&comparison, changes, delta, READING_LIMIT, err) < 0)
+	if (comparison_make_readable(&comparison, changes, delta, READING_LIMIT, err) < 0)
 		return -1;
 	add_facts(page, delta, &comparison, headers);
 	page->unread = comparison.form == FORM_HUGE;
@@ -135,7 +135,9 @@ static int add_body(struct page *page, const struct changes *changes, const stru
 		patch_add_labels(&labels, changes, &part, add_name);
 	add_header_lines(page, &labels);
 	add_hunks(page, &comparison.hunks);
-	if (part.old == part.new &&part.old && S_ISREG(part.old->host.mode))
+	bool is_edit = part.old && part.old == part.new &&S_ISREG(part.old->host.mode);
+
+	if (is_edit && !comparison.encoding && !delta->change->blobs)
 		page->hunk_count = comparison.hunks.count;
 	return 0;
 }

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/path.h"
+#include "git/blob.h"
 #include "git/libgit.h"
 
 enum {
@@ -151,43 +152,27 @@ struct patch_writer patch_begin(const struct changes *changes, FILE *out)
 }
 
 /* Without content, the id of a file that is not there. */
-static int add_id(struct bytes *out, bool sha256, const struct bytes *content, struct error *err)
+static void add_id(struct bytes *out, bool sha256, const struct bytes *content)
 {
 	char text[HASH_TEXT_SIZE] = "";
-	git_oid id;
 
-	if (!content) {
+	if (content)
+		blob_id(content, sha256, text);
+	else
 		memset(text, '0', sha256 ? HASH_TEXT_SIZE - 1 : SHA1_TEXT_LENGTH);
-	} else if (sha256) {
-		AUTO(mem) char *head = text_format("blob %zu", content->size);
-		struct hash hash = hash_begin();
-
-		hash_add(&hash, head, strlen(head) + 1);
-		hash_add(&hash, bytes_text(content), content->size);
-		hash_end_text(&hash, text);
-	} else {
-		libgit_start();
-		if (git_odb_hash(&id, bytes_text(content), content->size, GIT_OBJECT_BLOB) < 0)
-			return libgit_error(err, "hash a file");
-		git_oid_tostr(text, sizeof(text), &id);
-	}
 	bytes_add_text(out, text);
-	return 0;
 }
 
-static int add_index(struct bytes *out, bool sha256, const struct delta *part,
-		     const struct comparison *comparison, struct error *err)
+static void add_index(struct bytes *out, bool sha256, const struct delta *part,
+		      const struct comparison *comparison)
 {
 	bytes_add_text(out, "index ");
-	if (add_id(out, sha256, part->old ? &comparison->before : NULL, err) < 0)
-		return -1;
+	add_id(out, sha256, part->old ? &comparison->before : NULL);
 	bytes_add_text(out, "..");
-	if (add_id(out, sha256, part->new ? &comparison->after : NULL, err) < 0)
-		return -1;
+	add_id(out, sha256, part->new ? &comparison->after : NULL);
 	if (git_mode(part, SIDE_HOST) == git_mode(part, SIDE_SESSION))
 		bytes_printf(out, " %06o", git_mode(part, SIDE_HOST));
 	bytes_add_text(out, "\n");
-	return 0;
 }
 
 /* libgit2 takes no modes with buffers, so only the body of its patch is of use. */
@@ -241,8 +226,8 @@ int patch_write(const struct patch_writer *writer, const struct delta *part,
 	    git_mode(part, SIDE_HOST) == git_mode(part, SIDE_SESSION))
 		return 0;
 	patch_add_header(&header, writer->changes, part, add_quoted_name);
-	if (content_differs && add_index(&header, writer->sha256, part, comparison, err) < 0)
-		return -1;
+	if (content_differs)
+		add_index(&header, writer->sha256, part, comparison);
 	if (comparison->form == FORM_TEXT)
 		patch_add_labels(&header, writer->changes, part, add_quoted_name);
 	fputs(header.data, writer->out);

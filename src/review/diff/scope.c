@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "changes/content/content.h"
 #include "review/columns.h"
 #include "review/describe.h"
 #include "review/words.h"
@@ -17,7 +18,9 @@ static const struct {
 	bool named;
 } wordings[OMIT_COUNT] = {
 	[OMIT_IGNORED] = {"left out", "ignored file", "; --all adds them", false},
-	[OMIT_GIT] = {"left out", "change", " to git's internals; status shows the refs", false},
+	[OMIT_GIT] = {"left out", "change", " to git's internals; --commits shows the commits",
+		      false},
+	[OMIT_STORE] = {"left out", "change", " to the store of a version control system", false},
 	[OMIT_COMMENTED] = {"only as # comments", "change", " that git apply would refuse", true},
 	[OMIT_HUGE] = {"left out", "file", " too large to compare", true},
 	[OMIT_SPECIAL] = {"left out", "special file", "", true},
@@ -55,12 +58,15 @@ static bool admit(struct scope *scope, const struct delta *delta, bool with_igno
 {
 	const struct change *change = delta->change;
 
+	scope->changes_history |= change->git == GIT_INDEX || change_is_in_store(change);
 	if (change->sensitive)
 		return true;
 	if (change->conflict == CONFLICT_TOO_DEEP)
 		scope_omit(scope, OMIT_DEEP, delta);
 	else if (change->git != GIT_NONE && !is_named(change, strlen(change->path), named))
 		scope_omit(scope, OMIT_GIT, delta);
+	else if (change_is_in_store(change) && !is_named(change, change->unit_length, named))
+		scope_omit(scope, OMIT_STORE, delta);
 	else if (change->ignored_from && !with_ignored &&
 		 !is_named(change, change->ignored_from, named))
 		scope_omit(scope, OMIT_IGNORED, delta);
@@ -85,8 +91,13 @@ void scope_build(struct scope *scope, const struct selection *selection, bool wi
 			continue;
 		scope->omitted[OMIT_GIT].count += repository->refs.count + repository->packs.count;
 		ARRAY_EACH(ref, &repository->refs)
-			scope->moves_refs |= !git_move_is_note(&ref->move);
+			scope->changes_history |= !git_move_is_note(&ref->move);
 	}
+	ARRAY_EACH(content, &changes->contents)
+		ARRAY_EACH(path, &(*content)->paths)
+			scope->only_in_git +=
+				path->difference > DIFFERENCE_EARLIER &&
+				selection_has_content(selection, *content, path->path);
 	for (int turn = 0; turn <= 2; turn++)
 		ARRAY_EACH(delta, &scope->all)
 			if (rank(changes, delta->change) == turn &&
@@ -111,6 +122,15 @@ void scope_explain(const struct scope *scope, struct strings *sentences)
 				     count > NAMED_AT_MOST ? ", ..." : "");
 		strings_take(sentences, text.data);
 	}
+	if (scope->only_in_git == 0)
+		return;
+
+	struct bytes text = {0};
+
+	bytes_add_text(&text, "left out: ");
+	words_count(&text, scope->only_in_git, "file");
+	bytes_add_text(&text, " that git holds otherwise than shown here; see --commits");
+	strings_take(sentences, text.data);
 }
 
 void scope_cleanup(struct scope *scope)

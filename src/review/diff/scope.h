@@ -6,6 +6,7 @@
 enum diff_omission {
 	OMIT_IGNORED,
 	OMIT_GIT,
+	OMIT_STORE,
 	OMIT_COMMENTED,
 	OMIT_HUGE,
 	OMIT_SPECIAL,
@@ -20,7 +21,8 @@ enum diff_omission {
 };
 
 struct scope {
-	bool moves_refs;
+	bool changes_history; /* a ref, what is staged, or another system's store */
+	size_t only_in_git;   /* paths whose content there differs from what is shown */
 	struct deltas all;
 	struct deltas shown; /* sensitive ones first, then the workspace, then what is outside it */
 	struct {

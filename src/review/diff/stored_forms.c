@@ -13,7 +13,7 @@ static const struct change *file_of(const struct changes *changes, const struct 
 	const struct change *change = side == SIDE_HOST ? delta->old : delta->new;
 	const struct entry *entry = delta_entry(delta, side);
 
-	if (!change || !S_ISREG(entry->mode) || entry->size > EXACT_LIMIT)
+	if (!change || change->blobs || !S_ISREG(entry->mode) || entry->size > EXACT_LIMIT)
 		return NULL;
 	return patch_can_name(changes, change) && !strchr(change->path, '\n') ? change : NULL;
 }

@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "changes/renames/deltas.h"
+#include "review/json/content_json.h"
 #include "review/json/fields.h"
 #include "review/json/repository_json.h"
 #include "review/json/session_json.h"
@@ -45,8 +46,12 @@ static void put_classes(struct bytes *out, const struct change *change)
 					    [GIT_CHECKOUT] = "checkout",
 					    [GIT_INDEX] = "index"};
 
-	json_put_concerns(out, change->ignored_from > 0, change->sensitive, change->conflict,
-			  change->merged);
+	json_put_concerns(out, change->ignored_from > 0 && !change->is_in_cache, change->sensitive,
+			  change->conflict, change->merged);
+	if (change->is_in_cache)
+		field_flag(out, "cache", true);
+	if (change_is_in_store(change))
+		field_flag(out, "store", true);
 	if (change->is_on_host)
 		field_flag(out, "on_host", true);
 	if (change->hold)
@@ -120,6 +125,7 @@ static void describe(const struct selection *selection, enum session_state state
 	field_flag(out, "partial", !selection_is_everything(selection));
 	field_list(out, "notices", &notices);
 	traffic_add_json(out, &session);
+	content_json_add(out, selection);
 	field_key(out, "changes");
 	bytes_add_text(out, "[");
 	add_changes(selection, out, stream);

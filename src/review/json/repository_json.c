@@ -1,6 +1,7 @@
 #include "review/json/repository_json.h"
 
 #include "base/path.h"
+#include "changes/content/content.h"
 #include "changes/git/refs.h"
 #include "review/json/fields.h"
 
@@ -53,8 +54,10 @@ static struct bytes *begin_entry(struct json_entries *entries, const struct chan
 }
 
 static void add_ref(struct json_entries *entries, const struct changes *changes,
-		    const struct ref_change *ref)
+		    const struct ref_change *ref, const struct content_tip *tip)
 {
+	const char *sensitive =
+		tip && tip->is_sensitive ? "its commits hold a sensitive file" : NULL;
 	struct bytes *out = begin_entry(entries, changes, ref->path, ref_change_kind(ref));
 
 	field_key(out, "ref");
@@ -64,11 +67,17 @@ static void add_ref(struct json_entries *entries, const struct changes *changes,
 	field_text(out, "new", ref->move.new);
 	field_number(out, "gained", ref->gained);
 	field_number(out, "lost", ref->lost);
+	field_number(out, "made", tip ? tip->made : 0);
+	field_number(out, "fetched", tip ? tip->fetched : 0);
+	field_number(out, "files", tip ? tip->files : 0);
+	field_number(out, "added", tip ? tip->added : 0);
+	field_number(out, "removed", tip ? tip->removed : 0);
 	field_list(out, "subjects", &ref->subjects);
 	if (ref->move.message)
 		field_text(out, "message", ref->move.message);
 	bytes_add_text(out, "}");
-	json_put_concerns(out, false, ref->sensitive, ref->conflict, false);
+	json_put_concerns(out, false, ref->sensitive ? ref->sensitive : sensitive, ref->conflict,
+			  false);
 	field_text(out, "git", git_move_is_note(&ref->move) ? "note" : "ref");
 	bytes_add_text(out, "}");
 }
@@ -99,7 +108,9 @@ struct json_entries repository_json_list(const struct selection *selection)
 		if (!selection_has_repository(selection, repository))
 			continue;
 		ARRAY_EACH(ref, &repository->refs)
-			add_ref(&entries, changes, ref);
+			add_ref(&entries, changes, ref,
+				content_find_tip(content_of_repository(changes, repository->index),
+						 ref));
 		ARRAY_EACH(pack, &repository->packs)
 			add_pack(&entries, changes, pack);
 	}

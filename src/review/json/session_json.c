@@ -33,6 +33,8 @@ void session_json_without_changes(const struct session *session, struct bytes *o
 	field_text(out, "digest", digest);
 	field_flag(out, "partial", false);
 	field_list(out, "notices", &(struct strings){0});
+	field_list(out, "commits", &(struct strings){0});
+	field_list(out, "committed_paths", &(struct strings){0});
 	field_list(out, "changes", &(struct strings){0});
 	bytes_add_text(out, "}\n");
 }

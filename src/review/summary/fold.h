@@ -14,12 +14,14 @@ struct tally {
 struct row {
 	const char *path;
 	size_t length;
-	const struct delta *delta; /* the first of those that it stands for */
+	const struct delta *delta;	   /* the first of those that it stands for */
+	const struct git_content *content; /* in its place, for a path that is only there */
 	struct tally tally;
 	enum {
 		ROW_DELTA,
 		ROW_DIR,
-		ROW_REST /* what no other row names */
+		ROW_BUNCH, /* the sensitive files that were added to it */
+		ROW_REST   /* what no other row names */
 	} kind;
 };
 

@@ -9,6 +9,7 @@
 #include "review/git_summary.h"
 #include "review/notices.h"
 #include "review/sections.h"
+#include "review/summary/content_rows.h"
 #include "review/summary/fold.h"
 #include "review/traffic.h"
 #include "review/words.h"
@@ -17,6 +18,7 @@ enum {
 	LOG_HEIGHT = 50, /* where there is no screen to fit */
 	LOOSE_BULK = 100,
 	FAIR_SHARE = 2,
+	IGNORED_EDITS_MOST = 6, /* lines */
 };
 
 /*
@@ -29,8 +31,10 @@ enum list {
 	LIST_EDITED,
 	LIST_DELETED,
 	LIST_ADDED,
+	LIST_ONLY_IN_GIT,
 	LIST_OUTSIDE,
 	LIST_IGNORED,
+	LIST_IGNORED_EDITED,
 	LIST_HISTORY, /* from here on, ready lines in place of rows */
 	LIST_NETWORK,
 	LIST_NOTICES,
@@ -83,27 +87,66 @@ static bool is_ignored_bulk(const struct row *row, const void *context)
 	return row->kind == ROW_REST && !is_named(context, row->path, row->length);
 }
 
-static void add_ignored(struct summary *summary, const struct delta *delta)
+/* A patch to an installed package, or a lost file of data, must not drown among new files. */
+static bool is_edit_in_ignored(const struct summary *summary, const struct delta *delta)
 {
-	struct rows *rows = &summary->leaves[LIST_IGNORED];
-	struct row row = row_of(delta), *last = rows->count ? &rows->items[rows->count - 1] : NULL;
-	size_t length = delta->change->ignored_from;
+	const struct change *change = delta->change;
 
-	if ((length < row.length || delta_is_dir(delta)) && !is_named(summary, row.path, length)) {
-		row.kind = ROW_DIR;
-		row.length = length;
-	}
-	if (last && row.kind == ROW_DIR && last->kind == ROW_DIR && last->length == length &&
-	    memcmp(last->path, row.path, length) == 0)
+	if (!delta->old || delta_is_dir(delta) || !change->path[change->ignored_from] ||
+	    changes_is_in_known_cache(summary->changes, change))
+		return false;
+
+	const struct change *top = dir_change(
+		summary, &(struct row){.path = change->path, .length = change->ignored_from});
+
+	return !top || S_ISDIR(top->upper.mode);
+}
+
+/* Adds it, or counts it in the last row if that is the same directory. */
+static void add_joined(struct rows *rows, struct row row)
+{
+	struct row *last = rows->count ? &rows->items[rows->count - 1] : NULL;
+
+	if (last && row.kind != ROW_DELTA && last->kind == row.kind && last->length == row.length &&
+	    memcmp(last->path, row.path, row.length) == 0)
 		tally_add(&last->tally, &row.tally);
 	else
 		*ARRAY_PUSH(rows) = row;
 }
 
+static void add_sensitive(struct summary *summary, const struct delta *delta)
+{
+	struct row row = row_of(delta);
+	size_t length = (size_t)(path_name(row.path) - row.path) - 1;
+
+	if (delta->change->is_in_bunch && !is_named(summary, row.path, length)) {
+		row.kind = ROW_BUNCH;
+		row.length = length;
+	}
+	add_joined(&summary->leaves[LIST_SENSITIVE], row);
+}
+
+static void add_ignored(struct summary *summary, const struct delta *delta)
+{
+	struct row row = row_of(delta);
+	size_t length = delta->change->ignored_from;
+	bool is_opened = is_named(summary, row.path, length);
+
+	if (!is_opened && is_edit_in_ignored(summary, delta)) {
+		*ARRAY_PUSH(&summary->leaves[LIST_IGNORED_EDITED]) = row;
+		return;
+	}
+	if ((length < row.length || delta_is_dir(delta)) && !is_opened) {
+		row.kind = ROW_DIR;
+		row.length = length;
+	}
+	add_joined(&summary->leaves[LIST_IGNORED], row);
+}
+
 static enum list list_of(enum section section, const struct delta *delta)
 {
-	if (section != SECTION_CHANGES)
-		return section == SECTION_OUTSIDE ? LIST_OUTSIDE : LIST_SENSITIVE;
+	if (section == SECTION_OUTSIDE)
+		return LIST_OUTSIDE;
 	if (delta->old && delta->new)
 		return LIST_EDITED;
 	return delta->new ? LIST_ADDED : LIST_DELETED;
@@ -119,6 +162,8 @@ static void collect(struct summary *summary, const struct delta *delta)
 		*ARRAY_PUSH(&summary->leaves[LIST_CONFLICTS]) = row_of(delta);
 	if (section == SECTION_IGNORED)
 		add_ignored(summary, delta);
+	else if (section == SECTION_SENSITIVE)
+		add_sensitive(summary, delta);
 	else if (section != SECTION_CONFLICTS && section != SECTION_GIT)
 		*ARRAY_PUSH(&summary->leaves[list_of(section, delta)]) = row_of(delta);
 }
@@ -151,8 +196,10 @@ static void fold(struct summary *summary, enum list list, size_t room, struct ro
 
 	if (!summary->style->unfolded && (list == LIST_ADDED || list == LIST_OUTSIDE))
 		folding.is_bulk = is_new_bulk;
-	if (!summary->style->unfolded && list == LIST_IGNORED)
+	if (!summary->style->unfolded && (list == LIST_IGNORED || list == LIST_IGNORED_EDITED))
 		folding.is_bulk = is_ignored_bulk;
+	if (list == LIST_IGNORED_EDITED)
+		folding.room = MIN(room, (size_t)IGNORED_EDITS_MOST);
 	fold_rows(&summary->leaves[list], &folding, out);
 }
 
@@ -219,6 +266,8 @@ static char folded_letter(enum section section, const struct row *row)
 {
 	if (row->tally.deleted == row->tally.files + row->tally.dirs)
 		return 'D';
+	if (row->kind == ROW_BUNCH)
+		return 'A';
 	if (section != SECTION_CHANGES)
 		return ' ';
 	return row->delta->old ? 'M' : 'A';
@@ -229,24 +278,33 @@ static void add_folded(struct summary *summary, enum section section, const stru
 {
 	struct grid_line *line = grid_add_text(&summary->out, GRID_ENTRY, TEXT_STYLE_PLAIN, "");
 	AUTO(mem) char *path = text_copy_n(row->path, row->length);
-	bool whole = row->kind == ROW_DIR &&
+	bool is_edits = section == SECTION_IGNORED && is_edit_in_ignored(summary, row->delta);
+	bool whole = row->kind == ROW_DIR && !is_edits &&
 		     (section == SECTION_IGNORED ? row->length >= row->delta->change->ignored_from
 						 : dir_change(summary, row) != NULL);
 
-	line->letter = folded_letter(section, row);
+	line->letter = folded_letter(is_edits ? SECTION_CHANGES : section, row);
 	describe_path(&line->name, summary->changes, path);
 	bytes_add_text(&line->name, whole ? "/" : "/*");
 	tally_describe(&line->detail.facts, &row->tally);
+	if (row->kind == ROW_BUNCH)
+		bytes_printf(&line->detail.facts, " (%s)", row->delta->change->sensitive);
+	if (section == SECTION_IGNORED && row->delta->change->is_in_cache)
+		bytes_add_text(&line->detail.facts, " (by its own mark as a cache)");
 }
 
 static void add_row(struct summary *summary, enum section section, const struct row *row)
 {
-	const struct change *change = row->delta->change;
-
 	if (row->kind != ROW_DELTA) {
 		add_folded(summary, section, row);
 		return;
 	}
+	if (row->content) {
+		content_rows_add_line(&summary->out, summary->changes, row);
+		return;
+	}
+
+	const struct change *change = row->delta->change;
 
 	struct grid_line *line = grid_add_delta(&summary->out, summary->changes, row->delta);
 	struct bytes *facts = &line->detail.facts;
@@ -383,19 +441,28 @@ void summary_print(const struct selection *selection, const struct summary_style
 	git_summary_describe(&summary.history, selection, &summary.deltas);
 	git_summary_list_concerns(&summary.refs[LIST_CONFLICTS], &summary.refs[LIST_SENSITIVE],
 				  selection);
+	content_rows_collect(&(struct content_rows){&summary.leaves[LIST_ONLY_IN_GIT],
+						    &summary.refs[LIST_SENSITIVE], &summary.history,
+						    style->unfolded || style->named->count > 0},
+			     selection);
+
+	const char *history_title =
+		summary.history.count > 0 ? section_titles[SECTION_GIT] : "Version control";
+
+	git_summary_add_stores(&summary.history, selection);
 	collect_network(&summary);
 	collect_notices(&summary);
 	add_title(&summary);
 	share_room(&summary, height > summary.out.count ? height - summary.out.count : 1);
-	if (selection_count(selection) == 0)
+	if (selection_count(selection) == 0 && selection->named.count == 0)
 		grid_add_text(&summary.out, GRID_HEADING, TEXT_STYLE_PLAIN, "No changes");
 	add_section(&summary, SECTION_SENSITIVE, LIST_SENSITIVE, LIST_SENSITIVE);
 	add_section(&summary, SECTION_CONFLICTS, LIST_CONFLICTS, LIST_CONFLICTS);
 	add_section(&summary, SECTION_CHANGES, LIST_EDITED, LIST_ADDED);
-	add_lines(&summary, section_titles[SECTION_GIT], &summary.history,
-		  summary.room[LIST_HISTORY]);
+	add_lines(&summary, history_title, &summary.history, summary.room[LIST_HISTORY]);
+	add_section(&summary, SECTION_ONLY_IN_GIT, LIST_ONLY_IN_GIT, LIST_ONLY_IN_GIT);
 	add_section(&summary, SECTION_OUTSIDE, LIST_OUTSIDE, LIST_OUTSIDE);
-	add_section(&summary, SECTION_IGNORED, LIST_IGNORED, LIST_IGNORED);
+	add_section(&summary, SECTION_IGNORED, LIST_IGNORED, LIST_IGNORED_EDITED);
 	add_lines(&summary, "Network", &summary.network, summary.room[LIST_NETWORK]);
 	add_lines(&summary, "Notices", &summary.notices, summary.room[LIST_NOTICES]);
 	grid_print(&summary.out, out, style->width, style->color);

@@ -64,7 +64,9 @@ static char sign_of(const struct topic *topic)
 {
 	if (topic->kind == TOPIC_FILE)
 		return describe_letter(topic->delta);
-	if (!outline_is_group(topic))
+	if (topic->kind == TOPIC_VERSION)
+		return describe_kind(revision_file_kind(&topic->content->files.items[topic->part]));
+	if (!outline_can_open(topic))
 		return ' ';
 	return topic->open ? 'v' : '>';
 }
@@ -75,7 +77,7 @@ static attr_t look_of_topic(const struct topic *topic)
 
 	if (topic->depth == 0)
 		return look_of(urgent ? TEXT_STYLE_WARNING : TEXT_STYLE_HEADER);
-	return topic->taken + topic->split > 0 ? A_NORMAL : A_DIM;
+	return topic->content || topic->taken + topic->split > 0 ? A_NORMAL : A_DIM;
 }
 
 static void draw_topic(const struct view *view, size_t row, int y, size_t width)

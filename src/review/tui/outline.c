@@ -15,6 +15,11 @@ bool outline_is_group(const struct topic *topic)
 	return topic->kind == TOPIC_SECTION || topic->kind == TOPIC_DIR;
 }
 
+bool outline_can_open(const struct topic *topic)
+{
+	return outline_is_group(topic) || topic->kind == TOPIC_TIP || topic->kind == TOPIC_REVISION;
+}
+
 bool outline_is_history(const struct outline *outline, const struct change *change)
 {
 	if (change->sensitive || change->git != GIT_NOTE)
@@ -26,7 +31,7 @@ bool outline_is_history(const struct outline *outline, const struct change *chan
 	return false;
 }
 
-static size_t add_topic(struct outline *outline, struct topic topic)
+size_t outline_add_topic(struct outline *outline, struct topic topic)
 {
 	topic.end = outline->count + 1;
 	*ARRAY_PUSH(outline) = topic;
@@ -43,7 +48,7 @@ static void add_file(struct outline *outline, const struct delta *delta, struct 
 	topic.kind = TOPIC_FILE;
 	topic.delta = delta;
 	topic.to = strlen(delta->change->path);
-	add_topic(outline, topic);
+	outline_add_topic(outline, topic);
 	outline->listed[index_of(outline, delta->change)] = true;
 	if (delta->old)
 		outline->listed[index_of(outline, delta->old)] = true;
@@ -113,7 +118,7 @@ static void add_entries(struct outline *outline, const struct row *first, const 
 		inside.from = dir.to + 1;
 		inside.depth++;
 
-		size_t index = add_topic(outline, dir);
+		size_t index = outline_add_topic(outline, dir);
 
 		add_entries(outline, at, next, inside);
 		outline->items[index].end = outline->count;
@@ -154,13 +159,17 @@ static void add_section(struct outline *outline, enum section section)
 	if (rows.count == 0 && !history)
 		return;
 
-	size_t index = add_topic(
+	size_t index = outline_add_topic(
 		outline, (struct topic){.kind = TOPIC_SECTION, .section = section, .open = true});
 	struct topic template = {.section = section, .depth = 1};
 
 	if (history)
-		add_topic(outline,
-			  (struct topic){.kind = TOPIC_HISTORY, .section = section, .depth = 1});
+		outline_add_topic(
+			outline,
+			(struct topic){.kind = TOPIC_HISTORY, .section = section, .depth = 1});
+	ARRAY_EACH(content, &outline->changes->contents)
+		if (section == SECTION_GIT)
+			content_topics_add(outline, *content);
 	if (rows.count > 0)
 		add_entries(outline, rows.items, rows.items + rows.count, template);
 	outline->items[index].end = outline->count;
@@ -194,7 +203,7 @@ void outline_build(struct outline *outline, const struct changes *changes, struc
 		add_section(outline, section);
 	notices_collect(&all, &outline->notices);
 	if (outline->notices.count > 0)
-		add_topic(outline, (struct topic){.kind = TOPIC_NOTICES});
+		outline_add_topic(outline, (struct topic){.kind = TOPIC_NOTICES});
 	outline_recount(outline);
 }
 

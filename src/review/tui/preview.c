@@ -30,7 +30,9 @@ void outline_label(struct bytes *out, const struct outline *outline, const struc
 {
 	const char *title = section_titles[topic->section];
 
-	if (topic->kind == TOPIC_SECTION)
+	if (topic->content)
+		content_topics_label(out, outline, topic);
+	else if (topic->kind == TOPIC_SECTION)
 		bytes_add_text(out, topic->section == SECTION_SENSITIVE ? "Runs later" : title);
 	else if (topic->kind == TOPIC_HISTORY || topic->kind == TOPIC_NOTICES)
 		bytes_add_text(out, topic->kind == TOPIC_HISTORY ? HISTORY_LABEL : "Notices");
@@ -96,7 +98,7 @@ static void add_group(struct page *page, const struct outline *outline, const st
 	if (counts.data)
 		page_add(page, TEXT_STYLE_NOTE, counts.data);
 	for (const struct topic *topic = group; topic < end; topic++)
-		if (!outline_is_group(topic) && listed++ < LISTED_AT_MOST)
+		if (!outline_is_group(topic) && !topic->content && listed++ < LISTED_AT_MOST)
 			add_listing_line(page, outline, topic);
 	if (listed > LISTED_AT_MOST)
 		page_add(page, TEXT_STYLE_NOTE,
@@ -125,7 +127,9 @@ static void add_refs(struct page *page, const struct changes *changes,
 		struct bytes name = {0};
 
 		describe_ref(&name, changes, repository, ref);
-		describe_move(&facts, ref);
+		describe_move(
+			&facts, ref,
+			content_find_tip(content_of_repository(changes, repository->index), ref));
 		add_history_entry(page, name, bytes_text(&facts), ref->conflict, ref->sensitive);
 	}
 	ARRAY_EACH(pack, &repository->packs)
@@ -153,6 +157,7 @@ static void add_history(struct page *page, const struct outline *outline)
 		 text_copy("They are taken or left together, with the index."));
 	ARRAY_EACH(repository, &outline->changes->repositories)
 		add_refs(page, outline->changes, repository, &tally);
+	content_topics_list_differing(page, outline->changes);
 	ARRAY_EACH(delta, &outline->deltas) {
 		const struct change *change = delta->change;
 		struct row row = row_of(delta);
@@ -172,7 +177,9 @@ static void add_history(struct page *page, const struct outline *outline)
 
 void outline_page(struct page *page, const struct outline *outline, const struct topic *topic)
 {
-	if (topic->kind == TOPIC_FILE) {
+	if (topic->content) {
+		content_topics_page(page, outline, topic);
+	} else if (topic->kind == TOPIC_FILE) {
 		page_build(page, outline->changes, topic->delta, false);
 	} else if (topic->kind == TOPIC_HISTORY) {
 		add_history(page, outline);

@@ -13,6 +13,7 @@
 #include "review/tui/draw.h"
 
 /* Last, because it defines words such as "lines" and "columns" as macros. */
+#include <errno.h>
 #include <term.h>
 
 #define CONTROL(letter) ((letter)&0x1f)
@@ -158,7 +159,10 @@ static void toggle(struct screen *screen)
 	const struct topic *topic = view_topic(view);
 	int hunk = view->in_text ? view_hunk(view) : -1;
 
-	if (hunk >= 0)
+	if (topic->content)
+		screen->message =
+			"Commits are taken or left together, in the row of the commits and refs";
+	else if (hunk >= 0)
 		outline_take_hunk(view->outline, topic, (size_t)hunk, view->page.hunk_count,
 				  !outline_has_hunk(view->outline, topic, (size_t)hunk));
 	else
@@ -217,7 +221,7 @@ static void go_in(struct view *view, bool may_close)
 {
 	const struct topic *topic = view_topic(view);
 
-	if (!view->in_text && outline_is_group(topic) && (may_close || !topic->open))
+	if (!view->in_text && outline_can_open(topic) && (may_close || !topic->open))
 		view_fold(view, !topic->open);
 	else
 		view->in_text = true;

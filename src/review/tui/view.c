@@ -206,7 +206,7 @@ void view_fold(struct view *view, bool open)
 	struct topic *topic = view_topic(view);
 	size_t index = topic_index(view);
 
-	if (outline_is_group(topic) && topic->open != open)
+	if (outline_can_open(topic) && topic->open != open)
 		topic->open = open;
 	else if (!open && topic->depth > 0)
 		while (view->outline->items[index].depth >= topic->depth)

@@ -25,6 +25,7 @@ ROWS: dict[str, Row] = {
     "idle": sandbox.idle,
     "diff": verbs.diff,
     "status": verbs.status,
+    "commits": verbs.commits,
     "commit": verbs.commit,
     "discard": verbs.discard,
     "refs": worktrees.refs,

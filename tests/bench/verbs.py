@@ -6,6 +6,8 @@ from .measure import compare, duration, line, medians, require
 from .scene import CREATE, EDIT, EPHEMERAL, Scene, Scenes, python
 
 MANY = 20_000
+MAKE_COMMITS = """git ls-files 'src/*.c' | head -n 1000 | while read -r file; do
+    echo 'int more;' >>"$file"; git -c gc.auto=0 commit -qm "Edit $file" "$file"; done"""
 
 
 def edited_both_ways(scenes: Scenes, count: int) -> tuple[Scene, Scene]:
@@ -26,6 +28,17 @@ def status(scenes: Scenes) -> Iterator[str]:
                   theirs, 2)
     scene.discard()
     scene.rest()
+
+
+def commits(scenes: Scenes) -> Iterator[str]:
+    scene, direct = scenes.new(1000), scenes.new(1000)
+    scene.keep("sh", "-ec", MAKE_COMMITS)
+    direct.output("sh", "-ec", MAKE_COMMITS)
+    require("1,000 new commits" in scene.output(EPHEMERAL, "status"), "commits are missing")
+    ours, theirs = medians(15, lambda: scene.seconds(EPHEMERAL, "status"),
+                           lambda: direct.seconds("git", "log", "--stat", "-1000"))
+    yield compare("`status` of 1,000 new commits", ours, "`git log --stat`", theirs, 2)
+    scene.discard()
 
 
 def diff(scenes: Scenes) -> Iterator[str]:

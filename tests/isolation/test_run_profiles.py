@@ -134,7 +134,7 @@ def test_settings_that_are_links_into_the_workspace_stay_in_the_review(project):
     project.write_home({".codex": Link(str(project.workspace / "codex"))})
     project.run("echo new | tee ~/.codex/config.toml ~/.codex/notes", profile="codex")
     assert project.changes() == {"codex/config.toml": "modified", "codex/notes": "modified"}
-    assert project.flagged("sensitive") == {"codex/config.toml"}
+    assert project.flagged("sensitive") == {"codex/config.toml", "codex/notes"}
 
 
 @pytest.mark.parametrize("agent, place", [("codex", ".codex/worktrees"),

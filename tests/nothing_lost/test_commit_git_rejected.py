@@ -1,4 +1,6 @@
 """What the user rejected does not arrive in the history unasked."""
+import re
+
 import pytest
 
 from harness.advice import paste
@@ -51,4 +53,4 @@ def test_a_file_of_the_users_that_only_a_commit_adds_is_named(project):
     project.discard("s")
     project.write({".gitignore": ".env\n", ".env": "KEY=1\n"})
     project.run("git add -f .env; git commit -qm Agent")
-    assert "also change .env" in project.summary()
+    assert re.search(r"\.env .* added by force", project.summary())

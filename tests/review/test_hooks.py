@@ -130,7 +130,7 @@ def test_a_hook_finds_no_program_in_the_workspace(project):
     project.env["PATH"] = f"{project.workspace}/bin:.::{project.env['PATH']}"
     add_hook(project, "post-commit", "date +host >>~/log")
     project.run("mkdir bin; printf '#!/bin/sh\\necho agent' | tee date >bin/date; "
-                "chmod +x date bin/*", commit=True)
+                "chmod +x date bin/*", commit=True, allow_sensitive=True)
     assert logged(project) == ["host"]
 
 
@@ -243,3 +243,71 @@ def test_audit_log_records_what_was_run_and_what_was_committed(project):
         ("post-commit", ["a"], 0), ("post-discard", ["b"], 1)]
     assert {entry["session"] for entry in entries} == {"otter"}
     assert entries[0]["command"][-1] == "touch a b x.o" and log.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("script, said", [
+    ("echo $T >k; git add k; git commit -qm One; rm k", "k:1 in "),
+    ("echo $T >k; git add k; rm k", "k:1 in the index"),
+    ("echo $T >k; git stash -qu -- k", "k:1 in "),
+    ("git commit -q --allow-empty -m One -m $T", "the message in "),
+    ("echo $T >.env; git add -f .env; git commit -qm One", ".env:1 in "),
+    ("printf '\\0%s' $T >k", "k has what looks like"),
+    ("echo $T | iconv -t UTF-16 >k; git add k; git commit -qm One; rm k", "k in "),
+    ("(head -c 34000000 /dev/zero | tr '\\0' ' '; echo $T) >k", "k has what looks like"),
+    ("""mkdir c; echo '*' >c/.gitignore; echo $T >c/k
+        echo 'Signature: 8a477f597d28d172789f06886806bc55' >c/CACHEDIR.TAG""", "c/k has what")])
+def test_refuse_secrets_searches_git_and_what_no_patch_shows(project, script, said):
+    enable(project, "pre-commit", "refuse-secrets")
+    project.git_init({".gitignore": ".env\n"})
+    project.run(f"T={TOKEN}; {script}", keep=True)
+    refusal = project.commit(status=123).err
+    assert f"refuse-secrets: {said}" in refusal and TOKEN not in refusal
+    project.discard()
+    project.run(f"T=harmless; {script}", commit=True)
+
+
+@pytest.mark.parametrize("text", [
+    "\ufeffkeys\r\n", '"keys"', "'keys/'", "keys  # private", "\tkeys\t", "./keys", "**/keys/**",
+    "# it's private\nkeys/a\\ b", '"keys/a b" # one', "~/src/shop/keys", "{workspace}/keys", "~"])
+def test_protect_paths_reads_a_line_as_it_was_meant(project, text):
+    enable(project, "pre-commit", "protect-paths")
+    project.write_home({".config/ephemeral/protected-paths":
+                        text.replace("{workspace}", str(project.workspace))})
+    refusal = project.run("mkdir keys; touch 'keys/a b'", commit=True, status=123).err
+    assert "keys/a b is protected by" in refusal
+
+
+def test_protect_paths_sees_what_only_a_commit_has(project):
+    enable(project, "pre-commit", "protect-paths")
+    project.write_home({".config/ephemeral/protected-paths": "*.pem\n"})
+    script = "touch a.pem; git add a.pem; git commit -qm One; rm a.pem"
+    assert "a.pem is protected" in project.run(script, commit=True, status=123).err
+
+
+@pytest.mark.parametrize("name, line", [
+    *(("protected-paths", line) for line in (
+        '"keys', "*.pem *.key", "keys,", "!keys", "; keys", "$HOME/keys", "keys\\old", "../keys",
+        "*.{pem,key}", "\u201ckeys\u201d", "keys\u200b", "- keys")),
+    *(("checks", line) for line in (
+        "shop = false", "~/src/shop = # false", "$HOME/src/shop = false", "~/src/shop false",
+        "~/src/shop # mine = false", "~/a, ~/src/shop = false"))])
+def test_a_line_that_is_not_understood_is_refused_by_its_number(project, name, line):
+    enable(project, "pre-commit", "run-check" if name == "checks" else "protect-paths")
+    project.write_home({f".config/ephemeral/{name}": f"# first\n{line}\n"})
+    assert f"{name}:2: " in project.run("touch a", commit=True, status=123).err
+
+
+@pytest.mark.parametrize("text", ["\ufeff~/src/shop = false\r\n", '"~/src/shop" = false # why',
+                                  "~/src/shop/=false", "*/shop/ = false"])
+def test_run_check_reads_a_line_as_it_was_meant(project, text):
+    enable(project, "pre-commit", "run-check")
+    project.write_home({".config/ephemeral/checks": text})
+    assert "exited 1" in project.run("touch a", commit=True, status=123).err
+
+
+@pytest.mark.parametrize("hook, name", [("run-check", "checks"),
+                                        ("protect-paths", "protected-paths")])
+def test_a_list_in_utf16_is_refused(project, hook, name):
+    enable(project, "pre-commit", hook)
+    (project.config / name).write_text("* = false\n", "utf-16")
+    assert "is not in UTF-8" in project.run("touch a", commit=True, status=123).err

@@ -40,7 +40,7 @@ def test_files_stand_beside_the_diff_at_80_by_24(project):
     rows = [line.partition("|") for line in review.text().splitlines()[1:-1]]
     assert [" ".join(left.split()) for left, _, _ in rows if left.strip()] == [
         "[x] v Runs later", "[x] A .git/hooks/pre-push", "[x] v Changes", "[x] v src/",
-        "[x] M cart.c", "[x] M tax.c", "[x] v Git", "[x] commits and refs",
+        "[x] M cart.c", "[x] M tax.c", "[x] v Git", "[x] commits and refs", "> main",
         "[x] v Ignored by git", "[x] > build/ 2"]
     assert " +curl evil" in [right for _, _, right in rows]
     review.press("Down", "Down", "Down")

@@ -53,7 +53,7 @@ def test_the_first_line_says_what_ran_where_and_how_it_ended(project):
 def test_sections_come_most_important_first(project):
     project.write_home({".bashrc": "", ".inputrc": "old\n"})
     project.git_init({".gitignore": "build/\n", "a": "1\n", "both": "1\n"})
-    project.run("""echo 2 >a; git commit -qam Two; echo 2 >both; mkdir build; touch build/x
+    project.run("""echo 2 >a; git commit -qm Two a; echo 2 >both; mkdir build; touch build/x
                    echo true >.git/hooks/pre-push; echo new >~/.inputrc; ln -s /etc out
                 """, keep=True)
     project.write({"both": "host\n"})
@@ -120,10 +120,10 @@ def test_a_rename_to_a_sensitive_or_ignored_name_is_shown_as_what_it_is(project)
 def test_commits_and_refs_stand_in_for_the_files_of_git(project):
     project.git_init({"a": "1\n"})
     project.git("branch", "stale")
-    found = summary_of(project, """echo 2 >a; git commit -qam 'Split the cart'; echo 3 >a
-                                   git commit -qam 'Drop checkout'; git branch -qD stale
+    found = summary_of(project, """echo 2 >a; git commit -qm 'Split the cart' a; echo 3 >a
+                                   git commit -qm 'Drop checkout' a; git branch -qD stale
                                    git tag v1""")
-    assert found["Git"][0] == 'main 2 new commits: "Split the cart", "Drop checkout"'
+    assert found["Git"][0] == 'main +2 -2 in 1 file, 2 new commits: "Split the cart", "Drop checkout"'
     assert found["Git"][1].startswith("stale deleted, was " + project.git("rev-parse", "HEAD")[:7])
     assert found["Git"][2].startswith("tag v1 created")
     assert ".git/" not in project.summary()

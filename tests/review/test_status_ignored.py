@@ -67,7 +67,7 @@ def test_each_ignored_directory_is_one_counted_line(project):
                    for n in $(seq 30); do head -c 1000 /dev/zero >node_modules/a/b/$n; done
                    echo 1 >app/__pycache__/x; echo 1 >app/__pycache__/y""", keep=True)
     assert ignored_lines(project) == ["app/__pycache__/ 2 files, 4 B",
-                                      "node_modules/ 31 files, 30 kB, 1 of them deleted"]
+                                      "node_modules/ 30 files, 30 kB", "D node_modules/old -1"]
 
 
 def test_a_lone_ignored_file_is_named_even_among_many(project):

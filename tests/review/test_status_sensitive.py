@@ -10,7 +10,9 @@ NAMES = [".envrc", ".ephemeral.conf", ".vscode/tasks.json", ".vscode/settings.js
          ".vscode/launch.json", ".idea/workspace.xml", ".zed/tasks.json", "x.code-workspace",
          ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks/stop.sh",
          ".mcp.json", ".codex/config.toml", ".gemini/settings.json", "opencode.json",
-         ".cursor/mcp.json", ".bashrc", ".zshrc", ".profile"]
+         ".cursor/mcp.json", ".bashrc", ".zshrc", ".profile", "tui.json", ".claude/loop.md",
+         ".claude/scheduled_tasks.json", ".claude/workflows/a.js", ".codex/of-next-year",
+         ".hg/hgrc", ".hgrc", ".jj/repo/config.toml", ".jj/workspace-config.toml"]
 RUNS_LATER = {
     "hook": ("echo x >.git/hooks/pre-push", ".git/hooks/pre-push"),
     "hook as a link": ("ln -s ../../a .git/hooks/post-merge", ".git/hooks/post-merge"),
@@ -45,7 +47,16 @@ EVERYDAY = {
     "git clone": "git clone -q file://$PWD copy",
     "git clone by path": "git clone -q --no-hardlinks . copy",
     "tracking branch": "git checkout -q -b topic --track main",
-    "remote and fetch": "git remote add o \"$PWD\"; git fetch -q; git checkout -qb t o/main",
+    "remote and fetch": "git remote add o \"$PWD\"; git fetch -q o",
+    "a branch of the host's remote": "git fetch -q; git checkout -qb t origin/main",
+    "sparse checkout": "git sparse-checkout set d",
+    "a deleted branch": "git checkout -qb t --track main; git checkout -q main; git branch -qd t",
+    "settings of a project": "echo DATABASE_PATH=db >.env; echo ENV=dev >>.env",
+    "a hook's manager that is not installed": "echo 'repos: []' >.pre-commit-config.yaml",
+    "a program that shadows none": "mkdir -p .venv/bin; cp /bin/true .venv/bin/pytest",
+    "an agent's notes and worktrees": """mkdir -p .claude/rules; touch .claude/rules/style.md
+                                         touch .claude/CLAUDE.md .claude/scheduled_tasks.lock
+                                         git worktree add -q .claude/worktrees/task""",
     "stash, merge and gc": """git checkout -qb t; echo 2 >a; git stash -q; git stash pop -q
                               git commit -qam Two; git checkout -q main; git merge -q t
                               git gc -q""",
@@ -83,6 +94,7 @@ def test_what_runs_later_is_shown_first_and_refused_without_a_yes(project, case)
 @pytest.mark.parametrize("case", EVERYDAY)
 def test_everyday_work_needs_no_yes(project, case):
     project.git_init({"a": "1\n"})
+    project.git("remote", "add", "origin", str(project.workspace))
     project.run(EVERYDAY[case], keep=True)
     assert project.flagged("sensitive") == set()
     project.commit()

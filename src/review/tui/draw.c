@@ -104,7 +104,8 @@ static bool is_left(const struct view *view, const struct page_line *line)
 {
 	const struct topic *topic = view_topic(view);
 
-	return line->hunk >= 0 && !outline_has_hunk(view->outline, topic, (size_t)line->hunk);
+	return view->page.hunk_count > 0 && line->hunk >= 0 &&
+	       !outline_has_hunk(view->outline, topic, (size_t)line->hunk);
 }
 
 static void mark_matches(const struct view *view, const char *text, int y, int x)

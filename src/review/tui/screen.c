@@ -159,10 +159,15 @@ static void toggle(struct screen *screen)
 	const struct topic *topic = view_topic(view);
 	int hunk = view->in_text ? view_hunk(view) : -1;
 
+	if (topic->content && topic->content->source.index < 0) {
+		screen->message = "These are taken or left with the files of their git directory";
+		return;
+	}
 	if (topic->content)
-		screen->message =
-			"Commits are taken or left together, in the row of the commits and refs";
-	else if (hunk >= 0)
+		screen->message = "All commits and refs are taken or left together";
+	while (topic->content)
+		topic--;
+	if (hunk >= 0)
 		outline_take_hunk(view->outline, topic, (size_t)hunk, view->page.hunk_count,
 				  !outline_has_hunk(view->outline, topic, (size_t)hunk));
 	else

@@ -15,5 +15,6 @@ dist_doc_DATA = \
 	docs/performance.md \
 	docs/review.md \
 	docs/sandbox.md \
+	docs/sensitive.md \
 	docs/testing.md \
 	docs/troubleshooting.md

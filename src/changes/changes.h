@@ -71,6 +71,7 @@ struct ref_change {
 	enum conflict conflict;
 	size_t gained, lost;	 /* commits, against old; for a new ref, against all the host's */
 	struct strings subjects; /* of the newest few gained commits, oldest first */
+	struct strings dropped;	 /* the same for the lost ones */
 	size_t tip;	  /* its number among the tips of changes/content/content.h, from 1; or 0 */
 	bool saved_aside; /* the host keeps its own; new goes under refs/ephemeral/ */
 };

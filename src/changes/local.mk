@@ -9,6 +9,7 @@ libephemeral_a_SOURCES += \
 	src/changes/content/blobs.h \
 	src/changes/content/content.c \
 	src/changes/content/content.h \
+	src/changes/content/index_notices.c \
 	src/changes/content/of_hosts.c \
 	src/changes/content/of_made.c \
 	src/changes/content/origin.c \

@@ -100,6 +100,7 @@ void ref_update_cleanup(struct ref_update *update)
 	git_moves_cleanup(&update->moves);
 	free(update->head);
 	free(update->index);
+	strings_cleanup(&update->released);
 }
 
 void transaction_cleanup(struct transaction *transaction)

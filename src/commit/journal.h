@@ -42,6 +42,10 @@ struct ref_update {
 	struct git_moves moves;
 	char *head, *index; /* the host's afterwards; see struct checkout */
 	bool with_head;	    /* the host takes the session's HEAD */
+
+	/* Not stored. What git may prune after the commit; see objects_keep_for_undo. */
+	struct strings released;
+	bool releases_staged;
 };
 
 struct transaction {

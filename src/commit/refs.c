@@ -220,6 +220,10 @@ static void add_ref(struct update_draft *draft, const struct ref_change *ref)
 	struct ref_update *update = draft->update;
 
 	if (commit_plan_ref_fate(draft->plan, draft->repository, ref) == FATE_WRITE) {
+		bool only_gains = ref->gained > 0 && ref->lost == 0;
+
+		if (git_is_object_id(move->old) && !only_gains)
+			strings_add(&update->released, move->old);
 		git_moves_add_copy(&update->moves, move);
 		update->with_head |= is_hosts_checkout(draft, move->name);
 		if (text_equal(move->name, "HEAD")) {
@@ -246,6 +250,28 @@ static bool writes_index(const struct commit_plan *plan, size_t repository)
 	return false;
 }
 
+/* What some ref still leads to afterwards needs no copy. */
+static void exclude_remaining(struct ref_update *update, const struct git_state *host)
+{
+	AUTO(strings) struct strings moved = {0};
+
+	if (update->released.count == 0 && !update->releases_staged)
+		return;
+	ARRAY_EACH(move, &update->moves) {
+		strings_add(&moved, move->name);
+		if (git_is_object_id(move->new) && git_is_ref_name(move->name))
+			strings_take(&update->released, text_format("^%s", move->new));
+	}
+	strings_sort(&moved);
+	ARRAY_EACH(ref, &host->refs)
+		if (git_is_object_id(ref->value) && git_is_ref_name(ref->name) &&
+		    !strings_search(&moved, ref->name))
+			strings_take(&update->released, text_format("^%s", ref->value));
+	if (update->releases_staged && host->checkout.tip &&
+	    !strings_contain(&update->released, host->checkout.tip))
+		strings_take(&update->released, text_format("^%s^{tree}", host->checkout.tip));
+}
+
 static int add_update(struct transaction *transaction, struct update_draft *draft,
 		      struct error *err)
 {
@@ -262,6 +288,8 @@ static int add_update(struct transaction *transaction, struct update_draft *draf
 						    : draft->host.checkout.index);
 	ARRAY_EACH(ref, &draft->repository->refs)
 		add_ref(draft, ref);
+	update->releases_staged = !draft->host.clean && writes_index(draft->plan, index);
+	exclude_remaining(update, &draft->host);
 	if (!draft->host.is_borrowed && (update->with_head || moves_checkout(&update->moves)))
 		return transaction_lock_index(transaction, index, err);
 	return 0;

@@ -12,6 +12,7 @@
 #include "baseline/baseline.h"
 #include "commit/finish.h"
 #include "commit/slots.h"
+#include "git/objects.h"
 #include "git/refs/update.h"
 #include "git/repository.h"
 
@@ -76,10 +77,22 @@ static int stage_all(struct transaction *transaction, stage_function *stage, voi
 	return 0;
 }
 
+static int keep_released(const struct transaction *transaction, struct error *err)
+{
+	ARRAY_EACH(update, &transaction->updates)
+		if ((update->released.count > 0 || update->releases_staged) &&
+		    objects_keep_for_undo(transaction->session, update->repository,
+					  transaction->dir, &update->released,
+					  update->releases_staged, err) < 0)
+			return -1;
+	return 0;
+}
+
 static int prepare(struct transaction *transaction, stage_function *stage, void *context,
 		   struct error *err)
 {
-	if (begin(transaction, err) < 0 || stage_all(transaction, stage, context, err) < 0 ||
+	if (begin(transaction, err) < 0 || keep_released(transaction, err) < 0 ||
+	    stage_all(transaction, stage, context, err) < 0 ||
 	    slots_sync_staged(transaction, err) < 0 || steps_check_writers(transaction, err) < 0)
 		return -1;
 	return journal_save(transaction, JOURNAL_OPEN, err);

@@ -355,6 +355,57 @@ int objects_keep_copy(const struct session *session, size_t index, const struct 
 			   ids, path_below(kept, session->path), err);
 }
 
+static char *undo_store_of(const struct session *session, size_t index, const char *dir)
+{
+	return text_format("%s/%zu.objects", dir, repository_first(session, index));
+}
+
+int objects_keep_for_undo(const struct session *session, size_t index, const char *dir,
+			  const struct strings *revisions, bool with_index, struct error *err)
+{
+	AUTO(mem) char *store = undo_store_of(session, index, dir);
+	AUTO(mem) char *packs = path_join(store, "pack");
+	AUTO(fd) int fd = fs_make_dirs(session->fd, packs, 0700);
+
+	if (fd < 0)
+		return error_errno(err, "cannot write to %s", session->path);
+
+	int result = pack_listed(session, index,
+				 GIT("rev-list", "--objects", "--missing=allow-promisor",
+				     "--ignore-missing", "--stdin", "--single-worktree",
+				     with_index ? "--indexed-objects" : NULL),
+				 revisions, store, err);
+
+	/* A history that is broken already must not keep a commit from replacing it. */
+	return result < 0 && git_met_fault(err) ? -1 : 0;
+}
+
+int objects_restore(const struct session *session, size_t index, const char *dir, struct error *err)
+{
+	AUTO(mem) char *store = undo_store_of(session, index, dir);
+	AUTO(mem) char *packs = path_join(store, "pack");
+	AUTO(fd) int fd = fs_open_dir(session->fd, packs);
+	AUTO(strings) struct strings names = {0};
+	struct git_call call = {.git_dir =
+					repository_host_dir(&session->repositories.items[index])};
+
+	if (fs_list(fd, &names) < 0)
+		return error_errno(err, "cannot read %s/%s", session->path, packs);
+	ARRAY_EACH(name, &names) {
+		if (!text_ends_with(*name, ".pack"))
+			continue;
+
+		AUTO(fd) int pack = fs_open_file(fd, *name);
+
+		if (pack < 0)
+			return error_errno(err, "cannot read %s/%s", session->path, packs);
+		call.input_fd = pack;
+		if (git_run(&call, GIT("index-pack", "--stdin"), err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int objects_check_pack(const struct session *session, size_t index, const struct bytes *pack,
 		       struct error *err)
 {

@@ -54,6 +54,16 @@ MUST_CHECK int objects_pack_for_commit(const struct session *session, size_t rep
  */
 MUST_CHECK int objects_keep_copy(const struct session *session, size_t repository,
 				 const struct strings *ids, struct error *err);
+/*
+ * Copies what a commit lets go of into dir, its undo record: what revisions lead to ("ID", "^ID"),
+ * and with_index also what is staged.
+ */
+MUST_CHECK int objects_keep_for_undo(const struct session *session, size_t repository,
+				     const char *dir, const struct strings *revisions,
+				     bool with_index, struct error *err);
+/* Gives those back to the host. */
+MUST_CHECK int objects_restore(const struct session *session, size_t repository, const char *dir,
+			       struct error *err);
 /* Has git check a pack as an import will: a commit can be made that git itself calls malformed. */
 MUST_CHECK int objects_check_pack(const struct session *session, size_t repository,
 				  const struct bytes *pack, struct error *err);

@@ -222,6 +222,16 @@ void git_state_list_entries(const struct git_state *state, struct strings *entri
 	strings_sort(entries);
 }
 
+void git_state_list_marked(const struct git_state *state, struct strings *paths)
+{
+	const char *text = bytes_text(&state->text);
+
+	for (size_t at = state->entries_start; at < state->text.size; at += strlen(text + at) + 1)
+		if (!strchr("HM", text[at]) && strchr(text + at, '\t'))
+			strings_add(paths, strchr(text + at, '\t') + 1);
+	strings_sort(paths);
+}
+
 void git_state_hash_unmarked(const struct git_state *state, char text[HASH_TEXT_SIZE])
 {
 	const char *entries = bytes_text(&state->text);

@@ -54,6 +54,8 @@ MUST_CHECK int checkout_of_host(struct checkout *checkout, const struct reposito
 size_t git_state_rank(const struct git_state *state, const char *name);
 /* Adds the entries of the index as "MODE ID STAGE\tPATH", sorted. */
 void git_state_list_entries(const struct git_state *state, struct strings *entries);
+/* Adds the paths that are assume-unchanged or skip-worktree, sorted. */
+void git_state_list_marked(const struct git_state *state, struct strings *paths);
 /* The hash that the index would have without its marks, such as skip-worktree. */
 void git_state_hash_unmarked(const struct git_state *state, char text[HASH_TEXT_SIZE]);
 /* A ref's value, or NULL. */

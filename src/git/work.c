@@ -1,5 +1,6 @@
 #include "git/work.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,6 +32,25 @@ static void find_staged(struct git_work *work, const struct git_state *before,
 		if (!text_equal(mode, "160000")) /* a submodule's commit is not kept here */
 			strings_add(&work->staged_ids, id);
 	}
+	ARRAY_EACH(entry, &old)
+		if (!before->clean && !strings_search(&new, *entry) &&
+		    sscanf(*entry, "%7s %65s", mode, id) == 2 && !text_equal(mode, "160000"))
+			strings_take(&work->replaced,
+				     text_format("%s %s", id, strchr(*entry, '\t') + 1));
+	strings_sort(&work->replaced);
+}
+
+static void find_marked(struct git_work *work, const struct git_state *before,
+			const struct git_state *after)
+{
+	AUTO(strings) struct strings old = {0};
+	AUTO(strings) struct strings new = {0};
+
+	git_state_list_marked(before, &old);
+	git_state_list_marked(after, &new);
+	ARRAY_EACH(path, &new)
+		if (!strings_search(&old, *path))
+			strings_add(&work->marked, *path);
 }
 
 static int find_uncommitted(struct git_work *work, const struct session *session,
@@ -66,8 +86,10 @@ static int read_work(struct git_work *work, const struct session *session, size_
 	    git_state_of_view(&after, session, repository, VIEW_SESSION, err) < 0)
 		return -1;
 	ref_find_moves(&work->moves, &before, &after);
-	if (!text_equal(before.checkout.index, after.checkout.index))
+	if (!text_equal(before.checkout.index, after.checkout.index)) {
 		find_staged(work, &before, &after);
+		find_marked(work, &before, &after);
+	}
 	work->clean = after.clean;
 	checkout_copy(&work->before, &before.checkout);
 	checkout_copy(&work->after, &after.checkout);
@@ -105,6 +127,8 @@ void git_work_put(struct bytes *out, const struct git_work *work)
 	table_put_strings(out, &work->staged_paths);
 	table_put_strings(out, &work->uncommitted);
 	git_moves_put(out, &work->owed);
+	table_put_strings(out, &work->replaced);
+	table_put_strings(out, &work->marked);
 }
 
 int git_work_save(const struct git_work *work, const struct session *session, const char *file,
@@ -136,6 +160,10 @@ int git_work_load(struct git_work *work, const struct session *session, size_t r
 	if (table_has_more(&table)) {
 		table_strings(&table, &work->uncommitted);
 		git_moves_get(&table, &work->owed);
+	}
+	if (table_has_more(&table)) {
+		table_strings(&table, &work->replaced);
+		table_strings(&table, &work->marked);
 	}
 	table.unsound |= !work->damage && !(work->before.head && work->after.head);
 	return table.unsound ? session_damaged(session, file, err) : 1;
@@ -322,6 +350,8 @@ void git_work_cleanup(struct git_work *work)
 	git_moves_cleanup(&work->moves);
 	git_moves_cleanup(&work->owed);
 	strings_cleanup(&work->uncommitted);
+	strings_cleanup(&work->replaced);
+	strings_cleanup(&work->marked);
 	strings_cleanup(&work->staged_ids);
 	strings_cleanup(&work->staged_paths);
 	*work = (struct git_work){0};

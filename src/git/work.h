@@ -11,6 +11,9 @@ struct git_work {
 	struct git_moves moves;
 	struct strings staged_ids, staged_paths; /* of the index entries that are new */
 	struct strings uncommitted;		 /* those that HEAD lacks too, as "ID PATH" */
+	struct strings replaced; /* if the user had something staged: the entries that are gone,
+				    likewise; sorted */
+	struct strings marked;	 /* the paths that git is newly told not to look at */
 	/*
 	 * After "commit --branch", both checkouts are that branch. These moves then wait for the
 	 * next run, to put the session's own git directory there too.

@@ -266,6 +266,19 @@ static void add_values(struct bytes *out, const struct git_move *move)
 	add_value(out, move->new);
 }
 
+/* A rebase or an amendment brings the same subject back. */
+static void add_dropped(struct bytes *out, const struct ref_change *ref)
+{
+	size_t named = 0;
+
+	add_fact(out, true, "drops ");
+	words_count(out, ref->lost, "commit");
+	ARRAY_EACH(subject, &ref->dropped)
+		if (!strings_contain(&ref->subjects, *subject))
+			add_quoted(out, named++ ? ", " : " (", *subject);
+	bytes_add_text(out, named ? ")" : "");
+}
+
 /* What is lost comes first, since a long line is cut at its end. */
 void describe_move(struct bytes *out, const struct ref_change *ref, const struct content_tip *tip)
 {
@@ -277,10 +290,8 @@ void describe_move(struct bytes *out, const struct ref_change *ref, const struct
 		add_quoted(out, move->new ? "new entry: " : "drops the entry ", move->message);
 		return;
 	}
-	if (ref->lost > 0) {
-		add_fact(out, true, "drops ");
-		words_count(out, ref->lost, "commit");
-	}
+	if (ref->lost > 0)
+		add_dropped(out, ref);
 	if (ref->gained == 0) {
 		add_values(out, move);
 		describe_commit_counts(out, tip ? tip->made : 0, tip ? tip->fetched : 0);

@@ -178,12 +178,38 @@ def test_the_objects_that_a_commit_adds_are_in_its_plan(project):
     assert "objects" in plan or not list(project.workspace.glob(".git/objects/pack/*.pack"))
 
 
-def test_undo_never_restores_an_index_whose_objects_are_gone(project):
+LET_GO = {
+    "a staged version": ("echo staged >f; git add f; echo later >f", "git commit -qam Agent"),
+    "a stash entry": ("echo wip >f; git stash -q", "git stash drop -q"),
+    "a branch": ("git switch -qc b; echo 2 >f; git commit -qam B; git switch -q main",
+                 "git branch -qD b"),
+    "a commit": ("echo 2 >f; git commit -qam Mine", "git reset -q --hard HEAD~"),
+    "an amended commit": ("echo 2 >f; git commit -qam Mine", "git commit -qm Other --amend"),
+    "an annotated tag": ("git tag -am Mine v1", "git tag -d v1"),
+}
+
+
+@pytest.mark.parametrize("case", LET_GO)
+def test_undo_brings_back_what_git_has_pruned_since(project, case):
+    own, agents = LET_GO[case]
+    state = "git for-each-ref; git stash list --format=%H; git ls-files --stage; cat f"
     project.git_init({"f": "old"})
-    project.host("echo staged >f; git add f; echo later >f")
-    project.run("git commit -qam Agent")
-    project.commit()
-    project.git("gc", "-q", "--prune=now")
+    project.host(own)
+    before = project.host(state).out
+    project.run(agents, commit=True)
+    project.host("git reflog expire --expire=now --all; git gc -q --prune=now")
+    project.undo()
+    assert project.host(state).out == before
+    assert_sound(project)
+
+
+@pytest.mark.parametrize("case", ["a staged version", "a branch"])
+def test_undo_refuses_where_its_record_lacks_what_git_has_pruned(project, case):
+    project.git_init({"f": "old"})
+    project.host(LET_GO[case][0])
+    project.run(LET_GO[case][1], commit=True)
+    project.host("""rm -r "$(find ~ -path '*/commits/1/0.objects')"
+                    git reflog expire --expire=now --all; git gc -q --prune=now""")
     assert "pruned" in project.undo(status=123).err
     assert_sound(project)
 

@@ -247,6 +247,37 @@ def test_a_repository_that_git_cannot_list_needs_a_yes(project):
     assert "cannot list" in project.verb("diff", commits=True, status=125).err
 
 
+def test_a_merge_whose_heads_are_too_many_to_read_needs_a_yes(project):
+    project.run("yes $(git rev-parse HEAD) | head -n 30000 >.git/MERGE_HEAD", keep=True)
+    assert "cannot list" in project.commit(status=123).err
+
+
+def test_a_ref_that_only_goes_back_counts_for_the_exit_code(project):
+    project.git_commit("Mine")
+    project.run("git reset -q --soft HEAD~", keep=True)
+    assert "refs that moved" in project.verb("diff", commits=True, exit_code=True, status=1).err
+
+
+@pytest.mark.parametrize("own, script, is_lost", [
+    ("echo 2 >a; git add a; echo 3 >a", "git reset -q", True),
+    ("echo 2 >a; git add a; echo 3 >a", "git commit -qam All", True),
+    ("echo 2 >new; git add new; rm new", "git reset -q", True),
+    ("echo 2 >a; git add a", "git reset -q", False),
+    ("echo 2 >a; git add a; echo 3 >a", "git commit -qm One; git commit -qam Two", False),
+    ("echo 2 >a; git add a; echo 3 >a", "touch b; git add b", False)])
+def test_a_staged_version_of_the_users_that_would_be_lost_is_named(project, own, script, is_lost):
+    project.host(own)
+    project.run(script, keep=True)
+    assert ("what you have staged of" in project.summary()) == is_lost
+
+
+@pytest.mark.parametrize("mark", ["assume-unchanged", "skip-worktree"])
+@pytest.mark.parametrize("work", ["true", "echo 2 >a; git commit -qam Two"])
+def test_a_mark_that_hides_later_edits_is_named(project, mark, work):
+    project.run(f"{work}; git update-index --{mark} a", keep=True)
+    assert "git will overlook your edits to a " in project.summary()
+
+
 def test_the_review_opens_a_branch_into_commits_and_a_commit_into_files(project):
     project.run(HIDING["removed by a commit"][0], keep=True)
     review = project.tmux("review", rows=24, columns=100)

@@ -211,3 +211,10 @@ def test_what_one_tool_installed_is_one_question(project):
     assert "1 sensitive change\n  .husky/_/ (17 new files) and .git/config: git hook\n" in said
     assert re.search(r"\.husky/_/\* +17 files \(git hook\)", project.summary())
     assert project.summary(all=True).count("(git hook)") == len(project.flagged("sensitive")) == 18
+
+
+@pytest.mark.parametrize("make", ["git worktree add -q copy", "git clone -q . copy"])
+@pytest.mark.parametrize("edit, expected", [("true", set()), ("echo 2 >.envrc", {"copy/.envrc"})])
+def test_a_new_checkout_of_the_users_own_files_needs_no_yes(project, make, edit, expected):
+    project.git_commit("Settings", {".envrc": "1\n", ".vscode/settings.json": "{}"})
+    assert sensitive_after(project, f"{make}; cd copy; {edit}") == expected

@@ -125,14 +125,15 @@ def test_commits_and_refs_stand_in_for_the_files_of_git(project):
                                    git tag v1""")
     assert found["Git"][0] == 'main +2 -2 in 1 file, 2 new commits: "Split the cart", "Drop checkout"'
     assert found["Git"][1].startswith("stale deleted, was " + project.git("rev-parse", "HEAD")[:7])
-    assert found["Git"][2].startswith("tag v1 created")
+    assert found["Git"][2].startswith("tag v1 +2 -2 in 1 file, created at")
     assert ".git/" not in project.summary()
 
 
 def test_a_rewritten_branch_says_what_it_drops(project):
     project.git_init({"a": "1\n"})
     project.git_commit("Precious", {"a": "2\n"})
-    assert "main drops 1 commit" in summary_of(project, "git reset -q --hard HEAD~")["Git"][0]
+    found = summary_of(project, "git reset -q --hard HEAD~")
+    assert 'main drops 1 commit ("Precious")' in found["Git"][0]
 
 
 def test_five_edits_and_a_hook_stand_out_from_bulk_on_one_screen(project):

@@ -1,4 +1,7 @@
 /* The content of a session's work on each of the host's repositories. */
+#include <string.h>
+
+#include "base/path.h"
 #include "changes/content/reading.h"
 #include "changes/git/refs.h"
 #include "changes/internal.h"
@@ -59,19 +62,25 @@ static void add_refs(struct git_content *content, struct repository_change *repo
 }
 
 /* Whoever goes on with a merge or a rebase brings the commits that its files name into a branch. */
-static void add_operation(struct git_content *content, const struct changes *changes)
+static int add_operation(struct git_content *content, const struct changes *changes,
+			 struct error *err)
 {
 	ARRAY_EACH(change, changes) {
 		AUTO(bytes) struct bytes text = {0};
 		size_t at = 0;
 
-		if (change->git != GIT_CHECKOUT || change->repository != content->source.index ||
-		    !changes_read_side(changes, change, SIDE_SESSION, OPERATION_FILE_LIMIT, &text))
+		if (change->git != GIT_CHECKOUT || change->repository != content->source.index)
+			continue;
+		if (change->upper.size > OPERATION_FILE_LIMIT &&
+		    strcasestr(path_name(change->path), "head"))
+			return error_set(err, "%s is too large", path_name(change->path));
+		if (!changes_read_side(changes, change, SIDE_SESSION, OPERATION_FILE_LIMIT, &text))
 			continue;
 		for (const char *line; (line = bytes_next(&text, &at, '\n'));)
 			if (git_is_object_id(line))
 				content_add_tip(content, change->path + change->git_from, line);
 	}
+	return 0;
 }
 
 static bool writes_index(const struct changes *changes, const struct git_content *content)
@@ -112,7 +121,8 @@ static int read_work(struct git_content *content, const struct changes *changes,
 	AUTO(git_state) struct git_state own = {0};
 	AUTO(git_state) struct git_state host = {0};
 
-	if (content_read_revisions(content, (const char *const[]){"--all", NULL}, err) < 0)
+	if (add_operation(content, changes, err) < 0 ||
+	    content_read_revisions(content, (const char *const[]){"--all", NULL}, err) < 0)
 		return -1;
 	if (!writes_index(changes, content) || has_committed_all(content, work))
 		return 0;
@@ -149,9 +159,10 @@ int contents_read_of_hosts(struct changes *changes, struct error *err)
 		content->tree = tree ? tree : text_copy(repository->git_dir);
 		content->head = text_copy_optional(work->after.tip);
 		add_refs(content, change, work);
-		add_operation(content, changes);
 		if (content_finish(content, read_work(content, changes, work, err), err) < 0)
 			return -1;
+		if (writes_index(changes, content))
+			content_add_index_notices(changes, content, work);
 	}
 	return 0;
 }

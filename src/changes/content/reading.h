@@ -2,7 +2,7 @@
 #pragma once
 
 #include "changes/content/content.h"
-#include "git/state.h"
+#include "git/work.h"
 
 /* of_hosts.c: begins one. index is that of struct git_source. */
 struct git_content *contents_add(struct changes *changes, const struct repository *repository,
@@ -31,6 +31,10 @@ MUST_CHECK int content_read_revisions(struct git_content *content, const char *c
 /* origin.c: once the commits are known, says which tips lead to each, and whether it was fetched.
  */
 MUST_CHECK int content_trace_origins(struct git_content *content, struct error *err);
+
+/* index_notices.c: for one of the host's whose index is replaced, once all files are known. */
+void content_add_index_notices(struct changes *changes, const struct git_content *content,
+			       const struct git_work *work);
 
 /* paths.c: once all files are known. */
 void content_list_paths(struct git_content *content);

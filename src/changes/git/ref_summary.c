@@ -76,7 +76,7 @@ static int count_shape(struct judging *judging, enum move_shape shape, struct er
 		if (shape_of(ref) != shape)
 			continue;
 		ref->gained = history_count(&graph, ref->move.new, ref->move.old, &ref->subjects);
-		ref->lost = history_count(&graph, ref->move.old, ref->move.new, NULL);
+		ref->lost = history_count(&graph, ref->move.old, ref->move.new, &ref->dropped);
 	}
 	return 0;
 }

@@ -65,6 +65,7 @@ void ref_change_release(struct ref_change *ref)
 {
 	git_move_cleanup(&ref->move);
 	strings_cleanup(&ref->subjects);
+	strings_cleanup(&ref->dropped);
 	free(ref->path);
 }
 

@@ -38,13 +38,32 @@ static void known_versions_cleanup(struct known_versions *known)
 	strings_cleanup(&known->on_branches);
 }
 
+static bool is_sensitive_name(const struct known_versions *known, const char *name)
+{
+	AUTO(mem) char *path = path_join(known->tree, name);
+
+	return places_judge(known->changes, &(struct subject){path, 0, S_IFREG}).reason != NULL;
+}
+
 /* Its name in the work tree, if it is a sensitive file that git could have there; else NULL. */
 static const char *name_of(const struct known_versions *known, const struct change *change)
 {
 	if (!change->sensitive || change->git != GIT_NONE || change->merged ||
 	    (change->upper.mode & (S_ISUID | S_ISGID | S_IWOTH) && !S_ISLNK(change->upper.mode)))
 		return NULL;
-	return path_below(change->path, known->tree);
+	const char *name = path_below(change->path, known->tree);
+
+	/* A new worktree or clone has its files by the same names. */
+	ARRAY_EACH(content, &known->changes->contents) {
+		const char *inner = (*content)->source.index < 0
+					    ? path_below(change->path, (*content)->tree)
+					    : NULL;
+
+		if (inner && (!name || strlen(inner) < strlen(name)) &&
+		    is_sensitive_name(known, inner))
+			name = inner;
+	}
+	return name;
 }
 
 static int list_trees(const struct known_versions *known, const char *pattern,

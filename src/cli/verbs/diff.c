@@ -44,7 +44,19 @@ static int print_patch(const struct settings *settings, struct scope *scope, str
 	return pager_close(&pager, result < 0 ? &later : err) < 0 ? -1 : result;
 }
 
-/* Gives whether there are any. */
+static bool moves_refs(const struct selection *selection)
+{
+	const struct changes *changes = selection->changes;
+
+	ARRAY_EACH(repository, &changes->repositories)
+		ARRAY_EACH(ref, &repository->refs)
+			if (selection->chosen[changes_item_of(changes, repository)] &&
+			    !git_move_is_note(&ref->move))
+				return true;
+	return false;
+}
+
+/* Gives whether there are any, or a ref moved. */
 static int show_commits(const struct settings *settings, const struct selection *selection,
 			struct error *err)
 {
@@ -56,8 +68,6 @@ static int show_commits(const struct settings *settings, const struct selection 
 		return error_set(
 			err, "session %s is running: its commits are read when the command ends",
 			selection->changes->session->name);
-	if (selection->changes->contents.count == 0)
-		return 0;
 	if (pager_open(&pager, err) < 0)
 		return -1;
 
@@ -68,7 +78,10 @@ static int show_commits(const struct settings *settings, const struct selection 
 		return -1;
 	ARRAY_EACH(sentence, &left_out)
 		say("%s", *sentence);
-	return result;
+	if (result != 0 || !moves_refs(selection))
+		return result;
+	say("there are no new commits; status shows the refs that moved");
+	return 1;
 }
 
 static int run_tool(const char *tool, const char *dir, const char *only, struct error *err)

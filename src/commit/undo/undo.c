@@ -17,6 +17,7 @@
 #include "commit/stage_group.h"
 #include "commit/transaction.h"
 #include "git/index.h"
+#include "git/objects.h"
 
 enum {
 	NAMED_AT_MOST = 10
@@ -87,6 +88,31 @@ static int select_paths(struct undo *undo, const struct strings *paths, struct e
 	return selection_check_whole(&undo->selection, err);
 }
 
+/* Git may have pruned what the commit let go of. A record of format 1 need not have a copy. */
+static int restore_objects(const struct undo *undo, const struct ref_update *update,
+			   struct error *err)
+{
+	const struct session *session = undo->commit.session;
+	AUTO(strings) struct strings ids = {0};
+
+	git_moves_list_ids(&update->moves, &ids);
+
+	int complete =
+		objects_are_complete(session, update->repository, OBJECTS_OF_HOST, &ids, err);
+
+	if (complete == 0 &&
+	    objects_restore(session, update->repository, undo->commit.dir, err) < 0)
+		return -1;
+	if (complete == 0)
+		complete = objects_are_complete(session, update->repository, OBJECTS_OF_HOST, &ids,
+						err);
+	if (complete != 0)
+		return complete < 0 ? -1 : 0;
+	(void)error_refuse(
+		err, "nothing was undone: git has pruned the commits that a ref would go back to");
+	return error_hint(err, "its files can still be undone, if you name them after --");
+}
+
 static int add_updates(struct transaction *transaction, struct undo *undo,
 		       const struct commit_plan *plan, struct error *err)
 {
@@ -116,6 +142,8 @@ static int add_updates(struct transaction *transaction, struct undo *undo,
 		update->repository = repository->index;
 		ARRAY_EACH(ref, &repository->refs)
 			git_moves_add_copy(&update->moves, &ref->move);
+		if (restore_objects(undo, update, err) < 0)
+			return -1;
 	}
 	return 0;
 }
@@ -128,6 +156,11 @@ static int check_old_index(const struct undo *undo, const struct change *change,
 	char *old = text_format("%s/%s/" SLOTS_DIR "/%s", commit->session->path, commit->dir,
 				change->stored_as);
 
+	if (git_index_is_complete(git_dir, old))
+		return 0;
+	if (change->repository >= 0 &&
+	    objects_restore(commit->session, (size_t)change->repository, commit->dir, err) < 0)
+		return -1;
 	if (git_index_is_complete(git_dir, old))
 		return 0;
 	return error_refuse(err,

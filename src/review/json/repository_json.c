@@ -73,6 +73,7 @@ static void add_ref(struct json_entries *entries, const struct changes *changes,
 	field_number(out, "added", tip ? tip->added : 0);
 	field_number(out, "removed", tip ? tip->removed : 0);
 	field_list(out, "subjects", &ref->subjects);
+	field_list(out, "lost_subjects", &ref->dropped);
 	if (ref->move.message)
 		field_text(out, "message", ref->move.message);
 	bytes_add_text(out, "}");

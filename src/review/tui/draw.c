@@ -94,9 +94,12 @@ static void draw_topic(const struct view *view, size_t row, int y, size_t width)
 	bytes_printf(&line, "%s %*s%c ", outline_mark(topic), (int)indent, "", sign_of(topic));
 	outline_label(&label, view->outline, topic);
 
-	size_t used = line.size + (count.size ? count.size + 1 : 0);
+	size_t used = line.size + count.size + 1, room = width > used ? width - used : 0;
 
-	columns_add_elided(&line, bytes_text(&label), width > used ? width - used : 0);
+	if (topic->kind == TOPIC_REVISION)
+		bytes_add(&line, bytes_text(&label), columns_fit(bytes_text(&label), room));
+	else
+		columns_add_elided(&line, bytes_text(&label), room);
 	put_between(y, width, line.data, bytes_text(&count), look);
 }
 

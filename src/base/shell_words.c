@@ -46,7 +46,8 @@ static void split(const char *text, bool keeps_groups, struct strings *words)
 		} else if (*text == quote) {
 			quote = '\0';
 		} else if (!quote && (*text == '"' || *text == '\'')) {
-			quote = keeps_groups ? *text : quote;
+			if (keeps_groups)
+				quote = *text;
 		} else if (!quote && (strchr(SEPARATORS, *text) || *text == '`')) {
 			end_word(&word, words);
 		} else {

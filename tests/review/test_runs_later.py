@@ -1,7 +1,6 @@
 """What runs later is found by what leads to it, and a yes is asked only where it is needed."""
 import fnmatch
 import re
-import shutil
 from pathlib import Path
 
 import pytest

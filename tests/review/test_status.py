@@ -123,7 +123,8 @@ def test_commits_and_refs_stand_in_for_the_files_of_git(project):
     found = summary_of(project, """echo 2 >a; git commit -qm 'Split the cart' a; echo 3 >a
                                    git commit -qm 'Drop checkout' a; git branch -qD stale
                                    git tag v1""")
-    assert found["Git"][0] == 'main +2 -2 in 1 file, 2 new commits: "Split the cart", "Drop checkout"'
+    assert found["Git"][0] == ('main +2 -2 in 1 file, 2 new commits: "Split the cart", '
+                               '"Drop checkout"')
     assert found["Git"][1].startswith("stale deleted, was " + project.git("rev-parse", "HEAD")[:7])
     assert found["Git"][2].startswith("tag v1 +2 -2 in 1 file, created at")
     assert ".git/" not in project.summary()

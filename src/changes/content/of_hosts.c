@@ -18,6 +18,7 @@ struct git_content *contents_add(struct changes *changes, const struct repositor
 	struct git_content *content = mem_zeroed(1, sizeof(*content));
 
 	content->source = (struct git_source){changes->session, repository, index};
+	// NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
 	*ARRAY_PUSH(&changes->contents) = content;
 	return content;
 }

@@ -224,6 +224,7 @@ static int read_commits(struct git_content *content, const char *const *known,
 	}
 	ARRAY_EACH(revision, &content->revisions)
 		if (revision->kind == REVISION_COMMIT)
+			// NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
 			*ARRAY_PUSH(index) = revision;
 	mem_sort(index->items, index->count, sizeof(struct revision *), compare_ids);
 	link_commits(content, index, &parents);

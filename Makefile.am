@@ -19,7 +19,7 @@ noinst_LIBRARIES = libephemeral.a
 libephemeral_a_SOURCES =
 CORE_LIBS = libephemeral.a $(MOUNT_LIBS) $(SECCOMP_LIBS) $(JANSSON_LIBS) \
 	$(NETTLE_LIBS)
-VERB_LIBS = $(CORE_LIBS) $(GIT2_LIBS) $(ARCHIVE_LIBS) $(NCURSES_LIBS)
+VERB_LIBS = $(CORE_LIBS) $(GIT2_LIBS) $(ARCHIVE_LIBS) $(NCURSES_LIBS) $(ICONV_LIBS)
 
 include src/base/local.mk
 include src/config/local.mk

@@ -29,6 +29,11 @@ NEED_LIBRARY([GIT2], [libgit2], [libgit2-dev], [libgit2-devel])
 NEED_LIBRARY([ARCHIVE], [libarchive], [libarchive-dev], [libarchive-devel])
 NEED_LIBRARY([NCURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 
+dnl Where GNU libiconv's header comes before the C library's, its functions have other names.
+AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <iconv.h>], [return !iconv_open("", "");])],
+	[ICONV_LIBS=], [ICONV_LIBS=-liconv])
+AC_SUBST([ICONV_LIBS])
+
 dnl Before glibc 2.34, these are in libraries of their own.
 AC_SEARCH_LIBS([dlsym], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])

@@ -44,7 +44,7 @@ def test_work_in_a_nested_checkout_is_source_although_the_outer_one_ignores_it(
     ("jj", "jj git init --no-colocate; jj commit -m First", "jj commit -m Work", ".jj/ jj store")])
 def test_the_store_of_another_system_is_one_line(project, tool, start, work, line):
     project.env["PATH"] += f":{TOOLS}/jj/bin"
-    if tool == "jj" and not shutil.which("jj"):
+    if tool == "jj" and not shutil.which("jj", path=TOOLS / "jj/bin"):
         pytest.skip("needs jj")
     project.write({"a": "1\n"})
     project.host(start)

@@ -37,6 +37,8 @@ AC_SUBST([ICONV_LIBS])
 dnl Before glibc 2.34, these are in libraries of their own.
 AC_SEARCH_LIBS([dlsym], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <resolv.h>], [return res_query("", 0, 0, 0, 0);])],
+	[], [LIBS="-lresolv $LIBS"])
 
 dnl Only "make check" needs cmocka.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

@@ -15,6 +15,7 @@ dist_doc_DATA = \
 	docs/performance.md \
 	docs/review.md \
 	docs/sandbox.md \
+	docs/secrets.md \
 	docs/sensitive.md \
 	docs/testing.md \
 	docs/troubleshooting.md

@@ -40,6 +40,22 @@ void environment_set(struct strings *env, const char *name, const char *value)
 	put(env, assignment);
 }
 
+void environment_unset(struct strings *env, const char *name)
+{
+	size_t kept = 0;
+
+	ARRAY_EACH(assignment, env) {
+		const char *rest = text_after(*assignment, name);
+
+		if (rest && *rest == '=')
+			free(*assignment);
+		else
+			env->items[kept++] = *assignment;
+	}
+	if (kept < env->count)
+		env->items[env->count = kept] = NULL;
+}
+
 void environment_allow(struct strings *env, const char *request)
 {
 	size_t length = strcspn(request, "=*");

@@ -5,6 +5,7 @@
 
 const char *environment_get(const struct strings *env, const char *name);
 void environment_set(struct strings *env, const char *name, const char *value);
+void environment_unset(struct strings *env, const char *name);
 /* Acts on NAME, PREFIX* or NAME=VALUE. */
 void environment_allow(struct strings *env, const char *request);
 /* Signing keys are hidden, and git would rather fail than make an unsigned commit. */

@@ -27,6 +27,8 @@ libephemeral_a_SOURCES += \
 	src/base/fs/open_files.h \
 	src/base/fs/remove.c \
 	src/base/fs/remove.h \
+	src/base/fs/socket_file.c \
+	src/base/fs/socket_file.h \
 	src/base/fs/swap.c \
 	src/base/fs/swap.h \
 	src/base/fs/symlinks.c \
@@ -47,6 +49,8 @@ libephemeral_a_SOURCES += \
 	src/base/notice.h \
 	src/base/path.c \
 	src/base/path.h \
+	src/base/ports.c \
+	src/base/ports.h \
 	src/base/process.c \
 	src/base/process.h \
 	src/base/programs.c \

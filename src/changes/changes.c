@@ -78,6 +78,9 @@ void changes_sort(struct changes *changes)
 
 void change_release(struct change *change)
 {
+	if (change->restored)
+		bytes_cleanup(change->restored);
+	free(change->restored);
 	if (change->merge) {
 		bytes_cleanup(&change->merge->text);
 		bytes_cleanup(&change->merge->base);
@@ -246,8 +249,7 @@ struct version changes_version(const struct changes *changes, const struct chang
 								change->stored_as, &change->upper)
 						   : version_at(root, relative, &change->upper);
 
-	if (change->merged)
-		version.content = &change->merge->text;
+	version.content = change->merged ? &change->merge->text : change->restored;
 	return version;
 }
 

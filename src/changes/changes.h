@@ -110,10 +110,11 @@ struct merge {
 };
 
 struct change {
-	char *path;	       /* absolute */
-	const char *sensitive; /* why it needs its own yes, or NULL */
-	struct merge *merge;   /* or NULL */
-	struct base *base;     /* where both sides edited the file; else NULL */
+	char *path;		/* absolute */
+	const char *sensitive;	/* why it needs its own yes, or NULL */
+	struct merge *merge;	/* or NULL */
+	struct bytes *restored; /* if set, the session's side; see changes/running.c */
+	struct base *base;	/* where both sides edited the file; else NULL */
 	char *link_to;	 /* an unchanged host file of which this is a new hard link; or NULL */
 	char *stored_as; /* see changes/stored.h; NULL for a change that lies in a layer */
 	char *given_at;	 /* if set, the old side lies there and not on the host; see changes/given.h

@@ -49,6 +49,7 @@ libephemeral_a_SOURCES += \
 	src/changes/renames/edited.c \
 	src/changes/renames/renames.c \
 	src/changes/renames/renames.h \
+	src/changes/running.c \
 	src/changes/selection.c \
 	src/changes/selection.h \
 	src/changes/sensitive/contents.c \

@@ -3,6 +3,7 @@
 
 #include "base/advice.h"
 #include "cli/end_of_run.h"
+#include "cli/ui/denials.h"
 #include "cli/ui/prompt.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
@@ -100,11 +101,6 @@ static int commit_all(struct run_end *end, struct error *err)
 	return prepare_report(end, end->session.state, err);
 }
 
-static bool can_prompt(const struct settings *settings)
-{
-	return settings->ending == END_ASK && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
-}
-
 static void say_why_not_committed(const struct session *session)
 {
 	if (session->limit)
@@ -119,7 +115,7 @@ static int end_session(struct run_end *end, bool is_refused, struct error *err)
 	const struct settings *settings = end->settings;
 	bool is_empty = changes_item_count(&end->changes) == 0 && settings->ending != END_KEEP;
 	bool goes = settings->ending == END_DISCARD || is_empty;
-	bool asks = !goes && !is_refused && can_prompt(settings);
+	bool asks = !goes && !is_refused && settings_can_prompt(settings);
 
 	if (prepare_report(end, goes ? SESSION_DISCARDED : SESSION_KEPT, err) < 0)
 		return -1;
@@ -134,6 +130,9 @@ static int end_session(struct run_end *end, bool is_refused, struct error *err)
 		return lock_unchanged(end, err) < 0
 			       ? -1
 			       : cli_discard(end->settings, &end->session, false, err);
+	if (is_empty && settings_can_prompt(settings) &&
+	    denials_offer(settings, &end->session, false, err) < 0)
+		return -1;
 	if (is_empty)
 		return remove_empty(end, err);
 	if (asks)

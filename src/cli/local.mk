@@ -7,6 +7,7 @@ libephemeral_a_SOURCES += \
 	src/cli/pick_session.c \
 	src/cli/pick_session.h \
 	src/cli/ui/ask.h \
+	src/cli/ui/denials.h \
 	src/cli/ui/left_behind.h \
 	src/cli/ui/output.c \
 	src/cli/ui/output.h \
@@ -37,12 +38,14 @@ ephemeral_verbs_SOURCES = \
 	src/cli/end_of_run.c \
 	src/cli/main-verbs.c \
 	src/cli/ui/ask.c \
+	src/cli/ui/denials.c \
 	src/cli/ui/left_behind.c \
 	src/cli/ui/pager.c \
 	src/cli/ui/prompt.c \
 	src/cli/ui/questions.c \
 	src/cli/ui/scan.c \
 	src/cli/verb_table.c \
+	src/cli/verbs/allow.c \
 	src/cli/verbs/commit.c \
 	src/cli/verbs/diff.c \
 	src/cli/verbs/discard.c \

@@ -44,6 +44,8 @@ static const struct verb verbs[] = {
 	 "do more work on a kept session"},
 	{"exec", VERB_EXEC, IN_LAUNCHER(verb_exec), "[SESSION] [-- COMMAND...]",
 	 "run a second command in a running session"},
+	{"allow", VERB_ALLOW, IN_VERBS_PROGRAM(verb_allow), "[SESSION] HOST[:PORT] [--always]",
+	 "let a session reach a local service, or another host"},
 	{"export", VERB_EXPORT, IN_VERBS_PROGRAM(verb_export), "[SESSION] -o FILE",
 	 "write a session's changes as an archive"},
 	{"import", VERB_IMPORT, IN_VERBS_PROGRAM(verb_import), "FILE [--name NAME]",
@@ -51,7 +53,7 @@ static const struct verb verbs[] = {
 	{"policy", VERB_POLICY, IN_LAUNCHER(verb_policy), "[OPTIONS] [--] [COMMAND [ARG...]]",
 	 "show what a command would see, and why"},
 	{"trust", VERB_TRUST, IN_VERBS_PROGRAM(verb_trust), "[OPTIONS]",
-	 "approve the workspace's .ephemeral.conf"},
+	 "approve the workspace's .ephemeral.conf, and the hosts that its files name"},
 	{"gc", VERB_GC, IN_VERBS_PROGRAM(verb_gc), "[OPTIONS]",
 	 "remove the undo records that have expired"},
 	{"doctor", VERB_DOCTOR, IN_VERBS_PROGRAM(verb_doctor), "[OPTIONS]",
@@ -116,6 +118,8 @@ static int check_arguments(const struct verb *verb, const struct settings *setti
 		return error_set(err, "a path is empty");
 	if (strstr(verb->usage, "SESSION..."))
 		operands = SIZE_MAX;
+	if (strstr(verb->usage, "HOST"))
+		operands++;
 
 	if (settings->operands.count <= operands && (takes_rest || settings->rest.count == 0))
 		return 0;

@@ -1,4 +1,6 @@
 libephemeral_a_SOURCES += \
+	src/config/admissions.c \
+	src/config/admissions.h \
 	src/config/approvals.c \
 	src/config/approvals.h \
 	src/config/conf.c \
@@ -15,6 +17,8 @@ libephemeral_a_SOURCES += \
 	src/config/hosts/hosts.h \
 	src/config/hosts/hostsets.c \
 	src/config/hosts/hostsets.h \
+	src/config/hosts/urls.c \
+	src/config/hosts/urls.h \
 	src/config/lines.c \
 	src/config/lines.h \
 	src/config/network_options.c \
@@ -23,6 +27,12 @@ libephemeral_a_SOURCES += \
 	src/config/options.h \
 	src/config/project.c \
 	src/config/project.h \
+	src/config/secrets/projects.c \
+	src/config/secrets/projects.h \
+	src/config/secrets/secrets.c \
+	src/config/secrets/secrets.h \
+	src/config/secrets/signs.c \
+	src/config/secrets/signs.h \
 	src/config/settings.c \
 	src/config/settings.h \
 	src/config/values.c \

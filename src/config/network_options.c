@@ -1,5 +1,7 @@
 #include "config/network_options.h"
 
+#include <strings.h>
+
 #include "config/hosts/hostsets.h"
 
 static const char *const mode_names[] = {[NETWORK_HOST] = "host",
@@ -8,6 +10,8 @@ static const char *const mode_names[] = {[NETWORK_HOST] = "host",
 					 [NETWORK_PUBLIC] = "public"};
 static const char *const openings[] = {"allow-host", "host-port", "publish"};
 static const char *const loopback_names[] = {"localhost", "127.0.0.1", "[::1]"};
+/* A client that dials one of these reaches localhost. */
+static const char *const wildcard_names[] = {"0.0.0.0", "::"};
 
 bool network_is_opening(const char *key)
 {
@@ -17,24 +21,10 @@ bool network_is_opening(const char *key)
 	return false;
 }
 
-bool ports_contain(const struct ports *ports, uint16_t port)
-{
-	ARRAY_EACH(item, ports)
-		if (*item == port)
-			return true;
-	return false;
-}
-
-static void add_port(struct ports *ports, uint16_t port)
-{
-	if (!ports_contain(ports, port))
-		*ARRAY_PUSH(ports) = port;
-}
-
 /* Some clients ask the proxy even for localhost, so the proxy admits each --host-port too. */
 static void open_host_port(struct network *network, uint16_t port)
 {
-	add_port(&network->host_ports, port);
+	ports_add(&network->host_ports, port);
 	for (size_t i = 0; i < LENGTH(loopback_names); i++) {
 		struct host_rule *rule = ARRAY_PUSH(&network->hosts);
 
@@ -43,39 +33,60 @@ static void open_host_port(struct network *network, uint16_t port)
 	}
 }
 
-/* Most clients dial localhost without the proxy, so a rule for localhost is also a --host-port. */
-static void open_loopback(struct network *network, struct host host)
+static bool is_localhost(const struct host *host)
 {
-	uint16_t port = host.port;
+	for (size_t i = 0; i < LENGTH(wildcard_names); i++)
+		if (text_equal(host->name, wildcard_names[i]))
+			return true;
+	return text_equal(host->name, "localhost") || text_equal(host->name, "127.0.0.1") ||
+	       text_equal(host->name, "::1");
+}
 
-	host.port = 0;
+/* Clients dial localhost without the proxy, so a rule for localhost is a --host-port. */
+static void open_localhost(struct network *network, uint16_t port)
+{
+	open_host_port(network, port ? port : 80);
+	if (!port)
+		open_host_port(network, 443);
+}
 
-	AUTO(mem) char *name = host_format(&host);
+static int add_hosts(struct network *network, const char *value, bool follows_name,
+		     struct error *err)
+{
+	struct host host;
 
-	for (size_t i = 0; i < LENGTH(loopback_names); i++) {
-		if (!text_equal(name, loopback_names[i]))
-			continue;
-		open_host_port(network, port ? port : 80);
-		if (!port)
-			open_host_port(network, 443);
-	}
+	if (!host_parse(value, &host))
+		return hostsets_expand(value, &network->hosts, err);
+	if (is_localhost(&host))
+		open_localhost(network, host.port);
+	else
+		*ARRAY_PUSH(&network->hosts) =
+			(struct host_rule){.host = host,
+					   .follows_name = follows_name && !host.is_address,
+					   .bits = ADDRESS_BITS};
+	return 0;
+}
+
+int network_admit(struct network *network, const char *value, struct error *err)
+{
+	return add_hosts(network, value, true, err);
 }
 
 int network_add_opening(struct network *network, const char *key, const char *value,
 			struct error *err)
 {
-	struct host host;
 	uint16_t port;
 
-	if (text_equal(key, "allow-host")) {
-		if (host_parse(value, &host))
-			open_loopback(network, host);
-		return hostsets_expand(value, &network->hosts, err);
+	if (text_equal(key, "allow-host"))
+		return add_hosts(network, value, false, err);
+	if (text_equal(key, "publish") && strcasecmp(value, "none") == 0) {
+		network->publishes_only_listed = true;
+		return 0;
 	}
 	if (!port_parse(value, &port))
 		return error_set(err, "\"%s\" is not a port from 1 to 65535", value);
 	if (text_equal(key, "publish"))
-		add_port(&network->published, port);
+		ports_add(&network->published, port);
 	else
 		open_host_port(network, port);
 	return 0;
@@ -98,10 +109,27 @@ bool network_has_proxy(const struct network *network)
 	return network->mode == NETWORK_ALLOW || network->mode == NETWORK_PUBLIC;
 }
 
+bool network_publishes_unasked(const struct network *network)
+{
+	return network_has_proxy(network) && !network->publishes_only_listed;
+}
+
+void network_copy(struct network *copy, const struct network *network)
+{
+	*copy = (struct network){.mode = network->mode,
+				 .publishes_only_listed = network->publishes_only_listed};
+	ARRAY_EACH(rule, &network->hosts)
+		*ARRAY_PUSH(&copy->hosts) = *rule;
+	ARRAY_EACH(port, &network->host_ports)
+		ports_add(&copy->host_ports, *port);
+	ARRAY_EACH(port, &network->published)
+		ports_add(&copy->published, *port);
+}
+
 void network_cleanup(struct network *network)
 {
 	free(network->hosts.items);
-	free(network->host_ports.items);
-	free(network->published.items);
+	ports_cleanup(&network->host_ports);
+	ports_cleanup(&network->published);
 	*network = (struct network){0};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/ports.h"
 #include "config/hosts/hosts.h"
 
 /* In the order of the choices of --net. */
@@ -12,16 +13,12 @@ enum network_mode {
 	NETWORK_PUBLIC,
 };
 
-struct ports {
-	uint16_t *items;
-	size_t count, capacity;
-};
-
 /* The lists hold only what has an effect in the mode. */
 struct network {
 	enum network_mode mode;
 	struct host_rules hosts;
 	struct ports host_ports, published;
+	bool publishes_only_listed; /* by "publish = none" */
 };
 
 /* Checks the value of an option, if that is one of the network's. */
@@ -30,7 +27,10 @@ MUST_CHECK int network_check(const char *key, const char *value, struct error *e
 bool network_is_opening(const char *key);
 MUST_CHECK int network_add_opening(struct network *network, const char *key, const char *value,
 				   struct error *err);
+/* As allow-host, but a plain name is admitted at whatever local address it has. */
+MUST_CHECK int network_admit(struct network *network, const char *value, struct error *err);
 const char *network_mode_name(enum network_mode mode);
 bool network_has_proxy(const struct network *network);
-bool ports_contain(const struct ports *ports, uint16_t port);
+bool network_publishes_unasked(const struct network *network);
+void network_copy(struct network *copy, const struct network *network);
 void network_cleanup(struct network *network);

@@ -15,6 +15,9 @@
 #define SHAPES_RUN .verbs = RUNS | VERB_POLICY, .in_config = true, .in_project = true
 #define SHAPES_SANDBOX SHAPES_RUN, .kind = OPTION_SANDBOX
 
+/* A key of the config and of profiles, and no flag. */
+#define IN_FILES .in_config = true, .in_project = true, .kind = OPTION_SANDBOX
+
 /* Nothing that commits or discards may come from a file: the user says that each time. */
 static const struct option options[] = {
 	{"commit", .verbs = RUNS, SETS(CONSTANT, ending), .value = END_COMMIT,
@@ -57,6 +60,11 @@ static const struct option options[] = {
 	{"history", "PATTERN", SHAPES_SANDBOX,
 	 .help = "save new and appended files that match, even on discard"},
 	{"login", "PATH", SHAPES_SANDBOX, .help = "save this credential file, even on discard"},
+	{"with-secrets", "FILE", SHAPES_SANDBOX,
+	 .help = "show this file of settings whole, with its secrets"},
+	{"without-secrets", "FILE", IN_FILES, .help = "show FILE as a copy without its secrets"},
+	{"without-other-projects", "FILE", IN_FILES,
+	 .help = "show FILE with only this project's entry"},
 	{"live", .verbs = RUNS | VERB_POLICY, .kind = OPTION_SANDBOX,
 	 .help = "let the command write to the real workspace"},
 	{"adopt", SHAPES_RUN, SETS(SWITCH, adopt),
@@ -68,11 +76,14 @@ static const struct option options[] = {
 	{"hostname", "NAME", SHAPES_SANDBOX,
 	 .help = "the host name inside (default: ephemeral); host: the real one"},
 	{"net", "host|none|allow|public", SHAPES_SANDBOX,
-	 .help = "the host's network (default), none, listed hosts, or public ones"},
+	 .help = "the host's network, none, listed hosts, or public ones (default)"},
 	{"allow-host", "HOST[:PORT]", SHAPES_SANDBOX,
 	 .help = "admit a host, *.suffix or @set; implies --net allow"},
+	{"hosts-from", "NAME_OR_FILE", IN_FILES,
+	 .help = "admit the servers that a variable or a file names"},
 	{"host-port", "N", SHAPES_SANDBOX, .help = "let the command reach this port of the host's"},
-	{"publish", "N", SHAPES_SANDBOX, .help = "show this port of the command's on the host"},
+	{"publish", "N", SHAPES_SANDBOX,
+	 .help = "hold this port on the host for the command; none: show no other"},
 
 	{"all", .verbs = VERB_LIST, SETS(SWITCH, all), .help = "add the sessions held for undo"},
 	{"all", .verbs = VERB_STATUS, SETS(SWITCH, all), .help = "fold nothing"},
@@ -124,6 +135,9 @@ static const struct option options[] = {
 	{"kept", "AGE", .verbs = VERB_GC, SETS(DURATION, kept_age),
 	 .help = "also remove kept sessions older than AGE"},
 	{"revoke", .verbs = VERB_TRUST, SETS(SWITCH, revoke), .help = "take the approval back"},
+	{"always", .verbs = VERB_ALLOW, SETS(SWITCH, always),
+	 .help = "for every run in this workspace, from now on"},
+	{"revoke", .verbs = VERB_ALLOW, SETS(SWITCH, revoke), .help = "close it again"},
 
 	{"workspace", "DIR", .verbs = VERB_LIST | VERB_GC, SETS(PATH, workspace),
 	 .help = "only the sessions of this project"},

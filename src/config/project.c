@@ -6,6 +6,7 @@
 #include "config/project.h"
 
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/advice.h"
@@ -116,6 +117,8 @@ bool project_always_narrows(const struct project *project, const struct setting 
 {
 	if (text_equal(line->key, "hide") || text_equal(line->key, "ro"))
 		return rule_narrows(project->workspace, line);
+	if (text_equal(line->key, "publish"))
+		return strcasecmp(line->value, "none") == 0;
 	return text_equal(line->key, "net") && net_width(line->value) == 0;
 }
 

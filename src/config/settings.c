@@ -2,6 +2,7 @@
 #include "config/settings.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/fs/fs.h"
@@ -307,6 +308,11 @@ bool settings_has_flag(const struct settings *settings, const char *name)
 		if (setting->is_flag && text_equal(setting->key, name))
 			return true;
 	return false;
+}
+
+bool settings_can_prompt(const struct settings *settings)
+{
+	return settings->ending == END_ASK && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
 }
 
 void settings_cleanup(struct settings *settings)

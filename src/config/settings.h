@@ -56,6 +56,7 @@ enum verb_mask {
 	VERB_IMPORT = 1 << 13,
 	VERB_POLICY = 1 << 14,
 	VERB_TRUST = 1 << 15,
+	VERB_ALLOW = 1 << 16,
 };
 
 /* One option that shapes the sandbox (ro, env, net, profile...), in the order given. */
@@ -102,7 +103,7 @@ struct settings {
 	enum color_choice color;
 
 	bool dry_run;
-	bool revoke;
+	bool revoke, always;
 	bool forget;
 	char *expect;
 	enum on_sensitive on_sensitive;
@@ -140,6 +141,8 @@ MUST_CHECK int settings_restore_ending(struct settings *settings, const struct s
 				       struct error *err);
 /* Whether the option was on the command line. */
 bool settings_has_flag(const struct settings *settings, const char *name);
+/* Whether the run is to end with questions, and somebody is there to answer them. */
+bool settings_can_prompt(const struct settings *settings);
 /* Lists the options that verb takes, for --help. */
 void settings_print_options(FILE *out, enum verb_mask verb);
 void settings_cleanup(struct settings *settings);

@@ -114,18 +114,23 @@ static bool is_worktree_of(const struct git_dirs *dirs, const char *workspace)
 
 static bool is_submodule_at(const char *git_dir, const char *workspace)
 {
-	AUTO(strings) struct strings values = {0};
-	AUTO(mem) char *config = path_join(git_dir, "config");
-	AUTO(mem) char *own_config = path_join(git_dir, "config.worktree");
+	static const char *const files[] = {"config", "config.worktree"};
+	AUTO(mem) char *top = NULL;
 
-	gitconfig_values(config, "core", "worktree", &values);
-	gitconfig_values(own_config, "core", "worktree", &values);
-	if (values.count == 0)
-		return false;
+	programs_distrust(workspace);
+	for (size_t i = 0; i < LENGTH(files); i++) {
+		AUTO(mem) char *path = path_join(git_dir, files[i]);
+		AUTO(gitconfig) struct gitconfig config = {0};
 
-	AUTO(mem) char *top = path_absolute(git_dir, values.items[values.count - 1]);
-
-	return leads_to(top, workspace);
+		gitconfig_read(&config, path, (const char *const[]){"worktree", NULL}, NULL);
+		for (size_t j = 0; j < config.keys.count; j++) {
+			if (!text_equal(config.keys.items[j], "core.worktree"))
+				continue;
+			free(top);
+			top = path_absolute(git_dir, config.values.items[j]);
+		}
+	}
+	return top && leads_to(top, workspace);
 }
 
 void git_dirs_find(struct git_dirs *dirs, const char *workspace)

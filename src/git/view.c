@@ -127,7 +127,7 @@ static int run_in_own_sandbox(const struct session *session, const struct reposi
 static int run_in_running(const struct session *session, struct exec_request *request,
 			  const int fds[3], struct error *err)
 {
-	AUTO(fd) int channel = exec_socket_connect(session->fd);
+	AUTO(fd) int channel = socket_file_connect(session->fd, EXEC_SOCKET);
 
 	if (channel < 0)
 		return error_errno(err, "cannot reach session %s", session->name);

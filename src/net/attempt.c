@@ -6,23 +6,22 @@
 
 #include <ifaddrs.h>
 #include <netdb.h>
-#include <poll.h>
-#include <stdatomic.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/fd.h"
 #include "config/hosts/hostsets.h"
 #include "net/dial.h"
-
-#define UPSTREAM_PATIENCE (60 * SECOND)
+#include "net/inside.h"
+#include "net/names.h"
+#include "net/tunnel.h"
 
 enum {
-	LINK_BITS = 64
+	LINK_BITS = 64,
+	VPN_RANGE_BITS = ADDRESS_V4_OFFSET + 15,
 };
 
-static const char *const local_suffixes[] = {".localhost", ".local", ".internal", ".home.arpa",
-					     ".lan"};
+/* Some VPNs answer every name from 198.18.0.0/15, and then dial the name themselves. */
+static const struct address vpn_range = {{[10] = 0xff, 0xff, 198, 18}};
 
 void attempt_fail(struct attempt *attempt, const char *reason)
 {
@@ -49,17 +48,38 @@ static void deny(struct attempt *attempt, const struct host *host, const char *r
 		address_format(&host->address, attempt->address);
 }
 
-static bool is_listed(const struct attempt *attempt, const struct network *network)
+static bool is_listed(const struct attempt *attempt)
 {
-	return host_rules_admit(&network->hosts, &attempt->request.host, false);
+	return host_rules_admit(&attempt->ways_out.network->hosts, &attempt->request.host, false);
 }
 
-bool attempt_screen(struct attempt *attempt, const struct network *network)
+static bool is_forwarded(const struct attempt *attempt)
+{
+	return attempt->way == WAY_HOST_PORT || attempt->way == WAY_PUBLISHED;
+}
+
+void attempt_aim(struct attempt *attempt, const struct address *address, uint16_t port)
+{
+	const struct host_rules *rules = &attempt->ways_out.network->hosts;
+	struct host *host = &attempt->request.host;
+	bool is_stand_in = names_is_in_stand_in_range(address);
+	struct host bare = host_at(address, port);
+
+	/* A name that was once looked up must not take away what a rule gives its address. */
+	if (!names_find(address, port, rules, host) ||
+	    (!is_stand_in && !is_listed(attempt) && host_rules_admit(rules, &bare, false)))
+		*host = bare;
+	attempt->request.body_size = HTTP_ENDLESS;
+	attempt->is_resolved = !is_stand_in;
+	attempt->chosen = *address;
+}
+
+bool attempt_screen(struct attempt *attempt)
 {
 	const struct host *host = &attempt->request.host;
 
-	if (attempt->listener != LISTENER_PROXY || network->mode == NETWORK_PUBLIC ||
-	    is_listed(attempt, network))
+	if (is_forwarded(attempt) || attempt->ways_out.network->mode == NETWORK_PUBLIC ||
+	    is_listed(attempt))
 		return true;
 
 	const char *set = hostsets_find(host);
@@ -95,11 +115,46 @@ static enum address_class classify_here(const struct address *address, const str
 	return class;
 }
 
-/* Takes out what is not admitted. Gives false if nothing is left, or with all, if any went. */
-static bool keep_admitted(struct attempt *attempt, const struct network *network,
-			  struct address_list *list, bool all)
+/* The user's proxy may lead anywhere, and may admit whoever calls from this machine. */
+static bool is_users_proxy(const struct upstreams *upstreams, const struct host *host)
 {
-	enum address_class refused_class = ADDRESS_PUBLIC;
+	const struct upstream *const both[] = {&upstreams->plain, &upstreams->tunnels};
+	struct address_list list;
+
+	for (size_t i = 0; i < LENGTH(both); i++) {
+		if (both[i]->host.port != host->port || dial_resolve(&both[i]->host, &list) != 0)
+			continue;
+		for (size_t j = 0; j < list.count; j++)
+			if (address_equal(&list.items[j], &host->address))
+				return true;
+	}
+	return false;
+}
+
+/* Why one address of what was asked for is not admitted; or NULL. */
+static const char *objection_to(const struct attempt *attempt, const struct host *host,
+				const struct ifaddrs *own)
+{
+	const struct host_rules *rules = &attempt->ways_out.network->hosts;
+	const struct host *asked = &attempt->request.host;
+	enum address_class class = classify_here(&host->address, own);
+	bool is_vpns = class == ADDRESS_RESERVED && !asked->is_address &&
+		       !host_sounds_local(asked) &&
+		       address_within(&host->address, &vpn_range, VPN_RANGE_BITS);
+
+	if (host_rules_admit(rules, host, class >= ADDRESS_LOOPBACK))
+		return NULL;
+	if (class < ADDRESS_LINK_LOCAL && host_rules_follow(rules, asked))
+		return NULL;
+	if (class != ADDRESS_PUBLIC && !is_vpns)
+		return address_class_texts[class];
+	return is_users_proxy(attempt->ways_out.upstreams, host) ? "your own proxy" : NULL;
+}
+
+/* Takes out what is not admitted. Gives false if nothing is left, or with all, if any went. */
+static bool keep_admitted(struct attempt *attempt, struct address_list *list, bool all)
+{
+	const char *first_objection = NULL;
 	struct host refused = {0};
 	struct ifaddrs *own;
 	size_t kept = 0;
@@ -110,21 +165,20 @@ static bool keep_admitted(struct attempt *attempt, const struct network *network
 	}
 	for (size_t i = 0; i < list->count; i++) {
 		struct host host = host_at(&list->items[i], attempt->request.host.port);
-		enum address_class class = classify_here(&host.address, own);
+		const char *objection = objection_to(attempt, &host, own);
 
-		if (class == ADDRESS_PUBLIC ||
-		    host_rules_admit(&network->hosts, &host, class >= ADDRESS_LOOPBACK)) {
+		if (!objection) {
 			list->items[kept++] = host.address;
-		} else if (!refused.is_address) {
+		} else if (!first_objection) {
 			refused = host;
-			refused_class = class;
+			first_objection = objection;
 		}
 	}
 	freeifaddrs(own);
 	list->count = kept;
-	if (kept > 0 && !(all && refused.is_address))
+	if (!first_objection || (kept > 0 && !all))
 		return true;
-	deny(attempt, &refused, address_class_texts[refused_class]);
+	deny(attempt, &refused, first_objection);
 	return false;
 }
 
@@ -132,111 +186,58 @@ static void connect_to(struct attempt *attempt, const struct address_list *list)
 {
 	size_t chosen;
 
-	attempt->fd = dial_connect(list, attempt->request.host.port,
-				   attempt->listener == LISTENER_PUBLISHED ? listeners_inside_socket
-									   : dial_socket,
-				   &chosen);
+	attempt->fd = dial_connect(
+		list, attempt->request.host.port,
+		attempt->way == WAY_PUBLISHED ? inside_stream_socket : dial_socket, &chosen);
 	if (attempt->fd < 0)
 		fail_with_errno(attempt, "");
 	else
 		address_format(&list->items[chosen], attempt->address);
 }
 
-static void go_directly(struct attempt *attempt, const struct network *network)
+static int find_addresses(const struct attempt *attempt, struct address_list *list,
+			  int (*resolve)(const struct host *host, struct address_list *list))
+{
+	*list = (struct address_list){.items = {attempt->chosen}, .count = 1};
+	return attempt->is_resolved ? 0 : resolve(&attempt->request.host, list);
+}
+
+static void go_directly(struct attempt *attempt)
 {
 	struct address_list list;
-	int code = dial_resolve(&attempt->request.host, &list);
+	int code = find_addresses(attempt, &list, dial_resolve);
 
 	if (code != 0)
 		attempt_fail(attempt, gai_strerror(code));
-	else if (keep_admitted(attempt, network, &list, false))
+	else if (keep_admitted(attempt, &list, false))
 		connect_to(attempt, &list);
-	if (attempt->fd >= 0 && !attempt->request.is_tunnel)
+	if (attempt->fd >= 0 && attempt->request.method)
 		http_add_request(&attempt->greeting, &attempt->request, NULL);
-}
-
-static bool sounds_local(const char *name)
-{
-	for (size_t i = 0; i < LENGTH(local_suffixes); i++)
-		if (text_ends_with(name, local_suffixes[i]))
-			return true;
-	return !strchr(name, '.');
 }
 
 /*
  * Another proxy gets the name, by which it has its own rules. What that leads to from here is still
- * checked, but behind such a proxy there often is no name server for the world.
+ * checked, if that can be found out.
  */
-static bool may_pass_on(struct attempt *attempt, const struct network *network)
+static bool may_pass_on(struct attempt *attempt)
 {
-	static atomic_bool lookups_time_out;
 	const struct host *host = &attempt->request.host;
 	struct address_list list;
 
-	if (lookups_time_out && !host->is_address && is_listed(attempt, network))
-		return true;
-
-	int64_t start = clock_monotonic();
-	int code = dial_resolve(host, &list);
-
-	if (code == 0)
-		return keep_admitted(attempt, network, &list, true);
-	if (code == EAI_AGAIN && clock_monotonic() - start >= SECOND)
-		lookups_time_out = true;
-	if (is_listed(attempt, network) || !sounds_local(host->name))
+	if (find_addresses(attempt, &list, dial_resolve_if_quick) == 0)
+		return keep_admitted(attempt, &list, true);
+	if (is_listed(attempt) || !host_sounds_local(host))
 		return true;
 	deny(attempt, host, "a local name");
 	return false;
 }
 
-/* Reads byte by byte, since what follows the head is the server's. Gives the status, or -1. */
-static int await_answer(int fd)
-{
-	AUTO(bytes) struct bytes head = {0};
-	int64_t deadline = clock_monotonic() + UPSTREAM_PATIENCE, left;
-
-	while (head.size < HTTP_HEAD_LIMIT && (left = deadline - clock_monotonic()) > 0) {
-		char byte;
-		ssize_t n = recv(fd, &byte, 1, 0);
-
-		if (n < 0 && errno == EAGAIN) {
-			poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1,
-			     (int)(left * 1000 / SECOND) + 1);
-			continue;
-		}
-		if (n <= 0)
-			return (int)n;
-		bytes_add(&head, &byte, 1);
-		if (byte == '\n' && http_head_size(head.data, head.size))
-			return http_status(head.data, head.size);
-	}
-	errno = head.size < HTTP_HEAD_LIMIT ? ETIMEDOUT : EMSGSIZE;
-	return -1;
-}
-
-static void open_tunnel(struct attempt *attempt, const struct upstream *upstream)
-{
-	AUTO(mem) char *target = host_format(&attempt->request.host);
-	AUTO(mem)
-	char *head = text_format("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", target, target,
-				 upstream->fields);
-	int status = fd_write(attempt->fd, head, strlen(head)) < 0 ? -1 : await_answer(attempt->fd);
-	AUTO(mem) char *reason = NULL;
-
-	if (status < 0)
-		fail_with_errno(attempt, "the upstream proxy: ");
-	else if (status == 0)
-		attempt_fail(attempt, "the upstream proxy gave no HTTP answer");
-	else if (status / 100 != 2)
-		attempt_fail(attempt,
-			     reason = text_format("the upstream proxy answered %d", status));
-	else if (!attempt->request.is_tunnel)
-		http_add_request(&attempt->greeting, &attempt->request, NULL);
-}
-
 /* Where we cannot tell the end of a request, a second could follow it unseen: it gets a tunnel. */
 static void go_through(struct attempt *attempt, const struct upstream *upstream)
 {
+	const struct http_request *request = &attempt->request;
+	bool needs_tunnel = upstream->is_socks || request->body_size == HTTP_ENDLESS;
+	AUTO(mem) char *problem = NULL;
 	struct address_list list;
 	size_t chosen;
 
@@ -244,25 +245,65 @@ static void go_through(struct attempt *attempt, const struct upstream *upstream)
 		attempt_fail(attempt, "the upstream proxy's name has no address");
 	else if ((attempt->fd = dial_connect(&list, upstream->host.port, dial_socket, &chosen)) < 0)
 		fail_with_errno(attempt, "the upstream proxy: ");
-	else if (attempt->request.body_size == HTTP_ENDLESS)
-		open_tunnel(attempt, upstream);
-	else
-		http_add_request(&attempt->greeting, &attempt->request, upstream->fields);
+	else if (needs_tunnel && (problem = tunnel_open(attempt->fd, upstream, &request->host)))
+		attempt_fail(attempt, problem);
+	else if (request->method)
+		http_add_request(&attempt->greeting, request,
+				 needs_tunnel ? NULL : upstream->fields);
 }
 
-void attempt_open(struct attempt *attempt, const struct network *network,
-		  const struct upstreams *upstreams)
+/* Many proxies tunnel only to 443. Outside, ssh or a database's client would not ask them at all.
+ */
+static void go_around(struct attempt *attempt)
+{
+	AUTO(mem) char *first_reason = attempt->reason;
+
+	attempt->reason = NULL;
+	attempt->verdict = VERDICT_REACHED;
+	go_directly(attempt);
+	if (attempt->verdict != VERDICT_FAILED)
+		return;
+
+	AUTO(mem) char *both = text_format("%s; directly: %s", first_reason, attempt->reason);
+
+	free(attempt->reason);
+	attempt_fail(attempt, both);
+}
+
+static void go_to_loopback(struct attempt *attempt)
+{
+	const struct host *host = &attempt->request.host;
+	const struct address_list only = {.items = {host->address}, .count = 1};
+
+	connect_to(attempt, host->is_address ? &only : &dial_loopback);
+}
+
+void attempt_open(struct attempt *attempt)
 {
 	const struct http_request *request = &attempt->request;
+	uint16_t port = request->host.port;
+	bool is_routed = attempt->way == WAY_ROUTE;
+	bool is_plain = is_routed ? port == 80 : !request->is_tunnel;
 	const struct upstream *upstream =
-		upstreams_choose(upstreams, &request->host, request->is_tunnel);
+		upstreams_choose(attempt->ways_out.upstreams, &request->host, !is_plain);
 
-	if (attempt->listener != LISTENER_PROXY)
-		connect_to(attempt, &dial_loopback);
-	else if (!upstream)
-		go_directly(attempt, network);
-	else if (may_pass_on(attempt, network))
-		go_through(attempt, upstream);
+	if (is_forwarded(attempt)) {
+		go_to_loopback(attempt);
+		return;
+	}
+	if (!upstream) {
+		go_directly(attempt);
+		return;
+	}
+	if (!may_pass_on(attempt))
+		return;
+	if (is_routed && is_plain && !upstream->is_socks) {
+		attempt->verdict = VERDICT_AWAITS_REQUEST;
+		return;
+	}
+	go_through(attempt, upstream);
+	if (is_routed && attempt->verdict == VERDICT_FAILED && !port_is_web(port))
+		go_around(attempt);
 }
 
 void attempt_cleanup(struct attempt *attempt)

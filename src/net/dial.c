@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <netdb.h>
 #include <poll.h>
+#include <stdatomic.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
 
 #define PATIENCE (30 * SECOND)
 #define MILLISECOND (SECOND / 1000)
+#define PAUSE_AFTER_TIMEOUT (600 * SECOND)
 
 enum {
 	STAGGER_MILLISECONDS = 250
@@ -21,6 +23,12 @@ struct race {
 	size_t started, open;
 	int code;
 };
+
+bool dial_is_localhost(const struct address *address)
+{
+	return address_equal(address, &dial_loopback.items[0]) ||
+	       address_equal(address, &dial_loopback.items[1]);
+}
 
 static int family_of(const struct address *address)
 {
@@ -57,6 +65,12 @@ int dial_resolve(const struct host *host, struct address_list *list)
 	if (host->is_address)
 		return 0;
 
+	/* RFC 6761 says so, and not every resolver knows. */
+	if (text_ends_with(host->name, ".localhost")) {
+		*list = dial_loopback;
+		return 0;
+	}
+
 	int code = getaddrinfo(host->name, NULL, &hints, &found);
 
 	if (code != 0)
@@ -64,6 +78,21 @@ int dial_resolve(const struct host *host, struct address_list *list)
 	interleave(found, list);
 	freeaddrinfo(found);
 	return list->count ? 0 : EAI_NONAME;
+}
+
+int dial_resolve_if_quick(const struct host *host, struct address_list *list)
+{
+	static _Atomic int64_t paused_until;
+	int64_t start = clock_monotonic();
+
+	if (!host->is_address && !host_sounds_local(host) && start < paused_until)
+		return EAI_AGAIN;
+
+	int code = dial_resolve(host, list);
+
+	if (code == EAI_AGAIN && clock_monotonic() - start >= SECOND)
+		paused_until = start + PAUSE_AFTER_TIMEOUT;
+	return code;
 }
 
 int dial_socket(int family)
@@ -144,9 +173,9 @@ int dial_connect(const struct address_list *list, uint16_t port, int (*make_sock
 	return -1;
 }
 
-int dial_listen(const struct address *address, uint16_t port)
+int dial_listen(const struct address *address, uint16_t port, int (*make_socket)(int family))
 {
-	AUTO(fd) int fd = dial_socket(family_of(address));
+	AUTO(fd) int fd = make_socket(family_of(address));
 	union socket_address at;
 
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0 ||

@@ -12,8 +12,8 @@ static const char *const hop_fields[] = {"Connection", "Keep-Alive", "Proxy-Conn
 					 "Proxy-Authorization"};
 
 struct framing {
-	const char *length;
-	bool is_chunked, upgrades;
+	const char *length, *coding;
+	bool upgrades;
 };
 
 size_t http_head_size(const char *data, size_t size)
@@ -89,13 +89,28 @@ static const char *read_url(const char *url, struct http_request *request)
 	return NULL;
 }
 
+/* The URL that a client meant which sent only a path; or NULL. fields is the rest of its head. */
+static char *complete_url(const char *path, const char *fields)
+{
+	AUTO(mem) char *copy = text_copy(fields);
+	char *rest = copy;
+
+	for (const char *line; *(line = next_line(&rest));) {
+		const char *host = field_value(line, "Host");
+
+		if (host)
+			return text_format("http://%.*s%s", (int)strcspn(host, BLANKS), host, path);
+	}
+	return NULL;
+}
+
 static char *format_authority(struct host host)
 {
 	host.port = host.port == 80 ? 0 : host.port;
 	return host_format(&host);
 }
 
-static const char *read_framing(const struct framing *framing, uint64_t *body_size)
+static const char *read_framing(const struct framing *framing, struct http_request *request)
 {
 	const char *length = framing->length ? framing->length : "0";
 	size_t digits = strspn(length, DIGITS);
@@ -103,10 +118,17 @@ static const char *read_framing(const struct framing *framing, uint64_t *body_si
 	bool is_number =
 		digits > 0 && digits <= 18 && !length[digits + strspn(length + digits, BLANKS)];
 
-	if (!is_number || (framing->length && framing->is_chunked))
+	if (!is_number || (framing->length && framing->coding))
 		return "the length of the body is not clear";
-	*body_size = framing->is_chunked || framing->upgrades ? HTTP_ENDLESS
-							      : strtoull(length, NULL, 10);
+
+	/* A reader of HTTP/1.0 may know no chunks. */
+	request->is_chunked = framing->coding && strcasecmp(framing->coding, "chunked") == 0 &&
+			      !framing->upgrades &&
+			      text_after(bytes_text(&request->rest), "HTTP/1.1");
+	if (framing->upgrades || (framing->coding && !request->is_chunked))
+		request->body_size = HTTP_ENDLESS;
+	else
+		request->body_size = strtoull(length, NULL, 10);
 	return NULL;
 }
 
@@ -116,6 +138,7 @@ static const char *read_fields(char *rest, struct http_request *request)
 
 	for (const char *line; *(line = next_line(&rest));) {
 		const char *length = field_value(line, "Content-Length");
+		const char *coding = field_value(line, "Transfer-Encoding");
 		size_t name = strspn(line, TOKEN);
 
 		if (name == 0 || line[name] != ':')
@@ -123,7 +146,8 @@ static const char *read_fields(char *rest, struct http_request *request)
 		if (length && framing.length)
 			return "the length of the body is given twice";
 		framing.length = length ? length : framing.length;
-		framing.is_chunked |= field_value(line, "Transfer-Encoding") != NULL;
+		if (coding)
+			framing.coding = framing.coding ? "several" : coding;
 		framing.upgrades |= field_value(line, "Upgrade") != NULL;
 		if (!is_hop_field(line) && !field_value(line, "Host") &&
 		    !field_value(line, "HTTP2-Settings"))
@@ -131,7 +155,7 @@ static const char *read_fields(char *rest, struct http_request *request)
 	}
 	bytes_printf(&request->rest, "Connection: %sclose\r\n",
 		     framing.upgrades ? "Upgrade, " : "");
-	return read_framing(&framing, &request->body_size);
+	return read_framing(&framing, request);
 }
 
 const char *http_parse_request(const char *head, size_t size, struct http_request *request)
@@ -156,7 +180,10 @@ const char *http_parse_request(const char *head, size_t size, struct http_reques
 			       ? NULL
 			       : "CONNECT has no valid host and port";
 	}
-	if ((problem = read_url(target, request)))
+	AUTO(mem)
+	char *url = request->is_unaware && *target == '/' ? complete_url(target, rest) : NULL;
+
+	if ((problem = read_url(url ? url : target, request)))
 		return problem;
 
 	/* The URL was checked, so it is the URL's host that the server is told. */
@@ -185,6 +212,39 @@ void http_request_cleanup(struct http_request *request)
 	free(request->path);
 	bytes_cleanup(&request->rest);
 	request->method = request->path = NULL;
+}
+
+static bool take_chunk_size(enum chunk_state *state, const char *line, struct bytes *out,
+			    uint64_t *data_size)
+{
+	size_t digits = strspn(line, DIGITS "abcdefABCDEF");
+
+	if (digits == 0 || digits > 15 || !strchr(";" BLANKS, line[digits]))
+		return false;
+	*data_size = strtoull(line, NULL, 16);
+	*state = *data_size ? CHUNKS_END_OF_DATA : CHUNKS_TRAILER;
+	bytes_printf(out, "%jx\r\n", (uintmax_t)*data_size);
+	return true;
+}
+
+bool http_take_chunk_line(enum chunk_state *state, const char *line, size_t size, struct bytes *out,
+			  uint64_t *data_size)
+{
+	AUTO(mem) char *copy = text_copy_n(line, size);
+	char *rest = copy;
+	const char *text = next_line(&rest);
+	size_t name = strspn(text, TOKEN);
+
+	if (has_control_bytes(line, size))
+		return false;
+	if (*state == CHUNKS_SIZE)
+		return take_chunk_size(state, text, out, data_size);
+	if (*text && (*state != CHUNKS_TRAILER || name == 0 || text[name] != ':'))
+		return false;
+	if (!*text)
+		*state = *state == CHUNKS_TRAILER ? CHUNKS_NONE : CHUNKS_SIZE;
+	bytes_printf(out, "%s\r\n", text);
+	return true;
 }
 
 int http_status(const char *head, size_t size)

@@ -1,16 +1,14 @@
 #include "net/listeners.h"
 
-#include <pthread.h>
+#include <sys/epoll.h>
 
 #include "base/fd.h"
 #include "net/dial.h"
+#include "net/inside.h"
 
 enum {
 	USUAL_PROXY_PORT = 31280 /* below the ports that the kernel hands out */
 };
-
-/* The two ends of the channel, each in its own process. */
-static int proxy_end = -1, init_end = -1;
 
 uint16_t listeners_proxy_port(const struct network *network)
 {
@@ -22,26 +20,68 @@ uint16_t listeners_proxy_port(const struct network *network)
 	return port;
 }
 
-/* "localhost" is either address, so both are taken wherever there is IPv6. */
-static int open_listener(int channel, enum listener_kind kind, uint16_t port)
+/* Gives the port that it listens on, or -1 and errno. */
+static int add(struct listeners *listeners, struct listener listener)
 {
-	const struct listener listener = {.kind = kind, .port = port};
+	bool is_outside = listener.way == WAY_PUBLISHED;
+	AUTO(fd)
+	int fd = dial_listen(&listener.address, listener.host_port,
+			     is_outside ? dial_socket : inside_stream_socket);
+	struct epoll_event event = {.events = EPOLLIN | EPOLLET, .data.u64 = EVENT_OF_FD(fd)};
+	union socket_address at = {0};
 
-	for (size_t i = 0; i < (kind == LISTENER_PROXY ? 1 : dial_loopback.count); i++) {
-		AUTO(fd) int fd = dial_listen(&dial_loopback.items[i], port);
-
-		if (fd < 0 && i > 0 && errno != EADDRINUSE)
-			break;
-		if (fd < 0 || fd_send(channel, &listener, sizeof(listener), &fd, 1) < 0)
-			return -1;
-	}
-	return 0;
+	if (fd < 0 || getsockname(fd, &at.any, &(socklen_t){sizeof(at)}) < 0 ||
+	    epoll_ctl(listeners->epoll, EPOLL_CTL_ADD, fd, &event) < 0)
+		return -1;
+	listener.fd = fd_take(&fd);
+	listener.host_port = ntohs(at.any.sa_family == AF_INET ? at.v4.sin_port : at.v6.sin6_port);
+	*ARRAY_PUSH(listeners) = listener;
+	return listener.host_port;
 }
 
-int listeners_open_outside(int channel, const struct network *network, struct error *err)
+static void remove_at(struct listeners *listeners, size_t index)
 {
+	fd_cleanup(&listeners->items[index].fd);
+	listeners->items[index] = listeners->items[--listeners->count];
+}
+
+static bool lacks_v6(int code)
+{
+	return code == EAFNOSUPPORT || code == EADDRNOTAVAIL;
+}
+
+/* "localhost" is either address, so both are taken wherever there is IPv6. */
+int listeners_publish(struct listeners *listeners, uint16_t port, uint16_t host_port)
+{
+	struct listener listener = {-1, WAY_PUBLISHED, dial_loopback.items[0], port, host_port};
+	int taken = add(listeners, listener);
+
+	if (taken < 0)
+		return -1;
+	listener.address = dial_loopback.items[1];
+	listener.host_port = (uint16_t)taken;
+	if (add(listeners, listener) >= 0 || lacks_v6(errno))
+		return taken;
+	listeners_withdraw(listeners, port);
+	return -1;
+}
+
+void listeners_withdraw(struct listeners *listeners, uint16_t port)
+{
+	for (size_t i = listeners->count; i-- > 0;)
+		if (listeners->items[i].way == WAY_PUBLISHED && listeners->items[i].port == port)
+			remove_at(listeners, i);
+}
+
+int listeners_open(struct listeners *listeners, const struct network *network, struct error *err)
+{
+	uint16_t own = listeners_proxy_port(network);
+
+	if (network_has_proxy(network) &&
+	    add(listeners, (struct listener){-1, WAY_PROXY, dial_loopback.items[0], own, own}) < 0)
+		return error_errno(err, "cannot start the proxy");
 	ARRAY_EACH(port, &network->published) {
-		if (open_listener(channel, LISTENER_PUBLISHED, *port) == 0)
+		if (listeners_publish(listeners, *port, *port) >= 0)
 			continue;
 		(void)error_errno(err, "cannot publish port %u on the host", *port);
 		return error_hint(err, "%s",
@@ -52,74 +92,62 @@ int listeners_open_outside(int channel, const struct network *network, struct er
 	return 0;
 }
 
-/* Only the proxy has the other end, and all that it can ask for is an unconnected socket. */
-static void *serve_sockets(void *unused)
+static int forward(struct listeners *listeners, const struct address *address, uint16_t port,
+		   struct error *err)
 {
-	for (int family;
-	     fd_receive(init_end, &family, sizeof(family), NULL, 0) == sizeof(family);) {
-		AUTO(fd) int fd = dial_socket(family == AF_INET ? AF_INET : AF_INET6);
-		int code = errno;
+	ARRAY_EACH(listener, listeners)
+		if (listener->way == WAY_HOST_PORT && listener->port == port &&
+		    address_equal(&listener->address, address))
+			return 0;
+	if (add(listeners, (struct listener){-1, WAY_HOST_PORT, *address, port, port}) >= 0)
+		return 0;
+	if (errno == EADDRINUSE)
+		return error_set(err, "the command has a server of its own on port %u", port);
+	if (!address_is_v4(address) && lacks_v6(errno))
+		return 0;
+	return error_errno(err, "cannot forward port %u", port);
+}
 
-		if (fd_send(init_end, &code, sizeof(code), &fd, fd >= 0) < 0) {
-			code = errno;
-			fd_send(init_end, &code, sizeof(code), NULL, 0);
-		}
+int listeners_forward(struct listeners *listeners, const struct network *network, struct error *err)
+{
+	int result = 0;
+
+	for (size_t i = listeners->count; i-- > 0;) {
+		const struct listener *listener = &listeners->items[i];
+		struct host host = host_at(&listener->address, listener->port);
+
+		if (listener->way == WAY_HOST_PORT &&
+		    !host_rules_admit(&network->hosts, &host, true))
+			remove_at(listeners, i);
 	}
-	return unused;
-}
+	ARRAY_EACH(rule, &network->hosts) {
+		const struct host *host = &rule->host;
+		const uint16_t ports[] = {host->port ? host->port : 80,
+					  host->port ? host->port : 443};
 
-int listeners_open_inside(int channel, const void *context, struct error *err)
-{
-	const struct network *network = context;
-	pthread_t thread;
-
-	if (network_has_proxy(network) &&
-	    open_listener(channel, LISTENER_PROXY, listeners_proxy_port(network)) < 0)
-		return error_errno(err, "cannot start the proxy");
-	ARRAY_EACH(port, &network->host_ports)
-		if (open_listener(channel, LISTENER_HOST_PORT, *port) < 0)
-			return error_errno(err, "cannot forward port %u", *port);
-	init_end = channel;
-	/* A listener without a socket is the last. */
-	if (fd_send(channel, &(struct listener){0}, sizeof(struct listener), NULL, 0) < 0 ||
-	    (network->published.count > 0 &&
-	     (errno = pthread_create(&thread, NULL, serve_sockets, NULL)) != 0))
-		return error_errno(err, "cannot start the proxy");
-	return 0;
-}
-
-bool listeners_receive(int channel, struct listeners *listeners)
-{
-	struct listener listener;
-	int fd;
-
-	proxy_end = channel;
-	while (fd_receive(channel, &listener, sizeof(listener), &fd, 1) == sizeof(listener)) {
-		if (fd < 0)
-			return listener.port == 0;
-		listener.fd = fd;
-		*ARRAY_PUSH(listeners) = listener;
+		if (!host->is_address || !address_is_loopback(&host->address) ||
+		    rule->bits != ADDRESS_BITS)
+			continue;
+		for (size_t i = 0; i < LENGTH(ports); i++)
+			if (!ports_contain(&network->published, ports[i]) &&
+			    forward(listeners, &host->address, ports[i], err) < 0)
+				result = -1;
 	}
-	return false;
+	return result;
 }
 
-int listeners_inside_socket(int family)
+const struct listener *listeners_find(const struct listeners *listeners, uint16_t port)
 {
-	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-	int fd = -1, code = ECONNREFUSED;
-
-	pthread_mutex_lock(&turn);
-	if (fd_send(proxy_end, &family, sizeof(family), NULL, 0) == 0)
-		fd_receive(proxy_end, &code, sizeof(code), &fd, 1);
-	pthread_mutex_unlock(&turn);
-	errno = code ? code : EMFILE;
-	return fd;
+	ARRAY_EACH(listener, listeners)
+		if (listener->port == port || listener->host_port == port)
+			return listener;
+	return NULL;
 }
 
 void listeners_cleanup(struct listeners *listeners)
 {
-	ARRAY_EACH(listener, listeners)
-		fd_cleanup(&listener->fd);
+	while (listeners->count > 0)
+		remove_at(listeners, 0);
 	free(listeners->items);
 	*listeners = (struct listeners){0};
 }

@@ -1,38 +1,44 @@
-/*
- * The listening sockets that the proxy serves. A socket belongs to the network namespace in which
- * it was made, whoever holds it; so init makes those of the inside, and sends them over a channel.
- */
+/* The listening sockets that the proxy serves, inside the sandbox and on the host. */
 #pragma once
 
-#include "policy/network.h"
+#include "config/network_options.h"
 
-enum listener_kind {
-	LISTENER_PROXY,
-	LISTENER_HOST_PORT,
-	LISTENER_PUBLISHED,
+/* How a connection came to the proxy. */
+enum way {
+	WAY_PROXY,     /* as an HTTP request */
+	WAY_ROUTE,     /* as a SYN for an address outside; it has no listener */
+	WAY_HOST_PORT, /* to a port of the sandbox's loopback that stands for the host's */
+	WAY_PUBLISHED, /* from the host */
 };
 
 struct listener {
 	int fd;
-	enum listener_kind kind;
-	uint16_t port;
+	enum way way;
+	struct address address; /* the one that it listens on */
+	uint16_t port;		/* inside */
+	uint16_t host_port;	/* only a published port may have another number there */
 };
 
 struct listeners {
 	struct listener *items;
 	size_t count, capacity;
+	int epoll;
 };
+
+/* An event of the proxy's is about a descriptor, or else about the address of a connection. */
+#define EVENT_OF_FD(fd) ((uintptr_t)(fd) << 1 | 1)
 
 /* Where the proxy listens inside. */
 uint16_t listeners_proxy_port(const struct network *network);
-/* In the launcher, once the proxy runs: listens on the published ports. */
-MUST_CHECK int listeners_open_outside(int channel, const struct network *network,
-				      struct error *err);
-/* In init, after that: listens inside. The context is the struct network. */
-MUST_CHECK int listeners_open_inside(int channel, const void *context, struct error *err);
-
-/* In the proxy: waits for them all. Gives false if the sandbox never came to stand. */
-bool listeners_receive(int channel, struct listeners *listeners);
-/* In the proxy, after that, from any thread: dial_socket for the inside, if a port is published. */
-int listeners_inside_socket(int family);
+/* Opens the proxy's own port and those that the user publishes. */
+MUST_CHECK int listeners_open(struct listeners *listeners, const struct network *network,
+			      struct error *err);
+/* Makes the host's ports that are forwarded those that the network admits. */
+MUST_CHECK int listeners_forward(struct listeners *listeners, const struct network *network,
+				 struct error *err);
+/* With a host_port of 0 it takes a free one. Gives the host's port, or -1 and errno. */
+int listeners_publish(struct listeners *listeners, uint16_t port, uint16_t host_port);
+void listeners_withdraw(struct listeners *listeners, uint16_t port);
+/* One that has this port on either side; or NULL. */
+const struct listener *listeners_find(const struct listeners *listeners, uint16_t port);
 void listeners_cleanup(struct listeners *listeners);

@@ -3,17 +3,35 @@ libephemeral_a_SOURCES += \
 	src/net/attempt.h \
 	src/net/dial.c \
 	src/net/dial.h \
+	src/net/dns.c \
+	src/net/dns.h \
 	src/net/http.c \
 	src/net/http.h \
+	src/net/inside.c \
+	src/net/inside.h \
+	src/net/interfaces.c \
+	src/net/interfaces.h \
 	src/net/listeners.c \
 	src/net/listeners.h \
+	src/net/name_server.c \
+	src/net/name_server.h \
+	src/net/names.c \
+	src/net/names.h \
+	src/net/packets.c \
+	src/net/packets.h \
 	src/net/pool.c \
 	src/net/pool.h \
 	src/net/proxy.c \
 	src/net/proxy.h \
+	src/net/publisher.c \
+	src/net/publisher.h \
 	src/net/relay.c \
 	src/net/relay.h \
-	src/net/ssh.c \
-	src/net/ssh.h \
+	src/net/servers.c \
+	src/net/servers.h \
+	src/net/threads.c \
+	src/net/threads.h \
+	src/net/tunnel.c \
+	src/net/tunnel.h \
 	src/net/upstream.c \
 	src/net/upstream.h

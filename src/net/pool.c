@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <netinet/tcp.h>
-#include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "net/dial.h"
 #include "net/relay.h"
+#include "net/threads.h"
 
 #define SOCKET_EVENTS (EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET)
 
@@ -18,7 +19,6 @@ enum {
 	DIAL_LIMIT = 256,
 	DIALS_PER_LANE = 64,
 	SPARE_DESCRIPTORS = 64,
-	THREAD_STACK = 512 << 10,
 	KEEPALIVE_SECONDS = 60,
 };
 
@@ -26,7 +26,10 @@ struct connection {
 	TAILQ_ENTRY(connection) link;
 	struct pool *pool;
 	enum stage stage;
-	enum listener_kind listener;
+	enum way way;
+	bool has_flow; /* it came by WAY_ROUTE, and has no client until it is joined */
+	struct flow flow;
+	LIST_ENTRY(connection) flow_link;
 	int client, server;
 	struct attempt *attempt; /* while it is queued or dialling */
 	uint8_t *lane;
@@ -49,7 +52,10 @@ static size_t raise_limit(void)
 
 int pool_open(struct pool *pool, const struct proxy *proxy)
 {
-	*pool = (struct pool){.proxy = proxy, .limit = raise_limit()};
+	*pool = (struct pool){.proxy = proxy,
+			      .ways_out = {proxy->network, proxy->upstreams},
+			      .packets = {{-1, -1, -1}},
+			      .limit = raise_limit()};
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 		TAILQ_INIT(&pool->stages[stage]);
 	pool->epoll = epoll_create1(EPOLL_CLOEXEC);
@@ -96,6 +102,8 @@ static void drop_attempt(struct connection *connection)
 static void close_connection(struct connection *connection)
 {
 	TAILQ_REMOVE(&connection->pool->stages[connection->stage], connection, link);
+	if (connection->has_flow)
+		LIST_REMOVE(connection, flow_link);
 	connection->pool->count--;
 	drop_attempt(connection);
 	relay_cleanup(&connection->up);
@@ -118,7 +126,9 @@ static void reset_connection(struct connection *connection)
 /* What the client still sends is read and dropped, or a reset could overtake the answer. */
 static void refuse(struct connection *connection, const char *status, const char *text)
 {
-	if (connection->listener != LISTENER_PROXY) {
+	if (connection->way == WAY_ROUTE)
+		packets_refuse(&connection->pool->packets, &connection->flow);
+	if (connection->way != WAY_PROXY) {
 		reset_connection(connection);
 		return;
 	}
@@ -135,8 +145,9 @@ static void refuse_attempt(struct connection *connection)
 	AUTO(mem) char *text = NULL;
 
 	if (attempt->verdict == VERDICT_DENIED)
-		text = text_format("%s is denied (%s); --allow-host %s would admit it", target,
-				   attempt->reason, attempt->remedy);
+		text = text_format("%s is denied (%s); outside the sandbox, \"ephemeral allow %s\" "
+				   "would admit it",
+				   target, attempt->reason, target);
 	else
 		text = text_format("cannot reach %s: %s", target, attempt->reason);
 	refuse(connection,
@@ -144,29 +155,56 @@ static void refuse_attempt(struct connection *connection)
 	       text);
 }
 
+static void start_relay(struct connection *connection)
+{
+	enter(connection, STAGE_OPEN);
+	if (adopt_socket(connection, connection->server) < 0)
+		reset_connection(connection);
+}
+
+/*
+ * EADDRNOTAVAIL: what is left of an earlier connection between these ports is still in the way. The
+ * client repeats its SYN, which starts anew.
+ */
+static void join(struct connection *connection)
+{
+	connection->client = packets_join(&connection->flow);
+	if (connection->client >= 0 && adopt_socket(connection, connection->client) == 0) {
+		enter(connection, STAGE_JOINING);
+		return;
+	}
+	if (errno != EADDRNOTAVAIL)
+		packets_refuse(&connection->pool->packets, &connection->flow);
+	reset_connection(connection);
+}
+
 static void conclude(struct connection *connection)
 {
 	const struct proxy *proxy = connection->pool->proxy;
 	struct attempt *attempt = connection->attempt;
+	const struct http_request *request = &attempt->request;
 
-	proxy->note(attempt, proxy->context);
-	if (attempt->verdict != VERDICT_REACHED) {
+	if (attempt->verdict != VERDICT_AWAITS_REQUEST)
+		proxy->note(attempt, proxy->context);
+	if (attempt->verdict == VERDICT_DENIED || attempt->verdict == VERDICT_FAILED) {
 		refuse_attempt(connection);
 		return;
 	}
 	connection->server = fd_take(&attempt->fd);
-	connection->up =
-		(struct relay){.first = attempt->greeting, .left = attempt->request.body_size};
+	connection->up = (struct relay){.first = attempt->greeting,
+					.left = request->body_size,
+					.chunks = request->is_chunked ? CHUNKS_SIZE : CHUNKS_NONE};
 	attempt->greeting = (struct bytes){0};
 	connection->down = (struct relay){.left = HTTP_ENDLESS,
 					  .awaits_response = connection->up.first.size > 0};
-	if (attempt->request.is_tunnel)
+	if (request->is_tunnel)
 		bytes_add_text(&connection->down.first,
 			       "HTTP/1.1 200 Connection established\r\n\r\n");
 	drop_attempt(connection);
-	enter(connection, STAGE_OPEN);
-	if (adopt_socket(connection, connection->server) < 0)
-		reset_connection(connection);
+	if (connection->way == WAY_ROUTE)
+		join(connection);
+	else
+		start_relay(connection);
 }
 
 static void *dial(void *context)
@@ -174,25 +212,10 @@ static void *dial(void *context)
 	struct connection *connection = context;
 	const struct pool *pool = connection->pool;
 
-	attempt_open(connection->attempt, pool->proxy->network, pool->proxy->upstreams);
+	attempt_open(connection->attempt);
 	/* This fails only once the pool is gone. */
 	best_effort(fd_write(pool->dialled[1], &context, sizeof(context)));
 	return NULL;
-}
-
-static bool start_thread(struct connection *connection)
-{
-	pthread_attr_t attributes;
-	pthread_t thread;
-
-	pthread_attr_init(&attributes);
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	pthread_attr_setstacksize(&attributes, THREAD_STACK);
-
-	int code = pthread_create(&thread, &attributes, dial, connection);
-
-	pthread_attr_destroy(&attributes);
-	return code == 0;
 }
 
 /* The count of the dials to this host and port, which a few others share. */
@@ -212,7 +235,7 @@ static void start_dial(struct connection *connection)
 
 	if (pool->dialling >= DIAL_LIMIT || *connection->lane >= DIALS_PER_LANE)
 		return;
-	if (start_thread(connection)) {
+	if (threads_start(dial, connection)) {
 		enter(connection, STAGE_DIALLING);
 		pool->dialling++;
 		++*connection->lane;
@@ -242,7 +265,9 @@ void pool_finish_dial(struct pool *pool)
 static struct http_request *begin_attempt(struct connection *connection)
 {
 	connection->attempt = mem_zeroed(1, sizeof(*connection->attempt));
-	connection->attempt->listener = connection->listener;
+	connection->attempt->way = connection->way;
+	connection->attempt->ways_out = connection->pool->ways_out;
+	connection->attempt->request.is_unaware = connection->has_flow;
 	connection->attempt->fd = -1;
 	return &connection->attempt->request;
 }
@@ -251,7 +276,7 @@ static void submit(struct connection *connection)
 {
 	struct pool *pool = connection->pool;
 
-	if (!attempt_screen(connection->attempt, pool->proxy->network)) {
+	if (!attempt_screen(connection->attempt)) {
 		conclude(connection);
 	} else if (pool->count > pool->limit) {
 		attempt_fail(connection->attempt, "too many connections at once");
@@ -316,9 +341,25 @@ static void relay(struct connection *connection, uint32_t events)
 		look_again(connection);
 }
 
+/* A client that gave up while its destination was dialled answers with a reset. */
+static void finish_join(struct connection *connection, uint32_t events)
+{
+	if (events & EPOLLERR) {
+		reset_connection(connection);
+	} else if (connection->server >= 0) {
+		start_relay(connection);
+	} else {
+		connection->way = WAY_PROXY;
+		enter(connection, STAGE_ASKING);
+		read_request(connection);
+	}
+}
+
 void connection_attend(struct connection *connection, uint32_t events)
 {
-	if (connection->stage == STAGE_ASKING)
+	if (connection->stage == STAGE_JOINING)
+		finish_join(connection, events);
+	else if (connection->stage == STAGE_ASKING)
 		read_request(connection);
 	else if (connection->stage == STAGE_REFUSED || connection->stage == STAGE_OPEN)
 		relay(connection, events);
@@ -343,23 +384,55 @@ static void make_room(struct pool *pool)
 	}
 }
 
-void pool_welcome(struct pool *pool, const struct listener *listener, int client)
+static struct connection *add_connection(struct pool *pool, enum way way, int client)
 {
 	struct connection *connection = mem_zeroed(1, sizeof(*connection));
 
 	make_room(pool);
-	*connection = (struct connection){
-		.pool = pool, .listener = listener->kind, .client = client, .server = -1};
+	*connection = (struct connection){.pool = pool, .way = way, .client = client, .server = -1};
 	TAILQ_INSERT_TAIL(&pool->stages[STAGE_ASKING], connection, link);
 	pool->count++;
+	return connection;
+}
+
+void pool_welcome(struct pool *pool, const struct listener *listener, int client)
+{
+	struct connection *connection = add_connection(pool, listener->way, client);
+	struct host host = {.name = "localhost", .port = listener->port};
+
+	if (!dial_is_localhost(&listener->address))
+		host = host_at(&listener->address, listener->port);
 	if (adopt_socket(connection, client) < 0) {
 		reset_connection(connection);
-	} else if (listener->kind != LISTENER_PROXY) {
+	} else if (listener->way != WAY_PROXY) {
 		*begin_attempt(connection) =
-			(struct http_request){.host = {.name = "localhost", .port = listener->port},
-					      .body_size = HTTP_ENDLESS};
+			(struct http_request){.host = host, .body_size = HTTP_ENDLESS};
 		submit(connection);
 	}
+}
+
+static bool is_same_flow(const struct flow *a, const struct flow *b)
+{
+	return a->sequence == b->sequence && a->source_port == b->source_port &&
+	       a->port == b->port && address_equal(&a->destination, &b->destination);
+}
+
+void pool_welcome_flow(struct pool *pool, const struct flow *flow)
+{
+	struct connection *connection;
+
+	LIST_FOREACH(connection, &pool->flows[flow->source_port % LANE_COUNT], flow_link)
+	{
+		if (is_same_flow(&connection->flow, flow))
+			return;
+	}
+	connection = add_connection(pool, WAY_ROUTE, -1);
+	connection->has_flow = true;
+	connection->flow = *flow;
+	LIST_INSERT_HEAD(&pool->flows[flow->source_port % LANE_COUNT], connection, flow_link);
+	begin_attempt(connection);
+	attempt_aim(connection->attempt, &flow->destination, flow->port);
+	submit(connection);
 }
 
 bool pool_has_last_words(const struct pool *pool)
@@ -368,12 +441,16 @@ bool pool_has_last_words(const struct pool *pool)
 
 	TAILQ_FOREACH(connection, &pool->stages[STAGE_OPEN], link)
 	{
-		if (!(connection->listener == LISTENER_PUBLISHED ? connection->down
-								 : connection->up)
-			     .is_done)
+		if (!(connection->way == WAY_PUBLISHED ? connection->down : connection->up).is_done)
 			return true;
 	}
-	return pool->dialling > 0;
+	/* The client of a flow that is still being dialled has sent nothing. */
+	TAILQ_FOREACH(connection, &pool->stages[STAGE_DIALLING], link)
+	{
+		if (connection->way != WAY_ROUTE)
+			return true;
+	}
+	return false;
 }
 
 /* A thread that is still at work has its attempt, except for what was asked. */
@@ -384,7 +461,7 @@ static void note_unfinished(const struct pool *pool, enum stage stage)
 	TAILQ_FOREACH(connection, &pool->stages[stage], link)
 	{
 		AUTO(attempt)
-		struct attempt attempt = {.listener = connection->listener,
+		struct attempt attempt = {.way = connection->way,
 					  .request.host = connection->attempt->request.host,
 					  .fd = -1};
 

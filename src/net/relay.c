@@ -12,8 +12,6 @@
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "net/http.h"
-
 enum {
 	PIPE_COUNT = 4,
 	PIPE_SIZE = 1 << 20,
@@ -36,7 +34,8 @@ struct lent_pipe {
 static char buffer[2 * HTTP_HEAD_LIMIT];
 static struct lent_pipe pipes[PIPE_COUNT];
 
-enum head_result relay_peek_head(int fd, const char **head, size_t *size)
+/* measure gives the size of what is sought at the start of the data, or 0 if it is not whole. */
+static enum head_result peek(int fd, size_t (*measure)(const char *data, size_t size), size_t *size)
 {
 	/*
 	 * The end of input is checked before the data is peeked at, so that no bytes can arrive
@@ -45,13 +44,18 @@ enum head_result relay_peek_head(int fd, const char **head, size_t *size)
 	bool has_ended = poll(&(struct pollfd){.fd = fd, .events = POLLRDHUP}, 1, 0) > 0;
 	ssize_t n = recv(fd, buffer, HTTP_HEAD_LIMIT, MSG_PEEK);
 
-	*head = buffer;
-	*size = n > 0 ? http_head_size(buffer, (size_t)n) : 0;
+	*size = n > 0 ? measure(buffer, (size_t)n) : 0;
 	if (*size > 0)
 		return HEAD_WHOLE;
 	if (n == HTTP_HEAD_LIMIT)
 		return HEAD_TOO_LONG;
 	return has_ended || (n < 0 && errno != EAGAIN) ? HEAD_CUT_OFF : HEAD_AWAITED;
+}
+
+enum head_result relay_peek_head(int fd, const char **head, size_t *size)
+{
+	*head = buffer;
+	return peek(fd, http_head_size, size);
 }
 
 void relay_skip(int fd, size_t size)
@@ -109,6 +113,27 @@ static enum relay_step take_response(struct relay *relay, int source)
 		http_add_last_response(&relay->first, head, size);
 	if (relay->first.size > 0)
 		relay_skip(source, size);
+	return STEP_ON;
+}
+
+static size_t line_size(const char *data, size_t size)
+{
+	const char *end = memchr(data, '\n', size);
+
+	return end ? (size_t)(end + 1 - data) : 0;
+}
+
+static enum relay_step take_chunk_line(struct relay *relay, int source)
+{
+	size_t size;
+	enum head_result result = peek(source, line_size, &size);
+
+	if (result == HEAD_AWAITED)
+		return STEP_STOP;
+	if (result != HEAD_WHOLE ||
+	    !http_take_chunk_line(&relay->chunks, buffer, size, &relay->first, &relay->left))
+		return STEP_BROKEN;
+	relay_skip(source, size);
 	return STEP_ON;
 }
 
@@ -184,6 +209,8 @@ static enum relay_step advance(struct relay *relay, int source, int sink, enum r
 		return finish(relay, sink);
 	if (relay->awaits_response)
 		return take_response(relay, source);
+	if (relay->left == 0 && relay->chunks != CHUNKS_NONE)
+		return take_chunk_line(relay, source);
 	return last == STEP_BULK ? fill_pipe(relay, source) : copy(relay, source, sink);
 }
 

@@ -4,12 +4,13 @@
  */
 #pragma once
 
-#include "base/text.h"
+#include "net/http.h"
 
 struct relay {
-	struct bytes first;   /* ours, sent before anything else */
-	uint64_t left;	      /* to pass on; what comes after that is dropped */
-	bool awaits_response; /* an HTTP head comes next, and is to say "Connection: close" */
+	struct bytes first;	 /* ours, sent before anything else */
+	uint64_t left;		 /* to pass on; what comes after that is dropped */
+	enum chunk_state chunks; /* of a body that says by itself how much more is left */
+	bool awaits_response;	 /* an HTTP head comes next, and is to say "Connection: close" */
 	bool is_done;
 	struct lent_pipe *pipe; /* with bytes that are on their way */
 };

@@ -21,7 +21,7 @@ static const char *first_set(const struct strings *env, const char *const *names
 	return NULL;
 }
 
-static char *authorize(const char *text, size_t length)
+static char *decode_percents(const char *text, size_t length)
 {
 	AUTO(bytes) struct bytes plain = {0};
 
@@ -35,13 +35,38 @@ static char *authorize(const char *text, size_t length)
 		}
 		bytes_add(&plain, &byte, 1);
 	}
-	if (!memchr(text, ':', length))
-		bytes_add_text(&plain, ":");
+	return text_copy(bytes_text(&plain));
+}
 
-	AUTO(mem) char *encoded = mem_zeroed(BASE64_ENCODE_RAW_LENGTH(plain.size) + 1, 1);
+/* text is USER or USER:PASSWORD. */
+static void read_login(struct upstream *upstream, const char *text, size_t length)
+{
+	const char *colon = memchr(text, ':', length), *end = text + length;
 
-	base64_encode_raw(encoded, plain.size, (const uint8_t *)plain.data);
-	return text_format("Proxy-Authorization: Basic %s\r\n", encoded);
+	upstream->user = decode_percents(text, (size_t)((colon ? colon : end) - text));
+	upstream->password =
+		colon ? decode_percents(colon + 1, (size_t)(end - colon - 1)) : text_copy("");
+
+	AUTO(mem) char *plain = text_format("%s:%s", upstream->user, upstream->password);
+	AUTO(mem) char *encoded = mem_zeroed(BASE64_ENCODE_RAW_LENGTH(strlen(plain)) + 1, 1);
+
+	base64_encode_raw(encoded, strlen(plain), (const uint8_t *)plain);
+	upstream->fields = text_format("Proxy-Authorization: Basic %s\r\n", encoded);
+}
+
+/* Gives what follows a scheme that is known, and otherwise all of url. */
+static const char *read_scheme(struct upstream *upstream, const char *url)
+{
+	/* GNOME's settings write socks:// for version 5. */
+	static const char *const schemes[] = {"http://", "socks5://", "socks5h://", "socks://"};
+
+	for (size_t i = 0; i < LENGTH(schemes); i++) {
+		if (strncasecmp(url, schemes[i], strlen(schemes[i])) == 0) {
+			upstream->is_socks = i > 0;
+			return url + strlen(schemes[i]);
+		}
+	}
+	return url;
 }
 
 static int read_proxy(struct upstream *upstream, const struct strings *env,
@@ -52,23 +77,25 @@ static int read_proxy(struct upstream *upstream, const struct strings *env,
 	if (!name)
 		return 0;
 
-	const char *url = environment_get(env, name);
-
-	url += strncasecmp(url, "http://", strlen("http://")) == 0 ? strlen("http://") : 0;
-
+	const char *url = read_scheme(upstream, environment_get(env, name));
 	const char *at = strrchr(url, '@'), *start = at ? at + 1 : url;
 	AUTO(mem) char *authority = text_copy_n(start, strcspn(start, "/"));
 
 	if (strstr(url, "://") || !host_parse(authority, &upstream->host)) {
 		(void)error_set(err, "%s is not a proxy that ephemeral can go out through", name);
+		error_add_hint(err,
+			       "give it as http://[USER:PASSWORD@]HOST:PORT, or with socks5://");
 		return error_hint(err,
-				  "give it as http://[USER:PASSWORD@]HOST:PORT, or go out "
-				  "directly with --env %s=",
+				  "or go out directly with --env %s=, or share this machine's "
+				  "network with --net host",
 				  name);
 	}
 	if (!upstream->host.port)
-		upstream->host.port = 80;
-	upstream->fields = at ? authorize(url, (size_t)(at - url)) : text_copy("");
+		upstream->host.port = upstream->is_socks ? 1080 : 80;
+	if (at)
+		read_login(upstream, url, (size_t)(at - url));
+	else
+		upstream->fields = text_copy("");
 	return 0;
 }
 
@@ -118,10 +145,22 @@ const struct upstream *upstreams_choose(const struct upstreams *upstreams, const
 	return upstream->host.port ? upstream : NULL;
 }
 
+bool upstreams_exist(const struct upstreams *upstreams)
+{
+	return upstreams->plain.host.port || upstreams->tunnels.host.port;
+}
+
+static void upstream_cleanup(struct upstream *upstream)
+{
+	free(upstream->user);
+	free(upstream->password);
+	free(upstream->fields);
+}
+
 void upstreams_cleanup(struct upstreams *upstreams)
 {
-	free(upstreams->plain.fields);
-	free(upstreams->tunnels.fields);
+	upstream_cleanup(&upstreams->plain);
+	upstream_cleanup(&upstreams->tunnels);
 	free(upstreams->exempt.items);
 	*upstreams = (struct upstreams){0};
 }

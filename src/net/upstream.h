@@ -6,7 +6,9 @@
 
 struct upstream {
 	struct host host; /* its port is 0 if there is none */
-	char *fields;	  /* for each request: empty, or a Proxy-Authorization line */
+	bool is_socks;
+	char *user, *password; /* both NULL if there is no login */
+	char *fields;	       /* for each HTTP request: empty, or a Proxy-Authorization line */
 };
 
 struct upstreams {
@@ -20,4 +22,5 @@ MUST_CHECK int upstreams_read(struct upstreams *upstreams, const struct strings 
 /* NULL if host is to be dialled directly. */
 const struct upstream *upstreams_choose(const struct upstreams *upstreams, const struct host *host,
 					bool is_tunnel);
+bool upstreams_exist(const struct upstreams *upstreams);
 void upstreams_cleanup(struct upstreams *upstreams);

@@ -6,4 +6,7 @@ libephemeral_a_SOURCES += \
 	src/overlay/marks.c \
 	src/overlay/marks.h \
 	src/overlay/rename_recover.c \
-	src/overlay/rename_recover.h
+	src/overlay/rename_recover.h \
+	src/overlay/withheld.c \
+	src/overlay/withheld.h \
+	src/overlay/withheld_text.c

@@ -41,8 +41,12 @@ static bool intrudes(const struct draft_rule *item, const struct draft_rule *abo
 
 static bool is_needless(const struct draft_rule *item, const struct draft_rule *above)
 {
+	/* In an agent's private directory, a hide keeps transcripts from being copied in. */
+	bool is_in_agents_dir =
+		above && above->rule.access == ACCESS_PRIVATE && above->rank == RANK_BUILT_IN;
+
 	if (item->rule.access == ACCESS_HIDE)
-		return item->rank == RANK_BUILT_IN && !shows_host(above);
+		return item->rank == RANK_BUILT_IN && !shows_host(above) && !is_in_agents_dir;
 	if (item->rule.access != ACCESS_RO || !shows_host(above))
 		return false;
 	return item->rule.type == RULE_LINK ||

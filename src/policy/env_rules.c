@@ -221,6 +221,17 @@ static void warn_of_unset(struct policy *policy, const struct strings *remembere
 	}
 }
 
+/* The user's proxy cannot be reached from a network of the sandbox's own, and may have a password.
+ */
+static void withhold_proxies(struct policy *policy)
+{
+	static const char *const names[] = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
+					    "http_proxy", "https_proxy", "all_proxy"};
+
+	for (size_t i = 0; i < LENGTH(names); i++)
+		environment_unset(&policy->env, names[i]);
+}
+
 int env_rules_apply(struct policy *policy, const struct active_settings *active,
 		    const struct strings *remembered, struct error *err)
 {
@@ -229,6 +240,8 @@ int env_rules_apply(struct policy *policy, const struct active_settings *active,
 	    add_remembered(policy, remembered, has_flagged_file(active), err) < 0 ||
 	    add_chosen(policy, active, true, err) < 0)
 		return -1;
+	if (policy->network.mode != NETWORK_HOST)
+		withhold_proxies(policy);
 	environment_stop_git_signing(&policy->env);
 	/* A directory that has a rule of its own is a mount point, where git would stop looking. */
 	environment_set(&policy->env, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");

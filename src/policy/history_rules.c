@@ -57,13 +57,13 @@ static int add_history_at(struct files *files, const struct choice *choice, cons
 }
 
 /* Whether the command can write at path, since all that hides it is a profile's. */
-static bool is_scratch_beneath(const struct draft *draft, const char *path)
+static bool is_writable_beneath(const struct draft *draft, const char *path)
 {
 	const struct draft_rule *item = draft_rule_for(draft, path);
 
 	while (item && item->rule.access == ACCESS_HIDE && !item->binding && !item->rule.own)
 		item = draft_rule_above(draft, item);
-	return item && item->rule.access == ACCESS_SCRATCH;
+	return takes_history(item) && item->rule.access != ACCESS_COW;
 }
 
 /* Those that exist are shown. The rest of their parent stays hidden, and only takes new ones. */
@@ -82,7 +82,7 @@ static int add_folders(struct files *files, const struct choice *choice, const c
 		if (add_history_at(files, choice, folder, pattern, err) < 0)
 			return -1;
 	}
-	if (!is_scratch_beneath(&files->draft, real))
+	if (!is_writable_beneath(&files->draft, real))
 		return 0;
 	histories_record(files->layout, real, whole);
 

@@ -6,8 +6,14 @@ libephemeral_a_SOURCES += \
 	src/policy/draft.h \
 	src/policy/env_rules.c \
 	src/policy/env_rules.h \
+	src/policy/git_settings.c \
+	src/policy/git_settings.h \
 	src/policy/history_rules.c \
 	src/policy/history_rules.h \
+	src/policy/mixed_files.c \
+	src/policy/mixed_files.h \
+	src/policy/named_hosts.c \
+	src/policy/named_hosts.h \
 	src/policy/network.c \
 	src/policy/network.h \
 	src/policy/placeholders.c \
@@ -21,8 +27,12 @@ libephemeral_a_SOURCES += \
 	src/policy/rule_checks.c \
 	src/policy/rule_requests.c \
 	src/policy/rule_requests.h \
+	src/policy/rule_spelling.c \
+	src/policy/rule_spelling.h \
 	src/policy/rules.c \
-	src/policy/rules.h
+	src/policy/rules.h \
+	src/policy/setting_files.c \
+	src/policy/setting_files.h
 
 PROFILES = \
 	src/policy/profiles/claude.conf \

@@ -1,12 +1,15 @@
 /*
- * An allow-host, host-port or publish asks for a network of the sandbox's own. As a flag it
- * overrules the config; in the config it overrules the default, or a weaker "net = host"; in a
- * profile it never changes the mode. docs/network.md has the table.
+ * An allow-host asks for the mode "allow". As a flag it overrules the config; in the config it
+ * overrules the default, or a weaker "net = host"; in a profile it never changes the mode.
+ * docs/network.md has the table.
  */
 #include "policy/network.h"
 
 #include <string.h>
 #include <strings.h>
+
+/* Among what a session remembers: nobody has chosen its mode. */
+#define IS_DEFAULT "net-is-default"
 
 enum strength {
 	FROM_NOWHERE,
@@ -18,7 +21,7 @@ enum strength {
 
 /* The strongest source of each kind of setting. */
 struct strengths {
-	enum strength mode, hosts, ports;
+	enum strength mode, hosts;
 };
 
 static bool is_from_profile(const struct choice *choice)
@@ -29,10 +32,10 @@ static bool is_from_profile(const struct choice *choice)
 static struct strengths strengths_of(const struct active_settings *active,
 				     const struct strings *earlier)
 {
-	struct strengths strengths = {FROM_NOWHERE, FROM_NOWHERE, FROM_NOWHERE};
+	struct strengths strengths = {FROM_NOWHERE, FROM_NOWHERE};
 
 	ARRAY_EACH(line, earlier)
-		if (text_after(*line, "net="))
+		if (text_after(*line, "net=") && !strings_contain(earlier, IS_DEFAULT "=true"))
 			strengths.mode = FROM_EARLIER;
 	ARRAY_EACH(choice, active) {
 		const struct setting *setting = choice->setting;
@@ -40,9 +43,8 @@ static struct strengths strengths_of(const struct active_settings *active,
 
 		if (text_equal(setting->key, "net"))
 			kind = &strengths.mode;
-		else if (network_is_opening(setting->key) && !is_from_profile(choice))
-			kind = text_equal(setting->key, "allow-host") ? &strengths.hosts
-								      : &strengths.ports;
+		else if (text_equal(setting->key, "allow-host") && !is_from_profile(choice))
+			kind = &strengths.hosts;
 		else
 			continue;
 		own = setting->is_flag ? FROM_FLAG : own;
@@ -60,7 +62,7 @@ static int choose_mode(struct network *network, const char *name, const struct s
 	/* A name that only a later version knows must not give the host's network. */
 	if (strcasecmp(name, network_mode_name(network->mode)) != 0)
 		return error_set(err, "there is no network \"%s\"", name);
-	if (network_has_proxy(network))
+	if (network_has_proxy(network) && strengths->mode != FROM_NOWHERE)
 		return 0;
 	if (strengths->hosts == FROM_FLAG && strengths->mode == FROM_FLAG) {
 		(void)error_set(err, "--net %s and --allow-host contradict each other", name);
@@ -68,11 +70,8 @@ static int choose_mode(struct network *network, const char *name, const struct s
 				  "--net %s admits %s host; leave it out to admit those listed",
 				  name, network->mode == NETWORK_HOST ? "every" : "no");
 	}
-	bool openings_outrank_mode =
-		strengths->hosts > strengths->mode || strengths->ports > strengths->mode;
-
 	if (strengths->hosts == FROM_FLAG ||
-	    (network->mode == NETWORK_HOST && openings_outrank_mode))
+	    (network->mode != NETWORK_NONE && strengths->hosts > strengths->mode))
 		network->mode = NETWORK_ALLOW;
 	return 0;
 }
@@ -139,10 +138,12 @@ int network_choose(struct network *network, const struct active_settings *active
 {
 	struct strengths strengths = strengths_of(active, earlier);
 
-	if (choose_mode(network, active_settings_value(active, earlier, "net", "host"), &strengths,
-			err) < 0)
+	if (choose_mode(network, active_settings_value(active, earlier, "net", "public"),
+			&strengths, err) < 0)
 		return -1;
 	remember(remembered, "net", network_mode_name(network->mode));
+	if (strengths.mode == FROM_NOWHERE && strengths.hosts == FROM_NOWHERE)
+		remember(remembered, IS_DEFAULT, "true");
 
 	bool starts_anew = network->mode == NETWORK_NONE && strengths.mode == FROM_FLAG;
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/failure.h"
 #include "base/fs/fs.h"
 #include "base/path.h"
 #include "base/programs.h"
@@ -11,6 +12,7 @@
 #include "config/expand.h"
 #include "config/project.h"
 #include "policy/env_rules.h"
+#include "policy/named_hosts.h"
 #include "policy/rules.h"
 
 /* For an account without a home, as containers have them. */
@@ -119,6 +121,7 @@ int policy_build(struct policy *policy, struct settings *settings,
 {
 	const struct strings *remembered = origin ? origin->remembered : &nothing_remembered;
 	AUTO(active_settings) struct active_settings active = {0};
+	AUTO(git_settings) struct git_settings git = {0};
 
 	*policy = (struct policy){.explains = settings->verb == VERB_POLICY,
 				  .runs_nothing = settings->verb == VERB_IMPORT};
@@ -138,10 +141,15 @@ int policy_build(struct policy *policy, struct settings *settings,
 		return -1;
 	if (policy->explains)
 		note_origins(policy, &active);
-	if (rules_lay_out(policy, settings, &active, &policy->steering, origin, err) < 0)
+	if (rules_lay_out(policy, settings, &active, origin, &git, err) < 0)
 		return -1;
 	programs_distrust_layout(&policy->layout);
-	return 0;
+	if (policy->runs_nothing)
+		return 0;
+	if (named_hosts_admit(policy, settings, &active, &git.urls, err) < 0 ||
+	    mixed_files_choose(policy, &active, remembered, &git.files, err) < 0)
+		return -1;
+	return failure_check(err);
 }
 
 void policy_cleanup(struct policy *policy)
@@ -155,6 +163,7 @@ void policy_cleanup(struct policy *policy)
 	strings_cleanup(&policy->credentials);
 	setting_list_cleanup(&policy->origins);
 	network_cleanup(&policy->network);
+	mixed_files_cleanup(&policy->mixed);
 	free(policy->cwd);
 	free(policy->hostname);
 	*policy = (struct policy){0};

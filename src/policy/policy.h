@@ -4,6 +4,7 @@
 #include "base/layout.h"
 #include "config/settings.h"
 #include "config/workspace.h"
+#include "policy/mixed_files.h"
 #include "policy/network.h"
 
 struct policy {
@@ -19,6 +20,7 @@ struct policy {
 	char *cwd;
 	char *hostname;
 	struct network network;
+	struct mixed_files mixed;
 	/*
 	 * The KEY=VALUE settings that a resume needs besides the layout (profiles, net, hostname,
 	 * the names of variables, the paths of env files). They are stored, so they never hold a

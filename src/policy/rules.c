@@ -6,15 +6,16 @@
 #include "base/failure.h"
 #include "base/fs/fs.h"
 #include "base/path.h"
+#include "base/programs.h"
 #include "config/conf.h"
 #include "config/expand.h"
-#include "config/gitconfig.h"
 #include "config/project.h"
 #include "config/workspace.h"
 #include "policy/history_rules.h"
 #include "policy/placeholders.h"
 #include "policy/program_paths.h"
 #include "policy/rule_requests.h"
+#include "policy/rule_spelling.h"
 
 static void files_cleanup(struct files *files)
 {
@@ -39,22 +40,6 @@ int files_expand_path(const struct files *files, const struct choice *choice, co
 		return error_prefix(err, "%s", choice->setting->origin);
 	*path = path_absolute(files->layout->workspace, expanded);
 	return 0;
-}
-
-/* Taken for a path that is absent, "hide = *.pem" would hide nothing and say nothing. */
-static int check_single(const struct choice *choice, const char *path, struct error *err)
-{
-	const struct setting *setting = choice->setting;
-	struct stat status;
-
-	if (choice->rank == RANK_BUILT_IN ||
-	    !(strchr(setting->value, '*') || strstr(setting->value, ", ")) ||
-	    lstat(path, &status) == 0)
-		return 0;
-	(void)error_set(err, "%s: %s takes one path, and there is no \"%s\"", setting->origin,
-			setting->key, setting->value);
-	return error_hint(err, "patterns and lists are not expanded; repeat %s for each path",
-			  setting->key);
 }
 
 static bool is_agents_setting(const struct choice *choice)
@@ -110,7 +95,7 @@ static int add_rules(struct files *files, bool hides, struct error *err)
 		if (access == ACCESS_COUNT || (access == ACCESS_HIDE) != hides)
 			continue;
 		if (files_expand_path(files, choice, setting->value, &path, err) < 0 ||
-		    (path && check_single(choice, path, err) < 0))
+		    (path && rule_spelling_check(choice, path, files->layout->workspace, err) < 0))
 			return -1;
 
 		struct request request = {access, path,
@@ -261,23 +246,28 @@ static void guard_project_file(struct files *files)
 		best_effort(draft_add(&files->draft, &request, &ignored));
 }
 
-/* The user's name and address often stand in a file that the main config includes. */
-static void add_git_references(struct files *files, const struct strings *env)
+/* This may run git, which must not be one that a session can write. */
+static void read_git_settings(const struct files *files, const struct policy *policy,
+			      const struct settings *settings, struct git_settings *git)
 {
-	const char *home = files->layout->home;
-	const char *base = environment_get(env, "XDG_CONFIG_HOME");
-	const char *global = environment_get(env, "GIT_CONFIG_GLOBAL");
-	AUTO(mem) char *usual = path_join(home, ".gitconfig");
-	AUTO(mem)
-	char *other = base && *base == '/' ? path_join(base, "git/config")
-					   : path_join(home, ".config/git/config");
-	AUTO(strings) struct strings paths = {0};
+	const char *state_dir = policy->explains ? NULL : settings->state_dir;
+
+	programs_distrust(files->layout->workspace);
+	ARRAY_EACH(item, &files->draft)
+		if (item->rule.access == ACCESS_COW || item->rule.access == ACCESS_RW)
+			programs_distrust(item->rule.path);
+	git_settings_read_users(git, &policy->steering, files->layout->home, state_dir);
+	if (files->git.belong)
+		git_settings_read_repository(git, files->git.common, state_dir);
+}
+
+/* The user's name and address often stand in a file that the main config includes. */
+static void add_git_references(struct files *files, const struct strings *paths)
+{
 	struct error ignored;
 	struct stat status;
 
-	gitconfig_references(global && *global == '/' ? global : usual, home, &paths);
-	gitconfig_references(other, home, &paths);
-	ARRAY_EACH(path, &paths) {
+	ARRAY_EACH(path, paths) {
 		AUTO(mem) char *real = fs_real_path(*path);
 		const struct draft_rule *item = draft_rule_for(&files->draft, real);
 
@@ -351,8 +341,8 @@ static void restore(struct files *files, const struct policy_origin *origin)
 }
 
 int rules_lay_out(struct policy *policy, const struct settings *settings,
-		  const struct active_settings *active, const struct strings *env,
-		  const struct policy_origin *origin, struct error *err)
+		  const struct active_settings *active, const struct policy_origin *origin,
+		  struct git_settings *git, struct error *err)
 {
 	struct layout *layout = &policy->layout;
 	AUTO(files)
@@ -379,9 +369,10 @@ int rules_lay_out(struct policy *policy, const struct settings *settings,
 	add_links_to(&files, getenv("PWD"));
 	add_links_to(&files, settings->workspace);
 	guard_project_file(&files);
-	add_git_references(&files, env);
-	program_paths_add_rules(&files.draft, environment_get(env, "PATH"), policy->argv.items[0],
-				policy->cwd);
+	read_git_settings(&files, policy, settings, git);
+	add_git_references(&files, &git->references);
+	program_paths_add_rules(&files.draft, environment_get(&policy->steering, "PATH"),
+				policy->argv.items[0], policy->cwd);
 	remember_binding_rules(&files.draft, &policy->remembered);
 	if (settings->trace)
 		list_credentials(&files.draft, &policy->credentials);

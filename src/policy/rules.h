@@ -1,10 +1,11 @@
-/* Works out a run's layout from the settings that apply to it. */
+/* Turns the settings of a run into its layout. */
 #pragma once
 
+#include "policy/git_settings.h"
 #include "policy/policy.h"
-#include "policy/profiles.h"
 
-/* Needs policy's workspace, home, cwd and argv. origin is as for policy_build. */
+/* Fills policy->layout, which has its workspace and home, and git with what was read on the way. */
 MUST_CHECK int rules_lay_out(struct policy *policy, const struct settings *settings,
-			     const struct active_settings *active, const struct strings *env,
-			     const struct policy_origin *origin, struct error *err);
+			     const struct active_settings *active,
+			     const struct policy_origin *origin, struct git_settings *git,
+			     struct error *err);

@@ -6,6 +6,7 @@
 #include "review/json/fields.h"
 #include "review/words.h"
 #include "session/netlog.h"
+#include "session/published.h"
 
 enum {
 	FEW = 5,
@@ -13,19 +14,32 @@ enum {
 	TARGET_COLUMN_MOST = 36
 };
 
+static bool is_admitted_since(const struct contacts *contacts, const struct contact *denial)
+{
+	const struct contact *later = netlog_find(contacts, OUTCOME_REACHED, denial->target);
+
+	return later && later->last >= denial->last;
+}
+
+/* By itself --allow-host would take a session from every public host to the listed ones. */
 static void add_remedy(struct bytes *out, const struct contacts *contacts,
 		       const struct contact *denial)
 {
-	const struct contact *later = netlog_find(contacts, OUTCOME_REACHED, denial->target);
 	const char *set = text_after(denial->reason, "not listed; ");
-	AUTO(mem) char *word = escape_shell(denial->remedy);
+	const char *port = text_after(denial->remedy, "localhost:");
+	AUTO(mem) char *word = escape_shell(port ? port : denial->remedy);
 
-	if (later && later->last >= denial->last)
+	if (is_admitted_since(contacts, denial)) {
 		bytes_add_text(out, "admitted since");
-	else if (text_equal(denial->reason, "not listed"))
-		bytes_printf(out, "--allow-host %s", word);
-	else
-		bytes_printf(out, "--allow-host %s (%s)", word, set ? set : denial->reason);
+		return;
+	}
+	if (port) {
+		bytes_printf(out, "--host-port %s", word);
+		return;
+	}
+	bytes_printf(out, "%s--allow-host %s", contacts->is_public ? "--net public " : "", word);
+	if (!text_equal(denial->reason, "not listed"))
+		bytes_printf(out, " (%s)", set ? set : denial->reason);
 }
 
 static char *describe(const struct contacts *contacts, const struct contact *contact, int column)
@@ -70,11 +84,22 @@ static void add_outcome(const struct contacts *contacts, enum outcome outcome, s
 		     text_format("%-*s  %s", OUTCOME_COLUMN, outcome_names[outcome], rest.data));
 }
 
+static void add_servers(const struct session *session, struct strings *lines)
+{
+	AUTO(port_pairs) struct port_pairs pairs = {0};
+
+	published_read(session, &pairs);
+	ARRAY_EACH(pair, &pairs)
+		strings_take(lines, text_format("%-*s  port %u at localhost:%u", OUTCOME_COLUMN,
+						"serving", pair->port, pair->host_port));
+}
+
 void traffic_describe(const struct session *session, size_t most, struct strings *lines)
 {
 	AUTO(contacts) struct contacts contacts = {0};
 	size_t counts[OUTCOME_COUNT] = {0};
 
+	add_servers(session, lines);
 	netlog_read(session, &contacts);
 	if (contacts.is_incomplete)
 		strings_add(
@@ -87,6 +112,45 @@ void traffic_describe(const struct session *session, size_t most, struct strings
 		for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
 			if ((counts[outcome] > FEW) == is_long)
 				add_outcome(&contacts, outcome, most, lines);
+}
+
+bool traffic_has_denials(const struct session *session)
+{
+	AUTO(contacts) struct contacts contacts = {0};
+
+	netlog_read(session, &contacts);
+	return contacts.count > 0 && contacts.items[0].outcome == OUTCOME_DENIED;
+}
+
+/* Cloud libraries try the metadata address by themselves, and it hands out the machine's keys. */
+static bool is_worth_asking(const struct contact *denial, bool only_local)
+{
+	static const char *const local_reasons[] = {"a loopback address", "a private address",
+						    "an address of this machine", "a local name"};
+
+	for (size_t i = 0; i < LENGTH(local_reasons); i++)
+		if (text_equal(denial->reason, local_reasons[i]))
+			return true;
+	return !only_local && text_after(denial->reason, "not listed");
+}
+
+void traffic_list_denied(const struct session *session, bool only_local, struct strings *targets)
+{
+	AUTO(contacts) struct contacts contacts = {0};
+
+	netlog_read(session, &contacts);
+	ARRAY_EACH(contact, &contacts)
+		if (contact->outcome == OUTCOME_DENIED && is_worth_asking(contact, only_local) &&
+		    !is_admitted_since(&contacts, contact))
+			strings_add(targets, contact->target);
+}
+
+bool traffic_has_local_denials(const struct session *session)
+{
+	AUTO(strings) struct strings targets = {0};
+
+	traffic_list_denied(session, true, &targets);
+	return targets.count > 0;
 }
 
 static void add_optional(struct bytes *out, const char *key, const char *text)

@@ -20,8 +20,8 @@ static int prepare_watcher(struct helpers *helpers, struct helper *helper,
 
 	if (socket < 0)
 		return error_errno(err, "cannot start to watch the workspace");
-	helpers->services[helpers->service_count++] =
-		(struct sandbox_service){socket, refresher_send_views, &session->layout};
+	helpers->services[helpers->service_count++] = (struct sandbox_service){
+		.fd = socket, .start = refresher_send_views, .context = &session->layout};
 	return 0;
 }
 

@@ -13,7 +13,8 @@ struct helpers {
 		struct sandbox_file *items;
 		size_t count, capacity;
 	} files;
-	struct strings env; /* NAME=VALUE; these replace the policy's */
+	struct strings env;		 /* NAME=VALUE; these replace the policy's */
+	void (*on_listen)(bool is_deaf); /* for the sandbox */
 };
 
 #define HELPERS_INIT                                                                               \

@@ -21,6 +21,7 @@
 #include "git/find.h"
 #include "overlay/host_copies.h"
 #include "review/json/session_json.h"
+#include "review/traffic.h"
 #include "run/dispatch.h"
 #include "run/git/prepare.h"
 #include "run/helpers.h"
@@ -29,6 +30,7 @@
 #include "run/renamed.h"
 #include "run/state_dir.h"
 #include "run/warnings.h"
+#include "run/withhold.h"
 #include "sandbox/exec/socket.h"
 #include "sandbox/layer_paths.h"
 
@@ -132,7 +134,9 @@ static int prepare(void *context, struct error *err)
 	    history_prepare(session, launch->policy->cwd, err) < 0 ||
 	    host_copies_prepare(session, launch->settings->adopt, err) < 0)
 		return -1;
-	return prepare_repositories(session, launch->from, err);
+	if (prepare_repositories(session, launch->from, err) < 0)
+		return -1;
+	return withhold_in_layers(launch, err);
 }
 
 static int run_hooks_before(const struct launch *launch, struct error *err)
@@ -224,6 +228,7 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.rename_helper = !launch->settings->no_rename_helper,
 		.on_no_rename_helper = note_no_rename_helper,
 		.on_missing = launch->settings->trace ? note_missing : NULL,
+		.on_listen = helpers->on_listen,
 		.on_started = start_rest,
 		.context = run,
 		.attached = true,
@@ -253,6 +258,7 @@ static int run_command(const struct launch *launch, struct run *run, struct erro
 	struct sandbox_result result = {0};
 
 	if ((run->alive = session_mark_alive(session, err)) < 0 ||
+	    withhold_elsewhere(&run->helpers, launch, err) < 0 ||
 	    helpers_start(&run->helpers, launch, is_reviewed(launch), run->alive, err) < 0)
 		return -1;
 
@@ -286,8 +292,9 @@ static int settle(void *context, struct error *err)
 		return -1;
 
 	bool is_kept_anyway = launch->is_resumed || settings->ending == END_KEEP;
+	bool has_question = settings_can_prompt(settings) && traffic_has_local_denials(session);
 
-	if (changed || is_kept_anyway || end_describes_changes(settings)) {
+	if (changed || is_kept_anyway || has_question || end_describes_changes(settings)) {
 		/* What is about to be discarded need not be waited for. */
 		if (settings->ending == END_DISCARD && !launch->is_resumed)
 			return session_set_state(session, SESSION_KEPT, err) < 0 ? -1 : 1;
@@ -348,7 +355,7 @@ static int start_and_run(const struct launch *launch, struct error *err)
 	const struct session *session = launch->session;
 	AUTO(run)
 	struct run run = {.launch = launch,
-			  .exec_socket = exec_socket_open(session->fd),
+			  .exec_socket = socket_file_listen(session->fd, EXEC_SOCKET),
 			  .alive = -1,
 			  .helpers = HELPERS_INIT};
 
@@ -357,7 +364,7 @@ static int start_and_run(const struct launch *launch, struct error *err)
 
 	int result = start(launch, err) < 0 ? -1 : run_command(launch, &run, err);
 
-	exec_socket_remove(session->fd);
+	unlinkat(session->fd, EXEC_SOCKET, 0);
 	if (result == 0 && !launch->settings->quiet)
 		warn_of_foreign(session, run.foreign);
 	return result;

@@ -17,6 +17,7 @@
 #include "changes/unreviewed.h"
 #include "commit/commit.h"
 #include "git/checkout/cache.h"
+#include "overlay/withheld.h"
 #include "run/git/glimpsed.h"
 #include "sandbox/remedy.h"
 
@@ -86,6 +87,9 @@ int lifecycle_after_run(struct session *session, struct error *err)
 		return -1;
 	lifecycle_save_agent_state(session);
 	follow_clock_step(session);
+	if (withheld_restore(session, err) < 0)
+		return -1;
+
 	int result = settle_run(session, err);
 
 	return result > 0 && glimpsed_note(session, err) < 0 ? -1 : result;

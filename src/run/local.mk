@@ -1,6 +1,8 @@
 libephemeral_a_SOURCES += \
 	src/run/adopting.c \
 	src/run/adopting.h \
+	src/run/clean_text.c \
+	src/run/clean_text.h \
 	src/run/dispatch.c \
 	src/run/dispatch.h \
 	src/run/git/branched.c \
@@ -38,4 +40,6 @@ libephemeral_a_SOURCES += \
 	src/run/trace_suggest.c \
 	src/run/trace_suggest.h \
 	src/run/warnings.c \
-	src/run/warnings.h
+	src/run/warnings.h \
+	src/run/withhold.c \
+	src/run/withhold.h

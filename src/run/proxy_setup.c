@@ -1,99 +1,185 @@
 #include "run/proxy_setup.h"
 
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/fd.h"
+#include "base/fs/socket_file.h"
+#include "config/admissions.h"
+#include "net/inside.h"
+#include "net/name_server.h"
 #include "net/proxy.h"
-#include "net/ssh.h"
 #include "session/netlog.h"
+#include "session/published.h"
+
+#define CONTROL_SOCKET "proxy"
 
 static const char *const proxy_variables[] = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
 					      "http_proxy", "https_proxy", "all_proxy"};
 static const char *const exempting_variables[] = {"NO_PROXY", "no_proxy"};
 
-static void note(const struct attempt *attempt, void *log)
+struct proxy_task {
+	const struct launch *launch;
+	struct upstreams upstreams;
+	struct connection_log log;
+};
+
+static void note(const struct attempt *attempt, void *context)
 {
 	static const enum outcome outcomes[] = {[VERDICT_REACHED] = OUTCOME_REACHED,
 						[VERDICT_DENIED] = OUTCOME_DENIED,
 						[VERDICT_FAILED] = OUTCOME_FAILED};
+	struct proxy_task *task = context;
 	AUTO(mem) char *target = host_format(&attempt->request.host);
 	struct contact contact = {.outcome = outcomes[attempt->verdict],
 				  .target = target,
 				  .address = attempt->address,
 				  .remedy = attempt->remedy,
 				  .reason = attempt->reason};
+	struct error ignored;
 
-	if (attempt->listener == LISTENER_PUBLISHED && contact.outcome == OUTCOME_REACHED)
+	if (attempt->way == WAY_PUBLISHED && contact.outcome == OUTCOME_REACHED)
 		contact.outcome = OUTCOME_ACCEPTED;
-	netlog_note(log, &contact);
+	/* Most short runs make no connection. A full disk must not cut those of the others. */
+	if (task->log.fd < 0)
+		task->log.fd = netlog_open(task->launch->session, &ignored);
+	if (task->log.fd >= 0)
+		netlog_note(&task->log, &contact);
 }
 
-/* A helper starts with one descriptor, the channel. The log is the first thing to come on it. */
-struct proxy_task {
-	struct proxy proxy;
-	int channel;
-};
+static void note_published(const struct port_pairs *pairs, void *context)
+{
+	const struct proxy_task *task = context;
 
+	published_save(task->launch->session, pairs);
+}
+
+static void add_admissions(struct network *network, const struct admissions *admissions)
+{
+	struct error ignored;
+
+	/* A line that is no host admits nothing. */
+	ARRAY_EACH(host, &admissions->hosts)
+		best_effort(network_admit(network, *host, &ignored));
+}
+
+static void add_admitted(struct network *network, void *context)
+{
+	const struct launch *launch = ((const struct proxy_task *)context)->launch;
+	const struct session *session = launch->beneath ? launch->beneath : launch->session;
+	const char *config_dir = launch->settings->config_dir;
+	AUTO(admissions)
+	struct admissions own = admissions_read(ADMITTED_FOR_SESSION, config_dir, session->path);
+	AUTO(admissions)
+	struct admissions always =
+		admissions_read(ADMITTED_ALWAYS, config_dir, launch->policy->layout.workspace);
+
+	if (!network_has_proxy(network))
+		return;
+	add_admissions(network, &own);
+	add_admissions(network, &always);
+}
+
+/*
+ * The channel to init comes first on stop_fd. The control socket exists before the admitted hosts
+ * are read, and "ephemeral allow" writes those before it calls, so that no change is missed.
+ */
 static void work(const void *context, int stop_fd)
 {
-	const struct proxy_task *proxy_task = context;
-	struct connection_log *log = proxy_task->proxy.context;
+	struct proxy_task *task = (struct proxy_task *)context;
+	const struct session *session = task->launch->session;
+	struct proxy proxy = {.network = &task->launch->policy->network,
+			      .upstreams = &task->upstreams,
+			      .add_admitted = add_admitted,
+			      .note = note,
+			      .note_published = note_published,
+			      .context = task};
+	struct error err;
 	char nothing;
+	int channel;
 
-	if (fd_receive(proxy_task->channel, &nothing, 1, &log->fd, 1) == 1)
-		proxy_serve(&proxy_task->proxy, proxy_task->channel, stop_fd);
+	if (fd_receive(stop_fd, &nothing, 1, &channel, 1) != 1)
+		return;
+	inside_attach(channel);
+	proxy.control = socket_file_listen(session->fd, CONTROL_SOCKET);
+	if (proxy.control < 0) {
+		(void)error_errno(&err, "cannot make a socket in %s", session->path);
+		inside_report_failure(&err);
+		return;
+	}
+	proxy_serve(&proxy, stop_fd);
+	published_save(session, &(struct port_pairs){0});
+	unlinkat(session->fd, CONTROL_SOCKET, 0);
 }
 
-void proxy_setup_set_variables(struct strings *env, const struct policy *policy)
+int proxy_setup_reload(const struct session *session, struct error *err)
 {
+	AUTO(fd) int control = socket_file_connect(session->fd, CONTROL_SOCKET);
+	struct error answer;
+
+	if (control < 0 && errno != ENOENT && errno != ECONNREFUSED)
+		return error_errno(err, "cannot reach session %s", session->name);
+	/* Without an answer, the run has ended. */
+	if (control < 0 ||
+	    fd_receive(control, &answer, sizeof(answer), NULL, 0) != sizeof(answer) ||
+	    answer.status == 0)
+		return 0;
+	*err = answer;
+	return error_prefix(err, "session %s", session->name);
+}
+
+/*
+ * Programs need no proxy to get out. But by asking one they name the host that they want, which a
+ * list of hosts goes by, and the user's own proxy too.
+ */
+static void set_variables(struct strings *env, const struct network *network,
+			  const struct upstreams *upstreams)
+{
+	if (network->mode == NETWORK_PUBLIC && !upstreams_exist(upstreams))
+		return;
 	for (size_t i = 0; i < LENGTH(proxy_variables); i++)
 		strings_take(env, text_format("%s=http://127.0.0.1:%u", proxy_variables[i],
-					      listeners_proxy_port(&policy->network)));
+					      listeners_proxy_port(network)));
 	for (size_t i = 0; i < LENGTH(exempting_variables); i++)
 		strings_take(env, text_format("%s=localhost,127.0.0.1,::1,0.0.0.0",
 					      exempting_variables[i]));
 	strings_add(env, "NODE_USE_ENV_PROXY=1");
 }
 
-static void add_file(struct helpers *helpers, const char *path, const char *text)
+int proxy_setup_set_variables(struct strings *env, const struct policy *policy, struct error *err)
 {
-	struct sandbox_file *file = ARRAY_PUSH(&helpers->files);
+	AUTO(upstreams) struct upstreams upstreams = {0};
 
-	file->path = path;
-	bytes_add_text(&file->content, text);
+	if (!network_has_proxy(&policy->network))
+		return 0;
+	if (upstreams_read(&upstreams, &policy->steering, err) < 0)
+		return -1;
+	set_variables(env, &policy->network, &upstreams);
+	return 0;
 }
 
-static void configure_ssh(struct helpers *helpers, const struct network *network)
+static void proxy_task_cleanup(struct proxy_task *task)
 {
-	AUTO(mem) char *config = ssh_make_config(listeners_proxy_port(network));
-
-	add_file(helpers, SSH_CONFIG_PATH, config);
-	add_file(helpers, SSH_CONNECT_PATH, ssh_connect_script);
+	upstreams_cleanup(&task->upstreams);
 }
 
-static int start_proxy(struct helpers *helpers, const struct launch *launch,
-		       const struct upstreams *upstreams, int alive, struct error *err)
+static int start_proxy(struct helpers *helpers, const struct proxy_task *task, int alive,
+		       struct error *err)
 {
-	const struct network *network = &launch->policy->network;
-	AUTO(fd) int log = netlog_open(launch->session, err);
 	int ends[2];
 
-	if (log < 0)
-		return -1;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot make a socket pair");
 
 	AUTO(fd) int theirs = ends[1];
-	struct proxy_task proxy_task = {{network, upstreams, note, &(struct connection_log){0}},
-					theirs};
 
-	helpers->services[helpers->service_count++] =
-		(struct sandbox_service){ends[0], listeners_open_inside, network};
-	if (helper_start(&helpers->proxy, work, &proxy_task, theirs, alive, err) < 0)
+	helpers->services[helpers->service_count++] = (struct sandbox_service){
+		.fd = ends[0], .begin = inside_begin, .start = inside_await_proxy};
+	if (helper_start(&helpers->proxy, work, task, task->launch->session->fd, alive, err) < 0)
 		return -1;
-	if (fd_send(ends[0], "", 1, &log, 1) < 0)
+	if (fd_send(helpers->proxy.socket, "", 1, &theirs, 1) < 0)
 		return error_errno(err, "cannot start the proxy");
-	return listeners_open_outside(ends[0], network, err);
+	return 0;
 }
 
 int proxy_setup_start(struct helpers *helpers, const struct launch *launch, int alive,
@@ -101,15 +187,20 @@ int proxy_setup_start(struct helpers *helpers, const struct launch *launch, int 
 {
 	const struct policy *policy = launch->policy;
 	const struct network *network = &policy->network;
-	AUTO(upstreams) struct upstreams upstreams = {0};
+	AUTO(proxy_task) struct proxy_task task = {.launch = launch, .log.fd = -1};
 
 	if (network_has_proxy(network)) {
-		if (upstreams_read(&upstreams, &policy->steering, err) < 0)
+		struct sandbox_file *resolver = ARRAY_PUSH(&helpers->files);
+
+		resolver->path = "/etc/resolv.conf";
+		bytes_add_text(&resolver->content, NAME_SERVER_CONFIG);
+		if (upstreams_read(&task.upstreams, &policy->steering, err) < 0)
 			return -1;
-		proxy_setup_set_variables(&helpers->env, policy);
-		configure_ssh(helpers, network);
+		set_variables(&helpers->env, network, &task.upstreams);
 	} else if (network->host_ports.count + network->published.count == 0) {
 		return 0;
 	}
-	return start_proxy(helpers, launch, &upstreams, alive, err);
+	if (network_publishes_unasked(network))
+		helpers->on_listen = inside_raise_alarm;
+	return start_proxy(helpers, &task, alive, err);
 }

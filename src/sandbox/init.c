@@ -35,6 +35,7 @@ struct init {
 	int64_t deadline; /* monotonic; 0: none */
 	bool timed_out;
 	struct limits limits;
+	struct covers covers;
 };
 
 static int raise_loopback(struct error *err)
@@ -42,9 +43,11 @@ static int raise_loopback(struct error *err)
 	AUTO(fd) int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
 
-	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
-		return error_errno(err, "cannot bring up the sandbox's loopback interface");
-	return 0;
+	if (fd >= 0 && ioctl(fd, SIOCSIFFLAGS, &request) == 0)
+		return 0;
+	(void)error_errno(err, "cannot bring up the sandbox's loopback interface");
+	return err->code == EPERM || err->code == EACCES ? remedy_for_namespaces(err)
+							 : remedy_for_network(err);
 }
 
 static int claim_namespaces(const struct init_task *launch, struct error *err)
@@ -73,6 +76,17 @@ static void close_inherited(const struct init_task *launch)
 	fd_close_others(kept, 3 + sandbox->service_count);
 }
 
+static int begin_services(const struct sandbox *sandbox, struct error *err)
+{
+	for (size_t i = 0; i < sandbox->service_count; i++) {
+		const struct sandbox_service *service = &sandbox->services[i];
+
+		if (service->begin && service->begin(service->fd, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int start_services(const struct sandbox *sandbox, struct error *err)
 {
 	for (size_t i = 0; i < sandbox->service_count; i++) {
@@ -88,11 +102,15 @@ static int start_listener(const struct init_task *launch, struct error *err)
 {
 	const struct sandbox *sandbox = launch->sandbox;
 
-	if ((!sandbox->rename_helper && !sandbox->on_missing) ||
-	    notify_start(sandbox, launch->channel) == 0)
+	bool is_wanted = sandbox->rename_helper || sandbox->on_missing;
+
+	if (is_wanted && notify_start(sandbox, launch->channel) == 0)
 		return 0;
 	if (!sandbox->on_missing) {
-		channel_send(launch->channel, MESSAGE_NO_RENAME_HELPER, errno, -1);
+		if (is_wanted)
+			channel_send(launch->channel, MESSAGE_NO_RENAME_HELPER, errno, -1);
+		if (sandbox->on_listen)
+			sandbox->on_listen(true);
 		return 0;
 	}
 	if (errno != EBUSY)
@@ -109,8 +127,8 @@ static int set_up(struct init *init, const struct init_task *launch, struct erro
 	if (claim_namespaces(launch, err) < 0 || streams_take(launch, err) < 0)
 		return -1;
 	close_inherited(launch);
-	if (limits_prepare(&init->limits, err) < 0 ||
-	    root_enter(launch->sandbox, &init->limits.storage, err) < 0 ||
+	if (begin_services(launch->sandbox, err) < 0 || limits_prepare(&init->limits, err) < 0 ||
+	    root_enter(launch->sandbox, &init->limits.storage, &init->covers, err) < 0 ||
 	    start_services(launch->sandbox, err) < 0 || limits_impose(&init->limits, err) < 0)
 		return -1;
 	umask(mask);
@@ -151,6 +169,15 @@ static int keep_time(struct init *init)
 	return (int)(GRACE / millisecond);
 }
 
+/* The command must not go on with a file in sight that it was never to see. */
+static void keep_covered(struct init *init)
+{
+	struct error err;
+
+	if (covers_renew(&init->covers, &err) < 0)
+		kill(-1, SIGKILL);
+}
+
 static void supervise(struct init *init, const struct init_task *launch)
 {
 	int status = -1;
@@ -158,11 +185,14 @@ static void supervise(struct init *init, const struct init_task *launch)
 	while (status < 0) {
 		struct pollfd fds[] = {{.fd = init->job.channel, .events = POLLIN},
 				       {.fd = init->job.children, .events = POLLIN},
-				       {.fd = launch->exec_socket, .events = POLLIN}};
+				       {.fd = launch->exec_socket, .events = POLLIN},
+				       {.fd = init->covers.inotify, .events = POLLIN}};
 
 		if ((poll(fds, LENGTH(fds), keep_time(init)) < 0 && errno != EINTR) ||
 		    (fds[0].revents && !job_obey(&init->job)))
 			return;
+		if (fds[3].revents)
+			keep_covered(init);
 		if (fds[1].revents)
 			status = job_reap(&init->job);
 		else if (fds[2].revents)
@@ -185,7 +215,8 @@ static void end_everything(void)
 
 void init_main(const struct init_task *launch)
 {
-	struct init init = {.limits = {.sandbox = launch->sandbox, .channel = launch->channel}};
+	struct init init = {.limits = {.sandbox = launch->sandbox, .channel = launch->channel},
+			    .covers.inotify = -1};
 	struct error err = {0};
 
 	if (set_up(&init, launch, &err) < 0 || start_command(&init, launch, &err) < 0) {

@@ -11,7 +11,6 @@ libephemeral_a_SOURCES += \
 	src/sandbox/exec/request.h \
 	src/sandbox/exec/server.c \
 	src/sandbox/exec/server.h \
-	src/sandbox/exec/socket.c \
 	src/sandbox/exec/socket.h \
 	src/sandbox/init.c \
 	src/sandbox/init.h \
@@ -33,6 +32,8 @@ libephemeral_a_SOURCES += \
 	src/sandbox/rename/renames.h \
 	src/sandbox/rename/syscall_args.c \
 	src/sandbox/rename/syscall_args.h \
+	src/sandbox/root/covers.c \
+	src/sandbox/root/covers.h \
 	src/sandbox/root/identity.c \
 	src/sandbox/root/identity.h \
 	src/sandbox/root/mount_plan.c \

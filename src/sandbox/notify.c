@@ -27,6 +27,7 @@ struct notify_loop {
 	int fd;
 	struct renames renames;
 	struct lookups lookups;
+	void (*on_listen)(bool is_deaf);
 };
 
 static pthread_mutex_t at_work = PTHREAD_MUTEX_INITIALIZER;
@@ -49,12 +50,16 @@ static void *serve(void *context)
 
 		struct seccomp_notif_resp answer = {.id = request.id};
 
+		bool is_listen = request.data.nr == SCMP_SYS(listen);
+
 		pthread_mutex_lock(&at_work);
-		if (!lookups_attend(&listener->lookups, &request) && has_own_root)
+		if (!is_listen && !lookups_attend(&listener->lookups, &request) && has_own_root)
 			answer.error = -renames_attend(&listener->renames, listener->fd, &request);
 		pthread_mutex_unlock(&at_work);
 		answer.flags = answer.error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE;
 		ioctl(listener->fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+		if (is_listen)
+			listener->on_listen(false);
 	}
 	return NULL;
 }
@@ -90,6 +95,8 @@ static void write_filter(struct steps *steps, const struct sandbox *sandbox)
 		renames_each_call(halt_call, steps);
 	if (sandbox->on_missing)
 		lookups_each_call(halt_call, steps);
+	if (sandbox->on_listen)
+		halt_call(SCMP_SYS(listen), steps);
 	add_step(steps, BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
 }
 
@@ -119,6 +126,7 @@ int notify_start(const struct sandbox *sandbox, int channel)
 	pthread_t thread;
 
 	listener.renames = (struct renames){.root = root, .proc = proc};
+	listener.on_listen = sandbox->on_listen;
 	listener.lookups = (struct lookups){sandbox->layout, proc, channel};
 	if (root < 0 || proc < 0 || (errno = pthread_barrier_init(&listener.ready, NULL, 2)) != 0 ||
 	    (errno = pthread_create(&thread, NULL, serve, &listener)) != 0)

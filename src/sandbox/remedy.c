@@ -219,6 +219,14 @@ int remedy_for_overlay(struct error *err, const char *lower, const char *upper)
 		     : error_hint(err, "to run without it, use: --hide %s", lower);
 }
 
+int remedy_for_network(struct error *err)
+{
+	if (err->code == ENOSPC)
+		error_add_hint(err, "raise the limit: sudo sysctl user.max_net_namespaces=10000");
+	return error_hint(err, "--net host runs on this machine's network, where your local "
+			       "services are in reach");
+}
+
 int remedy_for_proc(struct error *err)
 {
 	if (err->code != EPERM)

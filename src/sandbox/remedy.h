@@ -7,6 +7,7 @@
 int remedy_for_namespaces(struct error *err);
 /* upper is NULL for a read-only overlay. */
 int remedy_for_overlay(struct error *err, const char *lower, const char *upper);
+int remedy_for_network(struct error *err);
 int remedy_for_proc(struct error *err);
 int remedy_for_state_dir(struct error *err);
 /* For a failure to open what is to be mounted. */

@@ -28,6 +28,20 @@ static pid_t clone_into_namespaces(bool host_network)
 #endif
 }
 
+/* Whether it is only the network namespace that this machine refuses. Keeps errno. */
+static bool can_do_without_network(void)
+{
+	int code = errno;
+	pid_t child = clone_into_namespaces(true);
+
+	if (child == 0)
+		_exit(0);
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, __WALL));
+	errno = code;
+	return child > 0;
+}
+
 static pid_t start_init(struct launcher *launcher, struct init_task *launch, struct error *err)
 {
 	sigset_t all, before;
@@ -50,6 +64,10 @@ static pid_t start_init(struct launcher *launcher, struct init_task *launch, str
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (init > 0)
 		return init;
+	if (!launch->sandbox->host_network && errno != EAGAIN && can_do_without_network()) {
+		(void)error_errno(err, "cannot create a network namespace");
+		return remedy_for_network(err);
+	}
 	(void)error_errno(err, "cannot create the sandbox's namespaces");
 	return remedy_for_namespaces(err);
 }

@@ -24,16 +24,20 @@ struct sandbox_service {
 	 */
 	int (*start)(int fd, const void *context, struct error *err);
 	const void *context;
+	/* Unless NULL, called in init before the root is built: for what can go on meanwhile. */
+	int (*begin)(int fd, struct error *err);
 };
 
 enum {
 	SANDBOX_SERVICE_LIMIT = 4
 };
 
-/* A read-only file that the host does not have. A rule for the same path takes its place. */
+/* A read-only file with other bytes than the host's. */
 struct sandbox_file {
 	const char *path;
 	struct bytes content;
+	bool overrules; /* otherwise it gives way to a rule for its path, or to a writable one above
+			 */
 };
 
 /* A directory of the host's, at a path that the host does not have. */
@@ -68,6 +72,11 @@ struct sandbox {
 	void (*on_no_rename_helper)(int code);
 	/* Unless NULL, it is told of each path that the command misses where no rule shows any. */
 	void (*on_missing)(const char *path, enum need need, void *context);
+	/*
+	 * Unless NULL, called in init at each call of listen; or, where there is no seccomp
+	 * listener, once with is_deaf.
+	 */
+	void (*on_listen)(bool is_deaf);
 	/* Unless NULL, it is called while init sets up, for work that can be done meanwhile. */
 	void (*on_started)(void *context);
 	void *context;
@@ -85,7 +94,7 @@ struct sandbox {
 	/* The layers will only be removed, so the run need not wait until they are unmounted. */
 	bool ends_in_discard;
 	/*
-	 * From exec_socket_open, or NULL. It is closed as soon as init has it, so it ends with
+	 * The listening EXEC_SOCKET, or NULL. It is closed as soon as init has it, so it ends with
 	 * init.
 	 */
 	int *exec_socket;

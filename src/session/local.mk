@@ -10,6 +10,8 @@ libephemeral_a_SOURCES += \
 	src/session/name.h \
 	src/session/netlog.c \
 	src/session/netlog.h \
+	src/session/published.c \
+	src/session/published.h \
 	src/session/record.c \
 	src/session/relocate.c \
 	src/session/relocate.h \

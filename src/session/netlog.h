@@ -33,6 +33,7 @@ struct contacts {
 		*items; /* one for each outcome and target, sorted; the texts are the latest */
 	size_t count, capacity;
 	bool is_incomplete; /* the log grew too long, or a part of it cannot be read */
+	bool is_public;	    /* the session's mode admits every public host */
 	struct bytes text;
 };
 

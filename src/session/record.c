@@ -431,3 +431,10 @@ void session_cleanup(struct session *session)
 	free(session->path);
 	*session = SESSION_INIT;
 }
+
+bool session_has_network(const struct session *session, const char *mode)
+{
+	AUTO(mem) char *line = text_format("net=%s", mode);
+
+	return strings_contain(&session->remembered, line);
+}

@@ -98,6 +98,8 @@ MUST_CHECK int session_load(struct session *session, struct error *err);
 MUST_CHECK int session_save(struct session *session, bool durable, struct error *err);
 MUST_CHECK int session_set_state(struct session *session, enum session_state state,
 				 struct error *err);
+/* Whether its latest run had this --net. */
+bool session_has_network(const struct session *session, const char *mode);
 bool session_is_held(const struct session *session);
 /* Whether ephemeral died before it had written the record. The caller holds the lock. */
 bool session_is_unrecorded(const struct session *session);

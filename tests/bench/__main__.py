@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import unprivileged
 from harness.places import SYSTEM_PATH, make_scratch, remove_scratch
 
-from . import sandbox, scaling, verbs, worktrees
+from . import network, sandbox, scaling, verbs, worktrees
 from .measure import HEADING, Row, Unmeasurable
 from .scene import Scenes
 
@@ -21,7 +21,9 @@ ROWS: dict[str, Row] = {
     "build": sandbox.build,
     "git-status": sandbox.git_status,
     "rename": sandbox.rename,
-    "proxy": sandbox.proxy,
+    "net-start": network.start,
+    "download": network.download,
+    "npm": network.npm_ci,
     "idle": sandbox.idle,
     "diff": verbs.diff,
     "status": verbs.status,

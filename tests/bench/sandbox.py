@@ -2,9 +2,7 @@
 import os
 import re
 import shutil
-import socket
 import subprocess
-import threading
 import time
 from pathlib import Path
 from typing import Iterator
@@ -17,7 +15,6 @@ from .scene import EDIT, EPHEMERAL, FILES, Scene, Scenes, Word, python
 
 STARTS = 101
 TRUE = (EPHEMERAL, "--discard", "true")
-DOWNLOAD_MIB = 1024
 IDLE_SECONDS = 5
 
 RENAME = FILES + """
@@ -47,8 +44,9 @@ def start(scenes: Scenes) -> Iterator[str]:
         scene.sync()  # bwrap's overlays sync their filesystem when they are unmounted
         return scene.seconds(*argv)
 
-    ours, theirs = medians(STARTS, lambda: timed(*TRUE), lambda: timed(*bwrap.command("true")))
-    yield compare("`ephemeral --discard true`", ours, str(bwrap), theirs, 0.8)
+    ours, theirs = medians(STARTS, lambda: timed(EPHEMERAL, "--discard", "--net", "host", "true"),
+                           lambda: timed(*bwrap.command("true")))
+    yield compare("`ephemeral --discard --net host true`", ours, str(bwrap), theirs, 0.8)
 
 
 def start_large(scenes: Scenes) -> Iterator[str]:
@@ -100,39 +98,6 @@ def build(scenes: Scenes) -> Iterator[str]:
     ours, theirs = medians(9, lambda: scene.seconds(EPHEMERAL, "--discard", *make),
                            lambda: scene.seconds(*make))
     yield compare("a C build, with `--discard`", ours, "outside", theirs, 1.05)
-
-
-def serve_downloads(server: socket.socket, count: int) -> None:
-    block = bytes(1 << 20)
-    for _ in range(count):
-        with server.accept()[0] as client, client.makefile("rb") as request:
-            while request.readline().strip():
-                pass
-            client.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % (DOWNLOAD_MIB << 20))
-            for _ in range(DOWNLOAD_MIB):
-                client.sendall(block)
-
-
-def proxy(scenes: Scenes) -> Iterator[str]:
-    scene, rounds = scenes.shared(0), 7
-
-    def download(address: str, *prefix: str) -> float:
-        size, seconds, tunnel = scene.output(
-            *prefix, "curl", "-fsS", "--proxytunnel", "--noproxy", "", "-o", "/dev/null", "-w",
-            "%{size_download} %{time_total} %{http_connect}", f"http://{address}/").split()
-        require(int(size) == DOWNLOAD_MIB << 20, "the download was cut short")
-        require(not prefix or tunnel == "200", "the download did not go through a proxy")
-        return float(seconds)
-
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        address = f"127.0.0.1:{server.getsockname()[1]}"
-        threading.Thread(target=serve_downloads, args=(server, 2 * rounds), daemon=True).start()
-        ours, theirs = (DOWNLOAD_MIB / seconds for seconds in medians(
-            rounds, lambda: download(address, EPHEMERAL, "--discard", "--allow-host", address),
-            lambda: download(address)))
-    yield line("a download through the proxy", f"{ours:,.0f} MiB/s", "direct",
-               f"{theirs:,.0f} MiB/s", ours / theirs, target="at least 0.5x",
-               holds=ours >= theirs / 2)
 
 
 def total(pattern: str, *files: Path) -> int:

@@ -64,7 +64,7 @@ MACHINES = {
 def test_on_a_fit_machine_every_step_works(project):
     found = doctor(project)
     for name in ("kernel", "user namespaces", "/proc", "state directory", "run", "delete",
-                 "directory rename", "commit"):
+                 "directory rename", "commit", "network"):
         assert found[name][0] == "ok", found
     assert str(project.state) in found["state directory"][1]
 
@@ -170,11 +170,22 @@ def test_an_old_kernel_that_works_is_a_warning(project):
     assert "commit" not in found
 
 
+@pytest.mark.parametrize("machine, cause", [
+    (lambda project: machines.with_limit("net", 0), "cannot create a network namespace"),
+    (lambda project: failing(project, "setsockopt", "EPERM"), "cannot open a raw socket")])
+def test_without_a_network_of_its_own_nothing_runs_and_net_host_is_named(project, machine, cause):
+    machines.move_into(project, machine(project))
+    result = project.run("echo ran", status=125)
+    assert cause in result.err and "--net host" in result.err and not result.out
+    assert project.run("echo ran", net="host").out == "ran\n" and not project.sessions()
+    assert "FAIL" in project.verb("doctor", status=125).out
+
+
 def test_no_landlock_scoping_is_a_warning(project):
     machines.move_into(project, failing(project, "landlock_create_ruleset", "EOPNOTSUPP"))
     found = doctor(project)
     verdict, text = found["Landlock scoping"]
-    assert verdict == "warn" and "--net none" in text and "6.12" in text
+    assert verdict == "warn" and "not under --net host" in text and "6.12" in text
     assert found["commit"][0] == "ok"
 
 

@@ -5,7 +5,9 @@ fuzzed = \
 	archive/manifest archive/manifest_check archive/manifest_parse archive/manifest_strings \
 	base/escape base/mem base/path base/text baseline/base_format baseline/baseline baseline/infer \
 	baseline/run_log \
-	commit/journal config/conf config/envfile config/expand config/gitconfig \
+	commit/journal config/conf config/envfile config/expand config/hosts/urls \
+	config/secrets/projects config/secrets/secrets config/secrets/signs net/dns overlay/withheld_text \
+	run/clean_text \
 	config/hosts/address config/hosts/hosts config/hosts/hostsets config/lines \
 	config/network_options config/options config/values git/work net/http net/upstream \
 	policy/network review/traffic session/netlog session/record session/table

@@ -13,7 +13,8 @@ static void check_passed_on(const struct http_request *request)
 	const char *problem = http_parse_request(head.data, head.size, &again);
 
 	assert(http_head_size(head.data, head.size) == head.size);
-	assert(!problem && again.body_size == request->body_size);
+	assert(!problem && again.body_size == request->body_size &&
+	       again.is_chunked == request->is_chunked);
 	assert(text_equal(again.host.name, request->host.name) &&
 	       again.host.port == request->host.port);
 }

@@ -21,20 +21,30 @@ from .project import flags
 PUBLIC = "44.44.44.1"
 OWN = "44.44.44.2"  # public too, but that of an interface
 PRIVATE = "10.44.44.1"
+PUBLIC_6, OWN_6, PRIVATE_6 = "2600:44::1", "2600:45::2", "fd44::1"
+SILENT = "44.44.45.1"  # a SYN for it gets no answer
+VPN = "198.18.0.7"
 LOOPBACK = "127.0.0.1"
 NAME_SERVER = "127.0.0.53"
 PROXY_PORT = 31280
 NAMES = {PUBLIC: "shop.example api.shop.example myshop.example other.example registry.npmjs.org",
-         PRIVATE: "intranet.example", OWN: "self.example", LOOPBACK: "localhost loop.example"}
+         PRIVATE: "intranet.example", OWN: "self.example", LOOPBACK: "localhost loop.example",
+         PUBLIC_6: "six.example", PRIVATE_6: "intranet6.example"}
+
+SIX = (f"ip route add local {PUBLIC_6} dev lo; ip route add local {PRIVATE_6} dev lo; "
+       f"ip address add {OWN_6}/128 dev lo nodad")
+NO_SIX = "echo 1 >/proc/sys/net/ipv6/conf/all/disable_ipv6"
 
 # Holds the namespaces, and hands out sockets that are bound there (or not, for the port 0).
 KEEPER = """
 import socket
 channel = socket.socket(fileno=0)
 while request := channel.recv(100).decode().split():
-    with socket.socket(type=int(request[0])) as made:
+    family = socket.AF_INET6 if ":" in request[1] else socket.AF_INET
+    with socket.socket(family, int(request[0])) as made:
         if int(request[2]):
             made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            made.setsockopt(socket.IPPROTO_IP, 15, 1)  # IP_FREEBIND
             made.bind((request[1], int(request[2])))
         socket.send_fds(channel, [b"."], [made.fileno()])
 """
@@ -75,10 +85,17 @@ class Network:
         self.sockets.append(made)
         return made
 
-    def connect(self, port):
-        made = self.socket()
-        made.connect((LOOPBACK, port))
+    def connect(self, port, address=LOOPBACK):
+        made = self.socket(address)
+        made.connect((address, port))
         return made
+
+    def reaches(self, port, address=LOOPBACK):
+        """A denial must come at once: waiting in vain raises an error."""
+        try:
+            return bool(self.connect(port, address))
+        except ConnectionRefusedError:
+            return False
 
     def listen(self, port, address=PUBLIC, backlog=1024):
         listener = self.socket(address, port)
@@ -109,13 +126,15 @@ class Sandbox(Network):
 
 
 class Internet(Network):
-    def __init__(self, project):
+    def __init__(self, project, v6=True):
         etc = project.scratch()
         (etc / "hosts").write_text("".join(f"{key} {text}\n" for key, text in NAMES.items()))
         (etc / "resolv.conf").write_text(f"nameserver {NAME_SERVER}\n")
         (etc / "nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files dns\n")
         setup = (f"ip link set lo up; ip route add local {PUBLIC} dev lo; "
                  f"ip route add local {PRIVATE} dev lo; ip address add {OWN}/32 dev lo; "
+                 f"ip route add {SILENT} dev lo; ip route add local {VPN} dev lo; "
+                 f"{SIX if v6 else NO_SIX}; "
                  f"for file in {etc}/*; do mount --bind $file /etc/${{file##*/}}; done")
         super().__init__(project, ["unshare", "--map-current-user", "--keep-caps", "--net",
                                    "--mount", "sh", "-ec", f'{setup}; exec "$@"', "sh"])
@@ -127,21 +146,25 @@ class Internet(Network):
     def sandbox(self, **options):
         return self.project.owning(Sandbox(self.project, **options))
 
-    def name_server(self, answer):
-        """answer(name) gives IPv4 addresses. Gives the list of the names asked for with type A."""
+    def name_server(self, answer, text=b""):
+        """answer(name) gives IPv4 addresses, and every name has the TXT record text. Gives the list
+        of the names asked for with type A."""
         server, asked = self.socket(NAME_SERVER, 53, socket.SOCK_DGRAM), []
         server.settimeout(None)
 
         def reply(query):
             question = query[12:query.index(0, 12) + 5]
             name = re.sub(rb"[\0-\x1f]", b".", question[1:-5]).decode()
-            addresses = []
-            if question.endswith(b"\0\1\0\1"):
+            kind, records = question[-3], []
+            if kind == 1:
                 asked.append(name)
-                addresses = answer(name)
-            return (query[:2] + struct.pack(">5H", 0x8180, 1, len(addresses), 0, 0) + question
-                    + b"".join(struct.pack(">3HIH", 0xC00C, 1, 1, 0, 4) + socket.inet_aton(address)
-                               for address in addresses))
+                records = [socket.inet_aton(address) for address in answer(name)]
+            if kind == 16:
+                parts = re.findall(b".{1,200}", text)
+                records = [b"".join(bytes([len(part)]) + part for part in parts)]
+            return (query[:2] + struct.pack(">5H", 0x8180, 1, len(records), 0, 0) + question
+                    + b"".join(struct.pack(">3HIH", 0xC00C, kind, 1, 0, len(record)) + record
+                               for record in records))
 
         def attend():
             with suppress(OSError):

@@ -23,6 +23,7 @@ settled() { soon "$1"; noted; }
 """
 # poll on x86-64; ppoll where the generic numbers are used, as on arm64.
 POLL_NUMBER = "7" if platform.machine() == "x86_64" else "73"
+EPOLL_NUMBER = "232" if POLL_NUMBER == "7" else "22"  # epoll_wait, or epoll_pwait
 LONG_TIMER_MS = 250
 
 CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE,
@@ -59,10 +60,10 @@ def is_at_rest(pid):
     """Whether it sleeps in poll with nothing due soon. A long timer is that of a watcher which has
     given up on a path for now, such as a file that is open inside."""
     number, *arguments = Path(f"/proc/{pid}/syscall").read_text().split()
-    if number != POLL_NUMBER:
+    if number not in (POLL_NUMBER, EPOLL_NUMBER):
         return False
-    timeout = int(arguments[2], 16)
-    if POLL_NUMBER == "7":
+    timeout = int(arguments[3 if number == EPOLL_NUMBER else 2], 16)
+    if number in ("7", EPOLL_NUMBER):
         return timeout % 2**32 > LONG_TIMER_MS  # -1 for none
     if timeout == 0:
         return True

@@ -138,10 +138,11 @@ def test_an_active_venv_is_used_and_stays_writable(project):
     assert project.changes() == {".venv/bin/tool": "added"}
 
 
-def test_names_resolve_and_the_name_servers_are_the_hosts(project):
-    project.run("getent hosts localhost; getent hosts ephemeral")
+def test_names_resolve_and_on_the_hosts_network_the_name_servers_are_the_hosts(project):
+    for net in "public", "host":
+        project.run("getent hosts localhost; getent ahostsv4 ephemeral", net=net)
     script = "grep -s ^nameserver /etc/resolv.conf || true"
-    assert project.run(script).out == project.host(script).out
+    assert project.run(script, net="host").out == project.host(script).out
 
 
 def test_ca_certificates_are_there(project):

@@ -127,7 +127,7 @@ def test_resolv_conf_linked_into_run(project):
     move_into_own_etc(project, "mkdir /run/resolve; touch /run/resolve/other;"
                       "echo nameserver 127.0.0.53 >/run/resolve/stub.conf;"
                       "ln -sf ../run/resolve/stub.conf etc/resolv.conf")
-    out = project.run("cat /etc/resolv.conf; test ! -e /run/resolve/other").out
+    out = project.run("cat /etc/resolv.conf; test ! -e /run/resolve/other", net="host").out
     assert out == "nameserver 127.0.0.53\n"
 
 

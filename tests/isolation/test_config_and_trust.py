@@ -436,7 +436,7 @@ def test_policy_names_the_origin_of_each_line_and_runs_nothing(project):
 
 def test_policy_shows_the_network_rules_that_are_in_force(project):
     configure(project, "[profile sh]\nallow-host = a.example\npublish = 3000\n")
-    assert not value_of(policy(project, "sh"), "allow-host")
+    assert not value_of(policy(project, "--net", "host", "sh"), "allow-host")
     assert policy(project, "--allow-host", "*.b.example:8443", "sh").items() >= {
         (("net", "allow"), "command line"),
         (("allow-host", "*.b.example:8443"), "command line"),

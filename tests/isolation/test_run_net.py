@@ -78,14 +78,6 @@ def test_a_denied_name_is_never_looked_up_and_an_admitted_one_only_once(internet
     assert internet.accept(public) and internet.accept(public) and not private
 
 
-def test_a_client_that_ignores_the_proxy_fails_without_waiting(project, internet):
-    asked, clients = internet.name_server(lambda _: [PUBLIC]), internet.serve(80, lambda _: None)
-    out = project.run(f"""curl -s --noproxy '*' http://shop.example/ || echo $?
-                          curl -s --noproxy '*' http://{PUBLIC}/ || echo $?""", net="public").out
-    assert out == "6\n7\n"  # no such name, and no route; a timeout would be 28
-    assert not asked and not clients
-
-
 def test_a_second_command_in_the_session_has_the_same_network(project, internet):
     internet.website(project.scratch())
     internet.sandbox(allow_host="shop.example")
@@ -97,29 +89,36 @@ def test_a_second_command_in_the_session_has_the_same_network(project, internet)
 
 def network_of(project, verb=None, *words):
     """The mode, as the command finds it, and the ports that listen inside."""
-    script = 'echo "${https_proxy:-}"; readlink /proc/self/ns/net; ss -Hltn4'
-    proxy, namespace, *listening = project.ephemeral(
-        *([verb] if verb else []), *words, "--", "sh", "-c", script).out.split("\n")
+    script = 'echo "${https_proxy:-}"; readlink /proc/self/ns/net; ip route; ss -Hltn4'
+    proxy, namespace, rest = project.ephemeral(
+        *([verb] if verb else []), *words, "--", "sh", "-c", script).out.split("\n", 2)
     outside = project.ephemeral("--net", "host", "readlink", "/proc/self/ns/net").out.strip()
-    ports = {int(port) for port in re.findall(r"1:(\d+)", " ".join(listening))} - {31280}
-    return "proxy" if proxy else "host" if namespace == outside else "none", ports
+    ports = {int(port) for port in re.findall(r"1:(\d+)", rest)} - {31280}
+    if namespace == outside:
+        return "host", ports
+    return "allow" if proxy else "public" if "default" in rest else "none", ports
 
 
 @pytest.mark.parametrize("config, words, mode, ports", [
-    ("", "--allow-host a.example", "proxy", []),
-    ("", "--host-port 5432", "proxy", [5432]),
+    ("", "", "public", []),
+    ("", "--allow-host a.example", "allow", []),
+    ("", "--net public --allow-host a.example", "public", []),
+    ("", "--host-port 5432", "public", [5432]),
+    ("", "--publish 3000", "public", []),
+    ("net = host", "--host-port 5432", "host", []),
+    ("net = public", "--allow-host a.example", "public", []),
     ("", "--net none --host-port 5432", "none", [5432]),
     ("", "--net host --host-port 5432", "host", []),
-    ("", "--allow-host localhost:5432", "proxy", [5432]),
-    ("allow-host = a.example", "", "proxy", []),
+    ("", "--allow-host localhost:5432", "allow", [5432]),
+    ("allow-host = a.example", "", "allow", []),
     ("allow-host = a.example\nhost-port = 5432", "--net none", "none", []),
     ("allow-host = a.example\nnet = host", "", "host", []),
     ("net = none\nhost-port = 5432", "", "none", [5432]),
-    ("net = none", "--allow-host a.example", "proxy", []),
+    ("net = none", "--allow-host a.example", "allow", []),
     ("net = none\n[workspace ~/src]\nallow-host = a.example", "", "none", []),
-    ("net = host\n[workspace ~/src]\nallow-host = a.example", "", "proxy", []),
-    ("[profile sh]\nallow-host = a.example\nhost-port = 5432", "", "host", []),
-    ("[profile sh]\nhost-port = 5432", "--net allow", "proxy", [5432]),
+    ("net = host\n[workspace ~/src]\nallow-host = a.example", "", "allow", []),
+    ("[profile sh]\nallow-host = a.example\nhost-port = 5432", "", "public", [5432]),
+    ("[profile sh]\nhost-port = 5432", "--net allow", "allow", [5432]),
 ])
 def test_the_mode_follows_the_strongest_wish(project, internet, config, words, mode, ports):
     project.write_home({CONFIG: config})
@@ -145,8 +144,17 @@ def test_a_resume_keeps_the_flags_and_reads_the_config_anew(project, internet):
     assert project.resume(probe, keep=True).out == "200 403 403 "
     assert project.resume(probe, keep=True, allow_host="other.example").out == "200 200 403 "
     assert re.search(r"denied +other.example:80 +admitted since", project.summary())
-    assert network_of(project, "resume", "--keep") == ("proxy", {5432})
+    assert network_of(project, "resume", "--keep") == ("allow", {5432})
     assert network_of(project, "resume", "--keep", "--net", "none") == ("none", set())
+
+
+@pytest.mark.parametrize("first, then, mode", [
+    ("", "", "public"), ("", "--host-port 1234", "public"), ("--net host", "", "host"),
+    ("", "--allow-host a.example", "allow"), ("--net public", "--allow-host a.example", "public")])
+def test_a_resume_keeps_the_mode_unless_a_list_replaces_the_default(project, internet, first, then,
+                                                                    mode):
+    project.ephemeral("--keep", *first.split(), "true")
+    assert network_of(project, "resume", "--keep", *then.split())[0] == mode
 
 
 @pytest.mark.parametrize("words, complaint", [
@@ -195,7 +203,7 @@ def test_a_client_that_asks_the_proxy_for_a_host_port_gets_it(internet, option):
         internet.listen(port, LOOPBACK)
     expected = {"localhost:5432": 200, "127.0.0.1:5432": 200, "localhost:5433": 403,
                 "127.0.0.2:5432": 403, "loop.example:5432": 403}
-    assert answers(internet.sandbox(**option), expected) == expected
+    assert answers(internet.sandbox(net="allow", **option), expected) == expected
 
 
 def test_a_published_port_shows_the_inside_server_on_loopback_only(project, internet):
@@ -261,11 +269,68 @@ def test_an_upstream_proxy_gets_one_plain_request_and_nothing_behind_it(project,
     assert read_all(internet.accept(upstream)) == (
         b"POST http://shop.example/a HTTP/1.1\r\nHost: shop.example\r\nContent-Length: 4\r\n"
         b"Connection: close\r\n\r\nbody")
-    sandbox.ask(b"POST http://shop.example/a HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n")
+
+
+@pytest.mark.parametrize("way", ["variables", "route"])
+def test_a_streamed_upload_needs_no_tunnel_and_carries_no_second_request(project, internet, way):
+    upstream = internet.listen(3128, LOOPBACK)
+    project.env["http_proxy"] = "localhost:3128"
+    sandbox = internet.sandbox()
+    client = sandbox.connect(31280) if way == "variables" else sandbox.connect(80, PUBLIC)
+    target = b"http://shop.example/a" if way == "variables" else b"/a"
+    fields = b" HTTP/1.1\r\nHost: shop.example\r\nTransfer-Encoding: chunked\r\n"
+    client.sendall(b"POST " + target + fields + b"\r\n5;note=x\r\nfirst\r\n")
     far = internet.accept(upstream)
-    assert read_head(far).startswith(b"CONNECT shop.example:80 ")
-    far.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
-    assert read_head(far).startswith(b"POST /a HTTP/1.1\r\n")
+    assert read_head(far) == b"POST http://shop.example/a" + fields + b"Connection: close\r\n\r\n"
+    assert b"".join(far.recv(1) for _ in range(10)) == b"5\r\nfirst\r\n"
+    client.sendall(b"A\n0\r\n\r\nmore!\r\n0\r\nSum: 1\r\n\r\n"
+                   b"GET http://intranet.example/ HTTP/1.1\r\n\r\n")
+    client.shutdown(1)
+    assert read_all(far) == b"a\r\n0\r\n\r\nmore!\r\n0\r\nSum: 1\r\n\r\n"
+
+
+def test_a_program_that_knows_no_proxy_goes_through_the_users_by_name(project, internet):
+    """Behind a proxy, there often is no name server for the world."""
+    upstream = internet.listen(3128, PRIVATE)
+    project.env["HTTPS_PROXY"] = f"http://{PRIVATE}:3128"
+    run = project.background(project.program, "bash", "-c", "cat </dev/tcp/unresolved.example/443")
+    far = internet.accept(upstream)
+    assert read_head(far).startswith(b"CONNECT unresolved.example:443 ")
+    far.sendall(b"HTTP/1.1 200 OK\r\n\r\nbanner")
+    far.close()
+    assert run.finish().out == "banner"
+
+
+def test_where_the_users_proxy_refuses_a_port_it_is_dialled_as_outside(project, internet):
+    internet.serve(3128, lambda client: read_head(client) and client.sendall(
+        b"HTTP/1.1 403 Only 443\r\n\r\n"), LOOPBACK)
+    for address, port in (PUBLIC, 22), (PUBLIC, 443), (PRIVATE, 22):
+        internet.listen(port, address)
+    project.env["HTTPS_PROXY"] = "http://localhost:3128"
+    sandbox = internet.sandbox()
+    assert sandbox.reaches(22, PUBLIC)
+    assert not sandbox.reaches(443, PUBLIC) and not sandbox.reaches(22, PRIVATE)
+
+
+@pytest.mark.parametrize("address", [LOOPBACK, PRIVATE, PUBLIC])
+def test_the_command_cannot_reach_the_users_proxy_itself(project, internet, address):
+    clients = internet.serve(3128, lambda _: None, address)
+    project.env.update(HTTPS_PROXY=f"http://{address}:3128", NO_PROXY=address)
+    sandbox = internet.sandbox()
+    assert not sandbox.reaches(3128, address) and answer(sandbox, f"{address}:3128") == 403
+    assert not clients
+
+
+def test_a_socks_proxy_gets_the_name_and_the_login(project, internet):
+    upstream = internet.listen(1080, LOOPBACK)
+    project.env["ALL_PROXY"] = "socks5h://tess:p%40ss@localhost"
+    client = internet.sandbox().ask(b"CONNECT shop.example:443 HTTP/1.1\r\n\r\n")
+    far = internet.accept(upstream)
+    for request, reply in [(b"\5\2\0\2", b"\5\2"), (b"\1\4tess\4p@ss", b"\1\0"),
+                           (b"\5\1\0\3\14shop.example\1\273", b"\5\0\0\1" + bytes(6) + b"hi")]:
+        assert far.recv(100) == request
+        far.sendall(reply)
+    assert b" 200 " in read_head(client) and client.recv(100) == b"hi"
 
 
 def test_an_upstream_proxy_is_no_way_to_private_places_and_no_proxy_goes_around_it(
@@ -279,8 +344,9 @@ def test_an_upstream_proxy_is_no_way_to_private_places_and_no_proxy_goes_around_
 
 
 def test_an_upstream_proxy_of_another_kind_is_not_silently_passed_by(project, internet):
-    project.env["ALL_PROXY"] = "socks5://tess:hunter2@localhost:1080"
+    project.env["ALL_PROXY"] = "https://tess:hunter2@localhost:1080"
     result = project.run("echo ran", net="public", status=125)
+    assert "--net host" in result.err
     assert "--env ALL_PROXY=" in result.err and "hunter2" not in result.err and not result.out
     project.run("true", net="public", env="ALL_PROXY=")
 
@@ -335,6 +401,8 @@ def test_many_denials_do_not_crowd_out_what_was_reached(project, internet):
 def test_nothing_is_said_when_quiet_or_without_connections(project, internet):
     assert project.run(VISITS, net="allow", quiet=True).err == ""
     assert project.run("true", net="allow").err == ""
+    internet.website(project.scratch())
+    assert project.run("curl -fso /dev/null shop.example").err == ""
 
 
 def test_each_suggested_flag_admits_its_host(project, internet):

@@ -1,12 +1,14 @@
-"""Real programs, which are told nothing of the proxy but what the sandbox tells them."""
+"""Real programs, with no setting but what the sandbox gives them."""
 import json
 import os
+import re
 import sys
 
 import pytest
 
 from harness import trees
-from harness.internet import PUBLIC, Internet
+from harness.internet import (LOOPBACK, OWN, OWN_6, PRIVATE, PRIVATE_6, PUBLIC, PUBLIC_6,
+                              Internet, read_head)
 
 # Runs each command that it is given with sh, for anybody.
 SSH_SERVER = """
@@ -116,7 +118,7 @@ def test_ssh_and_git_over_it(project, internet):
         git clone -q shop.example:{repository} copy; cat copy/file
         ssh other.example true || echo $?""", allow_host="shop.example:2222", discard=True)
     assert result.out == "HELLO\ntext\n255\n"
-    assert "--allow-host other.example:2222 would admit it" in result.err
+    assert re.search(r"denied +other.example:2222 +--allow-host other.example:2222", result.err)
 
 
 def test_a_sandbox_inside_goes_out_through_the_outer_ones_proxy(project, site):
@@ -126,3 +128,92 @@ def test_a_sandbox_inside_goes_out_through_the_outer_ones_proxy(project, site):
             curl -fsS https://shop.example/page; curl -fs https://other.example/page || echo no'
         """, allow_host="shop.example").out
     assert out == "hello\nno\n"
+
+
+# With no flag
+
+STATIC = """
+#include <netdb.h>
+#include <stdio.h>
+#include <string.h>
+int main(int argc, char **argv) {
+    struct addrinfo *all, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_ADDRCONFIG};
+    char *host = strtok(argv[1] + strlen("http://"), strchr(argv[1], '[') ? "[]" : ":");
+    if (argc != 2 || getaddrinfo(host, "8000", &hints, &all) != 0) return 1;
+    for (; all; all = all->ai_next)
+        if (connect(socket(all->ai_family, SOCK_STREAM, 0), all->ai_addr, all->ai_addrlen) == 0)
+            return 0;
+    return 1;
+}"""
+JAVA = """class Fetch { public static void main(String[] words) throws Exception {
+    new java.net.URL(words[0]).openStream().read(); } }"""
+# Each fetches "$url". The last value says whether it follows a redirect.
+CLIENTS = {
+    "curl": ("true", 'curl -gfsL "$url"', True),
+    "git": ("true", 'git ls-remote "$url"', True),
+    "python": ("true", "python3 -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1])' $url",
+               True),
+    "node": ("true", "node -e 'fetch(process.argv[1]).then(r => r.text())' $url", True),
+    "static": (f"cc -w -static -x c -o fetch - <<'END'\n{STATIC}\nEND", './fetch "$url"', False),
+    "java": (f"echo '{JAVA}' >Fetch.java; javac Fetch.java", 'java Fetch "$url"', True),
+}
+OPEN = ["shop.example", PUBLIC, "six.example", f"[{PUBLIC_6}]"]
+CLOSED = ["intranet.example", PRIVATE, f"[::ffff:{PRIVATE}]", "intranet6.example", f"[{PRIVATE_6}]",
+          "self.example", OWN, f"[{OWN_6}]", "localhost", "loop.example", "[::1]",
+          "[::ffff:127.0.0.1]", "0.0.0.0"]
+
+
+def greet_or_redirect(client):
+    """/to/HOST leads to that host."""
+    path = (read_head(client).split() + [b""] * 2)[1]
+    found = re.match(rb"/to/([^/]+)(.*)", path)
+    status = b"302 Found\r\nLocation: http://%s:8000%s" % found.groups() if found else b"200 OK"
+    client.sendall(b"HTTP/1.1 %s\r\nContent-Length: 0\r\nConnection: close\r\n\r\n" % status)
+
+
+@pytest.mark.parametrize("name", [*sorted(set(CLIENTS) - {"java"}),
+                                  pytest.param("java", marks=pytest.mark.full)])
+def test_with_no_flag_it_reaches_the_public_host_and_no_other(project, internet, name):
+    build, fetch, follows = CLIENTS[name]
+    for address in PUBLIC, PUBLIC_6:
+        internet.serve(8000, greet_or_redirect, address)
+    visited = [internet.serve(8000, greet_or_redirect, address)
+               for address in (PRIVATE, PRIVATE_6, OWN, OWN_6, LOOPBACK, "::1")]
+    urls = [f"http://{host}:8000/" for host in OPEN + CLOSED]
+    if follows:
+        urls += [f"http://shop.example:8000/to/{host}/" for host in (PUBLIC, PRIVATE, "localhost")]
+    project.host(build)
+    script = f'set -f; for url in {" ".join(urls)}; do ! {fetch} >/dev/null 2>&1 || echo $url; done'
+    reached = project.ephemeral("--discard", "sh", "-c", script, timeout=300).out.split()
+    assert reached == urls[:len(OPEN)] + urls[len(OPEN + CLOSED):][:1]
+    assert not any(visited)
+
+
+def test_with_no_flag_ssh_reaches_the_public_host_and_no_other(project, internet):
+    project.background(*internet.enter, sys.executable, "-c", SSH_SERVER, PUBLIC).await_pause()
+    visited = [internet.serve(2222, lambda _: None, address)
+               for address in (PRIVATE, PRIVATE_6, LOOPBACK)]
+    hosts = f"shop.example intranet.example {PRIVATE_6} ::ffff:{PRIVATE} localhost"
+    out = project.run(f"for host in {hosts}; do ssh -o StrictHostKeyChecking=no -p 2222 $host "
+                      "echo hello </dev/null || echo $?; done", discard=True).out
+    assert out.split() == ["hello"] + ["255"] * 4 and not any(visited)
+
+
+def test_with_no_flag_a_sandbox_inside_has_the_same_network(project, site, internet):
+    visited = internet.serve(80, lambda _: None, PRIVATE)
+    out = project.run("""
+        mkdir -p /tmp/inner; cd /tmp/inner
+        ephemeral --state-dir ~/inner --discard sh -c '
+            curl -fsS https://shop.example/page; curl -fs http://intranet.example/ || echo no'
+        """).out
+    assert out == "hello\nno\n" and not visited
+
+
+@pytest.mark.full
+def test_a_browser_takes_itself_for_online(project, site):
+    (site / "index.html").write_text("<script>document.write('online:', navigator.onLine)</script>")
+    out = project.ephemeral(
+        "--discard", "chromium", "--headless", "--disable-gpu", "--no-first-run",
+        "--disable-background-networking", "--disable-component-update", "--dump-dom",
+        "http://shop.example/", timeout=300).out
+    assert "online:true" in out

@@ -333,6 +333,6 @@ def test_a_workspace_cannot_opt_in_by_itself(project):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_a_profiles_hosts_do_not_switch_the_proxy_on(project, agent):
-    script = "readlink /proc/self/ns/net"
-    assert project.run(script, profile=agent, discard=True).out == project.host(script).out
+def test_a_profiles_hosts_do_not_change_the_mode(project, agent):
+    assert ["net", "public", "default"] in map(str.split, project.verb(
+        "policy", profile=agent).out.splitlines())

@@ -3,11 +3,10 @@
 
 #include "base/advice.h"
 #include "cli/ui/ask.h"
+#include "cli/ui/denials.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
 #include "git/repository.h"
-
-#define OTHER_CHOICES "[d]iff  [r]eview  [k]eep for later  [x] discard ?"
 
 enum next {
 	ASK_AGAIN,
@@ -86,6 +85,8 @@ static int act(const struct settings *settings, struct session *session, struct 
 	       int key, struct error *err)
 {
 	switch (key) {
+	case 'a':
+		return denials_offer(settings, session, true, err) < 0 ? -1 : ASK_AGAIN;
 	case 'b':
 	case 'c':
 		return commit(settings, session, changes, key == 'b', err);
@@ -105,11 +106,18 @@ static int act(const struct settings *settings, struct session *session, struct 
 	}
 }
 
-static int ask_what_next(const struct session *session)
+static int ask_what_next(const struct settings *settings, const struct session *session)
 {
-	if (repository_of_workspace(session))
-		return ask_key("[c]ommit  [b]ranch  " OTHER_CHOICES, "cbdrkx");
-	return ask_key("[c]ommit  " OTHER_CHOICES, "cdrkx");
+	bool has_branch = repository_of_workspace(session) != NULL;
+	bool has_denials = denials_are_open(settings, session);
+	AUTO(mem)
+	char *question =
+		text_format("[c]ommit  %s[d]iff  [r]eview  %s[k]eep for later  [x] discard ?",
+			    has_branch ? "[b]ranch  " : "", has_denials ? "[a]llow  " : "");
+	AUTO(mem)
+	char *keys = text_format("cdrkx%s%s", has_branch ? "b" : "", has_denials ? "a" : "");
+
+	return ask_key(question, keys);
 }
 
 int cli_prompt(const struct settings *settings, struct session *session, struct changes *changes,
@@ -120,7 +128,7 @@ int cli_prompt(const struct settings *settings, struct session *session, struct 
 		    (fputc('\n', stderr) == EOF || cli_summary(settings, changes, stderr, err) < 0))
 			break;
 		fputc('\n', stderr);
-		next = act(settings, session, changes, ask_what_next(session), err);
+		next = act(settings, session, changes, ask_what_next(settings, session), err);
 		session_unlock(session);
 		if (next < 0)
 			return -1;

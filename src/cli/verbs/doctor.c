@@ -128,6 +128,8 @@ static const struct check steps[] = {
 	{"delete", trial_delete, "it deleted a directory and made it again", VERDICT_FAIL},
 	{"directory rename", trial_rename, "it renamed a directory", VERDICT_WARN},
 	{"commit", trial_commit, "the real files changed then, and not before", VERDICT_FAIL},
+	{"network", trial_network, "it reached a server that was allowed, and not one that was not",
+	 VERDICT_FAIL},
 };
 
 /* After a failure the rest are skipped, so that one cause gives one remedy. */
@@ -172,13 +174,11 @@ static void check_scoping(struct doctor *doctor)
 	bool scopes = confine_can_scope();
 	struct error finding;
 
-	(void)error_set(&finding, "the host's abstract sockets %s",
-			scopes ? "are shut out" : "can be reached: X11's, for one");
-	if (!scopes) {
-		error_add_hint(&finding, "--net none shuts them out, and the network with them");
-		error_add_hint(&finding, "or use Linux 6.12 or later, with landlock listed in "
+	(void)error_set(&finding, "the host's abstract sockets are shut out, %s under --net host",
+			scopes ? "also" : "but not");
+	if (!scopes)
+		error_add_hint(&finding, "that takes Linux 6.12 or later, with landlock listed in "
 					 "/sys/kernel/security/lsm");
-	}
 	report(doctor, scopes ? VERDICT_OK : VERDICT_WARN, "Landlock scoping", &finding);
 }
 

@@ -4,6 +4,7 @@
  */
 #include "cli/verbs/doctor_session.h"
 
+#include <netdb.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,12 +13,47 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "cli/verbs/verbs.h"
+#include "net/dial.h"
 #include "sandbox/remedy.h"
 
 #define SESSION "doctor"
+/* The host resolves it to its loopback. Inside, it takes the way that a public name takes. */
+#define SERVER_NAME "doctor.localhost"
+
+static bool can_connect(const char *name, uint16_t port)
+{
+	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
+	struct address_list list = {.count = 1};
+	struct addrinfo *found;
+	size_t chosen;
+
+	errno = EHOSTUNREACH;
+	if (getaddrinfo(name, NULL, &hints, &found) != 0)
+		return false;
+	address_from_socket(found->ai_addr, &list.items[0]);
+	freeaddrinfo(found);
+
+	AUTO(fd) int fd = dial_connect(&list, port, dial_socket, &chosen);
+
+	return fd >= 0;
+}
+
+static int use_network(uint16_t port)
+{
+	if (can_connect("127.0.0.1", port)) {
+		errno = EISCONN;
+		return -1;
+	}
+	return can_connect(SERVER_NAME, port) ? 0 : -1;
+}
 
 static int act(const char *step)
 {
+	const char *number = text_after(step, "connect to port ");
+	uint16_t port;
+
+	if (number && port_parse(number, &port))
+		return use_network(port);
 	if (text_equal(step, "write"))
 		return fs_create(AT_FDCWD, "written", "", 0, 0600);
 	if (text_equal(step, "rename"))
@@ -129,8 +165,8 @@ static int call_ephemeral(const struct trial *trial, const char *const *words, s
 static int run_step(const struct trial *trial, const char *verb, const char *session,
 		    const char *step, struct error *err)
 {
-	const char *const words[] = {verb,    session, "--keep", "--timeout=60s", "--", "./program",
-				     "trial", step,    NULL};
+	const char *const words[] = {verb, session,	"--keep", "--net=none", "--timeout=60s",
+				     "--", "./program", "trial",  step,		NULL};
 
 	return call_ephemeral(trial, words, err);
 }
@@ -185,6 +221,27 @@ int trial_commit(struct trial *trial, struct error *err)
 	else
 		(void)error_set(err, "the commit did not give the files that the command left");
 	return remedy_for_state_dir(err);
+}
+
+int trial_network(struct trial *trial, struct error *err)
+{
+	AUTO(fd) int server = dial_listen(&dial_loopback.items[0], 0, dial_socket);
+	struct sockaddr_in at = {0};
+
+	if (server < 0 || getsockname(server, (struct sockaddr *)&at, &(socklen_t){sizeof(at)}) < 0)
+		return error_errno(err, "cannot listen on this machine's loopback");
+
+	AUTO(mem) char *host = text_format(SERVER_NAME ":%u", ntohs(at.sin_port));
+	AUTO(mem) char *step = text_format("connect to port %u", ntohs(at.sin_port));
+
+	if (call_ephemeral(trial, (const char *const[]){"allow", "--always", host, NULL}, err) < 0)
+		return -1;
+	if (call_ephemeral(trial,
+			   (const char *const[]){"run", "--discard", "--timeout=60s", "--",
+						 "./program", "trial", step, NULL},
+			   err) == 0)
+		return 0;
+	return *err->hint ? -1 : remedy_for_network(err);
 }
 
 int trial_end(struct trial *trial, struct error *err)

@@ -18,6 +18,8 @@ MUST_CHECK int trial_run(struct trial *trial, struct error *err);
 MUST_CHECK int trial_delete(struct trial *trial, struct error *err);
 MUST_CHECK int trial_rename(struct trial *trial, struct error *err);
 MUST_CHECK int trial_commit(struct trial *trial, struct error *err);
+/* It connects only to a server of its own, on the loopback. */
+MUST_CHECK int trial_network(struct trial *trial, struct error *err);
 /* Removes all that the trial made. */
 MUST_CHECK int trial_end(struct trial *trial, struct error *err);
 

@@ -51,7 +51,7 @@ static int connect_to(struct session *session, const struct strings *command, st
 	if (pick_check_pending(session, err) < 0)
 		return -1;
 	if (session->state == SESSION_RUNNING) {
-		int channel = exec_socket_connect(session->fd);
+		int channel = socket_file_connect(session->fd, EXEC_SOCKET);
 
 		if (channel >= 0)
 			return channel;

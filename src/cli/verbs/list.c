@@ -8,6 +8,7 @@
 #include "cli/verbs/verbs.h"
 #include "review/json/session_json.h"
 #include "review/words.h"
+#include "session/published.h"
 
 /* Gives whether it is to be listed. One that cannot be opened is mentioned, and hides no other. */
 static bool open_listed(const struct settings *settings, const struct store *store,
@@ -25,6 +26,18 @@ static bool open_listed(const struct settings *settings, const struct store *sto
 	return false;
 }
 
+static void print_servers(const struct session *session)
+{
+	AUTO(port_pairs) struct port_pairs pairs = {0};
+
+	published_read(session, &pairs);
+	ARRAY_EACH(pair, &pairs) {
+		printf("%slocalhost:%u", pair == pairs.items ? "  serves " : ", ", pair->host_port);
+		if (pair->host_port != pair->port)
+			printf(" (%u inside)", pair->port);
+	}
+}
+
 static void print_row(const struct session *session, int name_width)
 {
 	const char *home = getenv("HOME");
@@ -35,9 +48,11 @@ static void print_row(const struct session *session, int name_width)
 	int64_t since = session->state == SESSION_RUNNING ? session->started : session->changed;
 
 	words_duration(&age, clock_now() - since);
-	printf("%-*s  %-9s  %-8s  %-10s  %s%s\n", name_width, session->name,
+	printf("%-*s  %-9s  %-8s  %-10s  %s%s", name_width, session->name,
 	       session_state_names[session->state], bytes_text(&age), program, in_home ? "~/" : "",
 	       workspace);
+	print_servers(session);
+	putchar('\n');
 }
 
 static int widest(const struct strings *names)

@@ -8,9 +8,12 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "cli/verbs/verbs.h"
+#include "config/admissions.h"
 #include "config/options.h"
+#include "config/secrets/signs.h"
 #include "run/proxy_setup.h"
 #include "run/state_dir.h"
+#include "run/withhold.h"
 
 enum {
 	SUBJECT_WIDTH = 40
@@ -76,15 +79,15 @@ static void print_rules(const struct policy *policy, bool all)
 }
 
 /* The launch adds its own last, so they win. */
-static void print_variables(const struct policy *policy)
+static int print_variables(const struct policy *policy, struct error *err)
 {
 	AUTO(strings) struct strings added = {0};
 	AUTO(strings) struct strings env = {0};
 	AUTO(strings) struct strings names = {0};
 
 	strings_add(&added, "EPHEMERAL_SESSION=");
-	if (network_has_proxy(&policy->network))
-		proxy_setup_set_variables(&added, policy);
+	if (proxy_setup_set_variables(&added, policy, err) < 0)
+		return -1;
 	strings_add_all(&env, (const char *const *)policy->env.items);
 	ARRAY_EACH(variable, &added)
 		environment_allow(&env, *variable);
@@ -97,6 +100,39 @@ static void print_variables(const struct policy *policy)
 			  environment_get(&added, *name)
 				  ? "ephemeral"
 				  : origin_of(&policy->origins, "env", *name, "ephemeral"));
+	return 0;
+}
+
+/* Each kind once for each file, with what would pass it. */
+static int print_withheld(const struct policy *policy, struct error *err)
+{
+	bool has_heading = false;
+
+	ARRAY_EACH(file, &policy->mixed) {
+		AUTO(secrets) struct secrets secrets = {0};
+		AUTO(strings) struct strings printed = {0};
+		AUTO(mem) char *path = shown(policy, file->path);
+
+		if (withhold_list(policy, file, &secrets, err) < 0)
+			return -1;
+		ARRAY_EACH(secret, &secrets) {
+			AUTO(mem) char *name = escape_text(secret->name);
+
+			if (strings_contain(&printed, name))
+				continue;
+			strings_add(&printed, name);
+			if (!has_heading)
+				puts("Withheld");
+			has_heading = true;
+			printf("  %s in %s; to pass it: ", name, path);
+			if (signs_name_is_proxy(name))
+				puts("--net host");
+			else
+				printf("%s %s\n", secret->is_variable ? "--env" : "--with-secrets",
+				       secret->is_variable ? name : path);
+		}
+	}
+	return 0;
 }
 
 static bool is_open(const struct network *network, const struct setting *setting)
@@ -106,11 +142,12 @@ static bool is_open(const struct network *network, const struct setting *setting
 
 	if (!is_published && !text_equal(setting->key, "host-port"))
 		return text_equal(setting->key, "allow-host") && network_has_proxy(network);
-	return port_parse(setting->value, &port) &&
-	       ports_contain(is_published ? &network->published : &network->host_ports, port);
+	if (!port_parse(setting->value, &port))
+		return network->publishes_only_listed;
+	return ports_contain(is_published ? &network->published : &network->host_ports, port);
 }
 
-/* Where no setting names the mode, the strongest opening has implied it. */
+/* Where no setting names the mode, the strongest allow-host has implied "allow". */
 static const char *origin_of_mode(const struct policy *policy, const char *mode)
 {
 	const char *named = NULL, *implied = "default";
@@ -118,20 +155,29 @@ static const char *origin_of_mode(const struct policy *policy, const char *mode)
 	ARRAY_EACH(setting, &policy->origins)
 		if (text_equal(setting->key, "net"))
 			named = strcasecmp(setting->value, mode) == 0 ? setting->origin : NULL;
-		else if (is_open(&policy->network, setting))
+		else if (text_equal(setting->key, "allow-host") &&
+			 policy->network.mode == NETWORK_ALLOW)
 			implied = setting->origin;
 	return named ? named : implied;
 }
 
-static void print_network(const struct policy *policy)
+static void print_network(const struct policy *policy, const struct settings *settings)
 {
-	const char *mode = network_mode_name(policy->network.mode);
+	const struct network *network = &policy->network;
+	const char *mode = network_mode_name(network->mode);
+	AUTO(admissions)
+	struct admissions always =
+		admissions_read(ADMITTED_ALWAYS, settings->config_dir, policy->layout.workspace);
 
 	puts("Network");
 	print_row(policy, "net", mode, origin_of_mode(policy, mode));
 	ARRAY_EACH(setting, &policy->origins)
-		if (is_open(&policy->network, setting))
+		if (is_open(network, setting) || text_equal(setting->key, "open"))
 			print_row(policy, setting->key, setting->value, setting->origin);
+	for (size_t i = 0; network_has_proxy(network) && i < always.hosts.count; i++)
+		print_row(policy, "open", always.hosts.items[i], "ephemeral allow --always");
+	if (network_publishes_unasked(network))
+		print_row(policy, "publish", "every server but a database", "default");
 }
 
 static void print_run(const struct policy *policy, const struct settings *settings)
@@ -164,8 +210,9 @@ int verb_policy(struct settings *settings, struct error *err)
 	    policy_build(&policy, settings, NULL, err) < 0)
 		return -1;
 	print_rules(&policy, settings->all);
-	print_variables(&policy);
-	print_network(&policy);
+	if (print_variables(&policy, err) < 0 || print_withheld(&policy, err) < 0)
+		return -1;
+	print_network(&policy, settings);
 	print_run(&policy, settings);
 	notice_all(&policy.warnings);
 	return 0;

@@ -4,10 +4,13 @@
 
 #include "base/escape.h"
 #include "base/fs/fs.h"
+#include "base/path.h"
 #include "cli/ui/ask.h"
 #include "cli/verbs/verbs.h"
+#include "config/admissions.h"
+#include "config/conf.h"
 #include "config/project.h"
-#include "policy/policy.h"
+#include "policy/named_hosts.h"
 
 /* The lines as they were understood: no comment, blank or line ending can disguise one. */
 static void print_line(const struct setting *line)
@@ -55,22 +58,30 @@ static int save(const struct approval *approval, struct error *err)
 	return 0;
 }
 
-/* It does not read the file, which may be gone or broken. */
+/* It does not read the files, which may be gone or broken. */
 static int revoke_approval(const struct settings *settings, const char *workspace,
-			   struct error *err)
+			   struct admissions *trusted, struct error *err)
 {
 	AUTO(approval) struct approval approval = approval_for(settings->config_dir, workspace, "");
 	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, approval.dir);
+	bool has_approval = approval_look_up(&approval) != TRUST_NONE,
+	     has_hosts = trusted->hosts.count > 0;
+	const char *is = settings->dry_run ? "would no longer be" : "is no longer";
 
-	if (approval_look_up(&approval) == TRUST_NONE) {
+	if (!has_approval && !has_hosts) {
 		say("nothing was trusted in %s", workspace);
 		return 0;
 	}
-	if (!settings->dry_run && (unlinkat(dir, approval.name, 0) < 0 || fsync(dir) < 0))
+	if (!settings->dry_run && has_approval &&
+	    (unlinkat(dir, approval.name, 0) < 0 || fsync(dir) < 0))
 		return error_errno(err, "cannot remove %s/%s", approval.dir, approval.name);
-	if (!settings->quiet)
-		say("%s/" PROJECT_FILE " %s trusted", workspace,
-		    settings->dry_run ? "would no longer be" : "is no longer");
+	if (!settings->dry_run && has_hosts &&
+	    admissions_change(trusted, NULL, &trusted->hosts, err) < 0)
+		return -1;
+	if (!settings->quiet && has_approval)
+		say("%s/" PROJECT_FILE " %s trusted", workspace, is);
+	if (!settings->quiet && has_hosts)
+		say("what the files of %s name %s trusted", workspace, is);
 	return 0;
 }
 
@@ -84,32 +95,57 @@ static bool is_confirmed(size_t count)
 	return !isatty(STDIN_FILENO) || ask_key(question, "yn") == 'y';
 }
 
-static int approve(const struct settings *settings, const struct project *project,
-		   struct error *err)
+/* Adds those that are not trusted yet. */
+static void print_hosts(const struct setting_list *hosts, const char *workspace,
+			const struct admissions *trusted, struct strings *waiting)
 {
+	if (hosts->count > 0)
+		puts("Named by the project's files, and to be open even if they are local");
+	ARRAY_EACH(host, hosts) {
+		const char *inside = path_below(host->origin, workspace);
+		AUTO(mem) char *file = escape_text(inside ? inside : host->origin);
+
+		printf("%5s  %s  (%s)\n", "", host->value, file);
+		if (!strings_contain(&trusted->hosts, host->value) &&
+		    !strings_contain(waiting, host->value))
+			strings_add(waiting, host->value);
+	}
+}
+
+static int approve(const struct settings *settings, const struct project *project,
+		   const struct setting_list *hosts, struct admissions *trusted, struct error *err)
+{
+	const char *subject = project->path ? project->path : project->workspace;
+	AUTO(strings) struct strings new_hosts = {0};
+
 	print_lines(project, true, "Narrows the sandbox, and applies anyway");
 
-	size_t count = print_lines(project, false, "May widen the sandbox");
+	size_t widening = print_lines(project, false, "May widen the sandbox");
+	size_t new_lines = project->trust == TRUST_GIVEN ? 0 : widening;
 
+	print_hosts(hosts, project->workspace, trusted, &new_hosts);
 	if (project->trust == TRUST_NEWER_FORMAT) {
 		(void)error_set(err, "%s was trusted with a newer ephemeral", project->path);
 		return error_hint(
 			err, "upgrade, or take the approval back with --revoke and start over");
 	}
-	if (project->trust == TRUST_GIVEN || count == 0) {
+	if (new_lines + new_hosts.count == 0) {
 		if (!settings->quiet)
-			say("%s %s", project->path,
-			    count ? "is trusted already" : "needs no trust");
+			say("%s %s", subject,
+			    widening + hosts->count ? "is trusted already" : "needs no trust");
 		return 0;
 	}
 	if (settings->dry_run)
 		return 0;
-	if (!is_confirmed(count))
-		return error_refuse(err, "%s is not trusted", project->path);
-	if (save(&project->approval, err) < 0)
+	if (!is_confirmed(new_lines + new_hosts.count))
+		return error_refuse(err, "%s is not trusted", subject);
+	if ((new_lines > 0 && save(&project->approval, err) < 0) ||
+	    (new_hosts.count > 0 && admissions_change(trusted, &new_hosts, NULL, err) < 0))
 		return -1;
-	if (!settings->quiet)
+	if (!settings->quiet && new_lines > 0)
 		say("%s is trusted, until it changes", project->path);
+	if (!settings->quiet && new_hosts.count > 0)
+		say("those hosts are open, for as long as the project's files name them");
 	return 0;
 }
 
@@ -117,14 +153,22 @@ int verb_trust(struct settings *settings, struct error *err)
 {
 	AUTO(mem) char *workspace = NULL;
 	AUTO(project) struct project project = {0};
+	AUTO(setting_list) struct setting_list hosts = {0};
 
 	if (workspace_find(settings, &workspace, err) < 0)
 		return -1;
+
+	AUTO(admissions)
+	struct admissions trusted =
+		admissions_read(ADMITTED_BY_TRUST, settings->config_dir, workspace);
+
 	if (settings->revoke)
-		return revoke_approval(settings, workspace, err);
-	if (project_read(&project, settings->config_dir, workspace, err) < 0)
+		return revoke_approval(settings, workspace, &trusted, err);
+	if (project_read(&project, settings->config_dir, workspace, err) < 0 ||
+	    named_hosts_of_project(settings, workspace, &hosts, err) < 0)
 		return -1;
-	if (!project.path)
-		return error_set(err, "%s has no " PROJECT_FILE, workspace);
-	return approve(settings, &project, err);
+	if (!project.path && hosts.count == 0)
+		return error_set(err, "%s has no " PROJECT_FILE ", and its files name no host",
+				 workspace);
+	return approve(settings, &project, &hosts, &trusted, err);
 }

@@ -15,6 +15,7 @@
 /* Settings change only in that the state directory is settled; see run/state_dir.h. */
 typedef int verb_function(struct settings *settings, struct error *err);
 
+verb_function verb_allow;
 verb_function verb_commit;
 verb_function verb_diff;
 verb_function verb_discard;
@@ -34,6 +35,11 @@ verb_function verb_undo;
 
 /* The rest are the parts of verbs that other verbs, the prompt and the end of a run use too. */
 
+/* allow.c: admits HOST[:PORT] for a session, or for every run in a workspace, and says so. */
+MUST_CHECK int cli_allow(const struct settings *settings, const struct session *session,
+			 const char *host, struct error *err);
+MUST_CHECK int cli_allow_always(const struct settings *settings, const struct store *store,
+				const char *workspace, const char *host, struct error *err);
 /*
  * commit.c: commits the selection, with the hooks, and says what it did. The caller holds the lock,
  * and has read the changes since taking it.

@@ -92,6 +92,18 @@ bool address_is_v4(const struct address *address)
 	return address_within(address, &v4_prefix, ADDRESS_V4_OFFSET);
 }
 
+bool address_equal(const struct address *a, const struct address *b)
+{
+	return address_within(a, b, ADDRESS_BITS);
+}
+
+bool address_is_loopback(const struct address *address)
+{
+	static const struct address v4 = {{[10] = 0xff, 0xff, IN_LOOPBACKNET}}, v6 = {{[15] = 1}};
+
+	return address_within(address, &v4, ADDRESS_V4_OFFSET + 8) || address_equal(address, &v6);
+}
+
 bool address_within(const struct address *address, const struct address *range, unsigned bits)
 {
 	unsigned whole = bits / 8, rest = bits % 8;

@@ -41,6 +41,9 @@ extern const char *const address_class_texts[ADDRESS_CLASS_COUNT];
 bool address_parse(const char *text, struct address *address);
 const char *address_format(const struct address *address, char text[ADDRESS_TEXT_SIZE]);
 bool address_is_v4(const struct address *address);
+bool address_equal(const struct address *a, const struct address *b);
+/* 127.0.0.0/8 or ::1. */
+bool address_is_loopback(const struct address *address);
 /* Whether the first bits are equal. */
 bool address_within(const struct address *address, const struct address *range, unsigned bits);
 enum address_class address_classify(const struct address *address);

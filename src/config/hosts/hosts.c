@@ -9,6 +9,30 @@ enum {
 	LABEL_LIMIT = 63
 };
 
+/* docs/network.md lists these. */
+static const uint16_t database_ports[] = {
+	1433,			    /* SQL Server */
+	1521,			    /* Oracle */
+	2379,			    /* etcd */
+	3306,  3307,  33060,	    /* MySQL */
+	5432,  5433,  6432,  54322, /* PostgreSQL, PgBouncer, Supabase */
+	5672,			    /* RabbitMQ */
+	5984,			    /* CouchDB */
+	6379,  6380,		    /* Redis */
+	7474,  7687,		    /* Neo4j */
+	8086,			    /* InfluxDB */
+	8123,			    /* ClickHouse */
+	9042,			    /* Cassandra */
+	9092,			    /* Kafka */
+	9200,  9300,		    /* Elasticsearch */
+	11211,			    /* memcached */
+	26257,			    /* CockroachDB */
+	27017, 27018, 27019,	    /* MongoDB */
+};
+
+static const char *const local_suffixes[] = {".localhost", ".local", ".internal", ".home.arpa",
+					     ".lan"};
+
 static bool read_number(const char *text, size_t length, unsigned most, unsigned *number)
 {
 	if (length == 0 || length > 5 || strspn(text, DIGITS) != length)
@@ -25,6 +49,19 @@ bool port_parse(const char *text, uint16_t *port)
 		return false;
 	*port = (uint16_t)number;
 	return true;
+}
+
+bool port_is_web(uint16_t port)
+{
+	return port == 80 || port == 443;
+}
+
+bool port_is_databases(uint16_t port)
+{
+	for (size_t i = 0; i < LENGTH(database_ports); i++)
+		if (database_ports[i] == port)
+			return true;
+	return false;
 }
 
 /* A resolver takes 127.1, 2130706433 and 0x7f000001 for addresses, so they are no names. */
@@ -93,6 +130,14 @@ struct host host_at(const struct address *address, uint16_t port)
 	return host;
 }
 
+bool host_sounds_local(const struct host *host)
+{
+	for (size_t i = 0; i < LENGTH(local_suffixes); i++)
+		if (text_ends_with(host->name, local_suffixes[i]))
+			return true;
+	return !host->is_address && !strchr(host->name, '.');
+}
+
 static char *format_with_port(const struct host *host, uint16_t port)
 {
 	bool is_v6 = strchr(host->name, ':') != NULL;
@@ -103,11 +148,6 @@ static char *format_with_port(const struct host *host, uint16_t port)
 	return text_format(is_v6 ? "[%s]%s" : "%s%s", host->name, suffix);
 }
 
-static bool is_web_port(uint16_t port)
-{
-	return port == 80 || port == 443;
-}
-
 char *host_format(const struct host *host)
 {
 	return format_with_port(host, host->port);
@@ -115,7 +155,7 @@ char *host_format(const struct host *host)
 
 char *host_format_rule(const struct host *host)
 {
-	return format_with_port(host, is_web_port(host->port) ? 0 : host->port);
+	return format_with_port(host, port_is_web(host->port) ? 0 : host->port);
 }
 
 bool host_rule_parse(const char *text, struct host_rule *rule)
@@ -157,15 +197,36 @@ bool host_rule_covers(const struct host_rule *rule, const struct host *host)
 	       text_ends_with(host->name, ruled->name);
 }
 
+static bool admits_port(const struct host_rule *rule, uint16_t port)
+{
+	return rule->host.port ? rule->host.port == port : port_is_web(port);
+}
+
 bool host_rules_admit(const struct host_rules *rules, const struct host *host, bool exactly)
 {
 	ARRAY_EACH(rule, rules) {
-		bool admits_port =
-			rule->host.port ? rule->host.port == host->port : is_web_port(host->port);
 		bool is_exact_enough = !exactly || rule->bits == ADDRESS_BITS;
 
-		if (admits_port && is_exact_enough && host_rule_covers(rule, host))
+		if (admits_port(rule, host->port) && is_exact_enough &&
+		    host_rule_covers(rule, host))
 			return true;
 	}
+	return false;
+}
+
+bool host_rules_cover(const struct host_rules *rules, const struct host *host)
+{
+	ARRAY_EACH(rule, rules)
+		if (host_rule_covers(rule, host))
+			return true;
+	return false;
+}
+
+bool host_rules_follow(const struct host_rules *rules, const struct host *host)
+{
+	ARRAY_EACH(rule, rules)
+		if (rule->follows_name && (!host->port || admits_port(rule, host->port)) &&
+		    host_rule_covers(rule, host))
+			return true;
 	return false;
 }

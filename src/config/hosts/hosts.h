@@ -17,9 +17,10 @@ struct host {
 };
 
 struct host_rule {
-	struct host host; /* without a port, it is for 80 and 443 */
-	bool is_suffix;	  /* it admits what lies below the name, and not the name */
-	unsigned bits;	  /* of an address, how many must be equal */
+	struct host host;  /* without a port, it is for 80 and 443 */
+	bool is_suffix;	   /* it admits what lies below the name, and not the name */
+	bool follows_name; /* it also admits the private or local address that the name leads to */
+	unsigned bits;	   /* of an address, how many must be equal */
 };
 
 struct host_rules {
@@ -29,9 +30,15 @@ struct host_rules {
 
 /* 1 to 65535, in decimal. */
 bool port_parse(const char *text, uint16_t *port);
+/* 80 or 443. */
+bool port_is_web(uint16_t port);
+/* Whether a well-known database, cache or queue has it by default. */
+bool port_is_databases(uint16_t port);
 /* NAME, IPV4 or [IPV6], each with an optional :PORT. */
 bool host_parse(const char *text, struct host *host);
 struct host host_at(const struct address *address, uint16_t port);
+/* Whether its name is of a kind that only a local network has: "wiki", "nas.local". */
+bool host_sounds_local(const struct host *host);
 /* What host_parse reads. */
 char *host_format(const struct host *host) __attribute__((returns_nonnull));
 /* The narrowest rule that admits it. */
@@ -43,3 +50,8 @@ bool host_rule_parse(const char *text, struct host_rule *rule);
 bool host_rule_covers(const struct host_rule *rule, const struct host *host);
 /* With exactly, ranges of addresses do not count. */
 bool host_rules_admit(const struct host_rules *rules, const struct host *host, bool exactly);
+
+/* Whether any rule is for this host, whatever the ports. */
+bool host_rules_cover(const struct host_rules *rules, const struct host *host);
+/* Whether a rule that follows_name admits it. A port of 0 stands for any. */
+bool host_rules_follow(const struct host_rules *rules, const struct host *host);

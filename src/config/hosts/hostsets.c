@@ -15,9 +15,12 @@ static const struct {
 	 HOSTS("crates.io", "index.crates.io", "static.crates.io", "static.rust-lang.org")},
 	{"@github",
 	 HOSTS("github.com", "api.github.com", "codeload.github.com", "*.githubusercontent.com")},
-	{"@go", HOSTS("proxy.golang.org", "sum.golang.org")},
+	{"@go", HOSTS("proxy.golang.org", "sum.golang.org", "storage.googleapis.com", "go.dev",
+		      "dl.google.com")},
 	{"@maven", HOSTS("repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org",
-			 "plugins-artifacts.gradle.org", "services.gradle.org")},
+			 "plugins-artifacts.gradle.org", "services.gradle.org",
+			 "downloads.gradle.org", "github.com",
+			 "release-assets.githubusercontent.com", "objects.githubusercontent.com")},
 	{"@npm", HOSTS("registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com")},
 	{"@nuget", HOSTS("api.nuget.org", "globalcdn.nuget.org")},
 	{"@pypi", HOSTS("pypi.org", "files.pythonhosted.org")},
@@ -34,7 +37,7 @@ static int add_rule(const char *text, struct host_rules *rules, struct error *er
 	}
 	(void)error_set(err, "\"%s\" is not a host", text);
 	if (text_equal(text, "*"))
-		return error_hint(err, "--net public admits every public host");
+		return error_hint(err, "--net public, the default, admits every public host");
 	if (strstr(text, "://"))
 		return error_hint(err, "give the name alone, without a scheme or a path");
 	if (strpbrk(text, ", "))

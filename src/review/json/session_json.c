@@ -3,10 +3,28 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "review/json/fields.h"
+#include "session/published.h"
 
 enum {
 	JSON_FORMAT = 1
 };
+
+static void add_published(struct bytes *out, const struct session *session)
+{
+	AUTO(port_pairs) struct port_pairs pairs = {0};
+
+	published_read(session, &pairs);
+	if (pairs.count == 0)
+		return;
+	field_key(out, "published");
+	ARRAY_EACH(pair, &pairs) {
+		bytes_add_text(out, pair == pairs.items ? "[{" : ",{");
+		field_number(out, "port", pair->port);
+		field_number(out, "host_port", pair->host_port);
+		bytes_add_text(out, "}");
+	}
+	bytes_add_text(out, "]");
+}
 
 void session_json_add(struct bytes *out, const struct session *session, bool with_exit)
 {
@@ -17,6 +35,7 @@ void session_json_add(struct bytes *out, const struct session *session, bool wit
 	field_list(out, "command", &session->argv);
 	if (session->from)
 		field_text(out, "from", session->from_commit);
+	add_published(out, session);
 	if (with_exit) {
 		field_key(out, "exit_status");
 		bytes_printf(out, "%d", session->exit_status);

@@ -11,7 +11,7 @@ enum join_end {
 };
 
 /*
- * Takes over *channel, which is from exec_socket_connect, and fills in the request's process state.
+ * Takes over *channel, which is from socket_file_connect, and fills in the request's process state.
  * Gives an enum join_end, or -1 as sandbox_run does.
  */
 MUST_CHECK int exec_client_run(int *channel, struct exec_request *exec_request, int *status,

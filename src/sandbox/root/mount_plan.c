@@ -39,6 +39,15 @@ static bool is_for_real(const struct place *place)
 	return place->rule && place->rule->access == ACCESS_RW;
 }
 
+bool place_needs_guard(const struct place *place)
+{
+	if (!place->holder || !is_for_real(place->holder))
+		return false;
+	if (!place->rule)
+		return place->overrules;
+	return place->rule->access == ACCESS_HIDE || place->rule->access == ACCESS_RO;
+}
+
 static bool is_shown_already(const struct place *place)
 {
 	return place_shows_host(place->holder) && !place->hidden;
@@ -97,7 +106,7 @@ static enum place_kind kind_for_fixed_part(const struct place *place)
 	if (!place->host_mode && (place->kind == PLACE_BIND || place_shows_host(holder)))
 		return PLACE_NOTHING;
 	/* Whoever works on /etc itself means the real files. */
-	if (place->kind == PLACE_IDENTITY && place_shows_host(holder) &&
+	if (place->kind == PLACE_IDENTITY && !place->overrules && place_shows_host(holder) &&
 	    holder->rule->access != ACCESS_RO)
 		return PLACE_NOTHING;
 	return place->kind;
@@ -144,7 +153,7 @@ static void add_fixed_part(struct plan *plan, const struct layout *layout, struc
 {
 	const struct rule *rule = layout_rule_for(layout, part.path);
 
-	if (!rule || !text_equal(rule->path, part.path))
+	if (!rule || !text_equal(rule->path, part.path) || part.overrules)
 		*ARRAY_PUSH(plan) = part;
 }
 
@@ -153,22 +162,37 @@ static int compare_places(const void *a, const void *b)
 	return path_compare(((const struct place *)a)->path, ((const struct place *)b)->path);
 }
 
+static const struct sandbox_file *find_given(const struct sandbox *sandbox, const char *path)
+{
+	for (size_t i = 0; i < sandbox->file_count; i++)
+		if (text_equal(sandbox->files[i].path, path))
+			return &sandbox->files[i];
+	return NULL;
+}
+
 int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *err)
 {
 	const struct layout *layout = sandbox->layout;
 
-	ARRAY_EACH(rule, &layout->rules)
-		*ARRAY_PUSH(plan) = (struct place){.path = rule->path, .rule = rule};
+	ARRAY_EACH(rule, &layout->rules) {
+		const struct sandbox_file *file = find_given(sandbox, rule->path);
+
+		if (!file || !file->overrules)
+			*ARRAY_PUSH(plan) = (struct place){.path = rule->path, .rule = rule};
+	}
 	for (size_t i = 0; i < LENGTH(fixed_parts); i++)
 		add_fixed_part(plan, layout, fixed_parts[i]);
 	for (size_t i = 0; i < IDENTITY_COUNT; i++)
-		add_fixed_part(plan, layout,
-			       (struct place){.path = identity_paths[i], .kind = PLACE_IDENTITY});
+		if (!find_given(sandbox, identity_paths[i]))
+			add_fixed_part(
+				plan, layout,
+				(struct place){.path = identity_paths[i], .kind = PLACE_IDENTITY});
 	for (size_t i = 0; i < sandbox->file_count; i++)
 		add_fixed_part(plan, layout,
 			       (struct place){.path = sandbox->files[i].path,
 					      .kind = PLACE_IDENTITY,
-					      .content = &sandbox->files[i].content});
+					      .content = &sandbox->files[i].content,
+					      .overrules = sandbox->files[i].overrules});
 	for (size_t i = 0; i < sandbox->bind_count; i++)
 		add_fixed_part(plan, layout,
 			       (struct place){.path = sandbox->binds[i].path,

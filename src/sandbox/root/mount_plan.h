@@ -28,6 +28,7 @@ struct place {
 	const struct bytes *content;	   /* of a file from the caller */
 	const char *source;		   /* of a bind from the caller */
 	bool is_writable;		   /* likewise */
+	bool overrules;			   /* see struct sandbox_file */
 	struct place *holder;		   /* the mount that it lies in; NULL for the root */
 	mode_t host_mode;		   /* 0 if the host has nothing there */
 	bool hidden;			   /* a whiteout lies between its holder and it */
@@ -46,4 +47,6 @@ void plan_cleanup(struct plan *plan);
 bool place_shows_host(const struct place *place);
 /* Whether an overlay has the host's directory as its lowest layer. */
 bool place_layer_paths_on_host(const struct place *place);
+/* Whether it narrows a directory that is writable for real. See sandbox/root/covers.h. */
+bool place_needs_guard(const struct place *place);
 bool place_is_dir(const struct place *place);

@@ -298,15 +298,19 @@ static int pivot(struct error *err)
 	return 0;
 }
 
-int root_enter(const struct sandbox *sandbox, struct storage *storage, struct error *err)
+int root_enter(const struct sandbox *sandbox, struct storage *storage, struct covers *covers,
+	       struct error *err)
 {
 	AUTO(root) struct root root = {.fd = -1, .stage = -1};
 
 	identity_make(&root.identity, sandbox);
 	if (failure_check(err) < 0 || plan_make(&root.plan, sandbox, err) < 0 ||
 	    begin(&root, err) < 0 || add_places(&root, err) < 0 ||
+	    covers_prepare(covers, &root.plan, root.fd, err) < 0 ||
 	    (sandbox->max_disk && add_memory(&root, storage, sandbox->max_disk, err) < 0))
 		return -1;
 	add_runtime_dir(&root, sandbox->layout);
-	return seal(&root, err) < 0 ? -1 : pivot(err);
+	if (seal(&root, err) < 0 || pivot(err) < 0)
+		return -1;
+	return covers_renew(covers, err);
 }

@@ -1,0 +1,46 @@
+/*
+ * While a command runs, its copy of a file with secrets lacks those lines (see overlay/withheld.h).
+ * That is no change of the command's, so the file is shown as it will be after the run.
+ */
+#include "changes/internal.h"
+#include "overlay/withheld.h"
+
+/* Gives whether it is still a change. */
+static bool show_with_lines(struct changes *changes, struct change *change,
+			    const struct withheld_file *file)
+{
+	AUTO(bytes) struct bytes own = {0};
+	if (!changes_read_side(changes, change, SIDE_SESSION, WITHHELD_FILE_LIMIT, &own))
+		return true;
+	if (withheld_is_as_shown(file, &own))
+		return false;
+	withheld_put_back(file, &own);
+	change->restored = mem_zeroed(1, sizeof(*change->restored));
+	bytes_add(change->restored, bytes_text(&own), own.size);
+	change->upper.size = own.size;
+	return true;
+}
+
+int running_restore_lines(struct changes *changes, struct error *err)
+{
+	AUTO(withheld) struct withheld withheld = {0};
+	size_t count = 0;
+
+	if (changes->session->state != SESSION_RUNNING)
+		return 0;
+	if (withheld_load(&withheld, changes->session, false, err) < 0)
+		return -1;
+	ARRAY_EACH(change, changes) {
+		bool remains = true;
+
+		ARRAY_EACH(file, &withheld)
+			if (text_equal(file->path, change->path))
+				remains = show_with_lines(changes, change, file);
+		if (remains)
+			changes->items[count++] = *change;
+		else
+			change_release(change);
+	}
+	changes->count = count;
+	return 0;
+}

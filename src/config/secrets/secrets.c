@@ -1,0 +1,400 @@
+#include "config/secrets/secrets.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "config/secrets/signs.h"
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define IDENTIFIER LETTERS "0123456789_"
+#define WORD IDENTIFIER ".-"
+#define SPACES " \t"
+#define QUOTES "\"'"
+
+enum {
+	NAME_LIMIT = 200,
+	VALUE_LIMIT = 16 << 10, /* of one that goes on over several lines, as a private key does */
+};
+
+/* The text ends with a NUL, at which every search stops. */
+struct scan {
+	const char *text, *end;
+	struct secret_search search;
+	struct secrets *found;
+	char open_quote;	 /* on this line, before the present word; or 0 */
+	const char *command;	 /* the latest word on this line that is no option; or NULL */
+	const char *plain_until; /* the end of a value that is no secret as a whole */
+};
+
+enum secret_syntax secrets_syntax_of(const char *path)
+{
+	static const char *const endings[] = {".toml", ".conf", ".ini",	       ".cfg",	".yml",
+					      ".yaml", ".json", ".properties", "npmrc", "/config"};
+
+	for (size_t i = 0; i < LENGTH(endings); i++)
+		if (text_ends_with(path, endings[i]))
+			return SYNTAX_KEYS;
+	return text_ends_with(path, ".fish") ? SYNTAX_FISH : SYNTAX_SHELL;
+}
+
+static bool is_one_of(char letter, const char *letters)
+{
+	return letter && strchr(letters, letter);
+}
+
+static bool is_shell(const struct scan *scan)
+{
+	return scan->search.syntax == SYNTAX_SHELL || scan->search.syntax == SYNTAX_FISH;
+}
+
+static bool is_word(const char *at, const char *word)
+{
+	const char *rest = at ? text_after(at, word) : NULL;
+
+	return rest && !is_one_of(*rest, WORD);
+}
+
+/* Gives end, which is where the scan goes on. */
+static const char *add(struct scan *scan, const char *start, const char *end, const char *name,
+		       const char *substitute)
+{
+	*ARRAY_PUSH(scan->found) = (struct secret){.start = (size_t)(start - scan->text),
+						   .end = (size_t)(end - scan->text),
+						   .name = text_copy(name),
+						   .substitute = text_copy(substitute)};
+	return end;
+}
+
+/* The end of USER:PASSWORD@ in a URL, or NULL. Over HTTP, a token often stands as the user. */
+static const char *find_login_end(const char *scheme, const char *authority)
+{
+	const char *sign = memrchr(authority, '@', strcspn(authority, "/?#\"'`<>\r\n" SPACES));
+
+	if (!sign)
+		return NULL;
+
+	const char *colon = memchr(authority, ':', (size_t)(sign - authority));
+	const char *hidden = colon ? colon + 1 : authority;
+
+	if (!colon && strncasecmp(scheme, "http", strlen("http")) != 0)
+		return NULL;
+	return hidden[0] == '$' && is_one_of(hidden[1], "{(_" LETTERS) ? NULL : sign + 1;
+}
+
+static const char *take_login(struct scan *scan, const char *word, const char *word_end)
+{
+	const char *authority = text_after(word_end, "://");
+	const char *end = authority ? find_login_end(word, authority) : NULL;
+
+	return end ? add(scan, authority, end, "a login in a URL", "") : NULL;
+}
+
+static const char *take_private_key(struct scan *scan, const char *word)
+{
+	size_t room =
+		(size_t)(scan->end - word) < VALUE_LIMIT ? (size_t)(scan->end - word) : VALUE_LIMIT;
+	const char *mark = "PRIVATE KEY-----";
+	const char *head = is_word(word, "-----BEGIN")
+				   ? memmem(word, strnlen(word, 64), mark, strlen(mark))
+				   : NULL;
+
+	if (!head)
+		return NULL;
+
+	const char *body = head + strlen(mark);
+	const char *foot =
+		memmem(body, room - (size_t)(body - word), "-----END", strlen("-----END"));
+
+	return foot ? add(scan, body, foot, "a private key", "") : NULL;
+}
+
+/* After the quote that closes the one at open; or NULL. */
+static const char *skip_quoted(const char *open, bool may_go_on)
+{
+	for (const char *at = open + 1; *at && at - open < VALUE_LIMIT; at++) {
+		if (*at == *open)
+			return at + 1;
+		if (*at == '\n' && !may_go_on)
+			break;
+		if (*at == '\\' && *open != '\'' && at[1])
+			at++;
+	}
+	return NULL;
+}
+
+/* One word of the shell's. Within outer quotes, as in an alias, it also ends with those. */
+static const char *skip_shell_word(const char *at, char outer_quote)
+{
+	for (int depth = 0; *at && *at != '\n' && *at != outer_quote;) {
+		const char *next = at + 1;
+
+		if (*at == '\\' && at[1] && !(outer_quote && is_one_of(at[1], QUOTES)))
+			next = at + 2;
+		else if (is_one_of(*at, QUOTES "`"))
+			next = skip_quoted(at, !outer_quote);
+		else if (*at == '(')
+			depth++;
+		else if (*at == ')' && depth > 0)
+			depth--;
+		else if (depth == 0 && is_one_of(*at, SPACES "\r;&|)<>\\"))
+			break;
+		if (!next)
+			return outer_quote ? at : at + strcspn(at, "\r\n");
+		at = next;
+	}
+	return at;
+}
+
+/* Git joins a line that ends with a backslash to the next. */
+static const char *skip_line(const char *at)
+{
+	for (;;) {
+		const char *end = at + strcspn(at, "\r\n");
+
+		if (end == at || end[-1] != '\\' || !*end)
+			return end;
+		at = end + (text_after(end, "\r\n") ? 2 : 1);
+	}
+}
+
+static const char *skip_value_of_key(const struct scan *scan, const char *at)
+{
+	const char *end = NULL;
+
+	if (scan->search.syntax == SYNTAX_GIT)
+		return skip_line(at);
+	if (text_after(at, "\"\"\"") || text_after(at, "'''")) {
+		end = memmem(at + 3, strnlen(at + 3, VALUE_LIMIT), at, 3);
+		return end ? end + 3 : skip_line(at);
+	}
+	if (is_one_of(*at, QUOTES))
+		end = skip_quoted(at, false);
+	return end ? end : skip_line(at);
+}
+
+enum assignment_form {
+	FORM_VARIABLE, /* NAME=VALUE or fish's "set NAME VALUE", in a shell's file */
+	FORM_KEY,      /* a line KEY = VALUE */
+	FORM_WORD,     /* NAME=VALUE within a command or a URL */
+	FORM_ARGUMENT, /* --NAME VALUE, Bearer VALUE */
+	FORM_HEADER,   /* NAME: VALUE within a command */
+};
+
+struct assignment {
+	enum assignment_form form;
+	const char *start, *end; /* of the value */
+};
+
+static bool may_be_variable(const struct scan *scan, const char *word, size_t size)
+{
+	bool is_in_url = word > scan->text && is_one_of(word[-1], "?&");
+
+	return is_shell(scan) && strspn(word, IDENTIFIER) == size &&
+	       !isdigit((unsigned char)*word) && !is_in_url && !is_word(scan->command, "alias");
+}
+
+static bool find_form(const struct scan *scan, const char *word, const char *after,
+		      struct assignment *assignment)
+{
+	bool is_quoted_key = scan->open_quote && *after == scan->open_quote && word[-1] == *after;
+	const char *gap = after + is_quoted_key, *sign = gap + strspn(gap, SPACES);
+	bool is_variable = may_be_variable(scan, word, (size_t)(after - word));
+	bool is_set = is_word(scan->command, "set") || is_word(scan->command, "setenv");
+
+	/* In git's config, a value holds no further keys, but may be a command. */
+	bool is_in_command =
+		scan->search.syntax == SYNTAX_GIT && word < scan->plain_until && sign == after;
+	bool may_be_key = !is_shell(scan) && !is_in_command && (!scan->open_quote || is_quoted_key);
+
+	if (may_be_key && is_one_of(*sign, "=:"))
+		*assignment = (struct assignment){.form = FORM_KEY,
+						  .start = sign + 1 + strspn(sign + 1, SPACES)};
+	else if (*after == '=')
+		*assignment = (struct assignment){.form = is_variable ? FORM_VARIABLE : FORM_WORD,
+						  .start = after + 1};
+	else if (*after == ':' && (is_one_of(after[1], SPACES) ||
+				   (scan->open_quote && word[-1] == scan->open_quote)))
+		*assignment = (struct assignment){.form = FORM_HEADER,
+						  .start = after + 1 + strspn(after + 1, SPACES)};
+	else if (sign == after || is_quoted_key || is_one_of(*sign, "-#"))
+		return false;
+	else if (is_variable && is_set && scan->search.syntax == SYNTAX_FISH)
+		*assignment = (struct assignment){.form = FORM_VARIABLE, .start = sign};
+	else if (text_after(word, "--") || is_word(word, "Bearer"))
+		*assignment = (struct assignment){.form = FORM_ARGUMENT, .start = sign};
+	else
+		return false;
+	return true;
+}
+
+static const char *find_value_end(const struct scan *scan, const struct assignment *assignment)
+{
+	const char *at = assignment->start;
+
+	if (assignment->form == FORM_KEY)
+		return skip_value_of_key(scan, at);
+	if (assignment->form == FORM_HEADER)
+		return at +
+		       strcspn(at, scan->open_quote ? QUOTES "\\\r\n" : QUOTES "\\\r\n;&|)}<>");
+	return skip_shell_word(at, scan->open_quote);
+}
+
+/* "$(pass show key)" and "$OTHER" hold no secret themselves; "${KEY:-abc}" does. */
+static bool is_reference(const struct scan *scan, const struct assignment *assignment)
+{
+	const char *at = assignment->start + (*assignment->start == '"');
+	size_t size = (size_t)(assignment->end - assignment->start);
+
+	if (assignment->form == FORM_HEADER)
+		return memchr(assignment->start, '$', size) != NULL;
+	if (assignment->form == FORM_KEY)
+		return text_after(at, "${") || text_after(at, "{{") ||
+		       is_one_of(*assignment->start, "[{");
+	if (text_after(at, "${")) {
+		const char *rest = at + 2 + strspn(at + 2, IDENTIFIER ":");
+
+		return !is_one_of(*rest, "-=") || is_one_of(rest[1], "$}`");
+	}
+	return *at == '`' || (*at == '$' && at[1] != '\'') ||
+	       (*assignment->start == '(' && is_shell(scan));
+}
+
+/* Whether a variable of an innocent name holds a secret, and little else. */
+static bool holds_secret(const char *value, size_t size)
+{
+	const char *authority = memmem(value, size, "://", strlen("://"));
+
+	if (memchr(value, ' ', size))
+		return false;
+	return signs_is_token(value, size) || signs_is_random(value, size) ||
+	       (authority && find_login_end(value, authority + strlen("://")));
+}
+
+static bool is_secret(struct scan *scan, const char *name, const struct assignment *assignment)
+{
+	const char *value = assignment->start;
+	size_t size = (size_t)(assignment->end - value);
+	bool is_setting = assignment->form == FORM_VARIABLE || assignment->form == FORM_KEY;
+
+	if (size >= 2 && is_one_of(*value, QUOTES) && value[size - 1] == *value) {
+		value++;
+		size -= 2;
+	}
+	if (size == 0)
+		return false;
+	if (is_setting && scan->search.with_proxies && signs_name_is_proxy(name))
+		return assignment->form == FORM_KEY || strchr(name, '_');
+	if (is_reference(scan, assignment) || signs_is_harmless(value, size))
+		return false;
+	return signs_name_is_secret(name, size) ||
+	       (assignment->form == FORM_VARIABLE && holds_secret(value, size));
+}
+
+/* A variable keeps the value that it came in with, so that --env can still pass it. */
+static char *substitute_for(const struct scan *scan, const char *name,
+			    const struct assignment *assignment)
+{
+	if (assignment->form == FORM_VARIABLE)
+		return text_format(scan->search.syntax == SYNTAX_FISH ? "\"$%s\"" : "${%s-}", name);
+	if (assignment->form == FORM_ARGUMENT)
+		return text_copy(SIGNS_NO_SECRET);
+	return text_copy(assignment->form == FORM_KEY && is_one_of(*assignment->start, QUOTES)
+				 ? "\"\""
+				 : "");
+}
+
+static const char *take_assignment(struct scan *scan, const char *word, const char *word_end)
+{
+	struct assignment assignment;
+
+	if (word_end - word > NAME_LIMIT || !find_form(scan, word, word_end, &assignment))
+		return NULL;
+
+	AUTO(mem) char *name = text_copy_n(word, (size_t)(word_end - word));
+
+	/* Looking at the rest of a value again for each of its words would take quadratic time. */
+	if (word < scan->plain_until && !signs_name_is_secret(name, SIZE_MAX) &&
+	    !signs_name_is_proxy(name))
+		return NULL;
+	assignment.end = find_value_end(scan, &assignment);
+	if (!is_secret(scan, name, &assignment)) {
+		scan->plain_until = assignment.end;
+		return NULL;
+	}
+
+	AUTO(mem) char *substitute = substitute_for(scan, name, &assignment);
+
+	add(scan, assignment.start, assignment.end, name, substitute);
+	scan->found->items[scan->found->count - 1].is_variable = assignment.form == FORM_VARIABLE;
+	if (assignment.form == FORM_KEY)
+		scan->open_quote = 0;
+	return assignment.end;
+}
+
+/* Gives where the scan goes on. */
+static const char *read_word(struct scan *scan, const char *word)
+{
+	const char *word_end = word + strspn(word, WORD), *next = NULL;
+
+	if (signs_is_token(word, (size_t)(word_end - word)) && *word_end != '=')
+		next = add(scan, word, word_end, "a token", SIGNS_NO_SECRET);
+	if (!next)
+		next = take_private_key(scan, word);
+	if (!next)
+		next = text_after(word_end, "://") ? take_login(scan, word, word_end)
+						   : take_assignment(scan, word, word_end);
+	if (*word != '-')
+		scan->command = word;
+	return next ? next : word_end;
+}
+
+void secrets_find(const struct bytes *text, struct secret_search search, struct secrets *found)
+{
+	const char *start = bytes_text(text);
+	struct scan scan = {.text = start,
+			    .end = start + text->size,
+			    .search = search,
+			    .found = found,
+			    .plain_until = start};
+
+	for (const char *at = start; at < scan.end;) {
+		if (is_one_of(*at, WORD)) {
+			at = read_word(&scan, at);
+			continue;
+		}
+		if (*at == '\n') {
+			scan.open_quote = 0;
+			scan.command = NULL;
+		} else if (*at == '\\' && is_one_of(at[1], QUOTES "\\") &&
+			   scan.open_quote != '\'') {
+			at++;
+		} else if (*at == scan.open_quote) {
+			scan.open_quote = 0;
+		} else if (!scan.open_quote && is_one_of(*at, QUOTES)) {
+			scan.open_quote = *at;
+		}
+		at++;
+	}
+}
+
+void secrets_leave_out(const struct bytes *text, size_t start, size_t end,
+		       const struct secret *first, size_t count, struct bytes *out)
+{
+	for (size_t i = 0; i < count; i++) {
+		bytes_add(out, bytes_text(text) + start, first[i].start - start);
+		bytes_add_text(out, first[i].substitute);
+		start = first[i].end;
+	}
+	bytes_add(out, bytes_text(text) + start, end - start);
+}
+
+void secrets_cleanup(struct secrets *secrets)
+{
+	ARRAY_EACH(secret, secrets) {
+		free(secret->name);
+		free(secret->substitute);
+	}
+	free(secrets->items);
+	*secrets = (struct secrets){0};
+}

@@ -1,0 +1,19 @@
+/* What a run needs to know of the user's git config and the repository's, as the host has them. */
+#pragma once
+
+#include "config/settings.h"
+
+struct git_settings {
+	struct strings files; /* the config files, with those that the user's include */
+	struct strings
+		references;	  /* what the user's include or otherwise name, as absolute paths */
+	struct setting_list urls; /* of remotes, each with its file as the origin */
+};
+
+/* env holds NAME=VALUE. state_dir is as for gitconfig_read. */
+void git_settings_read_users(struct git_settings *git, const struct strings *env, const char *home,
+			     const char *state_dir);
+/* Also adds the files of its worktrees and submodules, whose remotes came with the clone. */
+void git_settings_read_repository(struct git_settings *git, const char *common_dir,
+				  const char *state_dir);
+void git_settings_cleanup(struct git_settings *git);

@@ -1,0 +1,12 @@
+/* Opens the hosts that the user has already named: a model, registries, MCP servers, remotes. */
+#pragma once
+
+#include "policy/policy.h"
+
+/* remotes are URLs from git's config. What the workspace's files name needs the user's trust. */
+MUST_CHECK int named_hosts_admit(struct policy *policy, const struct settings *settings,
+				 const struct active_settings *active,
+				 const struct setting_list *remotes, struct error *err);
+/* For "ephemeral trust": HOST:PORT of what the workspace's files name, for any agent. */
+MUST_CHECK int named_hosts_of_project(const struct settings *settings, const char *workspace,
+				      struct setting_list *hosts, struct error *err);

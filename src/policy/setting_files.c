@@ -1,0 +1,53 @@
+#include "policy/setting_files.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/environment.h"
+#include "base/failure.h"
+#include "base/fs/fs.h"
+#include "base/path.h"
+#include "config/expand.h"
+
+static void add_matches(const char *pattern, struct strings *paths)
+{
+	AUTO(mem) char *parent = path_parent(pattern);
+	AUTO(fd) int dir = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO(strings) struct strings names = {0};
+
+	could_read(dir < 0 ? -1 : fs_list(dir, &names), parent);
+	ARRAY_EACH(name, &names)
+		if (fnmatch(path_name(pattern), *name, 0) == 0)
+			strings_take(paths, path_join(parent, *name));
+}
+
+int setting_files_list(const struct choice *choice, const struct layout *layout,
+		       struct strings *paths, struct error *err)
+{
+	const struct setting *setting = choice->setting;
+	AUTO(strings) struct strings locals = {0};
+
+	environment_set(&locals, "workspace", layout->workspace);
+
+	AUTO(mem)
+	char *expanded = setting->is_flag ? expand_flag_path(setting->value, err)
+					  : expand_text(&(struct expansion){layout->home, &locals},
+							setting->value, err);
+
+	/* In a built-in profile, a line whose variable is not set is passed over. */
+	if (choice->rank == RANK_BUILT_IN && (!expanded || *expanded != '/'))
+		return 0;
+	if (!expanded)
+		return error_prefix(err, "%s", setting->origin);
+
+	AUTO(mem) char *path = path_absolute(layout->workspace, expanded);
+
+	if (strchr(path_name(path), '*'))
+		add_matches(path, paths);
+	else if (could_read(access(path, F_OK), path))
+		strings_add(paths, path);
+	else if (setting->is_flag)
+		return error_errno(err, "--%s %s", setting->key, path);
+	return 0;
+}

@@ -27,6 +27,7 @@ enum conflict {
 	CONFLICT_DIRECTORY,
 	CONFLICT_UNSURE,
 	CONFLICT_HIDDEN,
+	CONFLICT_WITHHELD,
 	CONFLICT_REVERTS,
 	CONFLICT_REF_MOVED,
 	CONFLICT_CHECKOUT,
@@ -113,7 +114,7 @@ struct change {
 	char *path;		/* absolute */
 	const char *sensitive;	/* why it needs its own yes, or NULL */
 	struct merge *merge;	/* or NULL */
-	struct bytes *restored; /* if set, the session's side; see changes/running.c */
+	struct bytes *restored; /* if set, the session's side; see changes/withheld_lines.c */
 	struct base *base;	/* where both sides edited the file; else NULL */
 	char *link_to;	 /* an unchanged host file of which this is a new hard link; or NULL */
 	char *stored_as; /* see changes/stored.h; NULL for a change that lies in a layer */

@@ -15,6 +15,8 @@ static const struct {
 				"is at or in a directory that the host moved, removed or replaced"},
 	[CONFLICT_UNSURE] = {"unsure", "may have been changed on the host during the run"},
 	[CONFLICT_HIDDEN] = {"hidden", "was hidden from the session, which created its own"},
+	[CONFLICT_WITHHELD] = {"withheld",
+			       "has secrets that the session was not shown, and would lose them"},
 	[CONFLICT_REVERTS] = {"reverts",
 			      "would go back to before a newer commit or save on the host"},
 	[CONFLICT_REF_MOVED] = {"ref-moved", "was moved on the host too"},

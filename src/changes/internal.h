@@ -55,8 +55,8 @@ void links_resolve(struct changes *changes);
  * whole.
  */
 void unit_conflicts_find(struct changes *changes);
-/* running.c: shows a running session's files with the lines that its command is not shown. */
-MUST_CHECK int running_restore_lines(struct changes *changes, struct error *err);
+/* withheld_lines.c: accounts for the secret lines that the command is not shown. */
+MUST_CHECK int withheld_lines_apply(struct changes *changes, struct error *err);
 /* merge.c: merges what both sides edited, and drops the changes of which that leaves nothing. */
 void merge_conflicts(struct changes *changes);
 /* merge.c: the same for one change. Gives false if the host has all that the change would bring. */

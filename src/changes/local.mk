@@ -49,7 +49,6 @@ libephemeral_a_SOURCES += \
 	src/changes/renames/edited.c \
 	src/changes/renames/renames.c \
 	src/changes/renames/renames.h \
-	src/changes/running.c \
 	src/changes/selection.c \
 	src/changes/selection.h \
 	src/changes/sensitive/contents.c \
@@ -94,4 +93,5 @@ libephemeral_a_SOURCES += \
 	src/changes/walk/stat_batch.c \
 	src/changes/walk/stat_batch.h \
 	src/changes/walk/walk.c \
-	src/changes/walk/walk.h
+	src/changes/walk/walk.h \
+	src/changes/withheld_lines.c

@@ -58,7 +58,7 @@ static void take_digest(struct changes *changes)
 int changes_read(struct changes *changes, const struct session *session, struct error *err)
 {
 	if (changes_begin(changes, session, err) < 0 || walk_layers(changes, NULL, err) < 0 ||
-	    running_restore_lines(changes, err) < 0)
+	    withheld_lines_apply(changes, err) < 0)
 		return -1;
 	unit_conflicts_find(changes);
 	merge_conflicts(changes);

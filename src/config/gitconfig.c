@@ -65,7 +65,8 @@ static void take_listing(struct gitconfig *config, struct bytes *listed)
 
 	for (char *value; (value = bytes_next(listed, &at, '\0'));) {
 		const char *key = strsep(&value, "\n"), *dot = strrchr(key, '.');
-		const char *name = dot ? dot + 1 : key;
+		/* The name of an alias says nothing about its value. */
+		const char *name = dot && !text_after(key, "alias.") ? dot + 1 : "alias";
 		AUTO(mem) char *line = text_format("%s=%s", name, value ? value : "true");
 
 		add_cleaned(config, key, 0, &config->keys);

@@ -10,6 +10,7 @@
 #include "base/fs/copy.h"
 #include "base/fs/remove.h"
 #include "base/fs/tree_walk.h"
+#include "base/fs/version.h"
 #include "base/path.h"
 #include "git/alternate.h"
 #include "overlay/lowers.h"
@@ -45,8 +46,38 @@ static bool is_worth_linking(const char *path, const struct entry *entry)
 	       entry->owner == geteuid() && entry->group == getegid();
 }
 
+/* "git pull https://me:token@host" stands in a reflog as it was typed. Gives whether there was any.
+ */
+static bool mask_logins(struct bytes *log)
+{
+	bool found = false;
+
+	for (char *at = log->data; at && (at = strstr(at, "://"));) {
+		at += strlen("://");
+
+		char *sign = memrchr(at, '@', strcspn(at, "/ \t\n"));
+
+		if (sign)
+			memset(at, '*', (size_t)(sign - at));
+		found |= sign != NULL;
+	}
+	return found;
+}
+
+static int copy_one(const struct tree_walk *walk, int to, const struct entry *entry, bool is_log)
+{
+	struct version version = version_at(walk->dir, walk->name, entry);
+	AUTO(bytes) struct bytes log = {0};
+
+	if (is_log && S_ISREG(entry->mode) && version_read(version, SIZE_MAX, &log) < 0)
+		return -1;
+	if (mask_logins(&log))
+		version.content = &log;
+	return version_copy(version, to, walk->name);
+}
+
 /* Git works on meanwhile, so what vanishes under us is passed over. */
-static int copy_tree(int host, int pin, const char *name)
+static int copy_tree(int host, int pin, const char *name, bool is_log)
 {
 	AUTO(tree_walk) struct tree_walk walk = tree_walk_at(host, name, name);
 	AUTO(cursor) struct cursor copies = CURSOR_AT(pin);
@@ -62,7 +93,7 @@ static int copy_tree(int host, int pin, const char *name)
 		if (is_worth_linking(walk.path, &entry) &&
 		    linkat(walk.dir, walk.name, to, walk.name, 0) == 0)
 			continue;
-		if (copy_entry(walk.dir, walk.name, to, walk.name, &entry) < 0) {
+		if (copy_one(&walk, to, &entry, is_log) < 0) {
 			if (errno != ENOENT)
 				return -1;
 		} else if (S_ISDIR(entry.mode)) {
@@ -73,10 +104,10 @@ static int copy_tree(int host, int pin, const char *name)
 }
 
 /* Copies name until it holds still, since a size that is out of date gives half a file. */
-static int copy_settled(int host, int pin, const char *name, struct entry entry)
+static int copy_settled(int host, int pin, const char *name, struct entry entry, bool is_log)
 {
 	for (int attempt = 0;; attempt++) {
-		int result = copy_tree(host, pin, name);
+		int result = copy_tree(host, pin, name, is_log);
 		int code = errno;
 		struct entry now;
 
@@ -125,7 +156,7 @@ static bool is_hidden(const struct pinning *pinning, const char *name)
 
 /* Mirrors the directories on the way. What the host lacks is whited out, to stay absent. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static int pin_path(const struct pinning *pinning, int host, int pin, const char *path)
+static int pin_path(const struct pinning *pinning, int host, int pin, const char *path, bool is_log)
 {
 	const char *slash = strchr(path, '/');
 	AUTO(mem) char *name = text_copy_n(path, strcspn(path, "/"));
@@ -138,7 +169,7 @@ static int pin_path(const struct pinning *pinning, int host, int pin, const char
 	if (!entry.mode)
 		return white_out(pinning, pin, name);
 	if (!slash) {
-		if (copy_settled(host, pin, name, entry) < 0)
+		if (copy_settled(host, pin, name, entry, is_log) < 0)
 			return -1;
 		return S_ISDIR(entry.mode) && git_dir_has(pin, name) ? marks_set_opaque(pin, name)
 								     : 0;
@@ -151,7 +182,7 @@ static int pin_path(const struct pinning *pinning, int host, int pin, const char
 	AUTO(fd) int from = fs_open_dir(host, name);
 	AUTO(fd) int to = fs_open_dir(pin, name);
 
-	return from < 0 || to < 0 ? -1 : pin_path(pinning, from, to, slash + 1);
+	return from < 0 || to < 0 ? -1 : pin_path(pinning, from, to, slash + 1, is_log);
 }
 
 static int pin_name(const struct pinning *pinning, const struct git_name *name,
@@ -169,7 +200,8 @@ static int pin_name(const struct pinning *pinning, const struct git_name *name,
 	    is_hidden(pinning, name->path))
 		return white_out(pinning, pinning->pin, top);
 	if (name->kind != NAME_OBJECTS)
-		return pin_path(pinning, pinning->host, pinning->pin, name->path);
+		return pin_path(pinning, pinning->host, pinning->pin, name->path,
+				text_equal(top, "logs"));
 	if (git_dir_has(pinning->pin, "objects"))
 		return 0;
 	if (fs_stat(pinning->host, "objects", &entry) < 0)
@@ -199,7 +231,7 @@ static int pin_names(const struct pinning *pinning, unsigned places, struct erro
 	/* The other half of a split index. */
 	ARRAY_EACH(entry, &on_host)
 		if ((places & IN_OWN_DIR) && text_after(*entry, "sharedindex.") &&
-		    pin_path(pinning, pinning->host, pinning->pin, *entry) < 0)
+		    pin_path(pinning, pinning->host, pinning->pin, *entry, false) < 0)
 			return error_errno(err, "cannot copy %s/%s into the session", pinning->dir,
 					   *entry);
 	return 0;

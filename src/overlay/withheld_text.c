@@ -53,17 +53,57 @@ struct withheld_piece *withheld_take_out(struct withheld_file *file, struct byte
 	return piece;
 }
 
-/* Out of its place, a line could break the file or change its meaning, so it becomes a comment. */
-static void add_at_end(const struct withheld_piece *piece, struct bytes *end)
+static bool has_line_that_starts(const struct bytes *text, const char *start, size_t size)
+{
+	for (const char *line = bytes_text(text); line; line = strchr(line, '\n')) {
+		line += strspn(line, "\n \t");
+		if (strncmp(line, start, size) == 0)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Out of its place, a line could break the file, so it becomes a comment. So does one that would
+ * overrule the value which the command has given its variable.
+ */
+static void add_at_end(const struct withheld_piece *piece, const struct bytes *text,
+		       struct bytes *end)
 {
 	const struct bytes *lines = &piece->original;
+	bool stays_in_force =
+		piece->stands_alone &&
+		!has_line_that_starts(text, lines->data, strcspn(lines->data, "=") + 1);
 
 	for (size_t i = 0; i < lines->size; i++) {
-		if (!piece->stands_alone && (i == 0 || lines->data[i - 1] == '\n'))
+		if (!stays_in_force && (i == 0 || lines->data[i - 1] == '\n'))
 			bytes_add_text(end, "# ");
 		bytes_add(end, &lines->data[i], 1);
 	}
 	bytes_add_text(end, "\n");
+}
+
+/* The command has indented the line otherwise, as a formatter does. */
+static bool put_back_indented(const struct withheld_piece *piece, struct bytes *text)
+{
+	size_t indent = strspn(bytes_text(&piece->shown), " \t");
+
+	if (indent > piece->original.size || indent == piece->shown.size)
+		return false;
+
+	const struct bytes original = {.data = piece->original.data + indent,
+				       .size = piece->original.size - indent};
+	size_t size = piece->shown.size - indent;
+
+	for (const char *line = bytes_text(text); line; line = strchr(line, '\n')) {
+		line += strspn(line, "\n \t");
+		if (strcspn(line, "\n") == size &&
+		    memcmp(line, piece->shown.data + indent, size) == 0) {
+			replace(text, (size_t)(line - text->data), size, &original);
+			return true;
+		}
+	}
+	return false;
 }
 
 void withheld_put_back(const struct withheld_file *file, struct bytes *text)
@@ -85,7 +125,9 @@ void withheld_put_back(const struct withheld_file *file, struct bytes *text)
 		/* An interrupted attempt may have put it back already. */
 		if (!is_lost[i] || withheld_find_lines(text, &piece->original, 0) != SIZE_MAX)
 			continue;
-		add_at_end(piece, &end);
+		if (put_back_indented(piece, text))
+			continue;
+		add_at_end(piece, text, &end);
 		if (memmem(bytes_text(text), text->size, end.data, end.size))
 			continue;
 		if (text->size > 0 && text->data[text->size - 1] != '\n')

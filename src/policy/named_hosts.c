@@ -117,8 +117,7 @@ static void search_file(struct host_search *search, const struct layout *layout,
 	if (!could_read(fs_read(AT_FDCWD, real, FILE_LIMIT, &text), path))
 		return;
 
-	bool has_projects =
-		text_ends_with(path, ".json");
+	bool has_projects = text_ends_with(path, ".json");
 
 	if (has_projects)
 		projects_keep_own(&text, layout, &own);
@@ -167,6 +166,14 @@ static int search_all(const struct active_settings *active, const struct layout 
 	return 0;
 }
 
+/* Such a registry is public, and not worth a question. */
+static bool is_well_known(const char *text)
+{
+	struct host host;
+
+	return host_parse(text, &host) && hostsets_find(&host);
+}
+
 /* Under "allow" only the agent's own hosts are open without being listed. */
 static int admit(struct policy *policy, const struct setting *found, const char *remark,
 		 struct error *err)
@@ -196,7 +203,7 @@ int named_hosts_admit(struct policy *policy, const struct settings *settings,
 		admissions_read(ADMITTED_BY_TRUST, settings->config_dir, policy->layout.workspace);
 
 	if (search_all(active, &policy->layout, &policy->steering, &users,
-		       trusted.hosts.count > 0 ? &projects : NULL, err) < 0)
+		       trusted.hosts.count > 0 || policy->explains ? &projects : NULL, err) < 0)
 		return -1;
 	ARRAY_EACH(remote, remotes)
 		if (url_read_host(remote->value, &host))
@@ -204,10 +211,15 @@ int named_hosts_admit(struct policy *policy, const struct settings *settings,
 	ARRAY_EACH(found, &users)
 		if (admit(policy, found, "", err) < 0)
 			return -1;
-	ARRAY_EACH(found, &projects)
-		if (strings_contain(&trusted.hosts, found->value) &&
-		    admit(policy, found, " (trusted)", err) < 0)
+	ARRAY_EACH(found, &projects) {
+		AUTO(mem) char *origin = text_format("%s, until: ephemeral trust", found->origin);
+		bool is_trusted = strings_contain(&trusted.hosts, found->value);
+
+		if (is_trusted && admit(policy, found, " (trusted)", err) < 0)
 			return -1;
+		if (!is_trusted && policy->explains && !is_well_known(found->value))
+			setting_list_add(&policy->origins, "not opened", found->value, origin);
+	}
 	return 0;
 }
 
@@ -218,15 +230,13 @@ int named_hosts_of_project(const struct settings *settings, const char *workspac
 	AUTO(setting_list) struct setting_list found = {0};
 	AUTO(mem) char *home = expand_home();
 	const struct layout layout = {.workspace = (char *)workspace, .home = home};
-	struct host host;
 
 	profiles_list(settings, &active.profiles);
 	if (active_settings_make(&active, settings, workspace, "", err) < 0 ||
 	    search_all(&active, &layout, NULL, NULL, &found, err) < 0)
 		return -1;
-	/* The well-known registries are public, and not worth a question. */
 	ARRAY_EACH(item, &found)
-		if (host_parse(item->value, &host) && !hostsets_find(&host))
+		if (!is_well_known(item->value))
 			setting_list_move(hosts, item);
 	return failure_check(err);
 }

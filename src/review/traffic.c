@@ -18,7 +18,8 @@ static bool is_admitted_since(const struct contacts *contacts, const struct cont
 {
 	const struct contact *later = netlog_find(contacts, OUTCOME_REACHED, denial->target);
 
-	return later && later->last >= denial->last;
+	/* The texts lie in the order of the log. */
+	return later && later->target > denial->target;
 }
 
 /* By itself --allow-host would take a session from every public host to the listed ones. */
@@ -114,12 +115,16 @@ void traffic_describe(const struct session *session, size_t most, struct strings
 				add_outcome(&contacts, outcome, most, lines);
 }
 
-bool traffic_has_denials(const struct session *session)
+bool traffic_has_trouble(const struct session *session)
 {
 	AUTO(contacts) struct contacts contacts = {0};
 
 	netlog_read(session, &contacts);
-	return contacts.count > 0 && contacts.items[0].outcome == OUTCOME_DENIED;
+	ARRAY_EACH(contact, &contacts)
+		if (contact->outcome == OUTCOME_DENIED ||
+		    text_after(contact->reason, "the upstream proxy"))
+			return true;
+	return false;
 }
 
 /* Cloud libraries try the metadata address by themselves, and it hands out the machine's keys. */

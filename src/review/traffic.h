@@ -5,8 +5,8 @@
 
 /* Adds an aligned line of plain ASCII for each host, but for no more than most of each outcome. */
 void traffic_describe(const struct session *session, size_t most, struct strings *lines);
-/* Whether anything was denied. */
-bool traffic_has_denials(const struct session *session);
+/* Whether anything was denied, or failed at the user's proxy. */
+bool traffic_has_trouble(const struct session *session);
 /*
  * Adds HOST:PORT of each denial that the user may well want to lift, and that has not been reached
  * since. With only_local, just those of this machine and its local network.

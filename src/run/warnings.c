@@ -72,7 +72,7 @@ void warn_of_traffic(const struct session *session)
 	AUTO(strings) struct strings lines = {0};
 
 	/* That a command has used the internet is no news. */
-	if (session_has_network(session, "public") && !traffic_has_denials(session))
+	if (session_has_network(session, "public") && !traffic_has_trouble(session))
 		return;
 	traffic_describe(session, HOSTS_NAMED, &lines);
 	if (lines.count > 0)

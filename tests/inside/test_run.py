@@ -162,12 +162,13 @@ def test_a_sandbox_of_the_agents_own_starts_inside(project):
     assert project.changes() == {"nested": "added"}
 
 
-def test_the_network_is_the_hosts_or_else_loopback_only(project):
+def test_the_hosts_loopback_is_reached_only_on_the_hosts_network(project):
     with socket.create_server(("127.0.0.1", 0)) as server:
         connect = ["python3", "-c",
                    f"import socket; socket.create_connection({server.getsockname()})"]
-        project.run(connect)
-        assert "ConnectionRefusedError" in project.run(connect, net="none", status=1).err
+        project.run(connect, net="host")
+        for options in {}, {"net": "none"}:
+            assert "ConnectionRefusedError" in project.run(connect, status=1, **options).err
     assert project.run("ip -brief link show up", net="none").out.split()[::4] == ["lo"]
 
 

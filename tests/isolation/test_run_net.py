@@ -321,6 +321,13 @@ def test_the_command_cannot_reach_the_users_proxy_itself(project, internet, addr
     assert not clients
 
 
+def test_a_proxy_that_is_down_is_named(project, internet):
+    project.env["HTTPS_PROXY"] = "http://tess:hunter2@localhost:3128"
+    assert "the upstream proxy: Connection refused" in project.run(
+        "curl -s https://shop.example/", status=56).err
+    assert re.search(r"through +localhost:3128 ", project.verb("policy").out)
+
+
 def test_a_socks_proxy_gets_the_name_and_the_login(project, internet):
     upstream = internet.listen(1080, LOOPBACK)
     project.env["ALL_PROXY"] = "socks5h://tess:p%40ss@localhost"

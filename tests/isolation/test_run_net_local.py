@@ -112,6 +112,7 @@ def test_a_list_opens_the_agents_model_and_nothing_else_that_is_named(project, i
 @pytest.mark.parametrize("name, text", [
     (".mcp.json", json.dumps(mcp())), (".npmrc", f"registry={LOCAL}\n"),
     (".claude/settings.json", json.dumps({"env": {"ANTHROPIC_BASE_URL": LOCAL}})),
+    (".mcp.json", json.dumps(mcp(f"${{OWN_URL:-{LOCAL}}}/mcp"))),
     (".gitmodules", f'[submodule "a"]\n\turl = {LOCAL}/a\n')])
 def test_what_comes_with_a_clone_needs_trust(project, internet, name, text):
     for port in 7000, 7001:
@@ -122,6 +123,7 @@ def test_what_comes_with_a_clone_needs_trust(project, internet, name, text):
 
     project.write({name: text})
     assert is_open() == []
+    assert f"{name}, until: ephemeral trust" in project.verb("policy", profile="claude").out
     assert f"127.0.0.1:7000  ({name})" in project.verb("trust", dry_run=True).out
     assert is_open() == []
     project.verb("trust")
@@ -168,6 +170,7 @@ def test_allow_holds_for_one_session_and_changes_no_mode(project, internet, net,
     run.proceed()
     project.ephemeral("allow", word, "--revoke")
     assert run.finish().out.split() == ["closed", "open", net, "closed"]
+    assert "admitted since" not in project.summary()
     project.ephemeral("allow", word)
     assert project.resume(attempt, keep=True).out == "open\n"
     assert probe(project, target, net=net) == []

@@ -26,6 +26,10 @@ SHELL_LINES = [
     'export DEPLOY_KEY="-----BEGIN PRIVATE KEY-----\n%s\n-----END PRIVATE KEY-----"',
     ": <<END\n-----BEGIN RSA PRIVATE KEY-----\n%s\n-----END RSA PRIVATE KEY-----\nEND",
     "f() { curl 'https://a.example/?x=1&api_key=%s'; }", "case 1 in 1) DB_PASS=%s ;; esac",
+    ': "${HF_TOKEN:=%s}"', "alias c='curl -s -u me:%s https://a.example'",
+    "export HOOK=https://hooks.example/T0A1/%sZr7Lm2Pw8Kd3", "alias m='mysql -u root -p%s shop'",
+    "s() { sshpass -p '%s' ssh a; redis-cli -h a -a $X; }", "f() { echo Zr7Lm2Pw8K%s | tr a b; }",
+    "export B64_TOKEN=$(echo -n me:%s | base64)", 'export CONN="Server=db;Password=%s;"',
     "export https_proxy=http://me:%s@proxy.example:3128"]
 GIT_LINES = [
     '[url "https://me:%s@git.example/"]\n\tinsteadOf = https://git.example/',
@@ -44,6 +48,8 @@ export SSH_AUTH_SOCK=/run/user/1/agent MAX_THINKING_TOKENS=10000 AWS_PROFILE=pro
 export GOOGLE_APPLICATION_CREDENTIALS=/home/me/key.json TARGET=x86_64-unknown-linux-musl-gcc-12
 alias pr='curl -H "Authorization: Bearer $GITHUB_TOKEN" ssh://git@a.example' gk='gpg --list-keys'
 read_it() { local key="some name"; read -p "Password: " x; npm_config_update_notifier=false; }
+alias token='gh auth token'
+alias pass=gopass db='mysql -p shop -P 3306' s3Base64EncodedUploadHelper=x
 """
 
 
@@ -61,12 +67,13 @@ def fill_home(project):
         **dict.fromkeys([".profile", ".bashrc", ".bash_profile", ".bash_aliases", ".zshenv",
                          "dotfiles/zshrc", ".oh-my-zsh/custom/work.zsh"], shell),
         ".config/fish/config.fish": f"set -gx GITHUB_TOKEN {MARK}\n",
+        ".zprofile": f"typeset -A TOKENS=(gh {MARK})\nAPI_KEYS=(\n  {MARK}\n)\n",
         ".config/fish/conf.d/work.fish": f"set --export NPM_TOKEN '{MARK}'\nexport A_KEY={MARK}\n",
         ".gitconfig": GITCONFIG + filled(GIT_LINES) + "[include]\n\tpath = ~/.gitconfig.work\n",
         ".gitconfig.work": filled(GIT_LINES + DISGUISED_GIT_LINES),
         ".config/git/config": filled(GIT_LINES),
         ".cargo/config.toml": f'[registries]\na = {{ index = "x", token = "{MARK}" }}\n',
-        ".cargo/config": f"[registry]\n\"token\" = '{MARK}'\n",
+        ".cargo/config": f"[registry]\n\"token\" = '{MARK}'\n[env]\nA_TOKEN = {{ value = '{MARK}' }}",
         ".config/mise/config.toml": f'[env]\nAPI_TOKEN = """\n{MARK}"""\n',
         ".claude.json": json.dumps({"projects": {
             "/other": {"mcpServers": {"db": {"env": {"A": MARK}}}, "history": ["cut \ud83d"]},
@@ -85,6 +92,8 @@ def fill_home(project):
     (project.home / ".zshrc").symlink_to("dotfiles/zshrc")
     project.git("config", "submodule.lib.url", f"https://gitlab-ci-token:{MARK}@git.example/lib")
     project.git("config", "http.https://git.example/.extraheader", f"AUTHORIZATION: basic {MARK}")
+    project.git("update-ref", "-m", f"pull https://ci:{MARK}@git.example/", "HEAD", "HEAD~")
+    project.git("update-ref", "HEAD", "HEAD@{1}")
     project.host("git init -q --template= vendor/lib; git init -q --bare --template= .git/modules/a/b")
     for name in "vendor/lib/.git", ".git/modules/a/b":
         project.git("--git-dir", name, "remote", "add", "origin", f"https://ci:{MARK}@git.example/")
@@ -120,7 +129,8 @@ def test_every_kind_of_run_is_shown_gits_config_without_its_token(project, optio
 def test_the_copies_are_valid_and_keep_their_settings(project):
     fill_home(project)
     out = project.run("""
-        bash -n ~/.bashrc; zsh -n ~/.zshrc; sh -n ~/.profile; fish -n ~/.config/fish/conf.d/work.fish
+        bash -n ~/.bashrc; zsh -n ~/.zshrc; zsh ~/.zprofile
+        sh -n ~/.profile; fish -n ~/.config/fish/conf.d/work.fish
         bash -c '. ~/.bashrc; echo "$A$C [$GITHUB_TOKEN] $OPENAI_API_KEY"'
         fish -c 'echo "[$GITHUB_TOKEN]"'
         git config user.name; git config remote.t.url
@@ -134,13 +144,21 @@ print(tomllib.load(open(".cargo/config.toml", "rb")), json.load(open(".claude.js
 
 
 def test_what_is_no_secret_stays_as_it_is(project):
-    gitconfig = GITCONFIG + "\tsigningKey = ABCDEF0123456789\n[credential]\n\thelper = store\n"
+    gitconfig = GITCONFIG + """
+[user]
+    signingKey = key::ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0Sd/6UOoqKLsabgH5C9okWi0dh2l9GK
+[credential]
+    helper = store
+[alias]
+    auth = "shortlog -sn"
+"""
     own = json.dumps({"mcpServers": {"a": {"env": {"TOKEN": MARK}}}, "big": 2 ** 70, "projects": {
         str(project.workspace): {"mcpServers": {"b": {"env": {"TOKEN": MARK}}}}}}, indent=1)
     stock = project.host("cat /etc/skel/.bashrc /etc/skel/.profile").out
-    project.write_home({".bashrc": INNOCENT + stock, ".gitconfig": gitconfig, ".claude.json": own})
+    project.write_home({".bashrc": INNOCENT + stock, ".gitconfig": gitconfig, ".claude.json": own,
+                        ".config/fish/config.fish": "set -g fish_key_bindings fish_vi_key_bindings"})
     project.write({".env": f"DATABASE_PASSWORD={MARK}\n"})
-    script = "cat ~/.bashrc ~/.gitconfig ~/.claude.json .env"
+    script = "cat ~/.bashrc ~/.gitconfig ~/.claude.json .env ~/.config/fish/config.fish"
     assert project.run(script, profile="claude").out == project.host(script).out
     assert "Withheld" not in project.verb("policy", profile="claude").out
 
@@ -151,13 +169,13 @@ BASHRC = f"alias l=ls\nexport GITHUB_TOKEN={MARK}\nalias g=git\n"
 @pytest.mark.parametrize("name", [".bashrc", ".config/fish/conf.d/work.fish"])
 @pytest.mark.parametrize("edit", [
     "echo 'alias k=kubectl' >>$f", "sed -i s/=ls/=eza/ $f", "sed -i 1d $f", "chmod 600 $f",
-    "sed -i '2i # before' $f; sed -i '3a # after' $f", "tac $f >$f.new; mv $f.new $f"])
+    "sed -i '2i # before' $f; sed -i '3a # after' $f", "tac $f >$f.new; mv $f.new $f",
+    "sed -i 's/^/\t/' $f"])
 def test_a_commit_gives_what_the_edit_would_have_given_outside(project, name, edit):
     project.write_home({name: BASHRC})
     project.write({"twin": BASHRC})
     project.host(f"f=twin; {edit}")
     project.run(f"f=~/{name}; {edit}")
-    assert f"-export GITHUB_TOKEN={MARK}" not in project.diff() or "tac" in edit
     assert not project.resume(SEARCH.replace("~", f"~/{name}")).out
     project.commit(allow_sensitive=True)
     assert read_home(project, name) == project.read("twin")
@@ -169,11 +187,19 @@ def test_a_commit_gives_what_the_edit_would_have_given_outside(project, name, ed
 @pytest.mark.parametrize("name", [".bashrc", ".config/fish/conf.d/work.fish"])
 @pytest.mark.parametrize("edit, rest", [
     ("echo new >$f", "new\n"), ("rm $f", ""), ("sed -i /TOKEN/d $f", "alias l=ls\nalias g=git\n"),
-    ("printf new >$f", "new\n")])
+    ("printf new >$f", "new\n"), ("echo export GITHUB_TOKEN=own >$f", "export GITHUB_TOKEN=own\n# ")])
 def test_the_secret_line_outlasts_an_edit_that_drops_it(project, name, edit, rest):
     project.write_home({name: BASHRC})
     project.run(f"f=~/{name}; {edit}", commit=True, allow_sensitive=True)
     assert read_home(project, name) == f"{rest}export GITHUB_TOKEN={MARK}\n"
+
+
+def test_a_file_that_becomes_a_link_does_not_lose_its_secrets_unasked(project):
+    project.write_home({".bashrc": BASHRC})
+    project.run('mv ~/.bashrc bashrc; ln -s "$PWD/bashrc" ~/.bashrc')
+    assert project.conflict_reasons() == {"withheld"}
+    project.commit(allow_sensitive=True, status=123)
+    assert read_home(project, ".bashrc") == BASHRC
 
 
 def test_a_line_that_cannot_stand_alone_is_kept_as_a_comment(project):

@@ -66,8 +66,8 @@ static int reload_running(const struct store *store, const char *workspace, stru
 
 static int explain_late_start(struct error *err)
 {
-	return error_hint(err, "the host is allowed all the same: stop that server and repeat this "
-			       "command, or wait for the next run");
+	return error_hint(err, "it is allowed from the next run on; to have it now, stop that "
+			       "server and repeat this command");
 }
 
 int cli_allow_always(const struct settings *settings, const struct store *store,
@@ -120,7 +120,7 @@ static int open_session(struct session *session, const struct store *store,
 	AUTO(mem) char *name = NULL;
 
 	if (pick_name(store, settings, word, FOR_READING, &name, err) < 0)
-		return word ? -1 : error_hint(err, "to allow it for every run here, add --always");
+		return word ? -1 : error_hint(err, "for every run in this workspace, add --always");
 	if (session_open(session, store, name, err) < 0 || session_load(session, err) < 0)
 		return -1;
 	return pick_check_pending(session, err);

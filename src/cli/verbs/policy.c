@@ -11,6 +11,7 @@
 #include "config/admissions.h"
 #include "config/options.h"
 #include "config/secrets/signs.h"
+#include "net/upstream.h"
 #include "run/proxy_setup.h"
 #include "run/state_dir.h"
 #include "run/withhold.h"
@@ -161,6 +162,23 @@ static const char *origin_of_mode(const struct policy *policy, const char *mode)
 	return named ? named : implied;
 }
 
+static void print_upstreams(const struct policy *policy)
+{
+	AUTO(upstreams) struct upstreams upstreams = {0};
+	struct error ignored;
+
+	/* print_variables has reported a proxy that will not do. */
+	best_effort(upstreams_read(&upstreams, &policy->steering, &ignored));
+
+	AUTO(mem) char *tunnels = host_format(&upstreams.tunnels.host);
+	AUTO(mem) char *plain = host_format(&upstreams.plain.host);
+
+	if (*tunnels)
+		print_row(policy, "through", tunnels, "your HTTPS_PROXY or ALL_PROXY");
+	if (*plain)
+		print_row(policy, "through", plain, "your HTTP_PROXY or ALL_PROXY");
+}
+
 static void print_network(const struct policy *policy, const struct settings *settings)
 {
 	const struct network *network = &policy->network;
@@ -172,10 +190,13 @@ static void print_network(const struct policy *policy, const struct settings *se
 	puts("Network");
 	print_row(policy, "net", mode, origin_of_mode(policy, mode));
 	ARRAY_EACH(setting, &policy->origins)
-		if (is_open(network, setting) || text_equal(setting->key, "open"))
+		if (is_open(network, setting) || text_equal(setting->key, "open") ||
+		    text_equal(setting->key, "not opened"))
 			print_row(policy, setting->key, setting->value, setting->origin);
 	for (size_t i = 0; network_has_proxy(network) && i < always.hosts.count; i++)
 		print_row(policy, "open", always.hosts.items[i], "ephemeral allow --always");
+	if (network_has_proxy(network))
+		print_upstreams(policy);
 	if (network_publishes_unasked(network))
 		print_row(policy, "publish", "every server but a database", "default");
 }

@@ -39,7 +39,7 @@ static int add_rule(const char *text, struct host_rules *rules, struct error *er
 	if (text_equal(text, "*"))
 		return error_hint(err, "--net public, the default, admits every public host");
 	if (strstr(text, "://"))
-		return error_hint(err, "give the name alone, without a scheme or a path");
+		return error_hint(err, "give HOST or HOST:PORT, without a scheme or a path");
 	if (strpbrk(text, ", "))
 		return error_hint(err, "give one host at a time; the option may repeat");
 	return error_hint(err, "examples: example.org, *.example.org, example.org:22, 10.0.0.0/8, "

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+"
-#define URL_ENDS " \t\r\n\"'<>,|\\"
+#define URL_ENDS " \t\r\n\"'<>,|\\}"
 
 enum {
 	SSH_PORT = 22
@@ -96,7 +96,11 @@ void urls_find(const char *text,
 		const char *sign = after + strspn(after, "\"' \t");
 		struct host host;
 
-		if (comment_end || after == at) {
+		if (text_after(at, "${")) {
+			/* The default in ${NAME:-URL} stands under the same key. */
+			at += 2 + strspn(at + 2, WORD);
+			at += text_after(at, ":-") ? 2 : 0;
+		} else if (comment_end || after == at) {
 			at = comment_end ? comment_end : at + 1;
 		} else if (text_after(after, "://") || (*after == '@' && text_equal(key, "url"))) {
 			AUTO(mem) char *url = text_copy_n(at, strcspn(at, URL_ENDS));

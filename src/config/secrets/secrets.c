@@ -13,6 +13,7 @@
 #define QUOTES "\"'"
 
 enum {
+	PROGRAM_LIMIT = 16,
 	NAME_LIMIT = 200,
 	VALUE_LIMIT = 16 << 10, /* of one that goes on over several lines, as a private key does */
 };
@@ -22,9 +23,12 @@ struct scan {
 	const char *text, *end;
 	struct secret_search search;
 	struct secrets *found;
-	char open_quote;	 /* on this line, before the present word; or 0 */
-	const char *command;	 /* the latest word on this line that is no option; or NULL */
-	const char *plain_until; /* the end of a value that is no secret as a whole */
+	char open_quote;	     /* on this line, before the present word; or 0 */
+	const char *command;	     /* the latest word on this line that is no option; or NULL */
+	char program[PROGRAM_LIMIT]; /* the latest on this line that takes a password as an option
+				      */
+	bool is_in_aliases;	     /* in git's section of them */
+	const char *plain_until;     /* the end of a value that is no secret as a whole */
 };
 
 enum secret_syntax secrets_syntax_of(const char *path)
@@ -126,8 +130,14 @@ static const char *skip_quoted(const char *open, bool may_go_on)
 /* One word of the shell's. Within outer quotes, as in an alias, it also ends with those. */
 static const char *skip_shell_word(const char *at, char outer_quote)
 {
-	for (int depth = 0; *at && *at != '\n' && *at != outer_quote;) {
+	const char *start = at;
+	bool is_array = *at == '(' && !outer_quote && memchr(at, ')', strnlen(at, VALUE_LIMIT));
+
+	for (int depth = 0; *at && *at != outer_quote;) {
 		const char *next = at + 1;
+
+		if (*at == '\n' && !(is_array && depth > 0 && at - start < VALUE_LIMIT))
+			break;
 
 		if (*at == '\\' && at[1] && !(outer_quote && is_one_of(at[1], QUOTES)))
 			next = at + 2;
@@ -170,6 +180,8 @@ static const char *skip_value_of_key(const struct scan *scan, const char *at)
 	}
 	if (is_one_of(*at, QUOTES))
 		end = skip_quoted(at, false);
+	if (*at == '{' && (end = memchr(at, '}', strnlen(at, VALUE_LIMIT))))
+		end++;
 	return end ? end : skip_line(at);
 }
 
@@ -177,6 +189,7 @@ enum assignment_form {
 	FORM_VARIABLE, /* NAME=VALUE or fish's "set NAME VALUE", in a shell's file */
 	FORM_KEY,      /* a line KEY = VALUE */
 	FORM_WORD,     /* NAME=VALUE within a command or a URL */
+	FORM_DEFAULT,  /* ${NAME:=VALUE} */
 	FORM_ARGUMENT, /* --NAME VALUE, Bearer VALUE */
 	FORM_HEADER,   /* NAME: VALUE within a command */
 };
@@ -188,10 +201,12 @@ struct assignment {
 
 static bool may_be_variable(const struct scan *scan, const char *word, size_t size)
 {
-	bool is_in_url = word > scan->text && is_one_of(word[-1], "?&");
+	/* As in a URL's query, or in "Server=db;Password=abc". */
+	bool is_in_value =
+		word > scan->text && is_one_of(word[-1], scan->open_quote ? "?&;" : "?&");
 
 	return is_shell(scan) && strspn(word, IDENTIFIER) == size &&
-	       !isdigit((unsigned char)*word) && !is_in_url && !is_word(scan->command, "alias");
+	       !isdigit((unsigned char)*word) && !is_in_value;
 }
 
 static bool find_form(const struct scan *scan, const char *word, const char *after,
@@ -207,7 +222,15 @@ static bool find_form(const struct scan *scan, const char *word, const char *aft
 		scan->search.syntax == SYNTAX_GIT && word < scan->plain_until && sign == after;
 	bool may_be_key = !is_shell(scan) && !is_in_command && (!scan->open_quote || is_quoted_key);
 
-	if (may_be_key && is_one_of(*sign, "=:"))
+	bool names_alias = scan->is_in_aliases ? may_be_key
+					       : is_shell(scan) && is_word(scan->command, "alias");
+
+	if (names_alias)
+		return false;
+	if (word - scan->text >= 2 && text_after(word - 2, "${") && *after == ':' &&
+	    is_one_of(after[1], "=-"))
+		*assignment = (struct assignment){.form = FORM_DEFAULT, .start = after + 2};
+	else if (may_be_key && is_one_of(*sign, "=:"))
 		*assignment = (struct assignment){.form = FORM_KEY,
 						  .start = sign + 1 + strspn(sign + 1, SPACES)};
 	else if (*after == '=')
@@ -234,6 +257,8 @@ static const char *find_value_end(const struct scan *scan, const struct assignme
 
 	if (assignment->form == FORM_KEY)
 		return skip_value_of_key(scan, at);
+	if (assignment->form == FORM_DEFAULT)
+		return at + strcspn(at, "}\n");
 	if (assignment->form == FORM_HEADER)
 		return at +
 		       strcspn(at, scan->open_quote ? QUOTES "\\\r\n" : QUOTES "\\\r\n;&|)}<>");
@@ -248,9 +273,15 @@ static bool is_reference(const struct scan *scan, const struct assignment *assig
 
 	if (assignment->form == FORM_HEADER)
 		return memchr(assignment->start, '$', size) != NULL;
+	/* cargo and mise write a variable as { value = "abc" }. Other tables are searched key by
+	 * key. */
+	if (assignment->form == FORM_KEY && *assignment->start == '{')
+		return !text_after(at + 1 + strspn(at + 1, SPACES), "value");
 	if (assignment->form == FORM_KEY)
-		return text_after(at, "${") || text_after(at, "{{") ||
-		       is_one_of(*assignment->start, "[{");
+		return text_after(at, "${") || text_after(at, "{{") || *assignment->start == '[';
+	if (text_after(at, "$(echo ") || text_after(at, "$(printf ") ||
+	    (*at == '(' && scan->search.syntax == SYNTAX_SHELL))
+		return memchr(at + 1, '$', size - 1) != NULL;
 	if (text_after(at, "${")) {
 		const char *rest = at + 2 + strspn(at + 2, IDENTIFIER ":");
 
@@ -268,6 +299,7 @@ static bool holds_secret(const char *value, size_t size)
 	if (memchr(value, ' ', size))
 		return false;
 	return signs_is_token(value, size) || signs_is_random(value, size) ||
+	       signs_has_random_run(value, size) ||
 	       (authority && find_login_end(value, authority + strlen("://")));
 }
 
@@ -287,7 +319,7 @@ static bool is_secret(struct scan *scan, const char *name, const struct assignme
 		return assignment->form == FORM_KEY || strchr(name, '_');
 	if (is_reference(scan, assignment) || signs_is_harmless(value, size))
 		return false;
-	return signs_name_is_secret(name, size) ||
+	return signs_name_is_secret(name, value, size) ||
 	       (assignment->form == FORM_VARIABLE && holds_secret(value, size));
 }
 
@@ -295,11 +327,14 @@ static bool is_secret(struct scan *scan, const char *name, const struct assignme
 static char *substitute_for(const struct scan *scan, const char *name,
 			    const struct assignment *assignment)
 {
+	if (assignment->form == FORM_VARIABLE && *assignment->start == '(' &&
+	    scan->search.syntax == SYNTAX_SHELL)
+		return text_copy("()");
 	if (assignment->form == FORM_VARIABLE)
 		return text_format(scan->search.syntax == SYNTAX_FISH ? "\"$%s\"" : "${%s-}", name);
 	if (assignment->form == FORM_ARGUMENT)
 		return text_copy(SIGNS_NO_SECRET);
-	return text_copy(assignment->form == FORM_KEY && is_one_of(*assignment->start, QUOTES)
+	return text_copy(assignment->form == FORM_KEY && is_one_of(*assignment->start, QUOTES "{")
 				 ? "\"\""
 				 : "");
 }
@@ -314,7 +349,7 @@ static const char *take_assignment(struct scan *scan, const char *word, const ch
 	AUTO(mem) char *name = text_copy_n(word, (size_t)(word_end - word));
 
 	/* Looking at the rest of a value again for each of its words would take quadratic time. */
-	if (word < scan->plain_until && !signs_name_is_secret(name, SIZE_MAX) &&
+	if (word < scan->plain_until && !signs_name_is_secret(name, NULL, 0) &&
 	    !signs_name_is_proxy(name))
 		return NULL;
 	assignment.end = find_value_end(scan, &assignment);
@@ -332,12 +367,57 @@ static const char *take_assignment(struct scan *scan, const char *word, const ch
 	return assignment.end;
 }
 
+/* curl -u me:abc, and mysql -pabc. */
+static const char *take_option(struct scan *scan, const char *word, const char *word_end)
+{
+	bool is_short = word[1] != '-';
+	size_t size = is_short ? strnlen(word, 2) : (size_t)(word_end - word);
+	AUTO(mem) char *option = text_copy_n(word, size);
+	const char *start = word + size + strspn(word + size, SPACES "=");
+
+	/* With a space, mysql's -p is followed by the database. And its -P is the port. */
+	if (!signs_option_takes_password(scan->program, option) ||
+	    isupper((unsigned char)option[1]) ||
+	    (text_after(scan->program, "m") && start > word + size))
+		return NULL;
+
+	const char *end = skip_shell_word(start, scan->open_quote);
+
+	if (end == start || *start == '-' || memchr(start, '$', (size_t)(end - start)) ||
+	    text_after(start, SIGNS_NO_SECRET))
+		return NULL;
+	return add(scan, start, end, "a password in a command", SIGNS_NO_SECRET);
+}
+
+static void note_context(struct scan *scan, const char *word, size_t size)
+{
+	char name[PROGRAM_LIMIT] = "";
+
+	scan->command = word;
+	if (scan->search.syntax == SYNTAX_GIT && word > scan->text && word[-1] == '[' &&
+	    word >= scan->plain_until && !scan->open_quote)
+		scan->is_in_aliases = strncasecmp(word, "alias]", strlen("alias]")) == 0;
+	if (size < sizeof(name))
+		memcpy(name, word, size);
+	if (signs_option_takes_password(name, NULL))
+		memcpy(scan->program, name, sizeof(name));
+}
+
 /* Gives where the scan goes on. */
 static const char *read_word(struct scan *scan, const char *word)
 {
 	const char *word_end = word + strspn(word, WORD), *next = NULL;
+	size_t size = (size_t)(word_end - word);
 
-	if (signs_is_token(word, (size_t)(word_end - word)) && *word_end != '=')
+	/* Every public key of ssh's starts so. */
+	if (text_after(word, "AAAA") && scan->command &&
+	    (text_after(scan->command, "ssh-") || text_after(scan->command, "ecdsa-")))
+		return word + strspn(word, WORD "+/");
+	if (*word == '-' && *scan->program)
+		next = take_option(scan, word, word_end);
+	if (!next && *word != '-' &&
+	    (*word_end != '=' || !is_one_of(word_end[1], WORD QUOTES "$")) &&
+	    (signs_is_token(word, size) || signs_has_random_run(word, size)))
 		next = add(scan, word, word_end, "a token", SIGNS_NO_SECRET);
 	if (!next)
 		next = take_private_key(scan, word);
@@ -345,7 +425,7 @@ static const char *read_word(struct scan *scan, const char *word)
 		next = text_after(word_end, "://") ? take_login(scan, word, word_end)
 						   : take_assignment(scan, word, word_end);
 	if (*word != '-')
-		scan->command = word;
+		note_context(scan, word, size);
 	return next ? next : word_end;
 }
 
@@ -366,6 +446,7 @@ void secrets_find(const struct bytes *text, struct secret_search search, struct 
 		if (*at == '\n') {
 			scan.open_quote = 0;
 			scan.command = NULL;
+			*scan.program = '\0';
 		} else if (*at == '\\' && is_one_of(at[1], QUOTES "\\") &&
 			   scan.open_quote != '\'') {
 			at++;

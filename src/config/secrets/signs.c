@@ -7,7 +7,8 @@
 #include "config/values.h"
 
 enum {
-	WEAK_LEAST = 8, /* characters of a value, for a name that is only a weak sign */
+	RUN_LEAST = 20,
+	WEAK_LEAST = 6, /* characters of a value, for a name that is only a weak sign */
 	TOKEN_LEAST = 20,
 	RANDOM_LEAST = 32,
 	NUMBER_MOST = 3,
@@ -19,11 +20,12 @@ static const char *const strong_endings[] = {
 	"apikey",      "accesskey",	"secretkey", "authkey", "privatekey",
 	"extraheader", "authorization", "webhook",   NULL};
 #define STRONG_WORDS "pwd|pw|pat|creds|credential|credentials|secrets"
-#define WEAK_WORDS "key|auth|dsn|cookie|headers|jwt|bearer|license"
+#define WEAK_WORDS "key|keys|tokens|auth|dsn|cookie|headers|jwt|bearer|license"
 /* The last word says that the value is about a secret, and not one itself. */
 #define ABOUT_WORDS                                                                                \
 	"file|path|dir|home|sock|socket|cmd|command|helper|provider|providers|store|backend|"      \
-	"id|name|user|username|type|mode|modes|method|timeout|ttl|length|limit|prompt|env|host"
+	"id|name|user|username|type|mode|modes|method|timeout|ttl|length|limit|prompt|env|host|"   \
+	"binding|bindings|map|style|color|format"
 /* Before "key". */
 #define OPEN_KEYS "signing|sign|public|pub|gpg|ssl|host|sort|cache|hot|prefix"
 
@@ -34,6 +36,23 @@ static const char *const token_starts[] = {
 static const char *const path_starts[] = {"~",	   "./",    "../",   "/home/", "/root/",
 					  "/usr/", "/etc/", "/opt/", "/run/",  "/tmp/",
 					  "/var/", "/nix/", "/dev/", "/mnt/",  NULL};
+
+static const struct {
+	const char *programs, *options;
+} password_options[] = {
+	{"curl", "-u|--user|--proxy-user"},
+	{"mysql|mysqldump|mariadb|sshpass|login|mongo|mongosh", "-p"},
+	{"redis-cli", "-a"},
+};
+
+static size_t count_of(const char *text, size_t size, int (*is_wanted)(int letter))
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < size; i++)
+		count += is_wanted((unsigned char)text[i]) != 0;
+	return count;
+}
 
 static bool is_among(const char *word, const char *choices)
 {
@@ -71,8 +90,9 @@ static bool is_strong(const char *word)
 	return is_among(word, STRONG_WORDS);
 }
 
-bool signs_name_is_secret(const char *name, size_t size)
+bool signs_name_is_secret(const char *name, const char *value, size_t size)
 {
+	bool takes_weak = !value || (size >= WEAK_LEAST && count_of(value, size, isdigit) < size);
 	AUTO(strings) struct strings words = {0};
 
 	split_name(name, &words);
@@ -89,7 +109,7 @@ bool signs_name_is_secret(const char *name, size_t size)
 
 		if (is_strong(words.items[i]) || text_equal(joined, "extraheader"))
 			return true;
-		if (size >= WEAK_LEAST && !is_open_key && is_among(words.items[i], WEAK_WORDS))
+		if (takes_weak && !is_open_key && is_among(words.items[i], WEAK_WORDS))
 			return true;
 	}
 	return false;
@@ -108,21 +128,38 @@ static bool starts_with_any(const char *text, size_t size, const char *const *st
 	return false;
 }
 
-static size_t count_of(const char *text, size_t size, int (*is_wanted)(int letter))
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < size; i++)
-		count += is_wanted((unsigned char)text[i]) != 0;
-	return count;
-}
-
 /* npm_config_registry is a name: it has no digit, and its letters are of one case. */
 bool signs_is_token(const char *word, size_t size)
 {
 	if (size < TOKEN_LEAST || !starts_with_any(word, size, token_starts))
 		return false;
 	return count_of(word, size, isdigit) > 0 || count_of(word, size, isupper) > 0;
+}
+
+/* A name in camelCase may have one number, but not several apart. */
+bool signs_has_random_run(const char *word, size_t size)
+{
+	for (size_t start = 0, end; start < size; start = end + 1) {
+		size_t numbers = 0;
+
+		for (end = start; end < size && isalnum((unsigned char)word[end]); end++)
+			numbers += isdigit((unsigned char)word[end]) &&
+				   (end == start || !isdigit((unsigned char)word[end - 1]));
+		if (end - start >= RUN_LEAST && numbers >= 2 &&
+		    count_of(word + start, end - start, isupper) > 1 &&
+		    count_of(word + start, end - start, islower) > 1)
+			return true;
+	}
+	return false;
+}
+
+bool signs_option_takes_password(const char *program, const char *option)
+{
+	for (size_t i = 0; i < LENGTH(password_options); i++)
+		if (is_among(program, password_options[i].programs) &&
+		    (!option || is_among(option, password_options[i].options)))
+			return true;
+	return false;
 }
 
 bool signs_is_random(const char *value, size_t size)

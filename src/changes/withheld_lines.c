@@ -1,6 +1,7 @@
 /*
- * While a command runs, its copy of a file with secrets lacks those lines (see overlay/withheld.h).
- * That is no change of the command's, so the file is shown as it will be after the run.
+ * What the lines that a command is not shown (see overlay/withheld.h) mean for its changes. While
+ * it runs, its copy lacks them. That is no change of the command's, so the file is shown as it will
+ * be after the run.
  */
 #include "changes/internal.h"
 #include "overlay/withheld.h"
@@ -21,15 +22,28 @@ static bool show_with_lines(struct changes *changes, struct change *change,
 	return true;
 }
 
-int running_restore_lines(struct changes *changes, struct error *err)
+/* There was no file to put the lines back into, so the commit would drop them unseen. */
+static void flag_replaced(const struct changes *changes, const struct withheld *withheld)
+{
+	ARRAY_EACH(file, withheld) {
+		struct change *change = changes_find(changes, file->path);
+
+		if (change && change->kind == CHANGE_TYPE && !change->conflict)
+			change->conflict = CONFLICT_WITHHELD;
+	}
+}
+
+int withheld_lines_apply(struct changes *changes, struct error *err)
 {
 	AUTO(withheld) struct withheld withheld = {0};
 	size_t count = 0;
+	bool is_running = changes->session->state == SESSION_RUNNING;
 
-	if (changes->session->state != SESSION_RUNNING)
-		return 0;
-	if (withheld_load(&withheld, changes->session, false, err) < 0)
+	if (withheld_load(&withheld, changes->session, !is_running, err) < 0)
 		return -1;
+	flag_replaced(changes, &withheld);
+	if (!is_running || withheld.count == 0)
+		return 0;
 	ARRAY_EACH(change, changes) {
 		bool remains = true;
 

@@ -168,7 +168,7 @@ void gitconfig_read(struct gitconfig *config, const char *path, const char *cons
 	while (*words && !strcasestr(bytes_text(&text), *words))
 		words++;
 	if (*words)
-		gitconfig_parse(config, real, &text, state_dir);
+		gitconfig_parse(config, path, &text, state_dir);
 }
 
 static void add_quoted(struct bytes *out, const char *text, size_t size)

@@ -11,8 +11,8 @@ enum {
 	ANSWERS_IN_BUCKET = 64, /* the oldest is forgotten */
 };
 
-struct answer {
-	TAILQ_ENTRY(answer) link;
+struct given_answer {
+	TAILQ_ENTRY(given_answer) link;
 	struct address address;
 	char *name;
 };
@@ -20,8 +20,8 @@ struct answer {
 static const struct address first_stand_in = {{[10] = 0xff, 0xff, 198, 19, 128, 0}};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct strings stand_ins;			  /* by the number in their address */
-static TAILQ_HEAD(answers, answer) buckets[BUCKET_COUNT]; /* the latest first */
+static struct strings stand_ins;				/* by the number in their address */
+static TAILQ_HEAD(answers, given_answer) buckets[BUCKET_COUNT]; /* the latest first */
 
 static struct answers *bucket_of(const struct address *address)
 {
@@ -39,10 +39,10 @@ static struct answers *bucket_of(const struct address *address)
 
 void names_remember(const char *name, const struct address *address)
 {
-	struct answer *latest = mem_zeroed(1, sizeof(*latest)), *answer;
+	struct given_answer *latest = mem_zeroed(1, sizeof(*latest)), *answer;
 	size_t count = 0;
 
-	*latest = (struct answer){.address = *address, .name = text_copy(name)};
+	*latest = (struct given_answer){.address = *address, .name = text_copy(name)};
 	pthread_mutex_lock(&lock);
 
 	struct answers *bucket = bucket_of(address);
@@ -96,7 +96,7 @@ static bool make_host(const char *name, uint16_t port, struct host *host)
 static const char *find_answered(const struct address *address, uint16_t port,
 				 const struct host_rules *rules)
 {
-	const struct answer *answer;
+	const struct given_answer *answer;
 	const char *latest = NULL;
 	struct host host;
 

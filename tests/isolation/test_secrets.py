@@ -73,7 +73,8 @@ def fill_home(project):
         ".gitconfig.work": filled(GIT_LINES + DISGUISED_GIT_LINES),
         ".config/git/config": filled(GIT_LINES),
         ".cargo/config.toml": f'[registries]\na = {{ index = "x", token = "{MARK}" }}\n',
-        ".cargo/config": f"[registry]\n\"token\" = '{MARK}'\n[env]\nA_TOKEN = {{ value = '{MARK}' }}",
+        ".cargo/config": f"[registry]\n\"token\" = '{MARK}'\n"
+                         f"[env]\nA_TOKEN = {{ value = '{MARK}' }}",
         ".config/mise/config.toml": f'[env]\nAPI_TOKEN = """\n{MARK}"""\n',
         ".claude.json": json.dumps({"projects": {
             "/other": {"mcpServers": {"db": {"env": {"A": MARK}}}, "history": ["cut \ud83d"]},
@@ -94,7 +95,8 @@ def fill_home(project):
     project.git("config", "http.https://git.example/.extraheader", f"AUTHORIZATION: basic {MARK}")
     project.git("update-ref", "-m", f"pull https://ci:{MARK}@git.example/", "HEAD", "HEAD~")
     project.git("update-ref", "HEAD", "HEAD@{1}")
-    project.host("git init -q --template= vendor/lib; git init -q --bare --template= .git/modules/a/b")
+    project.host("git init -q --template= vendor/lib; "
+                 "git init -q --bare --template= .git/modules/a/b")
     for name in "vendor/lib/.git", ".git/modules/a/b":
         project.git("--git-dir", name, "remote", "add", "origin", f"https://ci:{MARK}@git.example/")
 
@@ -107,7 +109,8 @@ OWN = {"default": [], "gh": [".config/gh/hosts.yml"], "ssh-agent": [],
 @pytest.mark.parametrize("profile", OWN)
 def test_a_search_of_a_full_home_finds_only_the_agents_own(project, profile):
     fill_home(project)
-    project.write_home({name: json.dumps({"token": MARK}) for names in OWN.values() for name in names})
+    project.write_home({name: json.dumps({"token": MARK})
+                        for names in OWN.values() for name in names})
     own = [str(project.home / name) for name in OWN[profile]]
     assert project.run(SEARCH, profile=profile, keep=True).out.split() == own
     assert project.changes() == {}
@@ -155,8 +158,8 @@ def test_what_is_no_secret_stays_as_it_is(project):
     own = json.dumps({"mcpServers": {"a": {"env": {"TOKEN": MARK}}}, "big": 2 ** 70, "projects": {
         str(project.workspace): {"mcpServers": {"b": {"env": {"TOKEN": MARK}}}}}}, indent=1)
     stock = project.host("cat /etc/skel/.bashrc /etc/skel/.profile").out
-    project.write_home({".bashrc": INNOCENT + stock, ".gitconfig": gitconfig, ".claude.json": own,
-                        ".config/fish/config.fish": "set -g fish_key_bindings fish_vi_key_bindings"})
+    project.write_home({".bashrc": INNOCENT + stock, ".gitconfig": gitconfig, ".claude.json": own})
+    project.write_home({".config/fish/config.fish": "set fish_key_bindings fish_vi_key_bindings"})
     project.write({".env": f"DATABASE_PASSWORD={MARK}\n"})
     script = "cat ~/.bashrc ~/.gitconfig ~/.claude.json .env ~/.config/fish/config.fish"
     assert project.run(script, profile="claude").out == project.host(script).out
@@ -187,7 +190,8 @@ def test_a_commit_gives_what_the_edit_would_have_given_outside(project, name, ed
 @pytest.mark.parametrize("name", [".bashrc", ".config/fish/conf.d/work.fish"])
 @pytest.mark.parametrize("edit, rest", [
     ("echo new >$f", "new\n"), ("rm $f", ""), ("sed -i /TOKEN/d $f", "alias l=ls\nalias g=git\n"),
-    ("printf new >$f", "new\n"), ("echo export GITHUB_TOKEN=own >$f", "export GITHUB_TOKEN=own\n# ")])
+    ("printf new >$f", "new\n"),
+    ("echo export GITHUB_TOKEN=own >$f", "export GITHUB_TOKEN=own\n# ")])
 def test_the_secret_line_outlasts_an_edit_that_drops_it(project, name, edit, rest):
     project.write_home({name: BASHRC})
     project.run(f"f=~/{name}; {edit}", commit=True, allow_sensitive=True)
@@ -211,7 +215,8 @@ def test_a_line_that_cannot_stand_alone_is_kept_as_a_comment(project):
 
 def test_the_agents_git_settings_join_the_users_token_and_need_no_yes_for_it(project):
     project.git("config", "http.extraHeader", f"Authorization: Basic {MARK}")
-    project.run("git config user.name Agent; git commit -qm Work --allow-empty", export="../out.tar")
+    project.run("git config user.name Agent; git commit -qm Work --allow-empty",
+                export="../out.tar")
     with tarfile.open(project.workspace / "../out.tar") as archive:
         assert not any(MARK.encode() in archive.extractfile(member).read()
                        for member in archive if member.isfile())
@@ -283,7 +288,8 @@ def test_policy_says_what_is_withheld_and_each_way_passes_it(project):
 
 def test_a_clone_cannot_ask_for_secrets_and_the_user_can_name_more_files(project):
     project.write_home({".bashrc": BASHRC, ".tool.ini": f"[a]\nsize = 1\npassword = {MARK}\n",
-                        ".config/ephemeral/config": "ro = ~/.tool.ini\nwithout-secrets = ~/.tool.ini"})
+                        ".config/ephemeral/config": "ro = ~/.tool.ini\n"
+                                                    "without-secrets = ~/.tool.ini\n"})
     project.write({".ephemeral.conf": "with-secrets = ~/.bashrc\n"})
     assert project.run(f"grep size ~/.tool.ini; {SEARCH}").out == "size = 1\n"
 

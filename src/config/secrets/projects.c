@@ -11,12 +11,12 @@
 
 #define SPACES " \t\r\n"
 
-struct member {
+struct json_member {
 	const char *start, *value, *end;
 	char *key; /* NULL if it cannot be decoded */
 };
 
-static void member_cleanup(struct member *member)
+static void json_member_cleanup(struct json_member *member)
 {
 	free(member->key);
 }
@@ -43,7 +43,7 @@ static const char *skip_value(const char *at)
 }
 
 /* *at is at the "{" or "," before it. Gives 1, 0 at the object's end, or -1. */
-static int next_member(const char **at, struct member *member)
+static int next_member(const char **at, struct json_member *member)
 {
 	const char *start = **at == '}' ? *at : *at + 1 + strspn(*at + 1, SPACES);
 	const char *key_end = *start == '"' ? skip_string(start) : NULL;
@@ -59,10 +59,10 @@ static int next_member(const char **at, struct member *member)
 	json_auto_t *key = json_loadb(start, (size_t)(key_end - start), JSON_DECODE_ANY, NULL);
 
 	free(member->key);
-	*member = (struct member){.start = *at + 1,
-				  .value = colon + 1 + strspn(colon + 1, SPACES),
-				  .end = skip_value(colon + 1),
-				  .key = text_copy_optional(json_string_value(key))};
+	*member = (struct json_member){.start = *at + 1,
+				       .value = colon + 1 + strspn(colon + 1, SPACES),
+				       .end = skip_value(colon + 1),
+				       .key = text_copy_optional(json_string_value(key))};
 	*at = member->end;
 	return member->end ? 1 : -1;
 }
@@ -77,9 +77,9 @@ static bool is_own(const struct layout *layout, const char *path)
 }
 
 /* A directory above the workspace passes its trust on, and nothing else. */
-static void add_trust(const struct member *entry, struct bytes *out)
+static void add_trust(const struct json_member *entry, struct bytes *out)
 {
-	AUTO(member) struct member member = {0};
+	AUTO(json_member) struct json_member member = {0};
 	const char *at = entry->value;
 
 	bytes_add(out, entry->start, (size_t)(entry->value - entry->start));
@@ -97,7 +97,7 @@ static void add_trust(const struct member *entry, struct bytes *out)
 static const char *add_own_entries(const char *at, const struct layout *layout, struct bytes *out,
 				   size_t *left_out)
 {
-	AUTO(member) struct member entry = {0};
+	AUTO(json_member) struct json_member entry = {0};
 	const char *separator = "";
 	int found;
 
@@ -125,7 +125,7 @@ size_t projects_keep_own(const struct bytes *text, const struct layout *layout, 
 {
 	const char *copied = bytes_text(text), *start = text_after(copied, "\xef\xbb\xbf");
 	const char *at = start ? start : copied;
-	AUTO(member) struct member member = {0};
+	AUTO(json_member) struct json_member member = {0};
 	size_t left_out = 0, before = out->size;
 
 	if (!memmem(copied, text->size, "\"projects\"", strlen("\"projects\""))) {

@@ -4,18 +4,16 @@
 #include <string.h>
 #include <strings.h>
 
+#include "config/secrets/extent.h"
 #include "config/secrets/signs.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define IDENTIFIER LETTERS "0123456789_"
 #define WORD IDENTIFIER ".-"
-#define SPACES " \t"
-#define QUOTES "\"'"
 
 enum {
 	PROGRAM_LIMIT = 16,
 	NAME_LIMIT = 200,
-	VALUE_LIMIT = 16 << 10, /* of one that goes on over several lines, as a private key does */
 };
 
 /* The text ends with a NUL, at which every search stops. */
@@ -40,11 +38,6 @@ enum secret_syntax secrets_syntax_of(const char *path)
 		if (text_ends_with(path, endings[i]))
 			return SYNTAX_KEYS;
 	return text_ends_with(path, ".fish") ? SYNTAX_FISH : SYNTAX_SHELL;
-}
-
-static bool is_one_of(char letter, const char *letters)
-{
-	return letter && strchr(letters, letter);
 }
 
 static bool is_shell(const struct scan *scan)
@@ -113,78 +106,6 @@ static const char *take_private_key(struct scan *scan, const char *word)
 	return foot ? add(scan, body, foot, "a private key", "") : NULL;
 }
 
-/* After the quote that closes the one at open; or NULL. */
-static const char *skip_quoted(const char *open, bool may_go_on)
-{
-	for (const char *at = open + 1; *at && at - open < VALUE_LIMIT; at++) {
-		if (*at == *open)
-			return at + 1;
-		if (*at == '\n' && !may_go_on)
-			break;
-		if (*at == '\\' && *open != '\'' && at[1])
-			at++;
-	}
-	return NULL;
-}
-
-/* One word of the shell's. Within outer quotes, as in an alias, it also ends with those. */
-static const char *skip_shell_word(const char *at, char outer_quote)
-{
-	const char *start = at;
-	bool is_array = *at == '(' && !outer_quote && memchr(at, ')', strnlen(at, VALUE_LIMIT));
-
-	for (int depth = 0; *at && *at != outer_quote;) {
-		const char *next = at + 1;
-
-		if (*at == '\n' && !(is_array && depth > 0 && at - start < VALUE_LIMIT))
-			break;
-
-		if (*at == '\\' && at[1] && !(outer_quote && is_one_of(at[1], QUOTES)))
-			next = at + 2;
-		else if (is_one_of(*at, QUOTES "`"))
-			next = skip_quoted(at, !outer_quote);
-		else if (*at == '(')
-			depth++;
-		else if (*at == ')' && depth > 0)
-			depth--;
-		else if (depth == 0 && is_one_of(*at, SPACES "\r;&|)<>\\"))
-			break;
-		if (!next)
-			return outer_quote ? at : at + strcspn(at, "\r\n");
-		at = next;
-	}
-	return at;
-}
-
-/* Git joins a line that ends with a backslash to the next. */
-static const char *skip_line(const char *at)
-{
-	for (;;) {
-		const char *end = at + strcspn(at, "\r\n");
-
-		if (end == at || end[-1] != '\\' || !*end)
-			return end;
-		at = end + (text_after(end, "\r\n") ? 2 : 1);
-	}
-}
-
-static const char *skip_value_of_key(const struct scan *scan, const char *at)
-{
-	const char *end = NULL;
-
-	if (scan->search.syntax == SYNTAX_GIT)
-		return skip_line(at);
-	if (text_after(at, "\"\"\"") || text_after(at, "'''")) {
-		end = memmem(at + 3, strnlen(at + 3, VALUE_LIMIT), at, 3);
-		return end ? end + 3 : skip_line(at);
-	}
-	if (is_one_of(*at, QUOTES))
-		end = skip_quoted(at, false);
-	if (*at == '{' && (end = memchr(at, '}', strnlen(at, VALUE_LIMIT))))
-		end++;
-	return end ? end : skip_line(at);
-}
-
 enum assignment_form {
 	FORM_VARIABLE, /* NAME=VALUE or fish's "set NAME VALUE", in a shell's file */
 	FORM_KEY,      /* a line KEY = VALUE */
@@ -216,12 +137,11 @@ static bool find_form(const struct scan *scan, const char *word, const char *aft
 	const char *gap = after + is_quoted_key, *sign = gap + strspn(gap, SPACES);
 	bool is_variable = may_be_variable(scan, word, (size_t)(after - word));
 	bool is_set = is_word(scan->command, "set") || is_word(scan->command, "setenv");
-
+	bool has_argument = sign > after && !is_quoted_key && !is_one_of(*sign, "-#");
 	/* In git's config, a value holds no further keys, but may be a command. */
 	bool is_in_command =
 		scan->search.syntax == SYNTAX_GIT && word < scan->plain_until && sign == after;
 	bool may_be_key = !is_shell(scan) && !is_in_command && (!scan->open_quote || is_quoted_key);
-
 	bool names_alias = scan->is_in_aliases ? may_be_key
 					       : is_shell(scan) && is_word(scan->command, "alias");
 
@@ -240,11 +160,9 @@ static bool find_form(const struct scan *scan, const char *word, const char *aft
 				   (scan->open_quote && word[-1] == scan->open_quote)))
 		*assignment = (struct assignment){.form = FORM_HEADER,
 						  .start = after + 1 + strspn(after + 1, SPACES)};
-	else if (sign == after || is_quoted_key || is_one_of(*sign, "-#"))
-		return false;
-	else if (is_variable && is_set && scan->search.syntax == SYNTAX_FISH)
+	else if (has_argument && is_variable && is_set && scan->search.syntax == SYNTAX_FISH)
 		*assignment = (struct assignment){.form = FORM_VARIABLE, .start = sign};
-	else if (text_after(word, "--") || is_word(word, "Bearer"))
+	else if (has_argument && (text_after(word, "--") || is_word(word, "Bearer")))
 		*assignment = (struct assignment){.form = FORM_ARGUMENT, .start = sign};
 	else
 		return false;
@@ -256,13 +174,13 @@ static const char *find_value_end(const struct scan *scan, const struct assignme
 	const char *at = assignment->start;
 
 	if (assignment->form == FORM_KEY)
-		return skip_value_of_key(scan, at);
+		return extent_of_value(at, scan->search.syntax == SYNTAX_GIT);
 	if (assignment->form == FORM_DEFAULT)
 		return at + strcspn(at, "}\n");
 	if (assignment->form == FORM_HEADER)
 		return at +
 		       strcspn(at, scan->open_quote ? QUOTES "\\\r\n" : QUOTES "\\\r\n;&|)}<>");
-	return skip_shell_word(at, scan->open_quote);
+	return extent_of_shell_word(at, scan->open_quote);
 }
 
 /* "$(pass show key)" and "$OTHER" hold no secret themselves; "${KEY:-abc}" does. */
@@ -381,7 +299,7 @@ static const char *take_option(struct scan *scan, const char *word, const char *
 	    (text_after(scan->program, "m") && start > word + size))
 		return NULL;
 
-	const char *end = skip_shell_word(start, scan->open_quote);
+	const char *end = extent_of_shell_word(start, scan->open_quote);
 
 	if (end == start || *start == '-' || memchr(start, '$', (size_t)(end - start)) ||
 	    text_after(start, SIGNS_NO_SECRET))

@@ -1,5 +1,7 @@
 /* Each rule's meaning depends on the rules around it. This settles that, from the top down. */
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/failure.h"
@@ -188,6 +190,27 @@ static int layer_for(struct draft *draft, const struct draft_rule *item,
 	return (int)layout->layers.count - 1;
 }
 
+/*
+ * Some software in /opt keeps a database's socket beside it, as XAMPP does. A bind lets that
+ * through and an overlay does not, so there is one wherever the kernel surely allows it.
+ */
+static void close_sockets_in_opt(struct draft *draft, const struct strings *mounts)
+{
+	struct draft_rule *item = draft_rule_for(draft, "/opt");
+	struct statfs filesystem;
+	struct stat status;
+
+	if (!item || !item->rule.system || !text_equal(item->rule.path, "/opt") ||
+	    !could_read(stat("/opt", &status), "/opt") ||
+	    !could_read(statfs("/opt", &filesystem), "/opt"))
+		return;
+
+	bool has_no_directory = status.st_nlink == 2;
+
+	item->rule.system = has_no_directory || filesystem.f_type == OVERLAYFS_SUPER_MAGIC ||
+			    mountinfo_lie_below(mounts, "/opt");
+}
+
 int draft_finish(struct draft *draft, struct error *err)
 {
 	AUTO(strings) struct strings mounts = {0};
@@ -197,6 +220,7 @@ int draft_finish(struct draft *draft, struct error *err)
 		return -1;
 	mountinfo_list(&mounts);
 	split_at_mounts(draft, &mounts);
+	close_sockets_in_opt(draft, &mounts);
 	ARRAY_EACH(item, draft)
 		if (is_new(item) &&
 		    (access_is_layered(item->rule.access) || item->rule.access == ACCESS_PRIVATE))

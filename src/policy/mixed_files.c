@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/failure.h"
 #include "base/fs/fs.h"
 #include "base/path.h"
 #include "policy/policy.h"
@@ -72,6 +73,22 @@ static int choose_whole(struct policy *policy, const struct active_settings *act
 	return 0;
 }
 
+static int check_sizes(const struct mixed_files *files, struct error *err)
+{
+	struct stat status;
+
+	ARRAY_EACH(file, files) {
+		if (!could_read(stat(file->path, &status), file->path) ||
+		    status.st_size <= MIXED_FILE_LIMIT)
+			continue;
+		(void)error_set(err, "%s is too large to be searched for secrets: over %d MiB",
+				file->path, MIXED_FILE_LIMIT >> 20);
+		return error_hint(err,
+				  "--with-secrets shows it as it is; --hide shows nothing of it");
+	}
+	return 0;
+}
+
 int mixed_files_choose(struct policy *policy, const struct active_settings *active,
 		       const struct strings *remembered, const struct strings *git_files,
 		       struct error *err)
@@ -92,7 +109,7 @@ int mixed_files_choose(struct policy *policy, const struct active_settings *acti
 			    (struct mixed_file){.lists_projects = lists_projects,
 						.syntax = secrets_syntax_of(*path)});
 	}
-	return 0;
+	return check_sizes(&policy->mixed, err);
 }
 
 void mixed_files_cleanup(struct mixed_files *files)

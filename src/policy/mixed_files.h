@@ -16,6 +16,10 @@ struct mixed_files {
 	struct strings whole; /* those that the user has asked to have as they are */
 };
 
+enum {
+	MIXED_FILE_LIMIT = 64 << 20
+};
+
 struct policy;
 
 /* Fills policy->mixed with those that the layout shows. git_files are git's config files. */

@@ -16,7 +16,7 @@ static int read_file(const char *source, const char *path, struct version *versi
 	if (!could_read(version_find(version, AT_FDCWD, source), path) ||
 	    !S_ISREG(version->entry.mode))
 		return failure_check(err);
-	if (version_read(*version, WITHHELD_FILE_LIMIT, text) == 0 || errno == EACCES)
+	if (version_read(*version, MIXED_FILE_LIMIT, text) == 0 || errno == EACCES)
 		return 0;
 	(void)error_errno(err, "cannot look for secrets in %s", path);
 	return error_hint(err, "--with-secrets shows it as it is; --hide shows nothing of it");

@@ -9,8 +9,10 @@ import threading
 
 import pytest
 
+from harness import machines
 from harness.internet import (LOOPBACK, OWN, OWN_6, PRIVATE, PRIVATE_6, PUBLIC, PUBLIC_6, SILENT,
                               VPN, Internet, read_all)
+from harness.places import in_namespace
 from harness.processes import PATIENCE
 
 SANDBOX = "192.0.0.2"
@@ -118,6 +120,28 @@ def test_a_hosts_abstract_socket_is_closed(project):
         server.bind(name)
         server.listen()
         assert project.run([sys.executable, "-c", script]).out == f"{errno.ECONNREFUSED}\n"
+
+
+def test_a_databases_socket_in_opt_is_closed(project):
+    opt = project.scratch()
+    (opt / "lampp").mkdir()
+    machines.move_into(project, in_namespace("--mount", f"mount --bind {opt} /opt"))
+    script = "import socket; print(socket.socket(socket.AF_UNIX).connect_ex('/opt/lampp/sock'))"
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(f"{opt}/lampp/sock")
+        server.listen()
+        assert project.run([sys.executable, "-c", script]).out == f"{errno.ECONNREFUSED}\n"
+
+
+def test_it_works_in_a_container(project, internet):
+    internet.serve(7000, greet)
+    private = internet.serve(7000, greet, PRIVATE)
+    project.env["EPHEMERAL_STATE_DIR"] = "/state"
+    container = machines.with_overlay_root(project, {"/state": project.scratch()})
+    machines.move_into(project, [*internet.enter, *container])
+    script = f"{fetch('shop.example', 7000)}; {fetch('intranet.example', 7000)}"
+    assert project.run(["bash", "-c", script], discard=True).out == "hello\nrefused\n"
+    assert not private
 
 
 def test_a_loopback_port_is_named_only_if_the_host_alone_listens_there(internet):

@@ -294,6 +294,13 @@ def test_a_clone_cannot_ask_for_secrets_and_the_user_can_name_more_files(project
     assert project.run(f"grep size ~/.tool.ini; {SEARCH}").out == "size = 1\n"
 
 
+def test_a_file_too_large_to_search_is_refused_until_it_is_hidden(project):
+    with open(project.home / ".bashrc", "w") as file:
+        file.truncate(65 << 20)
+    assert "over 64 MiB" in project.run("true", status=125).err
+    project.run("test ! -e ~/.bashrc", hide=project.home / ".bashrc")
+
+
 def test_a_proxy_in_the_users_files_does_not_cut_the_sandbox_off(project):
     project.write_home({".bashrc": "export https_proxy=http://$(hostname):7890\n",
                         ".gitconfig": GITCONFIG + "[http]\n\tproxy = http://localhost:7890\n"})

@@ -14,6 +14,7 @@
 enum {
 	PROGRAM_LIMIT = 16,
 	NAME_LIMIT = 200,
+	REFERENCE_LIMIT = 1024,
 };
 
 /* The text ends with a NUL, at which every search stops. */
@@ -221,20 +222,30 @@ static bool holds_secret(const char *value, size_t size)
 	       (authority && find_login_end(value, authority + strlen("://")));
 }
 
-static bool is_secret(struct scan *scan, const char *name, const struct assignment *assignment)
+/* A shell's variable "proxy" is the script's own. */
+static bool is_proxy(const struct scan *scan, const char *name, enum assignment_form form)
+{
+	bool is_read_by_programs = form == FORM_KEY || (form == FORM_VARIABLE && strchr(name, '_'));
+
+	return scan->search.with_proxies && is_read_by_programs && signs_name_is_proxy(name);
+}
+
+static bool is_secret(const struct scan *scan, const char *name,
+		      const struct assignment *assignment)
 {
 	const char *value = assignment->start;
 	size_t size = (size_t)(assignment->end - value);
-	bool is_setting = assignment->form == FORM_VARIABLE || assignment->form == FORM_KEY;
-
 	if (size >= 2 && is_one_of(*value, QUOTES) && value[size - 1] == *value) {
 		value++;
 		size -= 2;
 	}
 	if (size == 0)
 		return false;
-	if (is_setting && scan->search.with_proxies && signs_name_is_proxy(name))
-		return assignment->form == FORM_KEY || strchr(name, '_');
+	if (is_proxy(scan, name, assignment->form))
+		return true;
+	/* Passing a long one over would mean reading it again for each such name within it. */
+	if (size > REFERENCE_LIMIT && signs_name_is_secret(name, NULL, 0))
+		return true;
 	if (is_reference(scan, assignment) || signs_is_harmless(value, size))
 		return false;
 	return signs_name_is_secret(name, value, size) ||
@@ -268,7 +279,7 @@ static const char *take_assignment(struct scan *scan, const char *word, const ch
 
 	/* Looking at the rest of a value again for each of its words would take quadratic time. */
 	if (word < scan->plain_until && !signs_name_is_secret(name, NULL, 0) &&
-	    !signs_name_is_proxy(name))
+	    !is_proxy(scan, name, assignment.form))
 		return NULL;
 	assignment.end = find_value_end(scan, &assignment);
 	if (!is_secret(scan, name, &assignment)) {

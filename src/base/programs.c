@@ -9,8 +9,6 @@
 #include "base/path.h"
 #include "base/shell_words.h"
 
-#define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
-
 /* What our scripts, git and the ready-made hooks look up by name. */
 static const char *const looked_up[] = {"cat", "comm", "git",  "gpg", "less",	    "python3", "rm",
 					"sed", "sh",   "sort", "ssh", "ssh-keygen", "xargs"};

@@ -7,6 +7,9 @@
 #include "base/layout.h"
 #include "base/text.h"
 
+/* Where programs are sought if PATH says nothing. */
+#define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
+
 /* From now on, nothing at or below path is run. */
 void programs_distrust(const char *path);
 /* The same for the workspace, and for all that a commit or the command itself writes for real. */

@@ -7,12 +7,12 @@
 #include "base/environment.h"
 #include "base/fs/fs.h"
 #include "base/path.h"
+#include "base/programs.h"
 #include "config/conf.h"
 #include "config/envfile.h"
 #include "config/expand.h"
 #include "policy/placeholders.h"
 
-#define SPARE_PATH "/usr/local/bin:/usr/bin:/bin"
 #define OWN "ephemeral"
 #define EARLIER "the session"
 
@@ -60,7 +60,7 @@ static void set_basic_variables(struct policy *policy)
 
 	set(policy, "HOME", text_equal(real_home, home) ? written_home : home);
 	set(policy, "PWD", policy->cwd);
-	set(policy, "PATH", SPARE_PATH);
+	set(policy, "PATH", SYSTEM_PATH);
 	set(policy, "XDG_RUNTIME_DIR", runtime_dir);
 }
 

@@ -13,7 +13,8 @@
 #include "config/gitconfig.h"
 
 enum {
-	MOST_REFERENCES = 64
+	MOST_REFERENCES = 64,
+	MOST_CLONES = 256, /* of the directories that are looked into */
 };
 
 enum key_meaning {
@@ -152,6 +153,19 @@ void git_settings_read_repository(struct git_settings *git, const char *common_d
 	add_file(git, own_config);
 	add_files_below(git, common_dir, "modules");
 	add_files_below(git, common_dir, "worktrees");
+}
+
+void git_settings_add_clones(struct git_settings *git, const char *workspace)
+{
+	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, workspace);
+	AUTO(strings) struct strings names = {0};
+
+	could_read(fs_list_dirs(dir, &names), workspace);
+	for (size_t i = 0; i < names.count && i < MOST_CLONES; i++) {
+		AUTO(mem) char *path = text_format("%s/%s/.git/config", workspace, names.items[i]);
+
+		add_file(git, path);
+	}
 }
 
 void git_settings_cleanup(struct git_settings *git)

@@ -16,4 +16,6 @@ void git_settings_read_users(struct git_settings *git, const struct strings *env
 /* Also adds the files of its worktrees and submodules, whose remotes came with the clone. */
 void git_settings_read_repository(struct git_settings *git, const char *common_dir,
 				  const char *state_dir);
+/* Adds the files of the clones at the top of the workspace, as a CI job has them. */
+void git_settings_add_clones(struct git_settings *git, const char *workspace);
 void git_settings_cleanup(struct git_settings *git);

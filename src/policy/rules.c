@@ -259,6 +259,7 @@ static void read_git_settings(const struct files *files, const struct policy *po
 	git_settings_read_users(git, &policy->steering, files->layout->home, state_dir);
 	if (files->git.belong)
 		git_settings_read_repository(git, files->git.common, state_dir);
+	git_settings_add_clones(git, files->layout->workspace);
 }
 
 /* The user's name and address often stand in a file that the main config includes. */

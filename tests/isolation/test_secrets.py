@@ -123,6 +123,7 @@ def test_a_search_of_a_full_home_finds_only_the_agents_own(project, profile):
 @pytest.mark.parametrize("options", [{"discard": True}, {"live": True}, {"from": "HEAD"}])
 def test_every_kind_of_run_is_shown_gits_config_without_its_token(project, options):
     project.git("remote", "add", "origin", f"https://ci:{MARK}@git.example/shop")
+    project.host(f"git init -q tools; git -C tools config http.extraHeader 'Basic {MARK}'")
     before = project.read(".git/config")
     assert project.run(f"git remote get-url origin; {SEARCH}", **options).out == (
         "https://git.example/shop\n")

@@ -1,6 +1,8 @@
 libephemeral_a_SOURCES += \
 	src/git/alternate.c \
 	src/git/alternate.h \
+	src/git/attributes.c \
+	src/git/attributes.h \
 	src/git/blob.c \
 	src/git/blob.h \
 	src/git/checkout/advance.c \

@@ -9,6 +9,7 @@
 #include "base/fs/fs.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
+#include "git/attributes.h"
 #include "git/blob.h"
 #include "git/filters.h"
 #include "git/repository.h"
@@ -122,19 +123,14 @@ int smudge_checkout(const struct session *session, const struct repository *repo
 	return remove_tree(AT_FDCWD, dir) < 0 ? error_errno(err, "cannot remove %s", dir) : 0;
 }
 
-/* It prints "NAME\0filter\0VALUE\0". */
 static bool has_filter(const char *tree, const char *name)
 {
-	AUTO(bytes) struct bytes answer = {0};
-	const char *value = NULL;
-	size_t at = 0;
+	AUTO(bytes) struct bytes names = {0};
+	AUTO(strings) struct strings found = {0};
 
-	if (git_ask(&(struct git_call){.work_tree = tree, .out = &answer},
-		    GIT("check-attr", "-z", "filter", "--", name)) != 0)
-		return false;
-	for (const char *field; (field = bytes_next(&answer, &at, '\0'));)
-		value = field;
-	return !text_equal(value, "unspecified") && !text_equal(value, "unset");
+	bytes_add_field(&names, name);
+	attributes_find(tree, &names, ATTRIBUTES("filter"), &found);
+	return found.count > 0;
 }
 
 bool smudge_blob(const struct session *session, const struct repository *repository,

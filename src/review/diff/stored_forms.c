@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/failure.h"
+#include "git/attributes.h"
 #include "git/blob.h"
-#include "git/run.h"
 #include "review/diff/patch.h"
 
 static const struct change *file_of(const struct changes *changes, const struct delta *delta,
@@ -24,26 +24,17 @@ static void list_converted(const struct deltas *deltas, enum side side, struct s
 {
 	const struct changes *changes = deltas->changes;
 	AUTO(bytes) struct bytes input = {0};
-	AUTO(bytes) struct bytes out = {0};
-	struct git_call call = {
-		.work_tree = changes->session->layout.workspace, .input = &input, .out = &out};
-	size_t at = 0;
+	AUTO(strings) struct strings found = {0};
 
 	ARRAY_EACH(delta, deltas)
 		if (file_of(changes, delta, side))
 			bytes_add_field(&input,
 					changes_name(changes, file_of(changes, delta, side)));
-	if (input.size == 0 || git_ask(&call, GIT("check-attr", "-z", "--stdin", "filter", "ident",
-						  "working-tree-encoding")) != 0)
-		return;
-	for (const char *name, *value; (name = bytes_next(&out, &at, '\0')) &&
-				       bytes_next(&out, &at, '\0') &&
-				       (value = bytes_next(&out, &at, '\0'));) {
-		bool is_set = !text_equal(value, "unspecified") && !text_equal(value, "unset");
-
-		if (is_set && !(side == SIDE_SESSION && text_equal(value, "lfs")))
-			strings_add(names, name);
-	}
+	attributes_find(changes->session->layout.workspace, &input,
+			ATTRIBUTES("filter", "ident", "working-tree-encoding"), &found);
+	ARRAY_EACH(entry, &found)
+		if (!(side == SIDE_SESSION && text_equal(attributes_value(*entry), "lfs")))
+			strings_add(names, *entry);
 	strings_sort(names);
 }
 

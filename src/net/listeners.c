@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "net/dial.h"
 #include "net/inside.h"
+#include "net/packets.h"
 
 enum {
 	USUAL_PROXY_PORT = 31280 /* below the ports that the kernel hands out */
@@ -23,10 +24,11 @@ uint16_t listeners_proxy_port(const struct network *network)
 /* Gives the port that it listens on, or -1 and errno. */
 static int add(struct listeners *listeners, struct listener listener)
 {
-	bool is_outside = listener.way == WAY_PUBLISHED;
+	static int (*const make_socket[])(int family) = {[WAY_PROXY] = inside_stream_socket,
+							 [WAY_HOST_PORT] = packets_deaf_socket,
+							 [WAY_PUBLISHED] = dial_socket};
 	AUTO(fd)
-	int fd = dial_listen(&listener.address, listener.host_port,
-			     is_outside ? dial_socket : inside_stream_socket);
+	int fd = dial_listen(&listener.address, listener.host_port, make_socket[listener.way]);
 	struct epoll_event event = {.events = EPOLLIN | EPOLLET, .data.u64 = EVENT_OF_FD(fd)};
 	union socket_address at = {0};
 
@@ -92,13 +94,21 @@ int listeners_open(struct listeners *listeners, const struct network *network, s
 	return 0;
 }
 
-static int forward(struct listeners *listeners, const struct address *address, uint16_t port,
-		   struct error *err)
+const struct listener *listeners_find_forward(const struct listeners *listeners,
+					      const struct address *address, uint16_t port)
 {
 	ARRAY_EACH(listener, listeners)
 		if (listener->way == WAY_HOST_PORT && listener->port == port &&
 		    address_equal(&listener->address, address))
-			return 0;
+			return listener;
+	return NULL;
+}
+
+static int forward(struct listeners *listeners, const struct address *address, uint16_t port,
+		   struct error *err)
+{
+	if (listeners_find_forward(listeners, address, port))
+		return 0;
 	if (add(listeners, (struct listener){-1, WAY_HOST_PORT, *address, port, port}) >= 0)
 		return 0;
 	if (errno == EADDRINUSE)

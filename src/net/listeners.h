@@ -7,7 +7,7 @@
 enum way {
 	WAY_PROXY,     /* as an HTTP request */
 	WAY_ROUTE,     /* as a SYN for an address outside; it has no listener */
-	WAY_HOST_PORT, /* to a port of the sandbox's loopback that stands for the host's */
+	WAY_HOST_PORT, /* as a SYN for a port that stands for the host's; its listener is deaf */
 	WAY_PUBLISHED, /* from the host */
 };
 
@@ -41,4 +41,7 @@ int listeners_publish(struct listeners *listeners, uint16_t port, uint16_t host_
 void listeners_withdraw(struct listeners *listeners, uint16_t port);
 /* One that has this port on either side; or NULL. */
 const struct listener *listeners_find(const struct listeners *listeners, uint16_t port);
+/* The one that stands for this port of the host's; or NULL. */
+const struct listener *listeners_find_forward(const struct listeners *listeners,
+					      const struct address *address, uint16_t port);
 void listeners_cleanup(struct listeners *listeners);

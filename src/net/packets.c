@@ -82,13 +82,23 @@ static int open_transparent(int family)
 	return fd_take(&fd);
 }
 
-int packets_open(struct packets *packets, bool with_v6, struct error *err)
+int packets_deaf_socket(int family)
+{
+	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
+	const struct sock_fprog filter = {1, &drop};
+	AUTO(fd) int fd = inside_stream_socket(family);
+
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) < 0)
+		return -1;
+	return fd_take(&fd);
+}
+
+int packets_open(struct packets *packets, struct error *err)
 {
 	for (enum packet_socket which = 0; which < PACKETS_SOCKET_COUNT; which++) {
-		bool is_wanted = with_v6 || kinds[which].family == AF_INET;
-
-		packets->sockets[which] = is_wanted ? open_raw(which) : -1;
-		if (is_wanted && packets->sockets[which] < 0)
+		packets->sockets[which] = open_raw(which);
+		if (packets->sockets[which] < 0 &&
+		    !(which == PACKETS_TCP_V6 && errno == EAFNOSUPPORT))
 			return error_errno(err,
 					   "cannot open a raw socket in the sandbox's network");
 	}
@@ -247,7 +257,7 @@ enum packet_news packets_read(const struct packets *packets, enum packet_socket 
 	flow->source_port = ntohs(tcp.th_sport);
 	flow->port = ntohs(tcp.th_dport);
 	flow->sequence = ntohl(tcp.th_seq);
-	return leaves ? PACKET_OPENS : PACKET_DEALT_WITH;
+	return leaves ? PACKET_OPENS : PACKET_KNOCKS;
 }
 
 /*

@@ -29,10 +29,13 @@ enum packet_news {
 	PACKET_NONE,
 	PACKET_DEALT_WITH,
 	PACKET_OPENS,	/* a SYN for an address that is not the sandbox's */
+	PACKET_KNOCKS,	/* a SYN for one that is */
 	PACKET_REFUSED, /* the kernel's reset: nothing listens on flow.port of its loopback */
 };
 
-MUST_CHECK int packets_open(struct packets *packets, bool with_v6, struct error *err);
+MUST_CHECK int packets_open(struct packets *packets, struct error *err);
+/* A socket of the sandbox's that hears nothing. If it listens, a SYN for it draws no answer. */
+int packets_deaf_socket(int family);
 /* Reads one packet. A datagram is answered with "port unreachable", so that QUIC gives up. */
 enum packet_news packets_read(const struct packets *packets, enum packet_socket which,
 			      struct flow *flow);

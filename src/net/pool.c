@@ -27,7 +27,7 @@ struct connection {
 	struct pool *pool;
 	enum stage stage;
 	enum way way;
-	bool has_flow; /* it came by WAY_ROUTE, and has no client until it is joined */
+	bool has_flow; /* it came as a SYN, and has no client until it is joined */
 	struct flow flow;
 	LIST_ENTRY(connection) flow_link;
 	int client, server;
@@ -99,6 +99,14 @@ static void drop_attempt(struct connection *connection)
 	connection->attempt = NULL;
 }
 
+/* Init may still hold a socket that it made. Then a close alone would not end the events. */
+static void drop_socket(const struct pool *pool, int *fd)
+{
+	if (*fd >= 0)
+		pool_watch(pool, EPOLL_CTL_DEL, *fd, 0, 0);
+	fd_cleanup(fd);
+}
+
 static void close_connection(struct connection *connection)
 {
 	TAILQ_REMOVE(&connection->pool->stages[connection->stage], connection, link);
@@ -108,8 +116,8 @@ static void close_connection(struct connection *connection)
 	drop_attempt(connection);
 	relay_cleanup(&connection->up);
 	relay_cleanup(&connection->down);
-	fd_cleanup(&connection->client);
-	fd_cleanup(&connection->server);
+	drop_socket(connection->pool, &connection->client);
+	drop_socket(connection->pool, &connection->server);
 	free(connection);
 }
 
@@ -123,10 +131,15 @@ static void reset_connection(struct connection *connection)
 	close_connection(connection);
 }
 
+static bool awaits_join(const struct connection *connection)
+{
+	return connection->has_flow && connection->client < 0;
+}
+
 /* What the client still sends is read and dropped, or a reset could overtake the answer. */
 static void refuse(struct connection *connection, const char *status, const char *text)
 {
-	if (connection->way == WAY_ROUTE)
+	if (awaits_join(connection))
 		packets_refuse(&connection->pool->packets, &connection->flow);
 	if (connection->way != WAY_PROXY) {
 		reset_connection(connection);
@@ -201,7 +214,7 @@ static void conclude(struct connection *connection)
 		bytes_add_text(&connection->down.first,
 			       "HTTP/1.1 200 Connection established\r\n\r\n");
 	drop_attempt(connection);
-	if (connection->way == WAY_ROUTE)
+	if (awaits_join(connection))
 		join(connection);
 	else
 		start_relay(connection);
@@ -395,20 +408,25 @@ static struct connection *add_connection(struct pool *pool, enum way way, int cl
 	return connection;
 }
 
+/* To the same port of the loopback on the other side. */
+static void forward(struct connection *connection, const struct address *address, uint16_t port)
+{
+	struct host host = {.name = "localhost", .port = port};
+
+	if (!dial_is_localhost(address))
+		host = host_at(address, port);
+	*begin_attempt(connection) = (struct http_request){.host = host, .body_size = HTTP_ENDLESS};
+	submit(connection);
+}
+
 void pool_welcome(struct pool *pool, const struct listener *listener, int client)
 {
 	struct connection *connection = add_connection(pool, listener->way, client);
-	struct host host = {.name = "localhost", .port = listener->port};
 
-	if (!dial_is_localhost(&listener->address))
-		host = host_at(&listener->address, listener->port);
-	if (adopt_socket(connection, client) < 0) {
+	if (adopt_socket(connection, client) < 0)
 		reset_connection(connection);
-	} else if (listener->way != WAY_PROXY) {
-		*begin_attempt(connection) =
-			(struct http_request){.host = host, .body_size = HTTP_ENDLESS};
-		submit(connection);
-	}
+	else if (listener->way == WAY_PUBLISHED)
+		forward(connection, &listener->address, listener->port);
 }
 
 static bool is_same_flow(const struct flow *a, const struct flow *b)
@@ -417,7 +435,7 @@ static bool is_same_flow(const struct flow *a, const struct flow *b)
 	       a->port == b->port && address_equal(&a->destination, &b->destination);
 }
 
-void pool_welcome_flow(struct pool *pool, const struct flow *flow)
+void pool_welcome_flow(struct pool *pool, enum way way, const struct flow *flow)
 {
 	struct connection *connection;
 
@@ -426,10 +444,14 @@ void pool_welcome_flow(struct pool *pool, const struct flow *flow)
 		if (is_same_flow(&connection->flow, flow))
 			return;
 	}
-	connection = add_connection(pool, WAY_ROUTE, -1);
+	connection = add_connection(pool, way, -1);
 	connection->has_flow = true;
 	connection->flow = *flow;
 	LIST_INSERT_HEAD(&pool->flows[flow->source_port % LANE_COUNT], connection, flow_link);
+	if (way == WAY_HOST_PORT) {
+		forward(connection, &flow->destination, flow->port);
+		return;
+	}
 	begin_attempt(connection);
 	attempt_aim(connection->attempt, &flow->destination, flow->port);
 	submit(connection);
@@ -447,7 +469,7 @@ bool pool_has_last_words(const struct pool *pool)
 	/* The client of a flow that is still being dialled has sent nothing. */
 	TAILQ_FOREACH(connection, &pool->stages[STAGE_DIALLING], link)
 	{
-		if (connection->way != WAY_ROUTE)
+		if (!awaits_join(connection))
 			return true;
 	}
 	return false;

@@ -33,7 +33,7 @@ struct pool {
 	int epoll;	/* the event of a connection's socket is about that connection's address */
 	int dialled[2]; /* a pipe, on which a thread that is done sends its connection */
 	TAILQ_HEAD(, connection) stages[STAGE_COUNT]; /* the oldest first */
-	LIST_HEAD(, connection) flows[LANE_COUNT];    /* those by WAY_ROUTE, by the client's port */
+	LIST_HEAD(, connection) flows[LANE_COUNT];    /* those from a SYN, by the client's port */
 	size_t count, dialling, limit;
 	uint8_t lanes[LANE_COUNT];
 };
@@ -43,8 +43,8 @@ int pool_open(struct pool *pool, const struct proxy *proxy);
 /* For a descriptor that is watched already, this reports its state anew. */
 int pool_watch(const struct pool *pool, int operation, int fd, uint32_t events, uintptr_t about);
 void pool_welcome(struct pool *pool, const struct listener *listener, int client);
-/* For each SYN. One that is repeated changes nothing. */
-void pool_welcome_flow(struct pool *pool, const struct flow *flow);
+/* For each SYN that comes by WAY_ROUTE or WAY_HOST_PORT. One that is repeated changes nothing. */
+void pool_welcome_flow(struct pool *pool, enum way way, const struct flow *flow);
 /* For when dialled[0] is readable. */
 void pool_finish_dial(struct pool *pool);
 /* This may free the connection. */

@@ -83,8 +83,11 @@ static void read_packet(struct loop *loop, enum packet_socket which)
 	enum packet_news news = packets_read(&loop->pool.packets, which, &flow);
 
 	if (news == PACKET_OPENS)
-		pool_welcome_flow(&loop->pool, &flow);
-	else if (news == PACKET_REFUSED)
+		pool_welcome_flow(&loop->pool, WAY_ROUTE, &flow);
+	else if (news == PACKET_KNOCKS &&
+		 listeners_find_forward(&loop->listeners, &flow.destination, flow.port))
+		pool_welcome_flow(&loop->pool, WAY_HOST_PORT, &flow);
+	else if (news == PACKET_REFUSED && network_has_proxy(loop->pool.proxy->network))
 		note_missed_port(loop, flow.port);
 }
 
@@ -186,12 +189,20 @@ static void wind_down(struct loop *loop)
 static int open_routes(struct loop *loop, struct error *err)
 {
 	loop->name_server.has_v6 = interfaces_route_v6();
-	if (interfaces_route_v4(err) < 0 ||
-	    packets_open(&loop->pool.packets, loop->name_server.has_v6, err) < 0 ||
-	    name_server_open(&loop->name_server, err) < 0)
+	if (interfaces_route_v4(err) < 0 || name_server_open(&loop->name_server, err) < 0)
+		return -1;
+	interfaces_add_idle_link();
+	return 0;
+}
+
+static int open_ways_out(struct loop *loop, const struct network *network, struct error *err)
+{
+	if (!network_has_proxy(network) && network->host_ports.count == 0)
+		return 0;
+	if (packets_open(&loop->pool.packets, err) < 0 ||
+	    (network_has_proxy(network) && open_routes(loop, err) < 0))
 		return error_hint(err, "--net host runs on this machine's network, where your "
 				       "local services are in reach");
-	interfaces_add_idle_link();
 	return 0;
 }
 
@@ -222,7 +233,7 @@ static int prepare(struct loop *loop, const struct proxy *proxy, struct error *e
 		return error_errno(err, "cannot start the proxy");
 	loop->listeners.epoll = loop->pool.epoll;
 	loop->publisher.listeners = &loop->listeners;
-	if ((network_has_proxy(network) && open_routes(loop, err) < 0) ||
+	if (open_ways_out(loop, network, err) < 0 ||
 	    listeners_open(&loop->listeners, network, err) < 0 || load_rules(loop, err) < 0)
 		return -1;
 	return watch_all(loop) < 0 ? error_errno(err, "cannot start the proxy") : 0;

@@ -180,14 +180,25 @@ def test_a_bad_option_runs_nothing(project, internet, words, complaint):
 def test_a_host_port_leads_to_that_port_alone(internet, net):
     database = internet.listen(5432, LOOPBACK)
     internet.listen(5433, LOOPBACK)
-    sandbox = internet.sandbox(net=net, host_port=[5432, 5434])
+    sandbox = internet.sandbox(net=net, host_port=5432)
     client = sandbox.connect(5432)
     internet.accept(database).sendall(b"the server speaks first")
     assert client.recv(100) == b"the server speaks first"
-    with pytest.raises(ConnectionRefusedError):
-        sandbox.connect(5433)
-    with pytest.raises(ConnectionResetError):
-        sandbox.connect(5434).recv(1)
+    assert not sandbox.reaches(5433)
+
+
+@pytest.mark.parametrize("address", [LOOPBACK, "::1"])
+@pytest.mark.parametrize("net", ["none", "public"])
+def test_a_host_port_refuses_until_the_hosts_server_is_up(internet, net, address):
+    """A job waits for its database by trying to connect."""
+    sandbox = internet.sandbox(net=net, host_port=5432)
+    assert not sandbox.reaches(5432, address)
+    database = internet.listen(5432, LOOPBACK)
+    client = sandbox.connect(5432, address)
+    client.sendall(b"?")
+    assert internet.accept(database).recv(1) == b"?"
+    with pytest.raises(OSError, match="in use"):
+        sandbox.socket(address).bind((address, 5432))
 
 
 def test_what_is_sent_just_before_the_end_arrives(project, internet):

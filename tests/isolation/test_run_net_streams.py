@@ -1,4 +1,5 @@
 """The proxy under crowds, slow and vanishing peers, and requests that are too big or malformed."""
+import ctypes
 import hashlib
 import os
 import random
@@ -16,6 +17,7 @@ from harness.internet import LOOPBACK, PROXY_PORT, Internet, read_all, read_head
 from harness.processes import wait_until
 
 CONNECT = b"CONNECT shop.example:80 HTTP/1.1\r\n\r\n"
+PIDFD_GETFD = 438
 
 
 class Scene:
@@ -54,6 +56,13 @@ def descriptors(process):
             with suppress(FileNotFoundError):
                 names.append(os.readlink(path))
     return names
+
+
+def borrow(pid, number):
+    """A copy of another process's socket."""
+    with open(os.pidfd_open(pid), "rb") as process:
+        return socket.socket(fileno=ctypes.CDLL(None).syscall(PIDFD_GETFD, process.fileno(),
+                                                              number, 0))
 
 
 def reset(connection):
@@ -165,6 +174,27 @@ def test_a_reset_does_not_pass_for_the_end_and_frees_the_connection(scene, first
     assert read_all(ends[1 - first]) == b""
     reset(ends[first])
     wait_until(lambda: scene.sockets() == before)
+
+
+def test_a_connection_that_has_ended_is_not_watched_while_its_sockets_live_on(scene):
+    """Init holds each socket that it makes for a moment longer. Here the test does."""
+    def watched():
+        text = (scene.proxy / "fdinfo" / epoll.name).read_text()
+        return {int(line.split()[1]) for line in text.splitlines() if line.startswith("tfd:")}
+
+    (epoll,) = [path for path in (scene.proxy / "fd").iterdir() if "eventpoll" in os.readlink(path)]
+    before, sockets = watched(), scene.sockets()
+    client, server = scene.pair()
+    client.sendall(b"?")
+    assert server.recv(1) == b"?"
+    copies = [borrow(int(scene.proxy.name), number) for number in watched() - before]
+    assert len(copies) == 2
+    reset(client)
+    wait_until(lambda: scene.sockets() == sockets)
+    assert watched() == before
+    for copy in copies:
+        copy.close()
+    scene.assert_serves()
 
 
 def test_a_request_may_trickle_in_while_others_are_served(scene):

@@ -26,9 +26,11 @@ enum message_kind {
 	MESSAGE_FOREGROUND,   /* value says whether the command may use its terminal */
 	MESSAGE_EXEC_REQUEST, /* from a guest, after a MESSAGE_STREAM for each that is no terminal
 			       */
+	/* From init, and never to a guest. */
+	MESSAGE_KILLED, /* path says why init has killed the command */
 };
 
-/* Raise it with any change to the messages or to a request. */
+/* Raise it with any change to a guest's messages or to a request. */
 enum {
 	CHANNEL_VERSION = 1
 };

@@ -174,8 +174,10 @@ static void keep_covered(struct init *init)
 {
 	struct error err;
 
-	if (covers_renew(&init->covers, &err) < 0)
-		kill(-1, SIGKILL);
+	if (covers_renew(&init->covers, &err) == 0)
+		return;
+	kill(-1, SIGKILL);
+	channel_send_path(init->job.channel, MESSAGE_KILLED, 0, err.message);
 }
 
 static void supervise(struct init *init, const struct init_task *launch)

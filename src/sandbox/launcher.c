@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/notice.h"
 #include "sandbox/channel.h"
 
 static const int forwarded_signals[] = {SIGHUP,	 SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
@@ -119,6 +120,8 @@ static bool handle_message(struct launcher *launcher, struct error *err)
 		sandbox->on_missing(message.path, message.value, sandbox->context);
 	} else if (message.kind == MESSAGE_LIMIT && !launcher->result.limit) {
 		launcher->result.limit = message.value;
+	} else if (message.kind == MESSAGE_KILLED) {
+		notice("the command was killed: %s", message.path);
 	} else if (message.kind == MESSAGE_ENDED) {
 		launcher->ended = true;
 		launcher->result.status = message.value;

@@ -6,6 +6,7 @@ import tarfile
 
 import pytest
 
+from harness import faults
 from harness.processes import wait_until
 from harness.scene import GITCONFIG
 
@@ -363,6 +364,14 @@ def test_a_live_run_keeps_a_path_covered_when_the_host_replaces_it(project, hidd
             wait_until(lambda: project.ephemeral(*search, status=None).status == 1)
             project.host(["grep", "-rq", MARK, hidden])
             project.host("rm -rf later")
+
+
+def test_a_live_run_ends_and_says_why_when_a_path_cannot_be_covered(project):
+    """At the start there is one watch for each directory on the way."""
+    result = faults.traced(
+        project, ["trace=inotify_add_watch", "inject=inotify_add_watch:error=ENOSPC:when=3+"],
+        "--live", "--hide", "later/.env", "sh", "-c", "mkdir later; sleep 600", status=137)
+    assert re.search(r"killed: cannot keep \S+/later/.env covered", result.err)
 
 
 def test_a_live_run_keeps_a_file_read_only_and_a_token_out_after_the_host_saves(project):

@@ -17,8 +17,8 @@ static void ask(const struct changes *changes, const char *tree, struct strings 
 			bytes_add_field(&input, path_below(change->path, tree));
 	attributes_find(tree, &input, ATTRIBUTES("working-tree-encoding"), &found);
 	ARRAY_EACH(entry, &found)
-		strings_take(encodings,
-			     text_format("%s/%s%c%s", tree, *entry, '\0', attributes_value(*entry)));
+		strings_take(encodings, text_format("%s/%s%c%s", tree, *entry, '\0',
+						    attributes_value(*entry)));
 }
 
 const char *changes_encoding(const struct changes *changes, const struct change *change)

@@ -5,11 +5,23 @@
 
 #include "base/error.h"
 
-void mem_exhausted(void)
+static void print_exhaustion(void)
 {
 	static const char message[] = "ephemeral: out of memory\n";
 
 	best_effort(write(STDERR_FILENO, message, sizeof(message) - 1));
+}
+
+static void (*report_exhaustion)(void) = print_exhaustion;
+
+void mem_on_exhaustion(void (*report)(void))
+{
+	report_exhaustion = report;
+}
+
+void mem_exhausted(void)
+{
+	report_exhaustion();
 	_exit(STATUS_FAILED);
 }
 

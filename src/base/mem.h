@@ -25,6 +25,8 @@
 
 /* Says so and exits with 125. Whatever was under way is recovered, as after a kill. */
 void mem_exhausted(void) __attribute__((noreturn));
+/* For a process whose standard error leads nowhere. report must not allocate. */
+void mem_on_exhaustion(void (*report)(void));
 void *mem_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *mem_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 /* Makes room for items[count], and zeroes it. */

@@ -272,6 +272,8 @@ static int read_all(const struct session *session, size_t from, struct git_work 
 	for (size_t i = 0; i < session->repositories.count; i++) {
 		if (!is_meant(session, i, from) || !is_touched(session, i))
 			continue;
+		if (failure_check(err) < 0)
+			return -1;
 		/* A repository that the agent wrecked must not keep the user from its other
 		 * changes. */
 		if (read_work(&works[i], session, i, err) == 0)

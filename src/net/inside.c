@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "base/fd.h"
+#include "base/mem.h"
 
 enum inside_wish {
 	WISH_SOCKET,
@@ -98,9 +99,16 @@ void inside_raise_alarm(bool is_deaf)
 		eventfd_write(setup.alarm, is_deaf ? ALARM_IS_DEAF : 1);
 }
 
+static void report_exhaustion(void)
+{
+	inside_report_failure(&(struct error){
+		.status = STATUS_FAILED, .code = ENOMEM, .message = "the proxy is out of memory"});
+}
+
 void inside_attach(int channel)
 {
 	channel_end = channel;
+	mem_on_exhaustion(report_exhaustion);
 }
 
 int inside_socket(int domain, int type, int protocol)

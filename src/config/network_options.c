@@ -9,6 +9,8 @@ static const char *const mode_names[] = {[NETWORK_HOST] = "host",
 					 [NETWORK_ALLOW] = "allow",
 					 [NETWORK_PUBLIC] = "public"};
 static const char *const openings[] = {"allow-host", "host-port", "publish"};
+const char *const network_proxy_variables[] = {
+	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy", NULL};
 static const char *const loopback_names[] = {"localhost", "127.0.0.1", "[::1]"};
 /* A client that dials one of these reaches localhost. */
 static const char *const wildcard_names[] = {"0.0.0.0", "::"};

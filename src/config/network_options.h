@@ -29,6 +29,9 @@ MUST_CHECK int network_add_opening(struct network *network, const char *key, con
 				   struct error *err);
 /* As allow-host, but a plain name is admitted at whatever local address it has. */
 MUST_CHECK int network_admit(struct network *network, const char *value, struct error *err);
+/* Those that point a program at a proxy. The list ends with NULL. */
+extern const char *const network_proxy_variables[];
+
 const char *network_mode_name(enum network_mode mode);
 bool network_has_proxy(const struct network *network);
 bool network_publishes_unasked(const struct network *network);

@@ -106,7 +106,7 @@ static enum address_class classify_here(const struct address *address, const str
 	for (; own && class < ADDRESS_LOOPBACK; own = own->ifa_next) {
 		if (!address_from_socket(own->ifa_addr, &ours))
 			continue;
-		if (address_within(address, &ours, ADDRESS_BITS))
+		if (address_equal(address, &ours))
 			class = ADDRESS_OWN;
 		else if (class == ADDRESS_PUBLIC && !address_is_v4(address) &&
 			 address_within(address, &ours, LINK_BITS))

@@ -225,11 +225,8 @@ static void warn_of_unset(struct policy *policy, const struct strings *remembere
  */
 static void withhold_proxies(struct policy *policy)
 {
-	static const char *const names[] = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
-					    "http_proxy", "https_proxy", "all_proxy"};
-
-	for (size_t i = 0; i < LENGTH(names); i++)
-		environment_unset(&policy->env, names[i]);
+	for (const char *const *name = network_proxy_variables; *name; name++)
+		environment_unset(&policy->env, *name);
 }
 
 int env_rules_apply(struct policy *policy, const struct active_settings *active,

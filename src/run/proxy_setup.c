@@ -14,8 +14,6 @@
 
 #define CONTROL_SOCKET "proxy"
 
-static const char *const proxy_variables[] = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
-					      "http_proxy", "https_proxy", "all_proxy"};
 static const char *const exempting_variables[] = {"NO_PROXY", "no_proxy"};
 
 struct proxy_task {
@@ -137,8 +135,8 @@ static void set_variables(struct strings *env, const struct network *network,
 {
 	if (network->mode == NETWORK_PUBLIC && !upstreams_exist(upstreams))
 		return;
-	for (size_t i = 0; i < LENGTH(proxy_variables); i++)
-		strings_take(env, text_format("%s=http://127.0.0.1:%u", proxy_variables[i],
+	for (const char *const *name = network_proxy_variables; *name; name++)
+		strings_take(env, text_format("%s=http://127.0.0.1:%u", *name,
 					      listeners_proxy_port(network)));
 	for (size_t i = 0; i < LENGTH(exempting_variables); i++)
 		strings_take(env, text_format("%s=localhost,127.0.0.1,::1,0.0.0.0",

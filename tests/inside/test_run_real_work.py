@@ -16,6 +16,7 @@ import pytest
 
 from harness import trees
 from harness.places import SOURCE, TOOLS, in_namespace
+from harness.processes import wait_until
 from harness.project import command_words
 
 SLOW = {"timeout": 900}
@@ -207,6 +208,8 @@ def test_the_host_reaches_a_dev_server_which_ends_with_the_run(project):
     script = "printf session >index.html; { python3 serve.py & } | head -1; pause"
     with project.running(script) as run:
         port = int(run.out)
+        # A port is published a moment after the listen.
+        wait_until(lambda: json.loads(project.verb("list", json=True).out)[0].get("published"))
         browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with browser.open(f"http://127.0.0.1:{port}/") as page:
             assert page.read() == b"session"

@@ -34,6 +34,10 @@ static const struct option options[] = {
 	 .help = "write the changes and the exit status as JSON"},
 	{"export", "FILE", .verbs = RUNS, SETS(TEXT, output),
 	 .help = "write the changes as an archive"},
+	{"all", .verbs = RUNS | VERB_EXPORT, SETS(SWITCH, export_all),
+	 .help = "also put the files that git ignores into the archive"},
+	{"prompt", "TEXT", .verbs = VERB_RESUME, SETS(TEXT, prompt),
+	 .help = "go on with the agent's conversation, and say this"},
 	{"name", "NAME", .verbs = VERB_RUN | VERB_IMPORT, SETS(TEXT, name),
 	 .help = "name the session"},
 	{"from", "REF", .verbs = VERB_RUN, SETS(TEXT, from),
@@ -101,6 +105,12 @@ static const struct option options[] = {
 	 .help = "compare with the commit of --from, and not with your files"},
 	{"commits", .verbs = VERB_DIFF, SETS(SWITCH, commits),
 	 .help = "show each new commit with its patch, and what is only staged"},
+	{"ignore-all-space", .verbs = VERB_DIFF, SETS(SWITCH, ignore_all_space),
+	 .help = "(or -w) pass over changes in white space"},
+	{"unified", "N", .verbs = VERB_DIFF, SETS(TEXT, unified),
+	 .help = "(or -U) show N lines around each change (default: 3)"},
+	{"word-diff", "none|plain|color|porcelain", "plain", VERB_DIFF, SETS(CHOICE, word_diff),
+	 .help = "show the words that changed, and not whole lines"},
 	{"tool", "CMD", .verbs = VERB_DIFF, SETS(TEXT, tool),
 	 .help = "run CMD on a tree of the old files and one of the new"},
 	{"exit-code", .verbs = VERB_DIFF, SETS(SWITCH, exit_code),
@@ -122,6 +132,12 @@ static const struct option options[] = {
 	 .value = SENSITIVE_ALLOW, .help = "also commit changes that run later on this machine"},
 	{"skip-sensitive", .verbs = COMMITS, SETS(CONSTANT, on_sensitive), .value = SENSITIVE_SKIP,
 	 .help = "commit all but those"},
+	{"no-ignored", .verbs = COMMITS, .in_config = true, SETS(SWITCH, no_ignored),
+	 .help = "leave the files that git ignores in the session"},
+	{"drop-ignored", .verbs = COMMITS, SETS(SWITCH, drop_ignored),
+	 .help = "commit all but the files that git ignores, and drop those"},
+	{"with-ignored", .verbs = COMMITS, SETS(SWITCH, with_ignored),
+	 .help = "commit the files that git ignores, whatever the config says"},
 	{"on-conflict", "refuse|host|session|markers", .verbs = COMMITS, SETS(CHOICE, on_conflict),
 	 .help = "which side wins where both changed a path"},
 	{"on-conflict", "refuse|host|session", .verbs = VERB_UNDO, SETS(CHOICE, on_conflict),
@@ -163,6 +179,10 @@ const char *option_long_form(const char *word)
 		return "--help";
 	if (text_equal(word, "-m"))
 		return "--message";
+	if (text_equal(word, "-w"))
+		return "--ignore-all-space";
+	if (text_equal(word, "-U"))
+		return "--unified";
 	if (text_equal(word, "-o"))
 		return "--output";
 	return text_equal(word, "-q") ? "--quiet" : word;
@@ -224,7 +244,8 @@ int option_check(const struct option *option, const char *value, struct error *e
 		return error_set(err, "\"%s\" is not a time such as 90s, 30m, 2h or 7d", value);
 	if (option->kind == OPTION_SIZE && !value_size(value, &(uint64_t){0}))
 		return error_set(err, "\"%s\" is not a size such as 500M or 5G", value);
-	if (option->kind == OPTION_COUNT && !value_count(value, &(uint64_t){0}))
+	if ((option->kind == OPTION_COUNT || text_equal(option->name, "unified")) &&
+	    !value_count(value, &(uint64_t){0}))
 		return error_set(err, "\"%s\" is not a whole number", value);
 	if (text_equal(option->name, "hostname") && !value_is_hostname(value))
 		return error_set(err, "\"%s\" is not a host name", value);

@@ -43,7 +43,11 @@ static int check_agreement(const struct setting_list *flags, const struct option
 static int read_flag(struct setting_list *flags, enum verb_mask verb, char *const *args,
 		     struct error *err)
 {
-	const char *word = option_long_form(args[0]), *equals = strchr(word, '=');
+	/* As git's, this one may have its value attached: -U0. */
+	const char *lines = text_after(args[0], "-U");
+	AUTO(mem) char *spelled_out = lines && *lines ? text_format("--unified=%s", lines) : NULL;
+	const char *word = spelled_out ? spelled_out : option_long_form(args[0]),
+		   *equals = strchr(word, '=');
 	const char *start = word + (word[1] == '-' ? 2 : 1);
 	AUTO(mem) char *name = text_copy_n(start, strcspn(start, "="));
 	const struct option *option = word[1] == '-' ? option_of_verb(name, verb) : NULL;
@@ -325,6 +329,8 @@ void settings_cleanup(struct settings *settings)
 	free(settings->usual_state_dir);
 	free(settings->config_dir);
 	free(settings->tool);
+	free(settings->unified);
+	free(settings->prompt);
 	free(settings->expect);
 	free(settings->from);
 	free(settings->branch);

@@ -32,6 +32,13 @@ enum on_rejected {
 	REJECTED_TAKE_BOTH
 };
 
+enum word_diff {
+	WORD_DIFF_NONE,
+	WORD_DIFF_PLAIN,
+	WORD_DIFF_COLOR,
+	WORD_DIFF_PORCELAIN
+};
+
 enum color_choice {
 	COLOR_AUTO,
 	COLOR_ALWAYS,
@@ -57,6 +64,7 @@ enum verb_mask {
 	VERB_POLICY = 1 << 14,
 	VERB_TRUST = 1 << 15,
 	VERB_ALLOW = 1 << 16,
+	VERB_SSH_CONFIG = 1 << 17,
 };
 
 /* One option that shapes the sandbox (ro, env, net, profile...), in the order given. */
@@ -79,8 +87,10 @@ struct settings {
 	enum verb_mask verb;
 	enum ending ending;
 	bool fail_on_change;
-	char *report; /* absolute */
-	char *output; /* the archive of export and --export, as given; "-" is standard output */
+	char *report;	 /* absolute */
+	char *output;	 /* the archive of export and --export, as given; "-" is standard output */
+	bool export_all; /* the archive holds what git ignores too */
+	char *prompt;	 /* resume: what the agent is told first */
 	uint64_t max_size; /* of an import, unpacked; 0: the default */
 	char *name;
 	char *from;	       /* the REF that a frozen session starts from */
@@ -99,12 +109,16 @@ struct settings {
 	bool throwaway; /* resume: on a layer of its own, which is discarded */
 
 	bool all, json, stat, base, commits, exit_code;
+	bool ignore_all_space;
+	char *unified; /* a whole number, or NULL for the default */
+	enum word_diff word_diff;
 	char *tool;
 	enum color_choice color;
 
 	bool dry_run;
 	bool revoke, always;
 	bool forget;
+	bool no_ignored, drop_ignored, with_ignored;
 	char *expect;
 	enum on_sensitive on_sensitive;
 	enum on_conflict on_conflict;

@@ -41,6 +41,8 @@ struct session {
 	int fd;
 	int lock; /* -1 unless we hold it */
 	int turn; /* likewise: the workspace's lock, which a commit holds too */
+	/* Set if this is a moment: a settled copy of that running session, under the same name. */
+	struct session *running;
 
 	char id[17]; /* random; unlike the name, it is never used again */
 	enum session_state state;
@@ -101,6 +103,8 @@ MUST_CHECK int session_set_state(struct session *session, enum session_state sta
 /* Whether its latest run had this --net. */
 bool session_has_network(const struct session *session, const char *mode);
 bool session_is_held(const struct session *session);
+/* The session itself, or the running one of a moment: where all that is to last is stored. */
+const struct session *session_lasting(const struct session *session);
 /* Whether ephemeral died before it had written the record. The caller holds the lock. */
 bool session_is_unrecorded(const struct session *session);
 /* Removes it if it is. Gives whether it was. */

@@ -277,3 +277,8 @@ int store_empty_trash(const struct store *store, struct error *err)
 	}
 	return 0;
 }
+
+const struct session *session_lasting(const struct session *session)
+{
+	return session->running ? session->running : session;
+}

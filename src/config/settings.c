@@ -117,7 +117,7 @@ static int store_flags(struct settings *settings, const struct setting_list *fla
 		       struct error *err)
 {
 	ARRAY_EACH(flag, flags) {
-		const struct option *option = option_find(flag->key);
+		const struct option *option = option_of_verb(flag->key, settings->verb);
 
 		if (option->kind != OPTION_SANDBOX &&
 		    option_store(option, flag->value, settings, err) < 0)

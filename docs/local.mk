@@ -11,6 +11,7 @@ dist_doc_DATA = \
 	docs/formats.md \
 	docs/git.md \
 	docs/hooks.md \
+	docs/ignored.md \
 	docs/network.md \
 	docs/performance.md \
 	docs/review.md \

@@ -122,17 +122,45 @@ static void add_repository(struct bytes *out, const struct manifest_repository *
 	}
 }
 
+static json_t *pack_ignored(const struct ignored_brief *ignored)
+{
+	json_t *places = json_array();
+
+	ARRAY_EACH(place, &ignored->places)
+		json_array_append_new(places, pack_bytes(*place, strlen(*place)));
+	return json_pack("{s:I s:o s:b}", "count", (json_int_t)ignored->count, "places", places,
+			 "more", ignored->has_more_places);
+}
+
 void manifest_write(const struct manifest *manifest, struct bytes *out)
 {
-	add_line(out,
-		 json_pack("{s:i s:o s:o s:i s:I}", "format", MANIFEST_FORMAT, "umask",
-			   json_sprintf("%03o", manifest->changes.umask), "program",
-			   pack_bytes(manifest->program, strlen(manifest->program)), "exit_status",
-			   manifest->exit_status, "seconds", (json_int_t)manifest->seconds));
+	bool has_ignored = manifest->ignored.count > 0;
+	json_t *heading =
+		json_pack("{s:i s:o s:o s:i s:I}", "format",
+			  has_ignored ? MANIFEST_FORMAT : MANIFEST_FORMAT_PLAIN, "umask",
+			  json_sprintf("%03o", manifest->changes.umask), "program",
+			  pack_bytes(manifest->program, strlen(manifest->program)), "exit_status",
+			  manifest->exit_status, "seconds", (json_int_t)manifest->seconds);
+
+	if (has_ignored)
+		json_object_set_new(heading, "ignored", pack_ignored(&manifest->ignored));
+	add_line(out, heading);
 	ARRAY_EACH(item, &manifest->changes)
 		add_line(out, pack_change(item));
 	ARRAY_EACH(repository, &manifest->repositories)
 		add_repository(out, repository);
+}
+
+void manifest_tell_of_ignored(const struct manifest *manifest, const char *remark,
+			      struct strings *notices)
+{
+	size_t count = manifest->ignored.count;
+	AUTO(mem) char *places = ignored_brief_places(&manifest->ignored);
+
+	if (count > 0)
+		strings_take(notices,
+			     text_format("the archive leaves out %zu ignored change%s (%s): %s",
+					 count, count > 1 ? "s" : "", remark, places));
 }
 
 char *manifest_load_member(size_t repository, enum git_load load)
@@ -155,5 +183,6 @@ void manifest_cleanup(struct manifest *manifest)
 		git_transfer_cleanup(&repository->transfer);
 	free(manifest->repositories.items);
 	free(manifest->program);
+	ignored_brief_cleanup(&manifest->ignored);
 	*manifest = (struct manifest){0};
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "archive/git_export.h"
+#include "changes/ignored_part.h"
 #include "snapshot/item.h"
 
 #define MANIFEST_MEMBER "manifest.jsonl"
@@ -13,7 +14,8 @@
 #define TEXTS_PREFIX "base/"
 
 enum {
-	MANIFEST_FORMAT = 1,
+	MANIFEST_FORMAT = 2,
+	MANIFEST_FORMAT_PLAIN = 1, /* serves where no ignored file was left out */
 	MANIFEST_LIMIT = 256 << 20,
 };
 
@@ -25,7 +27,8 @@ struct manifest_repository {
 struct manifest {
 	char *program; /* the name alone: arguments may hold secrets */
 	int exit_status;
-	int64_t seconds; /* of the latest run */
+	int64_t seconds;	      /* of the latest run */
+	struct ignored_brief ignored; /* what was left out */
 	struct snapshot_items changes;
 	struct {
 		struct manifest_repository *items;
@@ -41,6 +44,9 @@ void manifest_write(const struct manifest *manifest, struct bytes *out);
  */
 MUST_CHECK int manifest_parse(struct manifest *manifest, const char *data, size_t size,
 			      struct error *err);
+/* Adds a sentence that ends with remark, if ignored files were left out. */
+void manifest_tell_of_ignored(const struct manifest *manifest, const char *remark,
+			      struct strings *notices);
 /* The name of the member that holds a load. */
 char *manifest_load_member(size_t repository, enum git_load load);
 /* What the last member holds. */

@@ -170,19 +170,46 @@ static int read_move(struct manifest *manifest, json_t *line, struct error *err)
 	return 0;
 }
 
+static bool read_ignored(json_t *object, struct ignored_brief *ignored)
+{
+	json_int_t count;
+	json_t *places;
+	int has_more;
+
+	if (json_unpack(object, "{s:I s:o s:b !}", "count", &count, "places", &places, "more",
+			&has_more) < 0 ||
+	    count <= 0 || !json_is_array(places) || json_array_size(places) > IGNORED_NAMED_MOST)
+		return false;
+	ignored->count = (size_t)count;
+	ignored->has_more_places = has_more;
+	for (size_t i = 0; i < json_array_size(places); i++) {
+		const char *text = json_string_value(json_array_get(places, i));
+		AUTO(mem) char *place = NULL;
+
+		if (!text || !decode_text(text, &place))
+			return false;
+		strings_add(&ignored->places, place);
+	}
+	return true;
+}
+
 static int read_heading(struct manifest *manifest, json_t *line, struct error *err)
 {
 	json_int_t format, status, seconds;
 	const char *mask, *program;
+	json_t *ignored = NULL;
 
-	if (json_unpack(line, "{s:I s:s s:s s:I s:I !}", "format", &format, "umask", &mask,
-			"program", &program, "exit_status", &status, "seconds", &seconds) < 0)
+	if (json_unpack(line, "{s:I s:s s:s s:I s:I s?o !}", "format", &format, "umask", &mask,
+			"program", &program, "exit_status", &status, "seconds", &seconds, "ignored",
+			&ignored) < 0 ||
+	    (ignored && !read_ignored(ignored, &manifest->ignored)))
 		return check_malformed(err);
 
 	bool is_status = status >= -1 && status <= UINT8_MAX;
 	bool is_duration = seconds >= 0 && seconds <= SECONDS_LIMIT;
 
-	if (format != MANIFEST_FORMAT || !is_status || !is_duration)
+	if (format != (ignored ? MANIFEST_FORMAT : MANIFEST_FORMAT_PLAIN) || !is_status ||
+	    !is_duration)
 		return check_malformed(err);
 	if (!decode_octal(mask, &manifest->changes.umask) ||
 	    !decode_text(program, &manifest->program) || strlen(manifest->program) > PROGRAM_LIMIT)

@@ -247,20 +247,33 @@ static int add_repository(struct packing *packing, const struct session *session
 	return made < 0 ? -1 : 0;
 }
 
-int pack_changes(const struct changes *changes, const struct destination *destination,
-		 struct strings *notices, struct error *err)
+static void leave_ignored(struct selection *selection, struct manifest *manifest,
+			  struct strings *notices)
+{
+	AUTO(selection) struct selection ignored = ignored_part_for_archive(selection->changes);
+
+	ignored_part_remove(selection, &ignored);
+	ignored_brief_make(&manifest->ignored, &ignored);
+	manifest_tell_of_ignored(manifest, "--all adds them", notices);
+}
+
+int pack_changes(const struct changes *changes, bool with_ignored,
+		 const struct destination *destination, struct strings *notices, struct error *err)
 {
 	const struct session *session = changes->session;
 	AUTO(packing)
 	struct packing packing = {
 		.destination = destination, .capture = CAPTURE_INIT, .time = session->changed};
 	struct manifest *manifest = &packing.manifest;
+	AUTO(selection) struct selection selection = selection_new(changes, true);
 
+	if (!with_ignored)
+		leave_ignored(&selection, manifest, notices);
 	manifest->program = text_copy(session->program);
 	manifest->exit_status = session->exit_status;
 	if (session->ended > session->started)
 		manifest->seconds = (session->ended - session->started) / SECOND;
-	if (capture_changes(&packing.capture, changes, &manifest->changes, notices, err) < 0)
+	if (capture_changes(&packing.capture, &selection, &manifest->changes, notices, err) < 0)
 		return -1;
 	for (size_t i = 0; i < session->repositories.count; i++)
 		if (add_repository(&packing, session, i, notices, err) < 0)

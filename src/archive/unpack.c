@@ -319,6 +319,7 @@ static int take_end(struct unpacking *unpacking, struct error *err)
 int unpack_into(struct unpacking *unpacking, const struct session *session, struct strings *notices,
 		struct error *err)
 {
+	manifest_tell_of_ignored(&unpacking->manifest, "it was exported without --all", notices);
 	if (take_files(unpacking, session, notices, err) < 0)
 		return -1;
 	for (size_t i = 0; i < unpacking->manifest.repositories.count; i++)

@@ -18,6 +18,8 @@ libephemeral_a_SOURCES += \
 	src/changes/content/revisions.c \
 	src/changes/content/staged.c \
 	src/changes/content/tally.c \
+	src/changes/count.c \
+	src/changes/count.h \
 	src/changes/dependencies.c \
 	src/changes/dependencies.h \
 	src/changes/discard.c \
@@ -38,6 +40,8 @@ libephemeral_a_SOURCES += \
 	src/changes/given.h \
 	src/changes/ignored.c \
 	src/changes/ignored_conflicts.c \
+	src/changes/ignored_part.c \
+	src/changes/ignored_part.h \
 	src/changes/internal.h \
 	src/changes/merge.c \
 	src/changes/outside.c \

@@ -77,6 +77,7 @@ static int remove_empty(struct run_end *end, struct error *err)
 static int try_commit(struct run_end *end, struct error *err)
 {
 	struct commit_request request = cli_commit_request(end->settings);
+	enum on_ignored on_ignored = ignored_files_choice(end->settings);
 
 	if (lock_unchanged(end, err) < 0 || scan_changes(&end->changes, &end->session, err) < 0 ||
 	    prepare_report(end, SESSION_COMMITTED, err) < 0)
@@ -84,7 +85,8 @@ static int try_commit(struct run_end *end, struct error *err)
 
 	AUTO(selection) struct selection all = selection_new(&end->changes, true);
 
-	return cli_commit(end->settings, &end->session, &all, &request, err);
+	request.options = ignored_files_flag(end->settings, on_ignored);
+	return cli_commit_with(end->settings, &end->session, &all, &request, on_ignored, err);
 }
 
 static int commit_all(struct run_end *end, struct error *err)

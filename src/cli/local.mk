@@ -8,6 +8,7 @@ libephemeral_a_SOURCES += \
 	src/cli/pick_session.h \
 	src/cli/ui/ask.h \
 	src/cli/ui/denials.h \
+	src/cli/ui/ignored_files.h \
 	src/cli/ui/left_behind.h \
 	src/cli/ui/output.c \
 	src/cli/ui/output.h \
@@ -39,6 +40,7 @@ ephemeral_verbs_SOURCES = \
 	src/cli/main-verbs.c \
 	src/cli/ui/ask.c \
 	src/cli/ui/denials.c \
+	src/cli/ui/ignored_files.c \
 	src/cli/ui/left_behind.c \
 	src/cli/ui/pager.c \
 	src/cli/ui/prompt.c \

@@ -44,8 +44,9 @@ struct commit_plan {
 	const struct selection *selection; /* what was asked for; borrowed */
 	uint8_t *fates;			   /* an enum fate for each item; see changes_item_count */
 	size_t counts[FATE_YIELD + 1];
-	bool is_partial; /* the session stays kept */
-	bool marks;	 /* the conflicts that are written get markers */
+	bool is_partial;   /* the session stays kept */
+	bool leaves_parts; /* hunks or refs stay that no item's fate tells of */
+	bool marks;	   /* the conflicts that are written get markers */
 	bool skips_sensitive;
 	bool keeps_stashes; /* those that the session dropped, since some of its files stay */
 	enum resolution on_conflict;

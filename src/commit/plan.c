@@ -257,7 +257,8 @@ int commit_plan(struct commit_plan *plan, const struct selection *selection,
 	    refusal_for_sensitive(plan, request, err) < 0)
 		return -1;
 	count_fates(plan, changes);
-	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || selection->contents;
+	plan->leaves_parts = selection->contents != NULL;
+	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || plan->leaves_parts;
 	return check_roots(plan, true, request, err);
 }
 

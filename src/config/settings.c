@@ -113,6 +113,29 @@ static int check_commit_options(const struct settings *settings, const struct se
 	return 0;
 }
 
+/* Only flags can contradict each other: any of these wins over no-ignored in the config. */
+static int check_ignored_options(const struct settings *settings, const struct setting_list *flags,
+				 struct error *err)
+{
+	const char *earlier = NULL;
+
+	ARRAY_EACH(flag, flags) {
+		if (!text_ends_with(flag->key, "-ignored"))
+			continue;
+		if (earlier && !text_equal(earlier, flag->key))
+			return error_set(err, "--%s and --%s contradict each other", earlier,
+					 flag->key);
+		earlier = flag->key;
+	}
+	if (settings->with_ignored && settings->branch)
+		return error_set(
+			err,
+			"--with-ignored has no effect with --branch, which takes no ignored file");
+	if (settings->export_all && !settings->output && settings->verb != VERB_EXPORT)
+		return error_set(err, "--all has no effect without --export");
+	return 0;
+}
+
 static int store_flags(struct settings *settings, const struct setting_list *flags,
 		       struct error *err)
 {
@@ -130,9 +153,8 @@ static int store_flags(struct settings *settings, const struct setting_list *fla
 				      "none of your files");
 	if (settings->message && !settings->branch)
 		return error_set(err, "--message has no effect without --branch");
-	if (settings->branch && settings->on_conflict != CONFLICT_REFUSE)
-		return error_set(err,
-				 "--on-conflict has no effect with --branch, which writes no file");
+	if (check_ignored_options(settings, flags, err) < 0)
+		return -1;
 	if (settings->stat && settings->tool)
 		return error_set(err, "--stat and --tool contradict each other");
 	return check_commit_options(settings, flags, err);
@@ -289,7 +311,8 @@ int settings_restore_ending(struct settings *settings, const struct strings *lin
 		const char *start = flag ? flag : *line, *equals = strchr(start, '=');
 		const char *value = equals ? equals + 1 : NULL;
 		AUTO(mem) char *key = text_copy_n(start, strcspn(start, "="));
-		const struct option *option = option_find(key);
+		const struct option *of_run = option_of_verb(key, VERB_RUN | VERB_RESUME);
+		const struct option *option = of_run ? of_run : option_find(key);
 
 		if (!option || option->kind == OPTION_SANDBOX)
 			return error_set(err, "the record of the run has the unknown option %s",

@@ -72,11 +72,15 @@ static int compare_paths(const void *a, const void *b)
 }
 
 /* The paths to describe, sorted; some may be there twice. */
-static int choose_paths(struct item_list_builder *builder, struct strings *paths, struct error *err)
+static int choose_paths(struct item_list_builder *builder, const struct selection *selection,
+			struct strings *paths, struct error *err)
 {
 	const struct changes *changes = builder->capture->changes;
 
 	ARRAY_EACH(change, changes) {
+		if (!selection_has(selection, change))
+			continue;
+
 		bool has_base = base_of(builder->capture, change->path, change) != NULL;
 		enum omission omission = omission_of(changes, change, has_base);
 
@@ -271,9 +275,10 @@ static void join_links(struct item_list_builder *builder)
 	}
 }
 
-int capture_changes(struct capture *capture, const struct changes *changes,
+int capture_changes(struct capture *capture, const struct selection *selection,
 		    struct snapshot_items *list, struct strings *notices, struct error *err)
 {
+	const struct changes *changes = selection->changes;
 	AUTO(item_list_builder)
 	struct item_list_builder builder = {.capture = capture, .list = list};
 	AUTO(strings) struct strings paths = {0};
@@ -283,7 +288,7 @@ int capture_changes(struct capture *capture, const struct changes *changes,
 	capture->texts.session = changes->session;
 	list->umask = snapshot_umask();
 	if (baseline_load(&capture->baseline, changes->session, BASELINE_FILE, err) < 0 ||
-	    choose_paths(&builder, &paths, err) < 0)
+	    choose_paths(&builder, selection, &paths, err) < 0)
 		return -1;
 	ARRAY_EACH(path, &paths) {
 		if (!text_equal(*path, last) && (add_ancestors(&builder, *path, last, err) < 0 ||

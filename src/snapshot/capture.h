@@ -3,6 +3,7 @@
 
 #include "baseline/baseline.h"
 #include "baseline/texts.h"
+#include "changes/selection.h"
 #include "snapshot/item.h"
 
 struct capture {
@@ -13,10 +14,11 @@ struct capture {
 };
 
 /*
- * Fills list, and adds a sentence to notices for what it leaves out. The caller holds the session's
- * lock until it has read all that it wants through capture, which it then cleans up.
+ * Fills list with the selected changes, and adds a sentence to notices for what it leaves out. The
+ * caller holds the session's lock until it has read all that it wants through capture, which it
+ * then cleans up.
  */
-MUST_CHECK int capture_changes(struct capture *capture, const struct changes *changes,
+MUST_CHECK int capture_changes(struct capture *capture, const struct selection *selection,
 			       struct snapshot_items *list, struct strings *notices,
 			       struct error *err);
 /* Opens the new side of a regular file. */

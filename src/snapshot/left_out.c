@@ -110,10 +110,16 @@ enum omission omission_of(const struct changes *changes, const struct change *ch
 	return change->git_from ? omission_in_git(changes, change) : OMIT_NOTHING;
 }
 
+/* As everywhere, a directory does not count beside its entries, which follow it. */
 void omissions_add(struct omissions *omissions, enum omission omission, const struct change *change)
 {
-	if (omissions->count[omission]++ == 0)
+	const struct change *last = omissions->last[omission];
+
+	if (!last)
 		omissions->first[omission] = change;
+	if (!last || !path_below(change->path, last->path))
+		omissions->count[omission]++;
+	omissions->last[omission] = change;
 }
 
 void omissions_tell(const struct omissions *omissions, const struct changes *changes,

@@ -18,6 +18,7 @@ enum omission {
 
 struct omissions {
 	const struct change *first[OMIT_COUNT];
+	const struct change *last[OMIT_COUNT];
 	size_t count[OMIT_COUNT];
 };
 

@@ -195,7 +195,7 @@ def test_a_bad_archive_is_refused_and_leaves_nothing(world, name):
     (b"", "it is empty"), (b"<html>Not Found</html>\n" * 50, "it is not a tar file"),
     (pack(member("README", b"hello")), FOREIGN),
     (pack(member("./", type=tarfile.DIRTYPE)), FOREIGN),
-    (pack(member(MANIFEST, b'{"format":2}\n')), "it has format 2, from a newer ephemeral"),
+    (pack(member(MANIFEST, b'{"format":3}\n')), "it has format 3, from a newer ephemeral"),
 ], ids=["empty", "text", "another tar file", "a packed directory", "newer format"])
 def test_another_kind_of_file_is_bad_input(world, data, message):
     assert refusal(world, data, status=125) == message

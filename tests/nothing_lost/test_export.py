@@ -350,7 +350,7 @@ def test_a_sparse_file_stays_sparse_and_times_are_kept(project):
     project.git_init({".gitignore": "*.img\n"})
     home = with_a_clone(project)
     project.run("echo a >disk.img; truncate -s 20M disk.img; touch -d @1000000000.5 disk.img")
-    import_into(home, exported(project, name="out.tar.zst"))
+    import_into(home, exported(project, "--all", name="out.tar.zst"))
     home.commit()
     info = (home.workspace / "disk.img").stat()
     assert info.st_blocks * 512 < 1 << 20 and info.st_mtime == 1000000000.5

@@ -2,11 +2,13 @@
 #include <string.h>
 
 #include "base/advice.h"
+#include "changes/count.h"
 #include "cli/ui/ask.h"
 #include "cli/ui/denials.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
 #include "git/repository.h"
+#include "review/words.h"
 
 enum next {
 	ASK_AGAIN,
@@ -28,22 +30,30 @@ static int lock_as_shown(struct session *session, struct changes *changes, struc
 	return 0;
 }
 
-static bool ask_about_all(const struct changes *changes, struct commit_request *request)
+/* The questions leave out what the commit will. */
+static bool ask_about_all(const struct changes *changes, struct commit_request *request,
+			  enum on_ignored on_ignored)
 {
 	AUTO(selection) struct selection all = selection_new(changes, true);
 
+	if (on_ignored != IGNORED_TAKE) {
+		AUTO(selection) struct selection ignored = ignored_part_of(&all, NULL);
+
+		ignored_part_remove(&all, &ignored);
+	}
 	return ask_before_commit(&all, request);
 }
 
 static int commit(const struct settings *settings, struct session *session, struct changes *changes,
-		  bool to_branch, struct error *err)
+		  bool to_branch, enum on_ignored on_ignored, struct error *err)
 {
 	struct commit_request request = cli_commit_request(settings);
 
 	if (to_branch)
 		cli_request_own_branch(&request, session);
-
-	if (!ask_about_all(changes, &request))
+	else
+		request.options = ignored_files_flag(settings, on_ignored);
+	if (!ask_about_all(changes, &request, on_ignored))
 		return ASK_AGAIN;
 
 	int same = lock_as_shown(session, changes, err);
@@ -53,12 +63,27 @@ static int commit(const struct settings *settings, struct session *session, stru
 
 	AUTO(selection) struct selection all = selection_new(changes, true);
 
-	if (cli_commit(settings, session, &all, &request, err) == 0)
+	if (cli_commit_with(settings, session, &all, &request, on_ignored, err) == 0)
 		return SHOW_AGAIN;
 	if (err->status != STATUS_REFUSED)
 		return -1;
 	notice_error(err);
 	return ASK_AGAIN;
+}
+
+static int commit_asking_about_ignored(const struct settings *settings, struct session *session,
+				       struct changes *changes, struct error *err)
+{
+	int key = ask_key(
+		"Commit, and the ignored files?  [l]eave them  [d]rop them  [t]ake them  [b]ack ?",
+		"ldtb");
+
+	if (key == 'l')
+		return commit(settings, session, changes, false, IGNORED_LEAVE, err);
+	if (key == 'd')
+		return commit(settings, session, changes, false, IGNORED_DROP, err);
+	return key == 't' ? commit(settings, session, changes, false, IGNORED_TAKE, err)
+			  : ASK_AGAIN;
 }
 
 static int discard(const struct settings *settings, struct session *session, struct error *err)
@@ -89,7 +114,10 @@ static int act(const struct settings *settings, struct session *session, struct 
 		return denials_offer(settings, session, true, err) < 0 ? -1 : ASK_AGAIN;
 	case 'b':
 	case 'c':
-		return commit(settings, session, changes, key == 'b', err);
+		return commit(settings, session, changes, key == 'b',
+			      ignored_files_choice(settings), err);
+	case 'i':
+		return commit_asking_about_ignored(settings, session, changes, err);
 	case 'd':
 		return cli_diff(settings, changes, err) < 0 ? -1 : ASK_AGAIN;
 	case 'r': {
@@ -106,16 +134,38 @@ static int act(const struct settings *settings, struct session *session, struct 
 	}
 }
 
-static int ask_what_next(const struct settings *settings, const struct session *session)
+/* Says what [c]ommit does with the ignored files. Gives whether there are any. */
+static bool offer_ignored(const struct settings *settings, const struct changes *changes)
+{
+	static const char *const fates[] = {
+		[IGNORED_TAKE] = "takes", [IGNORED_LEAVE] = "leaves", [IGNORED_DROP] = "drops"};
+	AUTO(selection) struct selection all = selection_new(changes, true);
+	AUTO(selection) struct selection ignored = ignored_part_of(&all, NULL);
+	AUTO(bytes) struct bytes share = {0};
+
+	if (selection_count(&ignored) == 0)
+		return false;
+	words_number(&share, count_selected(&ignored));
+	bytes_add_text(&share, " of ");
+	words_count(&share, count_selected(&all), "change");
+	fprintf(stderr, "Git ignores %s: [c] %s them, [i] lets you choose.\n", share.data,
+		fates[ignored_files_choice(settings)]);
+	return true;
+}
+
+static int ask_what_next(const struct settings *settings, const struct session *session,
+			 const struct changes *changes)
 {
 	bool has_branch = repository_of_workspace(session) != NULL;
 	bool has_denials = denials_are_open(settings, session);
+	bool has_ignored = offer_ignored(settings, changes);
 	AUTO(mem)
 	char *question =
 		text_format("[c]ommit  %s[d]iff  [r]eview  %s[k]eep for later  [x] discard ?",
 			    has_branch ? "[b]ranch  " : "", has_denials ? "[a]llow  " : "");
 	AUTO(mem)
-	char *keys = text_format("cdrkx%s%s", has_branch ? "b" : "", has_denials ? "a" : "");
+	char *keys = text_format("cdrkx%s%s%s", has_branch ? "b" : "", has_denials ? "a" : "",
+				 has_ignored ? "i" : "");
 
 	return ask_key(question, keys);
 }
@@ -128,7 +178,8 @@ int cli_prompt(const struct settings *settings, struct session *session, struct 
 		    (fputc('\n', stderr) == EOF || cli_summary(settings, changes, stderr, err) < 0))
 			break;
 		fputc('\n', stderr);
-		next = act(settings, session, changes, ask_what_next(settings, session), err);
+		next = act(settings, session, changes, ask_what_next(settings, session, changes),
+			   err);
 		session_unlock(session);
 		if (next < 0)
 			return -1;

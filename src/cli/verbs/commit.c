@@ -4,6 +4,7 @@
 #include "base/advice.h"
 #include "base/escape.h"
 #include "base/signals.h"
+#include "changes/count.h"
 #include "changes/git/refs.h"
 #include "changes/units/file_units.h"
 #include "cli/ui/left_behind.h"
@@ -92,12 +93,15 @@ static void print_action(const struct changes *changes, const char *action, cons
 		printf("%-10s%s\n", action, name);
 }
 
-static void print_plan(const struct commit_plan *plan)
+static void print_plan(const struct commit_plan *plan, const struct ignored_files *ignored)
 {
 	const struct changes *changes = plan->selection->changes;
 
-	ARRAY_EACH(change, changes)
-		print_action(changes, action_of(plan, change), change->path);
+	ARRAY_EACH(change, changes) {
+		const char *action = ignored_files_action(ignored, change);
+
+		print_action(changes, action ? action : action_of(plan, change), change->path);
+	}
 	ARRAY_EACH(repository, &changes->repositories) {
 		bool is_written = plan->fates[changes_item_of(changes, repository)] == FATE_WRITE;
 
@@ -111,17 +115,20 @@ static void print_plan(const struct commit_plan *plan)
 	say("a dry run: nothing was written");
 }
 
-static void print_branch_plan(const struct commit_plan *plan, const struct branch_plan *branch)
+static void print_branch_plan(const struct commit_plan *plan, const struct branch_plan *branch,
+			      const struct ignored_files *ignored)
 {
 	const struct changes *changes = branch->changes;
 
-	ARRAY_EACH(change, changes)
+	ARRAY_EACH(change, changes) {
+		const char *action = ignored_files_action(ignored, change);
+		bool is_written = commit_plan_fate(plan, change) == FATE_WRITE;
+
+		if (!action)
+			action = is_written ? actions[change->kind] : "skip";
 		if (change->git == GIT_NONE)
-			print_action(changes,
-				     commit_plan_fate(plan, change) == FATE_WRITE
-					     ? actions[change->kind]
-					     : "skip",
-				     change->path);
+			print_action(changes, action, change->path);
+	}
 	say("a dry run: nothing was written to branch %s", git_brief_name(branch->ref));
 }
 
@@ -148,24 +155,45 @@ static int run_hooks_before(const struct settings *settings, const struct sessio
 	return hooks_run(settings, session, HOOK_PRE_COMMIT, &status, err);
 }
 
-static void say_outcome(const struct session *session, const struct commit_plan *plan)
+/* Counted before the commit, after which no rename could be found. */
+struct outcome {
+	size_t written, overruled;
+};
+
+static struct outcome count_outcome(const struct commit_plan *plan)
+{
+	const struct changes *changes = plan->selection->changes;
+	AUTO(selection) struct selection counted = selection_new(changes, true);
+	AUTO(deltas) struct deltas deltas = {0};
+	struct outcome outcome;
+
+	deltas_build(&deltas, &counted);
+	for (size_t i = 0; i < changes_item_count(changes); i++)
+		counted.chosen[i] = plan->fates[i] == FATE_WRITE;
+	outcome.written = count_among(&deltas, counted.chosen);
+	for (size_t i = 0; i < changes_item_count(changes); i++)
+		counted.chosen[i] = i < changes->count && plan->fates[i] == FATE_YIELD &&
+				    changes->items[i].conflict && changes->items[i].repository < 0;
+	outcome.overruled = count_among(&deltas, counted.chosen);
+	return outcome;
+}
+
+static void say_outcome(const struct session *session, const struct commit_plan *plan,
+			struct outcome outcome)
 {
 	const struct changes *changes = plan->selection->changes;
 	AUTO(mem) char *undo = advice_command("undo", session->name, NULL);
 	AUTO(bytes) struct bytes count = {0};
-	size_t overruled = 0, cached = 0;
+	size_t cached = 0;
 
-	ARRAY_EACH(change, changes) {
-		if (commit_plan_fate(plan, change) != FATE_YIELD)
-			continue;
-		cached += change->hold == HOLD_CACHE;
-		overruled += change->conflict && change->repository < 0;
-	}
-	words_count(&count, plan->counts[FATE_WRITE], "change");
+	ARRAY_EACH(change, changes)
+		cached +=
+			commit_plan_fate(plan, change) == FATE_YIELD && change->hold == HOLD_CACHE;
+	words_count(&count, outcome.written, "change");
 	say("committed %s; take that back with: %s", bytes_text(&count), undo);
 	left_say_renames(plan);
-	if (overruled > 0)
-		say_more("the host keeps its own version of %zu in conflict", overruled);
+	if (outcome.overruled > 0)
+		say_more("the host keeps its own version of %zu in conflict", outcome.overruled);
 	if (cached > 0)
 		say_more("the host keeps its own caches, such as byte code, where both sides wrote "
 			 "them");
@@ -174,8 +202,6 @@ static void say_outcome(const struct session *session, const struct commit_plan 
 			say_more("%s has conflict markers", changes_name(changes, change));
 	if (plan->leaves_git)
 		say_more("the host's git history was left alone; the session's commits stay in it");
-	if (session->state == SESSION_KEPT)
-		say_more("the rest stays in session %s", session->name);
 }
 
 static void say_branch_outcome(const struct session *session, const struct branch_plan *branch)
@@ -220,8 +246,10 @@ static int apply_to_branch(const struct settings *settings, struct session *sess
 
 /* A commit survives being killed, but a key press should not leave it to the next command. */
 static int apply(const struct settings *settings, struct session *session,
-		 const struct commit_plan *plan, struct commit_request request, struct error *err)
+		 const struct commit_plan *plan, struct commit_request request,
+		 const struct ignored_files *ignored, struct error *err)
 {
+	struct outcome outcome = settings->quiet ? (struct outcome){0} : count_outcome(plan);
 	AUTO(strings) struct strings notices = {0};
 	AUTO(held_signals) struct held_signals held = signals_hold();
 
@@ -230,8 +258,11 @@ static int apply(const struct settings *settings, struct session *session,
 	int result = commit_apply(session, plan, &request, &notices, err);
 
 	progress_end();
-	if (result == 0 && !settings->quiet)
-		say_outcome(session, plan);
+	if (result == 0 && !settings->quiet) {
+		say_outcome(session, plan, outcome);
+		if (session->state == SESSION_KEPT && !ignored->is_all_that_stays)
+			say_more("the rest stays in session %s", session->name);
+	}
 	if (result == 0) {
 		say_skipped_commits(plan);
 		left_say(plan);
@@ -240,46 +271,85 @@ static int apply(const struct settings *settings, struct session *session,
 	return result;
 }
 
+static void say_nothing_was_left(const struct session *session, const struct commit_plan *plan,
+				 const struct ignored_files *ignored)
+{
+	if (ignored->is_all_that_stays)
+		say("nothing was committed: git ignores all that is left");
+	else
+		say("nothing was left to commit; %s stays in session %s",
+		    ignored->brief.count > 0 ? "the rest" : "it all", session->name);
+	say_skipped_commits(plan);
+	left_say_renames(plan);
+	left_say(plan);
+}
+
+static int carry_out(const struct settings *settings, struct session *session,
+		     const struct commit_plan *plan, const struct branch_plan *branch,
+		     const struct commit_request *request, const struct ignored_files *ignored,
+		     struct error *err)
+{
+	AUTO(bytes) struct bytes status = {0};
+
+	if (run_hooks_before(settings, session, plan, err) < 0)
+		return -1;
+
+	/* The changes can only be described while the host does not have them. */
+	enum session_state next = plan->is_partial ? SESSION_KEPT : SESSION_COMMITTED;
+	bool has_hooks_after = hooks_exist(settings, HOOK_POST_COMMIT);
+
+	if (has_hooks_after && describe_for_hooks(plan, next, &status, err) < 0)
+		return -1;
+	if ((request->branch ? apply_to_branch(settings, session, branch, plan, request, err)
+			     : apply(settings, session, plan, *request, ignored, err)) < 0)
+		return -1;
+
+	int finished = ignored_files_finish(ignored, settings, session, err);
+
+	session_unlock(session);
+	cli_expire(settings, session);
+	if (has_hooks_after && hooks_run(settings, session, HOOK_POST_COMMIT, &status, err) < 0)
+		return -1;
+	return finished;
+}
+
+int cli_commit_with(const struct settings *settings, struct session *session,
+		    const struct selection *selection, const struct commit_request *request,
+		    enum on_ignored on_ignored, struct error *err)
+{
+	AUTO(selection) struct selection taken = selection_copy(selection);
+	AUTO(ignored_files) struct ignored_files ignored = {0};
+	AUTO(commit_plan) struct commit_plan plan = {0};
+	AUTO(branch_plan) struct branch_plan branch = {0};
+
+	ignored_files_find(&ignored, settings, selection, on_ignored);
+	/* A branch takes none of them anyway. */
+	if (!request->branch)
+		ignored_part_remove(&taken, &ignored.part);
+	if ((request->branch ? branch_plan(&branch, &plan, &taken, request, err)
+			     : commit_plan(&plan, &taken, request, err)) < 0)
+		return -1;
+	ignored_files_fit_plan(&ignored, &plan);
+	if (settings->dry_run && request->branch)
+		print_branch_plan(&plan, &branch, &ignored);
+	else if (settings->dry_run)
+		print_plan(&plan, &ignored);
+	if (settings->dry_run)
+		return 0;
+
+	bool takes_nothing = plan.counts[FATE_WRITE] + plan.counts[FATE_YIELD] == 0;
+
+	if (request->branch || !takes_nothing || !plan.is_partial)
+		return carry_out(settings, session, &plan, &branch, request, &ignored, err);
+	say_nothing_was_left(session, &plan, &ignored);
+	return ignored_files_finish(&ignored, settings, session, err);
+}
+
 int cli_commit(const struct settings *settings, struct session *session,
 	       const struct selection *selection, const struct commit_request *request,
 	       struct error *err)
 {
-	AUTO(commit_plan) struct commit_plan plan = {0};
-	AUTO(branch_plan) struct branch_plan branch = {0};
-	AUTO(bytes) struct bytes status = {0};
-
-	if ((request->branch ? branch_plan(&branch, &plan, selection, request, err)
-			     : commit_plan(&plan, selection, request, err)) < 0)
-		return -1;
-	if (settings->dry_run && request->branch)
-		print_branch_plan(&plan, &branch);
-	else if (settings->dry_run)
-		print_plan(&plan);
-	if (settings->dry_run)
-		return 0;
-	if (!request->branch && plan.counts[FATE_LEAVE] > 0 &&
-	    plan.counts[FATE_WRITE] + plan.counts[FATE_YIELD] == 0) {
-		say("nothing was left to commit; it all stays in session %s", session->name);
-		say_skipped_commits(&plan);
-		left_say_renames(&plan);
-		left_say(&plan);
-		return 0;
-	}
-	if (run_hooks_before(settings, session, &plan, err) < 0)
-		return -1;
-
-	/* The changes can only be described while the host does not have them. */
-	enum session_state next = plan.is_partial ? SESSION_KEPT : SESSION_COMMITTED;
-	bool has_hooks_after = hooks_exist(settings, HOOK_POST_COMMIT);
-
-	if (has_hooks_after && describe_for_hooks(&plan, next, &status, err) < 0)
-		return -1;
-	if ((request->branch ? apply_to_branch(settings, session, &branch, &plan, request, err)
-			     : apply(settings, session, &plan, *request, err)) < 0)
-		return -1;
-	session_unlock(session);
-	cli_expire(settings, session);
-	return has_hooks_after ? hooks_run(settings, session, HOOK_POST_COMMIT, &status, err) : 0;
+	return cli_commit_with(settings, session, selection, request, IGNORED_TAKE, err);
 }
 
 void cli_quote_paths(const struct settings *settings, struct bytes *quoted)
@@ -295,6 +365,9 @@ static void quote_request(const struct settings *settings, struct bytes *options
 {
 	if (settings->dry_run)
 		advice_add_word(options, "--dry-run");
+	if (!settings->branch || settings->drop_ignored)
+		bytes_add_text(options,
+			       ignored_files_flag(settings, ignored_files_choice(settings)));
 	if (settings->branch) {
 		advice_add_word(options, "--branch");
 		advice_add_word(options, settings->branch);
@@ -338,5 +411,6 @@ int verb_commit(struct settings *settings, struct error *err)
 	quote_request(settings, &options, &paths);
 	request.options = bytes_text(&options);
 	request.paths = bytes_text(&paths);
-	return cli_commit(settings, &session, &selection, &request, err);
+	return cli_commit_with(settings, &session, &selection, &request,
+			       ignored_files_choice(settings), err);
 }

@@ -32,8 +32,8 @@ static int write_archive(const struct settings *settings, struct session *sessio
 	if (lifecycle_load(session, err) < 0 || pick_check_pending(session, err) < 0 ||
 	    scan_changes(changes, session, err) < 0 ||
 	    destination_open(&destination, settings->output, err) < 0 ||
-	    pack_changes(changes, &destination, &notices, err) < 0 || failure_check(err) < 0 ||
-	    destination_publish(&destination, err) < 0)
+	    pack_changes(changes, settings->export_all, &destination, &notices, err) < 0 ||
+	    failure_check(err) < 0 || destination_publish(&destination, err) < 0)
 		return -1;
 	notice_all(&notices);
 	return check_commits_were_read(changes, err);

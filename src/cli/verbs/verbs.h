@@ -5,6 +5,7 @@
 
 #include "changes/selection.h"
 #include "cli/pick_session.h"
+#include "cli/ui/ignored_files.h"
 #include "cli/ui/say.h"
 #include "commit/commit.h"
 #include "config/settings.h"
@@ -47,6 +48,11 @@ MUST_CHECK int cli_allow_always(const struct settings *settings, const struct st
 MUST_CHECK int cli_commit(const struct settings *settings, struct session *session,
 			  const struct selection *selection, const struct commit_request *request,
 			  struct error *err);
+/* commit.c: the same, where the user has not chosen among the ignored files one by one. */
+MUST_CHECK int cli_commit_with(const struct settings *settings, struct session *session,
+			       const struct selection *selection,
+			       const struct commit_request *request, enum on_ignored on_ignored,
+			       struct error *err);
 /* commit.c: the request that the options make. */
 struct commit_request cli_commit_request(const struct settings *settings);
 /* For the key that commits to a branch, which gets the session's name. */

@@ -7,6 +7,8 @@ libephemeral_a_SOURCES += \
 	src/baseline/baseline.h \
 	src/baseline/compare.c \
 	src/baseline/compare.h \
+	src/baseline/deferred.c \
+	src/baseline/deferred.h \
 	src/baseline/git_base.c \
 	src/baseline/git_base.h \
 	src/baseline/infer.c \

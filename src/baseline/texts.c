@@ -9,6 +9,7 @@
 #include "session/table.h"
 
 #define TEXTS_FILE "texts"
+#include "sys/file.h"
 
 enum {
 	BINARY_PROBE = 8000, /* as in git */
@@ -87,55 +88,75 @@ static bool read_head(struct texts *texts, uint64_t offset, struct head *head)
 	return head->content_size <= TEXT_LIMIT && head->attrs_size <= TEXT_LIMIT;
 }
 
-static void load(struct texts *texts)
+/* Notes the records that are not known yet. Gives the size of the file. */
+static uint64_t catch_up(struct texts *texts)
 {
 	AUTO(bytes) struct bytes header = {0};
 	struct entry file;
 	struct head head;
 	char found[64];
 
-	if (texts->is_open)
-		return;
-	texts->is_open = true;
-	texts->fd = fs_open_file(texts->session->fd, TEXTS_FILE);
-	make_room(texts);
 	table_begin(&header, "texts");
 	if (fs_stat(texts->fd, "", &file) < 0) {
 		texts->failure = errno;
 		failure_note_read("the base texts");
-		return;
+		return 0;
 	}
-	if (!file.mode || !read_at(texts, found, header.size, 0) ||
-	    memcmp(found, header.data, header.size) != 0)
-		return;
-	texts->size = header.size;
-	while (read_head(texts, texts->size, &head) &&
+	if (texts->size == 0 && file.mode && read_at(texts, found, header.size, 0) &&
+	    memcmp(found, header.data, header.size) == 0)
+		texts->size = header.size;
+	while (texts->size > 0 && texts->size < file.size && read_head(texts, texts->size, &head) &&
 	       texts->size + HEAD_SIZE + head.content_size + head.attrs_size <= file.size)
 		note_record(texts, &head);
+	return file.size;
 }
 
-/* It cuts off the half of a record that a crash may have left. */
+/* A moment shares the file with its running session. */
+static void load(struct texts *texts)
+{
+	if (texts->is_open)
+		return;
+	texts->is_open = true;
+	texts->fd = fs_open_file(session_lasting(texts->session)->fd, TEXTS_FILE);
+	make_room(texts);
+	catch_up(texts);
+}
+
 static int open_for_adding(struct texts *texts)
 {
-	AUTO(bytes) struct bytes header = {0};
-
 	errno = texts->failure;
 	if (texts->is_writable || texts->failure)
 		return texts->failure ? -1 : 0;
 
-	AUTO(fd)
-	int fd = openat(texts->session->fd, TEXTS_FILE, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC,
-			0600);
+	int fd = openat(session_lasting(texts->session)->fd, TEXTS_FILE,
+			O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 
-	if (texts->size == 0)
-		table_begin(&header, "texts");
-	if (fd < 0 || ftruncate(fd, (off_t)texts->size) < 0 ||
-	    fd_append_whole(fd, header.data, header.size) < 0)
+	if (fd < 0)
 		return -1;
 	fd_cleanup(&texts->fd);
-	texts->fd = fd_take(&fd);
-	texts->size += header.size;
+	texts->fd = fd;
 	texts->is_writable = true;
+	return 0;
+}
+
+/* The caller has locked the file. It cuts off the half of a record that a crash may have left. */
+static int append(struct texts *texts, const struct head *head, const struct bytes *record)
+{
+	AUTO(bytes) struct bytes header = {0};
+	uint64_t file_size = catch_up(texts);
+
+	errno = texts->failure;
+	if (texts->failure ||
+	    (file_size > texts->size && ftruncate(texts->fd, (off_t)texts->size) < 0))
+		return -1;
+	if (texts->size == 0)
+		table_begin(&header, "texts");
+	if (fd_append_whole(texts->fd, header.data, header.size) < 0)
+		return -1;
+	texts->size += header.size;
+	if (fd_append_whole(texts->fd, record->data, record->size) < 0)
+		return -1;
+	note_record(texts, head);
 	return 0;
 }
 
@@ -152,10 +173,15 @@ static int store(struct texts *texts, const struct head *head, const void *whole
 	table_put_number(&record, head->content_size);
 	table_put_number(&record, head->attrs_size);
 	bytes_add(&record, whole, head->content_size + head->attrs_size);
-	if (open_for_adding(texts) < 0 || fd_append_whole(texts->fd, record.data, record.size) < 0)
+	/* During a run, the recorder and a commit both add to it. */
+	if (open_for_adding(texts) < 0 || flock(texts->fd, LOCK_EX) < 0)
 		return -1;
-	note_record(texts, head);
-	return 0;
+
+	int result = append(texts, head, &record), code = errno;
+
+	flock(texts->fd, LOCK_UN);
+	errno = code;
+	return result;
 }
 
 bool texts_is_text(const void *data, size_t size)

@@ -9,6 +9,7 @@
 #include "changes/content/content.h"
 #include "changes/internal.h"
 #include "changes/units/unit_kinds.h"
+#include "session/moment.h"
 
 int changes_open_layer(struct changes *changes, int layer, struct error *err)
 {
@@ -57,6 +58,8 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 		for (size_t layer = 0; layer < layers; layer++)
 			state->roots[side][layer] = FS_ABSENT;
 	}
+	if (session->running && baseline_load(&state->originals, session, ORIGINALS_FILE, err) < 0)
+		return -1;
 	if (baseline_load(&state->baseline, session, BASELINE_FILE, err) < 0 ||
 	    outside_find(&state->outside, session, err) < 0)
 		return -1;
@@ -64,6 +67,14 @@ int changes_begin(struct changes *changes, const struct session *session, struct
 		if (is_walked(changes, layer) && changes_open_layer(changes, layer, err) < 0)
 			return -1;
 	return 0;
+}
+
+const struct entry *changes_original(const struct changes *changes, const char *path,
+				     const struct entry *copy)
+{
+	const struct base *original = baseline_find(&changes->state->originals, path);
+
+	return original && copy->mode && !copy->whiteout ? &original->entry : copy;
 }
 
 static int compare_changes(const void *a, const void *b)
@@ -108,6 +119,7 @@ static void state_free(struct changes_state *state)
 		change_release(change);
 	free(state->on_host.items);
 	baseline_cleanup(&state->baseline);
+	baseline_cleanup(&state->originals);
 	evidence_cleanup(&state->evidence);
 	texts_cleanup(&state->texts);
 	outside_cleanup(&state->outside);

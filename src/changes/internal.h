@@ -21,6 +21,7 @@ struct changes_state {
 	int stored;			      /* see changes/stored.h; borrowed */
 	size_t layer_count, repository_count; /* the session may be gone before this is */
 	struct baseline baseline;
+	struct baseline originals; /* of a moment; see session/moment.h */
 	struct evidence evidence;
 	struct texts texts;
 	struct outside outside;
@@ -46,6 +47,9 @@ MUST_CHECK int changes_open_layer(struct changes *changes, int layer, struct err
 /* The bytes of one side, if that is a regular file. A fault is noted. */
 bool changes_read_side(const struct changes *changes, const struct change *change, enum side side,
 		       size_t limit, struct bytes *out);
+/* In a moment, the running session's entry of which copy is the copy. Otherwise copy itself. */
+const struct entry *changes_original(const struct changes *changes, const char *path,
+				     const struct entry *copy);
 void change_release(struct change *change);
 void changes_sort(struct changes *changes);
 /* walk/hardlinks.c: sets link_to, and adds the files of which only the links changed. */

@@ -9,7 +9,8 @@
  * The digest covers the session's entries, since no file can change without its ctime changing. The
  * host's entry counts only for a conflict or a merge.
  */
-static void add_to_digest(struct bytes *text, const struct change *change)
+static void add_to_digest(struct bytes *text, const struct changes *changes,
+			  const struct change *change)
 {
 	bool is_dir = S_ISDIR(change->upper.mode);
 
@@ -18,7 +19,7 @@ static void add_to_digest(struct bytes *text, const struct change *change)
 				       change->hold << 24 | change->is_on_host << 17);
 	table_put_entry(text, is_dir && !change->attrs_differ
 				      ? &(struct entry){.mode = change->upper.mode}
-				      : &change->upper);
+				      : changes_original(changes, change->path, &change->upper));
 	bool depends_on_host = change->conflict || change->merged;
 	bool changes_constantly = S_ISDIR(change->host.mode) || change->git == GIT_INDEX;
 
@@ -47,7 +48,7 @@ static void take_digest(struct changes *changes)
 
 	ARRAY_EACH(change, changes) {
 		bytes_truncate(&text, 0);
-		add_to_digest(&text, change);
+		add_to_digest(&text, changes, change);
 		hash_add(&hash, text.data, text.size);
 	}
 	ARRAY_EACH(repository, &changes->repositories)

@@ -7,13 +7,17 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "cli/verb_table.h"
+#include "git/repository.h"
 #include "policy/policy.h"
+#include "run/moment.h"
 #include "run/renamed.h"
 #include "run/state_dir.h"
+#include "sandbox/exec/socket.h"
 #include "session/used_names.h"
 
 enum {
 	LOCK_ATTEMPTS = 100,
+	END_ATTEMPTS = 6000,
 	NAMES_LISTED = 10
 };
 
@@ -52,7 +56,7 @@ static bool is_wanted(const struct session *session, enum purpose purpose)
 	if (purpose == FOR_JOINING)
 		return session->state == SESSION_RUNNING;
 	if (session->ends_in_discard && session->state == SESSION_RUNNING)
-		return purpose == FOR_READING;
+		return purpose == FOR_READING || purpose == FOR_LOOKING;
 	return !session_is_held(session);
 }
 
@@ -337,15 +341,95 @@ int pick_take_lock(struct session *session, struct error *err)
 	return error_hint(err, "end its command first");
 }
 
+/* While a run is being settled, its record still says that it runs. */
+static int await_end(struct session *session, struct error *err)
+{
+	nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+	return lifecycle_load_even_if_full(session, err);
+}
+
+/* Puts a moment in the place of a session that is loaded, if that runs. */
+static int take_moment(struct session *session, int (*take)(struct session *, struct error *),
+		       struct error *err)
+{
+	for (int attempt = 0; session->state == SESSION_RUNNING; attempt++) {
+		int taken = moment_take_named(session, err);
+
+		if (taken == 0)
+			taken = take(session, err);
+		if (taken != 0)
+			return taken < 0 ? -1 : 0;
+		if (take == moment_glance)
+			return 0;
+		if (attempt == END_ATTEMPTS)
+			return error_set(err, "another ephemeral command is at work on session %s",
+					 session->name);
+		if (await_end(session, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int pick_refresh(struct session *session, struct error *err)
+{
+	session_unlock(session);
+	moment_leave(session);
+	if (lifecycle_load_even_if_full(session, err) < 0)
+		return -1;
+	return take_moment(session, moment_take, err);
+}
+
 /* A commit that died while we waited for our turn is recovered before anything is read. */
+static int take_turn(struct session *session, struct error *err)
+{
+	if (session_take_turn(session, err) < 0)
+		return -1;
+	return lifecycle_recover(session->store, session->layout.workspace, err);
+}
+
+/* Gives 1 with the locks that a commit or an undo needs during a run, or 0 if that is over. */
+static int lock_running(struct session *session, struct error *err)
+{
+	struct session *running = session->running ? session->running : session;
+
+	if (session_take_turn(session, err) < 0 || moment_lock_tables(running, err) < 0 ||
+	    take_turn(session, err) < 0)
+		return -1;
+	if (session->running)
+		return moment_is_current(session, err);
+	if (lifecycle_load(session, err) < 0)
+		return -1;
+	return session->state == SESSION_RUNNING && git_dir_has(session->fd, EXEC_SOCKET);
+}
+
 static int lock_for_writing(struct session *session, enum purpose purpose, struct error *err)
 {
+	while (session->running) {
+		int is_current = lock_running(session, err);
+
+		if (is_current != 0)
+			return is_current < 0 ? -1 : pick_take_lock(session, err);
+		if (pick_refresh(session, err) < 0)
+			return -1;
+	}
 	if (pick_take_lock(session, err) < 0 || session_load(session, err) < 0 ||
-	    session_take_turn(session, err) < 0 ||
-	    lifecycle_recover(session->store, session->layout.workspace, err) < 0)
+	    take_turn(session, err) < 0)
 		return -1;
 	return purpose == FOR_PRUNING ? lifecycle_load_even_if_full(session, err)
 				      : lifecycle_load(session, err);
+}
+
+static int lock_for_undo(struct session *session, struct error *err)
+{
+	if (lifecycle_load(session, err) < 0)
+		return -1;
+
+	int runs = session->state == SESSION_RUNNING ? lock_running(session, err) : 0;
+
+	if (runs != 0)
+		return runs < 0 ? -1 : 0;
+	session_unlock(session);
+	return lock_for_writing(session, FOR_UNDO, err);
 }
 
 int pick_check_pending(const struct session *session, struct error *err)
@@ -369,11 +453,24 @@ int pick_session(struct session *session, struct store *store, struct settings *
 	if (pick_open_store(store, settings, err) < 0 ||
 	    pick_directory(session, store, settings, purpose, err) < 0)
 		return -1;
-	if (purpose == FOR_READING)
+	switch (purpose) {
+	case FOR_READING:
 		return lifecycle_load_even_if_full(session, err);
-	if (lock_for_writing(session, purpose, err) < 0)
-		return -1;
-	return purpose == FOR_UNDO ? 0 : pick_check_pending(session, err);
+	case FOR_LOOKING:
+		return lifecycle_load_even_if_full(session, err) < 0
+			       ? -1
+			       : take_moment(session, moment_glance, err);
+	case FOR_REVIEWING:
+		return pick_refresh(session, err);
+	case FOR_COMMITTING:
+		return pick_refresh(session, err) < 0 ? -1 : pick_lock(session, err);
+	case FOR_UNDO:
+		return lock_for_undo(session, err);
+	default:
+		return lock_for_writing(session, purpose, err) < 0
+			       ? -1
+			       : pick_check_pending(session, err);
+	}
 }
 
 void pick_paths(const struct settings *settings, const struct session *session,

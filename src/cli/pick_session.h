@@ -5,11 +5,14 @@
 #include "session/session.h"
 
 enum purpose {
-	FOR_READING, /* takes no lock, so a hook can look at a session that is being committed */
-	FOR_WRITING, /* locks a kept session */
-	FOR_PRUNING, /* as FOR_WRITING, but it need not have been settled */
-	FOR_JOINING, /* only for pick_directory: a running session */
-	FOR_UNDO,    /* locks the latest session that has something to take back */
+	FOR_READING,	/* takes no lock, so a hook can look at a session that is being committed */
+	FOR_LOOKING,	/* the same, and of a running session it reads the commits too */
+	FOR_REVIEWING,	/* the same, but a running session becomes a moment */
+	FOR_WRITING,	/* locks a kept session */
+	FOR_COMMITTING, /* the same, or a moment of a running one */
+	FOR_PRUNING,	/* as FOR_WRITING, but it need not have been settled */
+	FOR_JOINING,	/* only for pick_directory: a running session */
+	FOR_UNDO,	/* locks the latest session that has something to take back */
 };
 
 /*
@@ -34,7 +37,12 @@ MUST_CHECK int pick_directory(struct session *session, const struct store *store
 /* Takes the lock of the session alone, whatever its state. */
 MUST_CHECK int pick_take_lock(struct session *session, struct error *err);
 MUST_CHECK int pick_check_pending(const struct session *session, struct error *err);
-/* Takes the locks for writing to a session, which must be kept, and reads its record again. */
+/* Puts a newer moment in the place of one, or the session itself once its command has ended. */
+MUST_CHECK int pick_refresh(struct session *session, struct error *err);
+/*
+ * Takes the locks for writing to a session, which must be kept, and reads its record again. A
+ * moment that can no longer be committed from is refreshed first.
+ */
 MUST_CHECK int pick_lock(struct session *session, struct error *err);
 
 /* The real path that --workspace names, even if that is gone; NULL without the option. */

@@ -141,7 +141,8 @@ int commit_write(struct transaction *transaction, const struct commit_plan *plan
 	AUTO(staging) struct staging staging = {changes, plan, .upper = CURSOR_AT(-1)};
 
 	if (add_steps(transaction, &staging, plan, err) < 0 ||
-	    (transaction->is_partial && find_uncovered(transaction, changes, plan, err) < 0))
+	    ((transaction->is_partial || changes->session->running) &&
+	     find_uncovered(transaction, changes, plan, err) < 0))
 		return -1;
 	staging_order(&staging);
 	if (staging_backdate_output(&staging, err) < 0)

@@ -8,6 +8,7 @@
 #include "base/fs/remove.h"
 #include "base/path.h"
 #include "commit/branch/record.h"
+#include "commit/hand_over.h"
 #include "commit/refresh.h"
 #include "commit/slots.h"
 #include "git/alternate.h"
@@ -108,8 +109,20 @@ static int advance_session(struct transaction *commit, struct error *err)
 	return failure_check(err) < 0 ? -1 : move_git_work(commit, commit->dir, false, err);
 }
 
+/* A branch takes nothing out of a running session, whose own git knows nothing of it. */
+static int advance_moment(struct transaction *commit, struct error *err)
+{
+	if (update_baseline_after_commit(commit, err) < 0 ||
+	    refresh_indexes(commit, REFRESH_NEW, err) < 0 ||
+	    refresh_unwritten_indexes(commit, err) < 0 || hand_over(commit, err) < 0)
+		return -1;
+	return finish_clear_away(commit->session, NULL, err);
+}
+
 static int give_back_git_work(const struct transaction *undo, const char *commit, struct error *err)
 {
+	if (hand_over_was_made(undo->session, commit))
+		return hand_over_revert(undo, commit, err);
 	if (undo->updates.count > 0 && branch_record_exists(undo->session, commit))
 		return branch_record_revert(undo->session, commit, err);
 	return failure_check(err) < 0 ? -1 : move_git_work(undo, commit, true, err);
@@ -124,8 +137,11 @@ static int finish_commit(struct transaction *transaction, struct error *err)
 	ARRAY_EACH(update, &transaction->updates)
 		if (!is_to_branch)
 			reflog_carry(session, update->repository, reason);
-	if (failure_check(err) < 0 ||
-	    (transaction->is_partial && advance_session(transaction, err) < 0))
+	if (failure_check(err) < 0)
+		return -1;
+	if (session->running)
+		return advance_moment(transaction, err);
+	if (transaction->is_partial && advance_session(transaction, err) < 0)
 		return -1;
 	if (refresh_indexes(transaction, REFRESH_NEW, err) < 0 ||
 	    refresh_unwritten_indexes(transaction, err) < 0 ||
@@ -194,7 +210,8 @@ static int finish_undo(struct transaction *undo, struct error *err)
 		return -1;
 	ARRAY_EACH(update, &undo->updates)
 		alternate_keep(session, update->repository);
-	if (failure_check(err) < 0 || session_set_state(session, SESSION_KEPT, err) < 0)
+	if (failure_check(err) < 0 || (session->state != SESSION_RUNNING &&
+				       session_set_state(session, SESSION_KEPT, err) < 0))
 		return -1;
 	return finish_clear_away(session, undo->is_partial ? undo->dir : dir, err);
 }

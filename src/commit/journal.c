@@ -251,7 +251,7 @@ int journal_load(struct transaction *transaction, const char *name, struct error
 
 int journal_latest(const struct session *session, struct error *err)
 {
-	AUTO(fd) int commits = fs_open_dir(session->fd, "commits");
+	AUTO(fd) int commits = fs_open_dir(session_lasting(session)->fd, "commits");
 	AUTO(strings) struct strings names = {0};
 	int latest = 0;
 

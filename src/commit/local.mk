@@ -12,6 +12,8 @@ libephemeral_a_SOURCES += \
 	src/commit/expire.h \
 	src/commit/finish.c \
 	src/commit/finish.h \
+	src/commit/hand_over.c \
+	src/commit/hand_over.h \
 	src/commit/journal.c \
 	src/commit/journal.h \
 	src/commit/plan.c \

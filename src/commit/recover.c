@@ -6,6 +6,8 @@
 #include "base/path.h"
 #include "commit/commit.h"
 #include "commit/finish.h"
+#include "session/moment.h"
+#include "string.h"
 
 static int recover_transaction(struct session *session, const char *dir, struct strings *notices,
 			       struct error *err)
@@ -31,6 +33,20 @@ static int recover_transaction(struct session *session, const char *dir, struct 
 	return 0;
 }
 
+/* rest is ID/commits/N. */
+static int recover_in_moment(struct session *session, const char *rest, struct strings *notices,
+			     struct error *err)
+{
+	AUTO(mem) char *id = text_copy_n(rest, strcspn(rest, "/"));
+	const char *dir = path_below(rest, id);
+	int found = moment_open(session, id, err);
+
+	if (found <= 0)
+		return found < 0 ? -1 : session_damaged(session, MOMENTS_DIR, err);
+	return session_load(session, err) < 0 ? -1
+					      : recover_transaction(session, dir, notices, err);
+}
+
 static int recover_session(struct session *session, bool wait, struct strings *notices,
 			   struct error *err)
 {
@@ -45,6 +61,10 @@ static int recover_session(struct session *session, bool wait, struct strings *n
 		return errno == ENOENT ? 0 : error_errno(err, "cannot read %s", mark);
 	if (session_load(session, err) < 0)
 		return -1;
+	const char *in_moments = text_after(bytes_text(&dir), MOMENTS_DIR "/");
+
+	if (in_moments)
+		return recover_in_moment(session, in_moments, notices, err);
 	return recover_transaction(session, bytes_text(&dir), notices, err);
 }
 

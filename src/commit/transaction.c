@@ -11,14 +11,16 @@
 #include "base/path.h"
 #include "baseline/baseline.h"
 #include "commit/finish.h"
+#include "commit/hand_over.h"
 #include "commit/slots.h"
 #include "git/objects.h"
 #include "git/refs/update.h"
 #include "git/repository.h"
+#include "session/moment.h"
 
 int transaction_lock(const struct session *session, int how)
 {
-	AUTO(fd) int fd = openat(session->fd, ".", O_RDONLY | O_DIRECTORY);
+	AUTO(fd) int fd = openat(session_lasting(session)->fd, ".", O_RDONLY | O_DIRECTORY);
 
 	AUTO(mem)
 	char *awaited = text_format("a commit or undo of session %s to end", session->name);
@@ -31,11 +33,19 @@ static int begin(struct transaction *transaction, struct error *err)
 	const struct session *session = transaction->session;
 	AUTO(fd) int pending = fs_make_dirs(session->store->fd, PENDING_DIR, 0700);
 	AUTO(mem) char *parent = path_parent(transaction->dir);
+	AUTO(mem)
+	char *target = session->running ? text_format(MOMENTS_DIR "/%s/%s", moment_id(session),
+						      transaction->dir)
+					: text_copy(transaction->dir);
 
 	transaction->began = clock_now();
 	fd_cleanup(&transaction->fd);
-	if (pending >= 0 && symlinkat(transaction->dir, pending, session->name) == 0 &&
-	    fsync(pending) == 0 && fsync(session->store->fd) == 0)
+	/* A recovery must find the moment. */
+	if (session->running &&
+	    (fs_sync_dir(session->running->fd, MOMENTS_DIR) < 0 || fsync(session->running->fd) < 0))
+		return error_errno(err, "cannot write to %s", session->path);
+	if (pending >= 0 && symlinkat(target, pending, session->name) == 0 && fsync(pending) == 0 &&
+	    fsync(session->store->fd) == 0)
 		transaction->fd = fs_make_dirs(session->fd, transaction->dir, 0700);
 	if (transaction->fd < 0 || fs_sync_dir(session->fd, parent) < 0 || fsync(session->fd) < 0)
 		return error_errno(err, "cannot write to %s", session->store->path);
@@ -149,6 +159,10 @@ int transaction_run(struct transaction *transaction, stage_function *stage, void
 		return error_errno(err, "cannot lock session %s", transaction->session->name);
 	if (failure_check(err) < 0)
 		return error_prefix(err, "nothing was %s", done);
+	if (hand_over_check(transaction, err) < 0)
+		return -1;
+	/* A running session goes on, whatever was taken from it. */
+	transaction->is_partial |= transaction->session->running != NULL;
 	slots_place(transaction, false);
 
 	int result = attempt(transaction, stage, context, err);

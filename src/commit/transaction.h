@@ -8,12 +8,12 @@
  *   4. each slot is swapped with its place on the host, then the refs move
  *   5. the journal is renamed: before this a crash rolls back, after it the work is finished
  *   6. the session is brought up to date, and the mark is removed
+ *
+ * A mark is a link named after its session, to the transaction's directory.
  */
 #pragma once
 
 #include "commit/journal.h"
-
-#define PENDING_DIR "pending" /* in the store; a mark is a link named after its session */
 
 /* Puts a step's new version in its slot. It is not called for deletions, or STEP_IN_PLACE. */
 typedef int stage_function(struct transaction *transaction, struct step *step, int slots,

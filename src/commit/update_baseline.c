@@ -95,8 +95,13 @@ static struct base base_after_commit(struct transaction *transaction, const stru
 		if (is_as_written && base_has_same_content(&base, host))
 			base.entry = host.entry;
 	} else if (is_as_written) {
+		/* A running command goes on from its own copy, so the user's next edit needs a
+		 * merge. */
+		bool is_edited_further = transaction->session->running &&
+					 !(step->flags & (STEP_IGNORED | STEP_FOREVER));
+
 		base.entry = host.entry;
-		if (step->flags & STEP_SPLIT)
+		if ((step->flags & STEP_SPLIT) || is_edited_further)
 			texts_add_file(texts, &base, host.dir, host.path);
 		else
 			base_add_hash(&base, host.dir, host.path);
@@ -204,7 +209,9 @@ int update_baseline_after_undo(struct transaction *transaction, struct error *er
 		struct baseline_row *row = ARRAY_PUSH(&updates);
 		struct version host;
 
+		/* A running session still has the whiteout, or has it deferred. */
 		if (!step->old.mode && !(step->flags & STEP_CONFLICTED) &&
+		    transaction->session->state != SESSION_RUNNING &&
 		    delete_again(transaction, step) < 0)
 			return error_errno(err,
 					   "cannot give the deletion of %s back to the session",

@@ -38,7 +38,8 @@ static char *host_dir(const struct session *session, size_t index)
 
 char *alternate_kept_dir(const struct session *session, size_t index)
 {
-	return text_format("%s/" KEPT_DIR "/%zu", session->path, repository_first(session, index));
+	return text_format("%s/" KEPT_DIR "/%zu", session_lasting(session)->path,
+			   repository_first(session, index));
 }
 
 /* Root can read another user's private directory; the sandbox, which maps only root, cannot. */
@@ -86,7 +87,7 @@ static void add_outer_binds(const char *objects, struct layer_paths *layer_paths
 int alternate_add_binds(const struct session *session, struct layer_paths *layer_paths,
 			struct error *err)
 {
-	AUTO(mem) char *all_kept = path_join(session->path, KEPT_DIR);
+	AUTO(mem) char *all_kept = path_join(session_lasting(session)->path, KEPT_DIR);
 	AUTO(mem) char *all_inside = text_format(INSIDE "%s", session->id);
 
 	for (size_t i = 0; i < session->repositories.count; i++) {

@@ -343,6 +343,10 @@ int objects_pack_for_commit(const struct session *session, size_t index, const s
 int objects_keep_copy(const struct session *session, size_t index, const struct strings *ids,
 		      struct error *err)
 {
+	/* A moment does not last. */
+	if (session->running)
+		return 0;
+
 	AUTO(mem) char *kept = alternate_kept_dir(session, index);
 	AUTO(mem) char *packs = path_join(kept, "pack");
 	AUTO(fd) int dir = fs_make_dirs(AT_FDCWD, packs, 0700);

@@ -91,6 +91,15 @@ bool repository_is_written(const struct session *session, const struct repositor
 	       repository_is_written_in(session, repository, repository->git_dir, kind);
 }
 
+bool repository_any_is_written(const struct session *session)
+{
+	ARRAY_EACH(repository, &session->repositories)
+		if (repository_is_written(session, repository, NAME_STATE) ||
+		    repository_is_written(session, repository, NAME_OBJECTS))
+			return true;
+	return false;
+}
+
 bool git_dir_has(int dir, const char *path)
 {
 	struct entry entry;

@@ -44,3 +44,6 @@ char *repository_common_dir_of(const char *git_dir);
 
 /* Whether dir has that entry. A fault is noted. */
 bool git_dir_has(int dir, const char *path);
+
+/* Whether the session has written refs, an index or objects to any. A fault is noted. */
+bool repository_any_is_written(const struct session *session);

@@ -144,6 +144,13 @@ int git_work_load(struct git_work *work, const struct session *session, size_t r
 		  struct error *err)
 {
 	AUTO(mem) char *file = git_work_file(repository);
+
+	return git_work_load_from(work, session, file, err);
+}
+
+int git_work_load_from(struct git_work *work, const struct session *session, const char *file,
+		       struct error *err)
+{
 	AUTO(table) struct table table = {0};
 	int found = table_load(&table, session, file, "git-work", err);
 

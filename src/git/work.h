@@ -29,6 +29,9 @@ MUST_CHECK int git_work_keep_start(const struct session *session, struct error *
 /* Gives 1, or 0 if the session did not touch that repository. */
 MUST_CHECK int git_work_load(struct git_work *work, const struct session *session,
 			     size_t repository, struct error *err);
+/* The same from a file that git_work_save wrote. */
+MUST_CHECK int git_work_load_from(struct git_work *work, const struct session *session,
+				  const char *file, struct error *err);
 /* The table that git_work_save writes. */
 void git_work_put(struct bytes *out, const struct git_work *work);
 /* file is relative to the session's directory. */

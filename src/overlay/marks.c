@@ -78,3 +78,21 @@ int marks_make_whiteout(int dir, const char *name)
 {
 	return mknodat(dir, name, S_IFCHR, 0) < 0 && errno != EEXIST ? -1 : 0;
 }
+
+int marks_copy(int from_dir, const char *from_name, int to_dir, const char *to_name)
+{
+	AUTO(mem) char *from = text_format("/proc/self/fd/%d/%s", from_dir, from_name);
+	AUTO(mem) char *to = text_format("/proc/self/fd/%d/%s", to_dir, to_name);
+	const char *const marks[] = {OPAQUE, ORIGIN};
+
+	for (size_t i = 0; i < LENGTH(marks); i++) {
+		char value[256]; /* an origin may hold a file handle */
+		ssize_t size = lgetxattr(from, marks[i], value, sizeof(value));
+
+		if (size < 0 && errno != ENODATA && errno != ENOTSUP)
+			return -1;
+		if (size >= 0 && lsetxattr(to, marks[i], value, (size_t)size, 0) < 0)
+			return -1;
+	}
+	return 0;
+}

@@ -17,3 +17,6 @@ MUST_CHECK int marks_set_opaque(int dir, const char *name);
 /* Leaves the directory ready to hold whiteouts. */
 MUST_CHECK int marks_clear_opaque(int dir, const char *name);
 MUST_CHECK int marks_make_whiteout(int dir, const char *name);
+
+/* Gives the copy of a file or a directory the marks that its original has. */
+MUST_CHECK int marks_copy(int from_dir, const char *from_name, int to_dir, const char *to_name);

@@ -11,6 +11,7 @@
 #include "base/programs.h"
 #include "base/userns.h"
 #include "run/dispatch.h"
+#include "session/moment.h"
 
 static const struct {
 	const char *name;
@@ -79,6 +80,8 @@ static void build_environment(const struct settings *settings, const struct sess
 	strings_take(env, text_format("EPHEMERAL_WORKSPACE=%s", session->layout.workspace));
 	strings_take(env, text_format("EPHEMERAL_STATE_DIR=%s", settings->state_dir));
 	strings_take(env, text_format("EPHEMERAL_CONFIG_DIR=%s", settings->config_dir));
+	if (event == HOOK_PRE_COMMIT && session->running)
+		strings_take(env, text_format(MOMENT_VARIABLE "=%s", moment_id(session)));
 	if (event == HOOK_PRE_RUN || session->exit_status < 0)
 		strings_add(env, "EPHEMERAL_EXIT_STATUS");
 	else

@@ -17,6 +17,7 @@
 #include "base/process.h"
 #include "changes/settle/layers.h"
 #include "changes/settle/settle.h"
+#include "commit/commit.h"
 #include "git/alternate.h"
 #include "git/find.h"
 #include "overlay/host_copies.h"
@@ -288,10 +289,12 @@ static int settle(void *context, struct error *err)
 	struct session *session = launch->session;
 	int changed = lifecycle_after_run(session, err);
 
-	if (changed < 0)
+	int has_commits = changed < 0 ? -1 : commit_can_undo(session, err);
+
+	if (has_commits < 0)
 		return -1;
 
-	bool is_kept_anyway = launch->is_resumed || settings->ending == END_KEEP;
+	bool is_kept_anyway = launch->is_resumed || settings->ending == END_KEEP || has_commits;
 	bool has_question = settings_can_prompt(settings) && traffic_has_local_denials(session);
 
 	if (changed || is_kept_anyway || has_question || end_describes_changes(settings)) {

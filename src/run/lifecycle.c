@@ -20,6 +20,7 @@
 #include "overlay/withheld.h"
 #include "run/git/glimpsed.h"
 #include "sandbox/remedy.h"
+#include "session/moment.h"
 
 int lifecycle_take_rights(struct error *err)
 {
@@ -81,11 +82,8 @@ static void follow_clock_step(struct session *session)
 	session->booted -= step_back;
 }
 
-int lifecycle_after_run(struct session *session, struct error *err)
+int lifecycle_settle(struct session *session, struct error *err)
 {
-	if (lifecycle_take_rights(err) < 0)
-		return -1;
-	lifecycle_save_agent_state(session);
 	follow_clock_step(session);
 	if (withheld_restore(session, err) < 0)
 		return -1;
@@ -93,6 +91,30 @@ int lifecycle_after_run(struct session *session, struct error *err)
 	int result = settle_run(session, err);
 
 	return result > 0 && glimpsed_note(session, err) < 0 ? -1 : result;
+}
+
+/* Waits for a commit from a moment, or ends one that was interrupted. None can begin any more. */
+static int await_moments(struct session *session, struct error *err)
+{
+	bool had_lock = session->tables >= 0;
+
+	if (moment_lock_tables(session, err) < 0)
+		return -1;
+	if (!had_lock)
+		fd_cleanup(&session->tables);
+	if (commit_is_interrupted(session) &&
+	    lifecycle_recover(session->store, session->layout.workspace, err) < 0)
+		return -1;
+	moment_sweep(session);
+	return failure_check(err);
+}
+
+int lifecycle_after_run(struct session *session, struct error *err)
+{
+	if (lifecycle_take_rights(err) < 0)
+		return -1;
+	lifecycle_save_agent_state(session);
+	return await_moments(session, err) < 0 ? -1 : lifecycle_settle(session, err);
 }
 
 /* The layers are mounted volatile, so nothing that the command wrote has been synced. */

@@ -15,6 +15,8 @@ MUST_CHECK int lifecycle_with_room(int (*work)(void *context, struct error *err)
 				   const struct session *session, struct error *err);
 /* Saves what survives a discard. */
 void lifecycle_save_agent_state(const struct session *session);
+/* The part of lifecycle_after_run that a moment needs too. */
+MUST_CHECK int lifecycle_settle(struct session *session, struct error *err);
 /* Settles the run that has just ended. Gives 1 if anything may be left to review, else 0. */
 MUST_CHECK int lifecycle_after_run(struct session *session, struct error *err);
 /* Makes a settled session durable, and kept. */

@@ -27,6 +27,8 @@ libephemeral_a_SOURCES += \
 	src/run/launch.h \
 	src/run/lifecycle.c \
 	src/run/lifecycle.h \
+	src/run/moment.c \
+	src/run/moment.h \
 	src/run/proxy_setup.c \
 	src/run/proxy_setup.h \
 	src/run/renamed.c \

@@ -28,11 +28,14 @@ enum message_kind {
 			       */
 	/* From init, and never to a guest. */
 	MESSAGE_KILLED, /* path says why init has killed the command */
+	/* From a guest in place of a request, and again when it is ready; then from its keeper to
+	 * init. */
+	MESSAGE_HOLD,
 };
 
 /* Raise it with any change to a guest's messages or to a request. */
 enum {
-	CHANNEL_VERSION = 1
+	CHANNEL_VERSION = 2
 };
 
 struct message {

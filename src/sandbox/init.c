@@ -20,6 +20,7 @@
 #include "sandbox/channel.h"
 #include "sandbox/confine.h"
 #include "sandbox/exec/server.h"
+#include "sandbox/hold/hold.h"
 #include "sandbox/job.h"
 #include "sandbox/limits.h"
 #include "sandbox/notify.h"
@@ -36,6 +37,7 @@ struct init {
 	bool timed_out;
 	struct limits limits;
 	struct covers covers;
+	int holds[2]; /* a socket pair, by which keepers pass on those who want a hold */
 };
 
 static int raise_loopback(struct error *err)
@@ -140,6 +142,9 @@ static int set_up(struct init *init, const struct init_task *launch, struct erro
 
 static int start_command(struct init *init, const struct init_task *launch, struct error *err)
 {
+	if (launch->exec_socket >= 0 &&
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, init->holds) < 0)
+		return error_errno(err, "cannot make a socket pair");
 	if (job_start(&init->job, launch, err) < 0)
 		return -1;
 	if (launch->sandbox->timeout > 0)
@@ -180,6 +185,15 @@ static void keep_covered(struct init *init)
 	channel_send_path(init->job.channel, MESSAGE_KILLED, 0, err.message);
 }
 
+static void serve_hold(const struct init *init)
+{
+	struct message message;
+	AUTO(fd) int channel = -1;
+
+	if (channel_receive(init->holds[0], &message, &channel) && channel >= 0)
+		hold_serve(channel, init->job.channel);
+}
+
 static void supervise(struct init *init, const struct init_task *launch)
 {
 	int status = -1;
@@ -188,7 +202,8 @@ static void supervise(struct init *init, const struct init_task *launch)
 		struct pollfd fds[] = {{.fd = init->job.channel, .events = POLLIN},
 				       {.fd = init->job.children, .events = POLLIN},
 				       {.fd = launch->exec_socket, .events = POLLIN},
-				       {.fd = init->covers.inotify, .events = POLLIN}};
+				       {.fd = init->covers.inotify, .events = POLLIN},
+				       {.fd = init->holds[0], .events = POLLIN}};
 
 		if ((poll(fds, LENGTH(fds), keep_time(init)) < 0 && errno != EINTR) ||
 		    (fds[0].revents && !job_obey(&init->job)))
@@ -198,7 +213,9 @@ static void supervise(struct init *init, const struct init_task *launch)
 		if (fds[1].revents)
 			status = job_reap(&init->job);
 		else if (fds[2].revents)
-			exec_server_admit(launch);
+			exec_server_admit(launch, init->holds[1]);
+		else if (fds[4].revents)
+			serve_hold(init);
 	}
 	limits_check(&init->limits);
 	channel_send(init->job.channel, MESSAGE_ENDED, status, -1);
@@ -218,7 +235,8 @@ static void end_everything(void)
 void init_main(const struct init_task *launch)
 {
 	struct init init = {.limits = {.sandbox = launch->sandbox, .channel = launch->channel},
-			    .covers.inotify = -1};
+			    .covers.inotify = -1,
+			    .holds = {-1, -1}};
 	struct error err = {0};
 
 	if (set_up(&init, launch, &err) < 0 || start_command(&init, launch, &err) < 0) {

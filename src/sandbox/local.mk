@@ -12,6 +12,9 @@ libephemeral_a_SOURCES += \
 	src/sandbox/exec/server.c \
 	src/sandbox/exec/server.h \
 	src/sandbox/exec/socket.h \
+	src/sandbox/hold/client.c \
+	src/sandbox/hold/hold.h \
+	src/sandbox/hold/server.c \
 	src/sandbox/init.c \
 	src/sandbox/init.h \
 	src/sandbox/job.c \

@@ -6,6 +6,8 @@ libephemeral_a_SOURCES += \
 	src/session/filesystem.c \
 	src/session/filesystem.h \
 	src/session/lock.c \
+	src/session/moment.c \
+	src/session/moment.h \
 	src/session/name.c \
 	src/session/name.h \
 	src/session/netlog.c \

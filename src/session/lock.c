@@ -1,7 +1,8 @@
 /*
- * A session's lock file has three locks, on bytes 0 to 2. The first belongs to whoever may change
+ * A session's lock file has four locks, on bytes 0 to 3. The first belongs to whoever may change
  * the session. The second is held by its sandbox, which outlives a killed ephemeral for a moment.
- * The third is shared by the throwaway runs that lie on top of it.
+ * The third is shared by the throwaway runs that lie on top of it. The fourth is that of
+ * moment_lock_tables.
  */
 #include <sys/file.h>
 #include <time.h>
@@ -9,12 +10,14 @@
 
 #include "base/fs/fs.h"
 #include "base/fs/lock.h"
+#include "session/moment.h"
 #include "session/session.h"
 
 enum {
 	BYTE_OWNER,
 	BYTE_SANDBOX,
-	BYTE_LENT
+	BYTE_LENT,
+	BYTE_TABLES
 };
 
 static int open_lock_file(const struct session *session)
@@ -34,7 +37,7 @@ static int check_still_there(const struct session *session, struct error *err)
 {
 	struct entry opened, named;
 
-	if (fs_stat(session->fd, "", &opened) < 0 ||
+	if (fs_stat(session_lasting(session)->fd, "", &opened) < 0 ||
 	    fs_stat(session->store->sessions, session->name, &named) < 0)
 		return error_errno(err, "cannot look at session %s", session->name);
 	return opened.inode == named.inode ? 0 : session_gone(session, err);
@@ -97,8 +100,24 @@ int session_take_turn(struct session *session, struct error *err)
 	return session->turn < 0 ? error_errno(err, "cannot lock %s", workspace) : 0;
 }
 
+int moment_lock_tables(struct session *running, struct error *err)
+{
+	if (running->tables >= 0)
+		return 0;
+
+	AUTO(fd) int fd = open_lock_file(running);
+	AUTO(mem)
+	char *awaited = text_format("another command that is at work on session %s", running->name);
+
+	if (fd < 0 || lock_byte(fd, F_WRLCK, BYTE_TABLES, awaited) < 0)
+		return error_errno(err, "cannot lock session %s", running->name);
+	running->tables = fd_take(&fd);
+	return 0;
+}
+
 void session_unlock(struct session *session)
 {
+	fd_cleanup(session->running ? &session->running->tables : &session->tables);
 	fd_cleanup(&session->turn);
 	fd_cleanup(&session->lock);
 }

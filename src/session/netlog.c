@@ -186,7 +186,8 @@ void netlog_parse(struct contacts *contacts)
 void netlog_read(const struct session *session, struct contacts *contacts)
 {
 	contacts->is_public = session_has_network(session, "public");
-	if (fs_read(session->fd, LOG_NAME, 2 * (size_t)SIZE_LIMIT, &contacts->text) < 0 &&
+	if (fs_read(session_lasting(session)->fd, LOG_NAME, 2 * (size_t)SIZE_LIMIT,
+		    &contacts->text) < 0 &&
 	    errno != ENOENT) {
 		contacts->is_incomplete = true;
 		if (errno != EFBIG)

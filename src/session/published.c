@@ -38,6 +38,7 @@ void published_read(const struct session *session, struct port_pairs *pairs)
 	AUTO(bytes) struct bytes text = {0};
 	size_t at = 0;
 
+	session = session_lasting(session);
 	if (session->state != SESSION_RUNNING ||
 	    !could_read(fs_read(session->fd, FILE_NAME, PUBLISHED_SIZE_LIMIT, &text),
 			"the published ports") ||

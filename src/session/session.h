@@ -43,6 +43,10 @@ struct session {
 	int turn; /* likewise: the workspace's lock, which a commit holds too */
 	/* Set if this is a moment: a settled copy of that running session, under the same name. */
 	struct session *running;
+	int users;	    /* of a moment: keeps it from being removed */
+	bool reads_through; /* of a moment that copied only git's files: the upper layers are the
+			       running ones */
+	int tables;	    /* -1 unless we hold the lock of moment_lock_tables */
 
 	char id[17]; /* random; unlike the name, it is never used again */
 	enum session_state state;
@@ -78,7 +82,8 @@ struct session {
 };
 
 #define STORE_INIT ((struct store){.fd = FS_ABSENT, .sessions = FS_ABSENT})
-#define SESSION_INIT ((struct session){.fd = -1, .lock = -1, .turn = -1})
+#define SESSION_INIT ((struct session){.fd = -1, .lock = -1, .turn = -1, .users = -1, .tables = -1})
+#define PENDING_DIR "pending" /* in the store; see commit/transaction.h */
 
 extern const char *const session_state_names[SESSION_STATE_COUNT];
 

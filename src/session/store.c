@@ -202,9 +202,14 @@ bool session_remove_if_unrecorded(struct session *session)
 	return true;
 }
 
+static const struct session *holder_of(const struct session *session, const char *part)
+{
+	return session->reads_through && text_equal(part, "upper") ? session->running : session;
+}
+
 char *session_layer_path(const struct session *session, size_t layer, const char *part)
 {
-	return text_format("%s/layers/%zu.%s", session->path, layer, part);
+	return text_format("%s/layers/%zu.%s", holder_of(session, part)->path, layer, part);
 }
 
 char *session_checkout_path(const struct session *session, size_t layer)
@@ -226,7 +231,7 @@ int session_open_layer(const struct session *session, size_t layer, const char *
 {
 	AUTO(mem) char *path = text_format("layers/%zu.%s", layer, part);
 
-	return fs_open_dir(session->fd, path);
+	return fs_open_dir(holder_of(session, part)->fd, path);
 }
 
 /* It leaves the list in one step, so a removal that is cut short leaves no damaged session. */

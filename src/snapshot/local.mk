@@ -7,5 +7,9 @@ libephemeral_a_SOURCES += \
 	src/snapshot/item.h \
 	src/snapshot/left_out.c \
 	src/snapshot/left_out.h \
+	src/snapshot/mirror.c \
+	src/snapshot/mirror.h \
 	src/snapshot/restore.c \
-	src/snapshot/restore.h
+	src/snapshot/restore.h \
+	src/snapshot/session_copy.c \
+	src/snapshot/session_copy.h

@@ -298,9 +298,10 @@ int repository_add_changes(struct changes *changes, struct error *err)
 					       "are read once a discard has made room");
 		return 0;
 	}
-	if (session->state == SESSION_RUNNING && session->repositories.count > 0) {
+	if (session->state == SESSION_RUNNING && !session->running &&
+	    repository_any_is_written(session)) {
 		strings_add(&changes->notices,
-			    "the session is running: its commits are read when the command ends");
+			    "the session is running, and its commits were not read");
 		return 0;
 	}
 	for (size_t i = 0; i < session->repositories.count; i++)

@@ -17,6 +17,7 @@
 struct settling {
 	struct next_baseline *baseline;
 	struct tidy_list *tidy;
+	struct deferred *deferred; /* NULL unless it is a moment */
 };
 
 static void hear(void *context, const struct node *node, enum finding finding)
@@ -25,6 +26,8 @@ static void hear(void *context, const struct node *node, enum finding finding)
 
 	next_baseline_hear(settling->baseline, node, finding);
 	tidy_list_hear(settling->tidy, node, finding);
+	if (settling->deferred)
+		tidy_defer(settling->deferred, node, finding);
 }
 
 /* Gives whether there was any. */
@@ -67,7 +70,9 @@ static int try_to_settle(struct session *session, bool may_adopt, struct error *
 
 	AUTO(next_baseline) struct next_baseline baseline = next_baseline_begin(&changes);
 	AUTO(tidy_list) struct tidy_list tidy = {0};
-	struct walk_listener listener = {hear, &(struct settling){&baseline, &tidy}};
+	AUTO(deferred) struct deferred deferred = {0};
+	struct walk_listener listener = {
+		hear, &(struct settling){&baseline, &tidy, session->running ? &deferred : NULL}};
 
 	if (walk_layers(&changes, &listener, err) < 0 || failure_check(err) < 0)
 		return -1;
@@ -78,6 +83,8 @@ static int try_to_settle(struct session *session, bool may_adopt, struct error *
 		found = adopt_repositories(session, &changes, err);
 	if (found != 0)
 		return found < 0 ? -1 : NOT_SETTLED;
+	if (session->running && deferred_save(&deferred, session, err) < 0)
+		return -1;
 	if (table_save(session, BASELINE_FILE, &baseline.table, err) < 0 ||
 	    run_log_remove(session, err) < 0 || tidy_list_apply(&tidy, &changes, err) < 0)
 		return -1;
@@ -98,7 +105,8 @@ static int settle_layers(struct session *session, bool may_adopt, struct error *
 int settle_run(struct session *session, struct error *err)
 {
 	rename_recover(session);
-	if (outside_settle(session, err) < 0 || layers_mark_removed(session, err) < 0)
+	if (deferred_apply(session, err) < 0 || outside_settle(session, err) < 0 ||
+	    layers_mark_removed(session, err) < 0)
 		return -1;
 
 	int files = settle_layers(session, true, err);

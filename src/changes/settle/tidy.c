@@ -58,6 +58,24 @@ void tidy_list_hear(struct tidy_list *list, const struct node *node, enum findin
 	}
 }
 
+void tidy_defer(struct deferred *deferred, const struct node *node, enum finding finding)
+{
+	AUTO(tidy_list) struct tidy_list steps = {0};
+	bool is_under_mark = node->parent && node->parent->is_opaque && can_lose_mark(node->parent);
+
+	if (is_under_mark && node->upper.mode && finding != FOUND_ENTERED)
+		strings_add(&deferred->deleted_if_absent, node->path);
+	tidy_list_hear(&steps, node, finding);
+	ARRAY_EACH(step, &steps) {
+		if (step->action == TIDY_WHITEOUT)
+			strings_add(&deferred->deleted_if_absent, step->path);
+		else if (step->action == TIDY_MARK)
+			strings_add(&deferred->marked, step->path);
+		else if (step->action == TIDY_UNMARK)
+			strings_add(&deferred->unmarked, step->path);
+	}
+}
+
 static int drop_entry(int dir, const char *name)
 {
 	if (unlinkat(dir, name, 0) == 0)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "baseline/deferred.h"
 #include "changes/walk/walk.h"
 
 struct tidy_list {
@@ -15,4 +16,6 @@ void tidy_list_hear(struct tidy_list *list, const struct node *node, enum findin
 /* Once the walk is over. It is safe to stop at any point. */
 MUST_CHECK int tidy_list_apply(const struct tidy_list *list, const struct changes *changes,
 			       struct error *err);
+/* For a moment: notes what its running session's layers still need, if it is committed from. */
+void tidy_defer(struct deferred *deferred, const struct node *node, enum finding finding);
 void tidy_list_cleanup(struct tidy_list *list);

@@ -44,10 +44,14 @@ static int64_t seen_until(const struct unit_check *unit, const char *path)
 	const struct session *session = unit->changes->session;
 	struct entry own;
 
-	if (!look(unit, unit->upper, path, &own) || own.whiteout || own.btime < session->started)
+	if (!look(unit, unit->upper, path, &own) || own.whiteout)
 		return session->created;
-	return own.btime - SHOWN_WITHIN > session->started ? own.btime - SHOWN_WITHIN
-							   : session->started;
+
+	int64_t born = changes_original(unit->changes, path, &own)->btime;
+
+	if (born < session->started)
+		return session->created;
+	return born - SHOWN_WITHIN > session->started ? born - SHOWN_WITHIN : session->started;
 }
 
 static void check_open(struct unit_check *unit, const char *path, enum opening opening)

@@ -42,6 +42,8 @@ static struct baseline_row ask_for_base(const struct changes *changes, const str
 					 .upper = node_upper(node),
 					 .identity = DIRECTORY_UNSURE};
 
+	/* When the session first wrote there says which save of the host's it can have seen. */
+	question.upper.entry.btime = changes_original(changes, node->path, &node->upper)->btime;
 	if (parent) {
 		/* The host added it to a directory that an earlier run had already covered. */
 		bool was_never_shown = parent->was_covered && !name_is_known;

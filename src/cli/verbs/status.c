@@ -59,7 +59,7 @@ int verb_status(struct settings *settings, struct error *err)
 	AUTO(selection) struct selection selection = {0};
 	AUTO(strings) struct strings named = {0};
 
-	if (pick_session(&session, &store, settings, FOR_READING, err) < 0 ||
+	if (pick_session(&session, &store, settings, FOR_LOOKING, err) < 0 ||
 	    scan_changes(&changes, &session, err) < 0 ||
 	    scan_select(&selection, &changes, settings, err) < 0)
 		return -1;

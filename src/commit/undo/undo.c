@@ -58,6 +58,13 @@ static int load_commit(struct undo *undo, struct error *err)
 
 	if (found <= 0)
 		return found < 0 ? -1 : session_damaged(session, commit->dir, err);
+	/* The layers would have to change for that, and they are mounted. */
+	if (session->state == SESSION_RUNNING && commit->run_started != session->started) {
+		(void)error_set(
+			err, "session %s is running, and its latest commit is from before this run",
+			session->name);
+		return error_hint(err, "end its command first");
+	}
 	undo->slots = fs_open_dir(session->fd, slots);
 	if (undo->slots < 0 && errno != ENOENT)
 		return error_errno(err, "cannot open %s/%s", session->path, slots);

@@ -13,6 +13,7 @@
 #include "run/git/follow.h"
 #include "run/git/frozen_watch.h"
 #include "run/git/show_held.h"
+#include "session/moment.h"
 
 /* One command of git's takes several locks in turn. */
 #define QUIET_TIME (SECOND / 200)
@@ -95,10 +96,15 @@ static void follow(struct follower *follower, size_t index)
 	    checkout_of_host(&now, &session->repositories.items[index], &err) < 0 ||
 	    checkout_equal(&now, &state->seen))
 		return;
-	if (follow_host(session, index, &call, &err) == 0) {
+	/* A commit from a moment moves the host's HEAD first, and the session's start after it. */
+	struct session locked = *session;
+
+	if (moment_lock_tables(&locked, &err) == 0 &&
+	    follow_host(session, index, &call, &err) == 0) {
 		checkout_cleanup(&state->seen);
 		checkout_copy(&state->seen, &now);
 	}
+	fd_cleanup(&locked.tables);
 	refresh_all(follower);
 	ARRAY_EACH(path, &call.held)
 		show_held(&follower->refresher, *path);

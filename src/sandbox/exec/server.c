@@ -17,18 +17,19 @@
 #include "sandbox/exec/request.h"
 #include "sandbox/job.h"
 
-/* Init has closed 0 to 2, so anything may be there by now. Gives the channel's new number. */
-static int clear_descriptors(int channel)
+/* Init has closed 0 to 2, so anything may be there by now. The two that are kept get new numbers.
+ */
+static int clear_descriptors(int *channel, int *to_init)
 {
-	int moved = fcntl(channel, F_DUPFD_CLOEXEC, 3);
-
-	fd_close_others(&moved, 1);
+	*channel = fcntl(*channel, F_DUPFD_CLOEXEC, 3);
+	*to_init = fcntl(*to_init, F_DUPFD_CLOEXEC, 3);
+	fd_close_others((const int[]){*channel, *to_init}, 2);
 	for (int fd = 0; fd < 3; fd++) {
 		close(fd);
 		if (open("/dev/null", O_RDWR) != fd)
 			return -1;
 	}
-	return moved;
+	return *channel < 0 || *to_init < 0 ? -1 : 0;
 }
 
 static int check_pass(int channel, const struct stat *outside, struct error *err)
@@ -47,6 +48,7 @@ static int check_pass(int channel, const struct stat *outside, struct error *err
 	return 0;
 }
 
+/* Gives 1, or 0 if a hold is wanted instead. */
 static int receive_exec_request(int channel, struct exec_request *exec_request, struct error *err)
 {
 	for (;;) {
@@ -55,9 +57,11 @@ static int receive_exec_request(int channel, struct exec_request *exec_request, 
 
 		if (!channel_receive(channel, &message, &fd))
 			return error_set(err, "no command came");
+		if (message.kind == MESSAGE_HOLD)
+			return 0;
 		if (message.kind == MESSAGE_EXEC_REQUEST &&
 		    exec_request_read(exec_request, fd) == 0)
-			return 0;
+			return 1;
 		if (message.kind != MESSAGE_STREAM || (unsigned)message.value > 2 ||
 		    dup2(fd, message.value) < 0)
 			return error_errno(err, "cannot pass the command to the sandbox");
@@ -99,16 +103,30 @@ static void supervise(struct job *job)
 	channel_send(job->channel, MESSAGE_ENDED, status, -1);
 }
 
-static int keep(const struct init_task *first, int channel, struct error *err)
+static int pass_to_init(int channel, int to_init)
+{
+	struct message message;
+
+	channel_send(channel, MESSAGE_ADMITTED, 0, -1);
+	if (channel_receive(channel, &message, NULL))
+		channel_send(to_init, MESSAGE_HOLD, 0, channel);
+	return 0;
+}
+
+static int keep(const struct init_task *first, int channel, int to_init, struct error *err)
 {
 	AUTO(exec_request) struct exec_request exec_request = {0};
 	AUTO(strings) struct strings env = {0};
 	struct sandbox sandbox = *first->sandbox;
 	struct job job;
 
-	if (check_pass(channel, &first->outside, err) < 0 ||
-	    receive_exec_request(channel, &exec_request, err) < 0)
+	if (check_pass(channel, &first->outside, err) < 0)
 		return -1;
+
+	int has_request = receive_exec_request(channel, &exec_request, err);
+
+	if (has_request <= 0)
+		return has_request < 0 ? -1 : pass_to_init(channel, to_init);
 	if (setsid() < 0)
 		return error_errno(err, "cannot give the command a session");
 	exec_request_adopt_process_state(&exec_request);
@@ -129,7 +147,7 @@ static int keep(const struct init_task *first, int channel, struct error *err)
 	return 0;
 }
 
-void exec_server_admit(const struct init_task *first)
+void exec_server_admit(const struct init_task *first, int to_init)
 {
 	AUTO(fd) int channel = accept4(first->exec_socket, NULL, NULL, SOCK_CLOEXEC);
 	pid_t keeper = channel < 0 ? -1 : fork();
@@ -139,8 +157,8 @@ void exec_server_admit(const struct init_task *first)
 		(void)error_errno(&err, "cannot start a process in the sandbox");
 		channel_send_error(channel, &err);
 	} else if (keeper == 0) {
-		channel = clear_descriptors(channel);
-		if (channel >= 0 && keep(first, channel, &err) < 0)
+		if (clear_descriptors(&channel, &to_init) == 0 &&
+		    keep(first, channel, to_init, &err) < 0)
 			channel_send_error(channel, &err);
 		_exit(0);
 	}

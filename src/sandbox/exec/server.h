@@ -3,5 +3,8 @@
 
 #include "sandbox/init.h"
 
-/* For init, when somebody waits at the socket of exec. It does not wait for them in turn. */
-void exec_server_admit(const struct init_task *first);
+/*
+ * For init, when somebody waits at the socket of exec. It does not wait for them in turn. A caller
+ * that wants a hold is passed back through the socket to_init; see sandbox/hold/hold.h.
+ */
+void exec_server_admit(const struct init_task *first, int to_init);

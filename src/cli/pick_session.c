@@ -348,19 +348,14 @@ static int await_end(struct session *session, struct error *err)
 	return lifecycle_load_even_if_full(session, err);
 }
 
-/* Puts a moment in the place of a session that is loaded, if that runs. */
-static int take_moment(struct session *session, int (*take)(struct session *, struct error *),
-		       struct error *err)
+/* Puts a new moment in the place of a session that is loaded, if that runs. */
+static int take_moment(struct session *session, struct error *err)
 {
 	for (int attempt = 0; session->state == SESSION_RUNNING; attempt++) {
-		int taken = moment_take_named(session, err);
+		int taken = moment_take(session, err);
 
-		if (taken == 0)
-			taken = take(session, err);
 		if (taken != 0)
 			return taken < 0 ? -1 : 0;
-		if (take == moment_glance)
-			return 0;
 		if (attempt == END_ATTEMPTS)
 			return error_set(err, "another ephemeral command is at work on session %s",
 					 session->name);
@@ -370,13 +365,27 @@ static int take_moment(struct session *session, int (*take)(struct session *, st
 	return 0;
 }
 
+int pick_moment(struct session *session, enum purpose purpose, struct error *err)
+{
+	if (session->state != SESSION_RUNNING)
+		return 0;
+
+	int found = moment_take_named(session, err);
+
+	if (found != 0)
+		return found < 0 ? -1 : 0;
+	if (purpose == FOR_LOOKING)
+		return moment_glance(session, err) < 0 ? -1 : 0;
+	return take_moment(session, err);
+}
+
 int pick_refresh(struct session *session, struct error *err)
 {
 	session_unlock(session);
 	moment_leave(session);
 	if (lifecycle_load_even_if_full(session, err) < 0)
 		return -1;
-	return take_moment(session, moment_take, err);
+	return take_moment(session, err);
 }
 
 /* A commit that died while we waited for our turn is recovered before anything is read. */
@@ -405,10 +414,10 @@ static int lock_running(struct session *session, struct error *err)
 static int lock_for_writing(struct session *session, enum purpose purpose, struct error *err)
 {
 	while (session->running) {
-		int is_current = lock_running(session, err);
+		int is_current = pick_take_lock(session, err) < 0 ? -1 : lock_running(session, err);
 
 		if (is_current != 0)
-			return is_current < 0 ? -1 : pick_take_lock(session, err);
+			return is_current < 0 ? -1 : 0;
 		if (pick_refresh(session, err) < 0)
 			return -1;
 	}
@@ -457,11 +466,10 @@ int pick_session(struct session *session, struct store *store, struct settings *
 	case FOR_READING:
 		return lifecycle_load_even_if_full(session, err);
 	case FOR_LOOKING:
+	case FOR_REVIEWING:
 		return lifecycle_load_even_if_full(session, err) < 0
 			       ? -1
-			       : take_moment(session, moment_glance, err);
-	case FOR_REVIEWING:
-		return pick_refresh(session, err);
+			       : pick_moment(session, purpose, err);
 	case FOR_COMMITTING:
 		return pick_refresh(session, err) < 0 ? -1 : pick_lock(session, err);
 	case FOR_UNDO:

@@ -37,6 +37,8 @@ libephemeral_a_SOURCES += \
 	src/run/report.h \
 	src/run/state_dir.c \
 	src/run/state_dir.h \
+	src/run/throwaway.c \
+	src/run/throwaway.h \
 	src/run/trace_classify.c \
 	src/run/trace_classify.h \
 	src/run/trace_suggest.c \

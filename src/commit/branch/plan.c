@@ -270,7 +270,8 @@ int branch_plan(struct branch_plan *branch, struct commit_plan *plan,
 	take_internals(branch, plan);
 	for (size_t i = 0; i < changes_item_count(changes); i++)
 		plan->counts[plan->fates[i]]++;
-	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || leaves_a_ref(branch);
+	plan->leaves_parts = leaves_a_ref(branch);
+	plan->is_partial = plan->counts[FATE_LEAVE] > 0 || plan->leaves_parts;
 	return 0;
 }
 

@@ -375,7 +375,7 @@ static void describe_run(struct bytes *out, const struct session *session)
 	const char *program = path_name(session->program ? session->program : "the command");
 
 	escape_add(out, program, strlen(program));
-	if (session->state == SESSION_RUNNING) {
+	if (session->state == SESSION_RUNNING || session->running) {
 		bytes_add_text(out, " is still running");
 	} else if (session->exit_status < 0) {
 		bytes_add_text(out, " was interrupted");

@@ -12,6 +12,7 @@
 #include "run/launch.h"
 #include "run/report.h"
 #include "run/state_dir.h"
+#include "run/throwaway.h"
 
 static int check_outputs(const struct settings *settings, struct error *err)
 {
@@ -126,8 +127,12 @@ static int open_for_resume(struct session *session, struct store *store, struct 
 		return -1;
 	if (process_call(settle_if_killed, session, err) < 0 || session_load(session, err) < 0)
 		return -1;
-	if (settings->throwaway)
+	if (settings->throwaway) {
+		throwaway_shield_workspace(settings, session);
+		if (pick_moment(session, FOR_REVIEWING, err) < 0)
+			return -1;
 		return process_call(settle_if_unused, session, err);
+	}
 	if (lifecycle_recover_aside(store, session->layout.workspace, err) < 0 ||
 	    session_load(session, err) < 0)
 		return -1;

@@ -9,6 +9,7 @@
 #include "base/fs/fs.h"
 #include "base/path.h"
 #include "base/programs.h"
+#include "session/moment.h"
 #include "session/session.h"
 
 enum {
@@ -424,6 +425,7 @@ int session_load(struct session *session, struct error *err)
 
 void session_cleanup(struct session *session)
 {
+	moment_leave(session);
 	forget_record(session);
 	session_unlock(session);
 	fd_cleanup(&session->fd);

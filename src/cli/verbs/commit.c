@@ -150,7 +150,8 @@ static int run_hooks_before(const struct settings *settings, const struct sessio
 
 	if (!hooks_exist(settings, HOOK_PRE_COMMIT))
 		return 0;
-	if (describe_for_hooks(plan, SESSION_KEPT, &status, err) < 0)
+	if (describe_for_hooks(plan, session->running ? SESSION_RUNNING : SESSION_KEPT, &status,
+			       err) < 0)
 		return -1;
 	return hooks_run(settings, session, HOOK_PRE_COMMIT, &status, err);
 }
@@ -214,7 +215,10 @@ static void say_branch_outcome(const struct session *session, const struct branc
 					 git_state_ref(&branch->host, tag) ? branch->ref : name);
 
 	say("the work is on branch %s; take that back with: %s", name, undo);
-	if (session->state == SESSION_KEPT)
+	if (session->running)
+		say_more("%s is still running, and session %s keeps all its changes",
+			 session->program, session->name);
+	else if (session->state == SESSION_KEPT)
 		say_more("what the branch does not hold stays in session %s", session->name);
 	if (!branch->host.is_borrowed)
 		say_more("to bring it into your own: %s", merge);
@@ -260,8 +264,14 @@ static int apply(const struct settings *settings, struct session *session,
 	progress_end();
 	if (result == 0 && !settings->quiet) {
 		say_outcome(session, plan, outcome);
-		if (session->state == SESSION_KEPT && !ignored->is_all_that_stays)
+		bool has_rest =
+			session->running ? plan->is_partial : session->state == SESSION_KEPT;
+
+		if (has_rest && !ignored->is_all_that_stays)
 			say_more("the rest stays in session %s", session->name);
+		if (session->running)
+			say_more("%s is still running; its next changes make the next review",
+				 session->program);
 	}
 	if (result == 0) {
 		say_skipped_commits(plan);
@@ -296,6 +306,9 @@ static int carry_out(const struct settings *settings, struct session *session,
 
 	/* The changes can only be described while the host does not have them. */
 	enum session_state next = plan->is_partial ? SESSION_KEPT : SESSION_COMMITTED;
+
+	if (session->running)
+		next = SESSION_RUNNING;
 	bool has_hooks_after = hooks_exist(settings, HOOK_POST_COMMIT);
 
 	if (has_hooks_after && describe_for_hooks(plan, next, &status, err) < 0)
@@ -339,6 +352,10 @@ int cli_commit_with(const struct settings *settings, struct session *session,
 
 	bool takes_nothing = plan.counts[FATE_WRITE] + plan.counts[FATE_YIELD] == 0;
 
+	if (session->running && !request->branch && changes_item_count(selection->changes) == 0) {
+		say("nothing was committed: session %s has no changes so far", session->name);
+		return 0;
+	}
 	if (request->branch || !takes_nothing || !plan.is_partial)
 		return carry_out(settings, session, &plan, &branch, request, &ignored, err);
 	say_nothing_was_left(session, &plan, &ignored);
@@ -394,7 +411,7 @@ int verb_commit(struct settings *settings, struct error *err)
 	AUTO(bytes) struct bytes paths = {0};
 	AUTO(selection) struct selection selection = {0};
 
-	if (pick_session(&session, &store, settings, FOR_WRITING, err) < 0 ||
+	if (pick_session(&session, &store, settings, FOR_COMMITTING, err) < 0 ||
 	    scan_changes(&changes, &session, err) < 0 ||
 	    scan_select(&selection, &changes, settings, err) < 0 ||
 	    selection_check_whole(&selection, err) < 0)

@@ -65,7 +65,7 @@ int verb_export(struct settings *settings, struct error *err)
 		return error_hint(err, "usage: ephemeral export [SESSION] -o FILE");
 	}
 	if (destination_check(settings->output, err) < 0 ||
-	    pick_session(&session, &store, settings, FOR_READING, err) < 0)
+	    pick_session(&session, &store, settings, FOR_REVIEWING, err) < 0)
 		return -1;
 	return export_session(settings, &session, &changes, err);
 }

@@ -35,9 +35,10 @@ static int undo_commit(const struct settings *settings, struct session *session,
 	int remains = commit_undo(session, &request, &paths, &notices, err);
 
 	if (remains == 0 && !settings->quiet)
-		say("the commit is undone, and session %s is kept again", session->name);
+		say("the commit is undone, and session %s %s again", session->name,
+		    session->state == SESSION_RUNNING ? "has its changes" : "is kept");
 	if (remains > 0 && !settings->quiet) {
-		say("those paths are undone, and session %s is kept with its changes to them",
+		say("those paths are undone, and session %s has its changes to them again",
 		    session->name);
 		say_advice("undo the rest:", "undo", session->name, NULL);
 	}

@@ -28,6 +28,8 @@ NEED_LIBRARY([NETTLE], [nettle], [nettle-dev], [nettle-devel])
 NEED_LIBRARY([GIT2], [libgit2], [libgit2-dev], [libgit2-devel])
 NEED_LIBRARY([ARCHIVE], [libarchive], [libarchive-dev], [libarchive-devel])
 NEED_LIBRARY([NCURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
+dnl Only its header is used here: the library is loaded when opencode needs it.
+NEED_LIBRARY([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
 
 dnl Where GNU libiconv's header comes before the C library's, its functions have other names.
 AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <iconv.h>], [return !iconv_open("", "");])],

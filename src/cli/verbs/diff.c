@@ -64,10 +64,6 @@ static int show_commits(const struct settings *settings, const struct selection 
 	struct pager pager;
 	struct error later;
 
-	if (selection->changes->session->state == SESSION_RUNNING)
-		return error_set(
-			err, "session %s is running: its commits are read when the command ends",
-			selection->changes->session->name);
 	if (pager_open(&pager, err) < 0)
 		return -1;
 
@@ -178,7 +174,7 @@ int verb_diff(struct settings *settings, struct error *err)
 	if (settings->commits && (settings->tool || settings->base))
 		return error_set(err, "--commits and --%s cannot be used together",
 				 settings->tool ? "tool" : "base");
-	if (pick_session(&session, &store, settings, FOR_READING, err) < 0 ||
+	if (pick_session(&session, &store, settings, FOR_LOOKING, err) < 0 ||
 	    scan_changes(&changes, &session, err) < 0)
 		return -1;
 	if (settings->base)

@@ -147,7 +147,7 @@ int verb_review(struct settings *settings, struct error *err)
 	AUTO(session) struct session session = SESSION_INIT;
 	if (settings->rest.count > 0)
 		return error_set(err, "review takes no paths: choose among the files in it");
-	if (pick_session(&session, &store, settings, FOR_READING, err) < 0)
+	if (pick_session(&session, &store, settings, FOR_REVIEWING, err) < 0)
 		return -1;
 	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO)) {
 		(void)error_set(err, "review needs a terminal");

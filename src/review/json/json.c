@@ -143,6 +143,7 @@ void json_print(const struct selection *selection, FILE *stream)
 {
 	AUTO(bytes) struct bytes rest = {0};
 
-	describe(selection, selection->changes->session->state, false, &rest, stream);
+	describe(selection, session_lasting(selection->changes->session)->state, false, &rest,
+		 stream);
 	fwrite(rest.data, 1, rest.size, stream);
 }

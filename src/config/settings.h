@@ -107,6 +107,8 @@ struct settings {
 	bool quiet;
 	bool help;
 	bool throwaway; /* resume: on a layer of its own, which is discarded */
+	bool is_visit;	/* resume: only to hold the session open; see session/visit.h */
+	bool connect;	/* ssh-config: be the stanza's ProxyCommand */
 
 	bool all, json, stat, base, commits, exit_code;
 	bool ignore_all_space;

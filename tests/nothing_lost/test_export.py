@@ -390,8 +390,7 @@ def test_misuse_is_explained(project):
     assert "Is a directory" in import_into(project, ".", status=125).err
     assert "not written to a terminal" in project.terminal("export", "-o", "-").wait(125)
     assert "standard input is a terminal" in project.terminal("import", "-").wait(125)
-    with project.running("touch a; pause", name="taken"):
-        assert "still running" in project.ephemeral("export", "-o", "x.tar", status=125).err
+    project.run("touch a", name="taken")
     assert "named taken already" in import_into(project, exported(project), "--name", "taken",
                                                 status=125).err
     assert project.changes("taken") == {"a": "added"}

@@ -167,6 +167,27 @@ bool hand_over_was_made(const struct session *session, const char *dir)
 	return git_dir_has(session->fd, handed);
 }
 
+int hand_over_made_tip(const struct session *session, const char *tip, struct error *err)
+{
+	struct session lasting = *session_lasting(session);
+	int number = journal_latest(session, err);
+
+	for (; number > 0; number--) {
+		AUTO(mem) char *dir = text_format("commits/%d", number);
+		AUTO(transaction) struct transaction commit = transaction_new(&lasting, dir, NULL);
+
+		if (!hand_over_was_made(&lasting, dir) || !branch_record_exists(&lasting, dir))
+			continue;
+		if (journal_load(&commit, JOURNAL_APPLIED, err) < 0)
+			return -1;
+		ARRAY_EACH(update, &commit.updates)
+			ARRAY_EACH(move, &update->moves)
+				if (text_equal(move->new, tip))
+					return 1;
+	}
+	return number < 0 ? -1 : failure_check(err);
+}
+
 static int take_back_work(const struct session *session, const char *dir, size_t index,
 			  struct error *err)
 {

@@ -15,3 +15,7 @@ MUST_CHECK int hand_over(const struct transaction *commit, struct error *err);
 bool hand_over_was_made(const struct session *session, const char *dir);
 /* For the undo of such a commit: git's start goes back. */
 MUST_CHECK int hand_over_revert(const struct transaction *undo, const char *dir, struct error *err);
+
+/* Whether a commit from a moment of the session put a branch at this commit: 1 or 0. */
+MUST_CHECK int hand_over_made_tip(const struct session *session, const char *tip,
+				  struct error *err);

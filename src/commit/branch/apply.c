@@ -7,6 +7,7 @@
 #include "commit/branch/branch.h"
 #include "commit/branch/record.h"
 #include "commit/refs.h"
+#include "git/history.h"
 #include "git/objects.h"
 #include "git/refs/start.h"
 #include "git/run.h"
@@ -28,6 +29,15 @@ static int check_signer(const struct git_call *repository, struct error *err)
 		distrusted);
 }
 
+/* An earlier state of a running session is the first parent, and may have all of the history. */
+static bool needs_own_parent(const struct branch_plan *branch)
+{
+	if (!branch->parent || !branch->earlier)
+		return branch->parent != NULL;
+	return !history_contains(branch->changes->session, branch->index, branch->earlier,
+				 branch->parent);
+}
+
 /* The user's own git makes it, with their identity. Unlike "git commit", it signs only if told. */
 static char *commit_tree(const struct branch_plan *branch, const char *tree, const char *message,
 			 struct error *err)
@@ -40,7 +50,9 @@ static char *commit_tree(const struct branch_plan *branch, const char *tree, con
 	size_t at = 0;
 
 	strings_add_all(&argv, GIT("commit-tree", tree, "-m", message));
-	if (branch->parent)
+	if (branch->earlier)
+		strings_add_all(&argv, (const char *const[]){"-p", branch->earlier, NULL});
+	if (needs_own_parent(branch))
 		strings_add_all(&argv, (const char *const[]){"-p", branch->parent, NULL});
 	if (text_equal(signs, "true")) {
 		if (check_signer(&call, err) < 0)
@@ -57,9 +69,9 @@ static char *commit_tree(const struct branch_plan *branch, const char *tree, con
 	return text_copy(bytes_next(&printed, &at, '\n'));
 }
 
-static bool is_parents_tree(const struct branch_plan *branch, const char *tree)
+static bool is_tree_of(const struct branch_plan *branch, const char *commit, const char *tree)
 {
-	AUTO(mem) char *name = branch->parent ? text_format("%s^{tree}", branch->parent) : NULL;
+	AUTO(mem) char *name = commit ? text_format("%s^{tree}", commit) : NULL;
 	AUTO(bytes) struct bytes printed = {0};
 	struct error err;
 
@@ -87,13 +99,18 @@ static char *make_tip(const struct branch_plan *branch, const struct commit_requ
 
 	if (!tree)
 		return NULL;
-	if (!is_parents_tree(branch, tree))
+	bool is_new = branch->earlier ? needs_own_parent(branch) ||
+						!is_tree_of(branch, branch->earlier, tree)
+				      : !is_tree_of(branch, branch->parent, tree);
+
+	if (is_new)
 		return objects_quarantine_more(session, branch->index, err) < 0
 			       ? NULL
 			       : commit_tree(branch, tree,
 					     request->message ? request->message : message, err);
-	if (!branch->parent || (text_equal(branch->parent, branch->start.tip) &&
-				branch->touched.count == 0 && !is_on_earlier_branch(branch))) {
+	if (!branch->parent || branch->earlier ||
+	    (text_equal(branch->parent, branch->start.tip) && branch->touched.count == 0 &&
+	     !is_on_earlier_branch(branch))) {
 		(void)error_refuse(
 			err,
 			"nothing was committed: session %s has nothing new that git would take",

@@ -21,7 +21,9 @@ struct branch_plan {
 	struct strings touched;	 /* names of the files that the edits add or remove; sorted */
 	struct strings
 		committed; /* names that differ from start to parent; see branch_read_commits */
-	struct strings sensitive;  /* such paths in the session's commits */
+	struct strings sensitive; /* such paths in the session's commits */
+	/* The branch's tip, if that was taken from this session while it ran; borrowed. */
+	const char *earlier;
 	struct git_moves consumed; /* the moves that the branch stands in for */
 };
 

@@ -8,6 +8,7 @@
 #include "changes/git/refs.h"
 #include "changes/git/rejections.h"
 #include "commit/branch/branch.h"
+#include "commit/hand_over.h"
 #include "commit/refusal.h"
 #include "git/history.h"
 #include "git/objects.h"
@@ -30,7 +31,7 @@ static int check_name(struct branch_plan *branch, const char *name, struct error
 	return 0;
 }
 
-static int check_place(const struct branch_plan *branch, const char *name, struct error *err)
+static int check_place(struct branch_plan *branch, const char *name, struct error *err)
 {
 	const char *old = git_state_ref(&branch->host, branch->ref);
 	struct git_move move = {.name = branch->ref, .old = (char *)old, .new = (char *)"new"};
@@ -46,8 +47,15 @@ static int check_place(const struct branch_plan *branch, const char *name, struc
 	if (ref_planner_judge(&planner, &move) != REF_FITS || git_symbolic_target(old))
 		return error_refuse(
 			err, "nothing was committed: another ref is in the way of branch %s", name);
-	if (old && !(branch->parent && history_contains(branch->changes->session, branch->index,
-							branch->parent, old))) {
+	if (!old || (branch->parent && history_contains(branch->changes->session, branch->index,
+							branch->parent, old)))
+		return failure_check(err);
+
+	int is_own = hand_over_made_tip(branch->changes->session, old, err);
+
+	if (is_own < 0)
+		return -1;
+	if (!is_own) {
 		(void)error_refuse(
 			err, "nothing was committed: branch %s has commits that the session lacks",
 			name);
@@ -57,6 +65,7 @@ static int check_place(const struct branch_plan *branch, const char *name, struc
 				    "a branch only moves forward; take another name:", "commit",
 				    branch->changes->session->name, rest);
 	}
+	branch->earlier = old;
 	return failure_check(err);
 }
 

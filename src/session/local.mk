@@ -24,4 +24,6 @@ libephemeral_a_SOURCES += \
 	src/session/table.c \
 	src/session/table.h \
 	src/session/used_names.c \
-	src/session/used_names.h
+	src/session/used_names.h \
+	src/session/visit.c \
+	src/session/visit.h

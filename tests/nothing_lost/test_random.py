@@ -65,6 +65,26 @@ def test_committing_piece_by_piece_ends_in_the_same_tree(project, seed):
     assert project.tree() == project.tree_after_direct_run()
 
 
+@pytest.mark.parametrize("seed", seeds(20, 400))
+def test_commits_and_undos_during_a_run_end_in_the_same_tree(project, seed):
+    edits = plant(project, seed)
+    rounds = [shown("round", edits.edits(f"round{number}", 8)) for number in range(4)]
+    last = "\ntouch last\n" + edits.hard_links()
+    with project.running("\npause\n".join(rounds) + last, no_watch=seed % 3 == 0) as run:
+        for number in range(3):
+            before, pending = project.tree(), sorted(listed(project))
+            paths = edits.random.sample(pending, min(len(pending), edits.random.randint(0, 1)))
+            project.commit(paths=shown("commit", paths))
+            assert paths or not listed(project)
+            if pending and edits.random.random() < 0.3:
+                project.undo()
+                assert (project.tree(), sorted(listed(project))) == (before, pending)
+            if number < 2:
+                run.proceed()
+    project.commit()
+    assert project.tree() == project.tree_after_direct_run()
+
+
 def named_by(script, paths):
     names = re.findall(r"(?<=[ >])[abc](?:/[abc])*(?=[ ;])", script)
     return {path for path in paths

@@ -7,7 +7,7 @@ from .snapshot import (as_entry, covers, differences, ignored_dir, is_git, is_ig
 # bases are the versions that the change may count as made from. The first is what the session saw.
 Change = namedtuple("Change", "bases own")
 # A commit that can be undone: the host around it, and what it took out of the session.
-Record = namedtuple("Record", "session selection runs before after changes delivered")
+Record = namedtuple("Record", "session selection runs before after changes delivered was_running")
 
 
 class Session:

@@ -39,7 +39,7 @@ class Scene:
             self.session_step: 32, self.host_step: self.random.choice([10, 25, 35]),
             self.both_edit: 6, self.end_run: 8, self.kill_run: 2, self.doomed_run: 2,
             self.commit_all: 8, self.commit_some: 7, self.undo: 8, self.commit_to_branch: 3,
-            self.discard_some: 3, self.discard_all: 1}
+            self.commit_running: 7, self.discard_some: 3, self.discard_all: 1}
         if self.random.random() < 0.25:
             print("# the state directory is on another filesystem")
             project.move_state_to_another_filesystem()
@@ -331,6 +331,17 @@ class Scene:
             return False
         return self.commit(session, selection, self.draw_choice())
 
+    def commit_running(self):
+        session = self.pick(self.running())
+        if not session:
+            return False
+        self.enter(session)
+        selection = self.draw_selection(session) if self.random.random() < 0.3 else []
+        if not self.listed(session) or self.is_skipped(Step("commit", session, selection)):
+            return False
+        self.counts["commit of a running session"] += 1
+        return self.commit(session, selection, self.draw_choice(), ends_run=False)
+
     def draw_choice(self):
         return self.random.choice([None, None, "host", "session"])
 
@@ -346,8 +357,9 @@ class Scene:
                                        f"{path} is no conflict ({reason})")
         return conflicts
 
-    def commit(self, session, selection, choice):
-        self.leave(session)
+    def commit(self, session, selection, choice, ends_run=True):
+        if ends_run:
+            self.leave(session)
         if not session.is_open:
             return False
         before = self.host.now
@@ -378,7 +390,7 @@ class Scene:
         delivered = session.written & (after.tokens | yielded)
         session.written -= delivered
         self.records.append(Record(session, selection, session.runs, before, after, changes,
-                                   delivered))
+                                   delivered, not ends_run))
         self.after_transaction(session, before)
         if conflicts:
             self.end_direct_run(session)
@@ -419,7 +431,10 @@ class Scene:
         for other in self.sessions:
             if other is not session:
                 self.end_direct_run(other)
-        self.note_state(session)
+        if session.inside:
+            wait_until(lambda: has_noted_all(session.inside.process.pid))
+        else:
+            self.note_state(session)
 
     def undo(self):
         if not self.records:
@@ -429,7 +444,9 @@ class Scene:
         step = Step("undo", session, record=record)
         if self.is_skipped(step) or (not session.is_open and len(self.open()) > 1):
             return False
-        self.leave(session)
+        if record.runs != session.runs or not record.was_running or self.random.random() < 0.4:
+            self.leave(session)
+        self.counts["undo in a running session"] += bool(session.inside)
         result = self.transact(["undo", session.name], oracle.undo_must_write(record, before))
         if result.status == REFUSED:
             if not oracle.undo_is_contested(record, before):

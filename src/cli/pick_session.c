@@ -14,6 +14,7 @@
 #include "run/state_dir.h"
 #include "sandbox/exec/socket.h"
 #include "session/used_names.h"
+#include "session/visit.h"
 
 enum {
 	LOCK_ATTEMPTS = 100,
@@ -332,6 +333,7 @@ int pick_take_lock(struct session *session, struct error *err)
 
 		if (taken != 0)
 			return taken < 0 ? -1 : 0;
+		visit_end(session);
 		nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
 	}
 	if (session_load(session, &ignored) < 0 || session->state != SESSION_RUNNING)
@@ -430,6 +432,8 @@ static int lock_for_writing(struct session *session, enum purpose purpose, struc
 
 static int lock_for_undo(struct session *session, struct error *err)
 {
+	/* The commit may be older than the visit, and then needs the layers at rest. */
+	visit_end(session);
 	if (lifecycle_load(session, err) < 0)
 		return -1;
 

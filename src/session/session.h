@@ -79,6 +79,13 @@ struct session {
 	bool unsynced;		/* a power cut or crash caught it before its data was synced */
 	struct strings dropped; /* what it left in $HOME outside every rule */
 	size_t dropped_count;	/* may be more than are named */
+
+	/* How the run before a visit ended; see session/visit.h. Otherwise program is NULL. */
+	struct {
+		char *program, *limit;
+		int exit_status;
+		int64_t duration;
+	} before_visit;
 };
 
 #define STORE_INIT ((struct store){.fd = FS_ABSENT, .sessions = FS_ABSENT})

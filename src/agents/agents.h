@@ -16,8 +16,11 @@ void login_save(const struct session *session, struct strings *notices);
 
 /*
  * Before a run in cwd: makes the directories that keep a workspace's history, and copies in the
- * transcripts that no overlay shows.
+ * transcripts that no overlay shows. The session's own conversations become the latest.
  */
 MUST_CHECK int history_prepare(const struct session *session, const char *cwd, struct error *err);
 /* After it. Those copies are then gone, unless they could not be saved. */
 void history_save(const struct session *session, struct strings *notices);
+
+/* Sets *task to the start of the session's first prompt, or to NULL. The session may be running. */
+MUST_CHECK int history_task(const struct session *session, char **task, struct error *err);

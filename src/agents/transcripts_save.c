@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agents/agents.h"
 #include "agents/transcripts_find.h"
+#include "agents/transcripts_save.h"
 #include "agents/transcripts_seed.h"
 #include "base/failure.h"
 #include "base/fs/copy.h"
@@ -162,18 +162,10 @@ static void save_all(const struct found *found, const struct strings *copies,
 	}
 }
 
-void history_save(const struct session *session, struct strings *notices)
+void transcripts_save(const struct session *session, const struct history *history,
+		      const struct strings *copies, struct strings *notices)
 {
-	AUTO(strings) struct strings copies = {0};
+	AUTO(found) struct found found = found_search(session, history, false);
 
-	if (session->layout.histories.count > 0)
-		transcripts_seed_read(session, &copies);
-	ARRAY_EACH(history, &session->layout.histories) {
-		if (transcripts_layer(session, history) < 0 || failure_is_noted())
-			continue;
-
-		AUTO(found) struct found found = found_search(session, history, false);
-
-		save_all(&found, &copies, notices);
-	}
+	save_all(&found, copies, notices);
 }

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agents/agents.h"
 #include "agents/transcripts_find.h"
 #include "base/failure.h"
 #include "base/fs/copy.h"
@@ -88,8 +87,8 @@ static int newest_first(const void *a, const void *b)
 	return (left < right) - (left > right);
 }
 
-static int copy_in(const struct session *session, const struct history *history, const char *cwd,
-		   struct bytes *copies)
+int transcripts_seed_copy_in(const struct session *session, const struct history *history,
+			     const char *cwd, struct bytes *copies)
 {
 	AUTO(found) struct found found = found_search(session, history, true);
 	AUTO(fd)
@@ -121,28 +120,10 @@ static int copy_in(const struct session *session, const struct history *history,
 	return 0;
 }
 
-int history_prepare(const struct session *session, const char *cwd, struct error *err)
+int transcripts_seed_write(const struct session *session, const struct bytes *copies)
 {
-	const struct layout *layout = &session->layout;
-	AUTO(bytes) struct bytes copies = {0};
-
-	ARRAY_EACH(rule, &layout->rules) {
-		AUTO(fd) int dir = rule->made ? fs_make_dirs(AT_FDCWD, rule->path, 0700) : -1;
-
-		if (rule->made && dir < 0)
-			return error_errno(err, "cannot make %s", rule->path);
-	}
-	ARRAY_EACH(history, &layout->histories) {
-		if (transcripts_are_copied(session, history) &&
-		    copy_in(session, history, cwd, &copies) < 0)
-			return error_errno(err,
-					   "cannot copy the transcripts in %s into the session",
-					   history->dir);
-	}
-	if (copies.size == 0)
+	if (copies->size == 0)
 		return 0;
 	unlinkat(session->fd, COPIES, 0);
-	if (fs_create(session->fd, COPIES, copies.data, copies.size, 0600) < 0)
-		return error_errno(err, "cannot write to %s", session->path);
-	return 0;
+	return fs_create(session->fd, COPIES, copies->data, copies->size, 0600);
 }

@@ -1,18 +1,16 @@
 #include "commit/expire.h"
 
-#include <dirent.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/fs/open_files.h"
-#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "commit/commit.h"
 #include "commit/finish.h"
 #include "commit/slots.h"
 #include "git/checkout/cache_expire.h"
+#include "session/size.h"
 
 #define DISCARD_AGE (SECOND * 24 * 3600)
 
@@ -101,46 +99,6 @@ int expire_now(struct session *session, struct strings *notices, struct error *e
 	return session_remove(session, err);
 }
 
-static uint64_t measure(const struct session *session)
-{
-	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(session->fd, "", session->path);
-	uint64_t bytes = 0;
-	struct stat status;
-
-	while (tree_walk_next(&walk)) {
-		/* The links to the host's git objects take no room of their own. */
-		if (text_equal(path_below(walk.path, session->path), "git/kept"))
-			continue;
-		if (could_read(fstatat(walk.dir, walk.name, &status, AT_SYMLINK_NOFOLLOW),
-			       walk.path))
-			bytes += (uint64_t)status.st_blocks * S_BLKSIZE;
-		if (walk.type == DT_DIR)
-			tree_walk_enter(&walk);
-	}
-	could_read(tree_walk_check(&walk), session->path);
-	return bytes;
-}
-
-/* A held session does not change, so it is measured once. */
-static uint64_t size_of(const struct session *session)
-{
-	AUTO(table) struct table table = {0};
-	AUTO(bytes) struct bytes out = {0};
-	struct error ignored;
-
-	if (table_load(&table, session, "size", "size", &ignored) > 0 &&
-	    (int64_t)table_number(&table) == session->changed)
-		return table_number(&table);
-	uint64_t size = measure(session);
-
-	table_begin(&out, "size");
-	table_put_number(&out, (uint64_t)session->changed);
-	table_put_number(&out, size);
-	if (!failure_is_noted())
-		best_effort(table_save(session, "size", &out, &ignored)); /* it only saves time */
-	return size;
-}
-
 /* Newer sessions come first, and have used up *used of the room. */
 static const char *why_expired(const struct session *session, bool has_commits,
 			       const struct expiry *expiry, uint64_t *used)
@@ -156,7 +114,7 @@ static const char *why_expired(const struct session *session, bool has_commits,
 	if (age >= expiry->undo_age || (holds_only_a_discard && age >= DISCARD_AGE))
 		return "too old to undo";
 
-	uint64_t size = size_of(session);
+	uint64_t size = size_of_session(session);
 
 	if (*used + size > expiry->undo_size && !text_equal(session->name, expiry->spare))
 		return "beyond undo-size";
@@ -179,7 +137,7 @@ static int pass_over(const struct error *err)
 }
 
 static int expire_one(struct session *session, const struct expiry *expiry, uint64_t *used,
-		      struct strings *removed, struct strings *notices, struct error *err)
+		      struct removals *removed, struct strings *notices, struct error *err)
 {
 	int locked = session_try_lock(session, err);
 
@@ -203,14 +161,17 @@ static int expire_one(struct session *session, const struct expiry *expiry, uint
 
 	if (late != 0)
 		return late < 0 ? -1 : 0;
+	uint64_t size = expiry->dry_run ? size_of_session(session) : 0;
+
 	if (!expiry->dry_run && session_remove(session, err) < 0)
 		return -1;
-	strings_take(removed, text_format("%s (%s)", session->name, reason));
+	*ARRAY_PUSH(removed) =
+		(struct removal){text_format("%s (%s)", session->name, reason), size};
 	return 0;
 }
 
-int expire_sessions(const struct store *store, const struct expiry *expiry, struct strings *removed,
-		    struct strings *notices, struct error *err)
+int expire_sessions(const struct store *store, const struct expiry *expiry,
+		    struct removals *removed, struct strings *notices, struct error *err)
 {
 	AUTO(strings) struct strings names = {0};
 	uint64_t used = 0;

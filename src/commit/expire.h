@@ -2,6 +2,7 @@
 #pragma once
 
 #include "session/session.h"
+#include "session/size.h"
 
 struct expiry {
 	int64_t undo_age;
@@ -14,7 +15,8 @@ struct expiry {
 
 /* Adds a sentence to removed for each session that goes, and to notices for each that must not. */
 MUST_CHECK int expire_sessions(const struct store *store, const struct expiry *expiry,
-			       struct strings *removed, struct strings *notices, struct error *err);
+			       struct removals *removed, struct strings *notices,
+			       struct error *err);
 /*
  * session_remove, but a replaced file that a program went on writing to is first moved to safety.
  */

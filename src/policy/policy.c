@@ -33,7 +33,7 @@ static int find_places(struct policy *policy, const struct settings *settings,
 		return -1;
 	layout->home = origin && origin->layout->home ? text_copy(origin->layout->home)
 						      : fs_real_path(home ? home : SPARE_HOME);
-	if (cwd && path_below(cwd, layout->workspace))
+	if (cwd && path_below(cwd, layout->workspace) && !(origin && origin->is_cwd_fixed))
 		policy->cwd = text_copy(cwd);
 	else
 		policy->cwd = text_copy(origin ? origin->cwd : layout->workspace);

@@ -43,6 +43,7 @@ struct policy_origin {
 	const struct layout *layout;
 	const struct strings *remembered, *argv;
 	const char *cwd;
+	bool is_cwd_fixed; /* otherwise ours is taken, if that is in the workspace */
 };
 
 /*

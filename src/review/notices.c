@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "changes/units/file_units.h"
 #include "review/words.h"
+#include "session/conversations.h"
 
 enum {
 	NAMED_AT_MOST = 3,
@@ -153,6 +154,21 @@ static void add_dropped(const struct changes *changes, struct strings *notices)
 	conclude(&dropped, "dropped from $HOME, where no rule keeps it", notices);
 }
 
+static void add_trust(const struct session *session, struct strings *notices)
+{
+	AUTO(conversations) struct conversations conversations = {0};
+	struct error err;
+
+	if (conversations_load(&conversations, session, &err) < 0)
+		failure_note_fault(&err);
+	ARRAY_EACH(folder, &conversations.trusted)
+		strings_take(
+			notices,
+			text_format("claude now trusts %s in sessions; commit --allow-sensitive "
+				    "has it trust that folder outside too",
+				    *folder));
+}
+
 void notices_collect(const struct selection *selection, struct strings *notices)
 {
 	const struct changes *changes = selection->changes;
@@ -167,4 +183,5 @@ void notices_collect(const struct selection *selection, struct strings *notices)
 	ARRAY_EACH(notice, &changes->notices)
 		strings_add(notices, *notice);
 	add_dropped(changes, notices);
+	add_trust(changes->session, notices);
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "agents/agents.h"
+#include "agents/commands.h"
 #include "base/clock.h"
 #include "base/environment.h"
 #include "base/failure.h"
@@ -34,6 +35,7 @@
 #include "run/withhold.h"
 #include "sandbox/exec/socket.h"
 #include "sandbox/layer_paths.h"
+#include "sandbox/tty/typist.h"
 
 /* What the launcher holds while the command runs. */
 struct run {
@@ -240,6 +242,7 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.alive_fd = run->alive,
 		.ends_in_discard = !is_reviewed(launch),
 		.exec_socket = &run->exec_socket,
+		.typist = &(struct typist_setup){session->fd, command_is_agent_process},
 	};
 
 	return sandbox_run(&sandbox, result, err);

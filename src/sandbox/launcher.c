@@ -145,21 +145,25 @@ static void relay(struct launcher *launcher, const struct pollfd *fds)
 void launcher_attend(struct launcher *launcher, struct error *err)
 {
 	for (;;) {
-		struct pollfd fds[2 + TERMINAL_POLL_COUNT] = {
+		struct pollfd fds[3 + TERMINAL_POLL_COUNT] = {
 			{.fd = launcher->signals, .events = POLLIN},
 			{.fd = launcher->channel, .events = POLLIN},
 		};
-		int timeout = terminal_prepare(&launcher->terminal, fds + 2);
+		int timeout = terminal_prepare(&launcher->terminal, fds + 3);
+		int typing_timeout = typist_prepare(&launcher->typist, &fds[2]);
 
+		if (timeout < 0 || (typing_timeout >= 0 && typing_timeout < timeout))
+			timeout = typing_timeout;
 		if (poll(fds, LENGTH(fds), timeout) < 0 && errno != EINTR)
 			return;
 		/* One thing at a time: each may change what the others were polled for. */
 		if (fds[0].revents)
 			handle_signal(launcher);
 		else if (!fds[1].revents)
-			relay(launcher, fds + 2);
+			relay(launcher, fds + 3);
 		else if (!handle_message(launcher, err))
 			return;
+		typist_work(&launcher->typist, &launcher->terminal, &fds[2]);
 	}
 }
 
@@ -169,7 +173,8 @@ void launcher_begin(struct launcher *launcher, const struct sandbox *sandbox)
 				      .channel = -1,
 				      .signals = -1,
 				      .streams = {-1, -1, -1},
-				      .terminal = TERMINAL_INIT};
+				      .terminal = TERMINAL_INIT,
+				      .typist = TYPIST_INIT};
 	sigprocmask(SIG_BLOCK, NULL, &launcher->callers_mask);
 }
 
@@ -185,6 +190,8 @@ int launcher_attach(struct launcher *launcher, struct terminal_model *model, str
 	if (launcher->signals < 0)
 		return error_errno(err, "cannot watch for signals");
 	terminal_open(&launcher->terminal, model);
+	if (launcher->sandbox->typist && model->replaces[0])
+		return typist_listen(&launcher->typist, launcher->sandbox->typist, err);
 	return 0;
 }
 
@@ -202,6 +209,7 @@ void launcher_cleanup(struct launcher *launcher)
 {
 	struct signalfd_siginfo info;
 
+	typist_cleanup(&launcher->typist);
 	terminal_cleanup(&launcher->terminal);
 	/* What is still pending was meant for the command, and must not hit the caller. */
 	while (launcher->signals >= 0 && read(launcher->signals, &info, sizeof(info)) > 0)

@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "sandbox/sandbox.h"
-#include "sandbox/tty/terminal.h"
+#include "sandbox/tty/typist.h"
 
 struct launcher {
 	const struct sandbox *sandbox;
@@ -13,6 +13,7 @@ struct launcher {
 	sigset_t callers_mask;
 	int streams[3]; /* files that the command reads in place of ours */
 	struct terminal terminal;
+	struct typist typist;
 	bool asked_to_stop;
 	bool admitted, ended, failed;
 	struct sandbox_result result;

@@ -98,6 +98,8 @@ struct sandbox {
 	 * init.
 	 */
 	int *exec_socket;
+	/* Unless NULL, prompts can be typed into the command's terminal; see tty/typist.h. */
+	const struct typist_setup *typist;
 };
 
 enum limit {

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 
 import pytest
 
+from harness.agents import LOCAL_MODEL
 from harness.model import ANSWER, Model
-from harness.model_server import SECOND_ACCESS, URL, token
+from harness.model_server import SECOND_ACCESS, token
 from harness.places import AS_OWNER
 from harness.processes import PATIENCE
 from harness.terminal import PROMPT, SENSITIVE_QUESTION, Tmux
@@ -187,25 +188,6 @@ def test_it_works_through_the_proxy_with_only_its_profiles_hosts(project, agent,
     assert project.changes() == CHANGES
     assert model.requests("model")[-1]["host"] in project.summary()
     assert bool(model.requests("refresh")) == (way == "login")
-
-
-# Each in the way that its manual gives: variables, and files in the home.
-LOCAL_MODEL = {
-    "claude": ({"ANTHROPIC_BASE_URL": URL}, {}),
-    "codex": ({}, {".codex/config.toml": f"""
-        model = "scripted"
-        model_provider = "local"
-        [model_providers.local]
-        name = "local"
-        base_url = "{URL}/v1"
-        env_key = "CODEX_API_KEY"
-        """}),
-    "gemini": ({"GOOGLE_GEMINI_BASE_URL": URL}, {
-        ".gemini/settings.json": '{"security": {"auth": {"selectedType": "gemini-api-key"}}}'}),
-    "opencode": ({}, {".config/opencode/opencode.json": json.dumps({
-        "$schema": "https://opencode.ai/config.json", "model": "anthropic/claude-sonnet-4-5",
-        "provider": {"anthropic": {"options": {"baseURL": f"{URL}/v1"}}}})}),
-}
 
 
 def test_with_no_flag_it_reaches_a_model_on_loopback(project, agent, model):

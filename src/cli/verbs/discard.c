@@ -5,10 +5,12 @@
 
 #include "base/failure.h"
 #include "base/signals.h"
+#include "changes/count.h"
 #include "changes/unreviewed.h"
 #include "cli/verbs/verbs.h"
 #include "commit/expire.h"
 #include "policy/policy.h"
+#include "review/figures.h"
 #include "review/json/json.h"
 #include "review/json/session_json.h"
 #include "review/words.h"
@@ -225,13 +227,14 @@ static int select_paths(const struct settings *settings, struct selection *named
 	return failure_check(err) < 0 ? -1 : selection_add_paths(named, &reviewed, err);
 }
 
-static void say_discarded(const struct selection *named, const struct selection *discarded)
+static void say_discarded(const struct selection *named, const struct selection *discarded,
+			  size_t number)
 {
 	const struct changes *changes = named->changes;
 	size_t old_names = selection_count(discarded) - selection_count(named);
 	AUTO(bytes) struct bytes count = {0};
 
-	words_count(&count, selection_count(discarded), "change");
+	words_count(&count, number, "change");
 	say("discarded %s of session %s", bytes_text(&count), changes->session->name);
 	ARRAY_EACH(change, changes) {
 		if (selection_has(named, change) || !selection_has(discarded, change))
@@ -264,8 +267,10 @@ static int discard_paths(struct settings *settings, struct error *err)
 
 	selection_add_old_names(&discarded);
 
+	size_t count = count_selected(&discarded);
 	AUTO(held_signals) struct held_signals held = signals_hold();
 
+	figures_forget(&session);
 	ARRAY_EACH(path, &unreviewed) {
 		if (unreviewed_remove(&session, *path) < 0)
 			return error_errno(err, "cannot discard %s", *path);
@@ -277,7 +282,7 @@ static int discard_paths(struct settings *settings, struct error *err)
 	if (discard_selected(&discarded, false, err) < 0)
 		return -1;
 	if (!settings->quiet)
-		say_discarded(&named, &discarded);
+		say_discarded(&named, &discarded, count);
 	return 0;
 }
 

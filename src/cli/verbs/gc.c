@@ -5,6 +5,7 @@
 #include "base/failure.h"
 #include "cli/verbs/verbs.h"
 #include "commit/expire.h"
+#include "review/words.h"
 #include "session/store_walk.h"
 
 #define STAMP "expired"
@@ -18,7 +19,7 @@ void cli_expire(const struct settings *settings, const struct session *session)
 				.spare = session->name};
 	bool was_asked =
 		settings_has_flag(settings, "undo-age") || settings_has_flag(settings, "undo-size");
-	AUTO(strings) struct strings removed = {0};
+	AUTO(removals) struct removals removed = {0};
 	AUTO(strings) struct strings notices = {0};
 	struct entry stamp;
 	struct error err;
@@ -51,6 +52,22 @@ static int end_killed_runs(const struct store *store, const char *workspace, str
 	return failure_check(err);
 }
 
+static void print_sizes(const struct removals *removals)
+{
+	AUTO(bytes) struct bytes size = {0};
+	uint64_t total = 0;
+
+	ARRAY_EACH(removal, removals) {
+		words_size(&size, removal->size);
+		printf("would remove %s: %s\n", removal->what, bytes_text(&size));
+		bytes_truncate(&size, 0);
+		total += removal->size;
+	}
+	words_size(&size, total);
+	if (removals->count > 1)
+		printf("%s in all\n", bytes_text(&size));
+}
+
 int verb_gc(struct settings *settings, struct error *err)
 {
 	AUTO(store) struct store store = STORE_INIT;
@@ -59,7 +76,7 @@ int verb_gc(struct settings *settings, struct error *err)
 				.kept_age = settings->kept_age,
 				.dry_run = settings->dry_run};
 	AUTO(mem) char *workspace = NULL;
-	AUTO(strings) struct strings removed = {0};
+	AUTO(removals) struct removals removed = {0};
 	AUTO(strings) struct strings notices = {0};
 
 	if (pick_named_workspace(settings, &workspace, err) < 0 ||
@@ -71,9 +88,10 @@ int verb_gc(struct settings *settings, struct error *err)
 
 	int result = expire_sessions(&store, &expiry, &removed, &notices, err);
 
-	ARRAY_EACH(line, &removed)
-		if (!settings->quiet || settings->dry_run)
-			printf("%s %s\n", settings->dry_run ? "would remove" : "removed", *line);
+	if (settings->dry_run)
+		print_sizes(&removed);
+	for (size_t i = 0; !settings->dry_run && !settings->quiet && i < removed.count; i++)
+		printf("removed %s\n", removed.items[i].what);
 	notice_all(&notices);
 	return result;
 }

@@ -8,6 +8,7 @@
 #include "changes/settle/settle.h"
 #include "cli/verbs/verbs.h"
 #include "git/repository.h"
+#include "run/continuing.h"
 #include "run/git/prepare.h"
 #include "run/launch.h"
 #include "run/report.h"
@@ -116,12 +117,29 @@ static int settle_if_unused(void *context, struct error *err)
 	return prepare_for_throwaway(session, err);
 }
 
+/* Gives whether the session is running, and has got the prompt that way. */
+static int prompt_if_running(struct session *session, const struct settings *settings,
+			     struct error *err)
+{
+	if (!settings->prompt || settings->throwaway)
+		return 0;
+	if (process_call(settle_if_killed, session, err) < 0 || session_load(session, err) < 0)
+		return -1;
+	if (session->state != SESSION_RUNNING)
+		return 0;
+	if (settings->rest.count > 0)
+		return error_set(err, "session %s is running, so it takes a prompt but no command",
+				 session->name);
+	if (continuing_type(session, settings->prompt, err) < 0)
+		return -1;
+	if (!settings->quiet)
+		say("session %s is running, and its agent has got the prompt", session->name);
+	return 1;
+}
+
 static int open_for_resume(struct session *session, struct store *store, struct settings *settings,
 			   struct error *err)
 {
-	if (state_open(settings, store, false, err) < 0 ||
-	    pick_directory(session, store, settings, FOR_WRITING, err) < 0)
-		return -1;
 	if (!settings->throwaway &&
 	    (pick_take_lock(session, err) < 0 || session_check_not_lent(session, err) < 0))
 		return -1;
@@ -163,13 +181,22 @@ int verb_resume(struct settings *settings, struct error *err)
 	AUTO(store) struct store store = STORE_INIT;
 	AUTO(session) struct session session = SESSION_INIT;
 	AUTO(policy) struct policy policy = {0};
+	AUTO(mem) char *cwd = NULL;
 
-	if (check_outputs(settings, err) < 0 ||
-	    open_for_resume(&session, &store, settings, err) < 0)
+	if (check_outputs(settings, err) < 0 || state_open(settings, &store, false, err) < 0 ||
+	    pick_directory(&session, &store, settings, FOR_WRITING, err) < 0)
+		return -1;
+
+	int prompted = prompt_if_running(&session, settings, err);
+
+	if (prompted != 0)
+		return prompted < 0 ? -1 : 0;
+	if (open_for_resume(&session, &store, settings, err) < 0 ||
+	    continuing_choose_command(settings, &session, &cwd, err) < 0)
 		return -1;
 
 	struct policy_origin origin = {&session.layout, &session.remembered, &session.argv,
-				       session.cwd};
+				       cwd ? cwd : session.cwd, .is_cwd_fixed = cwd != NULL};
 
 	if (policy_build(&policy, settings, &origin, err) < 0)
 		return -1;

@@ -51,7 +51,7 @@ static int remove_checkout(int dir, const struct unused_checkout *checkout, stru
 	return 1;
 }
 
-int cache_expire(const struct store *store, int64_t age, bool dry_run, struct strings *removed,
+int cache_expire(const struct store *store, int64_t age, bool dry_run, struct removals *removed,
 		 struct error *err)
 {
 	AUTO(fd) int dir = fs_open_dir(store->fd, CHECKOUTS_DIR);
@@ -85,8 +85,10 @@ int cache_expire(const struct store *store, int64_t age, bool dry_run, struct st
 		if (result < 0)
 			return -1;
 		if (result > 0)
-			strings_take(removed, text_format("the cached checkout %.12s (not in use)",
-							  checkout->name));
+			*ARRAY_PUSH(removed) = (struct removal){
+				text_format("the cached checkout %.12s (not in use)",
+					    checkout->name),
+				dry_run ? size_of_tree(dir, checkout->name, checkout->name) : 0};
 	}
 	return 0;
 }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "session/session.h"
+#include "session/size.h"
 
 /*
  * Of those that no pending session lies on, keeps the few that were used last, unless that is
  * longer ago than age. Adds a sentence to removed for each that goes.
  */
 MUST_CHECK int cache_expire(const struct store *store, int64_t age, bool dry_run,
-			    struct strings *removed, struct error *err);
+			    struct removals *removed, struct error *err);

@@ -30,7 +30,7 @@ void session_json_add(struct bytes *out, const struct session *session, bool wit
 {
 	field_number(out, "format", JSON_FORMAT);
 	field_text(out, "session", session->name);
-	field_text(out, "state", session_state_names[session->state]);
+	field_text(out, "state", session_state_names[session_lasting(session)->state]);
 	field_path(out, "workspace", session->layout.workspace);
 	field_list(out, "command", &session->argv);
 	if (session->from)
@@ -58,11 +58,22 @@ void session_json_without_changes(const struct session *session, struct bytes *o
 	bytes_add_text(out, "}\n");
 }
 
-void session_json_for_list(const struct session *session, struct bytes *out)
+void session_json_for_list(const struct session *session, const struct figures *figures,
+			   const char *task, struct bytes *out)
 {
 	bytes_add_text(out, "{");
 	session_json_add(out, session, session->exit_status >= 0);
 	field_number(out, "created", (uint64_t)(session->created / SECOND));
 	field_number(out, "changed", (uint64_t)(session->changed / SECOND));
+	if (task)
+		field_path(out, "task", task);
+	if (figures->branch)
+		field_path(out, "branch", figures->branch);
+	if (figures->has_changes) {
+		field_number(out, "files_changed", figures->files);
+		field_number(out, "lines_added", figures->added);
+		field_number(out, "lines_removed", figures->removed);
+	}
+	field_number(out, "size", figures->size);
 	bytes_add_text(out, "}");
 }

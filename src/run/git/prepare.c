@@ -132,7 +132,7 @@ static int check_directory(const struct session *session, struct error *err)
 
 static int freeze(struct session *session, const struct frozen_base *base, struct error *err)
 {
-	AUTO(strings) struct strings removed = {0};
+	AUTO(removals) struct removals removed = {0};
 
 	if (frozen_show(session, base, err) < 0)
 		return -1;

@@ -161,6 +161,14 @@ void modes_watch(struct modes *modes, const char *data, size_t size)
 		read_byte(modes, data[i]);
 }
 
+bool modes_take_pastes(const struct modes *modes)
+{
+	for (size_t i = 0; i < LENGTH(private_modes); i++)
+		if (private_modes[i].number == 2004)
+			return modes->flipped & 1U << i;
+	return false;
+}
+
 void modes_undo(const struct modes *modes, struct bytes *out)
 {
 	/* An unfinished sequence would swallow what is printed next. */

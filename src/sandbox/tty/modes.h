@@ -21,5 +21,7 @@ struct modes {
 
 /* A sequence may be split anywhere between calls. */
 void modes_watch(struct modes *modes, const char *data, size_t size);
+/* Whether the program has switched bracketed paste on. */
+bool modes_take_pastes(const struct modes *modes);
 /* Adds what puts the terminal back; nothing if the program did that itself. */
 void modes_undo(const struct modes *modes, struct bytes *out);

@@ -148,9 +148,30 @@ static void drop_returns(struct terminal *terminal)
 	screen->end = kept;
 }
 
+void terminal_await(struct terminal *terminal, const char *character)
+{
+	terminal->awaited = character;
+	terminal->awaited_at = 0;
+}
+
+static void watch_for_awaited(struct terminal *terminal)
+{
+	for (size_t i = 0; terminal->awaited && i < terminal->screen.end; i++) {
+		char byte = terminal->screen.data[i];
+
+		if (byte != terminal->awaited[terminal->awaited_at])
+			terminal->awaited_at = 0;
+		if (byte == terminal->awaited[terminal->awaited_at] &&
+		    !terminal->awaited[++terminal->awaited_at])
+			terminal->awaited = NULL;
+	}
+}
+
 static bool read_output(struct terminal *terminal)
 {
 	bool open = fill(&terminal->screen, terminal->master);
+
+	watch_for_awaited(terminal);
 
 	modes_watch(&terminal->modes, terminal->screen.data, terminal->screen.end);
 	drop_returns(terminal);
@@ -207,7 +228,7 @@ static bool keys_are_unread(struct terminal *terminal, bool readable)
 
 int terminal_prepare(struct terminal *terminal, struct pollfd fds[TERMINAL_POLL_COUNT])
 {
-	bool listens = terminal->raw ? is_empty(&terminal->keys)
+	bool listens = terminal->raw ? is_empty(&terminal->keys) && !terminal->keys_wait
 				     : terminal->is_stdin && terminal->unread_since == 0;
 	bool shows = !is_empty(&terminal->screen);
 	int events = (shows ? 0 : POLLIN) | (is_empty(&terminal->keys) ? 0 : POLLOUT);

@@ -33,6 +33,9 @@ struct terminal {
 	struct termios saved;
 	struct relay_buffer keys, screen;
 	struct modes modes;
+	bool keys_wait;	     /* a prompt is being typed, into which the user's keys must not mix */
+	const char *awaited; /* see terminal_await */
+	size_t awaited_at;
 };
 
 #define TERMINAL_INIT ((struct terminal){.in = -1, .out = -1, .master = -1})
@@ -54,6 +57,8 @@ bool terminal_take(struct terminal *terminal);
 /* Shows all pending output, and puts the line settings back. */
 void terminal_release(struct terminal *terminal);
 void terminal_resize(const struct terminal *terminal);
+/* Sets awaited, which becomes NULL once the command has printed that one character. */
+void terminal_await(struct terminal *terminal, const char *character);
 /* Says what to wait for, and gives the timeout for poll. */
 int terminal_prepare(struct terminal *terminal, struct pollfd fds[TERMINAL_POLL_COUNT]);
 enum terminal_event terminal_relay(struct terminal *terminal,

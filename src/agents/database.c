@@ -1,0 +1,116 @@
+#include "agents/database.h"
+
+#include <dlfcn.h>
+#include <sqlite3.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#define LIBRARY "libsqlite3.so.0"
+#define FUNCTIONS(X)                                                                               \
+	X(open_v2)                                                                                 \
+	X(close) X(db_config) X(busy_timeout) X(exec) X(errmsg) X(errstr) X(mprintf) X(free)       \
+		X(backup_init) X(backup_step) X(backup_finish)
+#define DECLARE(name) __typeof__(&sqlite3_##name) name;
+#define LOAD(name) is_whole &= (sqlite.name = dlsym(library, "sqlite3_" #name)) != NULL;
+
+enum {
+	PATIENCE = 10000 /* milliseconds, for another program's lock */
+};
+
+static struct {
+	FUNCTIONS(DECLARE)
+} sqlite;
+
+static int load_library(struct error *err)
+{
+	void *library = dlopen(LIBRARY, RTLD_NOW);
+	bool is_whole = true;
+
+	if (!library)
+		return error_set(err, "cannot load SQLite: %s", dlerror());
+	FUNCTIONS(LOAD)
+	return is_whole ? 0 : error_set(err, LIBRARY " is too old");
+}
+
+static int fail(const struct database *database, struct error *err)
+{
+	return error_set(err, "%s", sqlite.errmsg(database->handle));
+}
+
+int database_open(struct database *database, const char *path, struct error *err)
+{
+	const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOFOLLOW;
+
+	if (load_library(err) < 0)
+		return -1;
+	if (sqlite.open_v2(path, &database->handle, flags, NULL) != SQLITE_OK ||
+	    sqlite.db_config(database->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL) != SQLITE_OK ||
+	    sqlite.db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL) !=
+		    SQLITE_OK ||
+	    sqlite.db_config(database->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL) !=
+		    SQLITE_OK ||
+	    sqlite.db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL) != SQLITE_OK ||
+	    sqlite.busy_timeout(database->handle, PATIENCE) != SQLITE_OK)
+		return fail(database, err);
+	return database_run(database, NULL, err, "PRAGMA cell_size_check = ON");
+}
+
+static int add_row(void *values, int count, char **columns, char **names)
+{
+	(void)names;
+	for (int i = 0; values && i < count; i++)
+		strings_add(values, columns[i] ? columns[i] : "");
+	return 0;
+}
+
+int database_run(const struct database *database, struct strings *values, struct error *err,
+		 const char *format, ...)
+{
+	AUTO(mem) char *statements = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	int length = vasprintf(&statements, format, arguments);
+
+	va_end(arguments);
+	if (length < 0)
+		mem_exhausted();
+	if (sqlite.exec(database->handle, statements, add_row, values, NULL) != SQLITE_OK)
+		return fail(database, err);
+	return 0;
+}
+
+int database_attach(const struct database *database, const char *path, const char *name,
+		    struct error *err)
+{
+	char *statement = sqlite.mprintf("ATTACH %Q AS %Q", path, name);
+
+	if (!statement)
+		mem_exhausted();
+
+	int result = database_run(database, NULL, err, "%s", statement);
+
+	sqlite.free(statement);
+	return result;
+}
+
+int database_copy(const struct database *from, const struct database *to, struct error *err)
+{
+	sqlite3_backup *backup = sqlite.backup_init(to->handle, "main", from->handle, "main");
+
+	if (!backup)
+		return fail(to, err);
+
+	int code = sqlite.backup_step(backup, -1);
+
+	sqlite.backup_finish(backup);
+	return code == SQLITE_DONE ? 0 : error_set(err, "%s", sqlite.errstr(code));
+}
+
+void database_cleanup(struct database *database)
+{
+	if (database->handle)
+		sqlite.close(database->handle);
+	database->handle = NULL;
+}

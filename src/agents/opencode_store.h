@@ -1,0 +1,17 @@
+/*
+ * opencode keeps all conversations in one SQLite file, and continues the latest in it. So each run
+ * has a copy of the workspace's file, and what it adds is merged back.
+ */
+#pragma once
+
+#include "session/conversations.h"
+
+bool opencode_store_is(const struct history *history);
+/* Before a run. own, unless NULL, becomes the copy's latest conversation. */
+MUST_CHECK int opencode_store_copy_in(const struct session *session, const struct history *history,
+				      const struct conversation *own, struct error *err);
+/* After it: also notes the conversation and the task. The copy is then gone, unless this fails. */
+MUST_CHECK int opencode_store_save(const struct session *session, const struct history *history,
+				   struct conversations *conversations, struct error *err);
+/* During it: the first prompt that was typed into its interface; or NULL. */
+char *opencode_store_first_typed(const struct session *session);

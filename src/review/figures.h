@@ -1,0 +1,21 @@
+/*
+ * A session in a few numbers, for a list of many. Those of a kept session are stored with the
+ * versions of all that they rest on, on both sides, and are worked out anew if any of that differs.
+ */
+#pragma once
+
+#include "session/session.h"
+
+struct figures {
+	uint64_t files, added, removed; /* without what git ignores, and without git's own files */
+	uint64_t size;
+	char *branch;	  /* NULL without one */
+	bool has_changes; /* whether the first three are known */
+};
+
+/* If it fails, the changes are not known, and the rest is. */
+MUST_CHECK int figures_read(struct figures *figures, const struct session *session,
+			    struct error *err);
+/* For a change to the session that leaves no other trace, such as the removal of a cache. */
+void figures_forget(const struct session *session);
+void figures_cleanup(struct figures *figures);

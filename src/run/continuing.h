@@ -1,0 +1,17 @@
+/* Has a session's agent go on with the session's own conversation. */
+#pragma once
+
+#include "config/settings.h"
+#include "session/session.h"
+
+/* Fails unless the session's first command was a known agent, or one may be running in it. */
+MUST_CHECK int continuing_check(const struct session *session, struct error *err);
+/* For a running session: types text into its agent's terminal. */
+MUST_CHECK int continuing_type(const struct session *session, const char *text, struct error *err);
+/*
+ * For a resume: makes settings->rest the command that continues the conversation, with
+ * settings->prompt if there is one, and sets *cwd to that conversation's directory. A command that
+ * the user gave without a prompt, and one that is no agent, stay as they are.
+ */
+MUST_CHECK int continuing_choose_command(struct settings *settings, const struct session *session,
+					 char **cwd, struct error *err);

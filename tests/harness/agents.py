@@ -1,0 +1,102 @@
+"""The four real agents, each set up to use the scripted model on loopback and to ask nothing."""
+import json
+import time
+from dataclasses import dataclass
+
+import pytest
+
+from .model import Model
+from .model_server import URL
+from .terminal import Tmux
+
+KEY = "sk-ant-made-up-00000000000000000000"
+
+# Each in the way that its manual gives: variables, and files in the home.
+LOCAL_MODEL = {
+    "claude": ({"ANTHROPIC_BASE_URL": URL}, {}),
+    "codex": ({}, {".codex/config.toml": f"""
+        model = "scripted"
+        model_provider = "local"
+        [model_providers.local]
+        name = "local"
+        base_url = "{URL}/v1"
+        env_key = "CODEX_API_KEY"
+        """}),
+    "gemini": ({"GOOGLE_GEMINI_BASE_URL": URL}, {
+        ".gemini/settings.json": '{"security": {"auth": {"selectedType": "gemini-api-key"}}}'}),
+    "opencode": ({}, {".config/opencode/opencode.json": json.dumps({
+        "$schema": "https://opencode.ai/config.json", "model": "anthropic/claude-sonnet-4-5",
+        "provider": {"anthropic": {"options": {"baseURL": f"{URL}/v1"}}}})}),
+}
+
+
+@dataclass
+class Agent:
+    name: str
+    command: str  # its interface, unattended
+    once: str  # these two are followed by the prompt
+    again: str
+    shell: tuple  # the tool, and the name of its argument
+    ready: str  # on the screen once it takes a prompt
+    quit: str
+
+    def set_up(self, project):
+        variables, files = LOCAL_MODEL[self.name]
+        project.env.update(variables, ANTHROPIC_API_KEY=KEY, CODEX_API_KEY=KEY, GEMINI_API_KEY=KEY,
+                           GEMINI_CLI_TRUST_WORKSPACE="true", GEMINI_MODEL="gemini-2.5-flash")
+        project.write_home(files)
+        if self.name == "claude":
+            write_claudes_settings(project, {"hasTrustDialogAccepted": True})
+        if self.name == "codex":
+            with open(project.home / ".codex/config.toml", "a") as config:
+                config.write(f'[projects."{project.workspace}"]\ntrust_level = "trusted"\n')
+
+    def model(self, project, *scripts):
+        """A model that has the agent run these scripts, one after the other."""
+        tool, argument = self.shell
+        return Model(project, self.name, [[tool, {argument: script}] for script in scripts])
+
+    def leave(self, tmux):
+        """An Enter that comes too soon after other keys is taken for part of a paste."""
+        def has_ended(screen):
+            if "<status " not in screen:
+                time.sleep(0.5)
+                tmux.press("Enter")
+            return "<status " in screen
+        tmux.send(self.quit)
+        tmux.expect(self.quit)
+        tmux.wait_for(has_ended, "its end")
+        return tmux.wait()
+
+
+def write_claudes_settings(project, entry):
+    project.write_home({
+        ".claude/settings.json": json.dumps({"skipDangerousModePermissionPrompt": True}),
+        ".claude.json": json.dumps({
+            "hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY[-20:]]},
+            "projects": {str(project.workspace): entry}})})
+
+
+def in_terminal(project, model, *words):
+    """ephemeral with these arguments under tmux, with the model in reach."""
+    tmux = project.owning(Tmux(model.around("ephemeral", *words), project.env, project.cwd,
+                               project.scratch() / "tmux", rows=40))
+    tmux.tmux("set-option", "-g", "remain-on-exit", "on")  # in spite of an Enter too many
+    return tmux
+
+
+CLAUDE = "claude --dangerously-skip-permissions"
+CODEX_FLAG = "--dangerously-bypass-approvals-and-sandbox"
+AGENTS = {agent.name: agent for agent in [
+    Agent("claude", CLAUDE, f"{CLAUDE} -p", "claude --continue -p", ("Bash", "command"),
+          "bypass permissions on", "/exit"),
+    Agent("codex", f"codex {CODEX_FLAG}", f"codex exec {CODEX_FLAG}", "codex exec resume --last",
+          ("exec_command", "cmd"), "scripted", "/quit"),
+    Agent("gemini", "gemini --yolo", "gemini --yolo -p", "gemini --resume latest -p",
+          ("run_shell_command", "command"), "Type your message", "/quit"),
+    Agent("opencode", "opencode", "opencode run", "opencode run --continue", ("bash", "command"),
+          "ctrl+p", "/exit"),
+]}
+# claude's tests run by default.
+EACH_AGENT = [pytest.param(name, marks=[] if name == "claude" else pytest.mark.full)
+              for name in AGENTS]

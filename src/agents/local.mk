@@ -1,10 +1,28 @@
 libephemeral_a_SOURCES += \
 	src/agents/agents.h \
+	src/agents/claude_prompts.c \
+	src/agents/claude_prompts.h \
+	src/agents/claude_trust.c \
+	src/agents/claude_trust.h \
+	src/agents/commands.c \
+	src/agents/commands.h \
+	src/agents/database.c \
+	src/agents/database.h \
+	src/agents/history.c \
 	src/agents/login.c \
 	src/agents/login_formats.c \
 	src/agents/login_formats.h \
+	src/agents/opencode_store.c \
+	src/agents/opencode_store.h \
+	src/agents/own_transcripts.c \
+	src/agents/own_transcripts.h \
+	src/agents/prompt_text.c \
+	src/agents/prompt_text.h \
+	src/agents/transcript_formats.c \
+	src/agents/transcript_formats.h \
 	src/agents/transcripts_find.c \
 	src/agents/transcripts_find.h \
 	src/agents/transcripts_save.c \
+	src/agents/transcripts_save.h \
 	src/agents/transcripts_seed.c \
 	src/agents/transcripts_seed.h

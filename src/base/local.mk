@@ -41,6 +41,8 @@ libephemeral_a_SOURCES += \
 	src/base/hash.h \
 	src/base/helper.c \
 	src/base/helper.h \
+	src/base/json_members.c \
+	src/base/json_members.h \
 	src/base/layout.c \
 	src/base/layout.h \
 	src/base/mem.c \

@@ -2,8 +2,8 @@ bin_PROGRAMS = ephemeral
 pkglibexec_PROGRAMS = ephemeral-verbs
 
 libephemeral_a_SOURCES += \
-	src/cli/end_of_run.h \
 	src/cli/complete.h \
+	src/cli/end_of_run.h \
 	src/cli/pick_session.c \
 	src/cli/pick_session.h \
 	src/cli/ui/ask.h \
@@ -20,6 +20,7 @@ libephemeral_a_SOURCES += \
 	src/cli/ui/say.c \
 	src/cli/ui/say.h \
 	src/cli/ui/scan.h \
+	src/cli/ui/send.h \
 	src/cli/verb_table.h \
 	src/cli/verbs/doctor_session.h \
 	src/cli/verbs/verbs.h
@@ -46,6 +47,7 @@ ephemeral_verbs_SOURCES = \
 	src/cli/ui/prompt.c \
 	src/cli/ui/questions.c \
 	src/cli/ui/scan.c \
+	src/cli/ui/send.c \
 	src/cli/verb_table.c \
 	src/cli/verbs/allow.c \
 	src/cli/verbs/commit.c \

@@ -21,6 +21,8 @@ libephemeral_a_SOURCES += \
 	src/review/diff/stored_forms.h \
 	src/review/diff/tool_dirs.c \
 	src/review/diff/tool_dirs.h \
+	src/review/figures.c \
+	src/review/figures.h \
 	src/review/git_summary.c \
 	src/review/git_summary.h \
 	src/review/json/content_json.c \
@@ -33,6 +35,8 @@ libephemeral_a_SOURCES += \
 	src/review/json/repository_json.h \
 	src/review/json/session_json.c \
 	src/review/json/session_json.h \
+	src/review/listing.c \
+	src/review/listing.h \
 	src/review/notices.c \
 	src/review/notices.h \
 	src/review/sections.c \

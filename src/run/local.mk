@@ -3,6 +3,8 @@ libephemeral_a_SOURCES += \
 	src/run/adopting.h \
 	src/run/clean_text.c \
 	src/run/clean_text.h \
+	src/run/continuing.c \
+	src/run/continuing.h \
 	src/run/dispatch.c \
 	src/run/dispatch.h \
 	src/run/git/branched.c \
@@ -29,6 +31,8 @@ libephemeral_a_SOURCES += \
 	src/run/lifecycle.h \
 	src/run/moment.c \
 	src/run/moment.h \
+	src/run/precedence.c \
+	src/run/precedence.h \
 	src/run/proxy_setup.c \
 	src/run/proxy_setup.h \
 	src/run/renamed.c \

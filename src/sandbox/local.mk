@@ -61,5 +61,7 @@ libephemeral_a_SOURCES += \
 	src/sandbox/tty/streams.h \
 	src/sandbox/tty/terminal.c \
 	src/sandbox/tty/terminal.h \
+	src/sandbox/tty/typist.c \
+	src/sandbox/tty/typist.h \
 	src/sandbox/usage.c \
 	src/sandbox/usage.h

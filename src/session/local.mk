@@ -1,4 +1,6 @@
 libephemeral_a_SOURCES += \
+	src/session/conversations.c \
+	src/session/conversations.h \
 	src/session/deferred_free.c \
 	src/session/deferred_free.h \
 	src/session/fallback_dir.c \
@@ -18,6 +20,8 @@ libephemeral_a_SOURCES += \
 	src/session/relocate.c \
 	src/session/relocate.h \
 	src/session/session.h \
+	src/session/size.c \
+	src/session/size.h \
 	src/session/store.c \
 	src/session/store_walk.c \
 	src/session/store_walk.h \

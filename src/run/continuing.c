@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "sandbox/tty/typist.h"
 #include "session/conversations.h"
+#include "session/visit.h"
 
 static int check_is_agent(const struct strings *argv, struct error *err)
 {
@@ -22,10 +23,14 @@ static int check_is_agent(const struct strings *argv, struct error *err)
 	return error_hint(err, "name the agent last: ephemeral resume --prompt TEXT -- claude");
 }
 
+bool continuing_is_running(const struct session *session)
+{
+	return session->state == SESSION_RUNNING && !session_is_visited(session);
+}
+
 int continuing_check(const struct session *session, struct error *err)
 {
-	bool may_run_agent =
-		session->state == SESSION_RUNNING && session->layout.histories.count > 0;
+	bool may_run_agent = continuing_is_running(session) && session->layout.histories.count > 0;
 
 	return may_run_agent ? 0 : check_is_agent(&session->argv, err);
 }

@@ -4,6 +4,8 @@
 #include "config/settings.h"
 #include "session/session.h"
 
+/* Whether a command of the user's runs in it. One that an editor only holds open counts as kept. */
+bool continuing_is_running(const struct session *session);
 /* Fails unless the session's first command was a known agent, or one may be running in it. */
 MUST_CHECK int continuing_check(const struct session *session, struct error *err);
 /* For a running session: types text into its agent's terminal. */

@@ -36,6 +36,7 @@
 #include "sandbox/exec/socket.h"
 #include "sandbox/layer_paths.h"
 #include "sandbox/tty/typist.h"
+#include "session/visit.h"
 
 /* What the launcher holds while the command runs. */
 struct run {
@@ -91,6 +92,8 @@ static void describe_run(const struct launch *launch)
 	const struct policy *policy = launch->policy;
 	struct session *session = launch->session;
 
+	if (settings->is_visit)
+		visit_begin(session);
 	strings_cleanup(&session->ending);
 	settings_save_ending(settings, &session->ending);
 	/* An archive is owed first, and a resumed session holds the work of earlier runs. */
@@ -103,7 +106,7 @@ static void describe_run(const struct launch *launch)
 	strings_cleanup(&session->remembered);
 	strings_add_all(&session->remembered, (const char *const *)policy->remembered.items);
 	free(session->program);
-	session->program = text_copy(path_name(policy->argv.items[0]));
+	session->program = text_copy(settings->is_visit ? "ssh" : path_name(policy->argv.items[0]));
 	session->state = SESSION_RUNNING;
 	session->exit_status = -1;
 	session->ended = 0;

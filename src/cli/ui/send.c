@@ -55,7 +55,7 @@ int cli_send(const struct settings *settings, const struct session *session, con
 		return -1;
 	if (!text_equal(now.id, session->id))
 		return session_gone(session, err);
-	if (now.state == SESSION_RUNNING)
+	if (continuing_is_running(&now))
 		return continuing_type(&now, text, err) < 0 ? -1 : SENT_TO_RUNNING;
 	if (continuing_check(&now, err) < 0 || prompt_text_clean(text, &prompt, err) < 0 ||
 	    resume_with(settings, &now, prompt.data, err) < 0)

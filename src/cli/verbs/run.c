@@ -125,7 +125,7 @@ static int prompt_if_running(struct session *session, const struct settings *set
 		return 0;
 	if (process_call(settle_if_killed, session, err) < 0 || session_load(session, err) < 0)
 		return -1;
-	if (session->state != SESSION_RUNNING)
+	if (!continuing_is_running(session))
 		return 0;
 	if (settings->rest.count > 0)
 		return error_set(err, "session %s is running, so it takes a prompt but no command",

@@ -69,16 +69,18 @@ def test_committing_piece_by_piece_ends_in_the_same_tree(project, seed):
 def test_commits_and_undos_during_a_run_end_in_the_same_tree(project, seed):
     edits = plant(project, seed)
     rounds = [shown("round", edits.edits(f"round{number}", 8)) for number in range(4)]
-    last = "\ntouch last\n" + edits.hard_links()
+    last = "\ntouch last\n" + shown("last", edits.hard_links())
     with project.running("\npause\n".join(rounds) + last, no_watch=seed % 3 == 0) as run:
         for number in range(3):
             before, pending = project.tree(), sorted(listed(project))
             paths = edits.random.sample(pending, min(len(pending), edits.random.randint(0, 1)))
             project.commit(paths=shown("commit", paths))
             assert paths or not listed(project)
-            if pending and edits.random.random() < 0.3:
+            if edits.random.random() < 0.3 and project.tree() != before:
+                print("# undo")
                 project.undo()
-                assert (project.tree(), sorted(listed(project))) == (before, pending)
+                assert project.tree() == before
+                assert sorted(listed(project)) == pending
             if number < 2:
                 run.proceed()
     project.commit()

@@ -49,16 +49,30 @@ static int hand_over_deferred(const struct transaction *commit, struct error *er
 	return deferred_save(&deferred, moment->running, err);
 }
 
+/*
+ * Settling drops the base of a path that is no change. But the run's logs do not know what an
+ * earlier commit has done to the host, so those bases must last.
+ */
 static int hand_over_baseline(const struct session *moment, struct error *err)
 {
-	int running = moment->running->fd;
+	AUTO(baseline) struct baseline earlier = {0};
+	AUTO(baseline) struct baseline now = {0};
 
-	if (remove_tree(running, STAGED) < 0 ||
-	    linkat(moment->fd, BASELINE_FILE, running, STAGED, 0) < 0 ||
-	    renameat(running, STAGED, running, BASELINE_FILE) < 0 ||
-	    remove_tree(running, STAGED) < 0)
-		return error_errno(err, "cannot write to %s", moment->running->path);
-	return 0;
+	if (baseline_load(&earlier, moment->running, BASELINE_FILE, err) < 0 ||
+	    baseline_load(&now, moment, BASELINE_FILE, err) < 0)
+		return -1;
+	ARRAY_EACH(row, &earlier) {
+		struct baseline_row *later = baseline_find_row(&now, row->base.path);
+		bool was_committed = row->kind == ROW_BASE &&
+				     (row->origin == ORIGIN_COMMIT || row->origin == ORIGIN_MERGE);
+
+		row->is_covered = false;
+		if (was_committed && later && later->kind == ROW_NAME_ONLY)
+			*later = *row;
+		else if (!was_committed)
+			row->kind = ROW_DELETED;
+	}
+	return baseline_save(&earlier, &now, moment->running, BASELINE_FILE, err);
 }
 
 /* It arrives whole. If there is no regular file to copy, an empty directory says so. */

@@ -19,6 +19,7 @@
 #include "git/checkout/cache.h"
 #include "overlay/withheld.h"
 #include "run/git/glimpsed.h"
+#include "run/precedence.h"
 #include "sandbox/remedy.h"
 #include "session/moment.h"
 
@@ -64,6 +65,7 @@ void lifecycle_save_agent_state(const struct session *session)
 
 	login_save(session, &notices);
 	history_save(session, &notices);
+	precedence_restore(session);
 	notice_all(&notices);
 }
 

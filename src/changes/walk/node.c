@@ -162,8 +162,12 @@ static enum directory_identity identity_of(const struct changes *changes, const 
 			return DIRECTORY_SAME;
 		return DIRECTORY_NEW;
 	}
+	/* All that a commit during the run put into a new directory has a base. */
+	bool was_made_by_commit =
+		dir->origin == ORIGIN_COMMIT && dir->base.entry.btime >= changes->session->started;
+
 	if (host_has_base(dir))
-		return DIRECTORY_SAME;
+		return was_made_by_commit ? DIRECTORY_NEW : DIRECTORY_SAME;
 	/* Git removes and makes directories as it switches branches. Each entry is judged alone. */
 	bool may_come_back = can_be_remade(dir) && !S_ISDIR(dir->host.mode);
 

@@ -1,5 +1,5 @@
 # Gives one task to several agents, and gathers their changes in the artifact "archives".
-# Copy to .github/workflows/, and set the variable EPHEMERAL_REPOSITORY and the agents' keys.
+# Copy to .github/workflows/, fill in EPHEMERAL_REPOSITORY, and store the agents' keys as secrets.
 # Linted, and its commands tested, but not run on GitHub Actions. See docs/ci.md.
 ---
 name: agents
@@ -15,7 +15,8 @@ permissions:
   contents: read
 
 env:
-  EPHEMERAL_REPOSITORY: ${{ vars.EPHEMERAL_REPOSITORY }}
+  # A public git URL of ephemeral's sources.
+  EPHEMERAL_REPOSITORY: ""
 
 jobs:
   agent:
@@ -42,7 +43,7 @@ jobs:
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install ephemeral
         run: |
-          git clone -q --depth 1 "$EPHEMERAL_REPOSITORY" "$RUNNER_TEMP/source"
+          git clone -q --depth 1 "${EPHEMERAL_REPOSITORY:?fill it in}" "$RUNNER_TEMP/source"
           "$RUNNER_TEMP/source/contrib/ci/install" "$RUNNER_TEMP/tools"
           echo "$RUNNER_TEMP/tools/bin" >>"$GITHUB_PATH"
           "$RUNNER_TEMP/tools/bin/ephemeral" doctor --quiet

@@ -1,4 +1,4 @@
-# Copy to .github/workflows/, set the variable EPHEMERAL_REPOSITORY, and put in your commands.
+# Copy to .github/workflows/, fill in EPHEMERAL_REPOSITORY, and put in your commands.
 # Linted, and its commands tested, but not run on GitHub Actions. See docs/ci.md.
 ---
 name: checks
@@ -9,7 +9,8 @@ permissions:
   contents: read
 
 env:
-  EPHEMERAL_REPOSITORY: ${{ vars.EPHEMERAL_REPOSITORY }}
+  # A public git URL of ephemeral's sources. A fork's pull request would not get it from vars.
+  EPHEMERAL_REPOSITORY: ""
 
 jobs:
   checks:
@@ -22,7 +23,7 @@ jobs:
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install ephemeral
         run: |
-          git clone -q --depth 1 "$EPHEMERAL_REPOSITORY" "$RUNNER_TEMP/source"
+          git clone -q --depth 1 "${EPHEMERAL_REPOSITORY:?fill it in}" "$RUNNER_TEMP/source"
           "$RUNNER_TEMP/source/contrib/ci/install" "$RUNNER_TEMP/tools"
           echo "$RUNNER_TEMP/tools/bin" >>"$GITHUB_PATH"
           "$RUNNER_TEMP/tools/bin/ephemeral" doctor --quiet

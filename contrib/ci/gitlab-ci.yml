@@ -1,7 +1,22 @@
-# Copy to .gitlab-ci.yml, set the variable EPHEMERAL_REPOSITORY, and put in your commands.
-# The runner must allow user namespaces. The agents run in a pipeline that is started with TASK.
+# Copy to .gitlab-ci.yml, fill in EPHEMERAL_REPOSITORY, and put in your commands.
+# The runner must allow user namespaces. The agents run in a pipeline that is given a task.
 # Linted, and its commands tested, but not run on GitLab. See docs/ci.md.
 ---
+# An input, since new projects let nobody start a pipeline with variables.
+spec:
+  inputs:
+    task:
+      description: What the agents are to do. Without it, they do not run
+      type: string
+      default: ""
+---
+variables:
+  # A public git URL of ephemeral's sources.
+  EPHEMERAL_REPOSITORY: ""
+  TASK:
+    value: $[[ inputs.task ]]
+    expand: false
+
 .ephemeral:
   image: node:22-bookworm
   variables:
@@ -11,7 +26,7 @@
     - tools=$(mktemp -d)
     - export PATH="$tools/bin:$PATH"
     - |
-      git clone -q --depth 1 "$EPHEMERAL_REPOSITORY" "$tools/source"
+      git clone -q --depth 1 "${EPHEMERAL_REPOSITORY:?fill it in}" "$tools/source"
       "$tools/source/contrib/ci/install" "$tools"
     - ephemeral doctor --quiet
     # The runner's address for it holds the job's token.
@@ -35,6 +50,8 @@ agent:
   extends: .ephemeral
   rules:
     - if: $TASK
+  # The default of one hour would end the job before the archive is written.
+  timeout: 90m
   parallel:
     matrix:
       - AGENT: claude

@@ -15,11 +15,14 @@ RECIPES = SOURCE / "contrib/ci"
 NEVER_RUN = ("sudo sysctl", "npm install")
 INSTALL = "contrib/ci/install"
 MAKEFILE = "test:\n\techo junk >junk; rm schema; $(FAIL)\ngenerate:\n\tcp schema generated\n"
-TASK = "-v isn't an option; $(touch injected)"
+TASK = "-v isn't an option; $(touch injected) $HOME"
 
 
-def load(name):
-    return yaml.safe_load((RECIPES / name).read_text())
+def load(name, repository=""):
+    """The recipe as a user pastes it. That of GitLab has a header before it."""
+    text = (RECIPES / name).read_text()
+    filled = text.replace('EPHEMERAL_REPOSITORY: ""', f'EPHEMERAL_REPOSITORY: "{repository}"')
+    return list(yaml.safe_load_all(filled))[-1]
 
 
 class Service:
@@ -29,8 +32,9 @@ class Service:
         self.project = project
         self.temp = project.scratch()
         self.skipped = (*NEVER_RUN, INSTALL)
-        self.variables = {"EPHEMERAL_REPOSITORY": "", "TASK": TASK, "ANTHROPIC_API_KEY": "made-up",
-                          "CODEX_API_KEY": "made-up"}
+        self.repository = ""
+        # The checks get neither, as in a pull request from a fork.
+        self.secrets, self.inputs = {}, {}
         self.model = None
 
     def shell(self, commands, env):
@@ -41,6 +45,10 @@ class Service:
         print(result.out, result.err)
         return result.status
 
+    def start_by_hand(self):
+        self.secrets = {"ANTHROPIC_API_KEY": "made-up", "CODEX_API_KEY": "made-up"}
+        self.inputs = {"task": TASK}
+
     @staticmethod
     def files(path):
         return list(path.iterdir()) if path.is_dir() else [path] if path.exists() else []
@@ -48,14 +56,16 @@ class Service:
 
 class GitHub(Service):
     def job(self, name, file, matrix=()):
-        workflow = load(file)
+        workflow = load(file, self.repository)
         job = workflow["jobs"][name]
-        values = {**self.variables, **dict(matrix), "temp": str(self.temp), "task": TASK}
+        values = {"secrets": self.secrets, "inputs": self.inputs, "matrix": dict(matrix),
+                  "runner": {"temp": str(self.temp)}}
         status, artifacts, path = 0, [], self.temp / "path"
         path.write_text("")
 
         def expand(text):
-            return re.sub(r"\$\{\{ \w+\.(\w+) \}\}", lambda match: values[match[1]], text)
+            return re.sub(r"\$\{\{ (\w+)\.(\w+) \}\}", lambda match: values[match[1]][match[2]],
+                          text)
 
         for step in job["steps"]:
             if not {None: status == 0, "failure()": status != 0,
@@ -80,16 +90,31 @@ class GitHub(Service):
 
 
 class GitLab(Service):
+    def variables(self, definitions, env):
+        """Inputs are put in after the YAML is read, and then variables are expanded."""
+        header = next(yaml.safe_load_all((RECIPES / "gitlab-ci.yml").read_text()))
+        inputs = {name: self.inputs.get(name, fields["default"])
+                  for name, fields in header["spec"]["inputs"].items()}
+        for key, definition in definitions.items():
+            fields = definition if isinstance(definition, dict) else {"value": definition}
+            env[key] = re.sub(r"\$\[\[ inputs\.(\w+) \]\]", lambda match: inputs[match[1]],
+                              fields["value"])
+            if fields.get("expand", True):
+                env[key] = re.sub(r"\$(\w+)", lambda match: env[match[1]], env[key])
+
     def job(self, name, matrix=()):
-        pipeline = load("gitlab-ci.yml")
+        """Gives None for a job that its rules leave out."""
+        pipeline = load("gitlab-ci.yml", self.repository)
         job = {**pipeline.get(pipeline[name].get("extends"), {}), **pipeline[name]}
-        env = {**self.variables, **dict(matrix), "CI_BUILDS_DIR": str(self.temp), "CI_JOB_ID": "7",
+        env = {**self.secrets, **dict(matrix), "CI_BUILDS_DIR": str(self.temp), "CI_JOB_ID": "7",
                "CI_PROJECT_URL": "https://gitlab.example.org/shop", "TMPDIR": str(self.temp)}
-        for key, value in job["variables"].items():
-            env[key] = re.sub(r"\$(\w+)", lambda match: env[match[1]], value)
+        self.variables({**pipeline["variables"], **job["variables"]}, env)
+        if not all(env[rule["if"].removeprefix("$")] for rule in job.get("rules", [])):
+            return None
         self.project.git("config", "remote.origin.url", "https://ci:token@gitlab.example.org/shop")
         status = self.shell([*job.get("before_script", []), *job["script"]], env)
-        assert "token" not in self.project.read(".git/config") or "extends" not in job
+        has_begun = "extends" in job and (self.repository or INSTALL in self.skipped)
+        assert not has_begun or "token" not in self.project.read(".git/config")
         wanted = job.get("artifacts", {"paths": []})
         outcome = "on_failure" if status else "on_success"
         if wanted.get("when", "on_success") not in ("always", outcome):
@@ -119,6 +144,16 @@ def test_the_checks_pass_and_leave_the_checkout_alone(project, service):
     assert "junk" not in project.files()
 
 
+def test_a_recipe_that_was_not_filled_in_says_so(service, capsys):
+    service.skipped = NEVER_RUN
+    assert service.checks()[0] != 0
+    assert "EPHEMERAL_REPOSITORY: fill it in" in capsys.readouterr().out
+
+
+def test_gitlabs_agents_run_only_in_a_pipeline_that_was_given_a_task(project):
+    assert [GitLab(project).job(name) for name in ("agent", "gather")] == [None, None]
+
+
 def test_a_failing_test_fails_the_job(project, service):
     project.git_commit("Break it", {"Makefile": "FAIL = false\n" + MAKEFILE})
     assert service.checks() == (2, [])
@@ -143,6 +178,7 @@ def test_an_agents_work_arrives_as_an_archive(project, service, agent, step):
                                               "features.enable_request_compression = false\n"})
     model.impersonate("api.anthropic.com", "api.openai.com")
     service.model = model
+    service.start_by_hand()
     status, (archive,) = service.agent(agent)
     assert (status, archive.name, project.read("schema")) == (0, f"{agent}.tar.zst", "1\n")
     assert TASK in model.heard() and "injected" not in project.files()
@@ -156,7 +192,7 @@ def test_the_job_installs_the_ephemeral_that_it_uses(project, service):
     sources = shutil.copytree(SOURCE, project.root / "sources", ignore=unwanted)
     project.host("git init -q; git add -A; git commit -qm Sources", cwd=sources)
     project.env.update(PATH="/usr/bin:/bin", CFLAGS="-O0")
-    service.variables["EPHEMERAL_REPOSITORY"] = f"file://{sources}"
+    service.repository = f"file://{sources}"
     service.skipped = NEVER_RUN
     assert service.checks() == (0, [])
 
@@ -176,5 +212,7 @@ def test_the_recipes_fit_their_services_schemas(project):
     if not programs.exists():
         pytest.skip("needs actionlint and check-jsonschema")
     project.host([programs / "actionlint", *RECIPES.glob("github-*.yml")])
-    project.host([programs / "python", "-m", "check_jsonschema", "--builtin-schema",
-                  "vendor.gitlab-ci", RECIPES / "gitlab-ci.yml"])
+    for document in yaml.safe_load_all((RECIPES / "gitlab-ci.yml").read_text()):
+        (project.root / "document.yml").write_text(yaml.safe_dump(document))
+        project.host([programs / "python", "-m", "check_jsonschema", "--builtin-schema",
+                      "vendor.gitlab-ci", project.root / "document.yml"])

@@ -235,3 +235,11 @@ def test_all_puts_them_into_the_archive(project, beside_a_run):
         project.ephemeral("export", "--all", "-o", archive)
     assert "leaves out" not in other.ephemeral("import", archive).err
     assert other.changes() == {"app": "modified", **IGNORED}
+
+
+def test_nothing_is_dropped_from_a_running_session(project):
+    with project.running(WORK + "; pause; cat x.log", name="s") as run:
+        said = project.commit(drop_ignored=True).err
+        assert "is running, so nothing was dropped" in said and "left 3 ignored changes" in said
+        assert (project.read("app"), on_host(project)) == ("a\nb\n", set())
+    assert (run.result.out, project.changes()) == ("3\n", IGNORED)

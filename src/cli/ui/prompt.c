@@ -75,7 +75,7 @@ static int commit_asking_about_ignored(const struct settings *settings, struct s
 				       struct changes *changes, struct error *err)
 {
 	int key = ask_key(
-		"Commit, and the ignored files?  [l]eave them  [d]rop them  [t]ake them  [b]ack ?",
+		"Commit. The ignored files?  [l]eave them  [d]rop them  [t]ake them  [b]ack ?",
 		"ldtb");
 
 	if (key == 'l')

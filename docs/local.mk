@@ -18,5 +18,6 @@ dist_doc_DATA = \
 	docs/sandbox.md \
 	docs/secrets.md \
 	docs/sensitive.md \
+	docs/ssh.md \
 	docs/testing.md \
 	docs/troubleshooting.md

@@ -44,6 +44,8 @@ static const struct verb verbs[] = {
 	 "do more work on a kept session"},
 	{"exec", VERB_EXEC, IN_LAUNCHER(verb_exec), "[SESSION] [-- COMMAND...]",
 	 "run a second command in a running session"},
+	{"ssh-config", VERB_SSH_CONFIG, IN_LAUNCHER(verb_ssh_config), "[SESSION]",
+	 "print the lines with which ssh, and so an editor, opens a session"},
 	{"allow", VERB_ALLOW, IN_VERBS_PROGRAM(verb_allow), "[SESSION] HOST[:PORT] [--always]",
 	 "let a session reach a local service, or another host"},
 	{"export", VERB_EXPORT, IN_VERBS_PROGRAM(verb_export), "[SESSION] -o FILE",
@@ -90,8 +92,8 @@ void verbs_print_help(const struct verb *verb)
 		       "changed, and lets you commit or discard that.\n\nVerbs:\n",
 		       verb->usage);
 		for (size_t i = 0; i < LENGTH(verbs); i++)
-			printf("  %-9s%s\n", verbs[i].name, verbs[i].summary);
-		printf("  %-9s%s\n", "help", "show the options of a verb: ephemeral help VERB");
+			printf("  %-12s%s\n", verbs[i].name, verbs[i].summary);
+		printf("  %-12s%s\n", "help", "show the options of a verb: ephemeral help VERB");
 	} else {
 		printf("Usage: ephemeral %s %s\n  %s\n", verb->name, verb->usage, verb->summary);
 	}

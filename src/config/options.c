@@ -151,6 +151,8 @@ static const struct option options[] = {
 	{"kept", "AGE", .verbs = VERB_GC, SETS(DURATION, kept_age),
 	 .help = "also remove kept sessions older than AGE"},
 	{"revoke", .verbs = VERB_TRUST, SETS(SWITCH, revoke), .help = "take the approval back"},
+	{"connect", .verbs = VERB_SSH_CONFIG, SETS(SWITCH, connect),
+	 .help = "serve one connection; the printed lines have ssh run this"},
 	{"always", .verbs = VERB_ALLOW, SETS(SWITCH, always),
 	 .help = "for every run in this workspace, from now on"},
 	{"revoke", .verbs = VERB_ALLOW, SETS(SWITCH, revoke), .help = "close it again"},

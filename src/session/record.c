@@ -11,6 +11,7 @@
 #include "base/programs.h"
 #include "session/moment.h"
 #include "session/session.h"
+#include "session/visit.h"
 
 enum {
 	RECORD_FORMAT = 2,
@@ -91,6 +92,13 @@ static json_t *pack_run(const struct session *session)
 	json_object_set_new(run, "unsynced", json_boolean(session->unsynced));
 	json_object_set_new(run, "dropped", pack_strings(&session->dropped));
 	json_object_set_new(run, "dropped_count", json_integer((json_int_t)session->dropped_count));
+	if (session_is_visited(session))
+		json_object_set_new(run, "before_visit",
+				    json_pack("{s:o s:o s:i s:I}", "program",
+					      pack_text(session->before_visit.program), "limit",
+					      pack_text(session->before_visit.limit), "exit_status",
+					      session->before_visit.exit_status, "duration",
+					      (json_int_t)session->before_visit.duration));
 	return run;
 }
 
@@ -141,8 +149,9 @@ static bool repository_is_sound(const struct layout *layout, const struct reposi
 /* The relations between the values. They are checked here once, and relied on everywhere else. */
 static bool is_sound(const struct session *session)
 {
-	const int64_t times[] = {session->booted, session->created, session->changed,
-				 session->started, session->ended};
+	const int64_t times[] = {session->booted,  session->created,
+				 session->changed, session->started,
+				 session->ended,   session->before_visit.duration};
 
 	if (!layout_is_sound(&session->layout) || session->argv.count == 0 ||
 	    session->repositories.count > INT16_MAX || session->exit_status < -1)
@@ -174,6 +183,8 @@ int session_save(struct session *session, bool durable, struct error *err)
 
 int session_set_state(struct session *session, enum session_state state, struct error *err)
 {
+	if (state != SESSION_RUNNING)
+		visit_finish(session);
 	session->state = state;
 	session->changed = clock_now();
 	return session_save(session, true, err);
@@ -285,6 +296,16 @@ static void unpack_layout(json_t *object, struct layout *layout, bool *sound)
 	*sound &= layout->rules.count > 0;
 }
 
+static void unpack_before_visit(json_t *run, struct session *session, bool *sound)
+{
+	session->before_visit.program = unpack_text(json_object_get(run, "program"), sound);
+	session->before_visit.limit = unpack_optional_text(json_object_get(run, "limit"), sound);
+	session->before_visit.exit_status =
+		(int)unpack_number(json_object_get(run, "exit_status"), sound);
+	session->before_visit.duration = unpack_number(json_object_get(run, "duration"), sound);
+	*sound &= session->before_visit.exit_status >= -1;
+}
+
 static void unpack_run(json_t *run, struct session *session, bool *sound)
 {
 	AUTO(mem) char *boot_id = unpack_text(json_object_get(run, "boot_id"), sound);
@@ -299,6 +320,8 @@ static void unpack_run(json_t *run, struct session *session, bool *sound)
 		(size_t)unpack_number(json_object_get(run, "dropped_count"), sound);
 	unpack_strings(run, "dropped", &session->dropped, sound);
 	session->ends_in_discard = json_is_true(json_object_get(run, "doomed"));
+	if (json_object_get(run, "before_visit"))
+		unpack_before_visit(json_object_get(run, "before_visit"), session, sound);
 	/* These are optional in format 1. */
 	session->booted = json_integer_value(json_object_get(run, "booted"));
 	if (json_object_get(run, "ending"))
@@ -392,6 +415,9 @@ static void forget_record(struct session *session)
 	strings_cleanup(&session->ending);
 	session->cwd = session->program = session->limit = NULL;
 	session->is_unsettled = false;
+	free(session->before_visit.program);
+	free(session->before_visit.limit);
+	memset(&session->before_visit, 0, sizeof(session->before_visit));
 }
 
 int session_damaged(const struct session *session, const char *file, struct error *err)

@@ -89,7 +89,7 @@ def offered(project, *words):
 
 def test_the_verbs_and_options_offered_are_those_of_the_help(project):
     verbs = offered(project, "")
-    assert verbs == re.findall(r"(?m)^  ([a-z]+)  ", project.ephemeral("--help").out)
+    assert verbs == re.findall(r"(?m)^  ([a-z][a-z-]*)  ", project.ephemeral("--help").out)
     for verb in verbs[:-1]:
         listed = re.findall(r"(?m)^  (--[a-z-]+)", project.ephemeral(verb, "--help").out)
         assert offered(project, verb, "-") == listed

@@ -93,15 +93,16 @@ def test_the_manual_has_no_markup_errors(project):
 
 def test_the_synopsis_has_every_verb(project):
     synopsis = MANUAL.read_text().partition(".SH SYNOPSIS")[2].partition(".SH")[0]
-    verbs = re.findall(r"(?m)^  ([a-z]+)  ", project.ephemeral("--help").out)
-    assert ["run", *re.findall(r"\\fBephemeral ([a-z]+)", synopsis)] == verbs
+    synopsis = synopsis.replace("\\-", "-")
+    verbs = re.findall(r"(?m)^  ([a-z][a-z-]*)  ", project.ephemeral("--help").out)
+    assert ["run", *re.findall(r"\\fBephemeral ([a-z][a-z-]*)", synopsis)] == verbs
 
 
 def test_the_manual_and_the_help_name_the_same_verbs_and_options(project):
     manual = re.sub(r"\\f[BIR]", "", MANUAL.read_text()).replace("\\-", "-")
     overview = project.ephemeral("--help").out
-    verbs = re.findall(r"(?m)^\.SS (\w+)$", manual.partition(".SH COMMANDS")[2].split(".SH")[0])
-    assert re.findall(r"(?m)^  ([a-z]+)  ", overview) == [*verbs, "help"]
+    verbs = re.findall(r"(?m)^\.SS ([\w-]+)$", manual.partition(".SH COMMANDS")[2].split(".SH")[0])
+    assert re.findall(r"(?m)^  ([a-z][a-z-]*)  ", overview) == [*verbs, "help"]
 
     def options(text):
         return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))

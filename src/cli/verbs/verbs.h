@@ -30,6 +30,7 @@ verb_function verb_policy;
 verb_function verb_resume;
 verb_function verb_review;
 verb_function verb_run;
+verb_function verb_ssh_config;
 verb_function verb_status;
 verb_function verb_trust;
 verb_function verb_undo;

@@ -84,12 +84,14 @@ int exec_client_call(int channel, struct exec_request *exec_request, const int f
 		     struct error *err)
 {
 	struct message message;
+	bool is_admitted = false;
 
 	exec_request_note_process_state(exec_request);
 	exec_request->process_state.ignored = 0;
 	if (send_exec_request(channel, fds, exec_request, err) < 0)
 		return -1;
 	while (channel_receive(channel, &message, NULL)) {
+		is_admitted |= message.kind == MESSAGE_ADMITTED;
 		if (message.kind == MESSAGE_ENDED)
 			return message.value;
 		if (message.kind == MESSAGE_FAILED) {
@@ -97,5 +99,7 @@ int exec_client_call(int channel, struct exec_request *exec_request, const int f
 			return -1;
 		}
 	}
-	return error_set(err, "the run has ended");
+	(void)error_set(err, "the run has ended");
+	err->code = is_admitted ? 0 : ECONNREFUSED;
+	return -1;
 }

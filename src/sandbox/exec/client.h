@@ -17,6 +17,7 @@ enum join_end {
 MUST_CHECK int exec_client_run(int *channel, struct exec_request *exec_request, int *status,
 			       struct error *err);
 
-/* Runs a command of ephemeral's own on these descriptors, with no terminal. Gives its status. */
+/* Runs a command of ephemeral's own on these descriptors, with no terminal. Gives its status. If
+ * the run ended before the command could start, it fails with the code ECONNREFUSED. */
 MUST_CHECK int exec_client_call(int channel, struct exec_request *exec_request, const int fds[3],
 				struct error *err);

@@ -28,6 +28,15 @@ static const char *field_or(const char *text, const char *fallback)
 	return text && *text && !strpbrk(text, ":\n") ? text : fallback;
 }
 
+/* A service's account has none, and yet its user is at work. Sshd runs all through that shell. */
+static const char *shell_of(const struct passwd *user)
+{
+	const char *shell = field_or(user->pw_shell, "/bin/sh");
+
+	return text_ends_with(shell, "/nologin") || text_ends_with(shell, "/false") ? "/bin/sh"
+										    : shell;
+}
+
 static void make_passwd(struct bytes *out, const char *home)
 {
 	uid_t uid = geteuid();
@@ -35,8 +44,7 @@ static void make_passwd(struct bytes *out, const char *home)
 	const struct passwd user = known ? *known : (struct passwd){0};
 
 	bytes_printf(out, "%s:x:%u:%u:%s:%s:%s\n", field_or(user.pw_name, "user"), uid, getegid(),
-		     field_or(user.pw_gecos, ""), field_or(home, "/"),
-		     field_or(user.pw_shell, "/bin/sh"));
+		     field_or(user.pw_gecos, ""), field_or(home, "/"), shell_of(&user));
 	if (uid != 0)
 		bytes_add_text(out, "root:x:0:0:root:/root:/bin/sh\n");
 	if (uid != NOBODY)

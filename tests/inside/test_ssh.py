@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import signal
+from contextlib import suppress
 
 import pytest
 
@@ -217,7 +218,8 @@ def test_the_prompt_works_after_the_editor_has_connected_again(project, ssh):
 def test_a_killed_visit_loses_nothing(project, kept):
     editor = kept.attach("echo editor >b; pause")
     for pid in processes_with(str(project.state)):
-        os.kill(pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
     editor.wait(255)
     assert kept.run(f"cat {project.workspace}/b").out == "editor\n"
     kept.await_rest()

@@ -1,6 +1,7 @@
 /* ephemeral commit */
 #include <string.h>
 
+#include "agents/claude_trust.h"
 #include "base/advice.h"
 #include "base/escape.h"
 #include "base/signals.h"
@@ -316,6 +317,9 @@ static int carry_out(const struct settings *settings, struct session *session,
 	if ((request->branch ? apply_to_branch(settings, session, branch, plan, request, err)
 			     : apply(settings, session, plan, *request, ignored, err)) < 0)
 		return -1;
+
+	if (settings->on_sensitive == SENSITIVE_ALLOW && !request->branch && !plan->is_partial)
+		claude_trust_grant(session);
 
 	int finished = ignored_files_finish(ignored, settings, session, err);
 

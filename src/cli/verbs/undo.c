@@ -1,4 +1,5 @@
 /* ephemeral undo */
+#include "agents/claude_trust.h"
 #include "base/advice.h"
 #include "base/signals.h"
 #include "cli/verbs/verbs.h"
@@ -43,6 +44,8 @@ static int undo_commit(const struct settings *settings, struct session *session,
 		say_advice("undo the rest:", "undo", session->name, NULL);
 	}
 	notice_all(&notices);
+	if (remains == 0)
+		claude_trust_revoke(session);
 	return remains < 0 ? -1 : 0;
 }
 

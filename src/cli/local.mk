@@ -6,6 +6,11 @@ libephemeral_a_SOURCES += \
 	src/cli/end_of_run.h \
 	src/cli/pick_session.c \
 	src/cli/pick_session.h \
+	src/cli/ssh/connect.h \
+	src/cli/ssh/keys.h \
+	src/cli/ssh/server.h \
+	src/cli/ssh/stanza.h \
+	src/cli/ssh/visit_host.h \
 	src/cli/ui/ask.h \
 	src/cli/ui/denials.h \
 	src/cli/ui/ignored_files.h \
@@ -29,10 +34,16 @@ ephemeral_SOURCES = \
 	src/cli/allocator.c \
 	src/cli/complete.c \
 	src/cli/main.c \
+	src/cli/ssh/connect.c \
+	src/cli/ssh/keys.c \
+	src/cli/ssh/server.c \
+	src/cli/ssh/stanza.c \
+	src/cli/ssh/visit_host.c \
 	src/cli/verb_table.c \
 	src/cli/verbs/exec.c \
 	src/cli/verbs/policy.c \
-	src/cli/verbs/run.c
+	src/cli/verbs/run.c \
+	src/cli/verbs/ssh_config.c
 ephemeral_LDADD = $(CORE_LIBS)
 
 ephemeral_verbs_SOURCES = \

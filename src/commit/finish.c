@@ -196,6 +196,16 @@ static int load_for_partial_undo(struct transaction *commit, struct error *err)
 	return advance_session(commit, err);
 }
 
+static int keep_undone(const struct transaction *undo, struct error *err)
+{
+	AUTO(fd) int undone = fs_make_dirs(undo->session->fd, UNDONE_DIR, 0700);
+	AUTO(mem) char *name = text_format("%lld", (long long)undo->began);
+
+	if (undone < 0 || (renameat(undo->fd, SLOTS_DIR, undone, name) < 0 && errno != ENOENT))
+		return error_errno(err, "cannot write to %s", undo->session->path);
+	return 0;
+}
+
 static int finish_undo(struct transaction *undo, struct error *err)
 {
 	struct session *session = undo->session;
@@ -210,8 +220,10 @@ static int finish_undo(struct transaction *undo, struct error *err)
 		return -1;
 	ARRAY_EACH(update, &undo->updates)
 		alternate_keep(session, update->repository);
-	if (failure_check(err) < 0 || (session->state != SESSION_RUNNING &&
-				       session_set_state(session, SESSION_KEPT, err) < 0))
+	if (failure_check(err) < 0)
+		return -1;
+	if ((session->state == SESSION_RUNNING ? keep_undone(undo, err)
+					       : session_set_state(session, SESSION_KEPT, err)) < 0)
 		return -1;
 	return finish_clear_away(session, undo->is_partial ? undo->dir : dir, err);
 }

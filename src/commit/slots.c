@@ -23,7 +23,7 @@ const char *slot_name(const struct transaction *transaction, const struct step *
 
 static char *nearby_path(const struct session *session, int layer)
 {
-	return text_format("%s/.ephemeral-%s", session->layout.layers.items[layer].root,
+	return text_format("%s/" NEARBY_SLOTS "%s", session->layout.layers.items[layer].root,
 			   session->id);
 }
 

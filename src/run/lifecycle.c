@@ -8,6 +8,7 @@
 #include "base/advice.h"
 #include "base/clock.h"
 #include "base/failure.h"
+#include "base/fs/remove.h"
 #include "base/notice.h"
 #include "base/process.h"
 #include "base/signals.h"
@@ -108,6 +109,8 @@ static int await_moments(struct session *session, struct error *err)
 	    lifecycle_recover(session->store, session->layout.workspace, err) < 0)
 		return -1;
 	moment_sweep(session);
+	if (remove_tree(session->fd, UNDONE_DIR) < 0)
+		return error_errno(err, "cannot tidy %s", session->path);
 	return failure_check(err);
 }
 

@@ -199,3 +199,14 @@ int moment_glance(struct session *session, struct error *err)
 	session->reads_through = result > 0;
 	return result;
 }
+
+void moment_show_host(const struct session *session)
+{
+	const struct session *running = session_lasting(session);
+	AUTO(fd) int channel = -1;
+	struct error ignored;
+
+	/* Nothing is lost without it; see baseline/deferred.h. */
+	if (running->state == SESSION_RUNNING && hold_connect(running->fd, &channel, &ignored) > 0)
+		best_effort(hold_refresh(channel, &ignored));
+}

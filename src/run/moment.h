@@ -20,3 +20,7 @@ MUST_CHECK int moment_take_named(struct session *session, struct error *err);
  * the lock on the tables.
  */
 MUST_CHECK int moment_is_current(const struct session *moment, struct error *err);
+
+/* After a commit or an undo: if the session runs, its overlays take note of the host's new state.
+ */
+void moment_show_host(const struct session *session);

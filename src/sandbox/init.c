@@ -185,12 +185,16 @@ static void keep_covered(struct init *init)
 	channel_send_path(init->job.channel, MESSAGE_KILLED, 0, err.message);
 }
 
-static void serve_hold(const struct init *init)
+static void serve_hold(const struct init *init, const struct layout *layout)
 {
 	struct message message;
 	AUTO(fd) int channel = -1;
 
-	if (channel_receive(init->holds[0], &message, &channel) && channel >= 0)
+	if (!channel_receive(init->holds[0], &message, &channel) || channel < 0)
+		return;
+	if (message.value == HOLD_REFRESH)
+		hold_serve_refresh(channel, layout);
+	else
 		hold_serve(channel, init->job.channel);
 }
 
@@ -215,7 +219,7 @@ static void supervise(struct init *init, const struct init_task *launch)
 		else if (fds[2].revents)
 			exec_server_admit(launch, init->holds[1]);
 		else if (fds[4].revents)
-			serve_hold(init);
+			serve_hold(init, launch->sandbox->layout);
 	}
 	limits_check(&init->limits);
 	channel_send(init->job.channel, MESSAGE_ENDED, status, -1);

@@ -157,6 +157,14 @@ MUST_CHECK int session_mark_alive(const struct session *session, struct error *e
  */
 #define COPY_UP_HOLDER ".ephemeral-moving-"
 
+/* With a session's id: the directory of a commit's slots, where they lie in a layer's own root. */
+#define NEARBY_SLOTS ".ephemeral-"
+/*
+ * In a session: what an undo took from the host during the run. An overlay that has a directory
+ * open can no longer list it once that is removed.
+ */
+#define UNDONE_DIR "undone"
+
 /* Opens a directory of a layer ("upper", "work", "pin"...), as fs_open_dir does. */
 MUST_CHECK int session_open_layer(const struct session *session, size_t layer, const char *part);
 char *session_layer_path(const struct session *session, size_t layer, const char *part);

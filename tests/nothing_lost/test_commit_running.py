@@ -343,3 +343,25 @@ def test_a_throwaway_sees_a_running_session_and_changes_nothing(project):
         assert project.resume("cat a; echo x >a; touch b", throwaway=True).out == "agent\n"
         assert project.changes() == {"a": "added"}
         assert not moments(project)
+
+
+@pytest.mark.parametrize("no_watch", [False, True])
+def test_the_command_goes_on_in_a_directory_whose_commit_is_undone(project, no_watch):
+    script = "mkdir d e; touch d/a e/b; pause; cd d; ls . ../e >/dev/null; pause; ls; ls ../e"
+    with project.running(script, no_watch=no_watch) as run:
+        project.commit()
+        run.proceed()
+        project.undo()
+    assert run.result.out == "a\nb\n"
+    assert not list(project.state.glob("sessions/*/undone"))
+
+
+def test_what_an_earlier_commit_did_to_the_host_is_no_conflict(project):
+    project.write({"gone": "old\n", "moved": "old\n"})
+    with project.running("rm gone; mkdir d; pause; touch other; pause; "
+                         "echo new >gone; mv moved d/") as run:
+        project.commit()
+        run.proceed()
+        project.commit()
+    project.commit()
+    assert project.tree() == project.tree_after_direct_run()

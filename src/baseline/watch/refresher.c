@@ -79,6 +79,10 @@ void refresher_add(struct refresher *refresher, int layer, const char *path, uns
 			? &refresher->host_edit.items[refresher->host_edit.count - 1]
 			: NULL;
 
+	/* An overlay that has seen a directory in a slot gives ESTALE for it in its place. */
+	if (text_after(path, NEARBY_SLOTS) &&
+	    text_after(text_after(path, NEARBY_SLOTS), refresher->session->id))
+		return;
 	if ((flags & HOST_EDIT_UNSEEN) || refresher->host_edit.count >= MOST_HOST_EDIT)
 		refresher->views[layer].is_stale = true;
 	if (last && last->layer == layer && last->pause == 0 && text_equal(last->path, path))

@@ -109,7 +109,7 @@ static int pass_to_init(int channel, int to_init)
 
 	channel_send(channel, MESSAGE_ADMITTED, 0, -1);
 	if (channel_receive(channel, &message, NULL))
-		channel_send(to_init, MESSAGE_HOLD, 0, channel);
+		channel_send(to_init, MESSAGE_HOLD, message.value, channel);
 	return 0;
 }
 

@@ -47,7 +47,7 @@ int hold_begin(int channel, struct strings *mapped, struct error *err)
 	AUTO(bytes) struct bytes paths = {0};
 	size_t at = 0;
 
-	channel_send(channel, MESSAGE_HOLD, 0, -1);
+	channel_send(channel, MESSAGE_HOLD, HOLD_STILL, -1);
 
 	int is_held = await_consent(channel, &list, err);
 
@@ -69,4 +69,10 @@ bool hold_end(int *channel)
 	shutdown(*channel, SHUT_RDWR);
 	fd_cleanup(channel);
 	return is_still_held;
+}
+
+int hold_refresh(int channel, struct error *err)
+{
+	channel_send(channel, MESSAGE_HOLD, HOLD_REFRESH, -1);
+	return await_consent(channel, NULL, err);
 }

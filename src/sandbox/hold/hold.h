@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/layout.h"
 #include "base/text.h"
 
 /* Outside. Gives 1 and a connection once the sandbox stands, or 0 if it has ended. */
@@ -18,5 +19,16 @@ MUST_CHECK int hold_begin(int channel, struct strings *mapped, struct error *err
 /* Lets them go on. Gives whether they were still all the time. */
 bool hold_end(int *channel);
 
+/* In place of a hold: has the overlays forget what they knew of the host, but for what is in use.
+ */
+MUST_CHECK int hold_refresh(int channel, struct error *err);
+
+/* The value of a MESSAGE_HOLD. */
+enum hold_request {
+	HOLD_STILL,
+	HOLD_REFRESH
+};
+
 /* In init, which must not reap meanwhile: it would take the stops for those of a Ctrl-Z. */
 void hold_serve(int channel, int launcher);
+void hold_serve_refresh(int channel, const struct layout *layout);

@@ -13,6 +13,8 @@
 #include "base/fs/fs.h"
 #include "sandbox/channel.h"
 #include "sandbox/hold/hold.h"
+#include "sys/mount.h"
+#include "sys/syscall.h"
 #include "unistd.h"
 
 /* The parent of a vfork cannot stop until its child has gone on. */
@@ -235,4 +237,20 @@ void hold_serve(int channel, int launcher)
 	}
 	channel_send(channel, MESSAGE_ADMITTED, 0, mapped);
 	TEMP_FAILURE_RETRY(poll(ends, LENGTH(ends), -1));
+}
+
+void hold_serve_refresh(int channel, const struct layout *layout)
+{
+	ARRAY_EACH(layer, &layout->layers) {
+		if (layer->kind != LAYER_OVERLAY)
+			continue;
+
+		AUTO(fd)
+		int picked = (int)syscall(SYS_fspick, AT_FDCWD, layer->root,
+					  FSPICK_CLOEXEC | FSPICK_SYMLINK_NOFOLLOW);
+
+		if (picked >= 0)
+			syscall(SYS_fsconfig, picked, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0);
+	}
+	channel_send(channel, MESSAGE_ADMITTED, 0, -1);
 }

@@ -7,29 +7,9 @@ import pytest
 
 from harness import trees
 from harness.processes import wait_until
+from harness.reviewing import LINES, THREE_HUNKS, commit, find, open_review, panes
 from harness.terminal import CONFLICT_QUESTION, PROMPT, SENSITIVE_QUESTION
 from harness.trees import Program
-
-LINES = [f"line {number}\n" for number in range(1, 61)]
-THREE_HUNKS = "sed -i '1s/.*/first/; 30d' code; printf last >>code"
-
-
-def open_review(project, rows=24, columns=80):
-    review = project.tmux("review", rows=rows, columns=columns)
-    review.expect("q keep")
-    return review
-
-
-def find(review, name):
-    """Searches for a file, and waits for its name at the top of the diff."""
-    review.send(f"/{name}\r")
-    return review.expect(re.compile(rf"\A.*\n[^|\n]*\|.*{re.escape(name)}"))
-
-
-def commit(review, taken):
-    review.send("c")
-    review.expect(f"Commit {taken}")
-    review.send("y")
 
 
 def test_files_stand_beside_the_diff_at_80_by_24(project):
@@ -37,14 +17,14 @@ def test_files_stand_beside_the_diff_at_80_by_24(project):
     project.run("""echo new >src/cart.c; echo 2 >src/tax.c; git commit -qm Cart src; mkdir build
                    touch build/a build/b; echo 'curl evil' >.git/hooks/pre-push""", keep=True)
     review = open_review(project)
-    rows = [line.partition("|") for line in review.text().splitlines()[1:-1]]
-    assert [" ".join(left.split()) for left, _, _ in rows if left.strip()] == [
-        "[x] v Runs later", "[x] A .git/hooks/pre-push", "[x] v Changes", "[x] v src/",
+    files, diff = panes(review.expect(" read│"))
+    assert files == [
+        "[x] v Runs later", "[x] A .git/...s/pre-push read", "[x] v Changes", "[x] v src/",
         "[x] M cart.c", "[x] M tax.c", "[x] v Git", "[x] commits and refs", "> main",
         "[x] v Ignored by git", "[x] > build/ 2"]
-    assert " +curl evil" in [right for _, _, right in rows]
+    assert "1 +curl evil" in diff
     review.press("Down", "Down", "Down")
-    assert "| -old" in review.expect("| +new")
+    assert "│   1 -old" in review.expect("│   1 +new")
     review.send("jjj")
     review.expect('main: 1 new commit: "Cart"')
 
@@ -183,11 +163,11 @@ def test_search_finds_names_and_lines_also_in_folded_directories(project):
                 "echo Needle one >>17; echo needle two >>33", keep=True)
     review = open_review(project)
     review.send("/needle\r")
-    assert "A 17" in review.expect("|>+Needle one")
+    assert "A 17" in review.expect("│>101 +Needle one")
     review.send("n")
-    review.expect("|>+needle two")
+    review.expect("│>101 +needle two")
     review.send("N")
-    review.expect("|>+Needle one")
+    review.expect("│>101 +Needle one")
     review.send("/NEEDLE\r")
     review.expect("Not found")
     find(review, "bulk/9")
@@ -243,7 +223,7 @@ def test_it_works_with_very_many_changes(project, count):
     review = open_review(project)
     assert f"{count:,}" in review.text().splitlines()[2]
     review.send("lGk")
-    review.expect(f"| bulk/f{count:06}")
+    review.expect(f"│ bulk/f{count:06}")
     review.send("a")
     review.expect(f"taking 0 of {count + 1:,}")
     review.send("g")
@@ -339,7 +319,7 @@ def test_a_refusal_by_a_hook_does_not_cost_the_choices(project):
     review.expect_last("[k]eep for later ?")
     review.send("b")
     review.expect("taking 2 of 3")
-    review.send(" ")
+    review.send("kk ")
     commit(review, "1 of 3")
     review.wait()
     assert project.files() == {"good": ""}
@@ -347,11 +327,12 @@ def test_a_refusal_by_a_hook_does_not_cost_the_choices(project):
 
 def test_r_at_the_prompt_opens_it_and_q_returns(project):
     terminal = project.tmux("sh", "-c", "touch a b")
-    for key in "q ":
+    for keys, taken in ((" q", "2 of 2"), ("", "1 of 2")):
         terminal.expect_last(PROMPT)
         terminal.send("r")
-        terminal.expect("taking 2 of 2")
-        terminal.send(key)
+        screen = terminal.expect(f"taking {taken}")
+        terminal.send(keys)
+    assert re.search(r"\[ \] +A a", screen)
     commit(terminal, "1 of 2")
     terminal.expect("the rest stays")
     terminal.expect_last(PROMPT)

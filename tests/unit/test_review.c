@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "changes/changes.h"
 #include "review/columns.h"
+#include "review/diff/edits.h"
 #include "review/diff/hunks.h"
 #include "review/summary/fold.h"
 #include "review/words.h"
@@ -41,7 +42,7 @@ TEST(any_choice_of_hunks_gives_the_text_with_just_those_edits)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		AUTO(bytes) struct bytes before = {0}, after = {0}, wanted = {0}, made = {0};
-		AUTO(hunks) struct hunks hunks = {0};
+		AUTO(edits) struct edits edits = {0};
 		unsigned old[PLACES], new[PLACES];
 		bool none[PLACES] = {0}, all[PLACES], taken[PLACES];
 		bool old_end = next_below(2), new_end = next_below(2);
@@ -56,9 +57,9 @@ TEST(any_choice_of_hunks_gives_the_text_with_just_those_edits)
 		build_text(&before, old, new, none, old_end);
 		build_text(&after, old, new, all, new_end);
 		build_text(&wanted, old, new, taken, taken[PLACES - 1] ? new_end : old_end);
-		assert_int_equal(hunks_find(&hunks, &before, &after, &err), 0);
-		assert_int_equal(hunks.count, PLACES);
-		hunks_apply(&hunks, &before, taken, &made);
+		assert_int_equal(edits_find(&edits, &before, &after, &err), 0);
+		assert_int_equal(edits.count, PLACES);
+		edits_apply(&edits, &before, &after, taken, &made);
 		assert_string_equal(made.data, wanted.data);
 	}
 }

@@ -1,6 +1,7 @@
 /* ephemeral diff */
 #include "review/diff/diff.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/fs/remove.h"
@@ -19,8 +20,23 @@
 
 static struct diff_output output_to(const struct settings *settings, FILE *out)
 {
-	struct diff_output output = {out, DIFF_EXACT, say_in_color(settings, STDOUT_FILENO)};
+	static const enum word_form forms[] = {[WORD_DIFF_PLAIN] = WORD_FORM_PLAIN,
+					       [WORD_DIFF_COLOR] = WORD_FORM_COLOR,
+					       [WORD_DIFF_PORCELAIN] = WORD_FORM_PORCELAIN};
+	struct diff_output output = {
+		.out = out,
+		.form = DIFF_EXACT,
+		.color = say_in_color(settings, STDOUT_FILENO),
+		.rules = {USUAL_CONTEXT, .ignores_space = settings->ignore_all_space},
+		.words = forms[settings->word_diff]};
 
+	/* Nothing else would tell the old words from the new. */
+	output.color |= output.words == WORD_FORM_COLOR;
+	if (settings->unified) {
+		unsigned long long context = strtoull(settings->unified, NULL, 10);
+
+		output.rules.context = (size_t)MIN(context, MOST_CONTEXT);
+	}
 	if (settings->stat)
 		output.form = DIFF_STAT;
 	else if (output.color || isatty(STDOUT_FILENO))
@@ -130,7 +146,7 @@ static int open_tool(const struct settings *settings, const struct session *sess
 
 static bool has_changes(const struct scope *scope)
 {
-	return scope->changes_history || scope->shown.count > 0 ||
+	return scope->changes_history || scope->shown.count > scope->only_space ||
 	       scope->omitted[OMIT_DEEP].count > 0;
 }
 
@@ -171,6 +187,11 @@ int verb_diff(struct settings *settings, struct error *err)
 
 	if (settings->tool && settings->stat)
 		return error_set(err, "--tool and --stat cannot be used together");
+	if (settings->tool &&
+	    (settings->ignore_all_space || settings->unified || settings->word_diff))
+		return error_set(
+			err,
+			"--tool compares the files itself, so it takes no -w, -U or --word-diff");
 	if (settings->commits && (settings->tool || settings->base))
 		return error_set(err, "--commits and --%s cannot be used together",
 				 settings->tool ? "tool" : "base");

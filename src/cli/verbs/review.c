@@ -7,31 +7,78 @@
 
 #include "base/advice.h"
 #include "base/userns.h"
+#include "changes/ignored_part.h"
 #include "cli/ui/ask.h"
+#include "cli/ui/ignored_files.h"
 #include "cli/ui/questions.h"
 #include "cli/ui/scan.h"
+#include "cli/ui/send.h"
 #include "cli/verbs/verbs.h"
+#include "review/editing/edit_copy.h"
+#include "review/words.h"
+#include "session/moment.h"
 
 enum review_outcome {
 	OUTCOME_DONE,
 	OUTCOME_BACK
 };
 
+enum {
+	WRITE_ATTEMPTS = 5 /* of an edit, while the agent keeps changing the file */
+};
+
+struct review {
+	const struct settings *settings;
+	struct session *session;
+	struct changes changes;
+	struct choices choices;
+	struct outline outline;
+	struct screen *screen; /* NULL where it asks questions */
+	bool color;
+};
+
+static void review_cleanup(struct review *review)
+{
+	screen_close(review->screen);
+	outline_cleanup(&review->outline);
+	choices_cleanup(&review->choices);
+	changes_cleanup(&review->changes);
+}
+
+static void tell(const struct review *review, const char *text)
+{
+	if (review->screen)
+		screen_say(review->screen, text);
+	else
+		say("%s", text);
+}
+
+/* The full screen would cover the complaint at once. */
+static void complain(const struct error *err)
+{
+	if (err)
+		notice_error(err);
+	ask_key("[b]ack to the review ?", "b");
+}
+
 static int run_shell(const struct settings *settings, const struct session *session,
 		     struct error *err)
 {
 	AUTO(mem) char *launcher = dispatch_launcher_path();
-	AUTO(mem) char *state = text_format("EPHEMERAL_STATE_DIR=%s", settings->state_dir);
-	AUTO(mem) char *path = getenv("PATH") ? text_format("PATH=%s", getenv("PATH")) : NULL;
+	AUTO(strings) struct strings env = {0};
 	const char *shell = getenv("SHELL");
 	struct process process = PROCESS_INIT;
 
+	strings_take(&env, text_format("EPHEMERAL_STATE_DIR=%s", settings->state_dir));
+	if (getenv("PATH")) /* all of it, for the shell inside */
+		strings_take(&env, text_format("PATH=%s", getenv("PATH")));
+	if (session->running)
+		strings_take(&env, text_format(MOMENT_VARIABLE "=%s", moment_id(session)));
 	process.argv =
 		(const char *[]){launcher,	"resume", session->name,
 				 "--throwaway", "--",	  shell && *shell ? shell : "/bin/sh",
 				 NULL};
-	process.env =
-		(const char *[]){state, path, NULL}; /* the whole PATH, for the shell inside */
+	process.env = (const char *const *)env.items;
 	process.fds[1] = STDERR_FILENO;
 	say("a shell on all of the session's files; what it changes is dropped");
 	return userns_start_outside(&process, err) < 0 ? -1 : userns_wait_outside();
@@ -47,98 +94,270 @@ static void visit_shell(const struct settings *settings, const struct session *s
 	int status = run_shell(settings, session, &err);
 
 	sigaction(SIGINT, &usual, NULL);
-	if (status < 0)
-		notice_error(&err);
-	/* The full screen would cover the complaint at once. */
 	if (status < 0 || (status >= STATUS_FAILED && status <= STATUS_NOT_FOUND))
-		ask_key("[b]ack to the review ?", "b");
+		complain(status < 0 ? &err : NULL);
 }
 
-static enum verdict choose(const struct settings *settings, const struct changes *changes,
-			   struct choices *choices)
+/* Reads the session as it is now. The outline is void until show_changes. */
+static int refresh(struct review *review, struct error *err)
 {
-	AUTO(outline) struct outline outline;
-	bool color = say_in_color(settings, STDERR_FILENO);
+	if (pick_refresh(review->session, err) < 0)
+		return -1;
+	return scan_changes(&review->changes, review->session, err);
+}
 
-	outline_build(&outline, changes, choices);
+/* Gives whether there is anything to review. If not, it says so. */
+static bool show_changes(struct review *review, bool is_first)
+{
+	const struct changes *changes = &review->changes;
+	AUTO(selection) struct selection all = selection_new(changes, true);
+	AUTO(selection)
+	struct selection starts_left = ignored_files_choice(review->settings) == IGNORED_TAKE
+					       ? selection_new(changes, false)
+					       : ignored_part_of(&all, NULL);
+	struct error err;
 
-	struct screen *screen = screen_open(&outline, stderr, color);
-	enum verdict verdict = screen ? screen_run(screen) : questions_ask_all(&outline, color);
-
-	while (verdict == VERDICT_SHELL) {
-		visit_shell(settings, changes->session);
-		verdict = screen ? screen_run(screen) : questions_ask_verdict(&outline, color);
+	/* The choices are stored too, but that may have failed. */
+	if (choices_check(&review->choices, changes, &err) < 0) {
+		choices_cleanup(&review->choices);
+		choices_begin(&review->choices, changes);
 	}
-	screen_close(screen);
-	return verdict;
+	outline_cleanup(&review->outline);
+	outline_build(&review->outline, changes, &review->choices);
+
+	int recalled = outline_recall(&review->outline, &starts_left, &err);
+
+	if (changes_item_count(changes) == 0 && notes_count_unsent(&review->outline.notes) == 0) {
+		say("session %s has no changes", review->session->name);
+		return false;
+	}
+	if (is_first)
+		review->screen = screen_open(stderr, review->color);
+	if (review->screen)
+		screen_show(review->screen, &review->outline);
+	if (recalled < 0)
+		tell(review, err.message);
+	return true;
+}
+
+static int write_back(struct review *review, const struct edit_copy *copy, struct error *err)
+{
+	AUTO(mem) char *launcher = dispatch_launcher_path();
+
+	/* The command may have ended, or been resumed, while the user edited. */
+	if (pick_refresh(review->session, err) < 0)
+		return -1;
+	return edit_copy_write_back(copy, session_lasting(review->session), launcher, err);
+}
+
+static int edit_and_write(struct review *review, struct edit_copy *copy, uint32_t line,
+			  struct error *err)
+{
+	const char *done = "Your edit is in the session";
+
+	if (edit_copy_edit(copy, line, err) < 0)
+		return -1;
+	if (bytes_equal(&copy->text, &copy->base)) {
+		tell(review,
+		     "The file is unchanged. An editor with a window must wait: code --wait");
+		return 0;
+	}
+	for (int attempt = 0; attempt < WRITE_ATTEMPTS; attempt++) {
+		int written = write_back(review, copy, err);
+
+		if (written > 0)
+			tell(review, done);
+		if (written != 0)
+			return written;
+
+		int merged = refresh(review, err) < 0
+				     ? -1
+				     : edit_copy_merge(copy, &review->changes, err);
+
+		done = "Your edit is in the session, merged with what changed there meanwhile";
+		if (merged == THREEWAY_CLEAN)
+			continue;
+		if (merged < 0)
+			return -1;
+		say("the session has changed the same lines meanwhile; your copy now has both "
+		    "versions");
+		if (ask_key("[e]dit it again  [b]ack ?", "eb") != 'e')
+			return error_set(err, "the edit was not written to the session");
+		if (edit_copy_edit(copy, line, err) < 0)
+			return -1;
+	}
+	return error_set(err, "the session keeps changing the file");
+}
+
+/* Gives whether the session is to be read again. */
+static bool edit_file(struct review *review)
+{
+	const struct view_place *place = screen_place(review->screen);
+	AUTO(edit_copy) struct edit_copy copy = {0};
+	struct sigaction ignore = {.sa_handler = SIG_IGN}, usual;
+	struct error err;
+
+	if (!place->path || edit_copy_make(&copy, &review->changes, place->path, &err) < 0) {
+		tell(review, place->path ? err.message : "Only a changed file can be edited");
+		return false;
+	}
+	sigaction(SIGINT, &ignore, &usual);
+
+	int result = edit_and_write(review, &copy, place->number, &err);
+
+	sigaction(SIGINT, &usual, NULL);
+	if (result < 0 && !bytes_equal(&copy.text, &copy.base))
+		error_add_hint(&err, "your version is kept in %s", copy.file);
+	else
+		edit_copy_remove(&copy);
+	if (result < 0)
+		complain(&err);
+	return result != 0;
+}
+
+static void send_notes(struct review *review)
+{
+	struct notes *notes = &review->outline.notes;
+	AUTO(bytes) struct bytes prompt = {0}, done = {0};
+	struct error err;
+
+	/* Another review may have sent some, or added more. */
+	int unsent =
+		notes_read(notes, &review->changes, &err) < 0 ? -1 : (int)notes_count_unsent(notes);
+
+	if (unsent <= 0 || cli_can_send(review->session, &err) < 0) {
+		tell(review,
+		     unsent == 0 ? "There are no notes to send; t writes one" : err.message);
+		return;
+	}
+	notes_write_prompt(notes, &prompt);
+
+	int sent = cli_send(review->settings, review->session, prompt.data, &err);
+
+	if (sent < 0) {
+		error_add_hint(&err, "the notes are kept, and do not count as sent");
+		complain(&err);
+	} else if (notes_mark_sent(notes, &err) < 0) {
+		error_add_prefix(&err,
+				 "the agent has the notes, but they could not be marked as sent");
+		complain(&err);
+	} else {
+		bytes_add_text(&done, "Sent ");
+		words_count(&done, (uint64_t)unsent, "note");
+		bytes_add_text(&done, sent == SENT_TO_RUNNING
+					      ? "; r shows what the agent has done since"
+					      : "");
+		tell(review, done.data);
+	}
+}
+
+/* What stays of a file that was committed in part is no news to the next review. */
+static void follow_commit(struct review *review)
+{
+	struct readings *readings = &review->outline.readings;
+	struct error unused;
+
+	ARRAY_EACH(split, &review->choices.splits)
+		readings_follow_commit(readings, split->change, &split->content);
+	/* At worst such a file is marked as changed. */
+	best_effort(ledger_save(&readings->ledger, &unused));
 }
 
 /* The caller holds the lock. */
-static int commit_chosen(const struct settings *settings, struct session *session,
-			 struct changes *changes, struct choices *choices, bool to_branch,
-			 struct error *err)
+static int commit_chosen(struct review *review, bool to_branch, struct error *err)
 {
-	struct commit_request request = cli_commit_request(settings);
+	struct commit_request request = cli_commit_request(review->settings);
 
 	if (to_branch)
-		cli_request_own_branch(&request, session);
-
-	if (scan_changes(changes, session, err) < 0)
+		cli_request_own_branch(&request, review->session);
+	if (scan_changes(&review->changes, review->session, err) < 0)
 		return -1;
 
-	AUTO(selection) struct selection selection = selection_new(changes, false);
+	AUTO(selection) struct selection selection = selection_new(&review->changes, false);
 
-	if (choices_apply(choices, &selection, err) < 0)
+	if (choices_apply(&review->choices, &selection, err) < 0)
 		return -1;
 	request.paths = NULL;
 	if (!ask_before_commit(&selection, &request))
 		return OUTCOME_BACK;
-	if (cli_commit(settings, session, &selection, &request, err) >= 0)
+	if (cli_commit(review->settings, review->session, &selection, &request, err) >= 0) {
+		follow_commit(review);
 		return OUTCOME_DONE;
+	}
 	if (err->status != STATUS_REFUSED)
 		return -1;
-	/* A hook that says no should not cost the user all their choices. */
 	notice_error(err);
 	return ask_key("[b]ack to the review  [k]eep for later ?", "bk") == 'b' ? OUTCOME_BACK
 										: STATUS_REFUSED;
 }
 
-static int review(const struct settings *settings, struct session *session, struct changes *changes,
-		  struct choices *choices, struct error *err)
+static int commit(struct review *review, bool to_branch, struct error *err)
 {
+	if (pick_lock(review->session, err) < 0)
+		return -1;
+
+	int outcome = commit_chosen(review, to_branch, err);
+
+	session_unlock(review->session);
+	return outcome;
+}
+
+/* Runs until the user leaves or commits, or the session is to be read again. */
+static enum verdict choose(struct review *review)
+{
+	struct screen *screen = review->screen;
+	enum verdict verdict =
+		screen ? screen_run(screen) : questions_ask_all(&review->outline, review->color);
+
 	for (;;) {
-		enum verdict verdict = choose(settings, changes, choices);
-
-		if (verdict != VERDICT_COMMIT && verdict != VERDICT_BRANCH)
-			return verdict == VERDICT_KEEP ? 0 : 128 + SIGINT;
-		if (pick_lock(session, err) < 0)
-			return -1;
-
-		int outcome = commit_chosen(settings, session, changes, choices,
-					    verdict == VERDICT_BRANCH, err);
-
-		session_unlock(session);
-		if (outcome != OUTCOME_BACK)
-			return outcome;
-		if (scan_changes(changes, session, err) < 0 ||
-		    choices_check(choices, changes, err) < 0)
-			return -1;
+		switch (verdict) {
+		case VERDICT_SHELL:
+			visit_shell(review->settings, review->session);
+			break;
+		case VERDICT_EDIT:
+			if (edit_file(review))
+				return VERDICT_REFRESH;
+			break;
+		case VERDICT_SEND:
+			send_notes(review);
+			return VERDICT_REFRESH;
+		default:
+			return verdict;
+		}
+		verdict = screen ? screen_run(screen)
+				 : questions_ask_verdict(&review->outline, review->color);
 	}
 }
 
 int cli_review(const struct settings *settings, struct session *session, struct error *err)
 {
-	AUTO(changes) struct changes changes = {0};
-	AUTO(choices) struct choices choices = {0};
+	AUTO(review)
+	struct review review = {.settings = settings,
+				.session = session,
+				.color = say_in_color(settings, STDERR_FILENO)};
 
-	if (scan_changes(&changes, session, err) < 0)
+	if (scan_changes(&review.changes, session, err) < 0)
 		return -1;
-	if (changes_item_count(&changes) == 0) {
-		say("session %s has no changes", session->name);
-		return 0;
+	for (bool is_first = true; show_changes(&review, is_first); is_first = false) {
+		enum verdict verdict = choose(&review);
+
+		if (verdict == VERDICT_REFRESH) {
+			if (refresh(&review, err) < 0)
+				return -1;
+			continue;
+		}
+		outline_forget_texts(&review.outline);
+		if (verdict != VERDICT_COMMIT && verdict != VERDICT_BRANCH)
+			return verdict == VERDICT_KEEP ? 0 : 128 + SIGINT;
+
+		int outcome = commit(&review, verdict == VERDICT_BRANCH, err);
+
+		if (outcome != OUTCOME_BACK)
+			return outcome;
+		if (scan_changes(&review.changes, session, err) < 0)
+			return -1;
 	}
-	choices_begin(&choices, &changes);
-	return review(settings, session, &changes, &choices, err);
+	return 0;
 }
 
 int verb_review(struct settings *settings, struct error *err)
@@ -157,7 +376,7 @@ int verb_review(struct settings *settings, struct error *err)
 
 	int status = cli_review(settings, &session, err);
 
-	if (status > STATUS_REFUSED)
+	if (status > STATUS_REFUSED && !session.running)
 		say("session %s is kept", session.name);
 	return status;
 }

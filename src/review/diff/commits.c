@@ -5,8 +5,6 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "base/escape.h"
-#include "base/failure.h"
 #include "changes/content/blobs.h"
 #include "review/columns.h"
 #include "review/describe.h"
@@ -107,6 +105,7 @@ struct commits_writer {
 	const struct git_content *content;
 	struct blob_pairs pairs;
 	size_t unread; /* files that were too large */
+	size_t spaced; /* files in which white space was passed over */
 };
 
 static void commits_writer_cleanup(struct commits_writer *writer)
@@ -147,6 +146,7 @@ static int write_files(struct commits_writer *writer, size_t first_file, size_t 
 	if (diff_write(&scope, writer->output, err) < 0)
 		return -1;
 	writer->unread += scope.omitted[OMIT_HUGE].count;
+	writer->spaced += scope.omitted[OMIT_SPACE].count;
 	return 0;
 }
 
@@ -214,7 +214,7 @@ static void add_left_out(struct strings *left_out, size_t count, const char *nou
 int commits_write(const struct selection *selection, const struct diff_output *output,
 		  struct strings *left_out, struct error *err)
 {
-	size_t unread = 0, cloned = 0;
+	size_t unread = 0, spaced = 0, cloned = 0;
 	int has_any = 0;
 
 	ARRAY_EACH(content, &selection->changes->contents) {
@@ -237,9 +237,11 @@ int commits_write(const struct selection *selection, const struct diff_output *o
 			return -1;
 		has_any |= result;
 		unread += writer.unread;
+		spaced += writer.spaced;
 		cloned += (*content)->cloned;
 	}
 	add_left_out(left_out, unread, "file", " too large to compare");
+	add_left_out(left_out, spaced, "change", " to a file's white space");
 	add_left_out(left_out, cloned, "commit", " that came with a clone");
 	return has_any;
 }
@@ -251,8 +253,7 @@ static bool load_for_page(struct page *page, struct blob_pairs *pairs)
 
 	if (blob_pairs_measure(pairs, &err) == 0 && blob_pairs_load(pairs, 0, 1, &err) == 0)
 		return true;
-	failure_note_fault(&err);
-	page_add(page, TEXT_STYLE_WARNING, escape_text(err.message));
+	page_add_failure(page, &err);
 	return false;
 }
 
@@ -268,7 +269,7 @@ void commits_page_of_revision(struct page *page, const struct changes *changes,
 }
 
 void commits_page_of_file(struct page *page, const struct git_content *content,
-			  const struct revision_file *file)
+			  const struct revision_file *file, const struct page_form *form)
 {
 	AUTO(blob_pairs)
 	struct blob_pairs pairs = {.source = &content->source, .limit = READING_LIMIT};
@@ -282,5 +283,5 @@ void commits_page_of_file(struct page *page, const struct git_content *content,
 
 	struct delta delta = delta_of(changes.items);
 
-	page_build(page, &changes, &delta, false);
+	page_build(page, &changes, &delta, form);
 }

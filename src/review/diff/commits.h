@@ -16,4 +16,4 @@ MUST_CHECK int commits_write(const struct selection *selection, const struct dif
 void commits_page_of_revision(struct page *page, const struct changes *changes,
 			      const struct git_content *content, const struct revision *revision);
 void commits_page_of_file(struct page *page, const struct git_content *content,
-			  const struct revision_file *file);
+			  const struct revision_file *file, const struct page_form *form);

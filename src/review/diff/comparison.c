@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "review/diff/edits.h"
 
 enum {
 	BINARY_PROBE = 8000, /* as in git */
@@ -106,7 +107,7 @@ static bool is_utf8(const struct bytes *text)
 int comparison_make_readable(struct comparison *comparison, const struct changes *changes,
 			     const struct delta *delta, size_t limit, struct error *err)
 {
-	AUTO(comparison) struct comparison decoded = {0};
+	AUTO(comparison) struct comparison decoded = {.rules = comparison->rules};
 
 	if (comparison_make(comparison, changes, delta, limit, err) < 0)
 		return -1;
@@ -131,7 +132,31 @@ int comparison_redo(struct comparison *comparison, const struct change *change, 
 	comparison->form = form_by_content(comparison, change, limit);
 	if (comparison->form != FORM_TEXT)
 		return 0;
-	return hunks_find(&comparison->hunks, &comparison->before, &comparison->after, err);
+	struct hunk_rules rules = comparison->rules ? *comparison->rules : USUAL_HUNK_RULES;
+
+	if (change->sensitive || S_ISLNK(change->upper.mode))
+		rules.ignores_space = false;
+	comparison->ignored_space = rules.ignores_space;
+	return hunks_find(&comparison->hunks, &comparison->before, &comparison->after, rules, err);
+}
+
+size_t comparison_count_passed_over(const struct comparison *comparison)
+{
+	AUTO(edits) struct edits edits = {0};
+
+	if (comparison->form != FORM_TEXT || !comparison->ignored_space)
+		return 0;
+	edits_of_hunks(&edits, &comparison->hunks);
+	return edits_count_passed_over(&edits, &comparison->before, &comparison->after);
+}
+
+bool comparison_is_only_space(const struct comparison *comparison, const struct delta *delta)
+{
+	const struct change *change = delta->change;
+	bool is_plain_edit = delta->old == delta->new && change->host.mode == change->upper.mode &&
+			     !change->conflict && !change->attrs_differ;
+
+	return is_plain_edit && comparison->form == FORM_TEXT && comparison->hunks.count == 0;
 }
 
 void comparison_cleanup(struct comparison *comparison)

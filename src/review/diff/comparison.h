@@ -19,6 +19,8 @@ enum form {
 };
 
 struct comparison {
+	const struct hunk_rules *rules; /* set beforehand; NULL for the usual ones */
+	bool ignored_space; /* never in a sensitive change or a symlink, whatever the rules say */
 	enum form form;
 	struct bytes before, after;
 	const char *encoding; /* from which the two sides were turned into UTF-8, or NULL */
@@ -36,4 +38,8 @@ MUST_CHECK int comparison_make_readable(struct comparison *comparison,
 /* After its two sides were replaced. */
 MUST_CHECK int comparison_redo(struct comparison *comparison, const struct change *change,
 			       size_t limit, struct error *err);
+/* The lines that differ only in white space, where that was ignored. */
+size_t comparison_count_passed_over(const struct comparison *comparison);
+/* Whether that is all there is to say of the delta. */
+bool comparison_is_only_space(const struct comparison *comparison, const struct delta *delta);
 void comparison_cleanup(struct comparison *comparison);

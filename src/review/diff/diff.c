@@ -1,28 +1,58 @@
 #include "review/diff/diff.h"
 
+#include <sys/param.h>
+
 #include "base/path.h"
+#include "review/diff/emphasis.h"
 #include "review/diff/page.h"
 #include "review/diff/patch.h"
 #include "review/diff/stored_forms.h"
 #include "review/summary/grid.h"
 #include "review/words.h"
 
-static bool write_page(const struct scope *scope, const struct delta *delta, FILE *out,
-		       const char *prefix, bool color)
+/* Gives whether anything is left to show. */
+static bool note_space(struct scope *scope, const struct delta *delta,
+		       const struct comparison *comparison)
+{
+	if (comparison_count_passed_over(comparison) > 0)
+		scope_omit(scope, OMIT_SPACE, delta);
+	if (!comparison_is_only_space(comparison, delta))
+		return true;
+	scope->only_space++;
+	return false;
+}
+
+/* Gives whether all of it could be read. */
+static bool write_comment(const struct scope *scope, const struct delta *delta, FILE *out)
 {
 	AUTO(page) struct page page = {0};
 
-	page_build(&page, scope->all.changes, delta, true);
-	page_print(&page, out, prefix, color);
+	page_build(&page, scope->all.changes, delta,
+		   &(struct page_form){USUAL_HUNK_RULES, .has_headers = true});
+	page_print(&page, out, "# ", false);
 	return !page.unread;
 }
 
-static void write_readable(struct scope *scope, FILE *out, bool color)
+static void write_page(struct scope *scope, const struct delta *delta,
+		       const struct diff_output *output)
+{
+	AUTO(page) struct page page = {0};
+
+	page_build(&page, scope->all.changes, delta,
+		   &(struct page_form){output->rules, output->words, .has_headers = true});
+	if (page.unread)
+		scope_omit(scope, OMIT_HUGE, delta);
+	if (output->color && !output->words)
+		emphasis_add(&page);
+	if (page.unread || note_space(scope, delta, &page.comparison))
+		page_print(&page, output->out, "", output->color);
+}
+
+static void write_readable(struct scope *scope, const struct diff_output *output)
 {
 	ARRAY_EACH(delta, &scope->shown)
-		if (!ferror(out) && !(delta->carried && delta_is_dir(delta)) &&
-		    !write_page(scope, delta, out, "", color))
-			scope_omit(scope, OMIT_HUGE, delta);
+		if (!ferror(output->out) && !(delta->carried && delta_is_dir(delta)))
+			write_page(scope, delta, output);
 }
 
 static bool is_special(uint32_t mode)
@@ -73,7 +103,7 @@ static void note_losses(struct scope *scope, const struct delta *delta)
 static int write_part(struct scope *scope, const struct patch_writer *writer,
 		      const struct delta *part, struct error *err)
 {
-	AUTO(comparison) struct comparison comparison = {0};
+	AUTO(comparison) struct comparison comparison = {.rules = &writer->rules};
 
 	if (comparison_make(&comparison, writer->changes, part, EXACT_LIMIT, err) < 0)
 		return -1;
@@ -82,12 +112,14 @@ static int write_part(struct scope *scope, const struct patch_writer *writer,
 
 	if (is_converted < 0)
 		return -1;
+	if (!note_space(scope, part, &comparison))
+		return 0;
 	/* The stored form may be a cipher, and a patch is read by people too. */
 	if (is_converted && comparison.form != FORM_HUGE)
-		write_page(scope, part, writer->out, "# ", false);
+		write_comment(scope, part, writer->out);
 	if (comparison.form != FORM_HUGE)
 		return patch_write(writer, part, &comparison, err);
-	write_page(scope, part, writer->out, "# ", false);
+	write_comment(scope, part, writer->out);
 	scope_omit(scope, OMIT_HUGE, part);
 	return 0;
 }
@@ -100,7 +132,7 @@ static int write_exact(struct scope *scope, const struct patch_writer *writer,
 
 	if (delta->change->is_on_host || !patch_can_name(writer->changes, delta->change) ||
 	    (delta_is_rename(delta) && !patch_can_name(writer->changes, delta->old))) {
-		bool read = write_page(scope, delta, writer->out, "# ", false);
+		bool read = write_comment(scope, delta, writer->out);
 
 		scope_omit(scope, read ? OMIT_COMMENTED : OMIT_HUGE, delta);
 		return 0;
@@ -112,14 +144,17 @@ static int write_exact(struct scope *scope, const struct patch_writer *writer,
 	return 0;
 }
 
-static int write_patch(struct scope *scope, FILE *out, struct error *err)
+static int write_patch(struct scope *scope, const struct diff_output *output, struct error *err)
 {
+	FILE *out = output->out;
 	struct patch_writer writer = patch_begin(scope->all.changes, out);
 	AUTO(stored_forms) struct stored_forms forms = {0};
 
 	if (stored_forms_find(&forms, &scope->shown, err) < 0)
 		return -1;
 	writer.forms = &forms;
+	writer.rules = output->rules;
+	writer.words = output->words;
 
 	ARRAY_EACH(delta, &scope->shown)
 		if (!ferror(out) && write_exact(scope, &writer, delta, err) < 0)
@@ -127,7 +162,28 @@ static int write_patch(struct scope *scope, FILE *out, struct error *err)
 	return 0;
 }
 
-static void write_stat(const struct scope *scope, FILE *out, bool color)
+/* Gives NULL for a delta with nothing to show. */
+static const struct grid_line *add_stat(struct scope *scope, struct grid *grid,
+					const struct delta *delta, const struct hunk_rules *rules)
+{
+	AUTO(comparison) struct comparison comparison = {.rules = rules};
+	const struct changes *changes = scope->all.changes;
+	struct error unused; /* the grid says what cannot be read */
+
+	if (!rules->ignores_space ||
+	    comparison_make_readable(&comparison, changes, delta, COUNTING_LIMIT, &unused) < 0)
+		return grid_add_delta(grid, changes, delta);
+	if (!note_space(scope, delta, &comparison))
+		return NULL;
+
+	struct grid_line *line = grid_add_delta(grid, changes, delta);
+
+	line->detail.added = MIN(line->detail.added, comparison.hunks.added);
+	line->detail.removed = MIN(line->detail.removed, comparison.hunks.removed);
+	return line;
+}
+
+static void write_stat(struct scope *scope, const struct diff_output *output)
 {
 	AUTO(grid) struct grid grid = {0};
 	size_t added = 0, removed = 0;
@@ -136,8 +192,10 @@ static void write_stat(const struct scope *scope, FILE *out, bool color)
 		if (delta_is_rename(delta) && delta_is_dir(delta) && !delta_has_notable_mode(delta))
 			continue;
 
-		const struct grid_line *line = grid_add_delta(&grid, scope->all.changes, delta);
+		const struct grid_line *line = add_stat(scope, &grid, delta, &output->rules);
 
+		if (!line)
+			continue;
 		added += line->detail.added;
 		removed += line->detail.removed;
 	}
@@ -155,16 +213,16 @@ static void write_stat(const struct scope *scope, FILE *out, bool color)
 	bytes_add_text(total, " added, ");
 	words_number(total, removed);
 	bytes_add_text(total, " removed");
-	grid_print(&grid, out, 0, color);
+	grid_print(&grid, output->out, 0, output->color);
 }
 
 int diff_write(struct scope *scope, const struct diff_output *output, struct error *err)
 {
 	if (output->form == DIFF_EXACT)
-		return write_patch(scope, output->out, err);
+		return write_patch(scope, output, err);
 	if (output->form == DIFF_STAT)
-		write_stat(scope, output->out, output->color);
+		write_stat(scope, output);
 	else
-		write_readable(scope, output->out, output->color);
+		write_readable(scope, output);
 	return 0;
 }

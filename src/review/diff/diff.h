@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "review/diff/scope.h"
+#include "review/diff/word_diff.h"
 
 enum diff_form {
 	DIFF_EXACT,    /* a patch for git apply. What that would refuse is in it as comments */
@@ -15,6 +16,8 @@ struct diff_output {
 	FILE *out;
 	enum diff_form form;
 	bool color;
+	struct hunk_rules rules;
+	enum word_form words;
 };
 
 /* It notes in the scope what it leaves out, and stops if the stream fails. */

@@ -39,12 +39,13 @@ size_t hunks_count_lines(const struct bytes *text)
 	return (size_t)reader.number - 1;
 }
 
-static void begin_hunk(struct hunks *hunks, char *header)
+static struct hunk *begin_hunk(struct hunks *hunks, char *header)
 {
 	struct hunk *hunk = ARRAY_PUSH(hunks);
 
 	hunk->header = header;
 	hunk->first = hunks->lines.count;
+	return hunk;
 }
 
 static void add_line(struct hunks *hunks, struct line line)
@@ -55,27 +56,34 @@ static void add_line(struct hunks *hunks, struct line line)
 	hunks->removed += line.origin == '-';
 }
 
-static int on_hunk(const git_diff_delta *delta, const git_diff_hunk *hunk, void *context)
+static int on_hunk(const git_diff_delta *delta, const git_diff_hunk *found, void *context)
 {
+	struct hunk *hunk = begin_hunk(((struct collector *)context)->hunks,
+				       text_copy_n(found->header, strcspn(found->header, "\n")));
+
 	(void)delta;
-	begin_hunk(((struct collector *)context)->hunks,
-		   text_copy_n(hunk->header, strcspn(hunk->header, "\n")));
+	/* An empty range is given by the line before it. */
+	hunk->old_from = (size_t)(found->old_start - (found->old_lines > 0));
+	hunk->new_from = (size_t)(found->new_start - (found->new_lines > 0));
 	return 0;
 }
 
-/* libgit2 promises its own text only for the call, so the line is looked up by its number. */
+/*
+ * libgit2 promises its own text only for the call, so the line is looked up by its number. Where
+ * white space is ignored, the two sides of a line of context may differ; git shows the new one.
+ */
 static int on_line(const git_diff_delta *delta, const git_diff_hunk *hunk,
 		   const git_diff_line *line, void *context)
 {
 	struct collector *collector = context;
-	bool added = line->origin == GIT_DIFF_LINE_ADDITION;
-	struct hunk_reader *reader = added ? &collector->after : &collector->before;
+	bool removed = line->origin == GIT_DIFF_LINE_DELETION;
+	struct hunk_reader *reader = removed ? &collector->before : &collector->after;
 
 	(void)delta, (void)hunk;
-	if (!added && line->origin != GIT_DIFF_LINE_DELETION &&
+	if (!removed && line->origin != GIT_DIFF_LINE_ADDITION &&
 	    line->origin != GIT_DIFF_LINE_CONTEXT)
 		return 0;
-	while (reader->number < (added ? line->new_lineno : line->old_lineno))
+	while (reader->number < (removed ? line->old_lineno : line->new_lineno))
 		read_line(reader, ' ');
 	add_line(collector->hunks, read_line(reader, line->origin));
 	return 0;
@@ -94,7 +102,7 @@ static void add_whole(struct hunks *hunks, const struct bytes *text, char origin
 }
 
 int hunks_find(struct hunks *hunks, const struct bytes *before, const struct bytes *after,
-	       struct error *err)
+	       struct hunk_rules rules, struct error *err)
 {
 	struct collector collector = {hunks, reader_of(before), reader_of(after)};
 	git_diff_options options;
@@ -107,32 +115,16 @@ int hunks_find(struct hunks *hunks, const struct bytes *before, const struct byt
 	}
 	libgit_start();
 	git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
-	options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
+	options.flags = GIT_DIFF_FORCE_TEXT;
+	if (!rules.is_of_words)
+		options.flags |= GIT_DIFF_INDENT_HEURISTIC;
+	if (rules.ignores_space)
+		options.flags |= GIT_DIFF_IGNORE_WHITESPACE;
+	options.context_lines = (uint32_t)rules.context;
 	if (git_diff_buffers(before->data, before->size, NULL, after->data, after->size, NULL,
 			     &options, NULL, NULL, on_hunk, on_line, &collector) < 0)
 		return libgit_error(err, "compare two files");
 	return 0;
-}
-
-void hunks_apply(const struct hunks *hunks, const struct bytes *before, const bool *taken,
-		 struct bytes *out)
-{
-	const char *done = bytes_text(before), *end = done + before->size;
-
-	for (size_t i = 0; i < hunks->count; i++) {
-		const struct line *line = &hunks->lines.items[hunks->items[i].first];
-
-		/* A hunk opens with an old line, unless it adds to the very start. */
-		for (size_t left = hunks->items[i].count; taken[i] && left > 0; left--, line++) {
-			if (line->origin != '+') {
-				bytes_add(out, done, (size_t)(line->text - done));
-				done = line->text + line->size;
-			}
-			if (line->origin != '-')
-				bytes_add(out, line->text, line->size);
-		}
-	}
-	bytes_add(out, done, (size_t)(end - done));
 }
 
 void hunks_cleanup(struct hunks *hunks)

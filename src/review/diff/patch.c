@@ -216,6 +216,37 @@ static void write_hunks(FILE *out, const struct hunks *hunks)
 	}
 }
 
+static void write_piece(FILE *out, const struct line *piece, enum word_form form, bool is_last)
+{
+	bool has_newline = piece->text[piece->size - 1] == '\n';
+	bool is_porcelain = form == WORD_FORM_PORCELAIN;
+	size_t size = piece->size - has_newline;
+
+	if (size > 0 || piece->origin == '=') {
+		fputs(word_diff_opening(form, piece->origin), out);
+		fwrite(piece->text, 1, size, out);
+		fputs(is_porcelain ? "\n" : word_diff_closing(form, piece->origin), out);
+	}
+	if (has_newline || is_last)
+		fputs(is_porcelain ? "~\n" : "\n", out);
+}
+
+static int write_words(const struct patch_writer *writer, const struct hunks *hunks,
+		       struct error *err)
+{
+	ARRAY_EACH(hunk, hunks) {
+		AUTO(word_pieces) struct word_pieces pieces = {0};
+
+		if (word_diff_of_hunk(&pieces, hunks, hunk, CUT_AT_SPACE, err) < 0)
+			return -1;
+		fprintf(writer->out, "%s\n", hunk->header);
+		ARRAY_EACH(piece, &pieces)
+			write_piece(writer->out, piece, writer->words,
+				    piece == &pieces.items[pieces.count - 1]);
+	}
+	return 0;
+}
+
 int patch_write(const struct patch_writer *writer, const struct delta *part,
 		const struct comparison *comparison, struct error *err)
 {
@@ -228,11 +259,13 @@ int patch_write(const struct patch_writer *writer, const struct delta *part,
 	patch_add_header(&header, writer->changes, part, add_quoted_name);
 	if (content_differs)
 		add_index(&header, writer->sha256, part, comparison);
-	if (comparison->form == FORM_TEXT)
+	if (comparison->form == FORM_TEXT && comparison->hunks.count > 0)
 		patch_add_labels(&header, writer->changes, part, add_quoted_name);
 	fputs(header.data, writer->out);
 	if (comparison->form == FORM_BINARY)
 		return write_binary(writer->out, comparison, err);
+	if (writer->words)
+		return write_words(writer, &comparison->hunks, err);
 	write_hunks(writer->out, &comparison->hunks);
 	return 0;
 }

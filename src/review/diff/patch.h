@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "review/diff/comparison.h"
+#include "review/diff/word_diff.h"
 
 /* Turns a change's path into what a header shows, with prefix ("a/", "b/" or "") before it. */
 typedef void patch_namer(struct bytes *out, const struct changes *changes, const char *prefix,
@@ -29,6 +30,8 @@ struct patch_writer {
 	const struct changes *changes;
 	FILE *out;
 	const struct stored_forms *forms;
+	struct hunk_rules rules;
+	enum word_form words;
 	bool sha256; /* git apply checks a binary patch against ids of the repository's kind */
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "changes/content/content.h"
+#include "changes/count.h"
 #include "review/columns.h"
 #include "review/describe.h"
 #include "review/words.h"
@@ -17,20 +18,21 @@ static const struct {
 	const char *lead, *noun, *rest;
 	bool named;
 } wordings[OMIT_COUNT] = {
-	[OMIT_IGNORED] = {"left out", "ignored file", "; --all adds them", false},
-	[OMIT_GIT] = {"left out", "change", " to git's internals; --commits shows the commits",
+	[OMIT_IGNORED] = {"left out:", "ignored file", "; --all adds them", false},
+	[OMIT_GIT] = {"left out:", "change", " to git's internals; --commits shows the commits",
 		      false},
-	[OMIT_STORE] = {"left out", "change", " to the store of a version control system", false},
-	[OMIT_COMMENTED] = {"only as # comments", "change", " that git apply would refuse", true},
-	[OMIT_HUGE] = {"left out", "file", " too large to compare", true},
-	[OMIT_SPECIAL] = {"left out", "special file", "", true},
-	[OMIT_EMPTY_DIR] = {"left out", "empty directory", "", true},
-	[OMIT_MODE] = {"left out", "mode", " that a patch cannot carry", true},
-	[OMIT_ATTRS] = {"left out", "change", " to extended attributes", true},
-	[OMIT_HARD_LINK] = {"shown as separate files", "hard link", "", true},
-	[OMIT_DEEP] = {"left out", "directory", " nested too deeply to be reviewed", true},
-	[OMIT_CONFLICT] = {"compared with what the host has now", "conflict", "", true},
-	[OMIT_NAME] = {"left out", "path", " too long for the trees", true},
+	[OMIT_STORE] = {"left out:", "change", " to the store of a version control system", false},
+	[OMIT_COMMENTED] = {"only as # comments:", "change", " that git apply would refuse", true},
+	[OMIT_HUGE] = {"left out:", "file", " too large to compare", true},
+	[OMIT_SPECIAL] = {"left out:", "special file", "", true},
+	[OMIT_EMPTY_DIR] = {"left out:", "empty directory", "", true},
+	[OMIT_MODE] = {"left out:", "mode", " that a patch cannot carry", true},
+	[OMIT_ATTRS] = {"left out:", "change", " to extended attributes", true},
+	[OMIT_HARD_LINK] = {"shown as separate files:", "hard link", "", true},
+	[OMIT_DEEP] = {"left out:", "directory", " nested too deeply to be reviewed", true},
+	[OMIT_CONFLICT] = {"compared with what the host has now:", "conflict", "", true},
+	[OMIT_SPACE] = {"left out: changed white space in", "file", "", true},
+	[OMIT_NAME] = {"left out:", "path", " too long for the trees", true},
 };
 
 void scope_omit(struct scope *scope, enum diff_omission omission, const struct delta *delta)
@@ -53,6 +55,15 @@ static bool is_named(const struct change *change, size_t least_length, const str
 	return false;
 }
 
+/* All of git's history is one change; see changes/count.h. */
+static void omit_internal(struct scope *scope, const struct delta *delta)
+{
+	if (count_is_history(scope->all.changes, delta->change))
+		scope->omits_history = true;
+	else
+		scope_omit(scope, OMIT_GIT, delta);
+}
+
 static bool admit(struct scope *scope, const struct delta *delta, bool with_ignored,
 		  const struct strings *named)
 {
@@ -64,7 +75,7 @@ static bool admit(struct scope *scope, const struct delta *delta, bool with_igno
 	if (change->conflict == CONFLICT_TOO_DEEP)
 		scope_omit(scope, OMIT_DEEP, delta);
 	else if (change->git != GIT_NONE && !is_named(change, strlen(change->path), named))
-		scope_omit(scope, OMIT_GIT, delta);
+		omit_internal(scope, delta);
 	else if (change_is_in_store(change) && !is_named(change, change->unit_length, named))
 		scope_omit(scope, OMIT_STORE, delta);
 	else if (change->ignored_from && !with_ignored &&
@@ -89,7 +100,7 @@ void scope_build(struct scope *scope, const struct selection *selection, bool wi
 	ARRAY_EACH(repository, &changes->repositories) {
 		if (!selection_has_repository(selection, repository))
 			continue;
-		scope->omitted[OMIT_GIT].count += repository->refs.count + repository->packs.count;
+		scope->omits_history = true;
 		ARRAY_EACH(ref, &repository->refs)
 			scope->changes_history |= !git_move_is_note(&ref->move);
 	}
@@ -104,6 +115,7 @@ void scope_build(struct scope *scope, const struct selection *selection, bool wi
 			    !delta_is_implied(&scope->all, delta) &&
 			    admit(scope, delta, with_ignored, named))
 				*ARRAY_PUSH(&scope->shown) = *delta;
+	scope->omitted[OMIT_GIT].count += scope->omits_history;
 }
 
 void scope_explain(const struct scope *scope, struct strings *sentences)
@@ -114,7 +126,7 @@ void scope_explain(const struct scope *scope, struct strings *sentences)
 
 		if (count == 0)
 			continue;
-		bytes_printf(&text, "%s: ", wordings[kind].lead);
+		bytes_printf(&text, "%s ", wordings[kind].lead);
 		words_count(&text, count, wordings[kind].noun);
 		bytes_add_text(&text, wordings[kind].rest);
 		if (wordings[kind].named)

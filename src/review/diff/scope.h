@@ -16,13 +16,16 @@ enum diff_omission {
 	OMIT_HARD_LINK,
 	OMIT_DEEP,
 	OMIT_NAME,
+	OMIT_SPACE,
 	OMIT_CONFLICT, /* shown, but without a word of that in a patch */
 	OMIT_COUNT
 };
 
 struct scope {
 	bool changes_history; /* a ref, what is staged, or another system's store */
-	size_t only_in_git;   /* paths whose content there differs from what is shown */
+	bool omits_history;
+	size_t only_in_git; /* paths whose content there differs from what is shown */
+	size_t only_space;  /* those of shown that had nothing to show, with white space ignored */
 	struct deltas all;
 	struct deltas shown; /* sensitive ones first, then the workspace, then what is outside it */
 	struct {

@@ -11,6 +11,7 @@
 #include "review/json/fields.h"
 #include "review/json/repository_json.h"
 #include "review/json/session_json.h"
+#include "review/memory/notes.h"
 #include "review/notices.h"
 #include "review/traffic.h"
 
@@ -126,6 +127,7 @@ static void describe(const struct selection *selection, enum session_state state
 	field_list(out, "notices", &notices);
 	traffic_add_json(out, &session);
 	content_json_add(out, selection);
+	notes_add_json(out, changes);
 	field_key(out, "changes");
 	bytes_add_text(out, "[");
 	add_changes(selection, out, stream);

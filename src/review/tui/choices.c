@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/advice.h"
-#include "review/diff/comparison.h"
 
 void choices_begin(struct choices *choices, const struct changes *changes)
 {
@@ -23,7 +22,7 @@ struct split_file *choices_find_split(const struct choices *choices, size_t chan
 
 static void release(struct split_file *split)
 {
-	free(split->taken);
+	strings_cleanup(&split->taken);
 	bytes_cleanup(&split->content);
 }
 
@@ -38,29 +37,59 @@ void choices_set(struct choices *choices, size_t change, bool take)
 	*split = choices->splits.items[--choices->splits.count];
 }
 
-bool choices_has_hunk(const struct choices *choices, size_t change, size_t hunk)
+size_t choices_count_taken(const struct choices *choices, size_t change,
+			   const struct strings *names, struct edit_range range)
 {
 	const struct split_file *split = choices_find_split(choices, change);
+	size_t count = 0;
 
-	return split ? hunk < split->hunk_count && split->taken[hunk] : choices->taken[change];
+	if (!split)
+		return choices->taken[change] ? range.end - range.first : 0;
+	for (size_t i = range.first; i < range.end; i++)
+		count += strings_search(&split->taken, names->items[i]);
+	return count;
 }
 
-void choices_set_hunk(struct choices *choices, size_t change, size_t hunk, size_t hunk_count,
-		      bool take)
+void choices_take_only(struct choices *choices, size_t change, const struct strings *names,
+		       const struct strings *wanted)
 {
-	bool *taken = mem_zeroed(hunk_count, sizeof(bool));
-	size_t agreeing = 0;
+	struct strings taken = {0};
 
-	for (size_t i = 0; i < hunk_count; i++) {
-		taken[i] = i == hunk ? take : choices_has_hunk(choices, change, i);
-		agreeing += taken[i] == take;
-	}
-	choices_set(choices, change, take || agreeing < hunk_count);
-	if (agreeing == hunk_count)
-		free(taken);
+	ARRAY_EACH(name, names)
+		if (strings_search(wanted, *name))
+			strings_add(&taken, *name);
+	strings_sort(&taken);
+	choices_set(choices, change, taken.count > 0);
+	if (taken.count == 0 || taken.count == names->count)
+		strings_cleanup(&taken);
 	else
-		*ARRAY_PUSH(&choices->splits) = (struct split_file){
-			.change = change, .taken = taken, .hunk_count = hunk_count};
+		*ARRAY_PUSH(&choices->splits) =
+			(struct split_file){.change = change, .taken = taken};
+}
+
+void choices_set_edits(struct choices *choices, size_t change, const struct strings *names,
+		       struct edit_range range, bool take)
+{
+	AUTO(strings) struct strings wanted = {0};
+
+	for (size_t i = 0; i < names->count; i++) {
+		bool was_taken =
+			choices_count_taken(choices, change, names, (struct edit_range){i, i + 1});
+
+		if (i >= range.first && i < range.end ? take : was_taken)
+			strings_add(&wanted, names->items[i]);
+	}
+	strings_sort(&wanted);
+	choices_take_only(choices, change, names, &wanted);
+}
+
+bool choices_can_split(const struct delta *delta, const struct comparison *comparison)
+{
+	const struct change *change = delta->change;
+	bool is_edit = delta->old == delta->new &&S_ISREG(change->host.mode) &&
+		       S_ISREG(change->upper.mode);
+
+	return is_edit && comparison->form == FORM_TEXT && !comparison->encoding && !change->blobs;
 }
 
 static int refuse_stale(const struct changes *changes, struct error *err)
@@ -81,14 +110,26 @@ int choices_check(const struct choices *choices, const struct changes *changes, 
 static int compose(struct split_file *split, const struct changes *changes, struct error *err)
 {
 	AUTO(comparison) struct comparison comparison = {0};
+	AUTO(edits) struct edits edits = {0};
+	AUTO(strings) struct strings names = {0};
 	struct delta delta = delta_of(&changes->items[split->change]);
+	size_t found = 0;
 
 	if (comparison_make(&comparison, changes, &delta, READING_LIMIT, err) < 0)
 		return -1;
-	if (comparison.hunks.count != split->hunk_count)
+	edits_of_hunks(&edits, &comparison.hunks);
+	edits_name(&edits, &comparison.before, &comparison.after, &names);
+
+	AUTO(mem) bool *taken = mem_zeroed(edits.count + 1, sizeof(bool));
+
+	for (size_t i = 0; i < edits.count; i++) {
+		taken[i] = strings_search(&split->taken, names.items[i]);
+		found += taken[i];
+	}
+	if (found != split->taken.count)
 		return refuse_stale(changes, err);
 	bytes_truncate(&split->content, 0);
-	hunks_apply(&comparison.hunks, &comparison.before, split->taken, &split->content);
+	edits_apply(&edits, &comparison.before, &comparison.after, taken, &split->content);
 	return 0;
 }
 

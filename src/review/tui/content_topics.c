@@ -134,12 +134,12 @@ static void add_tip(struct page *page, const struct outline *outline, const stru
 }
 
 void content_topics_page(struct page *page, const struct outline *outline,
-			 const struct topic *topic)
+			 const struct topic *topic, const struct page_form *form)
 {
 	const struct git_content *content = topic->content;
 
 	if (topic->kind == TOPIC_VERSION)
-		commits_page_of_file(page, content, &content->files.items[topic->part]);
+		commits_page_of_file(page, content, &content->files.items[topic->part], form);
 	else if (topic->kind == TOPIC_REVISION)
 		commits_page_of_revision(page, outline->changes, content,
 					 &content->revisions.items[topic->part]);

@@ -1,47 +1,30 @@
 #include "review/tui/draw.h"
 
-#include <curses.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "review/columns.h"
 #include "review/describe.h"
+#include "review/tui/generated.h"
+#include "review/tui/palette.h"
 #include "review/words.h"
 
 enum {
 	LIST_LEAST = 18,
 	LIST_MOST = 48,
 	GUTTER = 1,
-	HELP_KEY_WIDTH = 20
+	LEAST_FOR_COUNTS = 72,
+	HELP_KEY_WIDTH = 17
 };
 
-static bool colored;
+static const char *rule = "|";
 
-void draw_define_colors(void)
+void draw_begin(bool is_utf8)
 {
-	static const short colors[TEXT_STYLE_COUNT] = {
-		[TEXT_STYLE_NOTE] = COLOR_YELLOW, [TEXT_STYLE_WARNING] = COLOR_RED,
-		[TEXT_STYLE_HUNK] = COLOR_CYAN,	  [TEXT_STYLE_ADDED] = COLOR_GREEN,
-		[TEXT_STYLE_REMOVED] = COLOR_RED,
-	};
-
-	colored = has_colors() && start_color() == OK && use_default_colors() == OK;
-	for (short text_style = TEXT_STYLE_NOTE; colored && text_style < TEXT_STYLE_COUNT;
-	     text_style++)
-		init_pair(text_style, colors[text_style], -1);
+	rule = is_utf8 ? "\u2502" : "|";
 }
 
-static attr_t look_of(enum text_style text_style)
-{
-	attr_t look = text_style == TEXT_STYLE_HEADER || text_style == TEXT_STYLE_WARNING
-			      ? A_BOLD
-			      : A_NORMAL;
-
-	return colored && text_style >= TEXT_STYLE_NOTE ? look | (attr_t)COLOR_PAIR(text_style)
-							: look;
-}
-
-/* Fills exactly width columns, so that a highlight makes a whole bar. */
-static void put_field(int y, int x, size_t width, const char *text, attr_t look)
+void draw_field(int y, int x, size_t width, const char *text, attr_t look)
 {
 	attrset(look);
 	mvhline(y, x, ' ' | look, (int)width);
@@ -49,15 +32,21 @@ static void put_field(int y, int x, size_t width, const char *text, attr_t look)
 	attrset(A_NORMAL);
 }
 
-static void put_between(int y, size_t width, const char *left, const char *right, attr_t look)
+void draw_rule(int y, int x)
+{
+	draw_field(y, x, 1, rule, A_DIM);
+}
+
+static void put_between(int y, size_t width, const char *left, const char *right, attr_t look,
+			attr_t right_look)
 {
 	AUTO(bytes) struct bytes line = {0};
-	size_t tail = columns_width(right) + 1 < width ? columns_width(right) + 1 : 0;
+	size_t tail = *right && columns_width(right) + 1 < width ? columns_width(right) + 1 : 0;
 
 	columns_add_elided(&line, left, width - tail);
-	put_field(y, 0, width, bytes_text(&line), look);
-	if (tail > 1)
-		put_field(y, (int)(width - tail) + 1, tail - 1, right, look);
+	draw_field(y, 0, width, bytes_text(&line), look);
+	if (tail > 0)
+		draw_field(y, (int)(width - tail) + 1, tail - 1, right, right_look);
 }
 
 static char sign_of(const struct topic *topic)
@@ -73,93 +62,92 @@ static char sign_of(const struct topic *topic)
 
 static attr_t look_of_topic(const struct topic *topic)
 {
-	bool urgent = topic->kind != TOPIC_NOTICES && topic->section < SECTION_CHANGES;
+	bool urgent = topic->kind == TOPIC_SECTION && topic->section < SECTION_CHANGES;
 
 	if (topic->depth == 0)
-		return look_of(urgent ? TEXT_STYLE_WARNING : TEXT_STYLE_HEADER);
+		return palette_ink(urgent ? TEXT_STYLE_WARNING : TEXT_STYLE_HEADER);
 	return topic->content || topic->taken + topic->split > 0 ? A_NORMAL : A_DIM;
+}
+
+/* The one thing that is most worth knowing about a row. Gives its style. */
+static enum text_style add_tag(struct bytes *tag, const struct outline *outline,
+			       const struct topic *topic)
+{
+	bool is_file = topic->kind == TOPIC_FILE,
+	     is_closed = outline_is_group(topic) && !topic->open;
+	const struct reading *reading =
+		is_file ? readings_of(&outline->readings, topic->delta) : &(struct reading){0};
+
+	if (is_closed || topic->kind == TOPIC_NOTES) {
+		words_number(tag, is_closed ? topic->leaves : outline->notes.count);
+		bytes_add_text(tag, topic->changed > 0 ? ", changed" : "");
+		return topic->changed > 0 ? TEXT_STYLE_NOTE : TEXT_STYLE_PLAIN;
+	}
+	if (!is_file)
+		return TEXT_STYLE_PLAIN;
+	if (topic->notes > 0 && !topic->changed) {
+		words_count(tag, topic->notes, "note");
+		return TEXT_STYLE_REMARK;
+	}
+	if (reading->has_changed)
+		bytes_add_text(tag, "changed");
+	else if (reading->is_read)
+		bytes_add_text(tag, "read");
+	else if (!topic->is_unfolded && generated_by_name(topic->delta))
+		bytes_add_text(tag, "folded");
+	return topic->changed ? TEXT_STYLE_NOTE : TEXT_STYLE_FAINT;
 }
 
 static void draw_topic(const struct view *view, size_t row, int y, size_t width)
 {
 	const struct topic *topic = &view->outline->items[view->visible.items[row]];
-	AUTO(bytes) struct bytes line = {0}, label = {0}, count = {0};
+	AUTO(bytes) struct bytes line = {0}, label = {0}, tag = {0};
 	size_t indent = topic->depth < width / 6 ? topic->depth : width / 6;
-	attr_t look = look_of_topic(topic);
+	attr_t look = look_of_topic(topic),
+	       tag_look = palette_ink(add_tag(&tag, view->outline, topic));
 
-	if (row == view->list.cursor)
+	if (row == view->list.cursor) {
 		look = view->in_text ? look | A_UNDERLINE : A_REVERSE;
-	if (outline_is_group(topic) && !topic->open)
-		words_number(&count, topic->leaves);
+		tag_look = view->in_text ? tag_look | A_UNDERLINE : A_REVERSE;
+	}
 	bytes_printf(&line, "%s %*s%c ", outline_mark(topic), (int)indent, "", sign_of(topic));
 	outline_label(&label, view->outline, topic);
 
-	size_t used = line.size + count.size + 1, room = width > used ? width - used : 0;
+	size_t used = line.size + tag.size + 1, room = width > used ? width - used : 0;
 
 	if (topic->kind == TOPIC_REVISION)
 		bytes_add(&line, bytes_text(&label), columns_fit(bytes_text(&label), room));
 	else
 		columns_add_elided(&line, bytes_text(&label), room);
-	put_between(y, width, line.data, bytes_text(&count), look);
-}
-
-static bool is_left(const struct view *view, const struct page_line *line)
-{
-	const struct topic *topic = view_topic(view);
-
-	return view->page.hunk_count > 0 && line->hunk >= 0 &&
-	       !outline_has_hunk(view->outline, topic, (size_t)line->hunk);
-}
-
-static void mark_matches(const struct view *view, const char *text, int y, int x)
-{
-	for (const char *at = text; (at = view_match(view, at)); at += strlen(view->pattern)) {
-		AUTO(mem) char *before = text_copy_n(text, (size_t)(at - text));
-
-		mvchgat(y, x + (int)columns_width(before), (int)columns_width(view->pattern),
-			A_REVERSE | A_BOLD, 0, NULL);
-	}
-}
-
-static void draw_strip(const struct view *view, size_t row, int y, int x)
-{
-	const struct strip *strip = &view->strips.items[row];
-	const struct page_line *line = &view->page.items[strip->line];
-	AUTO(bytes) struct bytes text = {0};
-	bool left = is_left(view, line), here = view->in_text && row == view->text.cursor;
-
-	bytes_add(&text, " ", strip->offset > 0);
-	bytes_add(&text, line->text + strip->offset, strip->length);
-	put_field(y, x + GUTTER, view->text_width, text.data,
-		  left ? A_DIM : look_of(line->text_style));
-	mark_matches(view, text.data, y, x + GUTTER);
-	put_field(y, x, GUTTER, here ? ">" : " ", here ? A_REVERSE : A_NORMAL);
-}
-
-/* A hunk's first line begins with "@@ ", where its mark fits without moving anything. */
-static void draw_hunk_mark(const struct view *view, size_t row, int y, int x)
-{
-	const struct strip *strip = &view->strips.items[row];
-	const struct page_line *line = &view->page.items[strip->line];
-
-	if (view->page.hunk_count > 0 && line->text_style == TEXT_STYLE_HUNK && strip->offset == 0)
-		put_field(y, x + GUTTER, 3, is_left(view, line) ? "[ ]" : "[x]",
-			  look_of(TEXT_STYLE_HUNK));
+	put_between(y, width, line.data, bytes_text(&tag), look, tag_look);
 }
 
 static void draw_title(const struct view *view)
 {
 	const struct changes *changes = view->outline->changes;
-	AUTO(bytes) struct bytes left = {0}, right = {0};
+	AUTO(bytes) struct bytes left = {0}, right = {0}, place = {0};
 	size_t seen = view->text.top + view->height;
 
-	bytes_printf(&left, " %s  ", changes->session->name);
-	describe_place(&left, changes, changes->session->layout.workspace);
-	bytes_add_text(&right, "taking ");
+	bytes_printf(&left, " %s%s", changes->session->name,
+		     changes->session->running ? " (running)" : "");
+	if (view->only_new)
+		bytes_add_text(&left, "  only new");
+	if (view->form.page.rules.ignores_space)
+		bytes_add_text(&left, "  -w");
+	if (view->form.page.rules.context != USUAL_CONTEXT)
+		bytes_printf(&left, "  -U%zu", view->form.page.rules.context);
+	if (COLS >= LEAST_FOR_COUNTS)
+		outline_describe_unread(&right, view->outline);
+	bytes_add_text(&right, right.size > 0 ? "  taking " : "taking ");
 	outline_describe_total(&right, view->outline);
 	bytes_printf(&right, "  %3zu%% ",
 		     seen < view->strips.count ? 100 * seen / view->strips.count : 100);
-	put_between(0, (size_t)COLS, left.data, right.data, A_REVERSE);
+	describe_place(&place, changes, changes->session->layout.workspace);
+	if (left.size + right.size + 3 + MIN(place.size, (size_t)LIST_LEAST) <= (size_t)COLS) {
+		bytes_add_text(&left, "  ");
+		columns_add_elided(&left, place.data, (size_t)COLS - left.size - right.size - 1);
+	}
+	put_between(0, (size_t)COLS, left.data, right.data, A_REVERSE, A_REVERSE);
 }
 
 static size_t list_width(void)
@@ -171,49 +159,117 @@ static size_t list_width(void)
 	return width < LIST_LEAST ? LIST_LEAST : width;
 }
 
-void draw_view(struct view *view, bool zoomed)
+bool draw_view(struct view *view)
 {
-	size_t width = zoomed ? 0 : list_width();
-	int x = zoomed ? 0 : (int)width + 1;
+	size_t width = view->zoomed ? 0 : list_width();
+	int x = view->zoomed ? 0 : (int)width + 1;
 
 	erase();
 	if (COLS < DRAW_LEAST_COLUMNS || LINES < DRAW_LEAST_LINES) {
-		put_field(0, 0, (size_t)COLS, "The window is too small", A_NORMAL);
-		return;
+		draw_field(0, 0, (size_t)COLS, "The window is too small", A_NORMAL);
+		return false;
 	}
 	view_fit(view, (size_t)LINES - 2, (size_t)(COLS - x - GUTTER));
 	draw_title(view);
 	for (size_t i = 0; i < view->height; i++) {
 		int y = (int)i + 1;
 
-		if (!zoomed && view->list.top + i < view->visible.count)
+		if (!view->zoomed && view->list.top + i < view->visible.count)
 			draw_topic(view, view->list.top + i, y, width);
-		if (!zoomed)
-			put_field(y, x - 1, 1, "|", A_DIM);
-		if (view->text.top + i < view->strips.count) {
-			draw_strip(view, view->text.top + i, y, x);
-			draw_hunk_mark(view, view->text.top + i, y, x);
-		}
+		if (!view->zoomed)
+			draw_rule(y, x - 1);
+		if (view->in_text && view->text.top + i == view->text.cursor)
+			draw_field(y, x, GUTTER, ">", A_REVERSE);
+		if (view->text.top + i < view->strips.count)
+			draw_strip(view, view->text.top + i, y, x + GUTTER);
 	}
+	return true;
 }
 
-void draw_help(const char *const (*keys)[2], size_t count)
+size_t draw_help(const char *const (*keys)[2], size_t first, size_t count)
 {
+	size_t next = first;
+
 	erase();
-	put_field(0, 0, (size_t)COLS, " Keys", A_REVERSE);
-	for (int i = 0; i < (int)count && i + 2 < LINES && COLS > HELP_KEY_WIDTH; i++) {
-		put_field(i + 1, 1, HELP_KEY_WIDTH - 1, keys[i][0], A_BOLD);
-		put_field(i + 1, HELP_KEY_WIDTH, (size_t)COLS - HELP_KEY_WIDTH, keys[i][1],
-			  A_NORMAL);
+	draw_field(0, 0, (size_t)COLS, " Keys", A_REVERSE);
+	if (COLS <= HELP_KEY_WIDTH || LINES < 3)
+		return count;
+	for (int y = 1; next < count && y + 1 < LINES; y++, next++) {
+		draw_field(y, 1, HELP_KEY_WIDTH - 1, keys[next][0], A_BOLD);
+		draw_field(y, HELP_KEY_WIDTH, (size_t)COLS - HELP_KEY_WIDTH, keys[next][1],
+			   A_NORMAL);
 	}
+	return next;
 }
 
-void draw_footer(const char *text, bool urgent)
+/* Wraps text over the last lines, and shows its end if that is not enough. */
+static void put_at_bottom(const char *text, size_t cursor, attr_t look)
 {
+	size_t width = (size_t)MAX(COLS - 1, 2);
+	int rows = 0, y, cursor_y = LINES - 1, cursor_x = 0;
+
+	for (const char *at = text; *at || rows == 0; rows++)
+		at += columns_fit(at, width);
+	y = LINES - rows;
+	for (size_t at = 0; y < LINES; y++) {
+		size_t length = columns_fit(text + at, width);
+		AUTO(mem)
+		char *before =
+			cursor >= at && cursor <= at + length ? text_copy_n(text + at, cursor - at)
+							      : NULL;
+
+		if (y >= 0) {
+			move(y, 0);
+			clrtoeol();
+			draw_field(y, 0, width, text + at, look);
+		}
+		if (before) {
+			cursor_y = MAX(y, 0);
+			cursor_x = (int)columns_width(before);
+		}
+		at += length;
+	}
+	move(cursor_y, cursor_x);
+	refresh();
+}
+
+void draw_footer(const char *text)
+{
+	put_at_bottom(text, 0, A_BOLD);
+}
+
+void draw_input(const char *before, const char *after)
+{
+	AUTO(mem) char *text = text_format("%s%s", before, after);
+
+	put_at_bottom(text, strlen(before), A_NORMAL);
+}
+
+static size_t width_of_hints(const struct key_hint *hints, size_t count, int rank)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (hints[i].key && hints[i].rank <= rank)
+			width += strlen(hints[i].key) + 1 + strlen(hints[i].action) + 2;
+	return width;
+}
+
+void draw_hints(const struct key_hint *hints, size_t count)
+{
+	int rank = (int)count;
+
+	while (rank > 0 && width_of_hints(hints, count, rank) > (size_t)COLS + 1)
+		rank--;
 	move(LINES - 1, 0);
 	clrtoeol();
-	attrset(urgent ? A_BOLD : A_NORMAL);
-	addnstr(text, (int)columns_fit(text, (size_t)COLS - 1));
-	attrset(A_NORMAL);
+	for (size_t i = 0, x = 0; i < count; i++) {
+		if (!hints[i].key || hints[i].rank > rank)
+			continue;
+		draw_field(LINES - 1, (int)x, strlen(hints[i].key), hints[i].key, A_BOLD);
+		x += strlen(hints[i].key) + 1;
+		draw_field(LINES - 1, (int)x, strlen(hints[i].action), hints[i].action, A_NORMAL);
+		x += strlen(hints[i].action) + 2;
+	}
 	refresh();
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "changes/count.h"
 #include "review/notices.h"
 #include "review/summary/fold.h"
 
@@ -22,13 +23,7 @@ bool outline_can_open(const struct topic *topic)
 
 bool outline_is_history(const struct outline *outline, const struct change *change)
 {
-	if (change->sensitive || change->git != GIT_NOTE)
-		return change->repository >= 0 && !change->sensitive;
-	/* COMMIT_EDITMSG and its like are not worth a choice of their own. */
-	ARRAY_EACH(repository, &outline->changes->session->repositories)
-		if (path_below(change->path, repository->common_dir))
-			return true;
-	return false;
+	return count_is_history(outline->changes, change);
 }
 
 size_t outline_add_topic(struct outline *outline, struct topic topic)
@@ -41,6 +36,11 @@ size_t outline_add_topic(struct outline *outline, struct topic topic)
 static size_t index_of(const struct outline *outline, const struct change *change)
 {
 	return (size_t)(change - outline->changes->items);
+}
+
+size_t outline_change_of(const struct outline *outline, const struct topic *topic)
+{
+	return index_of(outline, topic->delta->change);
 }
 
 static void add_file(struct outline *outline, const struct delta *delta, struct topic topic)
@@ -125,18 +125,6 @@ static void add_entries(struct outline *outline, const struct row *first, const 
 	}
 }
 
-/* A directory that came, went or moved with its entries follows the choices made for them. */
-static bool needs_topic(const struct outline *outline, const struct delta *delta)
-{
-	if (!delta_is_rename(delta) || !delta_is_dir(delta))
-		return !delta_is_implied(&outline->deltas, delta);
-
-	struct delta departure = delta_of(delta->old), arrival = delta_of(delta->new);
-
-	return !delta_is_implied(&outline->deltas, &departure) ||
-	       !delta_is_implied(&outline->deltas, &arrival);
-}
-
 static bool list_history(struct outline *outline)
 {
 	bool found = outline->changes->repositories.count > 0;
@@ -154,7 +142,7 @@ static void add_section(struct outline *outline, enum section section)
 
 	ARRAY_EACH(delta, &outline->deltas)
 		if (section_of(outline->changes, delta->change) == section &&
-		    !outline_is_history(outline, delta->change) && needs_topic(outline, delta))
+		    count_has_delta(&outline->deltas, delta))
 			*ARRAY_PUSH(&rows) = row_of(delta);
 	if (rows.count == 0 && !history)
 		return;
@@ -204,11 +192,47 @@ void outline_build(struct outline *outline, const struct changes *changes, struc
 	notices_collect(&all, &outline->notices);
 	if (outline->notices.count > 0)
 		outline_add_topic(outline, (struct topic){.kind = TOPIC_NOTICES});
-	outline_recount(outline);
+	outline_add_topic(outline, (struct topic){.kind = TOPIC_NOTES});
+}
+
+/* One that has changed stays new for this review, though the cursor may have rested on it. */
+static bool is_new(const struct outline *outline, const struct topic *topic)
+{
+	return topic->kind == TOPIC_FILE &&
+	       (topic->unread > 0 || readings_of(&outline->readings, topic->delta)->has_changed);
+}
+
+bool outline_has_new(const struct outline *outline)
+{
+	ARRAY_EACH(topic, outline)
+		if (is_new(outline, topic))
+			return true;
+	return false;
+}
+
+bool outline_show_only_new(struct outline *outline, bool only_new)
+{
+	bool hides = only_new && outline_has_new(outline);
+
+	for (size_t i = outline->count; i-- > 0;) {
+		struct topic *topic = &outline->items[i];
+
+		if (topic->kind == TOPIC_FILE)
+			topic->is_hidden = hides && !is_new(outline, topic);
+		if (!outline_is_group(topic))
+			continue;
+		topic->is_hidden = true;
+		for (size_t below = i + 1; below < topic->end; below = outline->items[below].end)
+			topic->is_hidden &= outline->items[below].is_hidden;
+	}
+	return hides;
 }
 
 void outline_cleanup(struct outline *outline)
 {
+	ledger_cleanup(&outline->remembered);
+	readings_cleanup(&outline->readings);
+	notes_cleanup(&outline->notes);
 	deltas_cleanup(&outline->deltas);
 	dependencies_cleanup(&outline->dependencies);
 	strings_cleanup(&outline->notices);

@@ -34,6 +34,8 @@ void outline_label(struct bytes *out, const struct outline *outline, const struc
 		content_topics_label(out, outline, topic);
 	else if (topic->kind == TOPIC_SECTION)
 		bytes_add_text(out, topic->section == SECTION_SENSITIVE ? "Runs later" : title);
+	else if (topic->kind == TOPIC_NOTES)
+		bytes_add_text(out, "Your notes");
 	else if (topic->kind == TOPIC_HISTORY || topic->kind == TOPIC_NOTICES)
 		bytes_add_text(out, topic->kind == TOPIC_HISTORY ? HISTORY_LABEL : "Notices");
 	else
@@ -60,6 +62,21 @@ void outline_describe_total(struct bytes *out, const struct outline *outline)
 		bytes_add_text(out, " (");
 		words_number(out, total.split);
 		bytes_add_text(out, " in part)");
+	}
+}
+
+void outline_describe_unread(struct bytes *out, const struct outline *outline)
+{
+	struct topic total = outline_total(outline);
+
+	if (total.unread == 0)
+		return;
+	words_number(out, total.unread);
+	bytes_add_text(out, " unread");
+	if (total.changed > 0) {
+		bytes_add_text(out, ", ");
+		words_number(out, total.changed);
+		bytes_add_text(out, " changed");
 	}
 }
 
@@ -175,12 +192,46 @@ static void add_history(struct page *page, const struct outline *outline)
 	bytes_cleanup(&others);
 }
 
-void outline_page(struct page *page, const struct outline *outline, const struct topic *topic)
+static void add_notes(struct page *page, const struct outline *outline)
+{
+	page_add(page, TEXT_STYLE_HEADER, text_copy("Your notes"));
+	ARRAY_EACH(note, &outline->notes) {
+		uint32_t number = (uint32_t)(note - outline->notes.items) + 1;
+		struct bytes place = {0};
+
+		page_add(page, TEXT_STYLE_PLAIN, text_copy(""));
+		note_describe_place(&place, outline->changes, note);
+		page_add(page, TEXT_STYLE_HUNK, place.data)->note = number;
+		if (*note->quote)
+			page_add(page, TEXT_STYLE_FAINT, text_copy(note->quote))->note = number;
+		*ARRAY_PUSH(page) = outline_note_line(outline, note, true);
+	}
+}
+
+struct page_line outline_note_line(const struct outline *outline, const struct note *note,
+				   bool is_at_its_place)
+{
+	struct bytes text = {0};
+
+	bytes_add_text(&text, note->is_sent ? "Sent" : "Note");
+	if (!is_at_its_place && note->now.line > 0)
+		bytes_printf(&text, " on %sline %u", note->side == SIDE_HOST ? "old " : "",
+			     note->now.line);
+	bytes_printf(&text, "%s: %s", note->is_outdated ? " (the line has changed)" : "",
+		     note->text);
+	return (struct page_line){.text = text.data,
+				  .text_style = TEXT_STYLE_REMARK,
+				  .hunk = -1,
+				  .note = (uint32_t)(note - outline->notes.items) + 1};
+}
+
+void outline_page(struct page *page, const struct outline *outline, const struct topic *topic,
+		  const struct page_form *form)
 {
 	if (topic->content) {
-		content_topics_page(page, outline, topic);
-	} else if (topic->kind == TOPIC_FILE) {
-		page_build(page, outline->changes, topic->delta, false);
+		content_topics_page(page, outline, topic, form);
+	} else if (topic->kind == TOPIC_NOTES) {
+		add_notes(page, outline);
 	} else if (topic->kind == TOPIC_HISTORY) {
 		add_history(page, outline);
 	} else if (topic->kind == TOPIC_NOTICES) {

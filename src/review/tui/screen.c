@@ -3,331 +3,244 @@
 #include <curses.h>
 #include <langinfo.h>
 #include <locale.h>
-#include <signal.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
-#include "base/escape.h"
 #include "git/repository.h"
 #include "review/tui/draw.h"
+#include "review/tui/keys.h"
+#include "review/tui/palette.h"
+#include "review/words.h"
 
 /* Last, because it defines words such as "lines" and "columns" as macros. */
-#include <errno.h>
 #include <term.h>
 
-#define CONTROL(letter) ((letter)&0x1f)
-#define FOOTER "space take/leave  tab diff  ] hunk  s shell  c commit  b branch  q keep  ? help"
-
 enum {
-	KEY_ESCAPE = 27,
-	KEY_RUBOUT = 127,
-	ESCAPE_MILLISECONDS = 50,
-	FAR = 1 << 30,
+	GLANCE_MILLISECONDS = 300 /* a file that the cursor leaves sooner was only passed */
 };
 
 struct screen {
 	SCREEN *terminal;
 	struct view view;
-	const char *message; /* in place of the footer, until the next key */
-	bool zoomed, decided;
-	enum verdict verdict;
+	struct dialog dialog;
+	struct view_place place;
+	bool can_ask_for_background;
 };
 
 static const char *const help[][2] = {
+	{"Space", "take or leave the file, directory or hunk"},
+	{"a", "take or leave everything"},
+	{"c", "commit what is taken; the rest stays in the session"},
+	{"b", "the same to a branch with the session's name"},
+	{"q  Ctrl-C", "keep the session, and all that you marked, for later"},
+	{"t  x", "write or change a note on the line or file; delete it"},
+	{"S", "send the notes to the agent as its next prompt"},
+	{"e", "edit the session's file in $VISUAL or $EDITOR"},
+	{"s", "a shell on all of the session's files; it changes nothing"},
+	{"o  d", "only what is new: in files and lines; in lines alone"},
+	{"m  r", "mark the file as read or unread; look for newer changes"},
+	{"w  W", "pass over white space; show words in place of lines"},
+	{"+ -", "more or fewer lines around each change"},
+	{"v  z", "side by side; give the diff the whole width"},
 	{"j k  Down Up", "move in the list, or in the diff"},
 	{"PgDn PgUp  g G", "by a screen; to the start or the end"},
 	{"Ctrl-D Ctrl-U", "scroll the diff, also from the list"},
 	{"Tab", "switch between the list and the diff"},
 	{"Enter  l h", "open or close a directory; enter or leave the diff"},
 	{"] [", "next or previous hunk, and on to other files"},
-	{"Space", "take or leave the file, directory or hunk"},
-	{"a", "take or leave everything"},
 	{"/  n N", "search names and diffs; next or previous match"},
-	{"z", "give the diff the whole width, or go back"},
-	{"s", "a shell on all of the session's files; it changes nothing"},
-	{"c", "commit what is taken; the rest stays in the session"},
-	{"b", "the same to a branch with the session's name, not to your files"},
-	{"q  Ctrl-C", "keep the session for later"},
 };
 
-static void decide(struct screen *screen, enum verdict verdict)
+static void show_help(struct dialog *dialog)
 {
-	if (!screen->decided)
-		screen->verdict = verdict;
-	screen->decided = true;
-}
+	for (size_t first = 0; first < LENGTH(help) && !dialog->is_interrupted;) {
+		size_t next = draw_help(help, first, LENGTH(help));
 
-/* Gives ERR when there is nothing to act on but the screen is to be drawn again. */
-static int read_key(struct screen *screen)
-{
-	errno = 0;
-
-	int key = getch();
-
-	if (key == CONTROL('c') || (key == ERR && errno != EINTR))
-		decide(screen, VERDICT_INTERRUPTED);
-	else if (key == CONTROL('z') || key == KEY_SUSPEND)
-		kill(0, SIGTSTP);
-	else if (key == CONTROL('l'))
-		clearok(curscr, TRUE);
-	else if (key != KEY_RESIZE)
-		return key;
-	return ERR;
-}
-
-/* Gives ERR only if the review is over. */
-static int ask(struct screen *screen, const char *question)
-{
-	int key = ERR;
-
-	while (key == ERR && !screen->decided) {
-		draw_view(&screen->view, screen->zoomed);
-		draw_footer(question, true);
-		key = read_key(screen);
+		draw_footer(next < LENGTH(help) ? "Press any key for more" : "Press any key");
+		if (dialog_key(dialog) != ERR)
+			first = next;
 	}
-	return key;
 }
 
-static bool is_enter(int key)
+static void show_hints(const struct view *view)
 {
-	return key == '\r' || key == '\n' || key == KEY_ENTER;
-}
-
-static void rub_out(struct bytes *typed)
-{
-	size_t size = typed->size - (typed->size > 0);
-
-	while (size > 0 && (typed->data[size] & 0xc0) == 0x80)
-		size--;
-	bytes_truncate(typed, size);
-}
-
-/* Gives whether there is a pattern to search for. An empty one repeats the last. */
-static bool read_pattern(struct screen *screen)
-{
-	AUTO(bytes) struct bytes typed = {0};
-
-	for (int key = 0; !is_enter(key);) {
-		AUTO(mem) char *shown = escape_text(bytes_text(&typed));
-		AUTO(mem) char *question = text_format("/%s", shown);
-
-		key = ask(screen, question);
-		if (key == ERR || key == KEY_ESCAPE)
-			return false;
-		if (key == KEY_BACKSPACE || key == KEY_RUBOUT || key == '\b')
-			rub_out(&typed);
-		else if (key == CONTROL('u'))
-			bytes_truncate(&typed, 0);
-		else if (key >= ' ' && key <= 0xff)
-			bytes_add(&typed, &(char){(char)key}, 1);
-	}
-	if (typed.size > 0) {
-		free(screen->view.pattern);
-		screen->view.pattern = escape_text(typed.data);
-	}
-	return true;
-}
-
-/* Escape or Ctrl-C ends a long search. Any other key waits its turn. */
-static bool keep_searching(size_t done, size_t total)
-{
-	AUTO(mem) char *text = text_format("Searching: %zu%%  (Escape stops)", 100 * done / total);
-
-	draw_footer(text, true);
-	nodelay(stdscr, TRUE);
-
-	int key = getch();
-
-	nodelay(stdscr, FALSE);
-	if (key != ERR && key != KEY_ESCAPE)
-		ungetch(key);
-	return key != KEY_ESCAPE && key != CONTROL('c');
-}
-
-static void search(struct screen *screen, int direction)
-{
-	if (!screen->view.pattern)
-		screen->message = "Press / to search";
-	else if (!view_search(&screen->view, direction, keep_searching))
-		screen->message = "Not found";
-}
-
-static void toggle(struct screen *screen)
-{
-	struct view *view = &screen->view;
+	size_t unsent = notes_count_unsent(&view->outline->notes);
+	struct topic total = outline_total(view->outline);
+	bool has_new = (total.changed > 0 || total.unread < total.leaves) &&
+		       outline_has_new(view->outline);
 	const struct topic *topic = view_topic(view);
-	int hunk = view->in_text ? view_hunk(view) : -1;
+	bool has_earlier = topic->kind == TOPIC_FILE &&
+			   readings_of(&view->outline->readings, topic->delta)->earlier;
+	AUTO(bytes) struct bytes send = {0};
 
-	if (topic->content && topic->content->source.index < 0) {
-		screen->message = "These are taken or left with the files of their git directory";
-		return;
-	}
-	if (topic->content)
-		screen->message = "All commits and refs are taken or left together";
-	while (topic->content)
-		topic--;
-	if (hunk >= 0)
-		outline_take_hunk(view->outline, topic, (size_t)hunk, view->page.hunk_count,
-				  !outline_has_hunk(view->outline, topic, (size_t)hunk));
-	else
-		outline_take(view->outline, topic, topic->taken < topic->leaves);
-	if (hunk < 0 && view->in_text && topic->kind == TOPIC_FILE && view->page.hunk_count == 0)
-		screen->message = "This change is taken or left as a whole";
+	bytes_add_text(&send, "send ");
+	words_count(&send, unsent, "note");
+
+	const struct key_hint hints[] = {
+		{"space", "take/leave", 1},
+		{"tab", view->in_text ? "list" : "diff", 5},
+		{"]", "hunk", 7},
+		{"t", "note", 4},
+		{unsent > 0 ? "S" : NULL, send.data, 2},
+		{view->sheet.is_folded ? "enter" : NULL, "unfold", 1},
+		{has_earlier ? "d" : NULL, view->sheet.is_since_read ? "whole diff" : "since read",
+		 3},
+		{"e", "edit", 8},
+		{has_new || view->only_new ? "o" : NULL, view->only_new ? "all" : "only new", 6},
+		{"v", "side by side", 11},
+		{"w", "white space", 12},
+		{view->outline->changes->session->running ? "r" : NULL, "refresh", 3},
+		{"s", "shell", 9},
+		{"c", "commit", 3},
+		{"b", "branch", 10},
+		{"q", "keep", 0},
+		{"?", "help", 0},
+	};
+
+	draw_hints(hints, LENGTH(hints));
 }
 
-static void toggle_all(struct outline *outline)
+static size_t count_taken_and_changed(const struct outline *outline)
 {
-	struct topic total = outline_total(outline);
+	size_t count = 0;
 
-	outline_take_all(outline, total.taken < total.leaves);
+	ARRAY_EACH(topic, outline)
+		count += topic->kind == TOPIC_FILE && topic->changed &&
+			 topic->taken + topic->split > 0;
+	return count;
 }
 
-/* What was typed ahead or pasted is no answer: the word "policy" would commit. */
-static bool confirm(struct screen *screen, const char *question)
+static enum verdict confirm_commit(struct dialog *dialog, enum verdict verdict)
 {
-	flushinp();
-	return ask(screen, question) == 'y';
-}
-
-static void confirm_commit(struct screen *screen, enum verdict verdict)
-{
-	const struct outline *outline = screen->view.outline;
+	const struct outline *outline = dialog->view->outline;
 	const struct session *session = outline->changes->session;
 	struct topic total = outline_total(outline);
+	size_t changed = count_taken_and_changed(outline);
 	AUTO(bytes) struct bytes question = {0};
 
 	if (total.taken + total.split == 0) {
-		screen->message = "Nothing is taken";
-		return;
+		dialog_say(dialog, "Nothing is taken");
+		return VERDICT_NONE;
 	}
 	if (verdict == VERDICT_BRANCH && !repository_of_workspace(session)) {
-		screen->message = "A branch needs a git repository";
-		return;
+		dialog_say(dialog, "A branch needs a git repository");
+		return VERDICT_NONE;
 	}
 	bytes_add_text(&question, "Commit ");
 	outline_describe_total(&question, outline);
 	if (verdict == VERDICT_BRANCH)
 		bytes_printf(&question, " to branch %s", session->name);
-	bytes_add_text(&question, "?  [y]es  [n]o");
-	if (confirm(screen, question.data))
-		decide(screen, verdict);
+	bytes_add_text(&question, "?  ");
+	if (changed > 0) {
+		words_count(&question, changed, "file");
+		bytes_add_text(&question, " changed since you last read.  ");
+	}
+	bytes_add_text(&question, "[y]es  [n]o");
+	return dialog_confirm(dialog, question.data) ? verdict : VERDICT_NONE;
 }
 
-static void show_help(struct screen *screen)
+static enum verdict decide(struct dialog *dialog, int key)
 {
-	do {
-		draw_help(help, LENGTH(help));
-		draw_footer("Press any key", false);
-	} while (read_key(screen) == ERR && !screen->decided);
+	/* A letter in the midst of pasted text starts no editor and no agent. */
+	if ((key == 'e' || key == 'S') && dialog_has_key(0))
+		return VERDICT_NONE;
+	switch (key) {
+	case 'b':
+		return confirm_commit(dialog, VERDICT_BRANCH);
+	case 'c':
+		return confirm_commit(dialog, VERDICT_COMMIT);
+	case 'e':
+		return VERDICT_EDIT;
+	case 'q':
+		return VERDICT_KEEP;
+	case 'r':
+		return VERDICT_REFRESH;
+	case 's':
+		return VERDICT_SHELL;
+	case 'S':
+		return VERDICT_SEND;
+	case '?':
+		show_help(dialog);
+		return VERDICT_NONE;
+	default:
+		return VERDICT_NONE;
+	}
 }
 
-static void go_in(struct view *view, bool may_close)
+static void remember(struct dialog *dialog)
 {
-	const struct topic *topic = view_topic(view);
+	struct error err;
 
-	if (!view->in_text && outline_can_open(topic) && (may_close || !topic->open))
-		view_fold(view, !topic->open);
-	else
-		view->in_text = true;
+	if (outline_remember(dialog->view->outline, &err) < 0)
+		dialog_say(dialog, err.message);
 }
 
-static void go_out(struct screen *screen)
+/* Draws the screen, and acts on one key. */
+static enum verdict take_turn(struct screen *screen)
 {
-	if (!screen->view.in_text)
-		view_fold(&screen->view, false);
-	screen->view.in_text = screen->zoomed = false;
-}
-
-static void move_by_screen(struct view *view, int direction)
-{
-	if (view->in_text)
-		view_scroll(view, direction * (long)view->height);
-	else
-		view_move(view, direction * (long)view->height);
-}
-
-static bool act_on_motion(struct screen *screen, int key)
-{
+	struct dialog *dialog = &screen->dialog;
 	struct view *view = &screen->view;
 
-	if (key == 'j' || key == KEY_DOWN || key == 'k' || key == KEY_UP)
-		view_move(view, key == 'j' || key == KEY_DOWN ? 1 : -1);
-	else if (key == KEY_NPAGE || key == KEY_PPAGE)
-		move_by_screen(view, key == KEY_NPAGE ? 1 : -1);
-	else if (key == 'G' || key == KEY_END || key == 'g' || key == KEY_HOME)
-		view_move(view, key == 'G' || key == KEY_END ? FAR : -FAR);
-	else if (key == CONTROL('d') || key == CONTROL('u'))
-		view_scroll(view, (key == CONTROL('d') ? 1 : -1) * (long)view->height / 2);
-	else if (key == ']' || key == '[')
-		view_step_hunk(view, key == ']' ? 1 : -1);
-	else if (key == 'l' || key == KEY_RIGHT || is_enter(key))
-		go_in(view, is_enter(key));
-	else if (key == 'h' || key == KEY_LEFT || (key == KEY_ESCAPE && view->in_text))
-		go_out(screen);
-	else if (key == '\t')
-		view->in_text = !view->in_text;
-	else
-		return false;
-	return true;
-}
+	view->zoomed &= view->in_text;
 
-static void act(struct screen *screen, int key)
-{
-	switch (key) {
-	case ' ':
-		toggle(screen);
-		break;
-	case 'a':
-		toggle_all(screen->view.outline);
-		break;
-	case '/':
-		if (read_pattern(screen))
-			search(screen, 1);
-		break;
-	case 'n':
-	case 'N':
-		search(screen, key == 'n' ? 1 : -1);
-		break;
-	case 'z':
-		screen->view.in_text = screen->zoomed = !screen->zoomed;
-		break;
-	case '?':
-		show_help(screen);
-		break;
-	case 'b':
-	case 'c':
-		confirm_commit(screen, key == 'b' ? VERDICT_BRANCH : VERDICT_COMMIT);
-		break;
-	case 's':
-	case 'q':
-		decide(screen, key == 's' ? VERDICT_SHELL : VERDICT_KEEP);
-		break;
-	default:
-		break;
+	bool would_read = draw_view(view) && keys_would_read(view) && !dialog_has_key(0);
+
+	if (dialog->message)
+		draw_footer(dialog->message);
+	else
+		show_hints(view);
+	if (would_read && !dialog_has_key(GLANCE_MILLISECONDS)) {
+		keys_count_as_read(dialog);
+		remember(dialog);
+		return VERDICT_NONE;
 	}
+
+	int key = dialog_key(dialog);
+
+	if (key == ERR)
+		return VERDICT_NONE;
+	dialog_say(dialog, NULL);
+	if (keys_move(view, key) || keys_look(dialog, key))
+		return VERDICT_NONE;
+	/* Whoever decides something about the file in sight has not just passed it. */
+	if (would_read && key != 'm')
+		keys_count_as_read(dialog);
+
+	bool was_mark = keys_mark(dialog, key);
+
+	remember(dialog);
+	return was_mark ? VERDICT_NONE : decide(dialog, key);
 }
 
 enum verdict screen_run(struct screen *screen)
 {
-	screen->decided = false;
+	enum verdict verdict = VERDICT_NONE;
+
 	refresh();
-	raw();
 	curs_set(0);
 	flushinp();
-	while (!screen->decided) {
-		screen->zoomed &= screen->view.in_text;
-		draw_view(&screen->view, screen->zoomed);
-		draw_footer(screen->message ? screen->message : FOOTER, screen->message != NULL);
-
-		int key = read_key(screen);
-
-		screen->message = NULL;
-		if (!act_on_motion(screen, key))
-			act(screen, key);
-	}
+	dialog_begin(&screen->dialog, screen->can_ask_for_background);
+	screen->can_ask_for_background = false;
+	while (verdict == VERDICT_NONE && !screen->dialog.is_interrupted)
+		verdict = take_turn(screen);
 	endwin();
-	return screen->verdict;
+	free(screen->place.path);
+	screen->place = view_place(&screen->view);
+	return screen->dialog.is_interrupted ? VERDICT_INTERRUPTED : verdict;
+}
+
+void screen_show(struct screen *screen, struct outline *outline)
+{
+	view_begin(&screen->view, outline, &screen->place);
+}
+
+void screen_say(struct screen *screen, const char *text)
+{
+	dialog_say(&screen->dialog, text);
+}
+
+const struct view_place *screen_place(const struct screen *screen)
+{
+	return &screen->place;
 }
 
 /* Asked of the terminal's description alone: starting ncurses would already clear the screen. */
@@ -348,10 +261,12 @@ static bool is_capable(int fd)
 	return capable;
 }
 
-struct screen *screen_open(struct outline *outline, FILE *out, bool color)
+struct screen *screen_open(FILE *out, bool color)
 {
+	bool is_utf8 = setlocale(LC_CTYPE, "") && text_equal(nl_langinfo(CODESET), "UTF-8");
+
 	/* Names are shown as UTF-8 here, as in the summary and the diff. */
-	if (!setlocale(LC_CTYPE, "") || !text_equal(nl_langinfo(CODESET), "UTF-8"))
+	if (!is_utf8)
 		setlocale(LC_CTYPE, "C.UTF-8");
 
 	SCREEN *terminal = is_capable(fileno(out)) ? newterm(NULL, out, stdin) : NULL;
@@ -362,12 +277,10 @@ struct screen *screen_open(struct outline *outline, FILE *out, bool color)
 	struct screen *screen = mem_zeroed(1, sizeof(*screen));
 
 	screen->terminal = terminal;
-	view_begin(&screen->view, outline);
-	noecho();
-	keypad(stdscr, TRUE);
-	set_escdelay(ESCAPE_MILLISECONDS);
-	if (color)
-		draw_define_colors();
+	screen->view = VIEW_INIT;
+	screen->dialog = (struct dialog){.view = &screen->view, .out = out};
+	screen->can_ask_for_background = color && palette_begin();
+	draw_begin(is_utf8);
 	return screen;
 }
 
@@ -375,7 +288,11 @@ void screen_close(struct screen *screen)
 {
 	if (!screen)
 		return;
+	if (!isendwin())
+		endwin();
 	delscreen(screen->terminal);
 	view_cleanup(&screen->view);
+	free(screen->dialog.message);
+	free(screen->place.path);
 	free(screen);
 }

@@ -34,7 +34,7 @@ static void derive_directories(struct outline *outline)
 	}
 }
 
-static void settle(struct outline *outline, bool take)
+void outline_settle(struct outline *outline, bool take)
 {
 	size_t count = outline->choices->count;
 	AUTO(mem) bool *taken = mem_zeroed(count, sizeof(bool));
@@ -53,7 +53,7 @@ static void settle(struct outline *outline, bool take)
 	outline_recount(outline);
 }
 
-static void set_leaf(struct outline *outline, const struct topic *topic, bool take)
+void outline_set(struct outline *outline, const struct topic *topic, bool take)
 {
 	if (topic->kind == TOPIC_FILE)
 		choices_set(outline->choices, index_of(outline, topic->delta->change), take);
@@ -68,31 +68,27 @@ static void set_leaf(struct outline *outline, const struct topic *topic, bool ta
 		choices_set(outline->choices, item, take);
 }
 
+static void take_shown(struct outline *outline, const struct topic *first, const struct topic *end,
+		       bool take)
+{
+	for (const struct topic *at = first; at < end; at++)
+		if (!at->is_hidden)
+			outline_set(outline, at, take);
+	outline_settle(outline, take);
+}
+
 void outline_take(struct outline *outline, const struct topic *topic, bool take)
 {
-	for (const struct topic *at = topic; at < outline->items + topic->end; at++)
-		set_leaf(outline, at, take);
-	settle(outline, take);
+	take_shown(outline, topic, outline->items + topic->end, take);
 }
 
-void outline_take_all(struct outline *outline, bool take)
+void outline_toggle(struct outline *outline, const struct topic *first, const struct topic *end)
 {
-	ARRAY_EACH(topic, outline)
-		set_leaf(outline, topic, take);
-	settle(outline, take);
-}
+	bool has_left = false;
 
-void outline_take_hunk(struct outline *outline, const struct topic *topic, size_t hunk,
-		       size_t hunk_count, bool take)
-{
-	choices_set_hunk(outline->choices, index_of(outline, topic->delta->change), hunk,
-			 hunk_count, take);
-	outline_recount(outline);
-}
-
-bool outline_has_hunk(const struct outline *outline, const struct topic *topic, size_t hunk)
-{
-	return choices_has_hunk(outline->choices, index_of(outline, topic->delta->change), hunk);
+	for (const struct topic *at = first; at < end; at++)
+		has_left |= !at->is_hidden && !outline_is_group(at) && at->taken < at->leaves;
+	take_shown(outline, first, end, has_left);
 }
 
 static bool is_history_taken(const struct outline *outline)
@@ -112,23 +108,45 @@ static void add_up(const struct outline *outline, size_t first, size_t end, stru
 		sum->leaves += outline->items[i].leaves;
 		sum->taken += outline->items[i].taken;
 		sum->split += outline->items[i].split;
+		sum->unread += outline->items[i].unread;
+		sum->changed += outline->items[i].changed;
+		sum->notes += outline->items[i].notes;
 	}
+}
+
+static void count_file(const struct outline *outline, struct topic *topic, const size_t *notes)
+{
+	size_t change = outline_change_of(outline, topic);
+	const struct reading *reading = readings_of(&outline->readings, topic->delta);
+
+	topic->split = choices_find_split(outline->choices, change) != NULL;
+	topic->taken = outline->choices->taken[change] && !topic->split;
+	/* A file that only went with its directory has nothing in it to read. */
+	topic->unread = !reading->is_read && !topic->delta->carried;
+	topic->changed = topic->unread && reading->has_changed;
+	topic->notes = notes[change];
 }
 
 void outline_recount(struct outline *outline)
 {
+	AUTO(mem) size_t *notes = mem_zeroed(outline->changes->count + 1, sizeof(size_t));
+
+	ARRAY_EACH(note, &outline->notes) {
+		const struct change *change = changes_find(outline->changes, note->now.path);
+
+		if (change && !note->is_sent)
+			notes[index_of(outline, change)]++;
+	}
 	for (size_t i = outline->count; i-- > 0;) {
 		struct topic *topic = &outline->items[i];
 
 		topic->leaves = topic->kind == TOPIC_FILE || topic->kind == TOPIC_HISTORY;
 		topic->taken = topic->kind == TOPIC_HISTORY && is_history_taken(outline);
-		topic->split = 0;
-		if (topic->kind == TOPIC_FILE) {
-			size_t change = index_of(outline, topic->delta->change);
-
-			topic->split = choices_find_split(outline->choices, change) != NULL;
-			topic->taken = outline->choices->taken[change] && !topic->split;
-		}
+		topic->split = topic->unread = topic->changed = topic->notes = 0;
+		if (topic->kind == TOPIC_FILE)
+			count_file(outline, topic, notes);
+		if (topic->kind == TOPIC_NOTES)
+			topic->is_hidden = outline->notes.count == 0 && outline->count > 1;
 		add_up(outline, i + 1, topic->end, topic);
 	}
 }

@@ -1,13 +1,11 @@
 #include "review/tui/view.h"
 
-#include <ctype.h>
-#include <string.h>
+#include <sys/param.h>
 
-#include "review/columns.h"
+#include "review/diff/emphasis.h"
 
 enum {
-	CONTEXT_ROWS = 2,
-	TOPICS_BETWEEN_CALLS = 500
+	CONTEXT_ROWS = 2
 };
 
 struct topic *view_topic(const struct view *view)
@@ -22,66 +20,71 @@ static size_t topic_index(const struct view *view)
 
 static size_t cursor_line(const struct view *view)
 {
-	return view->text.cursor < view->strips.count ? view->strips.items[view->text.cursor].line
-						      : 0;
+	return strip_line(&view->strips.items[view->text.cursor]);
+}
+
+const struct page_line *view_line(const struct view *view)
+{
+	return &view->sheet.page.items[cursor_line(view)];
 }
 
 int view_hunk(const struct view *view)
 {
-	return view->page.hunk_count > 0 ? view->page.items[cursor_line(view)].hunk : -1;
+	return view->sheet.hunk_count > 0 ? view_line(view)->hunk : -1;
 }
 
-static void wrap(struct view *view)
+bool view_shows_end(const struct view *view)
 {
-	view->strips.count = 0;
-	for (size_t line = 0; line < view->page.count; line++) {
-		const char *text = view->page.items[line].text;
-		size_t offset = 0;
-
-		/* What is carried over is indented by one, clear of the column of + and -. */
-		do {
-			size_t length = columns_fit(text + offset, view->text_width - (offset > 0));
-
-			*ARRAY_PUSH(&view->strips) = (struct strip){line, offset, length};
-			offset += length;
-		} while (text[offset]);
-	}
+	return view->text.top + view->height >= view->strips.count;
 }
 
-static void go_to_line(struct view *view, size_t line)
+static void wrap(struct view *view, size_t width)
 {
-	view->text.cursor = 0;
-	while (view->text.cursor + 1 < view->strips.count && cursor_line(view) < line)
-		view->text.cursor++;
+	bool is_halved =
+		view->side_by_side && !view->form.page.words && width >= LEAST_FOR_SIDE_BY_SIDE;
+
+	strips_cut(&view->strips, &view->sheet.page, width, is_halved);
 }
 
-/* Puts a line near the top, with a little of what comes before it. */
-static void jump_to_line(struct view *view, size_t line)
+size_t view_row_of(const struct view *view, size_t line)
+{
+	ARRAY_EACH(strip, &view->strips)
+		if (strip->left.line == line || strip->main.line == line)
+			return (size_t)(strip - view->strips.items);
+	return 0;
+}
+
+void view_jump(struct view *view, size_t row)
 {
 	size_t last_top = view->strips.count > view->height ? view->strips.count - view->height : 0;
 
-	go_to_line(view, line);
-	view->text.top = view->text.cursor > CONTEXT_ROWS ? view->text.cursor - CONTEXT_ROWS : 0;
-	if (view->text.top > last_top)
-		view->text.top = last_top;
+	view->text.cursor = row;
+	view->text.top = MIN(row > CONTEXT_ROWS ? row - CONTEXT_ROWS : 0, last_top);
 }
 
 static void load_page(struct view *view)
 {
-	page_cleanup(&view->page);
-	outline_page(&view->page, view->outline, view_topic(view));
+	sheet_cleanup(&view->sheet);
+	sheet_build(&view->sheet, view->outline, view_topic(view), &view->form);
+	if (view->sheet.page.count == 0)
+		page_add(&view->sheet.page, TEXT_STYLE_PLAIN, text_copy(""));
+	emphasis_add(&view->sheet.page);
 	view->text = (struct pane){0};
-	wrap(view);
+	wrap(view, view->strips.width);
 }
 
-/* Opens the groups above a topic, and puts the cursor on it. */
-static void go_to_topic(struct view *view, size_t index)
+void view_go_to_topic(struct view *view, size_t index)
 {
 	view->visible.count = 0;
 	for (size_t i = 0; i < view->outline->count;) {
 		struct topic *topic = &view->outline->items[i];
 
-		if (i == index)
+		if (topic->is_hidden) {
+			i = topic->end;
+			continue;
+		}
+		if (view->visible.count == 0 ||
+		    view->visible.items[view->visible.count - 1] < index)
 			view->list.cursor = view->visible.count;
 		topic->open |= i < index && index < topic->end;
 		*ARRAY_PUSH(&view->visible) = i;
@@ -90,19 +93,82 @@ static void go_to_topic(struct view *view, size_t index)
 	load_page(view);
 }
 
-void view_begin(struct view *view, struct outline *outline)
+/* The first row whose line has that number or a later one, in the session's file or the old one. */
+static size_t find_number(const struct view *view, uint32_t number, enum side side)
+{
+	ARRAY_EACH(line, &view->sheet.page)
+		if ((side == SIDE_HOST ? line->old_number : line->new_number) >= number)
+			return view_row_of(view, (size_t)(line - view->sheet.page.items));
+	return view->strips.count - 1;
+}
+
+void view_reload(struct view *view)
+{
+	size_t index = topic_index(view), line = cursor_line(view);
+	size_t rows_above =
+		view->text.cursor > view->text.top ? view->text.cursor - view->text.top : 0;
+
+	while (line > 0 && view->sheet.page.items[line].note &&
+	       view_topic(view)->kind == TOPIC_FILE)
+		line--;
+
+	struct page_line before = view->sheet.page.items[line];
+	uint32_t number = sheet_number_near(&view->sheet, line);
+
+	view_go_to_topic(view, index);
+	if (topic_index(view) != index)
+		return;
+	if (before.old_number && !before.new_number)
+		view->text.cursor = find_number(view, before.old_number, SIDE_HOST);
+	else if (before.hunk >= 0)
+		view->text.cursor = find_number(view, number, SIDE_SESSION);
+	else
+		view->text.cursor = view_row_of(view, line);
+	view->text.top = view->text.cursor - MIN(view->text.cursor, rows_above);
+}
+
+static size_t find_start(const struct outline *outline, const char *path)
 {
 	size_t first = 0;
 
-	*view = (struct view){.outline = outline, .height = 1, .text_width = 80};
-	while (first + 1 < outline->count && outline->items[first].open)
+	ARRAY_EACH(topic, outline)
+		if (path && topic->kind == TOPIC_FILE &&
+		    text_equal(topic->delta->change->path, path))
+			return (size_t)(topic - outline->items);
+	while (first + 1 < outline->count &&
+	       (outline->items[first].open || outline->items[first].is_hidden))
 		first++;
-	go_to_topic(view, first);
+	return first;
+}
+
+void view_begin(struct view *view, struct outline *outline, const struct view_place *place)
+{
+	view->outline = outline;
+	view->only_new = outline_show_only_new(outline, view->only_new);
+	view_go_to_topic(view, find_start(outline, place->path));
+
+	const struct topic *topic = view_topic(view);
+
+	view->in_text = place->number > 0 && topic->kind == TOPIC_FILE &&
+			text_equal(topic->delta->change->path, place->path);
+	if (view->in_text)
+		view_jump(view, find_number(view, place->number, SIDE_SESSION));
+}
+
+struct view_place view_place(const struct view *view)
+{
+	const struct topic *topic = view_topic(view);
+
+	if (topic->kind != TOPIC_FILE)
+		return (struct view_place){0};
+	return (struct view_place){
+		text_copy(topic->delta->change->path),
+		view->in_text ? sheet_number_near(&view->sheet, cursor_line(view)) : 0};
 }
 
 void view_cleanup(struct view *view)
 {
-	page_cleanup(&view->page);
+	sheet_cleanup(&view->sheet);
 	free(view->visible.items);
 	free(view->strips.items);
 	free(view->pattern);
@@ -123,10 +189,9 @@ void view_fit(struct view *view, size_t height, size_t text_width)
 	size_t line = cursor_line(view);
 
 	view->height = height;
-	if (text_width != view->text_width) {
-		view->text_width = text_width;
-		wrap(view);
-		go_to_line(view, line);
+	if (text_width != view->strips.width) {
+		wrap(view, text_width);
+		view->text.cursor = view_row_of(view, line);
 	}
 	keep_in_sight(&view->list, view->visible.count, height);
 	keep_in_sight(&view->text, view->strips.count, height);
@@ -159,20 +224,17 @@ void view_scroll(struct view *view, long distance)
 	view->text.cursor = moved(view->text.cursor, distance, view->strips.count);
 }
 
-/* The first line from start on, in that direction, that passes the test; or -1. */
-static long find_line(const struct view *view, const struct page *page, long start, int direction,
-		      bool (*test)(const struct view *view, const struct page_line *line))
+/* The first row from start on, in that direction, that opens a hunk; or -1. */
+static long find_hunk(const struct view *view, long start, int direction)
 {
-	for (long i = start; i >= 0 && i < (long)page->count; i += direction)
-		if (test(view, &page->items[i]))
-			return i;
-	return -1;
-}
+	for (long row = start; row >= 0 && row < (long)view->strips.count; row += direction) {
+		const struct strip *strip = &view->strips.items[row];
 
-static bool opens_hunk(const struct view *view, const struct page_line *line)
-{
-	(void)view;
-	return line->text_style == TEXT_STYLE_HUNK;
+		if (view->sheet.page.items[strip_line(strip)].text_style == TEXT_STYLE_HUNK &&
+		    strip->main.offset == 0)
+			return row;
+	}
+	return -1;
 }
 
 static bool step_file(struct view *view, int direction)
@@ -190,14 +252,12 @@ static bool step_file(struct view *view, int direction)
 
 void view_step_hunk(struct view *view, int direction)
 {
-	long line = find_line(view, &view->page, (long)cursor_line(view) + direction, direction,
-			      opens_hunk);
+	long row = find_hunk(view, (long)view->text.cursor + direction, direction);
 
-	if (line < 0 && step_file(view, direction))
-		line = find_line(view, &view->page, direction > 0 ? 0 : (long)view->page.count - 1,
-				 direction, opens_hunk);
-	if (line >= 0)
-		jump_to_line(view, (size_t)line);
+	if (row < 0 && step_file(view, direction))
+		row = find_hunk(view, direction > 0 ? 0 : (long)view->strips.count - 1, direction);
+	if (row >= 0)
+		view_jump(view, (size_t)row);
 	view->in_text = true;
 }
 
@@ -211,62 +271,5 @@ void view_fold(struct view *view, bool open)
 	else if (!open && topic->depth > 0)
 		while (view->outline->items[index].depth >= topic->depth)
 			index--;
-	go_to_topic(view, index);
-}
-
-const char *view_match(const struct view *view, const char *text)
-{
-	if (!view->pattern)
-		return NULL;
-	for (const char *at = view->pattern; *at; at++)
-		if (isupper((unsigned char)*at))
-			return strstr(text, view->pattern);
-	return strcasestr(text, view->pattern);
-}
-
-static bool holds_pattern(const struct view *view, const struct page_line *line)
-{
-	return view_match(view, line->text);
-}
-
-static bool search_topic(struct view *view, size_t index, int direction)
-{
-	AUTO(page) struct page page = {0};
-	const struct topic *topic = &view->outline->items[index];
-
-	/* A group's page only repeats the names of its files. */
-	if (outline_is_group(topic))
-		return false;
-	outline_page(&page, view->outline, topic);
-
-	long line = find_line(view, &page, direction > 0 ? 0 : (long)page.count - 1, direction,
-			      holds_pattern);
-
-	if (line < 0)
-		return false;
-	go_to_topic(view, index);
-	jump_to_line(view, (size_t)line);
-	view->in_text = line > 0; /* the first line is the name */
-	return true;
-}
-
-bool view_search(struct view *view, int direction, bool (*go_on)(size_t done, size_t total))
-{
-	size_t count = view->outline->count, index = topic_index(view);
-	long line = find_line(view, &view->page, (long)cursor_line(view) + direction, direction,
-			      holds_pattern);
-
-	if (line >= 0 && !outline_is_group(view_topic(view))) {
-		jump_to_line(view, (size_t)line);
-		view->in_text = line > 0;
-		return true;
-	}
-	for (size_t done = 1; done <= count; done++) {
-		index = (index + (direction > 0 ? 1 : count - 1)) % count;
-		if (search_topic(view, index, direction))
-			return true;
-		if (done % TOPICS_BETWEEN_CALLS == 0 && !go_on(done, count))
-			break;
-	}
-	return false;
+	view_go_to_topic(view, index);
 }

@@ -1,11 +1,11 @@
 /* Where the full-screen review stands: what is unfolded, in sight and under the cursors. */
 #pragma once
 
-#include "review/tui/outline.h"
+#include "review/tui/sheet.h"
+#include "review/tui/strips.h"
 
-/* One row of the screen's worth of a page's line. Long lines wrap, so that none hides its end. */
-struct strip {
-	size_t line, offset, length;
+enum {
+	LEAST_FOR_SIDE_BY_SIDE = 100 /* columns of text */
 };
 
 struct pane {
@@ -15,26 +15,40 @@ struct pane {
 struct view {
 	struct outline *outline;
 	struct {
-		size_t *items; /* the topics that are not folded away */
+		size_t *items; /* the topics that are not folded away or hidden */
 		size_t count, capacity;
 	} visible;
-	struct page page; /* of the topic under the cursor */
-	struct {
-		struct strip *items;
-		size_t count, capacity;
-	} strips;
+	struct sheet_form form;
+	struct sheet sheet; /* of the topic under the cursor */
+	struct strips strips;
 	struct pane list, text; /* over visible, and over strips */
-	size_t height, text_width;
+	size_t height;
 	bool in_text;
+	bool zoomed;	   /* the text has the whole width */
+	bool side_by_side; /* wherever there is room */
+	bool only_new;
 	char *pattern; /* of the last search, or NULL */
 };
 
-/* The outline must not be empty. */
-void view_begin(struct view *view, struct outline *outline);
+/* Where the cursor is, in terms that outlast the outline. */
+struct view_place {
+	char *path;	 /* NULL unless it is on a file */
+	uint32_t number; /* of the line; 0 in the list */
+};
+
+#define VIEW_INIT ((struct view){.form.page = USUAL_PAGE_FORM, .height = 1, .strips.width = 80})
+
+/* Shows an outline, in place of any before it, from that place if it is still there. */
+void view_begin(struct view *view, struct outline *outline, const struct view_place *place);
+struct view_place view_place(const struct view *view);
 void view_cleanup(struct view *view);
 struct topic *view_topic(const struct view *view);
+const struct page_line *view_line(const struct view *view);
 /* The hunk under the cursor, if the file's hunks can be taken one by one; else -1. */
 int view_hunk(const struct view *view);
+bool view_shows_end(const struct view *view);
+/* After the form, the notes or what is hidden have changed. The cursor stays where it can. */
+void view_reload(struct view *view);
 
 /* Wraps the page to text_width, and scrolls both panes to their cursors. */
 void view_fit(struct view *view, size_t height, size_t text_width);
@@ -46,7 +60,14 @@ void view_scroll(struct view *view, long distance);
 void view_step_hunk(struct view *view, int direction);
 /* Opens or closes a group. Closing anything else goes to the group that holds it. */
 void view_fold(struct view *view, bool open);
+/* Opens the groups above a topic, and puts the cursor on it; or on the next, if it is hidden. */
+void view_go_to_topic(struct view *view, size_t index);
+/* Puts a row of the text near the top, with a little of what comes before it. */
+void view_jump(struct view *view, size_t row);
+/* The first row of one of the page's lines. */
+size_t view_row_of(const struct view *view, size_t line);
 
+/* search.c */
 /* Where the pattern is in text, or NULL. Case counts only if the pattern has a capital. */
 const char *view_match(const struct view *view, const char *text);
 /*

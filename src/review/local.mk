@@ -9,10 +9,15 @@ libephemeral_a_SOURCES += \
 	src/review/diff/comparison.h \
 	src/review/diff/diff.c \
 	src/review/diff/diff.h \
+	src/review/diff/edits.c \
+	src/review/diff/edits.h \
+	src/review/diff/emphasis.c \
+	src/review/diff/emphasis.h \
 	src/review/diff/hunks.c \
 	src/review/diff/hunks.h \
 	src/review/diff/page.c \
 	src/review/diff/page.h \
+	src/review/diff/page_hunks.c \
 	src/review/diff/patch.c \
 	src/review/diff/patch.h \
 	src/review/diff/scope.c \
@@ -21,6 +26,11 @@ libephemeral_a_SOURCES += \
 	src/review/diff/stored_forms.h \
 	src/review/diff/tool_dirs.c \
 	src/review/diff/tool_dirs.h \
+	src/review/diff/word_diff.c \
+	src/review/diff/word_diff.h \
+	src/review/editing/edit_copy.c \
+	src/review/editing/edit_copy.h \
+	src/review/editing/write_back.c \
 	src/review/figures.c \
 	src/review/figures.h \
 	src/review/git_summary.c \
@@ -37,6 +47,16 @@ libephemeral_a_SOURCES += \
 	src/review/json/session_json.h \
 	src/review/listing.c \
 	src/review/listing.h \
+	src/review/memory/files.c \
+	src/review/memory/files.h \
+	src/review/memory/ledger.c \
+	src/review/memory/ledger.h \
+	src/review/memory/note_places.c \
+	src/review/memory/note_texts.c \
+	src/review/memory/notes.c \
+	src/review/memory/notes.h \
+	src/review/memory/readings.c \
+	src/review/memory/readings.h \
 	src/review/notices.c \
 	src/review/notices.h \
 	src/review/sections.c \
@@ -56,15 +76,31 @@ libephemeral_a_SOURCES += \
 	src/review/tui/choices.c \
 	src/review/tui/choices.h \
 	src/review/tui/content_topics.c \
+	src/review/tui/dialog.c \
+	src/review/tui/dialog.h \
 	src/review/tui/draw.c \
 	src/review/tui/draw.h \
+	src/review/tui/draw_text.c \
+	src/review/tui/generated.c \
+	src/review/tui/generated.h \
+	src/review/tui/keys.h \
+	src/review/tui/mark_keys.c \
 	src/review/tui/outline.c \
 	src/review/tui/outline.h \
+	src/review/tui/palette.c \
+	src/review/tui/palette.h \
 	src/review/tui/preview.c \
+	src/review/tui/remember.c \
 	src/review/tui/screen.c \
 	src/review/tui/screen.h \
+	src/review/tui/search.c \
 	src/review/tui/select.c \
+	src/review/tui/sheet.c \
+	src/review/tui/sheet.h \
+	src/review/tui/strips.c \
+	src/review/tui/strips.h \
 	src/review/tui/view.c \
 	src/review/tui/view.h \
+	src/review/tui/view_keys.c \
 	src/review/words.c \
 	src/review/words.h

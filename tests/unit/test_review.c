@@ -5,7 +5,6 @@
 #include "changes/changes.h"
 #include "review/columns.h"
 #include "review/diff/edits.h"
-#include "review/diff/hunks.h"
 #include "review/summary/fold.h"
 #include "review/words.h"
 #include "unit.h"
@@ -13,7 +12,8 @@
 enum {
 	ROUNDS = 300,
 	PLACES = 6,
-	LINES_BETWEEN = 8
+	LINES_BETWEEN = 8,
+	RANDOM_LINES = 40
 };
 
 /* The same sequence on every machine. */
@@ -61,6 +61,62 @@ TEST(any_choice_of_hunks_gives_the_text_with_just_those_edits)
 		assert_int_equal(edits.count, PLACES);
 		edits_apply(&edits, &before, &after, taken, &made);
 		assert_string_equal(made.data, wanted.data);
+	}
+}
+
+static void add_random_lines(struct bytes *text, unsigned count)
+{
+	static const char *const lines[] = {"{\n", "}\n", "  }\n", "\n",
+					    " \n", "a\n", "  a\n", "b\n"};
+
+	while (count-- > 0)
+		bytes_add_text(text, lines[next_below(LENGTH(lines))]);
+}
+
+static char *without_spaces(const struct bytes *text)
+{
+	struct bytes rest = {0};
+
+	for (const char *at = bytes_text(text); *at; at++)
+		bytes_add(&rest, at, *at != ' ');
+	return rest.data ? rest.data : text_copy("");
+}
+
+static void assert_same_but_for_spaces(const struct bytes *a, const struct bytes *b)
+{
+	AUTO(mem) char *left = without_spaces(a);
+	AUTO(mem) char *right = without_spaces(b);
+
+	assert_string_equal(left, right);
+}
+
+/* So few kinds of line make the two differences pair them in other ways. */
+TEST(hunks_that_ignore_space_stand_for_every_edit_of_more_than_space)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		AUTO(bytes) struct bytes before = {0}, after = {0}, with_hunks = {0}, without = {0};
+		AUTO(hunks) struct hunks hunks = {0};
+		AUTO(edits) struct edits exact = {0}, shown = {0};
+		struct hunk_rules rules = {next_below(4), .ignores_space = true};
+		struct edit_range ranges[RANDOM_LINES + 1];
+		bool in_hunk[RANDOM_LINES + 1] = {0}, outside[RANDOM_LINES + 1];
+		struct error err;
+
+		add_random_lines(&before, next_below(RANDOM_LINES));
+		add_random_lines(&after, next_below(RANDOM_LINES));
+		assert_int_equal(edits_find(&exact, &before, &after, &err), 0);
+		assert_int_equal(hunks_find(&hunks, &before, &after, rules, &err), 0);
+		edits_of_hunks(&shown, &hunks);
+		edits_match(&exact, &shown, hunks_count_lines(&before), ranges);
+		for (size_t hunk = 0; hunk < hunks.count; hunk++)
+			for (size_t i = ranges[hunk].first; i < ranges[hunk].end; i++)
+				in_hunk[i] = true;
+		for (size_t i = 0; i < exact.count; i++)
+			outside[i] = !in_hunk[i];
+		edits_apply(&exact, &before, &after, in_hunk, &with_hunks);
+		edits_apply(&exact, &before, &after, outside, &without);
+		assert_same_but_for_spaces(&with_hunks, &after);
+		assert_same_but_for_spaces(&without, &before);
 	}
 }
 
@@ -155,6 +211,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_choice_of_hunks_gives_the_text_with_just_those_edits),
+		cmocka_unit_test(hunks_that_ignore_space_stand_for_every_edit_of_more_than_space),
 		cmocka_unit_test(folding_fills_its_room_and_counts_every_path_once),
 		cmocka_unit_test(numbers_and_sizes_round_at_their_edges),
 		cmocka_unit_test(every_conflict_has_its_words),

@@ -7,6 +7,7 @@
 #include "cli/ui/say.h"
 #include "git/repository.h"
 #include "review/diff/emphasis.h"
+#include "review/words.h"
 
 enum {
 	QUIT = 'q',
@@ -229,4 +230,29 @@ enum verdict questions_ask_verdict(struct outline *outline, bool color)
 {
 	return converse(&(struct questions){outline, {.page = USUAL_PAGE_FORM}, color},
 			ask_verdict(outline));
+}
+
+bool questions_confirm_left(const struct changes *changes)
+{
+	AUTO(selection) struct selection none = selection_new(changes, false);
+	AUTO(choices) struct choices choices = {0};
+	AUTO(outline) struct outline outline = {0};
+	AUTO(bytes) struct bytes question = {0};
+	struct error err;
+
+	if (!outline_has_memory(changes))
+		return true;
+	choices_begin(&choices, changes);
+	outline_build(&outline, changes, &choices);
+	if (outline_recall(&outline, &none, &err) < 0)
+		notice_error(&err);
+
+	struct topic total = outline_total(&outline);
+
+	if (total.taken == total.leaves)
+		return true;
+	bytes_add_text(&question, "This also commits ");
+	words_count(&question, total.leaves - total.taken, "change");
+	bytes_add_text(&question, " that you left in the review.  [y]es  [b]ack ?");
+	return ask_key(question.data, "yb") == 'y';
 }

@@ -7,3 +7,7 @@
 enum verdict questions_ask_all(struct outline *outline, bool color);
 /* Only the last question. */
 enum verdict questions_ask_verdict(struct outline *outline, bool color);
+
+/* Before a commit of everything: asks about what the user left in a review. Gives false to back
+ * out. */
+bool questions_confirm_left(const struct changes *changes);

@@ -9,22 +9,18 @@
 #include "base/userns.h"
 #include "changes/ignored_part.h"
 #include "cli/ui/ask.h"
+#include "cli/ui/editor.h"
 #include "cli/ui/ignored_files.h"
 #include "cli/ui/questions.h"
 #include "cli/ui/scan.h"
 #include "cli/ui/send.h"
 #include "cli/verbs/verbs.h"
-#include "review/editing/edit_copy.h"
 #include "review/words.h"
 #include "session/moment.h"
 
 enum review_outcome {
 	OUTCOME_DONE,
 	OUTCOME_BACK
-};
-
-enum {
-	WRITE_ATTEMPTS = 5 /* of an edit, while the agent keeps changing the file */
 };
 
 struct review {
@@ -98,14 +94,6 @@ static void visit_shell(const struct settings *settings, const struct session *s
 		complain(status < 0 ? &err : NULL);
 }
 
-/* Reads the session as it is now. The outline is void until show_changes. */
-static int refresh(struct review *review, struct error *err)
-{
-	if (pick_refresh(review->session, err) < 0)
-		return -1;
-	return scan_changes(&review->changes, review->session, err);
-}
-
 /* Gives whether there is anything to review. If not, it says so. */
 static bool show_changes(struct review *review, bool is_first)
 {
@@ -140,79 +128,31 @@ static bool show_changes(struct review *review, bool is_first)
 	return true;
 }
 
-static int write_back(struct review *review, const struct edit_copy *copy, struct error *err)
-{
-	AUTO(mem) char *launcher = dispatch_launcher_path();
-
-	/* The command may have ended, or been resumed, while the user edited. */
-	if (pick_refresh(review->session, err) < 0)
-		return -1;
-	return edit_copy_write_back(copy, session_lasting(review->session), launcher, err);
-}
-
-static int edit_and_write(struct review *review, struct edit_copy *copy, uint32_t line,
-			  struct error *err)
-{
-	const char *done = "Your edit is in the session";
-
-	if (edit_copy_edit(copy, line, err) < 0)
-		return -1;
-	if (bytes_equal(&copy->text, &copy->base)) {
-		tell(review,
-		     "The file is unchanged. An editor with a window must wait: code --wait");
-		return 0;
-	}
-	for (int attempt = 0; attempt < WRITE_ATTEMPTS; attempt++) {
-		int written = write_back(review, copy, err);
-
-		if (written > 0)
-			tell(review, done);
-		if (written != 0)
-			return written;
-
-		int merged = refresh(review, err) < 0
-				     ? -1
-				     : edit_copy_merge(copy, &review->changes, err);
-
-		done = "Your edit is in the session, merged with what changed there meanwhile";
-		if (merged == THREEWAY_CLEAN)
-			continue;
-		if (merged < 0)
-			return -1;
-		say("the session has changed the same lines meanwhile; your copy now has both "
-		    "versions");
-		if (ask_key("[e]dit it again  [b]ack ?", "eb") != 'e')
-			return error_set(err, "the edit was not written to the session");
-		if (edit_copy_edit(copy, line, err) < 0)
-			return -1;
-	}
-	return error_set(err, "the session keeps changing the file");
-}
-
 /* Gives whether the session is to be read again. */
 static bool edit_file(struct review *review)
 {
 	const struct view_place *place = screen_place(review->screen);
 	AUTO(edit_copy) struct edit_copy copy = {0};
-	struct sigaction ignore = {.sa_handler = SIG_IGN}, usual;
 	struct error err;
 
 	if (!place->path || edit_copy_make(&copy, &review->changes, place->path, &err) < 0) {
 		tell(review, place->path ? err.message : "Only a changed file can be edited");
 		return false;
 	}
-	sigaction(SIGINT, &ignore, &usual);
 
-	int result = edit_and_write(review, &copy, place->number, &err);
+	int outcome = editor_run(&copy, place->number, review->session, &review->changes, &err);
 
-	sigaction(SIGINT, &usual, NULL);
-	if (result < 0 && !bytes_equal(&copy.text, &copy.base))
-		error_add_hint(&err, "your version is kept in %s", copy.file);
-	else
-		edit_copy_remove(&copy);
-	if (result < 0)
+	if (outcome < 0)
 		complain(&err);
-	return result != 0;
+	else if (outcome == EDIT_UNCHANGED)
+		tell(review,
+		     "The file is unchanged. An editor with a window must wait: code --wait");
+	else if (outcome == EDIT_MERGED)
+		tell(review,
+		     "Your edit is in the session, merged with what changed there meanwhile");
+	else
+		tell(review, "Your edit is in the session");
+	return outcome != EDIT_UNCHANGED;
 }
 
 static void send_notes(struct review *review)
@@ -342,7 +282,8 @@ int cli_review(const struct settings *settings, struct session *session, struct 
 		enum verdict verdict = choose(&review);
 
 		if (verdict == VERDICT_REFRESH) {
-			if (refresh(&review, err) < 0)
+			if (pick_refresh(session, err) < 0 ||
+			    scan_changes(&review.changes, session, err) < 0)
 				return -1;
 			continue;
 		}

@@ -76,7 +76,7 @@ static void draw_margin(const struct view *view, const struct strip *strip,
 	AUTO(bytes) struct bytes numbers = {0};
 
 	if (line->text_style == TEXT_STYLE_HUNK) {
-		draw_field(box.y, box.x, box.width, part->offset ? "" : mark_of(view, line),
+		draw_field(box.y, box.x, box.width, mark_of(view, line),
 			   palette_look(TEXT_STYLE_HUNK));
 		return;
 	}

@@ -71,6 +71,8 @@ bool outline_has_new(const struct outline *outline);
 bool outline_show_only_new(struct outline *outline, bool only_new);
 
 /* remember.c */
+/* Whether a review may have stored choices. It needs no outline. */
+bool outline_has_memory(const struct changes *changes);
 /*
  * Restores what earlier reviews left. Where they say nothing, the changes in starts_left are left.
  * If it fails, it has restored all that it could.

@@ -7,6 +7,7 @@
 #include "review/memory/files.h"
 #include "review/tui/outline.h"
 
+#define CHOICES "choices"
 #define LEFT "left"
 #define TAKEN "taken"
 
@@ -80,6 +81,15 @@ static void recall_choices(struct outline *outline, const struct selection *star
 		outline_recount(outline);
 }
 
+bool outline_has_memory(const struct changes *changes)
+{
+	AUTO(table) struct table table = {0};
+	struct error unused;
+
+	return memory_load(&table, changes->session, CHOICES, &unused) < 0 ||
+	       table_has_more(&table);
+}
+
 int outline_recall(struct outline *outline, const struct selection *starts_left, struct error *err)
 {
 	int result = 0;
@@ -91,7 +101,7 @@ int outline_recall(struct outline *outline, const struct selection *starts_left,
 		result = error_prefix(err, "your notes cannot be shown");
 	else if (notes_drop_done(&outline->notes, err) < 0)
 		result = -1;
-	if (ledger_open(&outline->remembered, outline->changes, "choices", err) < 0)
+	if (ledger_open(&outline->remembered, outline->changes, CHOICES, err) < 0)
 		result = error_prefix(err, "what you left is taken again");
 	recall_choices(outline, starts_left);
 	return result;

@@ -114,7 +114,8 @@ static enum verdict confirm_commit(struct dialog *dialog, enum verdict verdict)
 	const struct outline *outline = dialog->view->outline;
 	const struct session *session = outline->changes->session;
 	struct topic total = outline_total(outline);
-	size_t changed = count_taken_and_changed(outline);
+	size_t changed = count_taken_and_changed(outline),
+	       unsent = notes_count_unsent(&outline->notes);
 	AUTO(bytes) struct bytes question = {0};
 
 	if (total.taken + total.split == 0) {
@@ -133,6 +134,10 @@ static enum verdict confirm_commit(struct dialog *dialog, enum verdict verdict)
 	if (changed > 0) {
 		words_count(&question, changed, "file");
 		bytes_add_text(&question, " changed since you last read.  ");
+	}
+	if (unsent > 0 && total.taken == total.leaves && !session->running) {
+		words_count(&question, unsent, "unsent note");
+		bytes_add_text(&question, " will go with the session.  ");
 	}
 	bytes_add_text(&question, "[y]es  [n]o");
 	return dialog_confirm(dialog, question.data) ? verdict : VERDICT_NONE;

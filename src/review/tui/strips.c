@@ -39,12 +39,12 @@ static bool advance(struct strip_part *part, const struct strips *strips, const 
 	const char *text = line->text + part->offset;
 	size_t width = (is_halved ? strips_half(strips) : strips->width) -
 		       strips_margin(strips, line, is_halved);
-	bool is_prose = line->hunk < 0 || line->note;
-
 	part->length = columns_fit(text, width - (part->offset > 0));
+	/* The end of a hunk's header only repeats a line that has not changed. */
+	if (line->hunk >= 0 && line->text_style == TEXT_STYLE_HUNK)
+		return false;
 
-	const char *space =
-		is_prose && text[part->length] ? memrchr(text, ' ', part->length) : NULL;
+	const char *space = text[part->length] ? memrchr(text, ' ', part->length) : NULL;
 
 	if (space && (size_t)(space - text) > part->length / 2)
 		part->length = (size_t)(space + 1 - text);

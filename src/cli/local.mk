@@ -13,6 +13,7 @@ libephemeral_a_SOURCES += \
 	src/cli/ssh/visit_host.h \
 	src/cli/ui/ask.h \
 	src/cli/ui/denials.h \
+	src/cli/ui/editor.h \
 	src/cli/ui/ignored_files.h \
 	src/cli/ui/left_behind.h \
 	src/cli/ui/output.c \
@@ -52,6 +53,7 @@ ephemeral_verbs_SOURCES = \
 	src/cli/main-verbs.c \
 	src/cli/ui/ask.c \
 	src/cli/ui/denials.c \
+	src/cli/ui/editor.c \
 	src/cli/ui/ignored_files.c \
 	src/cli/ui/left_behind.c \
 	src/cli/ui/pager.c \

@@ -16,6 +16,7 @@
 #include "commit/refs.h"
 #include "review/json/json.h"
 #include "review/words.h"
+#include "run/moment.h"
 
 struct commit_request cli_commit_request(const struct settings *settings)
 {
@@ -263,6 +264,7 @@ static int apply(const struct settings *settings, struct session *session,
 	int result = commit_apply(session, plan, &request, &notices, err);
 
 	progress_end();
+	moment_show_host(session);
 	if (result == 0 && !settings->quiet) {
 		say_outcome(session, plan, outcome);
 		bool has_rest =

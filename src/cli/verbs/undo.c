@@ -3,6 +3,7 @@
 #include "base/advice.h"
 #include "base/signals.h"
 #include "cli/verbs/verbs.h"
+#include "run/moment.h"
 
 static int undo_discard(const struct settings *settings, struct session *session, struct error *err)
 {
@@ -35,6 +36,7 @@ static int undo_commit(const struct settings *settings, struct session *session,
 
 	int remains = commit_undo(session, &request, &paths, &notices, err);
 
+	moment_show_host(session);
 	if (remains == 0 && !settings->quiet)
 		say("the commit is undone, and session %s %s again", session->name,
 		    session->state == SESSION_RUNNING ? "has its changes" : "is kept");

@@ -155,7 +155,7 @@ def test_an_undo_gives_the_commits_back_under_the_later_ones(project, undoes_whi
 def test_the_session_follows_what_the_user_commits_on_top(project):
     project.git_init()
     with project.running(WAIT + "echo 1 >a; git add a; git commit -qm One; pause; "
-                         "soon 'git log | grep -q Mine'; echo 2 >b; git add b; git commit -qm Two"):
+                         "settled 'git log | grep -q Mine'; echo 2 >b; git add b; git commit -qm Two"):
         project.commit()
         project.git_commit("Mine", {"mine": "m\n"})
     project.commit()

@@ -88,6 +88,16 @@ def test_the_real_agent_reads_what_ssh_and_sftp_wrote(project, ssh):
     assert "quince" in model.heard() and "medlar" in model.heard()
 
 
+def test_the_conversation_goes_on_after_a_visit_and_ends_it(project, ssh):
+    project.env.update(ANTHROPIC_BASE_URL=model_server.URL, ANTHROPIC_API_KEY="sk-ant-made-up")
+    model = Model(project, "claude", [])
+    model.run("ephemeral", "--name", "s", "--keep", "claude", "-p", "Remember quince")
+    editor = ssh.configure().attach()
+    model.run("ephemeral", "resume", "--keep", "--prompt", "Which word?")
+    editor.wait(255)
+    assert "quince" in model.heard() and "Which word?" in model.heard()
+
+
 def test_it_has_the_sessions_variables_and_none_of_the_editors(project, ssh):
     odd = "two\nlines '\"$x\\ %h"
     with project.running("pause", name="s", env=f"ODD={odd}"):
@@ -188,7 +198,8 @@ def test_a_resume_takes_the_session_over_and_the_editor_can_join_it(project, kep
     editor.wait(255)
     kept.run(f"echo again >>{project.workspace}/b")
     result = run.finish()
-    assert result.out == "editor\nagain\n" and "ssh connections to session s were closed" in result.err
+    assert result.out == "editor\nagain\n"
+    assert "ssh connections to session s were closed" in result.err
 
 
 def test_an_undo_and_a_discard_do_not_wait_for_the_editor(project, kept):
@@ -268,7 +279,7 @@ def test_a_visit_that_cannot_start_says_why(project, kept):
 
 def test_a_missing_server_is_named_with_its_package(project):
     project.run("touch b")
-    hidden = "for f in /usr/sbin/sshd /usr/bin/sshd; do test ! -e $f || mount --bind /dev/null $f; done"
+    hidden = "for f in /usr/*bin/sshd; do test ! -e $f || mount --bind /dev/null $f; done"
     result = project.host([*in_namespace("--mount", hidden), "ephemeral", "ssh-config"], status=125)
     assert result.out == "" and "openssh-server" in result.err
 

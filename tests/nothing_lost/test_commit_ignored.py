@@ -8,7 +8,8 @@ from harness.archives import exported, with_a_clone
 from harness.terminal import PROMPT
 
 RULES = "coverage/\n*.log\n.env\n.envrc\n__pycache__/\n.venv\n"
-WORK = "echo b >>app; mkdir coverage; echo 1 >coverage/a.html; echo 2 >coverage/b.html; echo 3 >x.log"
+WORK = ("echo b >>app; mkdir coverage; echo 1 >coverage/a.html; echo 2 >coverage/b.html;"
+        "echo 3 >x.log")
 IGNORED = {"coverage": "added", "coverage/a.html": "added", "coverage/b.html": "added",
            "x.log": "added"}
 IGNORED_QUESTION = "[l]eave them  [d]rop them  [t]ake them  [b]ack ?"
@@ -92,7 +93,8 @@ def test_an_ignored_file_that_moved_to_another_name_arrives_and_also_stays(proje
     assert on_host(project) == {"old.log", "notes"}
 
 
-@pytest.mark.parametrize("script, arrives", [("rm -r pkg", set()), ("mv pkg new", {"new", "new/m"})])
+@pytest.mark.parametrize("script, arrives",
+                         [("rm -r pkg", set()), ("mv pkg new", {"new", "new/m"})])
 def test_a_directory_that_went_keeps_the_hosts_ignored_files(project, script, arrives):
     project.git_commit("More", {"pkg/m": "m\n", "pkg/.env": "secret\n"})
     project.run(script)

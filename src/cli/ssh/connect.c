@@ -20,14 +20,14 @@ enum {
 	LOG_SHOWN = 4096,
 };
 
-struct connection {
+struct ssh_connection {
 	struct session *session;
 	int visit;	   /* keeps a visit going; or -1 */
 	bool is_own_visit; /* we started it, and it has not let us in yet */
 	int log; /* what that visit and the server say; ssh's own terminal stays outside */
 };
 
-static void connection_cleanup(struct connection *connection)
+static void ssh_connection_cleanup(struct ssh_connection *connection)
 {
 	fd_cleanup(&connection->visit);
 	fd_cleanup(&connection->log);
@@ -51,7 +51,7 @@ static bool has_ended(int visit)
 }
 
 /* A run that was killed has left its record as running, but not its lock. */
-static int start_visit_if_unused(struct connection *connection, struct error *err)
+static int start_visit_if_unused(struct ssh_connection *connection, struct error *err)
 {
 	struct session *session = connection->session;
 	int is_unused = session_try_lock(session, err);
@@ -66,7 +66,7 @@ static int start_visit_if_unused(struct connection *connection, struct error *er
 }
 
 /* Sets *channel if the sandbox can be entered now. */
-static int try_to_enter(struct connection *connection, int *channel, struct error *err)
+static int try_to_enter(struct ssh_connection *connection, int *channel, struct error *err)
 {
 	struct session *session = connection->session;
 
@@ -89,7 +89,7 @@ static int try_to_enter(struct connection *connection, int *channel, struct erro
 }
 
 /* One connection at a time looks, so that no two start a visit. */
-static int enter(struct connection *connection, int *channel, struct error *err)
+static int enter(struct ssh_connection *connection, int *channel, struct error *err)
 {
 	const struct session *session = connection->session;
 	AUTO(fd)
@@ -101,7 +101,7 @@ static int enter(struct connection *connection, int *channel, struct error *err)
 	return try_to_enter(connection, channel, err);
 }
 
-static int serve(struct connection *connection, struct exec_request *request, struct error *err)
+static int serve(struct ssh_connection *connection, struct exec_request *request, struct error *err)
 {
 	const int fds[3] = {STDIN_FILENO, STDOUT_FILENO, connection->log};
 
@@ -133,8 +133,8 @@ static bool is_pipe_or_socket(int fd)
 int connect_serve(struct session *session, struct error *err)
 {
 	AUTO(exec_request) struct exec_request request = {0};
-	AUTO(connection)
-	struct connection connection = {
+	AUTO(ssh_connection)
+	struct ssh_connection connection = {
 		.session = session, .visit = -1, .log = fd_from_memory("", 0)};
 
 	if (connection.log < 0)

@@ -50,9 +50,9 @@ static const char enter_script[] = ". " DIR "/variables\n"
 				   "exec \"$SHELL\"\n";
 
 static const char *const sshd_options[] = {
-	"HostKey=" DIR "/host",
-	"AuthorizedKeysFile=" DIR "/authorized",
-	"ForceCommand=exec /bin/sh " DIR "/enter",
+	("HostKey=" DIR "/host"),
+	("AuthorizedKeysFile=" DIR "/authorized"),
+	("ForceCommand=exec /bin/sh " DIR "/enter"),
 	"Subsystem=sftp ephemeral-sftp",
 	"AuthenticationMethods=publickey",
 	"StrictModes=no", /* root's directories appear as nobody's */

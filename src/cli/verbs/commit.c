@@ -3,19 +3,15 @@
 
 #include "agents/claude_trust.h"
 #include "base/advice.h"
-#include "base/escape.h"
 #include "base/signals.h"
-#include "changes/count.h"
-#include "changes/git/refs.h"
-#include "changes/units/file_units.h"
+#include "cli/ui/dry_run.h"
 #include "cli/ui/left_behind.h"
+#include "cli/ui/outcome.h"
 #include "cli/ui/progress.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
 #include "commit/branch/branch.h"
-#include "commit/refs.h"
 #include "review/json/json.h"
-#include "review/words.h"
 #include "run/moment.h"
 
 struct commit_request cli_commit_request(const struct settings *settings)
@@ -52,88 +48,6 @@ void cli_request_own_branch(struct commit_request *request, const struct session
 	request->paths = NULL;
 }
 
-static const char *const actions[] = {
-	[CHANGE_ADDED] = "add",	 [CHANGE_MODIFIED] = "modify", [CHANGE_DELETED] = "delete",
-	[CHANGE_MODE] = "chmod", [CHANGE_TYPE] = "replace",
-};
-
-static const char *action_of(const struct commit_plan *plan, const struct change *change)
-{
-	enum fate fate = commit_plan_fate(plan, change);
-
-	if (fate == FATE_LEAVE)
-		return selection_has(plan->selection, change) ? "skip" : NULL;
-	if (fate == FATE_YIELD)
-		return "keep host";
-	if (change->is_on_host)
-		return "as it is";
-	if (change->merged)
-		return "merge";
-	if (change->merge && plan->marks)
-		return "mark";
-	return change->conflict ? "overwrite" : actions[change->kind];
-}
-
-static const char *action_of_ref(const struct commit_plan *plan,
-				 const struct repository_change *repository,
-				 const struct ref_change *ref)
-{
-	enum fate fate = commit_plan_ref_fate(plan, repository, ref);
-
-	if (fate == FATE_WRITE)
-		return ref->conflict ? "overwrite" : actions[ref_change_kind(ref)];
-	if (fate == FATE_LEAVE)
-		return "skip";
-	return ref->saved_aside ? "set aside" : "keep host";
-}
-
-static void print_action(const struct changes *changes, const char *action, const char *path)
-{
-	AUTO(mem) char *name = escape_text(changes_name_of(changes, path));
-
-	if (action)
-		printf("%-10s%s\n", action, name);
-}
-
-static void print_plan(const struct commit_plan *plan, const struct ignored_files *ignored)
-{
-	const struct changes *changes = plan->selection->changes;
-
-	ARRAY_EACH(change, changes) {
-		const char *action = ignored_files_action(ignored, change);
-
-		print_action(changes, action ? action : action_of(plan, change), change->path);
-	}
-	ARRAY_EACH(repository, &changes->repositories) {
-		bool is_written = plan->fates[changes_item_of(changes, repository)] == FATE_WRITE;
-
-		if (!selection_has_repository(plan->selection, repository))
-			continue;
-		ARRAY_EACH(pack, &repository->packs)
-			print_action(changes, is_written ? "add" : "skip", pack->path);
-		ARRAY_EACH(ref, &repository->refs)
-			print_action(changes, action_of_ref(plan, repository, ref), ref->path);
-	}
-	say("a dry run: nothing was written");
-}
-
-static void print_branch_plan(const struct commit_plan *plan, const struct branch_plan *branch,
-			      const struct ignored_files *ignored)
-{
-	const struct changes *changes = branch->changes;
-
-	ARRAY_EACH(change, changes) {
-		const char *action = ignored_files_action(ignored, change);
-		bool is_written = commit_plan_fate(plan, change) == FATE_WRITE;
-
-		if (!action)
-			action = is_written ? actions[change->kind] : "skip";
-		if (change->git == GIT_NONE)
-			print_action(changes, action, change->path);
-	}
-	say("a dry run: nothing was written to branch %s", git_brief_name(branch->ref));
-}
-
 /* Hooks hear of just what is written. */
 static int describe_for_hooks(const struct commit_plan *plan, enum session_state state,
 			      struct bytes *status, struct error *err)
@@ -158,82 +72,6 @@ static int run_hooks_before(const struct settings *settings, const struct sessio
 	return hooks_run(settings, session, HOOK_PRE_COMMIT, &status, err);
 }
 
-/* Counted before the commit, after which no rename could be found. */
-struct outcome {
-	size_t written, overruled;
-};
-
-static struct outcome count_outcome(const struct commit_plan *plan)
-{
-	const struct changes *changes = plan->selection->changes;
-	AUTO(selection) struct selection counted = selection_new(changes, true);
-	AUTO(deltas) struct deltas deltas = {0};
-	struct outcome outcome;
-
-	deltas_build(&deltas, &counted);
-	for (size_t i = 0; i < changes_item_count(changes); i++)
-		counted.chosen[i] = plan->fates[i] == FATE_WRITE;
-	outcome.written = count_among(&deltas, counted.chosen);
-	for (size_t i = 0; i < changes_item_count(changes); i++)
-		counted.chosen[i] = i < changes->count && plan->fates[i] == FATE_YIELD &&
-				    changes->items[i].conflict && changes->items[i].repository < 0;
-	outcome.overruled = count_among(&deltas, counted.chosen);
-	return outcome;
-}
-
-static void say_outcome(const struct session *session, const struct commit_plan *plan,
-			struct outcome outcome)
-{
-	const struct changes *changes = plan->selection->changes;
-	AUTO(mem) char *undo = advice_command("undo", session->name, NULL);
-	AUTO(bytes) struct bytes count = {0};
-	size_t cached = 0;
-
-	ARRAY_EACH(change, changes)
-		cached +=
-			commit_plan_fate(plan, change) == FATE_YIELD && change->hold == HOLD_CACHE;
-	words_count(&count, outcome.written, "change");
-	say("committed %s; take that back with: %s", bytes_text(&count), undo);
-	left_say_renames(plan);
-	if (outcome.overruled > 0)
-		say_more("the host keeps its own version of %zu in conflict", outcome.overruled);
-	if (cached > 0)
-		say_more("the host keeps its own caches, such as byte code, where both sides wrote "
-			 "them");
-	ARRAY_EACH(change, changes)
-		if (plan->marks && change->conflict && commit_plan_fate(plan, change) == FATE_WRITE)
-			say_more("%s has conflict markers", changes_name(changes, change));
-	if (plan->leaves_git)
-		say_more("the host's git history was left alone; the session's commits stay in it");
-}
-
-static void say_branch_outcome(const struct session *session, const struct branch_plan *branch)
-{
-	const char *name = git_brief_name(branch->ref);
-	AUTO(mem) char *undo = advice_command("undo", session->name, NULL);
-	AUTO(mem) char *tag = text_format("refs/tags/%s", name);
-	AUTO(mem)
-	char *merge = refs_merge_command(session, branch->index,
-					 git_state_ref(&branch->host, tag) ? branch->ref : name);
-
-	say("the work is on branch %s; take that back with: %s", name, undo);
-	if (session->running)
-		say_more("%s is still running, and session %s keeps all its changes",
-			 session->program, session->name);
-	else if (session->state == SESSION_KEPT)
-		say_more("what the branch does not hold stays in session %s", session->name);
-	if (!branch->host.is_borrowed)
-		say_more("to bring it into your own: %s", merge);
-}
-
-static void say_skipped_commits(const struct commit_plan *plan)
-{
-	if (plan->skipped_in_git)
-		say("the session's commits and index were not taken, since they hold the sensitive "
-		    "%s",
-		    changes_name_of(plan->selection->changes, plan->skipped_in_git));
-}
-
 /* Signing may ask for a passphrase, so Ctrl-C is not held back here. */
 static int apply_to_branch(const struct settings *settings, struct session *session,
 			   const struct branch_plan *branch, const struct commit_plan *plan,
@@ -243,9 +81,9 @@ static int apply_to_branch(const struct settings *settings, struct session *sess
 	int result = branch_apply(session, branch, plan, request, &notices, err);
 
 	if (result == 0 && !settings->quiet)
-		say_branch_outcome(session, branch);
+		outcome_say_branch(session, branch);
 	if (result == 0)
-		say_skipped_commits(plan);
+		outcome_say_skipped_commits(plan);
 	notice_all(&notices);
 	return result;
 }
@@ -255,7 +93,8 @@ static int apply(const struct settings *settings, struct session *session,
 		 const struct commit_plan *plan, struct commit_request request,
 		 const struct ignored_files *ignored, struct error *err)
 {
-	struct outcome outcome = settings->quiet ? (struct outcome){0} : count_outcome(plan);
+	struct outcome_counts outcome =
+		settings->quiet ? (struct outcome_counts){0} : outcome_count(plan);
 	AUTO(strings) struct strings notices = {0};
 	AUTO(held_signals) struct held_signals held = signals_hold();
 
@@ -265,36 +104,14 @@ static int apply(const struct settings *settings, struct session *session,
 
 	progress_end();
 	moment_show_host(session);
-	if (result == 0 && !settings->quiet) {
-		say_outcome(session, plan, outcome);
-		bool has_rest =
-			session->running ? plan->is_partial : session->state == SESSION_KEPT;
-
-		if (has_rest && !ignored->is_all_that_stays)
-			say_more("the rest stays in session %s", session->name);
-		if (session->running)
-			say_more("%s is still running; its next changes make the next review",
-				 session->program);
-	}
+	if (result == 0 && !settings->quiet)
+		outcome_say(session, plan, outcome, ignored);
 	if (result == 0) {
-		say_skipped_commits(plan);
+		outcome_say_skipped_commits(plan);
 		left_say(plan);
 	}
 	notice_all(&notices);
 	return result;
-}
-
-static void say_nothing_was_left(const struct session *session, const struct commit_plan *plan,
-				 const struct ignored_files *ignored)
-{
-	if (ignored->is_all_that_stays)
-		say("nothing was committed: git ignores all that is left");
-	else
-		say("nothing was left to commit; %s stays in session %s",
-		    ignored->brief.count > 0 ? "the rest" : "it all", session->name);
-	say_skipped_commits(plan);
-	left_say_renames(plan);
-	left_say(plan);
 }
 
 static int carry_out(const struct settings *settings, struct session *session,
@@ -350,9 +167,9 @@ int cli_commit_with(const struct settings *settings, struct session *session,
 		return -1;
 	ignored_files_fit_plan(&ignored, &plan);
 	if (settings->dry_run && request->branch)
-		print_branch_plan(&plan, &branch, &ignored);
+		dry_run_print_branch(&plan, &branch, &ignored);
 	else if (settings->dry_run)
-		print_plan(&plan, &ignored);
+		dry_run_print(&plan, &ignored);
 	if (settings->dry_run)
 		return 0;
 
@@ -364,7 +181,7 @@ int cli_commit_with(const struct settings *settings, struct session *session,
 	}
 	if (request->branch || !takes_nothing || !plan.is_partial)
 		return carry_out(settings, session, &plan, &branch, request, &ignored, err);
-	say_nothing_was_left(session, &plan, &ignored);
+	outcome_say_nothing(session, &plan, &ignored);
 	return ignored_files_finish(&ignored, settings, session, err);
 }
 

@@ -15,6 +15,7 @@ dist_doc_DATA = \
 	docs/network.md \
 	docs/performance.md \
 	docs/review.md \
+	docs/review.png \
 	docs/sandbox.md \
 	docs/secrets.md \
 	docs/sensitive.md \

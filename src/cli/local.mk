@@ -13,9 +13,11 @@ libephemeral_a_SOURCES += \
 	src/cli/ssh/visit_host.h \
 	src/cli/ui/ask.h \
 	src/cli/ui/denials.h \
+	src/cli/ui/dry_run.h \
 	src/cli/ui/editor.h \
 	src/cli/ui/ignored_files.h \
 	src/cli/ui/left_behind.h \
+	src/cli/ui/outcome.h \
 	src/cli/ui/output.c \
 	src/cli/ui/output.h \
 	src/cli/ui/pager.h \
@@ -53,9 +55,11 @@ ephemeral_verbs_SOURCES = \
 	src/cli/main-verbs.c \
 	src/cli/ui/ask.c \
 	src/cli/ui/denials.c \
+	src/cli/ui/dry_run.c \
 	src/cli/ui/editor.c \
 	src/cli/ui/ignored_files.c \
 	src/cli/ui/left_behind.c \
+	src/cli/ui/outcome.c \
 	src/cli/ui/pager.c \
 	src/cli/ui/prompt.c \
 	src/cli/ui/questions.c \

@@ -24,3 +24,9 @@ void history_save(const struct session *session, struct strings *notices);
 
 /* Sets *task to the start of the session's first prompt, or to NULL. The session may be running. */
 MUST_CHECK int history_task(const struct session *session, char **task, struct error *err);
+
+/*
+ * Whether the agent of a running session, which is the context, has read its conversation. gemini
+ * takes a prompt before that, and sends it without; its transcript is the only sign.
+ */
+bool history_is_loaded(const void *context);

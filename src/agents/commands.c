@@ -21,6 +21,9 @@ static const struct syntax {
 	const char *say_one_off, *say_resume;
 	/* What comes before the prompt: "--" as a word of its own, or a flag that ends with "=". */
 	const char *say_one_off_prompt, *say_terminal_prompt;
+	/* When it resumes on a terminal, opencode drops that prompt, and gemini sends it too soon.
+	 */
+	bool needs_typing;
 } syntaxes[] = {
 	{
 		.name = "claude",
@@ -85,6 +88,7 @@ static const struct syntax {
 		.say_resume = "--resume",
 		.say_one_off_prompt = "--prompt=",
 		.say_terminal_prompt = "--prompt-interactive=",
+		.needs_typing = true,
 	},
 	{
 		.name = "opencode",
@@ -104,6 +108,7 @@ static const struct syntax {
 		.say_resume = "--session",
 		.say_one_off_prompt = "--",
 		.say_terminal_prompt = "--prompt=",
+		.needs_typing = true,
 	},
 };
 
@@ -283,7 +288,7 @@ static void add_prompt(const char *lead, const char *prompt, struct strings *out
 	strings_take(out, text_format("%s%s%s", lead, prompt, end));
 }
 
-void command_continue(const struct strings *argv, const struct continuation *continuation,
+bool command_continue(const struct strings *argv, const struct continuation *continuation,
 		      struct strings *out)
 {
 	const struct syntax *syntax = find_syntax(argv->items[0]);
@@ -304,8 +309,11 @@ void command_continue(const struct strings *argv, const struct continuation *con
 		strings_add(out, syntax->say_resume);
 		strings_add(out, continuation->id);
 	}
+	if (!is_one_off && prompt && continuation->id && syntax->needs_typing)
+		return true;
 	if (is_one_off)
 		add_prompt(syntax->say_one_off_prompt, prompt ? prompt : DEFAULT_PROMPT, out);
 	else if (prompt)
 		add_prompt(syntax->say_terminal_prompt, prompt, out);
+	return false;
 }

@@ -19,7 +19,8 @@ struct continuation {
 /*
  * Fills out with the agent's command that has the flags of argv, but neither its task nor its
  * choice of a conversation. A one-off run (-p, exec, run) stays one if there is a prompt, and
- * otherwise opens on the terminal. Without a terminal every run is one-off.
+ * otherwise opens on the terminal. Without a terminal every run is one-off. Gives whether the
+ * prompt is left out, and has to be typed.
  */
-void command_continue(const struct strings *argv, const struct continuation *continuation,
+bool command_continue(const struct strings *argv, const struct continuation *continuation,
 		      struct strings *out);

@@ -12,6 +12,7 @@
 #include "agents/transcripts_find.h"
 #include "agents/transcripts_save.h"
 #include "agents/transcripts_seed.h"
+#include "base/clock.h"
 #include "base/failure.h"
 
 static int copy_in(const struct session *session, const struct history *history, const char *cwd,
@@ -126,4 +127,21 @@ int history_task(const struct session *session, char **task, struct error *err)
 		own.task = opencode_store_first_typed(session);
 	*task = prompt_text_shorten(own.task ? own.task : given);
 	return 0;
+}
+
+bool history_is_loaded(const void *context)
+{
+	const int64_t longest = 60 * SECOND;
+	const struct session *session = context;
+	AUTO(conversations) struct conversations own = {0};
+	struct error ignored;
+
+	if (!text_equal(command_agent(session->program), "gemini") ||
+	    clock_now() - session->started > longest ||
+	    conversations_load(&own, session, &ignored) < 0)
+		return true;
+
+	const struct conversation *conversation = conversations_find(&own, "gemini");
+
+	return !conversation || !own_transcripts_is_untouched(session, conversation);
 }

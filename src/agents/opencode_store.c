@@ -254,14 +254,14 @@ int opencode_store_save(const struct session *session, const struct history *his
 char *opencode_store_first_typed(const struct session *session)
 {
 	ARRAY_EACH(rule, &session->layout.rules) {
-		if (rule->access != ACCESS_PRIVATE ||
-		    !text_equal(path_name(rule->path), "opencode"))
+		/* The profile names that file, and so says where its state lies. */
+		if (rule->layer < 0 || !text_ends_with(rule->path, "/opencode/kv.json"))
 			continue;
 
 		const char *root = session->layout.layers.items[rule->layer].root;
 		AUTO(fd) int upper = session_open_layer(session, (size_t)rule->layer, "upper");
-		AUTO(mem)
-		char *path = path_join(path_below(rule->path, root), "prompt-history.jsonl");
+		AUTO(mem) char *dir = path_parent(path_below(rule->path, root));
+		AUTO(mem) char *path = path_join(dir, "prompt-history.jsonl");
 		AUTO(bytes) struct bytes text = {0};
 
 		if (!could_read(fs_read(upper, path, TYPED_LIMIT, &text), path))

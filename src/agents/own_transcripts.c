@@ -151,3 +151,26 @@ int own_transcripts_put_first(const struct session *session,
 		bytes_add_field(copies, version);
 	return 0;
 }
+
+bool own_transcripts_is_untouched(const struct session *session,
+				  const struct conversation *conversation)
+{
+	const char *path = conversation->path;
+	const struct rule *rule = layout_rule_for(&session->layout, path);
+	AUTO(strings) struct strings copies = {0};
+	struct entry entry;
+
+	if (!rule || rule->layer < 0)
+		return false;
+
+	const char *relative = path_below(path, session->layout.layers.items[rule->layer].root);
+	AUTO(fd) int upper = session_open_layer(session, (size_t)rule->layer, "upper");
+
+	if (!could_read(fs_stat(upper, relative, &entry), path))
+		return false;
+
+	AUTO(mem) char *version = transcripts_seed_describe(path, &entry);
+
+	transcripts_seed_read(session, &copies);
+	return strings_search(&copies, version);
+}

@@ -15,3 +15,7 @@ void own_transcripts_note(const struct session *session, struct conversations *c
 MUST_CHECK int own_transcripts_put_first(const struct session *session,
 					 const struct conversation *conversation,
 					 struct bytes *copies);
+
+/* Whether the running session's copy is still as own_transcripts_put_first left it. */
+bool own_transcripts_is_untouched(const struct session *session,
+				  const struct conversation *conversation);

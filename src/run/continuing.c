@@ -86,7 +86,10 @@ int continuing_choose_command(struct settings *settings, const struct session *s
 						  .has_terminal = isatty(STDIN_FILENO) &&
 								  isatty(STDOUT_FILENO)};
 
-	command_continue(argv, &continuation, &command);
+	bool needs_typing = command_continue(argv, &continuation, &command);
+
+	free(settings->prompt);
+	settings->prompt = needs_typing ? text_copy(prompt.data) : NULL;
 	strings_cleanup(&settings->rest);
 	settings->rest = command;
 	*cwd = text_copy(own ? own->cwd : session->cwd);

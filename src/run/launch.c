@@ -45,6 +45,7 @@ struct run {
 	struct helpers helpers;
 	struct missing missing;
 	char *foreign; /* see sample_foreign */
+	bool was_prompted;
 };
 
 static void run_cleanup(struct run *run)
@@ -217,6 +218,12 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 	strings_take(&env, text_format("EPHEMERAL_SESSION=%s",
 				       (launch->beneath ? launch->beneath : session)->name));
 
+	const struct typist_setup typist = {.dir = session->fd,
+					    .is_agent = command_is_agent_process,
+					    .first_prompt = launch->settings->prompt,
+					    .was_typed = &run->was_prompted,
+					    .has_resumed = history_is_loaded,
+					    .context = session};
 	struct sandbox sandbox = {
 		.layout = &policy->layout,
 		.layers = layer_paths.layers,
@@ -245,7 +252,7 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.alive_fd = run->alive,
 		.ends_in_discard = !is_reviewed(launch),
 		.exec_socket = &run->exec_socket,
-		.typist = &(struct typist_setup){session->fd, command_is_agent_process},
+		.typist = &typist,
 	};
 
 	return sandbox_run(&sandbox, result, err);
@@ -280,6 +287,11 @@ static int run_command(const struct launch *launch, struct run *run, struct erro
 	if (ran == 0 && result.limit) {
 		session->limit = text_copy(limits[result.limit].name);
 		notice("%s was ended: it %s", session->program, limits[result.limit].text);
+	}
+	if (ran == 0 && launch->settings->prompt && !run->was_prompted) {
+		notice("the prompt was not sent: %s was never ready for it", session->program);
+		if (session->exit_status == 0)
+			session->exit_status = STATUS_FAILED;
 	}
 	/* The path that is missing may be the command's own. */
 	if (launch->settings->trace && (ran == 0 || run->missing.count > 0))

@@ -7,6 +7,7 @@ import pytest
 
 from .model import Model
 from .model_server import URL
+from .processes import wait_until
 from .terminal import Tmux
 
 KEY = "sk-ant-made-up-00000000000000000000"
@@ -57,16 +58,20 @@ class Agent:
         return Model(project, self.name, [[tool, {argument: script}] for script in scripts])
 
     def leave(self, tmux):
-        """An Enter that comes too soon after other keys is taken for part of a paste."""
-        def has_ended(screen):
-            if "<status " not in screen:
-                time.sleep(0.5)
-                tmux.press("Enter")
-            return "<status " in screen
         tmux.send(self.quit)
         tmux.expect(self.quit)
-        tmux.wait_for(has_ended, "its end")
+        enter_until(tmux, lambda: not tmux.is_alive())
         return tmux.wait()
+
+
+def enter_until(tmux, condition):
+    """An Enter that comes too soon after other keys is taken for part of a paste."""
+    def holds():
+        time.sleep(0.5)
+        if not condition():
+            tmux.press("Enter")
+        return condition()
+    wait_until(holds, tmux.text)
 
 
 def write_claudes_settings(project, entry):

@@ -108,13 +108,14 @@ def test_an_interface_that_has_ended_is_opened_with_the_prompt(project, agent):
     tmux.expect(agent.ready)
     project.ephemeral("resume", "a", "--prompt", TASKS["a"])
     tmux.expect(ANSWER)
-    assert listed(project)["a"]["task"].strip() == TASKS["a"]
+    wait_until(lambda: listed(project)["a"].get("task", "").strip() == TASKS["a"])
     agent.leave(tmux)
     begin(project, agent, "b")
-    tmux = in_terminal(project, model, "resume", "a", "--prompt=- and the rest")
+    tmux = in_terminal(project, model, "resume", "a", "--keep", "--prompt=- and the rest")
     hears(model, "- and the rest")
-    tmux.expect(agent.ready)
-    assert fruits(model) == ["quince"]
+    assert fruits(model) == ["quince"] and "\\u2042" not in model.heard()
+    tmux.wait_for(lambda screen: ANSWER in screen.partition("and the rest")[2])
+    agent.leave(tmux)
 
 
 ASKING = {"claude": ("claude --permission-mode default", "Do you want to proceed?"),

@@ -281,15 +281,36 @@ def test_a_new_folder_of_geminis_cannot_be_marked_as_another_projects(project):
 
 # opencode
 
-def test_opencode_has_a_real_database_for_each_workspace(project):
-    script = f"cd ~/{DATA}; echo word >>$OPENCODE_DB; cat ephemeral/*/*"
-    with project.running(f"{script}; pause", profile="opencode", discard=True):
-        assert project.run(script, profile="opencode", discard=True).out == "word\nword\n"
+def in_database(name, more=""):
+    """Adds a conversation as opencode would, and prints all that the database has."""
+    return f"""cd ~/{DATA}; sqlite3 $OPENCODE_DB "
+        CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, time_updated);
+        CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id); {more}
+        INSERT INTO session (id, time_updated) VALUES ('{name}', $(date +%s%3N));
+        INSERT INTO message (id, session_id) VALUES ('{name}1', '{name}');
+        SELECT id FROM message ORDER BY id" """
+
+
+def test_opencodes_databases_of_parallel_sessions_are_merged_into_the_workspaces(project):
+    def run(name, more=""):
+        return project.run(in_database(name, more), profile="opencode", discard=True).out.split()
+
+    with project.running(in_database("a", "ALTER TABLE message ADD newer;") + "; pause",
+                         profile="opencode", discard=True):
+        assert run("b") == ["b1"]
+    assert run("c", "UPDATE message SET newer = 1;") == ["a1", "b1", "c1"]
     project.cwd = project.scratch() / "shop"
     project.cwd.mkdir()
-    assert project.run(script, profile="opencode", discard=True).out == "word\n"
+    assert run("d") == ["d1"]
     assert [stat.S_IMODE(path.stat().st_mode)
             for path in project.home.glob(f"{DATA}/ephemeral/*")] == [0o700, 0o700]
+
+
+@pytest.mark.parametrize("harm", ["echo junk >$OPENCODE_DB", "mkfifo $OPENCODE_DB-wal"])
+def test_a_database_that_opencode_damaged_is_not_saved(project, harm):
+    project.run(in_database("a"), profile="opencode")
+    assert "not saved" in project.run(f"cd ~/{DATA}; {harm}", profile="opencode").err
+    assert project.run(in_database("b"), profile="opencode").out.split() == ["a1", "b1"]
 
 
 def test_asking_for_the_policy_makes_no_directory(project):

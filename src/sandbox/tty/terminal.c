@@ -156,6 +156,8 @@ void terminal_await(struct terminal *terminal, const char *character)
 
 static void watch_for_awaited(struct terminal *terminal)
 {
+	if (text_equal(terminal->awaited, "") && terminal->screen.end > 0)
+		terminal->awaited = NULL;
 	for (size_t i = 0; terminal->awaited && i < terminal->screen.end; i++) {
 		char byte = terminal->screen.data[i];
 

@@ -57,7 +57,7 @@ bool terminal_take(struct terminal *terminal);
 /* Shows all pending output, and puts the line settings back. */
 void terminal_release(struct terminal *terminal);
 void terminal_resize(const struct terminal *terminal);
-/* Sets awaited, which becomes NULL once the command has printed that one character. */
+/* Sets awaited, which becomes NULL once the command has printed that one character; for "", any. */
 void terminal_await(struct terminal *terminal, const char *character);
 /* Says what to wait for, and gives the timeout for poll. */
 int terminal_prepare(struct terminal *terminal, struct pollfd fds[TERMINAL_POLL_COUNT]);

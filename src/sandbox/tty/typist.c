@@ -23,27 +23,55 @@ enum {
 	PROCESS_DEPTH = 4,  /* of wrappers around an agent */
 	CALLER_WAIT = 2000, /* milliseconds */
 	WRITE_INTERVAL = 5, /* likewise, while the pty is full */
+	START_WAIT = 4000,  /* likewise, for an agent that is starting */
 	ANSWER_WAIT = 30,   /* seconds */
+	PROBE_LIMIT = 100,
 };
 
-/* Keys that follow each other at once are taken for one paste, in which Enter starts a new line. */
+enum {
+	STEP_PAUSE,
+	STEP_PROBE,
+	STEP_RUB_OUT
+};
+
+/*
+ * Keys that follow each other at once are taken for one paste, in which Enter starts a new line.
+ * And an Enter sends the field as it was last drawn.
+ */
 static const struct step {
 	const char *keys;    /* NULL: the text */
-	int wait;	     /* milliseconds */
-	const char *failure; /* if set, the wait is for the keys to show, and this is said if not */
+	int wait;	     /* milliseconds: a pause, or the most that awaited may take */
+	const char *awaited; /* as for terminal_await */
 } steps[] = {
-	{PROBE, 4000, "the agent takes no prompt now: it may be asking a question"},
-	{RUB_OUT, 100, NULL},
+	[STEP_PAUSE] = {"", 50, NULL},
+	[STEP_PROBE] = {PROBE, 4000, PROBE},
+	[STEP_RUB_OUT] = {RUB_OUT, 200, NULL},
 	{NULL, 300, NULL},
-	{PROBE, 10000,
-	 "the text is in the agent's field, but was not sent: it may be asking a question"},
-	{RUB_OUT, 80, NULL},
+	{PROBE, 10000, PROBE},
+	{"", 30, NULL},
+	{RUB_OUT, 4000, ""},
+	{"", 80, NULL},
 	{"\r", 0, NULL},
 };
+
+static const char is_starting[] =
+	"the agent takes no prompt now: it is starting, or on a one-off run";
+
+/* Without the space, Enter would complete an @path, or continue after a backslash. */
+static void take_text(struct typist *typist, const char *text)
+{
+	bytes_printf(&typist->paste, "\033[200~%s \033[201~", text);
+	typist->step = STEP_PAUSE;
+	typist->probes = 0;
+	typist->began = typist->deadline = clock_monotonic();
+}
 
 int typist_listen(struct typist *typist, const struct typist_setup *setup, struct error *err)
 {
 	typist->setup = setup;
+	typist->is_first = setup->first_prompt != NULL;
+	if (typist->is_first)
+		take_text(typist, setup->first_prompt);
 	typist->listener = socket_file_listen(setup->dir, TYPIST_SOCKET);
 	return typist->listener < 0 ? error_errno(err, "cannot make a socket for prompts") : 0;
 }
@@ -51,7 +79,11 @@ int typist_listen(struct typist *typist, const struct typist_setup *setup, struc
 /* An empty complaint says that all was typed. */
 static void answer(struct typist *typist, struct terminal *terminal, const char *complaint)
 {
-	fd_send(typist->caller, complaint, strlen(complaint) + 1, NULL, 0);
+	if (typist->is_first)
+		*typist->setup->was_typed = !*complaint;
+	else
+		fd_send(typist->caller, complaint, strlen(complaint) + 1, NULL, 0);
+	typist->is_first = false;
 	fd_cleanup(&typist->caller);
 	bytes_cleanup(&typist->paste);
 	bytes_cleanup(&typist->keys);
@@ -99,25 +131,37 @@ static const char *find_obstacle(const struct typist *typist, const struct termi
 	if (!has_agent(typist, group, group, 0))
 		return "no known agent is in the foreground of its terminal";
 	if (!modes_take_pastes(&terminal->modes))
-		return "the agent takes no prompt now: it is starting, or on a one-off run";
+		return is_starting;
+	if (typist->is_first && typist->step == STEP_PAUSE &&
+	    !typist->setup->has_resumed(typist->setup->context))
+		return is_starting;
 	return NULL;
 }
 
 static void begin_step(struct typist *typist, struct terminal *terminal, size_t step)
 {
 	const char *obstacle = step < LENGTH(steps) ? find_obstacle(typist, terminal) : "";
+	bool may_be_starting = obstacle == is_starting &&
+			       clock_monotonic() - typist->began < START_WAIT * MILLISECOND;
 
-	if (obstacle) {
+	if (obstacle && (step > STEP_PROBE || !(typist->is_first || may_be_starting))) {
 		answer(typist, terminal, obstacle);
 		return;
 	}
+	if (obstacle)
+		step = STEP_PAUSE;
 	typist->step = step;
-	typist->deadline = 0;
+	typist->deadline =
+		step == STEP_PAUSE ? clock_monotonic() + steps[step].wait * MILLISECOND : 0;
 	typist->written = 0;
+	typist->probes += step == STEP_PROBE;
 	bytes_truncate(&typist->keys, 0);
 	bytes_add_text(&typist->keys, steps[step].keys ? steps[step].keys : typist->paste.data);
-	terminal->keys_wait = true;
-	terminal_await(terminal, steps[step].failure ? steps[step].keys : NULL);
+	for (size_t i = 1; step == STEP_RUB_OUT && i < typist->probes; i++)
+		bytes_add_text(&typist->keys, RUB_OUT);
+	/* Before the first prompt, the user may have a dialog to answer. */
+	terminal->keys_wait = step > (typist->is_first ? STEP_PROBE : STEP_PAUSE);
+	terminal_await(terminal, steps[step].awaited);
 }
 
 static bool is_pass(int fd)
@@ -140,10 +184,7 @@ static void receive_text(struct typist *typist, struct terminal *terminal)
 	} else if (!text) {
 		answer(typist, terminal, "it runs under another version of ephemeral");
 	} else {
-		/* Without the space, Enter would complete an @path, or continue after a backslash.
-		 */
-		bytes_printf(&typist->paste, "\033[200~%s \033[201~", text);
-		begin_step(typist, terminal, 0);
+		take_text(typist, text);
 	}
 }
 
@@ -164,8 +205,10 @@ static void write_keys(struct typist *typist, struct terminal *terminal)
 
 int typist_prepare(const struct typist *typist, struct pollfd *fd)
 {
-	*fd = (struct pollfd){typist->caller >= 0 ? typist->caller : typist->listener, POLLIN, 0};
-	if (typist->caller < 0)
+	bool is_idle = typist->caller < 0 && !typist->is_first;
+
+	*fd = (struct pollfd){is_idle ? typist->listener : typist->caller, POLLIN, 0};
+	if (is_idle)
 		return -1;
 	if (typist->deadline == 0)
 		return WRITE_INTERVAL;
@@ -177,7 +220,7 @@ int typist_prepare(const struct typist *typist, struct pollfd *fd)
 
 void typist_work(struct typist *typist, struct terminal *terminal, const struct pollfd *fd)
 {
-	if (typist->caller < 0) {
+	if (typist->caller < 0 && !typist->is_first) {
 		if (!fd->revents)
 			return;
 		typist->caller =
@@ -197,10 +240,17 @@ void typist_work(struct typist *typist, struct terminal *terminal, const struct 
 		return;
 	else if (typist->deadline == 0)
 		write_keys(typist, terminal);
-	else if (step->failure ? !terminal->awaited : is_late)
+	else if (step->awaited ? !terminal->awaited : is_late)
 		begin_step(typist, terminal, typist->step + 1);
+	else if (is_late && typist->is_first && typist->step == STEP_PROBE &&
+		 typist->probes < PROBE_LIMIT)
+		begin_step(typist, terminal, STEP_PROBE);
 	else if (is_late)
-		answer(typist, terminal, step->failure);
+		answer(typist, terminal,
+		       typist->step == STEP_PROBE
+			       ? "the agent takes no prompt now: it may be asking a question"
+			       : "the text is in the agent's field, but was not sent: it may be "
+				 "asking a question");
 }
 
 void typist_cleanup(struct typist *typist)

@@ -12,12 +12,20 @@
 struct typist_setup {
 	int dir; /* for the socket */
 	bool (*is_agent)(const struct strings *argv);
+	const char *first_prompt; /* unless NULL, it is typed as soon as the agent takes it */
+	bool *was_typed;	  /* is set then */
+	/* Whether the agent has read the conversation that first_prompt is to follow. */
+	bool (*has_resumed)(const void *context);
+	const void *context;
 };
 
 struct typist {
 	const struct typist_setup *setup;
 	int listener, caller;
+	bool is_first; /* it is at work on first_prompt, for no caller */
 	size_t step;
+	size_t probes;	    /* typed, and not yet rubbed out */
+	int64_t began;	    /* monotonic */
 	int64_t deadline;   /* monotonic: of the step's wait; 0 while its keys are being written */
 	struct bytes paste; /* empty until the caller has sent the text */
 	struct bytes keys;  /* of the step */

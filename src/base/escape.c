@@ -1,5 +1,6 @@
 #include "base/escape.h"
 
+#include <stdio.h>
 #include <string.h>
 
 size_t utf8_decode(const char *data, size_t size, uint32_t *point)
@@ -93,6 +94,44 @@ char *escape_text(const char *text)
 	struct bytes out = {0};
 
 	escape_add(&out, text, strlen(text));
+	return out.data;
+}
+
+static void add_utf8(struct bytes *out, unsigned point)
+{
+	static const unsigned char leads[] = {0xc0, 0xe0, 0xf0};
+	int more = (point >= 0x800) + (point >= 0x10000);
+
+	bytes_add(out, &(char){(char)(leads[more] | point >> 6 * (more + 1))}, 1);
+	for (; more >= 0; more--)
+		bytes_add(out, &(char){(char)(0x80 | (point >> 6 * more & 0x3f))}, 1);
+}
+
+char *escape_undo(const char *shown)
+{
+	struct bytes out = {0};
+
+	bytes_add(&out, "", 0);
+	while (*shown) {
+		const char *letter = *shown == '\\' && shown[1] ? strchr("ntr", shown[1]) : NULL;
+		unsigned value = 0;
+		int length = 0;
+
+		if (letter) {
+			bytes_add_text(&out, *letter == 'n' ? "\n" : *letter == 't' ? "\t" : "\r");
+			length = 2;
+		} else if (sscanf(shown, "\\x%2x%n", &value, &length) == 1 && length == 4 &&
+			   value > 0) {
+			bytes_add(&out, &(char){(char)value}, 1);
+		} else if (sscanf(shown, "\\u{%5x}%n", &value, &length) == 1 && length > 4 &&
+			   value >= 0x80) {
+			add_utf8(&out, value);
+		} else {
+			bytes_add(&out, shown, 1);
+			length = 1;
+		}
+		shown += length;
+	}
 	return out.data;
 }
 

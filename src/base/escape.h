@@ -13,5 +13,7 @@ bool utf8_is_valid(const char *text);
  */
 void escape_add(struct bytes *out, const char *data, size_t size);
 char *escape_text(const char *text) __attribute__((returns_nonnull));
+/* The text of which escape_text gives this. */
+char *escape_undo(const char *shown) __attribute__((returns_nonnull));
 /* One word for a command line that the user may paste. */
 char *escape_shell(const char *text) __attribute__((returns_nonnull));

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/failure.h"
@@ -9,7 +10,6 @@
 #include "session/table.h"
 
 #define TEXTS_FILE "texts"
-#include "sys/file.h"
 
 enum {
 	BINARY_PROBE = 8000, /* as in git */

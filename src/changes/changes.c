@@ -160,6 +160,28 @@ struct change *changes_find(const struct changes *changes, const char *path)
 	return bsearch(&key, changes->items, changes->count, sizeof(key), compare_changes);
 }
 
+/* In tree order, all that lies below a path comes right after it. */
+bool changes_lie_at(const struct changes *changes, const char *path)
+{
+	size_t low = 0, high = changes->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (path_compare(changes->items[middle].path, path) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low < changes->count && path_below(changes->items[low].path, path))
+		return true;
+	ARRAY_EACH(repository, &changes->repositories)
+		if (path_below(changes->session->repositories.items[repository->index].common_dir,
+			       path))
+			return true;
+	return false;
+}
+
 const char *changes_name_of(const struct changes *changes, const char *path)
 {
 	const char *name = path_below(path, changes->session->layout.workspace);

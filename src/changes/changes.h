@@ -248,3 +248,6 @@ void merge_keep_result(const struct changes *changes, const struct bytes *text);
  */
 void merge_keep_split_base(const struct changes *changes, const struct change *change,
 			   const struct bytes *written, uint8_t *hash);
+
+/* Whether any change lies at or below an absolute path. */
+bool changes_lie_at(const struct changes *changes, const char *path);

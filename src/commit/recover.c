@@ -1,4 +1,5 @@
 /* Finds the transactions that were interrupted, and ends them. */
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -7,7 +8,6 @@
 #include "commit/commit.h"
 #include "commit/finish.h"
 #include "session/moment.h"
-#include "string.h"
 
 static int recover_transaction(struct session *session, const char *dir, struct strings *notices,
 			       struct error *err)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/escape.h"
 #include "base/failure.h"
@@ -63,11 +64,26 @@ void describe_place(struct bytes *out, const struct changes *changes, const char
 	add_escaped(out, rest ? rest : path);
 }
 
+/* Whether a name, given back as an argument in this directory, would stand for another change. */
+static bool means_another(const struct changes *changes, const char *name)
+{
+	static char *cwd;
+
+	if (!cwd)
+		cwd = getcwd(NULL, 0);
+	if (!cwd || text_equal(cwd, changes->session->layout.workspace))
+		return false;
+
+	AUTO(mem) char *other = path_join(cwd, name);
+
+	return changes_lie_at(changes, other);
+}
+
 void describe_path(struct bytes *out, const struct changes *changes, const char *path)
 {
 	const char *rest = path_below(path, changes->session->layout.workspace);
 
-	if (!rest) {
+	if (!rest || means_another(changes, rest)) {
 		describe_place(out, changes, path);
 		return;
 	}

@@ -24,7 +24,7 @@ struct pass {
 };
 
 /* One entry, on both sides. */
-struct place {
+struct mirror_place {
 	int from, to;
 	const char *name, *path;
 	int depth;
@@ -71,7 +71,7 @@ static int remove_copy(struct pass *pass, struct mirror_node *node, int to)
 	return 0;
 }
 
-static int copy_marked(const struct place *place, int to, const char *name,
+static int copy_marked(const struct mirror_place *place, int to, const char *name,
 		       const struct entry *entry)
 {
 	if (copy_entry(place->from, place->name, to, name, entry) < 0)
@@ -79,7 +79,7 @@ static int copy_marked(const struct place *place, int to, const char *name,
 	return S_ISREG(entry->mode) ? marks_copy(place->from, place->name, to, name) : 0;
 }
 
-static int copy_linked(const struct pass *pass, const struct place *place,
+static int copy_linked(const struct pass *pass, const struct mirror_place *place,
 		       const struct entry *entry)
 {
 	AUTO(fd) int links = fs_make_dirs(AT_FDCWD, pass->links, 0700);
@@ -92,7 +92,8 @@ static int copy_linked(const struct pass *pass, const struct place *place,
 	return linkat(links, name, place->to, place->name, 0);
 }
 
-static int copy_anew(const struct pass *pass, const struct place *place, const struct entry *entry)
+static int copy_anew(const struct pass *pass, const struct mirror_place *place,
+		     const struct entry *entry)
 {
 	if (entry->whiteout)
 		return marks_make_whiteout(place->to, place->name);
@@ -113,12 +114,12 @@ static bool is_current(const struct pass *pass, const struct mirror_node *node,
 	       !strings_search(pass->mapped, path);
 }
 
-static int update_entries(struct pass *pass, struct mirror_node *dir, const struct place *place,
-			  int from, int to);
+static int update_entries(struct pass *pass, struct mirror_node *dir,
+			  const struct mirror_place *place, int from, int to);
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static int update_directory(struct pass *pass, struct mirror_node *node, const struct place *place,
-			    bool is_changed)
+static int update_directory(struct pass *pass, struct mirror_node *node,
+			    const struct mirror_place *place, bool is_changed)
 {
 	AUTO(fd) int from = fs_open_dir(place->from, place->name);
 	AUTO(fd) int to = from < 0 ? -1 : fs_open_dir(place->to, place->name);
@@ -138,7 +139,7 @@ static int update_directory(struct pass *pass, struct mirror_node *node, const s
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static int update(struct pass *pass, struct mirror_node *node, const struct place *place)
+static int update(struct pass *pass, struct mirror_node *node, const struct mirror_place *place)
 {
 	struct entry now;
 
@@ -193,8 +194,8 @@ static int match_names(struct pass *pass, struct mirror_node *dir, const struct 
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static int update_entries(struct pass *pass, struct mirror_node *dir, const struct place *place,
-			  int from, int to)
+static int update_entries(struct pass *pass, struct mirror_node *dir,
+			  const struct mirror_place *place, int from, int to)
 {
 	AUTO(strings) struct strings names = {0};
 
@@ -204,7 +205,8 @@ static int update_entries(struct pass *pass, struct mirror_node *dir, const stru
 		return -1;
 	ARRAY_EACH(node, &dir->entries) {
 		AUTO(mem) char *path = path_join(place->path, node->name);
-		struct place inner = {from, to, node->name, path, place->depth + 1, place->choice};
+		struct mirror_place inner = {from,	   to, node->name, path, place->depth + 1,
+					     place->choice};
 
 		if (inner.choice == MIRROR_SOME)
 			inner.choice = pass->mirror->choose(path, pass->mirror);
@@ -222,8 +224,9 @@ int mirror_pass(struct mirror *mirror, const struct strings *mapped, struct erro
 	AUTO(fd) int to = fs_make_dirs(AT_FDCWD, parent, 0700);
 	AUTO(fd) int from = fs_open_parent(AT_FDCWD, mirror->from);
 	struct pass pass = {mirror, mapped, clock_file_time(), links, MIRROR_SAME, err};
-	const struct place place = {from,	  to, path_name(mirror->to),
-				    mirror->root, 0,  mirror->choose ? MIRROR_SOME : MIRROR_ALL};
+	const struct mirror_place place = {
+		from,	      to, path_name(mirror->to),
+		mirror->root, 0,  mirror->choose ? MIRROR_SOME : MIRROR_ALL};
 
 	if (to < 0)
 		return error_errno(err, "cannot make %s", parent);

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import unprivileged
 from harness.places import SYSTEM_PATH, make_scratch, remove_scratch
 
-from . import network, sandbox, scaling, verbs, worktrees
+from . import daily, network, sandbox, scaling, verbs, worktrees
 from .measure import HEADING, Row, Unmeasurable
 from .scene import Scenes
 
@@ -28,6 +28,8 @@ ROWS: dict[str, Row] = {
     "diff": verbs.diff,
     "status": verbs.status,
     "commits": verbs.commits,
+    "review": daily.review,
+    "hold": daily.hold,
     "commit": verbs.commit,
     "discard": verbs.discard,
     "refs": worktrees.refs,

@@ -194,6 +194,37 @@ def test_run_check_decides_on_the_sessions_files_and_changes_nothing(project):
     assert project.files() == {"a": "good\n"}
 
 
+def test_run_check_sees_the_moment_that_is_committed(project):
+    enable(project, "pre-commit", "run-check")
+    later = project.config / "hooks/pre-commit.d/a-write-first"
+    later.write_text('#!/bin/sh\n"$EPHEMERAL" exec -- sh -c "echo later >a"\n')
+    later.chmod(0o755)
+    project.env["EPHEMERAL_CHECK"] = "grep good a && test ! -e left && touch litter"
+    with project.running("echo good >a; touch left; pause"):
+        project.commit(status=123)
+        project.ephemeral("exec", "--", "sh", "-c", "echo good >a")
+        project.commit(paths=["a"])
+    assert project.files() == {"a": "good\n"}
+    assert project.changes() == {"a": "modified", "left": "added"}
+
+
+@pytest.mark.parametrize("in_worktree", [False, True])
+def test_run_check_works_on_a_live_session_and_changes_nothing(project, in_worktree):
+    enable(project, "pre-commit", "run-check")
+    project.git_init()
+    if in_worktree:
+        project.git("worktree", "add", "-q", "../other")
+        project.cwd = project.workspace.parent / "other"
+    project.write_home({"notes/old": ""})
+    project.run("echo bad >a; echo new >~/notes/new", live=True, cow=project.home / "notes")
+    project.env["EPHEMERAL_CHECK"] = "git add a && git commit -qm Check a && grep good a && rm a"
+    assert "exited 1" in project.commit(status=123).err
+    (project.cwd / "a").write_text("good\n")
+    project.commit()
+    assert (project.home / "notes/new").exists() and (project.cwd / "a").exists()
+    assert project.git_log() == ["First"]
+
+
 def test_run_check_sees_only_what_a_partial_commit_takes(project):
     enable(project, "pre-commit", "run-check")
     project.write({"edited": "old\n", "gone/x": "old\n", "moved": "m\n", "kind": "file\n"})

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/pick_session.h"
+#include "cli/path_arguments.h"
 #include "run/adopting.h"
 #include "run/lifecycle.h"
 
@@ -50,7 +50,7 @@ int scan_select(struct selection *selection, const struct changes *changes,
 {
 	AUTO(strings) struct strings paths = {0};
 
-	pick_paths(settings, changes->session, &paths);
+	path_arguments_find(settings, changes, &paths);
 	*selection = selection_new(changes, paths.count == 0);
 	/* A commit's plan adds the other halves of renames itself, and says so. */
 	if (settings->verb == VERB_COMMIT)

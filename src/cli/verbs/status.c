@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "cli/path_arguments.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
 #include "review/json/json.h"
@@ -67,6 +68,6 @@ int verb_status(struct settings *settings, struct error *err)
 		json_print(&selection, stdout);
 		return 0;
 	}
-	pick_paths(settings, &session, &named);
+	path_arguments_find(settings, &changes, &named);
 	return print_summary(settings, &selection, &named, stdout, err);
 }

@@ -1,13 +1,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "sandbox/channel.h"
 #include "sandbox/exec/socket.h"
 #include "sandbox/hold/hold.h"
-#include "sys/socket.h"
 
 enum {
 	MAPPED_LIMIT = 64 << 20

@@ -7,15 +7,15 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/fs/fs.h"
 #include "sandbox/channel.h"
 #include "sandbox/hold/hold.h"
-#include "sys/mount.h"
-#include "sys/syscall.h"
-#include "unistd.h"
 
 /* The parent of a vfork cannot stop until its child has gone on. */
 #define PARENT_PATIENCE (SECOND / 10)
@@ -33,7 +33,7 @@ struct process_row {
 	bool has_held_child;
 };
 
-struct holding {
+struct stopping {
 	int proc;
 	struct {
 		struct process_row *items; /* by pid */
@@ -45,13 +45,13 @@ struct holding {
 	} stopped;
 };
 
-static void holding_cleanup(struct holding *holding)
+static void stopping_cleanup(struct stopping *stopping)
 {
-	while (holding->stopped.count > 0)
-		kill(holding->stopped.items[--holding->stopped.count], SIGCONT);
-	free(holding->stopped.items);
-	free(holding->rows.items);
-	fd_cleanup(&holding->proc);
+	while (stopping->stopped.count > 0)
+		kill(stopping->stopped.items[--stopping->stopped.count], SIGCONT);
+	free(stopping->stopped.items);
+	free(stopping->rows.items);
+	fd_cleanup(&stopping->proc);
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -59,11 +59,11 @@ static int compare_rows(const void *a, const void *b)
 	return ((const struct process_row *)a)->pid - ((const struct process_row *)b)->pid;
 }
 
-static struct process_row *find_row(const struct holding *holding, size_t count, pid_t pid)
+static struct process_row *find_row(const struct stopping *stopping, size_t count, pid_t pid)
 {
 	const struct process_row key = {.pid = pid};
 
-	return count ? bsearch(&key, holding->rows.items, count, sizeof(key), compare_rows) : NULL;
+	return count ? bsearch(&key, stopping->rows.items, count, sizeof(key), compare_rows) : NULL;
 }
 
 /* The kernel escapes a line break in a process's name, so the name cannot pass for a field. */
@@ -83,10 +83,10 @@ static bool is_gone(int code)
  * A debugger would report the stop, so what it traces counts as still, and runs on until it next
  * needs the debugger.
  */
-static int look_at(const struct holding *holding, struct process_row *row)
+static int look_at(const struct stopping *stopping, struct process_row *row)
 {
 	AUTO(mem) char *path = text_format("%d/task", row->pid);
-	AUTO(fd) int tasks = fs_open_dir(holding->proc, path);
+	AUTO(fd) int tasks = fs_open_dir(stopping->proc, path);
 	AUTO(strings) struct strings threads = {0};
 
 	row->is_still = true;
@@ -117,27 +117,27 @@ static int look_at(const struct holding *holding, struct process_row *row)
 }
 
 /* Gives whether there were any. */
-static int add_new_processes(struct holding *holding)
+static int add_new_processes(struct stopping *stopping)
 {
 	AUTO(strings) struct strings names = {0};
-	size_t known = holding->rows.count;
+	size_t known = stopping->rows.count;
 
-	if (fs_list(holding->proc, &names) < 0)
+	if (fs_list(stopping->proc, &names) < 0)
 		return -1;
 	ARRAY_EACH(name, &names) {
 		pid_t pid = (pid_t)strtol(*name, NULL, 10);
 
-		if (pid > 1 && !find_row(holding, known, pid))
-			*ARRAY_PUSH(&holding->rows) = (struct process_row){.pid = pid};
+		if (pid > 1 && !find_row(stopping, known, pid))
+			*ARRAY_PUSH(&stopping->rows) = (struct process_row){.pid = pid};
 	}
-	mem_sort(holding->rows.items, holding->rows.count, sizeof(struct process_row),
+	mem_sort(stopping->rows.items, stopping->rows.count, sizeof(struct process_row),
 		 compare_rows);
-	return holding->rows.count > known;
+	return stopping->rows.count > known;
 }
 
-static void stop_in_turn(struct holding *holding, struct process_row *row)
+static void stop_in_turn(struct stopping *stopping, struct process_row *row)
 {
-	struct process_row *parent = find_row(holding, holding->rows.count, row->parent);
+	struct process_row *parent = find_row(stopping, stopping->rows.count, row->parent);
 	bool is_overdue = parent && parent->signalled &&
 			  clock_monotonic() - parent->signalled > PARENT_PATIENCE;
 
@@ -145,7 +145,7 @@ static void stop_in_turn(struct holding *holding, struct process_row *row)
 		return;
 	if (!row->signalled) {
 		row->signalled = clock_monotonic();
-		*ARRAY_PUSH(&holding->stopped) = row->pid;
+		*ARRAY_PUSH(&stopping->stopped) = row->pid;
 	}
 	if (parent)
 		parent->has_held_child = true;
@@ -154,30 +154,30 @@ static void stop_in_turn(struct holding *holding, struct process_row *row)
 }
 
 /* Gives whether it found nothing to do. */
-static int make_round(struct holding *holding)
+static int make_round(struct stopping *stopping)
 {
-	int found_new = add_new_processes(holding);
+	int found_new = add_new_processes(stopping);
 	bool are_all_still = true;
 
 	if (found_new < 0)
 		return -1;
-	ARRAY_EACH(row, &holding->rows) {
-		if (look_at(holding, row) < 0)
+	ARRAY_EACH(row, &stopping->rows) {
+		if (look_at(stopping, row) < 0)
 			return -1;
 		are_all_still &= row->is_still;
 		if (!row->is_still)
-			stop_in_turn(holding, row);
+			stop_in_turn(stopping, row);
 	}
 	return are_all_still && !found_new;
 }
 
 /* It takes two quiet rounds: the last to stop may have forked after the first had listed them. */
-static int stop_all(struct holding *holding, struct error *err)
+static int stop_all(struct stopping *stopping, struct error *err)
 {
 	int64_t deadline = clock_monotonic() + PATIENCE;
 
 	for (int quiet_rounds = 0; quiet_rounds < 2;) {
-		int is_quiet = make_round(holding);
+		int is_quiet = make_round(stopping);
 
 		if (is_quiet < 0)
 			return error_errno(err, "cannot list the sandbox's processes");
@@ -202,16 +202,16 @@ static void add_if_shared(const char *line, struct bytes *paths)
 	bytes_add_field(paths, path);
 }
 
-static int list_mapped(const struct holding *holding, struct error *err)
+static int list_mapped(const struct stopping *stopping, struct error *err)
 {
 	AUTO(bytes) struct bytes paths = {0};
 
-	ARRAY_EACH(row, &holding->rows) {
+	ARRAY_EACH(row, &stopping->rows) {
 		AUTO(mem) char *name = text_format("%d/maps", row->pid);
 		AUTO(bytes) struct bytes maps = {0};
 		size_t at = 0;
 
-		if (fs_read(holding->proc, name, MAPS_SIZE_LIMIT, &maps) < 0 && !is_gone(errno) &&
+		if (fs_read(stopping->proc, name, MAPS_SIZE_LIMIT, &maps) < 0 && !is_gone(errno) &&
 		    errno != EACCES)
 			return error_errno(err, "cannot read /proc/%s in the sandbox", name);
 		for (const char *line; (line = bytes_next(&maps, &at, '\n'));)
@@ -225,9 +225,9 @@ static int list_mapped(const struct holding *holding, struct error *err)
 
 void hold_serve(int channel, int launcher)
 {
-	AUTO(holding) struct holding holding = {.proc = fs_open_dir(AT_FDCWD, "/proc")};
+	AUTO(stopping) struct stopping stopping = {.proc = fs_open_dir(AT_FDCWD, "/proc")};
 	struct error err = {0};
-	AUTO(fd) int mapped = stop_all(&holding, &err) < 0 ? -1 : list_mapped(&holding, &err);
+	AUTO(fd) int mapped = stop_all(&stopping, &err) < 0 ? -1 : list_mapped(&stopping, &err);
 	/* The launcher's messages can wait, but not its end. */
 	struct pollfd ends[] = {{channel, POLLIN, 0}, {launcher, 0, 0}};
 

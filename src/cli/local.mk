@@ -4,6 +4,7 @@ pkglibexec_PROGRAMS = ephemeral-verbs
 libephemeral_a_SOURCES += \
 	src/cli/complete.h \
 	src/cli/end_of_run.h \
+	src/cli/path_arguments.h \
 	src/cli/pick_session.c \
 	src/cli/pick_session.h \
 	src/cli/ssh/connect.h \
@@ -53,6 +54,7 @@ ephemeral_verbs_SOURCES = \
 	src/cli/allocator.c \
 	src/cli/end_of_run.c \
 	src/cli/main-verbs.c \
+	src/cli/path_arguments.c \
 	src/cli/ui/ask.c \
 	src/cli/ui/denials.c \
 	src/cli/ui/dry_run.c \

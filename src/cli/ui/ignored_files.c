@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "changes/discard.h"
+#include "cli/path_arguments.h"
 #include "cli/pick_session.h"
 #include "cli/ui/say.h"
 #include "review/words.h"
@@ -32,7 +33,7 @@ void ignored_files_find(struct ignored_files *ignored, const struct settings *se
 		return;
 	}
 	if (settings->verb == VERB_COMMIT)
-		pick_paths(settings, selection->changes->session, &named);
+		path_arguments_find(settings, selection->changes, &named);
 	ignored->part = ignored_part_of(selection, &named);
 }
 

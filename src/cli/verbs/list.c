@@ -71,8 +71,6 @@ int verb_list(struct settings *settings, struct error *err)
 			listing_add(&listing, &session, &figures, task);
 		}
 	}
-	if (failure_check(err) < 0)
-		return -1;
 	if (settings->json)
 		printf("[%s]\n", bytes_text(&objects));
 	else

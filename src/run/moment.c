@@ -19,7 +19,7 @@
 #include "git/work.h"
 #include "run/lifecycle.h"
 #include "sandbox/exec/socket.h"
-#include "sandbox/hold/hold.h"
+#include "sandbox/pause/pause.h"
 #include "snapshot/session_copy.h"
 
 /* In a moment: says which baseline of the running session it began with. */
@@ -86,21 +86,21 @@ static int copy_until(struct session_copy *copy, enum mirror_result good_enough,
 }
 
 /* Gives 1, or 0 if the sandbox has ended. */
-static int copy_held(struct session_copy *copy, int *channel, struct error *err)
+static int copy_paused(struct session_copy *copy, int *channel, struct error *err)
 {
 	/* A Ctrl-Z would leave the sandbox stopped too. This process ends with the moment's making.
 	 */
 	signal(SIGTSTP, SIG_IGN);
 
 	AUTO(strings) struct strings mapped = {0};
-	int is_held = hold_begin(*channel, &mapped, err);
+	int is_paused = pause_begin(*channel, &mapped, err);
 
-	if (is_held <= 0)
-		return is_held;
+	if (is_paused <= 0)
+		return is_paused;
 
 	int result = copy_until(copy, MIRROR_UPDATED, &mapped, err);
 
-	if (!hold_end(channel))
+	if (!pause_end(channel))
 		return 0;
 	if (result == MIRROR_TORN)
 		return error_set(err, "its files go on changing; is a debugger at work in it?");
@@ -121,7 +121,7 @@ static int fill(void *context, struct error *err)
 		      : copy_until(&copy, MIRROR_SAME, &nothing, err)) < 0)
 		return -1;
 
-	int result = is_whole ? copy_held(&copy, taking->channel, err) : 1;
+	int result = is_whole ? copy_paused(&copy, taking->channel, err) : 1;
 
 	if (result <= 0)
 		return result;
@@ -140,7 +140,7 @@ static int fill(void *context, struct error *err)
 static int take(struct session *session, enum copy_extent extent, struct error *err)
 {
 	AUTO(fd) int channel = -1;
-	int result = hold_connect(session->fd, &channel, err);
+	int result = pause_connect(session->fd, &channel, err);
 
 	/* Only now is the record that of this run. */
 	if (result <= 0 || session_load(session, err) < 0 || moment_create(session, err) < 0)
@@ -207,6 +207,6 @@ void moment_show_host(const struct session *session)
 	struct error ignored;
 
 	/* Nothing is lost without it; see baseline/deferred.h. */
-	if (running->state == SESSION_RUNNING && hold_connect(running->fd, &channel, &ignored) > 0)
-		best_effort(hold_refresh(channel, &ignored));
+	if (running->state == SESSION_RUNNING && pause_connect(running->fd, &channel, &ignored) > 0)
+		best_effort(pause_refresh(channel, &ignored));
 }

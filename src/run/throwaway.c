@@ -1,6 +1,8 @@
 #include "run/throwaway.h"
 
+#include "base/path.h"
 #include "config/options.h"
+#include "config/workspace.h"
 
 static void shield(struct settings *settings, const struct layout *layout, const char *path)
 {
@@ -17,7 +19,10 @@ static void shield(struct settings *settings, const struct layout *layout, const
 void throwaway_shield_workspace(struct settings *settings, const struct session *beneath)
 {
 	const struct layout *layout = &beneath->layout;
+	AUTO(git_dirs) struct git_dirs git = {0};
 
+	git_dirs_find(&git, layout->workspace);
 	shield(settings, layout, layout->workspace);
-	shield(settings, layout, layout->git_common_dir);
+	if (git.common && !path_below(git.common, layout->workspace))
+		shield(settings, layout, git.common);
 }

@@ -30,7 +30,7 @@ enum message_kind {
 	MESSAGE_KILLED, /* path says why init has killed the command */
 	/* From a guest in place of a request, and again when it is ready; then from its keeper to
 	 * init. */
-	MESSAGE_HOLD,
+	MESSAGE_PAUSE,
 };
 
 /* Raise it with any change to a guest's messages or to a request. */

@@ -20,10 +20,10 @@
 #include "sandbox/channel.h"
 #include "sandbox/confine.h"
 #include "sandbox/exec/server.h"
-#include "sandbox/hold/hold.h"
 #include "sandbox/job.h"
 #include "sandbox/limits.h"
 #include "sandbox/notify.h"
+#include "sandbox/pause/pause.h"
 #include "sandbox/remedy.h"
 #include "sandbox/root/root.h"
 #include "sandbox/tty/streams.h"
@@ -37,7 +37,7 @@ struct init {
 	bool timed_out;
 	struct limits limits;
 	struct covers covers;
-	int holds[2]; /* a socket pair, by which keepers pass on those who want a hold */
+	int pauses[2]; /* a socket pair, by which keepers pass on those who want a pause */
 };
 
 static int raise_loopback(struct error *err)
@@ -143,7 +143,7 @@ static int set_up(struct init *init, const struct init_task *launch, struct erro
 static int start_command(struct init *init, const struct init_task *launch, struct error *err)
 {
 	if (launch->exec_socket >= 0 &&
-	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, init->holds) < 0)
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, init->pauses) < 0)
 		return error_errno(err, "cannot make a socket pair");
 	if (job_start(&init->job, launch, err) < 0)
 		return -1;
@@ -185,17 +185,17 @@ static void keep_covered(struct init *init)
 	channel_send_path(init->job.channel, MESSAGE_KILLED, 0, err.message);
 }
 
-static void serve_hold(const struct init *init, const struct layout *layout)
+static void serve_pause(const struct init *init, const struct layout *layout)
 {
 	struct message message;
 	AUTO(fd) int channel = -1;
 
-	if (!channel_receive(init->holds[0], &message, &channel) || channel < 0)
+	if (!channel_receive(init->pauses[0], &message, &channel) || channel < 0)
 		return;
-	if (message.value == HOLD_REFRESH)
-		hold_serve_refresh(channel, layout);
+	if (message.value == PAUSE_REFRESH)
+		pause_serve_refresh(channel, layout);
 	else
-		hold_serve(channel, init->job.channel);
+		pause_serve(channel, init->job.channel);
 }
 
 static void supervise(struct init *init, const struct init_task *launch)
@@ -207,7 +207,7 @@ static void supervise(struct init *init, const struct init_task *launch)
 				       {.fd = init->job.children, .events = POLLIN},
 				       {.fd = launch->exec_socket, .events = POLLIN},
 				       {.fd = init->covers.inotify, .events = POLLIN},
-				       {.fd = init->holds[0], .events = POLLIN}};
+				       {.fd = init->pauses[0], .events = POLLIN}};
 
 		if ((poll(fds, LENGTH(fds), keep_time(init)) < 0 && errno != EINTR) ||
 		    (fds[0].revents && !job_obey(&init->job)))
@@ -217,9 +217,9 @@ static void supervise(struct init *init, const struct init_task *launch)
 		if (fds[1].revents)
 			status = job_reap(&init->job);
 		else if (fds[2].revents)
-			exec_server_admit(launch, init->holds[1]);
+			exec_server_admit(launch, init->pauses[1]);
 		else if (fds[4].revents)
-			serve_hold(init, launch->sandbox->layout);
+			serve_pause(init, launch->sandbox->layout);
 	}
 	limits_check(&init->limits);
 	channel_send(init->job.channel, MESSAGE_ENDED, status, -1);
@@ -240,7 +240,7 @@ void init_main(const struct init_task *launch)
 {
 	struct init init = {.limits = {.sandbox = launch->sandbox, .channel = launch->channel},
 			    .covers.inotify = -1,
-			    .holds = {-1, -1}};
+			    .pauses = {-1, -1}};
 	struct error err = {0};
 
 	if (set_up(&init, launch, &err) < 0 || start_command(&init, launch, &err) < 0) {

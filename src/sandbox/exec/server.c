@@ -48,7 +48,7 @@ static int check_pass(int channel, const struct stat *outside, struct error *err
 	return 0;
 }
 
-/* Gives 1, or 0 if a hold is wanted instead. */
+/* Gives 1, or 0 if a pause is wanted instead. */
 static int receive_exec_request(int channel, struct exec_request *exec_request, struct error *err)
 {
 	for (;;) {
@@ -57,7 +57,7 @@ static int receive_exec_request(int channel, struct exec_request *exec_request, 
 
 		if (!channel_receive(channel, &message, &fd))
 			return error_set(err, "no command came");
-		if (message.kind == MESSAGE_HOLD)
+		if (message.kind == MESSAGE_PAUSE)
 			return 0;
 		if (message.kind == MESSAGE_EXEC_REQUEST &&
 		    exec_request_read(exec_request, fd) == 0)
@@ -109,7 +109,7 @@ static int pass_to_init(int channel, int to_init)
 
 	channel_send(channel, MESSAGE_ADMITTED, 0, -1);
 	if (channel_receive(channel, &message, NULL))
-		channel_send(to_init, MESSAGE_HOLD, message.value, channel);
+		channel_send(to_init, MESSAGE_PAUSE, message.value, channel);
 	return 0;
 }
 

@@ -7,7 +7,7 @@
 #include "base/fd.h"
 #include "sandbox/channel.h"
 #include "sandbox/exec/socket.h"
-#include "sandbox/hold/hold.h"
+#include "sandbox/pause/pause.h"
 
 enum {
 	MAPPED_LIMIT = 64 << 20
@@ -25,7 +25,7 @@ static int await_consent(int channel, int *fd, struct error *err)
 	return -1;
 }
 
-int hold_connect(int session_dir, int *channel, struct error *err)
+int pause_connect(int session_dir, int *channel, struct error *err)
 {
 	AUTO(fd) int pass = open(EXEC_SOCKET_PASS, O_RDONLY | O_CLOEXEC);
 
@@ -37,22 +37,22 @@ int hold_connect(int session_dir, int *channel, struct error *err)
 			       ? 0
 			       : error_errno(err, "cannot reach the sandbox");
 	channel_send(*channel, MESSAGE_KNOCK, CHANNEL_VERSION, pass);
-	channel_send(*channel, MESSAGE_HOLD, 0, -1);
+	channel_send(*channel, MESSAGE_PAUSE, 0, -1);
 	return await_consent(*channel, NULL, err);
 }
 
-int hold_begin(int channel, struct strings *mapped, struct error *err)
+int pause_begin(int channel, struct strings *mapped, struct error *err)
 {
 	AUTO(fd) int list = -1;
 	AUTO(bytes) struct bytes paths = {0};
 	size_t at = 0;
 
-	channel_send(channel, MESSAGE_HOLD, HOLD_STILL, -1);
+	channel_send(channel, MESSAGE_PAUSE, PAUSE_ALL, -1);
 
-	int is_held = await_consent(channel, &list, err);
+	int is_paused = await_consent(channel, &list, err);
 
-	if (is_held <= 0)
-		return is_held;
+	if (is_paused <= 0)
+		return is_paused;
 	if (fd_read_all(list, MAPPED_LIMIT, &paths) < 0)
 		return error_errno(err, "cannot read which files the sandbox has mapped");
 	for (const char *path; (path = bytes_next(&paths, &at, '\0'));)
@@ -61,18 +61,18 @@ int hold_begin(int channel, struct strings *mapped, struct error *err)
 	return 1;
 }
 
-bool hold_end(int *channel)
+bool pause_end(int *channel)
 {
-	bool is_still_held = poll(&(struct pollfd){*channel, POLLIN, 0}, 1, 0) == 0;
+	bool is_still_paused = poll(&(struct pollfd){*channel, POLLIN, 0}, 1, 0) == 0;
 
 	/* A parent may have the connection open too. */
 	shutdown(*channel, SHUT_RDWR);
 	fd_cleanup(channel);
-	return is_still_held;
+	return is_still_paused;
 }
 
-int hold_refresh(int channel, struct error *err)
+int pause_refresh(int channel, struct error *err)
 {
-	channel_send(channel, MESSAGE_HOLD, HOLD_REFRESH, -1);
+	channel_send(channel, MESSAGE_PAUSE, PAUSE_REFRESH, -1);
 	return await_consent(channel, NULL, err);
 }

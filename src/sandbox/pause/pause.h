@@ -10,25 +10,25 @@
 #include "base/text.h"
 
 /* Outside. Gives 1 and a connection once the sandbox stands, or 0 if it has ended. */
-MUST_CHECK int hold_connect(int session_dir, int *channel, struct error *err);
+MUST_CHECK int pause_connect(int session_dir, int *channel, struct error *err);
 /*
  * Gives 1 once all are still, or 0 if the sandbox has ended. mapped gets the files, sorted, that a
  * process can write through memory, which need not change their times.
  */
-MUST_CHECK int hold_begin(int channel, struct strings *mapped, struct error *err);
+MUST_CHECK int pause_begin(int channel, struct strings *mapped, struct error *err);
 /* Lets them go on. Gives whether they were still all the time. */
-bool hold_end(int *channel);
+bool pause_end(int *channel);
 
-/* In place of a hold: has the overlays forget what they knew of the host, but for what is in use.
+/* In place of a pause: has the overlays forget what they knew of the host, but for what is in use.
  */
-MUST_CHECK int hold_refresh(int channel, struct error *err);
+MUST_CHECK int pause_refresh(int channel, struct error *err);
 
-/* The value of a MESSAGE_HOLD. */
-enum hold_request {
-	HOLD_STILL,
-	HOLD_REFRESH
+/* The value of a MESSAGE_PAUSE. */
+enum pause_request {
+	PAUSE_ALL,
+	PAUSE_REFRESH
 };
 
 /* In init, which must not reap meanwhile: it would take the stops for those of a Ctrl-Z. */
-void hold_serve(int channel, int launcher);
-void hold_serve_refresh(int channel, const struct layout *layout);
+void pause_serve(int channel, int launcher);
+void pause_serve_refresh(int channel, const struct layout *layout);

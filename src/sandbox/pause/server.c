@@ -15,7 +15,7 @@
 #include "base/clock.h"
 #include "base/fs/fs.h"
 #include "sandbox/channel.h"
-#include "sandbox/hold/hold.h"
+#include "sandbox/pause/pause.h"
 
 /* The parent of a vfork cannot stop until its child has gone on. */
 #define PARENT_PATIENCE (SECOND / 10)
@@ -30,7 +30,7 @@ struct process_row {
 	pid_t pid, parent;
 	int64_t signalled; /* monotonic; 0 if it was not stopped by us */
 	bool is_still;
-	bool has_held_child;
+	bool has_stopped_child;
 };
 
 struct stopping {
@@ -104,7 +104,7 @@ static int look_at(const struct stopping *stopping, struct process_row *row)
 
 		char state = *field_of(&status, "\nState:\t");
 		bool is_traced = strtol(field_of(&status, "\nTracerPid:\t"), NULL, 10) != 0;
-		bool waits_for_vfork = state == 'D' && row->has_held_child &&
+		bool waits_for_vfork = state == 'D' && row->has_stopped_child &&
 				       clock_monotonic() - row->signalled > PARENT_PATIENCE;
 
 		row->parent = (pid_t)strtol(field_of(&status, "\nPPid:\t"), NULL, 10);
@@ -148,7 +148,7 @@ static void stop_in_turn(struct stopping *stopping, struct process_row *row)
 		*ARRAY_PUSH(&stopping->stopped) = row->pid;
 	}
 	if (parent)
-		parent->has_held_child = true;
+		parent->has_stopped_child = true;
 	/* Again each time: a process that still runs may have continued this one. */
 	kill(row->pid, SIGSTOP);
 }
@@ -223,7 +223,7 @@ static int list_mapped(const struct stopping *stopping, struct error *err)
 	return fd < 0 ? error_errno(err, "cannot list the sandbox's mapped files") : fd;
 }
 
-void hold_serve(int channel, int launcher)
+void pause_serve(int channel, int launcher)
 {
 	AUTO(stopping) struct stopping stopping = {.proc = fs_open_dir(AT_FDCWD, "/proc")};
 	struct error err = {0};
@@ -239,7 +239,7 @@ void hold_serve(int channel, int launcher)
 	TEMP_FAILURE_RETRY(poll(ends, LENGTH(ends), -1));
 }
 
-void hold_serve_refresh(int channel, const struct layout *layout)
+void pause_serve_refresh(int channel, const struct layout *layout)
 {
 	ARRAY_EACH(layer, &layout->layers) {
 		if (layer->kind != LAYER_OVERLAY)

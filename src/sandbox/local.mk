@@ -12,9 +12,6 @@ libephemeral_a_SOURCES += \
 	src/sandbox/exec/server.c \
 	src/sandbox/exec/server.h \
 	src/sandbox/exec/socket.h \
-	src/sandbox/hold/client.c \
-	src/sandbox/hold/hold.h \
-	src/sandbox/hold/server.c \
 	src/sandbox/init.c \
 	src/sandbox/init.h \
 	src/sandbox/job.c \
@@ -27,6 +24,9 @@ libephemeral_a_SOURCES += \
 	src/sandbox/limits.h \
 	src/sandbox/notify.c \
 	src/sandbox/notify.h \
+	src/sandbox/pause/client.c \
+	src/sandbox/pause/pause.h \
+	src/sandbox/pause/server.c \
 	src/sandbox/remedy.c \
 	src/sandbox/remedy.h \
 	src/sandbox/rename/copy_up_dir.c \

@@ -7,6 +7,7 @@
 #include "base/signals.h"
 #include "changes/count.h"
 #include "changes/unreviewed.h"
+#include "cli/path_arguments.h"
 #include "cli/verbs/verbs.h"
 #include "commit/expire.h"
 #include "policy/policy.h"
@@ -221,7 +222,7 @@ static int select_paths(const struct settings *settings, struct selection *named
 	AUTO(strings) struct strings paths = {0};
 	AUTO(strings) struct strings reviewed = {0};
 
-	pick_paths(settings, named->changes->session, &paths);
+	path_arguments_find(settings, named->changes, &paths);
 	ARRAY_EACH(path, &paths)
 		strings_add(unreviewed_hold(named->changes, *path) ? unreviewed : &reviewed, *path);
 	return failure_check(err) < 0 ? -1 : selection_add_paths(named, &reviewed, err);

@@ -143,9 +143,9 @@ static void draw_title(const struct view *view)
 	bytes_printf(&right, "  %3zu%% ",
 		     seen < view->strips.count ? 100 * seen / view->strips.count : 100);
 	describe_place(&place, changes, changes->session->layout.workspace);
-	if (left.size + right.size + 3 + MIN(place.size, (size_t)LIST_LEAST) <= (size_t)COLS) {
+	if (left.size + right.size + 4 + MIN(place.size, (size_t)LIST_LEAST) <= (size_t)COLS) {
 		bytes_add_text(&left, "  ");
-		columns_add_elided(&left, place.data, (size_t)COLS - left.size - right.size - 1);
+		columns_add_elided(&left, place.data, (size_t)COLS - left.size - right.size - 2);
 	}
 	put_between(0, (size_t)COLS, left.data, right.data, A_REVERSE, A_REVERSE);
 }
@@ -214,9 +214,9 @@ static void put_at_bottom(const char *text, size_t cursor, attr_t look)
 	for (size_t at = 0; y < LINES; y++) {
 		size_t length = columns_fit(text + at, width);
 		AUTO(mem)
-		char *before =
-			cursor >= at && cursor <= at + length ? text_copy_n(text + at, cursor - at)
-							      : NULL;
+		char *before = cursor >= at && cursor <= at + length
+				       ? text_copy_n(text + at, cursor - at)
+				       : NULL;
 
 		if (y >= 0) {
 			move(y, 0);

@@ -185,7 +185,6 @@ void outline_build(struct outline *outline, const struct changes *changes, struc
 				    .parents = mem_zeroed(changes->count, sizeof(long)),
 				    .listed = mem_zeroed(changes->count, sizeof(bool))};
 	deltas_build(&outline->deltas, &all);
-	dependencies_find(&outline->dependencies, changes);
 	find_parents(outline);
 	for (enum section section = 0; section < SECTION_COUNT; section++)
 		add_section(outline, section);

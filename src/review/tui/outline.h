@@ -50,7 +50,8 @@ struct outline {
 	struct readings readings;
 	struct notes notes;
 	struct deltas deltas;
-	struct dependencies dependencies;
+	struct dependencies dependencies; /* found at the first choice, since that reads files */
+	bool has_dependencies;
 	struct strings notices;
 	long *parents; /* for each change, that of the nearest directory above it, or -1 */
 	bool *listed;  /* for each change, whether a topic stands for it */

@@ -39,6 +39,9 @@ void outline_settle(struct outline *outline, bool take)
 	size_t count = outline->choices->count;
 	AUTO(mem) bool *taken = mem_zeroed(count, sizeof(bool));
 
+	if (!outline->has_dependencies)
+		dependencies_find(&outline->dependencies, outline->changes);
+	outline->has_dependencies = true;
 	memcpy(taken, outline->choices->taken, count * sizeof(bool));
 	if (take)
 		dependencies_take_needed(&outline->dependencies, NEEDS_ALL | SHOWN_AS_RENAME,

@@ -232,8 +232,9 @@ enum verdict questions_ask_verdict(struct outline *outline, bool color)
 			ask_verdict(outline));
 }
 
-bool questions_confirm_left(const struct changes *changes)
+bool questions_confirm_left(const struct selection *taken)
 {
+	const struct changes *changes = taken->changes;
 	AUTO(selection) struct selection none = selection_new(changes, false);
 	AUTO(choices) struct choices choices = {0};
 	AUTO(outline) struct outline outline = {0};
@@ -246,6 +247,10 @@ bool questions_confirm_left(const struct changes *changes)
 	outline_build(&outline, changes, &choices);
 	if (outline_recall(&outline, &none, &err) < 0)
 		notice_error(&err);
+	for (size_t item = 0; item < choices.count; item++)
+		if (!taken->chosen[item])
+			choices_set(&choices, item, true);
+	outline_recount(&outline);
 
 	struct topic total = outline_total(&outline);
 

@@ -10,4 +10,4 @@ enum verdict questions_ask_verdict(struct outline *outline, bool color);
 
 /* Before a commit of everything: asks about what the user left in a review. Gives false to back
  * out. */
-bool questions_confirm_left(const struct changes *changes);
+bool questions_confirm_left(const struct selection *taken);

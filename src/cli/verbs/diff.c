@@ -9,6 +9,7 @@
 #include "base/programs.h"
 #include "base/userns.h"
 #include "changes/given.h"
+#include "cli/path_arguments.h"
 #include "cli/ui/pager.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
@@ -202,7 +203,7 @@ int verb_diff(struct settings *settings, struct error *err)
 		given_use_as_old_side(&changes);
 	if (scan_select(&selection, &changes, settings, err) < 0)
 		return -1;
-	pick_paths(settings, &session, &named);
+	path_arguments_find(settings, &changes, &named);
 
 	int changed = settings->commits ? show_commits(settings, &selection, err)
 					: show(settings, &selection, &named, err);

@@ -95,7 +95,8 @@ static bool has_fields(const struct ledger_row *row, const char *const *fields)
 {
 	size_t same = 0;
 
-	while (same < row->fields.count && text_equal(row->fields.items[same], fields[same]))
+	while (same < row->fields.count && fields[same] &&
+	       text_equal(row->fields.items[same], fields[same]))
 		same++;
 	return same == row->fields.count && !fields[same];
 }

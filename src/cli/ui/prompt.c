@@ -5,6 +5,7 @@
 #include "changes/count.h"
 #include "cli/ui/ask.h"
 #include "cli/ui/denials.h"
+#include "cli/ui/questions.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
 #include "git/repository.h"
@@ -41,7 +42,7 @@ static bool ask_about_all(const struct changes *changes, struct commit_request *
 
 		ignored_part_remove(&all, &ignored);
 	}
-	return ask_before_commit(&all, request);
+	return questions_confirm_left(&all) && ask_before_commit(&all, request);
 }
 
 static int commit(const struct settings *settings, struct session *session, struct changes *changes,

@@ -1,6 +1,9 @@
 """The four real agents, each set up to use the scripted model on loopback and to ask nothing."""
 import json
+import os
+import signal
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
@@ -87,7 +90,15 @@ def in_terminal(project, model, *words):
     tmux = project.owning(Tmux(model.around("ephemeral", *words), project.env, project.cwd,
                                project.scratch() / "tmux", rows=40))
     tmux.tmux("set-option", "-g", "remain-on-exit", "on")  # in spite of an Enter too many
+    project.cleanups.callback(end_if_open, tmux)
     return tmux
+
+
+def end_if_open(tmux):
+    """gemini may outlive the hangup of its terminal."""
+    if tmux.is_alive():
+        with suppress(ProcessLookupError):
+            os.killpg(int(tmux.tmux("display-message", "-p", "#{pane_pid}")), signal.SIGKILL)
 
 
 CLAUDE = "claude --dangerously-skip-permissions"

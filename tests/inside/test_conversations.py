@@ -1,5 +1,6 @@
 """A session goes on with its own conversation, with each real agent and a scripted model."""
 import json
+import os
 import re
 import time
 
@@ -155,6 +156,25 @@ def test_a_prompt_reaches_an_agent_in_a_shell_and_never_the_shell(project, agent
     project.ephemeral("resume", "a", "--prompt", TASKS["a"])
     tmux.expect(ANSWER)
     assert fruits(model) == ["quince"] and project.changes("a") == {}
+
+
+@only("claude")
+def test_no_sandbox_can_send_a_prompt_even_if_a_rule_shows_it_the_socket(project, agent):
+    model = agent.model(project)
+    tmux = in_terminal(project, model, "--name", "a", *agent.command.split())
+    tmux.expect(agent.ready)
+    shown = project.scratch()
+    os.link(project.state / "sessions/a/prompts", shown / "prompts")
+    caller = f"""if True:
+        import os, socket
+        door = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        door.connect("{shown}/prompts")
+        socket.send_fds(door, [b"ephemeral prompt 1\\nThe medlar"], [os.open("/proc/self/ns/pid", 0)])
+        print(door.recv(999))"""
+    assert "another sandbox" in project.run(["python3", "-c", caller], rw=shown).out
+    project.ephemeral("resume", "a", "--prompt", TASKS["a"])
+    tmux.expect(ANSWER)
+    assert fruits(model) == ["quince"]
 
 
 @only("claude")

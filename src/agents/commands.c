@@ -12,9 +12,10 @@ static const struct syntax {
 	/* What a flag takes. One that is in none of these takes the next word if that is no phrase.
 	 */
 	const char *switches, *with_value, *with_values;
-	const char *with_task;	 /* the value is the prompt */
-	const char *first_only;	 /* these choose the conversation, or belong to its first prompt */
-	const char *one_off;	 /* the flags and subcommands that make a run one-off */
+	const char *with_task; /* the value is the prompt */
+	const char
+		*first_only; /* these choose the conversation or its place, or go with its task */
+	const char *one_off; /* the flags and subcommands that make a run one-off */
 	const char *subcommands; /* the others that take a prompt */
 	const char *one_off_only, *terminal_only;
 	/* How to ask for a one-off run, and for a conversation. */
@@ -63,7 +64,8 @@ static const struct syntax {
 		.with_value = " -c --config -C --cd --add-dir -o --output-last-message "
 			      "--output-schema ",
 		.with_values = " -i --image ",
-		.first_only = " --last --all --include-non-interactive -i --image --worktree ",
+		.first_only =
+			" --last --all --include-non-interactive -i --image --worktree -C --cd ",
 		.one_off = " exec e ",
 		.subcommands = " resume fork ",
 		.one_off_only = " --json --color -o --output-last-message --output-schema --trust "
@@ -98,9 +100,10 @@ static const struct syntax {
 		.with_value = " --title --dir ",
 		.with_values = " -f --file ",
 		.with_task = " --prompt ",
-		.first_only = " -c --continue -s --session --fork --title -f --file --command ",
+		.first_only =
+			" -c --continue -s --session --fork --title -f --file --command --dir ",
 		.one_off = " run ",
-		.one_off_only = " --format --thinking --variant --dir --attach -p --password -u "
+		.one_off_only = " --format --thinking --variant --attach -p --password -u "
 				"--username -i --interactive ",
 		.terminal_only = " --hostname --mdns --mdns-domain --cors --mini --no-replay "
 				 "--replay-limit ",

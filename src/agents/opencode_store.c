@@ -143,7 +143,8 @@ static int note_conversation(const struct session *session, const struct databas
 	/* The task is only shown, so a schema without these tables must not stop the saving. */
 	best_effort(database_run(
 		ours, &first, err,
-		"SELECT json_extract(part.data, '$.text') FROM part JOIN message ON message.id = "
+		"SELECT trim(json_extract(part.data, '$.text'), '\"') FROM part JOIN message ON "
+		"message.id = "
 		"part.message_id WHERE part.time_created >= %" PRId64 " AND "
 		"json_extract(message.data, '$.role') = 'user' AND json_extract(part.data, "
 		"'$.type') = 'text' ORDER BY part.time_created LIMIT 1",

@@ -51,7 +51,7 @@ def test_a_resume_continues_its_own_conversation_with_its_flags_and_without_its_
         model.run("ephemeral", "resume", name, "--keep")
         assert fruits(model) == [fruit]
         assert project.changes(name) == {name: "added"}
-    assert {name: row["task"].strip('"') for name, row in listed(project).items()} == TASKS
+    assert {name: row["task"] for name, row in listed(project).items()} == TASKS
 
 
 def test_the_agents_own_flag_continues_it_too_and_a_new_session_takes_the_latest(project, agent):

@@ -35,7 +35,7 @@ def resumed(project, *words):
     ("claude -cp Task --max-turns=3", "--print --max-turns=3 --resume"),
     (f"claude --session-id {ID} --add-dir a b -- Task", "--print --add-dir a b --resume"),
     ("claude -r other --next-release 7 Task", "--print --next-release 7 --resume"),
-    ("codex -c a=b exec --json -mbig Task", "exec -c a=b --json -mbig resume"),
+    ("codex -c a=b exec -C . --json -mbig Task", "exec -c a=b --json -mbig resume"),
     ("codex resume other Task --search --yolo", "exec --yolo resume"),
 ])
 def test_the_flags_stay_and_the_task_goes(project, first, flags):

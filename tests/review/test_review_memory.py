@@ -3,6 +3,7 @@ import pytest
 
 from harness.reviewing import (LINES, THREE_HUNKS, commit, expect_rows, find, leave, open_review,
                                panes)
+from harness.terminal import PROMPT
 
 NUMBERS = "".join(f"{number}\n" for number in range(1, 41))
 
@@ -28,6 +29,22 @@ def test_what_was_left_stays_left_through_a_resume_and_a_partial_commit(project)
     review.wait()
     assert project.files() == {"b": "good\n", "c": "more\n"}
     open_review(project).expect("taking 0 of 1")
+
+
+def test_the_prompt_asks_before_it_commits_what_was_left(project):
+    terminal = project.tmux("sh", "-c", "touch a b")
+    terminal.expect_last(PROMPT)
+    terminal.send("r")
+    terminal.expect("q keep")
+    terminal.send(" q")
+    for key in "by":
+        terminal.expect_last(PROMPT)
+        assert project.files() == {}
+        terminal.send("c")
+        terminal.expect_last("1 change that you left in the review.  [y]es  [b]ack ?")
+        terminal.send(key)
+    terminal.wait()
+    assert set(project.files()) == {"a", "b"}
 
 
 def test_a_closed_terminal_loses_no_choice(project):

@@ -71,7 +71,7 @@ def test_a_note_follows_its_line(project, script, place):
     leave(note_on_thirty(project))
     project.resume(script, keep=True)
     assert places(project) == [place]
-    review = open_review(project, rows=80, columns=120)
+    review = open_review(project, rows=150, columns=120)
     assert "Why a word?" in review.text()
 
 

@@ -8,6 +8,5 @@ enum verdict questions_ask_all(struct outline *outline, bool color);
 /* Only the last question. */
 enum verdict questions_ask_verdict(struct outline *outline, bool color);
 
-/* Before a commit of everything: asks about what the user left in a review. Gives false to back
- * out. */
+/* Before a commit: asks about those of its changes that a review left. Gives false for no. */
 bool questions_confirm_left(const struct selection *taken);

@@ -52,10 +52,14 @@ static struct line next_word(struct line *rest, enum word_cut cut)
 	return (struct line){.text = start, .size = (uint32_t)(at - start)};
 }
 
-/* listing gets a line for each word, so that lines can be compared in place of words. */
+/*
+ * The words are counted from 1, after an empty one at the start of the text. listing gets a line
+ * for each, so that lines can be compared in place of words.
+ */
 static void cut_words(struct line text, enum word_cut cut, struct word_pieces *words,
 		      struct bytes *listing)
 {
+	*ARRAY_PUSH(words) = (struct line){.text = text.text};
 	for (struct line word; (word = next_word(&text, cut)).size > 0;) {
 		*ARRAY_PUSH(words) = word;
 		bytes_add(listing, word.text, word.size);
@@ -74,10 +78,9 @@ static void add_pieces(struct word_pieces *pieces, const char *at, const char *e
 	}
 }
 
-/* Where the words before that index end. */
-static const char *end_before(const struct word_pieces *words, size_t index, struct line text)
+static const char *end_of(struct line word)
 {
-	return index > 0 ? words->items[index - 1].text + words->items[index - 1].size : text.text;
+	return word.text + word.size;
 }
 
 int word_diff_find(struct word_pieces *pieces, struct line before, struct line after,
@@ -100,13 +103,13 @@ int word_diff_find(struct word_pieces *pieces, struct line before, struct line a
 		return -1;
 	edits_of_hunks(&edits, &hunks);
 	ARRAY_EACH(edit, &edits) {
-		const char *end = end_before(&new, edit->new_from + edit->new_count, after);
-		const char *start = edit->new_count > 0 ? new.items[edit->new_from].text : end;
+		const char *end = end_of(new.items[edit->new_from + edit->new_count]);
+		const char *start = edit->new_count > 0 ? new.items[edit->new_from + 1].text : end;
 
 		add_pieces(pieces, done, start, ' ');
 		if (edit->old_count > 0)
-			add_pieces(pieces, old.items[edit->old_from].text,
-				   end_before(&old, edit->old_from + edit->old_count, before), '-');
+			add_pieces(pieces, old.items[edit->old_from + 1].text,
+				   end_of(old.items[edit->old_from + edit->old_count]), '-');
 		add_pieces(pieces, start, end, '+');
 		done = end;
 	}

@@ -3,10 +3,11 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/path.h"
 #include "base/userns.h"
 #include "review/editing/edit_copy.h"
 
-#define WRITER "sh"
+#define SHELL "/bin/sh"
 
 enum {
 	STATUS_NOT_THE_BASE = 75
@@ -44,7 +45,7 @@ static int restore_record(const struct session *before, struct error *err)
 	if (locked <= 0 || session_load(&now, err) < 0)
 		return locked == 0 ? 0 : -1;
 	if (now.state != SESSION_KEPT || !text_equal(now.id, before->id) ||
-	    !text_equal(now.program, WRITER))
+	    !text_equal(now.program, path_name(SHELL)))
 		return 0;
 	free(now.program);
 	now.program = text_copy_optional(before->program);
@@ -80,8 +81,8 @@ int edit_copy_write_back(const struct edit_copy *copy, const struct session *ses
 						session->name, NULL});
 	if (!is_running)
 		strings_add_all(&argv, (const char *[]){"--keep", "--quiet", NULL});
-	strings_add_all(&argv, (const char *[]){"--", "/bin/" WRITER, "-c", script, WRITER,
-						copy->path, base, text, NULL});
+	strings_add_all(&argv, (const char *[]){"--", SHELL, "-c", script, "sh", copy->path, base,
+						text, NULL});
 	process.argv = (const char *const *)argv.items;
 	process.env = (const char *[]){state, NULL};
 	process.fds[0] = input;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/failure.h"
 #include "review/describe.h"
 #include "review/json/fields.h"
 #include "review/memory/notes.h"
@@ -46,9 +47,12 @@ void notes_write_prompt(const struct notes *notes, struct bytes *out)
 void notes_add_json(struct bytes *out, const struct changes *changes)
 {
 	AUTO(notes) struct notes notes = {0};
-	struct error unused;
+	struct error err;
+	bool is_complete = notes_read(&notes, changes, &err) == 0;
 
-	field_flag(out, "notes_complete", notes_read(&notes, changes, &unused) == 0);
+	if (!is_complete && err.code != 0)
+		failure_note_fault(&err);
+	field_flag(out, "notes_complete", is_complete);
 	field_key(out, "notes");
 	bytes_add_text(out, "[");
 	ARRAY_EACH(note, &notes) {

@@ -43,12 +43,12 @@ static enum shade shade;
 static void set_shade(enum shade wanted)
 {
 	shade = wanted;
-	for (short style = 1; style < TEXT_STYLE_COUNT; style++) {
-		short ink = looks[style].inks[shade];
+	for (int style = 1; style < TEXT_STYLE_COUNT; style++) {
+		int ink = looks[style].inks[shade] ? looks[style].inks[shade] : DEFAULT_COLOR;
+		int ink_on_tint = style == TEXT_STYLE_HUNK ? ink : DEFAULT_COLOR;
 
-		init_pair(style, ink ? ink : DEFAULT_COLOR, DEFAULT_COLOR);
-		init_pair((short)(TEXT_STYLE_COUNT + style),
-			  style == TEXT_STYLE_HUNK ? ink : DEFAULT_COLOR,
+		init_pair((short)style, (short)ink, DEFAULT_COLOR);
+		init_pair((short)(TEXT_STYLE_COUNT + style), (short)ink_on_tint,
 			  looks[style].tints[shade]);
 	}
 }

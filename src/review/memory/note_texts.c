@@ -51,7 +51,7 @@ void notes_add_json(struct bytes *out, const struct changes *changes)
 	bool is_complete = notes_read(&notes, changes, &err) == 0;
 
 	if (!is_complete && err.code != 0)
-		failure_note_fault(&err);
+		failure_note(&err);
 	field_flag(out, "notes_complete", is_complete);
 	field_key(out, "notes");
 	bytes_add_text(out, "[");

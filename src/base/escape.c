@@ -1,6 +1,6 @@
 #include "base/escape.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 size_t utf8_decode(const char *data, size_t size, uint32_t *point)
@@ -107,31 +107,57 @@ static void add_utf8(struct bytes *out, unsigned point)
 		bytes_add(out, &(char){(char)(0x80 | (point >> 6 * more & 0x3f))}, 1);
 }
 
+/* Gives how many bytes spell prefix, that many hex digits and suffix there; 0 if they do not. */
+static size_t read_hex(const char *text, const char *prefix, size_t digits, const char *suffix,
+		       unsigned *value)
+{
+	const char *number = text_after(text, prefix);
+
+	if (!number || strspn(number, "0123456789abcdefABCDEF") < digits ||
+	    !text_after(number + digits, suffix))
+		return 0;
+
+	AUTO(mem) char *alone = text_copy_n(number, digits);
+
+	*value = (unsigned)strtoul(alone, NULL, 16);
+	return strlen(prefix) + digits + strlen(suffix);
+}
+
+/* Adds the first character that shown stands for. Gives how many bytes that took. */
+static size_t undo_one(struct bytes *out, const char *shown)
+{
+	static const char *const letters[][2] = {{"\\n", "\n"}, {"\\t", "\t"}, {"\\r", "\r"}};
+	unsigned value = 0;
+	size_t length = read_hex(shown, "\\x", 2, "", &value);
+
+	if (value > 0) {
+		bytes_add(out, &(char){(char)value}, 1);
+		return length;
+	}
+	for (size_t digits = 4; digits <= 5; digits++) {
+		length = read_hex(shown, "\\u{", digits, "}", &value);
+		if (length > 0 && value >= 0x80) {
+			add_utf8(out, value);
+			return length;
+		}
+	}
+	for (size_t i = 0; i < LENGTH(letters); i++) {
+		if (text_after(shown, letters[i][0])) {
+			bytes_add_text(out, letters[i][1]);
+			return 2;
+		}
+	}
+	bytes_add(out, shown, 1);
+	return 1;
+}
+
 char *escape_undo(const char *shown)
 {
 	struct bytes out = {0};
 
 	bytes_add(&out, "", 0);
-	while (*shown) {
-		const char *letter = *shown == '\\' && shown[1] ? strchr("ntr", shown[1]) : NULL;
-		unsigned value = 0;
-		int length = 0;
-
-		if (letter) {
-			bytes_add_text(&out, *letter == 'n' ? "\n" : *letter == 't' ? "\t" : "\r");
-			length = 2;
-		} else if (sscanf(shown, "\\x%2x%n", &value, &length) == 1 && length == 4 &&
-			   value > 0) {
-			bytes_add(&out, &(char){(char)value}, 1);
-		} else if (sscanf(shown, "\\u{%5x}%n", &value, &length) == 1 && length > 4 &&
-			   value >= 0x80) {
-			add_utf8(&out, value);
-		} else {
-			bytes_add(&out, shown, 1);
-			length = 1;
-		}
-		shown += length;
-	}
+	while (*shown)
+		shown += undo_one(&out, shown);
 	return out.data;
 }
 

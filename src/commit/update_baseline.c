@@ -83,6 +83,30 @@ static void hash_from_session(const struct transaction *transaction, const struc
 	base->entry = step->new;
 }
 
+/* A few such files are settings, as .env is, and git has no copy of them. Many are a build's
+ * output. */
+static bool writes_few_ignored(const struct transaction *transaction)
+{
+	const size_t few = 100;
+	size_t count = 0;
+
+	ARRAY_EACH(step, &transaction->steps)
+		count += (step->flags & STEP_IGNORED) != 0;
+	return count <= few;
+}
+
+/* A running command goes on from its own copy, so the user's next edit needs a merge. */
+static bool needs_text(const struct transaction *transaction, const struct step *step,
+		       bool has_few_ignored)
+{
+	if (step->flags & STEP_SPLIT)
+		return true;
+	if (step->flags & STEP_IGNORED)
+		return has_few_ignored;
+	return transaction->session->running && !(step->flags & STEP_FOREVER);
+}
+
+/* Unless texts is NULL, the text is kept there. */
 static struct base base_after_commit(struct transaction *transaction, const struct step *step,
 				     struct texts *texts, struct cursor *cursor)
 {
@@ -95,13 +119,8 @@ static struct base base_after_commit(struct transaction *transaction, const stru
 		if (is_as_written && base_has_same_content(&base, host))
 			base.entry = host.entry;
 	} else if (is_as_written) {
-		/* A running command goes on from its own copy, so the user's next edit needs a
-		 * merge. */
-		bool is_edited_further = transaction->session->running &&
-					 !(step->flags & (STEP_IGNORED | STEP_FOREVER));
-
 		base.entry = host.entry;
-		if ((step->flags & STEP_SPLIT) || is_edited_further)
+		if (texts)
 			texts_add_file(texts, &base, host.dir, host.path);
 		else
 			base_add_hash(&base, host.dir, host.path);
@@ -115,6 +134,7 @@ int update_baseline_after_commit(struct transaction *transaction, struct error *
 	AUTO(baseline) struct baseline updates = {0};
 	AUTO(cursor) struct cursor cursor = CURSOR_AT(-1);
 	AUTO(texts) struct texts texts = {.session = transaction->session};
+	bool has_few_ignored = writes_few_ignored(transaction);
 
 	if (baseline_load(&baseline, transaction->session, BASELINE_FILE, err) < 0)
 		return -1;
@@ -126,9 +146,10 @@ int update_baseline_after_commit(struct transaction *transaction, struct error *
 			continue;
 
 		const struct baseline_row *old = baseline_find_row(&baseline, step->path);
+		struct texts *kept = needs_text(transaction, step, has_few_ignored) ? &texts : NULL;
 
 		*ARRAY_PUSH(&updates) = (struct baseline_row){
-			.base = base_after_commit(transaction, step, &texts, &cursor),
+			.base = base_after_commit(transaction, step, kept, &cursor),
 			.origin = ORIGIN_COMMIT,
 			.is_covered = old && old->is_covered && (step->flags & STEP_IN_PLACE)};
 	}

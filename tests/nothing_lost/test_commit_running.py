@@ -365,3 +365,31 @@ def test_what_an_earlier_commit_did_to_the_host_is_no_conflict(project):
         project.commit()
     project.commit()
     assert project.tree() == project.tree_after_direct_run()
+
+
+def test_an_undo_after_the_run_gives_back_a_file_that_the_user_has_edited_since(project):
+    project.write({"a": LINES})
+    with project.running("sed -i 1s/.*/agent/ a; touch b; pause"):
+        project.commit()
+        project.host("sed -i 30s/.*/user/ a")
+    project.undo()
+    assert project.read("a") == LINES.replace("30", "user")
+    project.commit()
+    assert project.read("a").split() == ["agent", *LINES.split()[1:-1], "user"]
+
+
+def test_an_ignored_file_of_settings_is_merged_in_the_next_round(project):
+    project.git_init({".gitignore": "local.cfg\n", "local.cfg": LINES})
+    with project.running("sed -i 1s/.*/one/ local.cfg; pause; sed -i 9s/.*/two/ local.cfg"):
+        project.commit()
+        project.host("sed -i 30s/.*/user/ local.cfg")
+    project.commit()
+    assert {"one", "two", "user"} <= set(project.read("local.cfg").split())
+
+
+def test_a_committed_file_does_not_take_the_users_edits_to_a_branch(project):
+    project.git_init({"a": LINES})
+    project.host("echo user >>a")
+    with project.running("sed -i 1s/.*/agent/ a; pause; touch b"):
+        project.commit()
+    assert "uncommitted edits" in project.commit(branch="try", status=123).err

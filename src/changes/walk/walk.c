@@ -80,18 +80,23 @@ static bool is_shared_change(const struct node *node)
 	return host_wrote_it && base->has_hash && !base_has_same_content(base, node_upper(node));
 }
 
-/* An undo of the partial commit that wrote it would make it a change again. */
-static bool may_be_undone(const struct node *node)
+/*
+ * An undo of the partial commit that wrote it would make it a change again. Where the user has
+ * edited it since, the session follows them, but only once it is resumed.
+ */
+static bool may_be_undone(const struct changes *changes, const struct node *node)
 {
+	bool follows_host = node->differences && changes->session->state != SESSION_RUNNING;
+
 	return node->origin == ORIGIN_MERGE || node->origin == ORIGIN_BRANCH ||
-	       (node->origin == ORIGIN_COMMIT && !node->differences);
+	       (node->origin == ORIGIN_COMMIT && !follows_host);
 }
 
 /* The path is no change. Its entry can go, unless it is needed later. */
 static int visit_unchanged(const struct layer_walk *walk, const struct node *node)
 {
 	if (node_is_in_layer(node)) {
-		if (may_be_undone(node))
+		if (may_be_undone(walk->changes, node))
 			return keep(walk, node);
 		if (is_shared_change(node)) {
 			/*

@@ -41,14 +41,18 @@ class Session:
             return any(map(is_git, self.touched)) if is_git(path) else related(path, self.touched)
 
         self.host_had = {path: old for path, old in self.host_had.items() if still_matters(path)}
-        for path, (bases, own) in self.changes.items():
-            if own == host.contents.get(path) and not is_git(path):
-                self.changes[path] = Change((*bases, own), own)  # both made the same change
+        self.note_shared_changes(host)
         self.raced &= self.host_had.keys()
         self.unshown = set()
         self.note_checkout(host)
         self.runs += 1
         self.start, self.is_watched, self.is_settled = host, is_watched, False
+
+    def note_shared_changes(self, host):
+        """When a session or a moment is settled, what both sides did alike may be dropped."""
+        for path, (bases, own) in self.changes.items():
+            if own == host.contents.get(path) and not is_git(path):
+                self.changes[path] = Change((*bases, own), own)
 
     def note_checkout(self, host):
         if host.head not in self.heads:
@@ -131,7 +135,8 @@ class Session:
         if not is_own and not related(path, self.dirt) and view.head in self.heads:
             return as_entry(seen) == view.head.get(path)
         is_held = any((as_entry(seen) == head.get(path) or (path, as_entry(seen)) in self.staged)
-                      and related(path, differences(head, host.head)) for head in self.heads)
+                      and related(path, differences(head, host.head))
+                      for head in [*self.heads, view.head])
         return is_held or seen in self.may_show(path, host)
 
     def wrongly_shown(self, view, host):

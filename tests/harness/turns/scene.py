@@ -384,7 +384,12 @@ class Scene:
             return
         self.counts["partial commit" if selection else "commit"] += 1
         yielded = commit.yielded()
-        changes = session.forget(commit.check(after))
+        taken = commit.check(after)
+        if choice == "host":
+            taken -= conflicts.keys() & self.listed(session)  # a session that goes on keeps them
+        if not ends_run:
+            session.note_shared_changes(before)
+        changes = session.forget(taken)
         if commit.given_up:
             changes |= session.forget(commit.given_up - self.listed(session))
         delivered = session.written & (after.tokens | yielded)
@@ -458,11 +463,15 @@ class Scene:
             return
         self.counts["undo"] += 1
         oracle.check_undo(record, before, after)
-        if record.runs != session.runs:
-            # A session that ran on has followed the host's later changes to what it gave.
-            followed = oracle.changed_since(record, before) - self.listed(session)
-            for path in followed & record.changes.keys():
-                record.delivered.difference_update(tokens_in(record.changes.pop(path).own))
+        # A session that ran on has followed the host's later changes to what it gave. One that went
+        # on after its commit is about to, in an ignored directory that the undo left alone.
+        followed = oracle.changed_since(record, before)
+        if record.runs == session.runs:
+            went_on = record.selection or record.was_running
+            tops = {ignored_dir(path) for path in followed if went_on}
+            followed = {path for path in record.changes if ignored_dir(path) in tops - {None}}
+        for path in followed & record.changes.keys() - self.listed(session):
+            record.delivered.difference_update(tokens_in(record.changes.pop(path).own))
         session.take_back(self.records.pop())
         if before.everything != record.after.everything:
             self.end_direct_run(session)

@@ -121,7 +121,7 @@ struct agent_flag {
 	struct strings words;
 };
 
-struct command_line {
+struct agent_line {
 	const struct syntax *syntax;
 	struct agent_flag *items;
 	size_t count, capacity;
@@ -130,7 +130,7 @@ struct command_line {
 	bool awaits_id; /* the next operand names a conversation */
 };
 
-static void command_line_cleanup(struct command_line *line)
+static void agent_line_cleanup(struct agent_line *line)
 {
 	ARRAY_EACH(flag, line) {
 		free(flag->name);
@@ -182,7 +182,7 @@ static bool is_flag(const char *word)
 	return word[0] == '-' && word[1];
 }
 
-static void add_to_task(struct command_line *line, const char *words)
+static void add_to_task(struct agent_line *line, const char *words)
 {
 	bytes_printf(&line->task, "%s%s", line->task.size ? " " : "", words);
 }
@@ -205,7 +205,7 @@ static size_t count_values(const struct syntax *syntax, const char *name, char *
 }
 
 /* Gives how many of the next words it took. */
-static size_t read_flag(struct command_line *line, const char *word, char *const *next)
+static size_t read_flag(struct agent_line *line, const char *word, char *const *next)
 {
 	const struct syntax *syntax = line->syntax;
 	size_t length = word[1] == '-' ? strcspn(word, "=") : 2;
@@ -232,7 +232,7 @@ static size_t read_flag(struct command_line *line, const char *word, char *const
 	return count;
 }
 
-static void read_operand(struct command_line *line, const char *word)
+static void read_operand(struct agent_line *line, const char *word)
 {
 	bool is_first = line->task.size == 0;
 
@@ -246,7 +246,7 @@ static void read_operand(struct command_line *line, const char *word)
 		add_to_task(line, word);
 }
 
-static void read_command_line(struct command_line *line, const struct strings *argv)
+static void read_command_line(struct agent_line *line, const struct strings *argv)
 {
 	bool flags_ended = false;
 
@@ -264,8 +264,8 @@ static void read_command_line(struct command_line *line, const struct strings *a
 
 char *command_task(const struct strings *argv)
 {
-	AUTO(command_line)
-	struct command_line line = {.syntax = argv->count ? find_syntax(argv->items[0]) : NULL};
+	AUTO(agent_line)
+	struct agent_line line = {.syntax = argv->count ? find_syntax(argv->items[0]) : NULL};
 
 	if (line.syntax)
 		read_command_line(&line, argv);
@@ -295,9 +295,13 @@ bool command_continue(const struct strings *argv, const struct continuation *con
 		      struct strings *out)
 {
 	const struct syntax *syntax = find_syntax(argv->items[0]);
-	AUTO(command_line) struct command_line line = {.syntax = syntax};
+	AUTO(agent_line) struct agent_line line = {.syntax = syntax};
 	const char *prompt = continuation->prompt;
 
+	if (!syntax) {
+		strings_add_all(out, (const char *const *)argv->items);
+		return false;
+	}
 	read_command_line(&line, argv);
 
 	bool is_one_off = !continuation->has_terminal || (line.is_one_off && prompt);

@@ -6,30 +6,38 @@
 #include <stdio.h>
 
 #define LIBRARY "libsqlite3.so.0"
-#define FUNCTIONS(X)                                                                               \
-	X(open_v2)                                                                                 \
-	X(close) X(db_config) X(busy_timeout) X(exec) X(errmsg) X(errstr) X(mprintf) X(free)       \
-		X(backup_init) X(backup_step) X(backup_finish)
-#define DECLARE(name) __typeof__(&sqlite3_##name) name;
-#define LOAD(name) is_whole &= (sqlite.name = dlsym(library, "sqlite3_" #name)) != NULL;
+#define LOAD(name) (sqlite.name = dlsym(library, "sqlite3_" #name))
 
 enum {
 	PATIENCE = 10000 /* milliseconds, for another program's lock */
 };
 
 static struct {
-	FUNCTIONS(DECLARE)
+	__typeof__(sqlite3_open_v2) *open_v2;
+	__typeof__(sqlite3_close) *close;
+	__typeof__(sqlite3_db_config) *db_config;
+	__typeof__(sqlite3_busy_timeout) *busy_timeout;
+	__typeof__(sqlite3_exec) *exec;
+	__typeof__(sqlite3_errmsg) *errmsg;
+	__typeof__(sqlite3_errstr) *errstr;
+	__typeof__(sqlite3_mprintf) *mprintf;
+	__typeof__(sqlite3_free) *free;
+	__typeof__(sqlite3_backup_init) *backup_init;
+	__typeof__(sqlite3_backup_step) *backup_step;
+	__typeof__(sqlite3_backup_finish) *backup_finish;
 } sqlite;
 
 static int load_library(struct error *err)
 {
 	void *library = dlopen(LIBRARY, RTLD_NOW);
-	bool is_whole = true;
 
 	if (!library)
 		return error_set(err, "cannot load SQLite: %s", dlerror());
-	FUNCTIONS(LOAD)
-	return is_whole ? 0 : error_set(err, LIBRARY " is too old");
+	if (!LOAD(open_v2) || !LOAD(close) || !LOAD(db_config) || !LOAD(busy_timeout) ||
+	    !LOAD(exec) || !LOAD(errmsg) || !LOAD(errstr) || !LOAD(mprintf) || !LOAD(free) ||
+	    !LOAD(backup_init) || !LOAD(backup_step) || !LOAD(backup_finish))
+		return error_set(err, LIBRARY " is too old");
+	return 0;
 }
 
 static int fail(const struct database *database, struct error *err)

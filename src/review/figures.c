@@ -7,7 +7,6 @@
 #include "base/failure.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "baseline/baseline.h"
 #include "changes/count.h"
 #include "git/repository.h"
 #include "review/describe.h"
@@ -70,7 +69,7 @@ static void list_witnesses(const struct changes *changes, struct strings *paths)
 	AUTO(strings) struct strings all = {0};
 	AUTO(mem) char *last = NULL;
 
-	strings_take(&all, path_join(session->path, BASELINE_FILE));
+	strings_take(&all, path_join(session->path, "baseline"));
 	strings_take(&all, path_join(session->path, "git"));
 	if (repository)
 		strings_take(&all, path_join(repository->common_dir, "info/exclude"));

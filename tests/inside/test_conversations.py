@@ -42,7 +42,7 @@ def listed(project):
     return {row["session"]: row for row in json.loads(project.verb("list", json=True).out)}
 
 
-def test_a_resume_continues_its_own_conversation_with_its_flags_and_without_its_task(project, agent):
+def test_a_resume_continues_its_own_conversation_with_its_flags_but_not_its_task(project, agent):
     begin(project, agent, "a")
     begin(project, agent, "b")
     project.cwd = project.workspace / ".git"
@@ -169,7 +169,8 @@ def test_no_sandbox_can_send_a_prompt_even_if_a_rule_shows_it_the_socket(project
         import os, socket
         door = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         door.connect("{shown}/prompts")
-        socket.send_fds(door, [b"ephemeral prompt 1\\nThe medlar"], [os.open("/proc/self/ns/pid", 0)])
+        own_pass = os.open("/proc/self/ns/pid", os.O_RDONLY)
+        socket.send_fds(door, [b"ephemeral prompt 1\\nThe medlar"], [own_pass])
         print(door.recv(999))"""
     assert "another sandbox" in project.run(["python3", "-c", caller], rw=shown).out
     project.ephemeral("resume", "a", "--prompt", TASKS["a"])

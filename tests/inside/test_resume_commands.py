@@ -1,4 +1,4 @@
-"""Which command a resume runs, and what of claude's state lasts. A script stands in for each agent."""
+"""Which command a resume runs, and what lasts of claude's. Scripts stand in for the agents."""
 import json
 import re
 

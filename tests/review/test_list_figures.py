@@ -76,7 +76,8 @@ def test_the_branch_is_the_sessions_own(project):
 def test_the_size_is_that_on_disk_and_gc_says_it_too(project):
     for name in "otter", "heron":
         project.run("head -c 3000000 /dev/urandom >big; touch small", name=name)
-    du = project.host([*AS_OWNER, "du", "-slB1", "--exclude=kept", project.state / "sessions/otter"])
+    du = project.host([*AS_OWNER, "du", "-slB1", "--exclude=kept", "otter"],
+                      cwd=project.state / "sessions")
     assert listed(project)["size"] == pytest.approx(int(du.out.split()[0]), abs=20_000)
     assert re.fullmatch(r"(would remove \w+ \(kept for too long\): 3\.\d MB\n){2}6\.\d MB in all\n",
                         project.verb("gc", dry_run=True, kept="0s").out)

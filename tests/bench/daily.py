@@ -1,6 +1,7 @@
 """The rows about work beside an agent: opening a review, and a commit of a running session."""
 import os
 import pty
+import select
 import subprocess
 import termios
 import time
@@ -38,7 +39,8 @@ def until_first_screen(scene: Scene) -> float:
         os.close(theirs)
         screen = b""
         try:
-            while b"q keep" not in screen:
+            while b"keep" not in screen:
+                require(select.select([ours], [], [], 60)[0], "the review shows no keys")
                 screen += os.read(ours, 65536)
         except OSError:
             require(False, "the review did not open")

@@ -117,7 +117,8 @@ def test_commits_are_shown_and_taken_one_round_after_another(project):
     project.git_init()
     rounds = [f"echo {word} >{word}; git add {word}; git commit -qm {word}; pause"
               for word in ("One", "Two", "Three")]
-    with project.running("; ".join(rounds) + "; test -z \"$(git status --porcelain One Two)\"") as run:
+    rounds.append('test -z "$(git status --porcelain One Two)"')
+    with project.running("; ".join(rounds)) as run:
         assert project.status()["state"] == "running"
         assert "One" in project.diff(commits=True)
         project.commit()
@@ -155,7 +156,8 @@ def test_an_undo_gives_the_commits_back_under_the_later_ones(project, undoes_whi
 def test_the_session_follows_what_the_user_commits_on_top(project):
     project.git_init()
     with project.running(WAIT + "echo 1 >a; git add a; git commit -qm One; pause; "
-                         "settled 'git log | grep -q Mine'; echo 2 >b; git add b; git commit -qm Two"):
+                         "settled 'git log | grep -q Mine'; "
+                         "echo 2 >b; git add b; git commit -qm Two"):
         project.commit()
         project.git_commit("Mine", {"mine": "m\n"})
     project.commit()
@@ -175,7 +177,8 @@ def test_a_commit_from_before_the_run_is_not_undone_under_it(project):
 
 def test_a_branch_takes_each_state_and_leaves_the_session_whole(project):
     project.git_init()
-    with project.running("echo 1 >a; pause; git add a; git commit -qm One; echo 2 >b; pause") as run:
+    with project.running("echo 1 >a; pause; git add a; git commit -qm One; "
+                         "echo 2 >b; pause") as run:
         project.commit(branch="try")
         first = project.git("rev-parse", "try")
         assert "nothing new" in project.commit(branch="try", status=123).err

@@ -29,7 +29,7 @@ static void add_step(struct tidy_list *list, const struct node *node, enum tidy_
 
 static bool can_lose_mark(const struct node *dir)
 {
-	return S_ISDIR(dir->upper.mode) && !dir->keeps_mark;
+	return dir && S_ISDIR(dir->upper.mode) && !dir->keeps_mark;
 }
 
 void tidy_list_hear(struct tidy_list *list, const struct node *node, enum finding finding)
@@ -61,7 +61,7 @@ void tidy_list_hear(struct tidy_list *list, const struct node *node, enum findin
 void tidy_defer(struct deferred *deferred, const struct node *node, enum finding finding)
 {
 	AUTO(tidy_list) struct tidy_list steps = {0};
-	bool is_under_mark = node->parent && node->parent->is_opaque && can_lose_mark(node->parent);
+	bool is_under_mark = can_lose_mark(node->parent) && node->parent->is_opaque;
 
 	if (is_under_mark && node->upper.mode && finding != FOUND_ENTERED)
 		strings_add(&deferred->deleted_if_absent, node->path);

@@ -87,7 +87,7 @@ static int resume(char *const *args)
 		policy = (struct policy){0};
 	}
 	return build_from(&(struct policy_origin){&earlier.layout, &earlier.remembered,
-						  &earlier.argv, earlier.cwd},
+						  &earlier.argv, earlier.cwd, false},
 			  args);
 }
 

@@ -333,7 +333,7 @@ class Scene:
 
     def commit_running(self):
         session = self.pick(self.running())
-        if not session:
+        if not session or self.is_skipped(Step("look", session)):
             return False
         self.enter(session)
         selection = self.draw_selection(session) if self.random.random() < 0.3 else []

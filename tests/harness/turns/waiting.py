@@ -21,7 +21,7 @@ WAITING = [
      lambda scene, step: ".git" in step.paths and any(
          change.get("conflict_reason") == "reverts"
          for change in scene.project.status(step.session.name)["changes"])),
-    (SKIPPED, KINDS,
+    (SKIPPED, [*KINDS, "look"],
      "a directory that the host removes during a run cannot be listed inside, if it is not watched",
      lambda scene, step: step.session and step.session.inside and any(
          path in step.session.view.tree.keys() - step.session.view.files.keys()

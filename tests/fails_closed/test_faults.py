@@ -70,6 +70,7 @@ class Case:
     status: int = 0
     prepare: Callable = None
     script: str = None
+    beside: str = None  # a script that "work" is running meanwhile, up to its pause
     forgets: bool = False  # whether it is asked to remove an undo record
     crucial: str = None  # a file at which every call is tried, not only one for each site
 
@@ -91,6 +92,7 @@ CASES = {
     "commit": Case(COMMIT, "committed"),
     "commit-part": Case("commit work -- src merged remade", "committed"),
     "commit-branch": Case("commit work --branch taken", "is on branch"),
+    "commit-running": Case(COMMIT, "is still running", beside="echo new >fresh; pause"),
     "undo": Case("undo work", "is undone", prepare=commit_work),
     "undo-part": Case("undo work", "is undone"),
     "roll-back": Case("list", "rolled back",
@@ -168,6 +170,17 @@ class Rehearsal:
             and has_logged("listings", "doomed")))
 
     def perform(self, variables, spares_recorder=True):
+        if not self.case.beside:
+            return self.perform_alone(variables, spares_recorder)
+        scene = self.scene
+        argv = [scene.program, "resume", "work", "--keep", "--", *command_words(self.case.beside)]
+        with closing(Background(argv, env=scene.env, cwd=scene.cwd)) as run:
+            run.await_pause()
+            result = self.perform_alone(variables, spares_recorder)
+            run.finish()
+        return result
+
+    def perform_alone(self, variables, spares_recorder):
         scene, exports = self.scene, self.scene.root / "exports"
         shutil.rmtree(exports, ignore_errors=True)
         exports.mkdir()

@@ -21,6 +21,7 @@ enum rejected_choice {
 struct commit_request {
 	bool is_undo;		      /* the changes take a commit back */
 	const char *branch, *message; /* for --branch and -m; else NULL */
+	bool is_by_path;	      /* the selection was made by paths on the command line */
 	enum resolution on_conflict;
 	enum rejected_choice on_rejected;
 	bool allow_sensitive, skip_sensitive;

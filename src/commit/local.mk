@@ -1,6 +1,7 @@
 libephemeral_a_SOURCES += \
 	src/commit/branch/apply.c \
 	src/commit/branch/branch.h \
+	src/commit/branch/earlier.c \
 	src/commit/branch/files.c \
 	src/commit/branch/plan.c \
 	src/commit/branch/record.c \

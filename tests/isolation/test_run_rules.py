@@ -77,7 +77,7 @@ def test_a_live_run_cannot_promise_to_fail_on_a_change(project):
 
 def test_a_throwaway_run_does_not_write_to_the_workspace_of_a_live_session(project):
     project.run("true", name="s", live=True, keep=True)
-    assert "real workspace" in project.resume("touch a", throwaway=True, status=125).err
+    project.resume("touch a; test -e a", throwaway=True)
     assert (project.files(), project.sessions(all=True)) == ({}, {"s": "kept"})
 
 

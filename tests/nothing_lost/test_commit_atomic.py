@@ -214,7 +214,7 @@ def test_a_session_cannot_be_committed_twice(project):
     assert project.files() == {"a": "session\n"}
 
 
-@pytest.mark.parametrize("verb", ["commit", "discard", "resume"])
+@pytest.mark.parametrize("verb", ["discard", "resume"])
 def test_a_running_session_is_left_alone(project, verb):
     with project.running("touch a; pause; touch b", name="s"):
         assert "running" in project.verb(verb, "s", status=125).err

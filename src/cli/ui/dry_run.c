@@ -83,5 +83,7 @@ void dry_run_print_branch(const struct commit_plan *plan, const struct branch_pl
 		if (change->git == GIT_NONE)
 			print_action(changes, action, change->path);
 	}
+	ARRAY_EACH(path, &branch->with_earlier)
+		print_action(changes, "earlier", *path);
 	say("a dry run: nothing was written to branch %s", git_brief_name(branch->ref));
 }

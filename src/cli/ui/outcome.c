@@ -8,6 +8,10 @@
 #include "commit/refs.h"
 #include "review/words.h"
 
+enum {
+	NAMED_AT_MOST = 10
+};
+
 struct outcome_counts outcome_count(const struct commit_plan *plan)
 {
 	const struct changes *changes = plan->selection->changes;
@@ -60,6 +64,23 @@ void outcome_say(const struct session *session, const struct commit_plan *plan,
 			 session->program);
 }
 
+static void say_earlier(const struct changes *changes, const char *what,
+			const struct strings *paths)
+{
+	AUTO(bytes) struct bytes count = {0};
+	AUTO(bytes) struct bytes names = {0};
+
+	if (paths->count == 0)
+		return;
+	words_count(&count, paths->count, "file");
+	for (size_t i = 0; i < paths->count && i < NAMED_AT_MOST; i++) {
+		words_comma(&names);
+		bytes_add_text(&names, changes_name_of(changes, paths->items[i]));
+	}
+	say_more("%s %s that an earlier commit took: %s%s", what, count.data, names.data,
+		 paths->count > NAMED_AT_MOST ? ", ..." : "");
+}
+
 void outcome_say_branch(const struct session *session, const struct branch_plan *branch)
 {
 	const char *name = git_brief_name(branch->ref);
@@ -70,6 +91,8 @@ void outcome_say_branch(const struct session *session, const struct branch_plan 
 					 git_state_ref(&branch->host, tag) ? branch->ref : name);
 
 	say("the work is on branch %s; take that back with: %s", name, undo);
+	say_earlier(branch->changes, "it also holds", &branch->with_earlier);
+	say_earlier(branch->changes, "it leaves out", &branch->without_earlier);
 	if (session->running)
 		say_more("%s is still running, and session %s keeps all its changes",
 			 session->program, session->name);

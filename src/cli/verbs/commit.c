@@ -249,6 +249,7 @@ int verb_commit(struct settings *settings, struct error *err)
 		ARRAY_EACH(notice, &changes.notices)
 			say("%s", *notice);
 	quote_request(settings, &options, &paths);
+	request.is_by_path = settings->rest.count > 0;
 	request.options = bytes_text(&options);
 	request.paths = bytes_text(&paths);
 	return cli_commit_with(settings, &session, &selection, &request,

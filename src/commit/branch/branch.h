@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "baseline/baseline.h"
 #include "commit/commit.h"
 #include "git/tree.h"
 #include "git/work.h"
@@ -25,6 +26,11 @@ struct branch_plan {
 	/* The branch's tip, if that was taken from this session while it ran; borrowed. */
 	const char *earlier;
 	struct git_moves consumed; /* the moves that the branch stands in for */
+	bool is_by_path;	   /* the user has named the files */
+	/* Sorted paths that earlier commits took, and those of them that the user has reverted. */
+	struct strings on_host, taken_back;
+	/* Of those, the ones that are no change any more: the branch has them, or it lacks them. */
+	struct strings with_earlier, without_earlier;
 };
 
 /* Sets the fate of what the branch takes to FATE_WRITE, and of all else to FATE_LEAVE. */
@@ -36,6 +42,14 @@ MUST_CHECK int branch_apply(struct session *session, const struct branch_plan *b
 			    const struct commit_plan *plan, const struct commit_request *request,
 			    struct strings *notices, struct error *err);
 void branch_plan_cleanup(struct branch_plan *branch);
+
+/* earlier.c */
+
+/* Gives each committed path the base that it had before, without the user's edits in it. */
+MUST_CHECK int branch_rewind_bases(struct baseline *baseline, const struct session *session,
+				   struct error *err);
+/* Fills on_host and taken_back. */
+MUST_CHECK int branch_read_earlier(struct branch_plan *branch, struct error *err);
 
 /* files.c */
 

@@ -52,16 +52,24 @@ static bool session_has_file(const struct session *session, const char *path)
 	return is_file(&own.entry);
 }
 
-static bool is_wanted(const struct commit_plan *plan, const struct branch_plan *branch,
-		      const struct change *change)
+static bool is_wanted(const struct commit_plan *plan, const struct change *change)
 {
-	/* The host has the same by now, or an earlier commit took it. */
-	if (!change)
-		return selection_is_everything(plan->selection) ||
-		       (branch->with_history &&
-			changes_find_repository(branch->changes, branch->index));
 	return selection_has(plan->selection, change) &&
 	       !(change->sensitive && plan->skips_sensitive);
+}
+
+/* For a file that is no change: the host has the same by now, or an earlier commit took it. */
+static bool take_unlisted(struct branch_plan *branch, const struct commit_plan *plan,
+			  const char *path)
+{
+	bool is_whole = selection_is_everything(plan->selection) && !branch->is_by_path;
+	bool has_commits =
+		branch->with_history && changes_find_repository(branch->changes, branch->index);
+	bool is_taken = (is_whole || has_commits) && !strings_search(&branch->taken_back, path);
+
+	if (strings_search(&branch->on_host, path))
+		strings_add(is_taken ? &branch->with_earlier : &branch->without_earlier, path);
+	return is_taken;
 }
 
 /* What the commits changed and the session's files do not goes back to what it was. */
@@ -89,7 +97,7 @@ static void consider(struct branch_plan *branch, struct commit_plan *plan, const
 		return;
 	if (layout_overlay_for(&session->layout, path) < 0 ||
 	    !zone_is_reviewed(&session->layout, path) || !lowers_are_written_over(session, path) ||
-	    !is_wanted(plan, branch, change)) {
+	    !(change ? is_wanted(plan, change) : take_unlisted(branch, plan, path))) {
 		leave(branch, name);
 		return;
 	}
@@ -123,7 +131,7 @@ static void consider_unlisted(struct branch_plan *branch, struct commit_plan *pl
 
 		if (strings_search(&survey->marked, name))
 			consider(branch, plan, name, false);
-		else if (is_as_in_parent && is_wanted(plan, branch, change))
+		else if (is_as_in_parent && is_wanted(plan, change))
 			plan->fates[change - changes->items] = FATE_WRITE;
 		else if (is_as_in_parent)
 			leave(branch, name);
@@ -176,7 +184,8 @@ int branch_choose_files(struct branch_plan *branch, struct commit_plan *plan, st
 {
 	AUTO(tree_survey) struct tree_survey survey = {0};
 
-	if (tree_survey(&survey, branch->changes->session, branch->repository, branch->parent,
+	if (branch_read_earlier(branch, err) < 0 ||
+	    tree_survey(&survey, branch->changes->session, branch->repository, branch->parent,
 			err) < 0)
 		return -1;
 	ARRAY_EACH(name, &survey.differing)

@@ -250,7 +250,8 @@ int branch_plan(struct branch_plan *branch, struct commit_plan *plan,
 				     .fates = mem_zeroed(changes_item_count(changes), 1),
 				     .skips_sensitive = request->skip_sensitive};
 	*branch = (struct branch_plan){.changes = changes,
-				       .repository = repository_of_workspace(session)};
+				       .repository = repository_of_workspace(session),
+				       .is_by_path = request->is_by_path};
 	if (!branch->repository)
 		return error_set(err,
 				 "--branch needs a git repository, and session %s began in none",
@@ -294,5 +295,9 @@ void branch_plan_cleanup(struct branch_plan *branch)
 	strings_cleanup(&branch->touched);
 	strings_cleanup(&branch->sensitive);
 	strings_cleanup(&branch->committed);
+	strings_cleanup(&branch->on_host);
+	strings_cleanup(&branch->taken_back);
+	strings_cleanup(&branch->with_earlier);
+	strings_cleanup(&branch->without_earlier);
 	git_moves_cleanup(&branch->consumed);
 }

@@ -11,7 +11,6 @@
 #include "baseline/texts.h"
 #include "changes/renames/deltas.h"
 #include "commit/branch/branch.h"
-#include "commit/journal.h"
 #include "commit/refusal.h"
 #include "git/history.h"
 #include "overlay/lowers.h"
@@ -112,31 +111,6 @@ static void list_old_names(const struct branch_plan *branch, struct strings *nam
 	}
 }
 
-/* A partial commit has made the session's own version the base, with the user's edits in it. */
-static int take_bases_before_commits(struct seen_files *seen, struct error *err)
-{
-	const struct session *session = session_lasting(seen->branch->changes->session);
-	int number = journal_latest(session, err);
-
-	for (; number > 0; number--) {
-		AUTO(mem) char *file = text_format("commits/%d/" BASELINE_FILE, number);
-		AUTO(baseline) struct baseline before = {0};
-
-		if (baseline_load(&before, session, file, err) < 0)
-			return -1;
-		ARRAY_EACH(row, &seen->baseline) {
-			const char *path = row->base.path;
-			const struct baseline_row *old = baseline_find_row(&before, path);
-
-			if (!old || (row->origin != ORIGIN_COMMIT && row->origin != ORIGIN_MERGE))
-				continue;
-			*row = *old;
-			row->base.path = path;
-		}
-	}
-	return number;
-}
-
 static int copy_all(struct seen_files *seen, struct error *err)
 {
 	const struct branch_plan *branch = seen->branch;
@@ -145,7 +119,7 @@ static int copy_all(struct seen_files *seen, struct error *err)
 
 	if (baseline_load(&seen->baseline, session, BASELINE_FILE, err) < 0)
 		return -1;
-	if (!seen->is_strict && take_bases_before_commits(seen, err) < 0)
+	if (!seen->is_strict && branch_rewind_bases(&seen->baseline, session, err) < 0)
 		return -1;
 	if (remove_tree(session->fd, SEEN_DIR) < 0 || mkdirat(session->fd, SEEN_DIR, 0700) < 0)
 		return error_errno(err, "cannot write to %s", session->path);

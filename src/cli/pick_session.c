@@ -19,6 +19,7 @@
 enum {
 	LOCK_ATTEMPTS = 100,
 	END_ATTEMPTS = 6000,
+	GLANCE_ATTEMPTS = 200,
 	NAMES_LISTED = 10
 };
 
@@ -367,6 +368,21 @@ static int take_moment(struct session *session, struct error *err)
 	return 0;
 }
 
+/* A run that has just ended is soon settled, and its commits can be read then. */
+static int glance(struct session *session, struct error *err)
+{
+	for (int attempt = 0; attempt < GLANCE_ATTEMPTS && session->state == SESSION_RUNNING;
+	     attempt++) {
+		int taken = moment_glance(session, err);
+
+		if (taken != 0)
+			return taken < 0 ? -1 : 0;
+		if (await_end(session, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int pick_moment(struct session *session, enum purpose purpose, struct error *err)
 {
 	if (session->state != SESSION_RUNNING)
@@ -377,7 +393,7 @@ int pick_moment(struct session *session, enum purpose purpose, struct error *err
 	if (found != 0)
 		return found < 0 ? -1 : 0;
 	if (purpose == FOR_LOOKING)
-		return moment_glance(session, err) < 0 ? -1 : 0;
+		return glance(session, err);
 	return take_moment(session, err);
 }
 

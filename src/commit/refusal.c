@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/advice.h"
+#include "base/path.h"
 #include "commit/refs.h"
 #include "git/repository.h"
 
@@ -54,6 +55,18 @@ static const char *undo_conflict_of(const struct concern *concern)
 	}
 }
 
+/* As in the review, a directory is not named where an entry speaks for it. */
+static bool is_spoken_for(const struct commit_plan *plan, const struct concern *concern)
+{
+	const struct changes *changes = plan->selection->changes;
+	size_t next = concern->item + 1;
+
+	return concern->conflict == CONFLICT_DIRECTORY && next < changes->count &&
+	       plan->fates[next] == FATE_WRITE &&
+	       changes->items[next].conflict == CONFLICT_DIRECTORY &&
+	       path_below(changes->items[next].path, changes->items[concern->item].path);
+}
+
 /* NULL if the objection does not apply to the change, or that is not to be written. */
 static const char *reason_of(const struct commit_plan *plan, const struct concern *concern,
 			     enum objection objection)
@@ -76,7 +89,7 @@ static const char *reason_of(const struct commit_plan *plan, const struct concer
 	case OBJECT_TO_SENSITIVE:
 		return concern->sensitive;
 	default:
-		return conflict_of(concern);
+		return is_spoken_for(plan, concern) ? NULL : conflict_of(concern);
 	}
 }
 

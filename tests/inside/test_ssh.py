@@ -288,3 +288,11 @@ def test_a_missing_server_is_named_with_its_package(project):
 def test_root_is_told_that_it_cannot(project):
     project.run("touch b")
     assert "as another user" in project.ephemeral("ssh-config", status=125).err
+
+
+def test_status_just_after_a_visit_shows_the_commits(project, ssh):
+    project.run("git commit -q --allow-empty -m Mine", name="s")
+    ssh.configure()
+    for _ in range(3):
+        ssh.run("true")
+        assert "Mine" in project.summary()

@@ -138,6 +138,13 @@ def installed(project):
     return project
 
 
+def test_part_of_an_ignored_tree_that_the_host_lacks_is_not_written(installed):
+    installed.run("echo b >>app; mkdir deps/two; echo 7 >deps/two/v")
+    installed.host("rm -r deps")
+    assert "only its changes to one that is not here" in installed.commit().err
+    assert not (installed.workspace / "deps").exists()
+
+
 @pytest.mark.parametrize("choice", [False, "host", "session", "markers"])
 def test_an_ignored_tree_that_both_sides_rebuilt_is_never_mixed(installed, choice):
     installed.run("echo b >>app; echo 7 >deps/one/v; mkdir deps/two; echo 7 >deps/two/v", name="s")

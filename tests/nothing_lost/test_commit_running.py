@@ -396,3 +396,24 @@ def test_a_committed_file_does_not_take_the_users_edits_to_a_branch(project):
     with project.running("sed -i 1s/.*/agent/ a; pause; touch b"):
         project.commit()
     assert "uncommitted edits" in project.commit(branch="try", status=123).err
+
+
+def test_status_shows_no_half_of_a_directorys_rename(project):
+    project.write({f"old/{number}": f"{number}\n" for number in range(2000)})
+
+    def has_moved():
+        paths = project.changes()
+        assert not [path for path in paths if ".ephemeral-moving" in path]
+        return "new/1999" in paths
+
+    with project.running("mv old new & pause; wait"):
+        wait_until(has_moved)
+
+
+def test_a_refusal_counts_conflicts_as_the_review_does(project):
+    with project.running("mkdir d; echo 1 >d/g; pause; echo 2 >d/g; echo 2 >d/h; pause") as run:
+        project.commit()
+        project.host("mv d moved")
+        run.proceed()
+        assert project.flagged("conflict") >= {"d/g", "d/h"}
+        assert "2 conflicts" in project.commit(status=123).err

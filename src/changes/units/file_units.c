@@ -65,6 +65,12 @@ char *file_unit_explain(const struct changes *changes, const struct change *firs
 		return text_format("%s stays in the session: its place on the host is taken, or "
 				   "cannot be written to",
 				   name);
+	if (first->hold == HOLD_IGNORED_DIRECTORY && text_equal(first->path, path) &&
+	    !first->host.mode)
+		return text_format(
+			"%s is not written: git ignores it, and the session has only its "
+			"changes to one that is not here",
+			name);
 	if (first->hold == HOLD_IGNORED_DIRECTORY)
 		return text_format("%s stays as the host has it, since both sides changed it and "
 				   "git ignores it",

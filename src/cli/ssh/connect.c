@@ -33,7 +33,7 @@ static void ssh_connection_cleanup(struct ssh_connection *connection)
 	fd_cleanup(&connection->log);
 }
 
-static void say_log(int log)
+static void say_log(int log, bool follows_error)
 {
 	char text[LOG_SHOWN];
 	ssize_t size = pread(log, text, sizeof(text), 0);
@@ -41,6 +41,8 @@ static void say_log(int log)
 	size_t at = 0;
 
 	bytes_add(&lines, text, size > 0 ? (size_t)size : 0);
+	if (lines.size > 0 && !follows_error)
+		say("from the ssh server in the session:");
 	for (const char *line; (line = bytes_next(&lines, &at, '\n'));)
 		say_more("%s", line);
 }
@@ -151,6 +153,6 @@ int connect_serve(struct session *session, struct error *err)
 
 	if (status < 0)
 		notice_error(err);
-	say_log(connection.log);
+	say_log(connection.log, status < 0);
 	return status < 0 ? err->status : status;
 }

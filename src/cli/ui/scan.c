@@ -4,13 +4,20 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "cli/path_arguments.h"
 #include "run/adopting.h"
 #include "run/lifecycle.h"
 
 #define WAITING "reading the changes: please wait"
+
+enum {
+	MOVE_ATTEMPTS = 100,
+	MOVE_PAUSE = 50000000, /* nanoseconds */
+};
 
 static volatile sig_atomic_t is_waiting_shown;
 
@@ -24,6 +31,29 @@ static void show_waiting(int signal_number)
 	errno = code;
 }
 
+static bool shows_half_a_rename(const struct changes *changes)
+{
+	ARRAY_EACH(change, changes)
+		if (S_ISDIR(change->upper.mode) && !(change->upper.mode & ACCESSPERMS) &&
+		    text_after(path_name(change->path), COPY_UP_HOLDER))
+			return true;
+	return false;
+}
+
+/* A running session's rename helper may be at work on a directory. */
+static int read_between_renames(struct changes *changes, struct session *session, struct error *err)
+{
+	for (int attempt = 1;; attempt++) {
+		if (adopting_read_changes(changes, session, err) < 0)
+			return -1;
+		if (session_lasting(session)->state != SESSION_RUNNING ||
+		    attempt == MOVE_ATTEMPTS || !shows_half_a_rename(changes))
+			return 0;
+		changes_cleanup(changes);
+		nanosleep(&(struct timespec){.tv_nsec = MOVE_PAUSE}, NULL);
+	}
+}
+
 int scan_changes(struct changes *changes, struct session *session, struct error *err)
 {
 	const struct sigaction show = {.sa_handler = show_waiting, .sa_flags = SA_RESTART};
@@ -31,12 +61,12 @@ int scan_changes(struct changes *changes, struct session *session, struct error 
 
 	changes_cleanup(changes);
 	if (!isatty(STDERR_FILENO))
-		return adopting_read_changes(changes, session, err);
+		return read_between_renames(changes, session, err);
 	is_waiting_shown = false;
 	sigaction(SIGALRM, &show, &usual);
 	alarm(1);
 
-	int result = adopting_read_changes(changes, session, err);
+	int result = read_between_renames(changes, session, err);
 
 	alarm(0);
 	sigaction(SIGALRM, &usual, NULL);

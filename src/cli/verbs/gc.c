@@ -64,6 +64,8 @@ static void print_sizes(const struct removals *removals)
 		total += removal->size;
 	}
 	words_size(&size, total);
+	if (removals->count == 0)
+		say("there is nothing to remove");
 	if (removals->count > 1)
 		printf("%s in all\n", bytes_text(&size));
 }

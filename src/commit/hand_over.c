@@ -145,7 +145,11 @@ static int hand_over_work(const struct transaction *commit, size_t index, struct
 		return -1;
 	if (text_equal(work.before.index, work.after.index))
 		return 0;
-	if (!git_dir_has(moment->fd, old_index) && copy_index(moment, pinned, old_index) < 0)
+	bool is_kept = git_dir_has(moment->fd, old_index);
+
+	if (failure_check(err) < 0)
+		return -1;
+	if (!is_kept && copy_index(moment, pinned, old_index) < 0)
 		return error_errno(err, "cannot copy %s", pinned);
 	return set_start_index(moment->running, index, own, err);
 }
@@ -153,8 +157,8 @@ static int hand_over_work(const struct transaction *commit, size_t index, struct
 int hand_over(const struct transaction *commit, struct error *err)
 {
 	const struct session *moment = commit->session, *running = moment->running;
-	AUTO(fd) int handed = fs_make_dirs(commit->fd, HANDED_DIR, 0700);
 	bool is_to_branch = branch_record_exists(moment, commit->dir);
+	AUTO(fd) int handed = fs_make_dirs(commit->fd, HANDED_DIR, 0700);
 
 	if (handed < 0)
 		return error_errno(err, "cannot write to %s", moment->path);
@@ -165,10 +169,12 @@ int hand_over(const struct transaction *commit, struct error *err)
 		if (!is_to_branch && hand_over_work(commit, update->repository, err) < 0)
 			return -1;
 
+	if (failure_check(err) < 0)
+		return -1;
+
 	AUTO(fd) int commits = fs_make_dirs(running->fd, "commits", 0700);
 
-	if (commits < 0 || failure_check(err) < 0 || fsync(handed) < 0 || fsync(commit->fd) < 0 ||
-	    fsync(running->fd) < 0 ||
+	if (commits < 0 || fsync(handed) < 0 || fsync(commit->fd) < 0 || fsync(running->fd) < 0 ||
 	    renameat(moment->fd, commit->dir, running->fd, commit->dir) < 0 || fsync(commits) < 0)
 		return error_errno(err, "cannot write to %s", running->path);
 	return 0;

@@ -87,7 +87,10 @@ int confine_use_capabilities(bool use)
 	return (int)syscall(SYS_capset, &header, sets);
 }
 
-/* The ruleset handles no file access: one that did would forbid mounts, and some renames. */
+/*
+ * The ruleset handles no file access, since that would forbid mounts. But then a program that adds
+ * rules of its own cannot move a file to another directory, so it is for the host's network alone.
+ */
 static int scope_abstract_sockets(struct error *err)
 {
 	enum {
@@ -141,9 +144,9 @@ static int filter_system_calls(struct error *err)
 	return result < 0 ? error_errno(err, "cannot load the system call filter") : 0;
 }
 
-int confine_descendants(struct error *err)
+int confine_descendants(bool host_network, struct error *err)
 {
-	if (forbid_new_privileges(err) < 0 || scope_abstract_sockets(err) < 0)
+	if (forbid_new_privileges(err) < 0 || (host_network && scope_abstract_sockets(err) < 0))
 		return -1;
 	return filter_system_calls(err);
 }

@@ -137,7 +137,7 @@ static int set_up(struct init *init, const struct init_task *launch, struct erro
 	/* Before the terminal goes raw, since the launcher prints a line. */
 	if (start_listener(launch, err) < 0)
 		return -1;
-	return confine_descendants(err);
+	return confine_descendants(launch->sandbox->host_network, err);
 }
 
 static int start_command(struct init *init, const struct init_task *launch, struct error *err)

@@ -17,6 +17,8 @@ libephemeral_a_SOURCES += \
 	src/baseline/run_log.h \
 	src/baseline/texts.c \
 	src/baseline/texts.h \
+	src/baseline/watch/events.c \
+	src/baseline/watch/events.h \
 	src/baseline/watch/recorder.c \
 	src/baseline/watch/recorder.h \
 	src/baseline/watch/refresher.c \

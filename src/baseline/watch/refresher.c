@@ -2,6 +2,7 @@
 
 #include <linux/mount.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,6 +14,9 @@
 
 /* A refresh costs the command its cache of names, so there is a pause between two. */
 #define PAUSE (SECOND / 10)
+/* A save is several steps. A refresh amid them would forget the file that is about to be replaced.
+ */
+#define SAVE_TIME (SECOND / 50)
 #define LONGEST_PAUSE (30 * SECOND)
 
 enum {
@@ -83,6 +87,8 @@ void refresher_add(struct refresher *refresher, int layer, const char *path, uns
 	if (text_after(path, NEARBY_SLOTS) &&
 	    text_after(text_after(path, NEARBY_SLOTS), refresher->session->id))
 		return;
+	if (!last && refresher->next_refresh <= clock_monotonic())
+		refresher->next_refresh = clock_monotonic() + SAVE_TIME;
 	if ((flags & HOST_EDIT_UNSEEN) || refresher->host_edit.count >= MOST_HOST_EDIT)
 		refresher->views[layer].is_stale = true;
 	if (last && last->layer == layer && last->pause == 0 && text_equal(last->path, path))
@@ -137,7 +143,7 @@ static bool record(const struct refresher *refresher, const struct host_edit *ho
 }
 
 /* Gives true once there is no more to do about it. */
-static bool examine(struct refresher *refresher, const struct host_edit *host_edit)
+static bool examine(struct refresher *refresher, struct host_edit *host_edit)
 {
 	struct overlay_view *view = &refresher->views[host_edit->layer];
 	struct entry host, inside;
@@ -146,10 +152,15 @@ static bool examine(struct refresher *refresher, const struct host_edit *host_ed
 	    lowers_cover(&view->lowers, host_edit->path) ||
 	    fs_stat(view->host, host_edit->path, &host) < 0)
 		return true;
-	if (fs_stat(view->root, host_edit->path, &inside) == 0 && is_same(&inside, &host))
-		return refresher->log < 0 || record(refresher, host_edit, &host);
-	view->is_stale = true;
-	return false;
+	if (fs_stat(view->root, host_edit->path, &inside) < 0 || !is_same(&inside, &host)) {
+		view->is_stale = host_edit->is_outdated = true;
+		return false;
+	}
+	if (refresher->log >= 0 && !record(refresher, host_edit, &host))
+		return false;
+	if (S_ISREG(host.mode))
+		file_events_add(&refresher->events, view->root, host_edit->path);
+	return true;
 }
 
 /* Keeps the edits that are not done with. After a refresh, what failed is put off ever longer. */
@@ -197,28 +208,34 @@ static void refresh(struct refresher *refresher, int64_t now)
 {
 	size_t layers = refresher->session->layout.layers.count;
 
+	/* A file that was replaced or deleted can be reached only until the refresh. */
+	ARRAY_EACH(host_edit, &refresher->host_edit)
+		if (host_edit->is_outdated && host_edit->due <= now && host_edit->pause < PAUSE)
+			file_event_raise(refresher->views[host_edit->layer].root, host_edit->path);
 	for (size_t i = 0; i < layers; i++)
 		if (refresher->views[i].is_stale)
 			refresher_refresh_now(refresher, (int)i);
 	examine_due(refresher, now, true);
 	for (size_t i = 0; i < layers; i++)
 		refresher->views[i].is_stale = false;
-	refresher->refreshed = clock_monotonic();
+	refresher->next_refresh = clock_monotonic() + PAUSE;
 }
 
 int refresher_work(struct refresher *refresher)
 {
-	int64_t now = clock_monotonic(), next = INT64_MAX;
+	int64_t now = clock_monotonic();
 
 	examine_due(refresher, now, false);
-	if (needs_refresh(refresher, now) && now >= refresher->refreshed + PAUSE)
+	if (needs_refresh(refresher, now) && now >= refresher->next_refresh)
 		refresh(refresher, now);
+	int64_t next = file_events_work(&refresher->events, now);
+
 	if (needs_refresh(refresher, now))
-		next = refresher->refreshed + PAUSE;
+		next = MIN(next, refresher->next_refresh);
 	/* What is known to need the refresh is not looked at again before it. */
 	ARRAY_EACH(host_edit, &refresher->host_edit) {
 		if (host_edit->due <= now)
-			host_edit->due = refresher->refreshed + PAUSE;
+			host_edit->due = refresher->next_refresh;
 		next = host_edit->due < next ? host_edit->due : next;
 	}
 	return next == INT64_MAX ? -1 : (int)((next - now) / (SECOND / 1000)) + 1;
@@ -236,6 +253,7 @@ void refresher_cleanup(struct refresher *refresher)
 	ARRAY_EACH(host_edit, &refresher->host_edit)
 		free(host_edit->path);
 	free(refresher->host_edit.items);
+	file_events_cleanup(&refresher->events);
 	free(refresher->views);
 	fd_cleanup(&refresher->log);
 }

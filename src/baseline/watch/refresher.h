@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "baseline/watch/events.h"
 #include "overlay/lowers.h"
 #include "session/session.h"
 
@@ -30,6 +31,7 @@ struct host_edit {
 	char *path; /* relative to the layer's root */
 	int layer;
 	unsigned flags;
+	bool is_outdated;   /* the overlay was seen to show an older version */
 	int64_t due, pause; /* monotonic */
 };
 
@@ -40,8 +42,9 @@ struct refresher {
 		struct host_edit *items;
 		size_t count, capacity;
 	} host_edit;
-	int log; /* -1 if nobody will review the run */
-	int64_t refreshed;
+	struct file_events events;
+	int log;	      /* -1 if nobody will review the run */
+	int64_t next_refresh; /* monotonic: there is none before this */
 };
 
 /* Runs in the sandbox's init: sends the overlays of the reviewed layers, and closes socket. */

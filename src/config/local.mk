@@ -27,6 +27,8 @@ libephemeral_a_SOURCES += \
 	src/config/options.h \
 	src/config/project.c \
 	src/config/project.h \
+	src/config/secrets/code.c \
+	src/config/secrets/code.h \
 	src/config/secrets/extent.c \
 	src/config/secrets/extent.h \
 	src/config/secrets/projects.c \

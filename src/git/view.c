@@ -152,8 +152,9 @@ static void describe(struct exec_request *request, const struct session *session
 					       .work_tree = call->work_tree,
 					       .config = (const char *const *)config.items});
 	strings_take(&request->env, text_format("PATH=%s", path));
-	if (call->work_tree)
-		strings_take(&request->env, text_format("HOME=%s", session->layout.home));
+	/* Without any, git dies on a ~ in the repository's config. */
+	strings_take(&request->env,
+		     text_format("HOME=%s", call->work_tree ? session->layout.home : "/dev/null"));
 	/* The session may have changed its own list of them. */
 	if (listed) {
 		alternate_list(session, repository_index(session, listed), ':', &alternates);

@@ -60,6 +60,13 @@ struct draft_rule *draft_rule_for(const struct draft *draft, const char *path)
 	return last_covering(draft, position_after(draft, path), path);
 }
 
+bool draft_shows(const struct draft *draft, const char *path)
+{
+	const struct draft_rule *item = draft_rule_for(draft, path);
+
+	return item && item->rule.access != ACCESS_PRIVATE && item->rule.access != ACCESS_HIDE;
+}
+
 struct draft_rule *draft_rule_above(const struct draft *draft, const struct draft_rule *item)
 {
 	return last_covering(draft, (size_t)(item - draft->items), item->rule.path);

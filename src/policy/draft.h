@@ -57,6 +57,8 @@ void draft_put(struct draft *draft, const struct request *request, enum rule_typ
 	       const char *alias);
 /* The most specific rule that covers path, or NULL. */
 struct draft_rule *draft_rule_for(const struct draft *draft, const char *path);
+/* Whether the host's file at path will be there. */
+bool draft_shows(const struct draft *draft, const char *path);
 struct draft_rule *draft_rule_above(const struct draft *draft, const struct draft_rule *item);
 /* The rule above item that is not a hide. */
 struct draft_rule *draft_rule_around(const struct draft *draft, const struct draft_rule *item);

@@ -229,6 +229,21 @@ static void withhold_proxies(struct policy *policy)
 		environment_unset(&policy->env, *name);
 }
 
+/* What ".." passes through, as in ~/.local/share/../bin, need not be shown. */
+static void straighten_path(struct strings *env)
+{
+	AUTO(mem) char *list = text_copy(environment_get(env, "PATH"));
+	AUTO(bytes) struct bytes straight = {0};
+
+	for (char *rest = list, *dir; (dir = strsep(&rest, ":"));) {
+		AUTO(mem)
+		char *real = *dir == '/' && strstr(dir, "/../") ? realpath(dir, NULL) : NULL;
+
+		bytes_printf(&straight, "%s%s", real ? real : dir, rest ? ":" : "");
+	}
+	environment_set(env, "PATH", bytes_text(&straight));
+}
+
 int env_rules_apply(struct policy *policy, const struct active_settings *active,
 		    const struct strings *remembered, struct error *err)
 {
@@ -239,6 +254,7 @@ int env_rules_apply(struct policy *policy, const struct active_settings *active,
 		return -1;
 	if (policy->network.mode != NETWORK_HOST)
 		withhold_proxies(policy);
+	straighten_path(&policy->env);
 	environment_stop_git_signing(&policy->env);
 	/* A directory that has a rule of its own is a mount point, where git would stop looking. */
 	environment_set(&policy->env, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");

@@ -6,6 +6,7 @@
 
 #include "base/environment.h"
 #include "base/failure.h"
+#include "base/fs/symlinks.h"
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "config/conf.h"
@@ -20,6 +21,8 @@ enum {
 enum key_meaning {
 	NAMES_CONFIG,
 	NAMES_FILE,
+	NAMES_HOOKS,
+	NAMES_COMMAND,
 	NAMES_URL,
 	IS_URL, /* the URL is the middle of the key */
 };
@@ -28,23 +31,60 @@ static const struct {
 	const char *pattern;
 	enum key_meaning meaning;
 } keys[] = {
-	{"include.path", NAMES_CONFIG},	   {"includeif.*.path", NAMES_CONFIG},
-	{"core.excludesfile", NAMES_FILE}, {"core.attributesfile", NAMES_FILE},
-	{"commit.template", NAMES_FILE},   {"remote.*.url", NAMES_URL},
-	{"remote.*.pushurl", NAMES_URL},   {"lfs.url", NAMES_URL},
-	{"url.*.insteadof", IS_URL},	   {"url.*.pushinsteadof", IS_URL},
+	{"include.path", NAMES_CONFIG},
+	{"includeif.*.path", NAMES_CONFIG},
+	{"core.excludesfile", NAMES_FILE},
+	{"core.attributesfile", NAMES_FILE},
+	{"commit.template", NAMES_FILE},
+	{"remote.*.url", NAMES_URL},
+	{"remote.*.pushurl", NAMES_URL},
+	{"lfs.url", NAMES_URL},
+	{"url.*.insteadof", IS_URL},
+	{"url.*.pushinsteadof", IS_URL},
+	{"core.hookspath", NAMES_HOOKS},
+	{"hook.*.command", NAMES_COMMAND},
+	{"filter.*.clean", NAMES_COMMAND},
+	{"filter.*.smudge", NAMES_COMMAND},
+	{"filter.*.process", NAMES_COMMAND},
+	{"merge.*.driver", NAMES_COMMAND},
+	{"diff.*.textconv", NAMES_COMMAND},
+	{"diff.external", NAMES_COMMAND},
+	{"gpg.ssh.allowedsignersfile", NAMES_FILE},
 };
 
 /* A file without any of these has none of those keys. */
-static const char *const words[] = {"include", "sfile", "template", "url", NULL};
+static const char *const words[] = {"include", "sfile",	 "template", "url",	 "hook",
+				    "filter",  "driver", "textconv", "external", NULL};
+/* The system's filters, such as that of LFS, are installed programs. */
+static const char *const system_words[] = {"include", "sfile", "template", "url", "hook", NULL};
+#define SYSTEM_FILE "/etc/gitconfig"
 
 struct git_reading {
 	struct git_settings *git;
-	const char *home; /* NULL for a repository's file, whose references are not followed */
+	const char *home;      /* NULL for a file whose references are not followed */
+	const char *workspace; /* what is included from there came with the clone */
 	const char *state_dir;
 };
 
 static void read_file(const struct git_reading *reading, const char *path);
+
+static bool came_with_clone(const struct git_reading *reading, const char *path)
+{
+	AUTO(route) struct route route = {0};
+
+	route_find(&route, path, NULL);
+	return reading->workspace && (route_has_link_in(&route, reading->workspace) ||
+				      path_below(route.target, reading->workspace));
+}
+
+/* A relative path lies in the workspace. */
+static void add_hooks(const struct git_reading *reading, const char *file, const char *value)
+{
+	AUTO(mem) char *path = expand_tilde(reading->home, value);
+
+	if (*path == '/')
+		setting_list_add(&reading->git->hook_dirs, "hooks", path, file);
+}
 
 // NOLINTNEXTLINE(misc-no-recursion): each file is read once, and there is a limit to them
 static void add_reference(const struct git_reading *reading, const char *file, const char *value,
@@ -59,7 +99,7 @@ static void add_reference(const struct git_reading *reading, const char *file, c
 	if (strings_contain(references, path) || references->count >= MOST_REFERENCES)
 		return;
 	strings_add(references, path);
-	if (is_config)
+	if (is_config && !came_with_clone(reading, path))
 		read_file(reading, path);
 }
 
@@ -80,7 +120,13 @@ static void take_entry(const struct git_reading *reading, const char *file, cons
 		AUTO(mem) char *url = text_copy_n(start, (size_t)(strrchr(key, '.') - start));
 
 		setting_list_add(&reading->git->urls, "url", url, file);
-	} else if (reading->home) {
+	} else if (!reading->home) {
+		return;
+	} else if (keys[i].meaning == NAMES_HOOKS) {
+		add_hooks(reading, file, value);
+	} else if (keys[i].meaning == NAMES_COMMAND) {
+		setting_list_add(&reading->git->commands, "command", value, file);
+	} else {
 		add_reference(reading, file, value, keys[i].meaning == NAMES_CONFIG);
 	}
 }
@@ -100,7 +146,8 @@ static void read_file(const struct git_reading *reading, const char *path)
 	AUTO(gitconfig) struct gitconfig config = {0};
 
 	if (add_file(reading->git, path))
-		gitconfig_read(&config, path, words, reading->state_dir);
+		gitconfig_read(&config, path, text_equal(path, SYSTEM_FILE) ? system_words : words,
+			       reading->state_dir);
 	for (size_t i = 0; i < config.keys.count; i++)
 		take_entry(reading, path, config.keys.items[i], config.values.items[i]);
 }
@@ -108,7 +155,7 @@ static void read_file(const struct git_reading *reading, const char *path)
 void git_settings_read_users(struct git_settings *git, const struct strings *env, const char *home,
 			     const char *state_dir)
 {
-	const struct git_reading reading = {git, home, state_dir};
+	const struct git_reading reading = {git, home, NULL, state_dir};
 	const char *base = environment_get(env, "XDG_CONFIG_HOME");
 	const char *global = environment_get(env, "GIT_CONFIG_GLOBAL");
 	AUTO(mem) char *usual = path_join(home, ".gitconfig");
@@ -118,7 +165,7 @@ void git_settings_read_users(struct git_settings *git, const struct strings *env
 
 	read_file(&reading, global && *global == '/' ? global : usual);
 	read_file(&reading, other);
-	read_file(&(struct git_reading){git, NULL, state_dir}, "/etc/gitconfig");
+	read_file(&reading, SYSTEM_FILE);
 }
 
 /* A submodule's name may hold slashes, so its git directory lies at any depth. */
@@ -144,12 +191,12 @@ static void add_files_below(struct git_settings *git, const char *common_dir, co
 }
 
 void git_settings_read_repository(struct git_settings *git, const char *common_dir,
-				  const char *state_dir)
+				  const char *home, const char *workspace, const char *state_dir)
 {
 	AUTO(mem) char *config = path_join(common_dir, "config");
 	AUTO(mem) char *own_config = path_join(common_dir, "config.worktree");
 
-	read_file(&(struct git_reading){git, NULL, state_dir}, config);
+	read_file(&(struct git_reading){git, home, workspace, state_dir}, config);
 	add_file(git, own_config);
 	add_files_below(git, common_dir, "modules");
 	add_files_below(git, common_dir, "worktrees");
@@ -173,4 +220,6 @@ void git_settings_cleanup(struct git_settings *git)
 	strings_cleanup(&git->files);
 	strings_cleanup(&git->references);
 	setting_list_cleanup(&git->urls);
+	setting_list_cleanup(&git->hook_dirs);
+	setting_list_cleanup(&git->commands);
 }

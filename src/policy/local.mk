@@ -18,12 +18,27 @@ libephemeral_a_SOURCES += \
 	src/policy/network.h \
 	src/policy/placeholders.c \
 	src/policy/placeholders.h \
+	src/policy/plain_variables.c \
+	src/policy/plain_variables.h \
 	src/policy/policy.c \
 	src/policy/policy.h \
 	src/policy/profiles.c \
 	src/policy/profiles.h \
 	src/policy/program_paths.c \
 	src/policy/program_paths.h \
+	src/policy/references/imports.c \
+	src/policy/references/kinds.c \
+	src/policy/references/kinds.h \
+	src/policy/references/names.c \
+	src/policy/references/names.h \
+	src/policy/references/patterns.c \
+	src/policy/references/patterns.h \
+	src/policy/references/references.c \
+	src/policy/references/references.h \
+	src/policy/references/settings.c \
+	src/policy/references/shell.c \
+	src/policy/references/trail.c \
+	src/policy/references/trail.h \
 	src/policy/rule_checks.c \
 	src/policy/rule_requests.c \
 	src/policy/rule_requests.h \

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "base/escape.h"
 #include "base/failure.h"
 #include "base/fs/fs.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "policy/policy.h"
 #include "policy/setting_files.h"
@@ -26,7 +28,8 @@ static bool is_projects_own(const struct layout *layout, const char *path)
 	return inside && !text_after(inside, ".git/") && !strstr(inside, "/.git/");
 }
 
-static void add(struct policy *policy, const char *path, struct mixed_file file)
+/* Gives whether it is new, and will be shown as a copy. */
+static bool add(struct policy *policy, const char *path, struct mixed_file file)
 {
 	struct mixed_files *files = &policy->mixed;
 	AUTO(mem) char *real = fs_real_path(path);
@@ -34,15 +37,58 @@ static void add(struct policy *policy, const char *path, struct mixed_file file)
 
 	if (!rule || rule->access == ACCESS_HIDE || rule->access == ACCESS_PRIVATE ||
 	    rule->access == ACCESS_LOGIN || is_projects_own(&policy->layout, real))
-		return;
+		return false;
 	/* Whoever keeps its changes means the whole file: the other entries could not be put back.
 	 */
 	if (file.lists_projects && (rule->access == ACCESS_COW || rule->access == ACCESS_RW))
-		return;
+		return false;
 	if (strings_contain(&files->whole, real) || mixed_files_has(files, real))
-		return;
+		return false;
 	file.path = text_copy(real);
 	*ARRAY_PUSH(files) = file;
+	return true;
+}
+
+static void add_reference(struct policy *policy, const struct reference *reference)
+{
+	if (!add(policy, reference->path, (struct mixed_file){.syntax = reference->syntax}) ||
+	    !reference->secret)
+		return;
+
+	AUTO(mem) char *path = escape_text(reference->path);
+	AUTO(mem) char *secret = escape_text(reference->secret);
+
+	strings_take(&policy->warnings,
+		     text_format("%s in %s is withheld, so a hook or a server may fail; in the "
+				 "config, \"" WHOLE " = %s\" passes it",
+				 secret, path, path));
+}
+
+static void add_all_below(struct policy *policy, const char *dir)
+{
+	AUTO(mem) char *real = fs_real_path(dir);
+	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(AT_FDCWD, real, real);
+
+	while (tree_walk_next(&walk)) {
+		if (walk.type == DT_DIR && !text_equal(walk.name, ".git"))
+			tree_walk_enter(&walk);
+		else if (walk.type == DT_REG)
+			add(policy, walk.path,
+			    (struct mixed_file){.syntax = secrets_syntax_of(walk.path)});
+	}
+	could_read(tree_walk_check(&walk), real);
+}
+
+static void add_named(struct policy *policy, const char *path, bool lists_projects)
+{
+	struct stat status;
+
+	if (could_read(stat(path, &status), path) && S_ISDIR(status.st_mode))
+		add_all_below(policy, path);
+	else
+		add(policy, path,
+		    (struct mixed_file){.lists_projects = lists_projects,
+					.syntax = secrets_syntax_of(path)});
 }
 
 static void keep_whole(struct policy *policy, const char *path, bool is_remembered)
@@ -91,7 +137,7 @@ static int check_sizes(const struct mixed_files *files, struct error *err)
 
 int mixed_files_choose(struct policy *policy, const struct active_settings *active,
 		       const struct strings *remembered, const struct strings *git_files,
-		       struct error *err)
+		       const struct references *references, struct error *err)
 {
 	if (choose_whole(policy, active, remembered, err) < 0)
 		return -1;
@@ -105,10 +151,10 @@ int mixed_files_choose(struct policy *policy, const struct active_settings *acti
 		    setting_files_list(choice, &policy->layout, &paths, err) < 0)
 			return -1;
 		ARRAY_EACH(path, &paths)
-			add(policy, *path,
-			    (struct mixed_file){.lists_projects = lists_projects,
-						.syntax = secrets_syntax_of(*path)});
+			add_named(policy, *path, lists_projects);
 	}
+	ARRAY_EACH(reference, references)
+		add_reference(policy, reference);
 	return check_sizes(&policy->mixed, err);
 }
 

@@ -3,6 +3,7 @@
 
 #include "config/secrets/secrets.h"
 #include "policy/profiles.h"
+#include "policy/references/references.h"
 
 struct mixed_file {
 	char *path;	     /* without symlinks */
@@ -25,6 +26,6 @@ struct policy;
 /* Fills policy->mixed with those that the layout shows. git_files are git's config files. */
 MUST_CHECK int mixed_files_choose(struct policy *policy, const struct active_settings *active,
 				  const struct strings *remembered, const struct strings *git_files,
-				  struct error *err);
+				  const struct references *references, struct error *err);
 bool mixed_files_has(const struct mixed_files *files, const char *path);
 void mixed_files_cleanup(struct mixed_files *files);

@@ -13,6 +13,7 @@
 #include "config/project.h"
 #include "policy/env_rules.h"
 #include "policy/named_hosts.h"
+#include "policy/plain_variables.h"
 #include "policy/rules.h"
 
 /* For an account without a home, as containers have them. */
@@ -122,6 +123,7 @@ int policy_build(struct policy *policy, struct settings *settings,
 	const struct strings *remembered = origin ? origin->remembered : &nothing_remembered;
 	AUTO(active_settings) struct active_settings active = {0};
 	AUTO(git_settings) struct git_settings git = {0};
+	AUTO(references) struct references references = {0};
 
 	*policy = (struct policy){.explains = settings->verb == VERB_POLICY,
 				  .runs_nothing = settings->verb == VERB_IMPORT};
@@ -141,13 +143,14 @@ int policy_build(struct policy *policy, struct settings *settings,
 		return -1;
 	if (policy->explains)
 		note_origins(policy, &active);
-	if (rules_lay_out(policy, settings, &active, origin, &git, err) < 0)
+	if (rules_lay_out(policy, settings, &active, origin, &git, &references, err) < 0)
 		return -1;
+	plain_variables_pass(policy, &active, &references.variables);
 	programs_distrust_layout(&policy->layout);
 	if (policy->runs_nothing)
 		return 0;
 	if (named_hosts_admit(policy, settings, &active, &git.urls, err) < 0 ||
-	    mixed_files_choose(policy, &active, remembered, &git.files, err) < 0)
+	    mixed_files_choose(policy, &active, remembered, &git.files, &references, err) < 0)
 		return -1;
 	return failure_check(err);
 }

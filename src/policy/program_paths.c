@@ -4,12 +4,16 @@
  */
 #include "policy/program_paths.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/failure.h"
 #include "base/fs/fs.h"
 #include "base/path.h"
+
+#define ORIGIN "PATH or the command"
 
 enum {
 	MOST_INTERPRETERS = 4
@@ -38,7 +42,10 @@ static bool is_writable(const struct draft *draft, const char *path)
 	 */
 	if (path_below(path, draft->layout->workspace))
 		return true;
-	return item && (access_is_layered(item->rule.access) || item->rule.access == ACCESS_RW);
+	/* What a session writes to a scratch path never reaches the host's files, which are read
+	 * here. */
+	return item && item->rule.access != ACCESS_SCRATCH &&
+	       (access_is_layered(item->rule.access) || item->rule.access == ACCESS_RW);
 }
 
 static bool is_steerable(const struct draft *draft, const struct route *route)
@@ -52,7 +59,7 @@ static bool is_steerable(const struct draft *draft, const struct route *route)
 	return false;
 }
 
-static bool is_too_wide(const struct draft *draft, const char *path)
+bool program_paths_is_too_wide(const struct draft *draft, const char *path)
 {
 	AUTO(mem) char *parent = path_parent(path);
 
@@ -71,10 +78,18 @@ static bool is_unclaimed(const struct draft *draft, const char *path)
 	return !item || item->rule.access == ACCESS_PRIVATE;
 }
 
-/* Gives whether the target had no rule before. */
-static bool show_route(struct draft *draft, const struct route *route)
+void program_paths_add_links(struct draft *draft, const struct route *route)
 {
-	struct request request = {ACCESS_RO, route->target, RANK_DERIVED, "PATH or the command"};
+	ARRAY_EACH(hop, &route->hops)
+		if (is_unclaimed(draft, hop->path))
+			draft_put(draft, &(struct request){ACCESS_RO, hop->path, RANK_HOP, ORIGIN},
+				  RULE_LINK, NULL);
+}
+
+/* Gives whether the target had no rule before. */
+static bool show_route(struct draft *draft, const struct route *route, enum access access)
+{
+	struct request request = {access, route->target, RANK_DERIVED, ORIGIN};
 	const struct draft_rule *item = draft_rule_for(draft, route->target);
 	bool unclaimed = is_unclaimed(draft, route->target);
 	struct error ignored;
@@ -83,25 +98,43 @@ static bool show_route(struct draft *draft, const struct route *route)
 
 	if (!route->mode || is_hidden || is_steerable(draft, route))
 		return false;
-	if (unclaimed && is_too_wide(draft, route->target))
+	if (unclaimed && program_paths_is_too_wide(draft, route->target))
 		return false;
-	ARRAY_EACH(hop, &route->hops)
-		if (is_unclaimed(draft, hop->path))
-			draft_put(draft,
-				  &(struct request){ACCESS_RO, hop->path, RANK_HOP, request.origin},
-				  RULE_LINK, NULL);
+	program_paths_add_links(draft, route);
 	/* Nobody asked for this rule, so a refusal of it is no error. */
 	if (unclaimed)
 		best_effort(draft_add(draft, &request, &ignored));
 	return unclaimed;
 }
 
-static void show(struct draft *draft, const char *path)
+static void show_as(struct draft *draft, const char *path, enum access access)
 {
 	AUTO(route) struct route route = {0};
 
 	route_find(&route, path, draft->layout->home);
-	show_route(draft, &route);
+	show_route(draft, &route, access);
+}
+
+static void show(struct draft *draft, const char *path)
+{
+	show_as(draft, path, ACCESS_RO);
+}
+
+/* Where a package manager installs for the user, an install works and is dropped. */
+static void show_managed_prefix(struct draft *draft, const char *dir)
+{
+	AUTO(mem) char *prefix = path_parent(dir);
+	AUTO(mem) char *lib = path_join(prefix, "lib");
+	const char *in_home = path_below(prefix, draft->layout->home);
+
+	if (!in_home || !*in_home || text_equal(in_home, ".local") || has_entry(prefix, ".git"))
+		return;
+	if (has_entry(prefix, "conda-meta")) {
+		show_as(draft, prefix, ACCESS_SCRATCH);
+	} else if (has_entry(lib, "node_modules")) {
+		show_as(draft, dir, ACCESS_SCRATCH);
+		show_as(draft, lib, ACCESS_SCRATCH);
+	}
 }
 
 static void show_prefix(struct draft *draft, const char *prefix)
@@ -141,7 +174,15 @@ static void show_search_dir(struct draft *draft, const char *dir)
 	AUTO(route) struct route route = {0};
 
 	route_find(&route, dir, draft->layout->home);
-	if (S_ISDIR(route.mode) && show_route(draft, &route))
+	if (!S_ISDIR(route.mode))
+		return;
+
+	bool was_unclaimed = is_unclaimed(draft, route.target);
+
+	if (was_unclaimed && !is_steerable(draft, &route) && text_ends_with(route.target, "bin"))
+		show_managed_prefix(draft, route.target);
+	if (show_route(draft, &route, ACCESS_RO) ||
+	    (was_unclaimed && draft_shows(draft, route.target)))
 		show_installation(draft, route.target, false);
 }
 
@@ -203,7 +244,7 @@ static char *show_program(struct draft *draft, const char *path, bool for_comman
 		return NULL;
 	if (is_unclaimed(draft, route.target) || (item && item->rank == RANK_DERIVED))
 		show_installation(draft, dir, true);
-	show_route(draft, &route);
+	show_route(draft, &route, ACCESS_RO);
 
 	char *interpreter = read_interpreter(route.target);
 
@@ -233,5 +274,55 @@ void program_paths_add_rules(struct draft *draft, const char *search_path, const
 
 		free(name);
 		name = path ? show_program(draft, path, depth == 0) : NULL;
+	}
+}
+
+/* As ~/apps/tool-1.0 for tool.sh. ~/Downloads is not, and neither is a checkout. */
+static bool is_programs_own(const struct draft *draft, const char *dir, const char *program)
+{
+	AUTO(mem) char *stem = text_copy_n(program, strcspn(program, ".-_"));
+	AUTO(mem) char *parent = path_parent(dir);
+
+	return strlen(stem) > 1 && strncasecmp(path_name(dir), stem, strlen(stem)) == 0 &&
+	       !isalpha((unsigned char)path_name(dir)[strlen(stem)]) &&
+	       !path_below(draft->layout->home, parent) && !has_entry(dir, ".env") &&
+	       !has_entry(parent, ".git") && !strstr(dir, "/.config/");
+}
+
+void program_paths_add_installation(struct draft *draft, const char *path, const char *target)
+{
+	AUTO(mem) char *called_in = path_parent(path);
+	AUTO(mem) char *environment = path_parent(called_in);
+	AUTO(mem) char *dir = path_parent(target);
+	AUTO(mem) char *top = text_equal(path_name(dir), "bin") ? path_parent(dir) : text_copy(dir);
+
+	/* A virtual environment's python is a link to the system's. */
+	if (has_entry(environment, "pyvenv.cfg"))
+		show_installation(draft, called_in, true);
+	if (!is_unclaimed(draft, target))
+		return;
+	if (strstr(target, "/node_modules/") || has_entry(top, "pyvenv.cfg"))
+		show_installation(draft, dir, true);
+	else if (is_programs_own(draft, top, path_name(target)))
+		show(draft, top);
+}
+
+void program_paths_add_needs(struct draft *draft, const char *path, bool is_binary)
+{
+	AUTO(mem) char *dir = path_parent(path);
+	AUTO(mem) char *prefix = path_parent(dir);
+	AUTO(mem) char *interpreter = read_interpreter(path);
+
+	if (is_binary && text_equal(path_name(dir), "bin"))
+		show_prefix(draft, prefix);
+	if (!interpreter || *interpreter != '/')
+		return;
+
+	AUTO(route) struct route route = {0};
+
+	route_find(&route, interpreter, draft->layout->home);
+	if (!is_steerable(draft, &route) && is_program(interpreter)) {
+		program_paths_add_installation(draft, interpreter, route.target);
+		free(show_program(draft, interpreter, false));
 	}
 }

@@ -257,8 +257,14 @@ static void read_git_settings(const struct files *files, const struct policy *po
 		if (item->rule.access == ACCESS_COW || item->rule.access == ACCESS_RW)
 			programs_distrust(item->rule.path);
 	git_settings_read_users(git, &policy->steering, files->layout->home, state_dir);
-	if (files->git.belong)
-		git_settings_read_repository(git, files->git.common, state_dir);
+	if (files->git.belong) {
+		const struct draft_rule *item = draft_rule_for(&files->draft, files->git.common);
+		bool is_live = item && item->rule.access == ACCESS_RW;
+
+		git_settings_read_repository(git, files->git.common,
+					     is_live ? NULL : files->layout->home,
+					     files->layout->workspace, state_dir);
+	}
 	git_settings_add_clones(git, files->layout->workspace);
 }
 
@@ -343,7 +349,7 @@ static void restore(struct files *files, const struct policy_origin *origin)
 
 int rules_lay_out(struct policy *policy, const struct settings *settings,
 		  const struct active_settings *active, const struct policy_origin *origin,
-		  struct git_settings *git, struct error *err)
+		  struct git_settings *git, struct references *references, struct error *err)
 {
 	struct layout *layout = &policy->layout;
 	AUTO(files)
@@ -372,8 +378,14 @@ int rules_lay_out(struct policy *policy, const struct settings *settings,
 	guard_project_file(&files);
 	read_git_settings(&files, policy, settings, git);
 	add_git_references(&files, &git->references);
-	program_paths_add_rules(&files.draft, environment_get(&policy->steering, "PATH"),
-				policy->argv.items[0], policy->cwd);
+	const char *search_path = environment_get(&policy->steering, "PATH");
+
+	program_paths_add_rules(&files.draft, search_path, policy->argv.items[0], policy->cwd);
+	if (origin)
+		references_recall(references, origin->remembered);
+	if (references_follow(references, &files.draft, active, git, search_path, err) < 0)
+		return -1;
+	references_remember(references, &policy->remembered);
 	remember_binding_rules(&files.draft, &policy->remembered);
 	if (settings->trace)
 		list_credentials(&files.draft, &policy->credentials);

@@ -10,16 +10,27 @@
 #include "base/path.h"
 #include "config/expand.h"
 
+// NOLINTNEXTLINE(misc-no-recursion): the pattern gets shorter
 static void add_matches(const char *pattern, struct strings *paths)
 {
-	AUTO(mem) char *parent = path_parent(pattern);
-	AUTO(fd) int dir = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	AUTO(strings) struct strings names = {0};
+	AUTO(mem) char *above = path_parent(pattern);
+	AUTO(strings) struct strings parents = {0};
 
-	could_read(dir < 0 ? -1 : fs_list(dir, &names), parent);
-	ARRAY_EACH(name, &names)
-		if (fnmatch(path_name(pattern), *name, 0) == 0)
-			strings_take(paths, path_join(parent, *name));
+	if (!strchr(pattern, '*')) {
+		if (could_read(access(pattern, F_OK), pattern))
+			strings_add(paths, pattern);
+		return;
+	}
+	add_matches(above, &parents);
+	ARRAY_EACH(parent, &parents) {
+		AUTO(fd) int dir = open(*parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		AUTO(strings) struct strings names = {0};
+
+		could_read(dir < 0 ? -1 : fs_list(dir, &names), *parent);
+		ARRAY_EACH(name, &names)
+			if (fnmatch(path_name(pattern), *name, 0) == 0)
+				strings_take(paths, path_join(*parent, *name));
+	}
 }
 
 int setting_files_list(const struct choice *choice, const struct layout *layout,
@@ -43,7 +54,7 @@ int setting_files_list(const struct choice *choice, const struct layout *layout,
 
 	AUTO(mem) char *path = path_absolute(layout->workspace, expanded);
 
-	if (strchr(path_name(path), '*'))
+	if (strchr(setting->value, '*'))
 		add_matches(path, paths);
 	else if (could_read(access(path, F_OK), path))
 		strings_add(paths, path);

@@ -194,8 +194,9 @@ int withhold_elsewhere(struct helpers *helpers, const struct launch *launch, str
 		if (!clean_text_make(policy, launch->settings->state_dir, file, ARRAY_PUSH(&unused),
 				     &text))
 			continue;
-		*ARRAY_PUSH(&helpers->files) =
-			(struct sandbox_file){file->path, text, .overrules = true};
+		*ARRAY_PUSH(&helpers->files) = (struct sandbox_file){
+			file->path, text, .is_program = version.entry.mode & S_IXUSR,
+			.overrules = true};
 		text = (struct bytes){0};
 	}
 	return failure_check(err);

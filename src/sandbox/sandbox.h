@@ -36,6 +36,7 @@ enum {
 struct sandbox_file {
 	const char *path;
 	struct bytes content;
+	bool is_program;
 	bool overrules; /* otherwise it gives way to a rule for its path, or to a writable one above
 			 */
 };

@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(bytes) struct bytes own = {0};
 
 	bytes_add(&text, data, size);
-	for (enum secret_syntax syntax = SYNTAX_SHELL; syntax <= SYNTAX_KEYS; syntax++)
+	for (enum secret_syntax syntax = SYNTAX_SHELL; syntax <= SYNTAX_ALL_SECRET; syntax++)
 		check_way_back(&text, syntax);
 	urls_find(text.data, check_host, NULL);
 	projects_keep_own(&text, &(struct layout){.workspace = "/w"}, &own);

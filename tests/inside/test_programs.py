@@ -1,6 +1,11 @@
 """What runs outside runs inside."""
 import pytest
 
+from harness.trees import Link, Program
+
+MARK = "marked4secret"
+SEARCH = "grep -rlsa 'marked4secre[t]' ~ || true"
+
 MOVE_UNDER_LANDLOCK = """
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -32,3 +37,93 @@ def test_a_program_under_its_own_landlock_rules_moves_a_file(project):
         pytest.skip("needs Landlock scopes (Linux 6.12 or later)")
     project.run("./program")
     assert "dir/a" in project.changes()
+
+
+def on_path(project, *dirs):
+    project.env["PATH"] = ":".join([*(f"{project.home}/{name}" for name in dirs),
+                                    project.env["PATH"]])
+
+
+@pytest.mark.parametrize("target, beside", [
+    ("apps/tool-1.0/tool", "apps/tool-1.0/data"), ("apps/tool-1.0/bin/tool", "apps/tool-1.0/data"),
+    ("dotfiles/bin/tool", None), ("Downloads/tool", None)])
+def test_a_program_that_is_linked_into_path_runs(project, target, beside):
+    project.write_home({target: Program("#!/bin/sh\necho ran\n"), "apps/tool-1.0/data": "",
+                        "bin/tool": Link(f"../{target}"), "dotfiles/.git/HEAD": "",
+                        "dotfiles/bin/other": MARK, "Downloads/tax": MARK, "apps/other": MARK})
+    on_path(project, "bin")
+    assert project.run(f"tool; test -e ~/{beside or target}; {SEARCH}").out == "ran\n"
+
+
+def test_path_may_hold_dot_dot(project):
+    project.write_home({"sdk/bin/tool": Program("#!/bin/sh\n"), "sdk/doc/a": MARK})
+    on_path(project, "sdk/doc/../bin")
+    assert project.run(f"tool; {SEARCH}").out == ""
+
+
+def test_an_install_for_the_user_works_and_is_dropped(project):
+    project.write_home({".local/bin": None, ".local/lib": None})
+    on_path(project, ".local/bin")
+    project.run("cp /bin/true ~/.local/bin/tool; touch ~/.local/lib/tool; tool", commit=True)
+    assert not list(project.home.glob(".local/*/tool"))
+
+
+def test_npm_installs_into_the_users_prefix(project):
+    project.write({"tool/package.json": '{"name": "tool", "version": "1.0.0", "bin": "run"}',
+                   "tool/run": Program("#!/bin/sh\necho ran\n")})
+    project.write_home({".npmrc": "prefix=~/.packages\n", ".packages/bin": None,
+                        ".packages/lib/node_modules": None})
+    on_path(project, ".packages/bin")
+    run = project.run("npm install -g --offline ./tool >&2; tool", net="none", commit=True)
+    assert run.out == "ran\n" and not list(project.home.glob(".packages/*/tool"))
+
+
+def test_a_conda_environment_is_there_without_its_secrets(project):
+    project.write_home({
+        "forge/conda-meta/history": "", "forge/condabin/conda": Program("#!/bin/sh\n"),
+        "forge/envs/a/conda-meta/state": f'{{"env_vars": {{"API_TOKEN": "{MARK}"}}}}',
+        "forge/envs/a/etc/conda/activate.d/vars.sh": f"export DB_PASSWORD={MARK}\n"})
+    on_path(project, "forge/condabin")
+    project.env["CONDA_EXE"] = f"{project.home}/forge/bin/conda"
+    run = project.run(f"conda; . ~/forge/envs/a/etc/*/*/vars.sh; mkdir ~/forge/envs/b; {SEARCH}")
+    assert (run.out, project.sessions()) == ("", {})
+
+
+def test_npm_keeps_its_settings_and_not_its_tokens(project):
+    project.write_home({".npmrc": f"""ignore-scripts=true
+@corp:registry=http://127.0.0.1:4873/
+//127.0.0.1:4873/:_authToken={MARK}
+//a.example/:_password="{MARK}"
+_auth = {MARK}
+"""})
+    run = project.run(f"npm config get ignore-scripts; npm config get @corp:registry; {SEARCH}")
+    assert run.out == "true\nhttp://127.0.0.1:4873/\n"
+
+
+def test_a_resume_has_the_latest_settings_and_the_session_no_token(project):
+    project.write_home({".npmrc": f"_authToken={MARK}\n"})
+    project.run("touch a")
+    project.host(["grep", "-r", MARK, *project.state.glob("sessions/*/layers")], status=1)
+    project.write_home({".npmrc": "ignore-scripts=true\n"})
+    assert project.resume("cat ~/.npmrc").out == "ignore-scripts=true\n"
+
+
+@pytest.mark.parametrize("name, text", [
+    (".yarnrc.yml", "npmRegistryServer: https://mirror.example\nnpmAuthIdent: 'me:%s'"),
+    (".yarnrc", 'registry "https://mirror.example"\n"//a.example/:_authToken" "%s"'),
+    (".config/pnpm/rc", "registry=https://mirror.example\n//a.example/:_authToken=%s"),
+    (".bunfig.toml", '[install]\nregistry = { url = "https://mirror.example", token = "%s" }'),
+    (".config/pip/pip.conf", "[global]\nindex-url = https://me:%s@mirror.example"),
+    (".config/uv/uv.toml", '[[index]]\nurl = "https://%s@mirror.example"'),
+    (".config/go/env", "GOPROXY=https://me:%s@mirror.example,direct"),
+    (".condarc", "channels:\n  - https://mirror.example/t/%s/main"),
+    (".gemrc", ":sources:\n- https://me:%s@mirror.example"),
+    (".gradle/gradle.properties", "mirror=https://mirror.example\ngpr.key=%s"),
+    (".gradle/init.d/a.gradle", "url 'https://mirror.example'; password '%s'"),
+    (".m2/settings.xml", "<url>https://mirror.example</url><password>\n %s</password>"),
+    (".m2/settings.xml", "<url>https://mirror.example</url><value><![CDATA[<%s]]></value>"),
+    (".hgrc", "[paths]\na = https://mirror.example\n[auth]\na.password = %s"),
+    (".config/nvim/lua/a/b/ai.lua", "return { url = 'https://mirror.example', api_key = '%s' }")])
+def test_a_tools_settings_are_there_without_their_secret(project, name, text):
+    project.write_home({name: text % MARK + "\n"})
+    assert project.run(f"grep -q mirror.example ~/{name}; {SEARCH}").out == ""

@@ -13,6 +13,10 @@
 #include "baseline/run_log.h"
 #include "overlay/marks.h"
 
+enum {
+	SETTINGS_LIMIT = 1 << 20
+};
+
 /* The root of the mount takes its mode and attributes from the upper directory. */
 static int mirror_root(const struct session *session, int layer, int upper, struct bytes *seen)
 {
@@ -219,6 +223,38 @@ int layers_mark_removed(const struct session *session, struct error *err)
 			return error_errno(err, "cannot record that %s was removed", rule->path);
 	}
 	return 0;
+}
+
+static bool is_as_hosts(int upper, const char *path, const char *host_path)
+{
+	AUTO(bytes) struct bytes own = {0};
+	AUTO(bytes) struct bytes host = {0};
+
+	return could_read(fs_read(upper, path, SETTINGS_LIMIT, &own), host_path) &&
+	       could_read(fs_read(AT_FDCWD, host_path, SETTINGS_LIMIT, &host), host_path) &&
+	       bytes_equal(&own, &host);
+}
+
+int layers_drop_same_copies(const struct session *session, struct error *err)
+{
+	ARRAY_EACH(rule, &session->layout.rules) {
+		if (rule->access != ACCESS_SCRATCH || rule->type != RULE_FILE ||
+		    !layout_is_copied(&session->layout, rule))
+			continue;
+
+		AUTO(fd) int upper = session_open_layer(session, (size_t)rule->layer, "upper");
+		const char *path = path_in_layer(session, rule);
+
+		if (!is_as_hosts(upper, path, rule->path))
+			continue;
+
+		AUTO(fd) int dir = fs_open_parent(upper, path);
+
+		if (dir < 0 || unlinkat(dir, path_name(path), 0) < 0)
+			return error_errno(err, "cannot remove the session's copy of %s",
+					   rule->path);
+	}
+	return failure_check(err);
 }
 
 void layers_drop_work(const struct session *session)

@@ -14,5 +14,7 @@ MUST_CHECK int layers_prepare(const struct session *session, const struct sessio
 MUST_CHECK int layers_drop_unfinished(const struct session *session, struct error *err);
 /* After a run: a copied file that the command removed becomes a whiteout. */
 MUST_CHECK int layers_mark_removed(const struct session *session, struct error *err);
+/* After a run: a scratch file that is still as the host's goes, and the next run copies it anew. */
+MUST_CHECK int layers_drop_same_copies(const struct session *session, struct error *err);
 /* Removes the work directories, whose mode 000 would stop the user's own "rm -rf" or "du". */
 void layers_drop_work(const struct session *session);

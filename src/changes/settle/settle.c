@@ -106,7 +106,7 @@ int settle_run(struct session *session, struct error *err)
 {
 	rename_recover(session);
 	if (deferred_apply(session, err) < 0 || outside_settle(session, err) < 0 ||
-	    layers_mark_removed(session, err) < 0)
+	    layers_mark_removed(session, err) < 0 || layers_drop_same_copies(session, err) < 0)
 		return -1;
 
 	int files = settle_layers(session, true, err);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "config/secrets/code.h"
 #include "config/secrets/extent.h"
 #include "config/secrets/signs.h"
 
@@ -15,6 +16,7 @@ enum {
 	PROGRAM_LIMIT = 16,
 	NAME_LIMIT = 200,
 	REFERENCE_LIMIT = 1024,
+	BARE_TOKEN_LEAST = 12,
 };
 
 /* The text ends with a NUL, at which every search stops. */
@@ -32,12 +34,22 @@ struct scan {
 
 enum secret_syntax secrets_syntax_of(const char *path)
 {
-	static const char *const endings[] = {".toml", ".conf", ".ini",	       ".cfg",	".yml",
-					      ".yaml", ".json", ".properties", "npmrc", "/config"};
+	static const char *const endings[] = {
+		".toml",   ".conf",	      ".ini",	     ".cfg",  ".yml",
+		".yaml",   ".json",	      ".properties", "npmrc", "/config",
+		"/rc",	   "yarnrc",	      "condarc",     "gemrc", "hgrc",
+		"/go/env", "conda-meta/state"};
+	static const char *const code_endings[] = {".gradle", ".kts",  ".lua",
+						   ".vim",    "vimrc", ".md"};
 
 	for (size_t i = 0; i < LENGTH(endings); i++)
 		if (text_ends_with(path, endings[i]))
 			return SYNTAX_KEYS;
+	for (size_t i = 0; i < LENGTH(code_endings); i++)
+		if (text_ends_with(path, code_endings[i]))
+			return SYNTAX_CODE;
+	if (text_ends_with(path, ".xml"))
+		return SYNTAX_XML;
 	return text_ends_with(path, ".fish") ? SYNTAX_FISH : SYNTAX_SHELL;
 }
 
@@ -332,11 +344,88 @@ static void note_context(struct scan *scan, const char *word, size_t size)
 		memcpy(scan->program, name, sizeof(name));
 }
 
+/* <password>abc</password>. Maven keeps a header that carries a token in <value>. */
+static const char *take_element(struct scan *scan, const char *word, const char *word_end)
+{
+	if (word == scan->text || word[-1] != '<' || *word_end != '>' ||
+	    word_end - word > NAME_LIMIT)
+		return NULL;
+
+	AUTO(mem) char *name = text_copy_n(word, (size_t)(word_end - word));
+	const char *start = word_end + 1 + strspn(word_end + 1, SPACES "\r\n");
+	const char *data = text_after(start, "<![CDATA[");
+	const char *end = data ? strstr(data, "]]>") : start + strcspn(start, "<");
+
+	if (!text_equal(name, "value") && !signs_name_is_secret(name, NULL, 0))
+		return NULL;
+	if (end == start || text_after(start, "${"))
+		return NULL;
+	return add(scan, data ? data : start, end ? end : scan->end, name, "");
+}
+
+/* Yarn's "//host/:_authToken" "abc" has no sign, and conda's token is part of a path: /t/abc/. */
+static const char *take_registry_token(struct scan *scan, const char *word, const char *word_end)
+{
+	const char *gap = word_end + is_one_of(*word_end, QUOTES),
+		   *value = gap + strspn(gap, SPACES);
+	bool is_yarns =
+		is_word(word, "_authToken") || is_word(word, "_auth") || is_word(word, "_password");
+	const char *in_path = word > scan->text && word[-1] == '/' ? text_after(word, "t/") : NULL;
+
+	if (in_path && strspn(in_path, WORD) >= BARE_TOKEN_LEAST &&
+	    in_path[strspn(in_path, WORD)] == '/')
+		return add(scan, in_path, in_path + strspn(in_path, WORD), "a token",
+			   SIGNS_NO_SECRET);
+	if (is_yarns && value > gap && *value && !is_one_of(*value, "=:\r\n"))
+		return add(scan, value, extent_of_value(value, false), "a token", "\"\"");
+	return NULL;
+}
+
+/* A word alone on its line sets nothing. Somebody has pasted it there. */
+static const char *take_stray_word(struct scan *scan, const char *word, const char *word_end)
+{
+	const char *start = word - scan->text >= 2 && text_after(word - 2, "# ") ? word - 2 : word;
+	bool fills_line = (start == scan->text || start[-1] == '\n') &&
+			  (!*word_end || is_one_of(*word_end, "\r\n"));
+	size_t size = (size_t)(word_end - word);
+
+	if (!fills_line || size < BARE_TOKEN_LEAST || strspn(word, LETTERS "_.-") == size)
+		return NULL;
+	return add(scan, word, word_end, "a token", SIGNS_NO_SECRET);
+}
+
+static const char *read_word_of_code(struct scan *scan, const char *word, const char *word_end)
+{
+	AUTO(mem) char *name = text_copy_n(word, (size_t)(word_end - word));
+	const char *next = take_private_key(scan, word);
+	struct literal value;
+
+	if (next)
+		return next;
+	if (code_is_token(scan->text, word, strlen(name)))
+		return add(scan, word, word_end, "a token", SIGNS_NO_SECRET);
+	if (code_find_value(name, word_end, &value))
+		return add(scan, value.start, value.end, name, SIGNS_NO_SECRET);
+	next = take_login(scan, word, word_end);
+	return next ? next : word_end;
+}
+
 /* Gives where the scan goes on. */
 static const char *read_word(struct scan *scan, const char *word)
 {
 	const char *word_end = word + strspn(word, WORD), *next = NULL;
 	size_t size = (size_t)(word_end - word);
+
+	if (scan->search.syntax == SYNTAX_CODE)
+		return read_word_of_code(scan, word, word_end);
+	if (scan->search.syntax == SYNTAX_XML)
+		next = take_element(scan, word, word_end);
+	else if (scan->search.syntax == SYNTAX_KEYS)
+		next = take_registry_token(scan, word, word_end);
+	if (!next && (scan->search.syntax == SYNTAX_XML || scan->search.syntax == SYNTAX_KEYS))
+		next = take_stray_word(scan, word, word_end);
+	if (next)
+		return next;
 
 	/* Every public key of ssh's starts so. */
 	if (text_after(word, "AAAA") && scan->command &&
@@ -367,6 +456,11 @@ void secrets_find(const struct bytes *text, struct secret_search search, struct 
 			    .found = found,
 			    .plain_until = start};
 
+	if (search.syntax == SYNTAX_ALL_SECRET) {
+		if (text->size > 0)
+			add(&scan, start, scan.end, "everything", "");
+		return;
+	}
 	for (const char *at = start; at < scan.end;) {
 		if (is_one_of(*at, WORD)) {
 			at = read_word(&scan, at);

@@ -11,6 +11,9 @@ enum secret_syntax {
 	SYNTAX_FISH,
 	SYNTAX_GIT,
 	SYNTAX_KEYS, /* TOML, INI, YAML, JSON */
+	SYNTAX_XML,
+	SYNTAX_CODE, /* see code.h */
+	SYNTAX_ALL_SECRET,
 };
 
 struct secret_search {

@@ -192,6 +192,7 @@ int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *er
 			       (struct place){.path = sandbox->files[i].path,
 					      .kind = PLACE_IDENTITY,
 					      .content = &sandbox->files[i].content,
+					      .mode = sandbox->files[i].is_program ? 0111 : 0,
 					      .overrules = sandbox->files[i].overrules});
 	for (size_t i = 0; i < sandbox->bind_count; i++)
 		add_fixed_part(plan, layout,

@@ -22,7 +22,7 @@ enum place_kind {
 struct place {
 	const char *path;
 	enum place_kind kind;
-	mode_t mode;			   /* of a tmpfs */
+	mode_t mode;			   /* of a tmpfs; for a given file, its bits beyond 0644 */
 	const struct rule *rule;	   /* NULL for a fixed part */
 	const struct sandbox_layer *layer; /* never NULL for an overlay or a private directory */
 	const struct bytes *content;	   /* of a file from the caller */

@@ -117,7 +117,7 @@ static int bind_content(const struct root *root, const struct place *place, int 
 {
 	AUTO(mem) char *name = text_format("file-%td", place - root->plan.items);
 
-	if (fs_create(root->stage, name, content->data, content->size, 0644) < 0)
+	if (fs_create(root->stage, name, content->data, content->size, 0644 | place->mode) < 0)
 		return -1;
 
 	AUTO(fd) int source = fs_open(root->stage, name, O_PATH);
@@ -161,7 +161,8 @@ static int write_content(const struct root *root, const struct place *place)
 	const struct bytes *content = content_of(root, place);
 
 	return dir < 0 ? -1
-		       : fs_create(dir, path_name(place->path), content->data, content->size, 0644);
+		       : fs_create(dir, path_name(place->path), content->data, content->size,
+				   0644 | place->mode);
 }
 
 static int mount_plain(const struct root *root, const struct place *place, int point)

@@ -3,9 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *const signing_keys[] = {"commit.gpgSign", "tag.gpgSign",
-					   "tag.forceSignAnnotated", "push.gpgSign"};
-
 static char **find(const struct strings *env, const char *name, size_t length)
 {
 	ARRAY_EACH(variable, env)
@@ -68,22 +65,4 @@ void environment_allow(struct strings *env, const char *request)
 		if (strncmp(*variable, request, length) == 0 && strchr(*variable, '=') &&
 		    (request[length] == '*' || (*variable)[length] == '='))
 			put(env, *variable);
-}
-
-void environment_stop_git_signing(struct strings *env)
-{
-	const char *given = environment_get(env, "GIT_CONFIG_COUNT");
-	unsigned long count = given ? strtoul(given, NULL, 10) : 0;
-
-	for (size_t i = 0; i < LENGTH(signing_keys); i++, count++) {
-		AUTO(mem) char *key = text_format("GIT_CONFIG_KEY_%lu", count);
-		AUTO(mem) char *value = text_format("GIT_CONFIG_VALUE_%lu", count);
-
-		environment_set(env, key, signing_keys[i]);
-		environment_set(env, value, "false");
-	}
-
-	AUTO(mem) char *total = text_format("%lu", count);
-
-	environment_set(env, "GIT_CONFIG_COUNT", total);
 }

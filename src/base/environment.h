@@ -8,5 +8,3 @@ void environment_set(struct strings *env, const char *name, const char *value);
 void environment_unset(struct strings *env, const char *name);
 /* Acts on NAME, PREFIX* or NAME=VALUE. */
 void environment_allow(struct strings *env, const char *request);
-/* Signing keys are hidden, and git would rather fail than make an unsigned commit. */
-void environment_stop_git_signing(struct strings *env);

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/failure.h"
-#include "base/fs/remove.h"
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "base/zone.h"
@@ -247,16 +246,6 @@ void outside_cleanup(struct outside *outside)
 	strings_cleanup(&outside->temporary);
 }
 
-static int remove_temporary(const struct session *session, const char *path)
-{
-	const char *root = path_below(path, "/tmp") ? "/tmp" : "/var/tmp";
-	int layer = layout_rule_for(&session->layout, root)->layer;
-	AUTO(fd) int upper = session_open_layer(session, (size_t)layer, "upper");
-	AUTO(fd) int dir = fs_open_parent(upper, path_below(path, root));
-
-	return dir < 0 ? -1 : remove_tree(dir, path_name(path));
-}
-
 int outside_settle(struct session *session, struct error *err)
 {
 	AUTO(outside) struct outside outside = {0};
@@ -267,10 +256,5 @@ int outside_settle(struct session *session, struct error *err)
 	session->dropped_count = outside.dropped.count;
 	for (size_t i = 0; i < outside.dropped.count && i < DROPPED_NAMED; i++)
 		strings_add(&session->dropped, outside.dropped.items[i]);
-	/* Where /tmp serves as the home, its files last as those of any home do. */
-	ARRAY_EACH(path, &outside.temporary)
-		if (!path_below(*path, session->layout.home) &&
-		    remove_temporary(session, *path) < 0)
-			return error_errno(err, "cannot remove the session's %s", *path);
 	return 0;
 }

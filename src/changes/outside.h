@@ -21,7 +21,7 @@ struct outside {
 MUST_CHECK int outside_find(struct outside *outside, const struct session *session,
 			    struct error *err);
 void outside_cleanup(struct outside *outside);
-/* After a run: removes the temporary files, and fills session->dropped. */
+/* After a run: fills session->dropped. */
 MUST_CHECK int outside_settle(struct session *session, struct error *err);
 /* Whether a layer can hold such work. */
 bool outside_is_in_layer(const struct layout *layout, int layer);

@@ -161,6 +161,26 @@ static bool drop(const struct session *session, const struct strings *work, cons
 	return is_unreviewed(&session->layout, path) && visit_entries(session, path, true) > 0;
 }
 
+/* Where /tmp serves as the home, its files last as those of any home do. */
+static bool drop_temporary(const struct session *session, const struct outside *outside)
+{
+	bool found = false;
+
+	ARRAY_EACH(path, &outside->temporary)
+		if (!path_below(*path, session->layout.home))
+			found |= drop(session, &outside->work, *path);
+	return found;
+}
+
+void unreviewed_drop_temporary(const struct session *session)
+{
+	AUTO(outside) struct outside outside = {0};
+	struct error err;
+
+	if (outside_find(&outside, session, &err) == 0)
+		drop_temporary(session, &outside);
+}
+
 bool unreviewed_drop(const struct session *session)
 {
 	const struct layout *layout = &session->layout;
@@ -178,5 +198,5 @@ bool unreviewed_drop(const struct session *session)
 	ARRAY_EACH(rule, &layout->rules)
 		if (rule->access == ACCESS_SCRATCH)
 			found |= drop(session, &outside.work, rule->path);
-	return found;
+	return drop_temporary(session, &outside) || found;
 }

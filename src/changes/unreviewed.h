@@ -11,3 +11,6 @@ bool unreviewed_hold(const struct changes *changes, const char *path);
 MUST_CHECK int unreviewed_remove(const struct session *session, const char *path);
 /* Removes the known caches and what scratch rules took. Gives whether there was anything. */
 bool unreviewed_drop(const struct session *session);
+
+/* Only its temporary files: a session that is held for an undo has no use for those. */
+void unreviewed_drop_temporary(const struct session *session);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/advice.h"
+#include "changes/unreviewed.h"
 #include "cli/end_of_run.h"
 #include "cli/ui/denials.h"
 #include "cli/ui/prompt.h"
@@ -69,9 +70,10 @@ static int remove_empty(struct run_end *end, struct error *err)
 
 	if (can_undo < 0)
 		return -1;
-	if (can_undo)
-		return session_set_state(&end->session, SESSION_COMMITTED, err);
-	return session_remove(&end->session, err);
+	if (!can_undo)
+		return session_remove(&end->session, err);
+	unreviewed_drop_temporary(&end->session);
+	return session_set_state(&end->session, SESSION_COMMITTED, err);
 }
 
 static int try_commit(struct run_end *end, struct error *err)

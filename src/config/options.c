@@ -52,6 +52,8 @@ static const struct option options[] = {
 	 .help = "let renames of existing directories fail with EXDEV"},
 	{"no-watch", SHAPES_RUN, SETS(SWITCH, no_watch),
 	 .help = "do not show the command what you save during the run"},
+	{"no-signing", SHAPES_RUN, SETS(SWITCH, no_signing),
+	 .help = "leave git's commits inside unsigned, without a notice"},
 	{"trace", .verbs = RUNS, SETS(SWITCH, trace),
 	 .help = "list the paths that the command looked for and was not shown"},
 
@@ -73,6 +75,8 @@ static const struct option options[] = {
 	 .help = "show the scripts and imports that a shown file names"},
 	{"instructions", "NAME", IN_FILES,
 	 .help = "show the files of this name above the workspace, with their imports"},
+	{"site-policy", "FILE", IN_FILES,
+	 .help = "say that the agent will pass over FILE, which it wants to be root's"},
 	{"live", .verbs = RUNS | VERB_POLICY, .kind = OPTION_SANDBOX,
 	 .help = "let the command write to the real workspace"},
 	{"adopt", SHAPES_RUN, SETS(SWITCH, adopt),

@@ -103,7 +103,7 @@ struct settings {
 	int64_t timeout; /* nanoseconds; 0: none */
 	bool adopt;
 	uint64_t max_procs, max_disk; /* 0: no limit */
-	bool no_rename_helper, no_watch, trace;
+	bool no_rename_helper, no_watch, no_signing, trace;
 	bool quiet;
 	bool help;
 	bool throwaway; /* resume: on a layer of its own, which is discarded */

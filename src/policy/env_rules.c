@@ -255,7 +255,6 @@ int env_rules_apply(struct policy *policy, const struct active_settings *active,
 	if (policy->network.mode != NETWORK_HOST)
 		withhold_proxies(policy);
 	straighten_path(&policy->env);
-	environment_stop_git_signing(&policy->env);
 	/* A directory that has a rule of its own is a mount point, where git would stop looking. */
 	environment_set(&policy->env, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");
 	warn_of_unset(policy, remembered);

@@ -12,6 +12,7 @@
 #include "config/conf.h"
 #include "config/expand.h"
 #include "config/gitconfig.h"
+#include "config/values.h"
 
 enum {
 	MOST_REFERENCES = 64,
@@ -24,6 +25,8 @@ enum key_meaning {
 	NAMES_HOOKS,
 	NAMES_COMMAND,
 	NAMES_URL,
+	SAYS_TO_SIGN,
+	SAYS_HOW_TO_SIGN,
 	IS_URL, /* the URL is the middle of the key */
 };
 
@@ -50,13 +53,16 @@ static const struct {
 	{"diff.*.textconv", NAMES_COMMAND},
 	{"diff.external", NAMES_COMMAND},
 	{"gpg.ssh.allowedsignersfile", NAMES_FILE},
+	{"commit.gpgsign", SAYS_TO_SIGN},
+	{"gpg.format", SAYS_HOW_TO_SIGN},
 };
 
 /* A file without any of these has none of those keys. */
-static const char *const words[] = {"include", "sfile",	 "template", "url",	 "hook",
-				    "filter",  "driver", "textconv", "external", NULL};
+static const char *const words[] = {"include", "sfile",	   "template", "url", "hook", "filter",
+				    "driver",  "textconv", "external", "gpg", NULL};
 /* The system's filters, such as that of LFS, are installed programs. */
-static const char *const system_words[] = {"include", "sfile", "template", "url", "hook", NULL};
+static const char *const system_words[] = {"include", "sfile", "template", "url",
+					   "hook",    "gpg",   NULL};
 #define SYSTEM_FILE "/etc/gitconfig"
 
 struct git_reading {
@@ -120,6 +126,11 @@ static void take_entry(const struct git_reading *reading, const char *file, cons
 		AUTO(mem) char *url = text_copy_n(start, (size_t)(strrchr(key, '.') - start));
 
 		setting_list_add(&reading->git->urls, "url", url, file);
+	} else if (keys[i].meaning == SAYS_TO_SIGN) {
+		if (!value_boolean(value, &reading->git->signs))
+			reading->git->signs = true;
+	} else if (keys[i].meaning == SAYS_HOW_TO_SIGN) {
+		reading->git->signs_by_ssh = text_equal(value, "ssh");
 	} else if (!reading->home) {
 		return;
 	} else if (keys[i].meaning == NAMES_HOOKS) {
@@ -163,9 +174,9 @@ void git_settings_read_users(struct git_settings *git, const struct strings *env
 	char *other = base && *base == '/' ? path_join(base, "git/config")
 					   : path_join(home, ".config/git/config");
 
-	read_file(&reading, global && *global == '/' ? global : usual);
-	read_file(&reading, other);
 	read_file(&reading, SYSTEM_FILE);
+	read_file(&reading, other);
+	read_file(&reading, global && *global == '/' ? global : usual);
 }
 
 /* A submodule's name may hold slashes, so its git directory lies at any depth. */
@@ -197,6 +208,7 @@ void git_settings_read_repository(struct git_settings *git, const char *common_d
 	AUTO(mem) char *own_config = path_join(common_dir, "config.worktree");
 
 	read_file(&(struct git_reading){git, home, workspace, state_dir}, config);
+	git->has_repository = true;
 	add_file(git, own_config);
 	add_files_below(git, common_dir, "modules");
 	add_files_below(git, common_dir, "worktrees");

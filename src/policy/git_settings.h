@@ -11,6 +11,8 @@ struct git_settings {
 	 */
 	struct setting_list hook_dirs, commands;
 	struct setting_list urls; /* of remotes, each with its file as the origin */
+	bool has_repository;
+	bool signs, signs_by_ssh; /* by the last word in any of the files, whatever includes it */
 };
 
 /* env holds NAME=VALUE. state_dir is as for gitconfig_read. */

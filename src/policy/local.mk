@@ -46,6 +46,8 @@ libephemeral_a_SOURCES += \
 	src/policy/rule_spelling.h \
 	src/policy/rules.c \
 	src/policy/rules.h \
+	src/policy/safeguards.c \
+	src/policy/safeguards.h \
 	src/policy/setting_files.c \
 	src/policy/setting_files.h
 
@@ -53,8 +55,12 @@ PROFILES = \
 	src/policy/profiles/claude.conf \
 	src/policy/profiles/codex.conf \
 	src/policy/profiles/default.conf \
+	src/policy/profiles/display.conf \
+	src/policy/profiles/docker.conf \
 	src/policy/profiles/gemini.conf \
 	src/policy/profiles/gh.conf \
+	src/policy/profiles/gpu.conf \
+	src/policy/profiles/ide.conf \
 	src/policy/profiles/opencode.conf \
 	src/policy/profiles/ssh-agent.conf
 EXTRA_DIST += $(PROFILES)

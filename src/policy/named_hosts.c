@@ -99,7 +99,9 @@ static void search_variable(struct host_search *search, const struct strings *en
 	if (!value)
 		return;
 
-	AUTO(mem) char *text = text_format("%s=%s", name, value);
+	bool is_port = port_parse(value, &(uint16_t){0});
+	AUTO(mem)
+	char *text = text_format("%s=%s%s", name, is_port ? "http://localhost:" : "", value);
 	AUTO(mem) char *origin = text_format("the variable %s", name);
 
 	search->origin = origin;

@@ -15,6 +15,7 @@
 #include "policy/named_hosts.h"
 #include "policy/plain_variables.h"
 #include "policy/rules.h"
+#include "policy/safeguards.h"
 
 /* For an account without a home, as containers have them. */
 #define SPARE_HOME "/home/ephemeral"
@@ -149,7 +150,9 @@ int policy_build(struct policy *policy, struct settings *settings,
 	programs_distrust_layout(&policy->layout);
 	if (policy->runs_nothing)
 		return 0;
-	if (named_hosts_admit(policy, settings, &active, &git.urls, err) < 0 ||
+	safeguards_settle_signing(policy, settings, &git);
+	if (safeguards_check_sites(policy, &active, err) < 0 ||
+	    named_hosts_admit(policy, settings, &active, &git.urls, err) < 0 ||
 	    mixed_files_choose(policy, &active, remembered, &git.files, &references, err) < 0)
 		return -1;
 	return failure_check(err);

@@ -35,6 +35,11 @@ static const char *exposure_of(const char *name)
 	return profile ? text_after(profile->text, OPT_IN) : NULL;
 }
 
+bool profiles_is_opt_in(const char *name)
+{
+	return exposure_of(name) != NULL;
+}
+
 static bool exists(const struct settings *settings, const char *name)
 {
 	ARRAY_EACH(setting, &settings->sandbox)

@@ -32,3 +32,6 @@ char *active_settings_hostname(const struct active_settings *active,
 	__attribute__((returns_nonnull));
 /* Adds a line for each opt-in profile in use, which says what it exposes. */
 void active_settings_warn(const struct active_settings *active, struct strings *warnings);
+
+/* Whether it is a built-in one that applies only when it is named. name may be NULL. */
+bool profiles_is_opt_in(const char *name);

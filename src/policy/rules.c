@@ -83,6 +83,17 @@ static bool would_unguard_agent(const struct files *files, const struct request 
 	return false;
 }
 
+/* The user has named such a profile in order to expose what the default one hides. */
+static void lift_built_in_hide(struct draft *draft, const char *path)
+{
+	AUTO(mem) char *real = fs_real_path(path);
+	struct draft_rule *item = draft_rule_for(draft, real);
+
+	if (item && item->rule.access == ACCESS_HIDE && item->rank == RANK_BUILT_IN &&
+	    text_equal(item->rule.path, real))
+		draft_remove(draft, item);
+}
+
 static int add_rules(struct files *files, bool hides, struct error *err)
 {
 	ARRAY_EACH(choice, files->active) {
@@ -101,6 +112,9 @@ static int add_rules(struct files *files, bool hides, struct error *err)
 		struct request request = {access, path,
 					  setting->only_narrows ? RANK_NARROWING : choice->rank,
 					  setting->origin};
+
+		if (path && choice->rank == RANK_BUILT_IN && profiles_is_opt_in(setting->profile))
+			lift_built_in_hide(&files->draft, path);
 
 		if (path &&
 		    !(hides && setting->only_narrows && would_unguard_agent(files, &request)) &&

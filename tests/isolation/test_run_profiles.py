@@ -337,6 +337,70 @@ def test_the_ssh_agent_profile_signs_without_showing_the_key(project, ssh_agent)
     project.run(["ssh-add", "-l"], env="SSH_AUTH_SOCK", status=2)
 
 
+@pytest.mark.parametrize("key", ["~/.ssh/key.pub", "~/.ssh/key"])
+def test_commits_are_signed_under_the_ssh_agent_profile_or_the_run_says_why_not(
+        project, ssh_agent, key):
+    for name, value in {"commit.gpgSign": "true", "gpg.format": "ssh", "user.signingKey": key,
+                        "gpg.ssh.program": "/opt/manager/sign"}.items():
+        project.git("config", "--global", name, value)
+    commit = "git commit -q --allow-empty -m Work; git cat-file commit HEAD"
+    run = project.run(commit, discard=True)
+    assert "SIGNATURE" not in run.out and '"profile = ssh-agent" signs them' in run.err
+    run = project.run(commit, discard=True, profile="ssh-agent")
+    assert "SSH SIGNATURE" in run.out and "not signed" not in run.err
+    project.write_home({".config/ephemeral/config": "no-signing = true\n"})
+    assert "not signed" not in project.run(commit, discard=True).err
+
+
+@pytest.mark.parametrize("profile, name, variables", [
+    ("display", "wayland-1", {"WAYLAND_DISPLAY": "wayland-1"}), ("docker", "docker.sock", {})])
+def test_a_profile_opens_its_socket_and_no_other(project, profile, name, variables):
+    runtime = project.scratch()
+    project.env.update(variables, XDG_RUNTIME_DIR=str(runtime))
+    connect = ["python3", "-Ic", "import os, socket; socket.socket(1).connect("
+               f"os.environ['XDG_RUNTIME_DIR'] + '/{name}'); print(*os.listdir('{runtime}'))"]
+    with socket.socket(socket.AF_UNIX) as server, socket.socket(socket.AF_UNIX) as other:
+        server.bind(str(runtime / name))
+        server.listen()
+        other.bind(str(runtime / "bus"))
+        run = project.run(connect, profile=profile)
+        assert run.out == f"{name}\n" and f"profile {profile}: the command can" in run.err
+        project.run(connect, status=1)
+
+
+def test_the_display_profile_shows_the_key_to_x11(project):
+    project.write_home({".Xauthority": "key"})
+    project.run("test -s ~/.Xauthority", profile="display")
+    project.run("test ! -s ~/.Xauthority", ro="~")
+
+
+def test_the_ide_profile_opens_the_port_of_this_terminals_editor(project):
+    with socket.create_server(("127.0.0.1", 0)) as editor:
+        port = editor.getsockname()[1]
+        project.write_home({f".claude/ide/{port}.lock": "{}", ".claude/ide/1.lock": "{}"})
+        script = ["bash", "-ec", f"ls ~/.claude/ide; : </dev/tcp/127.0.0.1/{port}"]
+        assert project.run(script, profile=["claude", "ide"], status=2).out == ""
+        project.env["CLAUDE_CODE_SSE_PORT"] = str(port)
+        assert project.run(script, profile=["claude", "ide"]).out == f"{port}.lock\n"
+
+
+def test_geminis_moved_policy_is_there_and_one_of_roots_is_said_not_to_apply(project):
+    project.write_home({"site/settings.json": "{}", "site/system-defaults.json": "{}"})
+    project.env["GEMINI_CLI_SYSTEM_SETTINGS_PATH"] = f"{project.home}/site/settings.json"
+    assert project.run('test -s "$GEMINI_CLI_SYSTEM_SETTINGS_PATH"; '
+                       "test -s ~/site/system-defaults.json", profile="gemini").err == ""
+    project.env["GEMINI_CLI_SYSTEM_SETTINGS_PATH"] = "/etc/os-release"
+    assert "/etc/os-release does NOT apply inside" in project.run("true", profile="gemini").err
+
+
+def test_claudes_long_tool_results_stay_with_their_transcript(project):
+    folder = project.home / ".claude/projects" / re.sub("[^a-zA-Z0-9]", "-", str(project.cwd))
+    project.run(f"mkdir -p {folder}/1/tool-results; cd {folder}; echo {{}} >1.jsonl; "
+                "echo long >1/tool-results/a.txt", profile="claude", discard=True)
+    assert project.run(f"cat {folder}/1/tool-results/a.txt", profile="claude").out == "long\n"
+    assert (folder / "1/tool-results/a.txt").read_text() == "long\n"
+
+
 def test_the_gh_profile_gives_the_token_and_no_command_gets_it_by_its_name(project):
     project.write_home({".config/gh/hosts.yml": "github.com:\n  oauth_token: made-up\n",
                         ".config/gh/config.yml": 'version: "1"\n'})

@@ -106,9 +106,12 @@ def test_caches_and_temporary_files_are_not_mentioned(project):
     assert (result.err, project.sessions()) == ("", {})
 
 
-def test_temporary_files_are_gone_at_the_next_run(project):
-    project.run("touch /tmp/left f")
-    project.resume("test ! -e /tmp/left")
+def test_temporary_files_survive_a_resume_and_go_with_the_commit(project):
+    project.run("mkdir /var/tmp/build; touch /tmp/left /var/tmp/build/left f")
+    project.resume("test -e /tmp/left; test -e /var/tmp/build/left")
+    assert project.changes() == {"f": "added"}
+    project.commit()
+    assert not list(project.state.glob("**/left"))
 
 
 def test_what_would_run_later_needs_its_yes(project):

@@ -4,6 +4,7 @@
 #include "agents/claude_trust.h"
 #include "base/advice.h"
 #include "base/signals.h"
+#include "changes/unreviewed.h"
 #include "cli/ui/dry_run.h"
 #include "cli/ui/left_behind.h"
 #include "cli/ui/outcome.h"
@@ -142,6 +143,8 @@ static int carry_out(const struct settings *settings, struct session *session,
 
 	int finished = ignored_files_finish(ignored, settings, session, err);
 
+	if (session->state == SESSION_COMMITTED)
+		unreviewed_drop_temporary(session);
 	session_unlock(session);
 	cli_expire(settings, session);
 	if (has_hooks_after && hooks_run(settings, session, HOOK_POST_COMMIT, &status, err) < 0)

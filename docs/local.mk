@@ -7,6 +7,7 @@ dist_doc_DATA = \
 	docs/ci.md \
 	docs/commit.md \
 	docs/config.md \
+	docs/desktop.md \
 	docs/editing.md \
 	docs/formats.md \
 	docs/git.md \

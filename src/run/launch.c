@@ -24,6 +24,7 @@
 #include "overlay/host_copies.h"
 #include "review/json/session_json.h"
 #include "review/traffic.h"
+#include "run/desktop/desktop.h"
 #include "run/dispatch.h"
 #include "run/git/prepare.h"
 #include "run/helpers.h"
@@ -207,6 +208,7 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 	const struct helpers *helpers = &run->helpers;
 	AUTO(layer_paths) struct layer_paths layer_paths = layer_paths_new(&policy->layout);
 	AUTO(strings) struct strings env = {0};
+	AUTO(desktop) struct desktop desktop = DESKTOP_INIT;
 
 	for (size_t i = 0; i < policy->layout.layers.count; i++)
 		stack_layer(launch, i, &layer_paths);
@@ -217,6 +219,11 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		environment_allow(&env, *variable);
 	strings_take(&env, text_format("EPHEMERAL_SESSION=%s",
 				       (launch->beneath ? launch->beneath : session)->name));
+
+	if (desktop_open(&desktop, session, policy, &env, err) < 0)
+		return -1;
+	if (desktop.path)
+		layer_paths_bind(&layer_paths, desktop.path, DESKTOP_INSIDE);
 
 	const struct typist_setup typist = {.dir = session->fd,
 					    .is_agent = command_is_agent_process,
@@ -253,6 +260,7 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.ends_in_discard = !is_reviewed(launch),
 		.exec_socket = &run->exec_socket,
 		.typist = &typist,
+		.doors = desktop.path ? &desktop.doors : NULL,
 	};
 
 	return sandbox_run(&sandbox, result, err);

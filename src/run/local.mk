@@ -5,6 +5,11 @@ libephemeral_a_SOURCES += \
 	src/run/clean_text.h \
 	src/run/continuing.c \
 	src/run/continuing.h \
+	src/run/desktop/browser.c \
+	src/run/desktop/clipboard.c \
+	src/run/desktop/desktop.c \
+	src/run/desktop/desktop.h \
+	src/run/desktop/dropped.c \
 	src/run/dispatch.c \
 	src/run/dispatch.h \
 	src/run/git/branched.c \

@@ -10,6 +10,14 @@
 static const int forwarded_signals[] = {SIGHUP,	 SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
 					SIGALRM, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH};
 
+enum {
+	AT_SIGNALS,
+	AT_CHANNEL,
+	AT_TYPIST,
+	AT_DOORS,
+	AT_TERMINAL
+};
+
 static void forward(const struct launcher *launcher, int signal)
 {
 	channel_send(launcher->channel, MESSAGE_SIGNAL, signal, -1);
@@ -144,26 +152,31 @@ static void relay(struct launcher *launcher, const struct pollfd *fds)
 
 void launcher_attend(struct launcher *launcher, struct error *err)
 {
+	const struct doors *doors = launcher->terminal.doors;
+
 	for (;;) {
-		struct pollfd fds[3 + TERMINAL_POLL_COUNT] = {
-			{.fd = launcher->signals, .events = POLLIN},
-			{.fd = launcher->channel, .events = POLLIN},
+		struct pollfd fds[AT_TERMINAL + TERMINAL_POLL_COUNT] = {
+			[AT_SIGNALS] = {.fd = launcher->signals, .events = POLLIN},
+			[AT_CHANNEL] = {.fd = launcher->channel, .events = POLLIN},
+			[AT_DOORS] = {.fd = doors ? doors->requests : -1, .events = POLLIN},
 		};
-		int timeout = terminal_prepare(&launcher->terminal, fds + 3);
-		int typing_timeout = typist_prepare(&launcher->typist, &fds[2]);
+		int timeout = terminal_prepare(&launcher->terminal, fds + AT_TERMINAL);
+		int typing_timeout = typist_prepare(&launcher->typist, &fds[AT_TYPIST]);
 
 		if (timeout < 0 || (typing_timeout >= 0 && typing_timeout < timeout))
 			timeout = typing_timeout;
 		if (poll(fds, LENGTH(fds), timeout) < 0 && errno != EINTR)
 			return;
+		if (doors && fds[AT_DOORS].revents)
+			doors->on_request(doors->context, terminal_is_ours(&launcher->terminal));
 		/* One thing at a time: each may change what the others were polled for. */
-		if (fds[0].revents)
+		if (fds[AT_SIGNALS].revents)
 			handle_signal(launcher);
-		else if (!fds[1].revents)
-			relay(launcher, fds + 3);
+		else if (!fds[AT_CHANNEL].revents)
+			relay(launcher, fds + AT_TERMINAL);
 		else if (!handle_message(launcher, err))
 			return;
-		typist_work(&launcher->typist, &launcher->terminal, &fds[2]);
+		typist_work(&launcher->typist, &launcher->terminal, &fds[AT_TYPIST]);
 	}
 }
 
@@ -190,6 +203,7 @@ int launcher_attach(struct launcher *launcher, struct terminal_model *model, str
 	if (launcher->signals < 0)
 		return error_errno(err, "cannot watch for signals");
 	terminal_open(&launcher->terminal, model);
+	launcher->terminal.doors = launcher->sandbox->doors;
 	if (launcher->sandbox->typist && model->replaces[0])
 		return typist_listen(&launcher->typist, launcher->sandbox->typist, err);
 	return 0;

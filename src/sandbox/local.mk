@@ -55,6 +55,7 @@ libephemeral_a_SOURCES += \
 	src/sandbox/sandbox.h \
 	src/sandbox/trace/lookups.c \
 	src/sandbox/trace/lookups.h \
+	src/sandbox/tty/doors.h \
 	src/sandbox/tty/modes.c \
 	src/sandbox/tty/modes.h \
 	src/sandbox/tty/streams.c \

@@ -101,6 +101,7 @@ struct sandbox {
 	int *exec_socket;
 	/* Unless NULL, prompts can be typed into the command's terminal; see tty/typist.h. */
 	const struct typist_setup *typist;
+	const struct doors *doors; /* may be NULL; see tty/doors.h */
 };
 
 enum limit {

@@ -43,7 +43,7 @@ static bool is_pipe(int fd)
 }
 
 /* A terminal that does not control us has no background. */
-static bool in_foreground(const struct terminal *terminal)
+bool terminal_is_ours(const struct terminal *terminal)
 {
 	pid_t group = tcgetpgrp(terminal->in);
 
@@ -66,7 +66,7 @@ void terminal_open(struct terminal *terminal, struct terminal_model *model)
 	terminal->out = reopen(out);
 	terminal->shared = !terminal->is_stdin || is_pipe(1) || is_pipe(2);
 	terminal->claimed = !terminal->shared;
-	model->at_once = terminal->claimed && in_foreground(terminal);
+	model->at_once = terminal->claimed && terminal_is_ours(terminal);
 	/* Otherwise the settings may be those of a pager, or of the shell's line editor. */
 	model->has_modes = tcgetattr(terminal->in, &model->modes) == 0 &&
 			   (model->at_once || model->modes.c_lflag & ICANON);
@@ -83,7 +83,7 @@ void terminal_resize(const struct terminal *terminal)
 
 bool terminal_take(struct terminal *terminal)
 {
-	if (terminal->master < 0 || !terminal->claimed || !in_foreground(terminal)) {
+	if (terminal->master < 0 || !terminal->claimed || !terminal_is_ours(terminal)) {
 		/* If we were raw, a SIGSTOP came between, and the shell has set its own modes. */
 		terminal->raw = false;
 		return false;
@@ -117,6 +117,24 @@ static bool fill(struct relay_buffer *buffer, int fd)
 	buffer->start = 0;
 	buffer->end = size > 0 ? (size_t)size : 0;
 	return size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR));
+}
+
+static bool read_keys(struct terminal *terminal)
+{
+	struct relay_buffer *buffer = &terminal->keys;
+	AUTO(bytes) struct bytes keys = {0};
+
+	if (!fill(buffer, terminal->in))
+		return false;
+	if (!terminal->doors || is_empty(buffer))
+		return true;
+	bytes_add(&keys, buffer->data, buffer->end);
+	terminal->doors->on_keys(terminal->doors->context, &keys);
+	if (keys.size <= sizeof(buffer->data)) {
+		memcpy(buffer->data, keys.data, keys.size);
+		buffer->end = keys.size;
+	}
+	return true;
 }
 
 static bool spill(struct relay_buffer *buffer, int fd)
@@ -202,7 +220,7 @@ static void drain(struct terminal *terminal)
 void terminal_release(struct terminal *terminal)
 {
 	drain(terminal);
-	if (terminal->raw && in_foreground(terminal))
+	if (terminal->raw && terminal_is_ours(terminal))
 		tcsetattr(terminal->in, TCSANOW, &terminal->saved);
 	terminal->raw = false;
 }
@@ -223,7 +241,7 @@ static bool keys_are_unread(struct terminal *terminal, bool readable)
 		return false;
 	terminal->unread_since = 0;
 	/* A pager or a password prompt has changed the settings, and will read when it is ready. */
-	return poll(&keys, 1, 0) > 0 && in_foreground(terminal) &&
+	return poll(&keys, 1, 0) > 0 && terminal_is_ours(terminal) &&
 	       tcgetattr(terminal->in, &modes) == 0 &&
 	       (modes.c_lflag & (ICANON | ECHO)) == (ICANON | ECHO);
 }
@@ -259,7 +277,7 @@ enum terminal_event terminal_relay(struct terminal *terminal,
 		return TERMINAL_QUIET;
 	if (fds[AT_KEYS].revents & (POLLHUP | POLLERR))
 		return hang_up(terminal);
-	if (typed && terminal->raw && !fill(&terminal->keys, terminal->in))
+	if (typed && terminal->raw && !read_keys(terminal))
 		return hang_up(terminal);
 	spill(&terminal->keys, terminal->master);
 	/* Init holds the slave, so the master fails only when the sandbox is ending. */

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <termios.h>
 
+#include "sandbox/tty/doors.h"
 #include "sandbox/tty/modes.h"
 
 /* What init needs to make a pty that is like the user's terminal. */
@@ -36,6 +37,7 @@ struct terminal {
 	bool keys_wait;	     /* a prompt is being typed, into which the user's keys must not mix */
 	const char *awaited; /* see terminal_await */
 	size_t awaited_at;
+	const struct doors *doors; /* may be NULL */
 };
 
 #define TERMINAL_INIT ((struct terminal){.in = -1, .out = -1, .master = -1})
@@ -54,6 +56,8 @@ enum terminal_event {
 void terminal_open(struct terminal *terminal, struct terminal_model *model);
 /* Goes raw if the terminal is claimed and we are in its foreground. Gives whether it is raw. */
 bool terminal_take(struct terminal *terminal);
+/* Whether we are in its foreground. */
+bool terminal_is_ours(const struct terminal *terminal);
 /* Shows all pending output, and puts the line settings back. */
 void terminal_release(struct terminal *terminal);
 void terminal_resize(const struct terminal *terminal);

@@ -24,28 +24,19 @@ enum {
 	LOCK_PAUSE = 10000000 /* nanoseconds */
 };
 
-/* NULL unless the session has a copy of the file, which is dropped with it. */
+/* NULL unless the session has a copy of the file. */
 static const struct rule *find_rule(const struct layout *layout)
 {
 	ARRAY_EACH(rule, &layout->rules) {
 		const char *name = path_name(rule->alias ? rule->alias : rule->path);
 
-		if (text_equal(name, NAME) && rule->access == ACCESS_SCRATCH && rule->layer >= 0 &&
-		    rule->type != RULE_LINK)
+		bool is_copy = rule->access == ACCESS_SCRATCH ? rule->layer >= 0
+							      : layout_is_copied(layout, rule);
+
+		if (text_equal(name, NAME) && is_copy && rule->type != RULE_LINK)
 			return rule;
 	}
 	return NULL;
-}
-
-/* A linked worktree goes by the entry of the main one. */
-static bool is_own_folder(const struct layout *layout, const char *folder)
-{
-	if (!path_is_plain(folder))
-		return false;
-
-	AUTO(mem) char *git_dir = path_join(folder, ".git");
-
-	return path_below(folder, layout->workspace) || text_equal(git_dir, layout->git_common_dir);
 }
 
 static void find_trusted(const struct bytes *text, const struct layout *layout,
@@ -59,7 +50,7 @@ static void find_trusted(const struct bytes *text, const struct layout *layout,
 	while (folders->count < FOLDER_LIMIT && json_members_next(&at, &entry) > 0) {
 		const char *value = json_members_find(entry.value, KEY);
 
-		if (value && text_after(value, "true") && is_own_folder(layout, entry.key))
+		if (value && text_after(value, "true") && layout_is_own_project(layout, entry.key))
 			strings_add(folders, entry.key);
 	}
 }

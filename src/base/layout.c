@@ -45,6 +45,16 @@ bool layout_is_copied(const struct layout *layout, const struct rule *rule)
 	       rule->access != ACCESS_PRIVATE && rule->type != RULE_DIR;
 }
 
+bool layout_is_own_project(const struct layout *layout, const char *dir)
+{
+	if (!path_is_plain(dir))
+		return false;
+
+	AUTO(mem) char *git_dir = path_join(dir, ".git");
+
+	return path_below(dir, layout->workspace) || text_equal(git_dir, layout->git_common_dir);
+}
+
 void layout_aliases(const struct layout *layout, const char *path, struct strings *aliases)
 {
 	ARRAY_EACH(rule, &layout->rules) {

@@ -92,6 +92,9 @@ const struct rule *layout_rule_above(const struct layout *layout, const struct r
 int layout_overlay_for(const struct layout *layout, const char *path);
 /* Whether a rule's file or symlink is copied into a private layer at each start. */
 bool layout_is_copied(const struct layout *layout, const struct rule *rule);
+/* Whether an agent files the workspace under that directory. A linked worktree goes by the main
+ * one. */
+bool layout_is_own_project(const struct layout *layout, const char *dir);
 /* Adds the other names that path has through the symlinks of rules. */
 void layout_aliases(const struct layout *layout, const char *path, struct strings *aliases);
 /* Whether its parts fit together as this file says. All other functions rely on that. */

@@ -7,6 +7,7 @@
 #include "changes/given.h"
 #include "changes/internal.h"
 #include "changes/threeway.h"
+#include "overlay/servers.h"
 
 static bool is_candidate(const struct change *change)
 {
@@ -66,6 +67,24 @@ static bool adopt(struct change *change, const struct bytes *host_text)
 	return !change->same_content || merge->mode != change->host.mode;
 }
 
+/* By lines, two lists of servers would become two members of one name, and one would be lost. */
+static enum threeway_result merge_texts(const struct session *session, const char *path,
+					const struct bytes *base, const struct bytes *host,
+					const struct bytes *ours, struct bytes *text)
+{
+	const struct layout *layout = &session->layout;
+	const struct rule *rule = layout_rule_for(layout, path);
+
+	if (!rule || !rule->of_agent || !servers_text_is_whole(host) ||
+	    !servers_are_all_that_differs(layout, base, ours))
+		return threeway_merge(base, host, ours, session->name, text);
+	bytes_add(text, bytes_text(host), host->size);
+	if (servers_carry(layout, base, ours, text))
+		return THREEWAY_CLEAN;
+	bytes_cleanup(text);
+	return THREEWAY_FAILED;
+}
+
 bool merge_with_base(struct changes *changes, struct change *change, uint32_t base_mode,
 		     const struct bytes *base_text)
 {
@@ -79,7 +98,7 @@ bool merge_with_base(struct changes *changes, struct change *change, uint32_t ba
 		return true;
 
 	enum threeway_result result =
-		threeway_merge(base_text, &host, &ours, changes->session->name, &text);
+		merge_texts(changes->session, change->path, base_text, &host, &ours, &text);
 
 	if (result == THREEWAY_FAILED)
 		return true;

@@ -4,9 +4,37 @@
  * be after the run.
  */
 #include "changes/internal.h"
+#include "overlay/servers.h"
 #include "overlay/withheld.h"
 
-/* Gives whether it is still a change. */
+static void show_as(struct change *change, const struct bytes *text)
+{
+	change->restored = mem_zeroed(1, sizeof(*change->restored));
+	bytes_add(change->restored, bytes_text(text), text->size);
+	change->upper.size = text->size;
+}
+
+/* These two give whether it is still a change. */
+static bool show_servers(struct changes *changes, struct change *change,
+			 const struct servers_given *given)
+{
+	AUTO(bytes) struct bytes own = {0};
+	AUTO(bytes) struct bytes result = {0};
+	AUTO(bytes) struct bytes host = {0};
+
+	if (!changes_read_side(changes, change, SIDE_SESSION, WITHHELD_FILE_LIMIT, &own))
+		return false;
+	servers_foresee(&changes->session->layout, given, &own, &result);
+	changes_read_side(changes, change, SIDE_HOST, WITHHELD_FILE_LIMIT, &host);
+
+	/* The copy that was given may hold an earlier run's servers. */
+	bool is_earlier_work = baseline_find(&changes->state->baseline, change->path) != NULL;
+
+	if (bytes_equal(&result, &host) || (bytes_equal(&result, &given->text) && !is_earlier_work))
+		return false;
+	show_as(change, &result);
+	return true;
+}
 static bool show_with_lines(struct changes *changes, struct change *change,
 			    const struct withheld_file *file)
 {
@@ -16,9 +44,7 @@ static bool show_with_lines(struct changes *changes, struct change *change,
 	if (withheld_is_as_shown(file, &own))
 		return false;
 	withheld_put_back(file, &own);
-	change->restored = mem_zeroed(1, sizeof(*change->restored));
-	bytes_add(change->restored, bytes_text(&own), own.size);
-	change->upper.size = own.size;
+	show_as(change, &own);
 	return true;
 }
 
@@ -36,16 +62,20 @@ static void flag_replaced(const struct changes *changes, const struct withheld *
 int withheld_lines_apply(struct changes *changes, struct error *err)
 {
 	AUTO(withheld) struct withheld withheld = {0};
+	AUTO(servers_given) struct servers_given given = {0};
 	size_t count = 0;
 	bool is_running = changes->session->state == SESSION_RUNNING;
 
 	if (withheld_load(&withheld, changes->session, !is_running, err) < 0)
 		return -1;
 	flag_replaced(changes, &withheld);
-	if (!is_running || withheld.count == 0)
+	if (is_running && servers_load(&given, changes->session, err) < 0)
+		return -1;
+	if (!is_running || (withheld.count == 0 && !given.path))
 		return 0;
 	ARRAY_EACH(change, changes) {
-		bool remains = true;
+		bool remains = !text_equal(given.path, change->path) ||
+			       show_servers(changes, change, &given);
 
 		ARRAY_EACH(file, &withheld)
 			if (text_equal(file->path, change->path))

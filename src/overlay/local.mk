@@ -7,6 +7,9 @@ libephemeral_a_SOURCES += \
 	src/overlay/marks.h \
 	src/overlay/rename_recover.c \
 	src/overlay/rename_recover.h \
+	src/overlay/servers.c \
+	src/overlay/servers.h \
+	src/overlay/servers_text.c \
 	src/overlay/withheld.c \
 	src/overlay/withheld.h \
 	src/overlay/withheld_text.c

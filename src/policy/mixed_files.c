@@ -11,6 +11,8 @@
 #include "policy/setting_files.h"
 
 #define WHOLE "with-secrets"
+#define WITHOUT_OTHERS "without-other-projects"
+#define REVIEWED_WHOLE "reviewed-whole="
 
 bool mixed_files_has(const struct mixed_files *files, const char *path)
 {
@@ -40,7 +42,8 @@ static bool add(struct policy *policy, const char *path, struct mixed_file file)
 		return false;
 	/* Whoever keeps its changes means the whole file: the other entries could not be put back.
 	 */
-	if (file.lists_projects && (rule->access == ACCESS_COW || rule->access == ACCESS_RW))
+	if (file.lists_projects && !text_equal(real, files->servers_file) &&
+	    (rule->access == ACCESS_COW || rule->access == ACCESS_RW))
 		return false;
 	if (strings_contain(&files->whole, real) || mixed_files_has(files, real))
 		return false;
@@ -119,6 +122,32 @@ static int choose_whole(struct policy *policy, const struct active_settings *act
 	return 0;
 }
 
+static bool is_users_cow(const struct active_settings *active, const char *name)
+{
+	ARRAY_EACH(choice, active)
+		if (choice->rank != RANK_BUILT_IN && text_equal(choice->setting->key, "cow") &&
+		    text_equal(path_name(choice->setting->value), name))
+			return true;
+	return false;
+}
+
+/* It need not exist yet. A cow rule of the user's own asks for all of it to be reviewed. */
+static void find_servers_file(struct policy *policy, const struct active_settings *active,
+			      const struct strings *remembered, const char *name)
+{
+	AUTO(mem) char *line = text_format(REVIEWED_WHOLE "%s", name);
+
+	if (is_users_cow(active, name) || strings_contain(remembered, line)) {
+		strings_add(&policy->remembered, line);
+		return;
+	}
+	ARRAY_EACH(rule, &policy->layout.rules)
+		if (!policy->mixed.servers_file && rule->access == ACCESS_COW &&
+		    rule->type != RULE_LINK && layout_is_copied(&policy->layout, rule) &&
+		    text_equal(path_name(rule->alias ? rule->alias : rule->path), name))
+			policy->mixed.servers_file = text_copy(rule->path);
+}
+
 static int check_sizes(const struct mixed_files *files, struct error *err)
 {
 	struct stat status;
@@ -144,8 +173,12 @@ int mixed_files_choose(struct policy *policy, const struct active_settings *acti
 	ARRAY_EACH(path, git_files)
 		add(policy, *path, (struct mixed_file){.syntax = SYNTAX_GIT});
 	ARRAY_EACH(choice, active) {
-		bool lists_projects = text_equal(choice->setting->key, "without-other-projects");
+		bool lists_projects = text_equal(choice->setting->key, WITHOUT_OTHERS);
 		AUTO(strings) struct strings paths = {0};
+
+		if (lists_projects && choice->rank == RANK_BUILT_IN)
+			find_servers_file(policy, active, remembered,
+					  path_name(choice->setting->value));
 
 		if ((lists_projects || text_equal(choice->setting->key, "without-secrets")) &&
 		    setting_files_list(choice, &policy->layout, &paths, err) < 0)
@@ -163,5 +196,6 @@ void mixed_files_cleanup(struct mixed_files *files)
 	ARRAY_EACH(file, files)
 		free(file->path);
 	free(files->items);
+	free(files->servers_file);
 	strings_cleanup(&files->whole);
 }

@@ -14,6 +14,8 @@ struct mixed_file {
 struct mixed_files {
 	struct mixed_file *items;
 	size_t count, capacity;
+	char *servers_file;   /* of which only the servers are reviewed (overlay/servers.h); or NULL
+			       */
 	struct strings whole; /* those that the user has asked to have as they are */
 };
 

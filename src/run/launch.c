@@ -22,6 +22,7 @@
 #include "git/alternate.h"
 #include "git/find.h"
 #include "overlay/host_copies.h"
+#include "overlay/servers.h"
 #include "review/json/session_json.h"
 #include "review/traffic.h"
 #include "run/desktop/desktop.h"
@@ -138,7 +139,13 @@ static int prepare(void *context, struct error *err)
 	if (launch->from)
 		frozen_name(session, launch->from);
 	if (failure_check(err) < 0 || session_save(session, launch->is_resumed, err) < 0 ||
-	    layers_prepare(session, launch->beneath, err) < 0 || login_copy_in(session, err) < 0 ||
+	    layers_prepare(session, launch->beneath, err) < 0)
+		return -1;
+
+	const char *servers = is_reviewed(launch) ? launch->policy->mixed.servers_file : NULL;
+
+	if ((servers && servers_begin(session, servers, launch->is_resumed, err) < 0) ||
+	    login_copy_in(session, err) < 0 ||
 	    history_prepare(session, launch->policy->cwd, err) < 0 ||
 	    host_copies_prepare(session, launch->settings->adopt, err) < 0)
 		return -1;

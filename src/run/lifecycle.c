@@ -18,6 +18,7 @@
 #include "changes/unreviewed.h"
 #include "commit/commit.h"
 #include "git/checkout/cache.h"
+#include "overlay/servers.h"
 #include "overlay/withheld.h"
 #include "run/git/glimpsed.h"
 #include "run/precedence.h"
@@ -88,7 +89,7 @@ static void follow_clock_step(struct session *session)
 int lifecycle_settle(struct session *session, struct error *err)
 {
 	follow_clock_step(session);
-	if (withheld_restore(session, err) < 0)
+	if (withheld_restore(session, err) < 0 || servers_settle(session, err) < 0)
 		return -1;
 
 	int result = settle_run(session, err);

@@ -7,12 +7,14 @@
 #include "baseline/baseline.h"
 #include "baseline/deferred.h"
 #include "baseline/run_log.h"
+#include "overlay/servers.h"
 #include "session/moment.h"
 
 /* All that settling and a change set read, but for the upper layers. The texts are shared. */
 static const char *const tables[] = {
-	"record.json", BASELINE_FILE, DEFERRED_FILE, DIRTY_FILE,      "seen",
-	"listings",    "shown",	      "withheld",    "withheld.past", "git",
+	"record.json",	    BASELINE_FILE, DEFERRED_FILE, DIRTY_FILE,	   "seen",
+	"listings",	    "shown",	   "withheld",	  "withheld.past", "git",
+	SERVERS_GIVEN_FILE,
 };
 
 static enum mirror_choice choose_git(const char *path, const struct mirror *mirror)

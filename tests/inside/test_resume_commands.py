@@ -85,8 +85,8 @@ def write_inside(path, text):
 
 
 def trust_inside(project, **options):
-    entry = {"hasTrustDialogAccepted": True, "mcpServers": {"a": {"command": "ran"}}}
-    text = json.dumps({"mcpServers": entry["mcpServers"], "projects": {
+    entry = {"hasTrustDialogAccepted": True, "allowedTools": ["Bash"]}
+    text = json.dumps({"allowedTools": entry["allowedTools"], "projects": {
         str(project.workspace): entry, "/": entry, f"{project.workspace}/../other": entry}})
     project.run(["sh", "-c", 'printf %s "$0" >~/.claude.json; touch x', text], profile="claude",
                 **options)
@@ -102,7 +102,7 @@ def test_claudes_trust_lasts_for_later_sessions_and_not_for_the_host(project, en
     assert (project.home / ".claude.json").read_text() == HOSTS
     shown = json.loads(project.run("cat ~/.claude.json", profile="claude").out)
     assert shown["projects"] == {str(project.workspace): {"hasTrustDialogAccepted": True}}
-    assert "mcpServers" not in shown
+    assert "allowedTools" not in shown
 
 
 def test_the_host_gets_that_trust_alone_with_a_yes_and_an_undo_takes_it_back(project):

@@ -5,15 +5,6 @@
 #include "base/json_members.h"
 #include "base/path.h"
 
-/* A linked worktree goes by the entry of the main one. */
-static bool is_own(const struct layout *layout, const char *path)
-{
-	AUTO(mem) char *main_git_dir = path_join(path, ".git");
-
-	return path_below(path, layout->workspace) ||
-	       text_equal(main_git_dir, layout->git_common_dir);
-}
-
 /* A directory above the workspace passes its trust on, and nothing else. */
 static void add_trust(const struct json_member *entry, struct bytes *out)
 {
@@ -42,7 +33,7 @@ static const char *add_own_entries(const char *at, const struct layout *layout, 
 	bytes_add_text(out, "{");
 	while ((found = json_members_next(&at, &entry)) > 0) {
 		bool is_path = entry.key && *entry.key == '/';
-		bool stays = is_path && is_own(layout, entry.key);
+		bool stays = is_path && layout_is_own_project(layout, entry.key);
 		bool lies_above = is_path && path_below(layout->workspace, entry.key);
 
 		*left_out += !stays;

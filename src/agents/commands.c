@@ -9,6 +9,7 @@
 /* Each list of flags has a space before and after every word. */
 static const struct syntax {
 	const char *name;
+	const char *other_name; /* of an agent that was made from it; or NULL */
 	/* What a flag takes. One that is in none of these takes the next word if that is no phrase.
 	 */
 	const char *switches, *with_value, *with_values;
@@ -94,6 +95,7 @@ static const struct syntax {
 	},
 	{
 		.name = "opencode",
+		.other_name = "kilo",
 		.switches =
 			" -c --continue --fork --auto --pure --print-logs --thinking --mdns --mini "
 			"--no-replay -i --interactive ",
@@ -112,6 +114,55 @@ static const struct syntax {
 		.say_one_off_prompt = "--",
 		.say_terminal_prompt = "--prompt=",
 		.needs_typing = true,
+	},
+	{
+		.name = "copilot",
+		.switches =
+			" --yolo --allow-all --allow-all-tools --allow-all-paths --allow-all-urls "
+			"--continue -s --silent --autopilot --plan --experimental --no-ask-user "
+			"--no-color --trust-folder --fleet ",
+		.with_value =
+			" --add-dir --additional-mcp-config -n --name -C --log-dir --plugin-dir ",
+		.with_values = " --allow-tool --deny-tool --allow-url --deny-url --available-tools "
+			       "--excluded-tools --secret-env-vars ",
+		.with_task = " -p --prompt -i --interactive ",
+		.first_only = " --continue -r --resume --session-id --connect -n --name -C "
+			      "--attachment --worktree --trust-folder --fleet ",
+		.one_off = " -p --prompt ",
+		.one_off_only = " -s --silent --output-format --share --share-gist ",
+		.say_resume = "--resume",
+		.say_one_off_prompt = "--prompt=",
+		.say_terminal_prompt = "--interactive=",
+	},
+	{
+		.name = "pi",
+		.switches =
+			" -p --print -c --continue -r --resume -a --approve --offline --verbose "
+			"--no-session --no-tools --no-extensions --no-mcp --no-skills ",
+		.with_value =
+			" --system-prompt --append-system-prompt -n --name -e --extension --skill ",
+		.first_only = " -c --continue -r --resume --session --session-id --fork -n --name ",
+		.one_off = " -p --print ",
+		.one_off_only = " --mode ",
+		.say_one_off = "--print",
+		.say_resume = "--session",
+		.say_one_off_prompt = "--",
+		.say_terminal_prompt = "--",
+	},
+	{
+		.name = "qwen",
+		.switches = " -y --yolo -d --debug -s --sandbox -c --continue --bare --safe-mode "
+			    "--fork-session --screen-reader --include-partial-messages ",
+		.with_value = " --include-directories --add-dir --allowed-tools --system-prompt "
+			      "--append-system-prompt --mcp-config ",
+		.with_task = " -p --prompt -i --prompt-interactive ",
+		.first_only = " -c --continue -r --resume --session-id --fork-session --worktree "
+			      "--input-format ",
+		.one_off = " -p --prompt ",
+		.one_off_only = " -o --output-format --json-schema --include-partial-messages ",
+		.say_resume = "--resume",
+		.say_one_off_prompt = "--prompt=",
+		.say_terminal_prompt = "--prompt-interactive=",
 	},
 };
 
@@ -147,14 +198,19 @@ static bool is_among(const char *list, const char *word)
 	return list && !strchr(word, ' ') && strstr(list, spaced);
 }
 
+static bool is_named(const char *program, const char *name)
+{
+	const char *rest = name ? text_after(path_name(program), name) : NULL;
+
+	return rest && (!*rest || is_among(" .exe .js ", rest));
+}
+
 static const struct syntax *find_syntax(const char *program)
 {
-	for (size_t i = 0; program && i < LENGTH(syntaxes); i++) {
-		const char *rest = text_after(path_name(program), syntaxes[i].name);
-
-		if (rest && (!*rest || is_among(" .exe .js ", rest)))
+	for (size_t i = 0; program && i < LENGTH(syntaxes); i++)
+		if (is_named(program, syntaxes[i].name) ||
+		    is_named(program, syntaxes[i].other_name))
 			return &syntaxes[i];
-	}
 	return NULL;
 }
 
@@ -162,7 +218,9 @@ const char *command_agent(const char *program)
 {
 	const struct syntax *syntax = find_syntax(program);
 
-	return syntax ? syntax->name : NULL;
+	if (!syntax)
+		return NULL;
+	return is_named(program, syntax->name) ? syntax->name : syntax->other_name;
 }
 
 bool command_is_agent_process(const struct strings *argv)

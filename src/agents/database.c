@@ -9,12 +9,14 @@
 #define LOAD(name) (sqlite.name = dlsym(library, "sqlite3_" #name))
 
 enum {
-	PATIENCE = 10000 /* milliseconds, for another program's lock */
+	PATIENCE = 10000, /* milliseconds, for another program's lock */
+	FIRST_WITH_HARMLESS_JSON = 3041000,
 };
 
 static struct {
 	__typeof__(sqlite3_open_v2) *open_v2;
 	__typeof__(sqlite3_close) *close;
+	__typeof__(sqlite3_libversion_number) *libversion_number;
 	__typeof__(sqlite3_db_config) *db_config;
 	__typeof__(sqlite3_busy_timeout) *busy_timeout;
 	__typeof__(sqlite3_exec) *exec;
@@ -33,9 +35,10 @@ static int load_library(struct error *err)
 
 	if (!library)
 		return error_set(err, "cannot load SQLite: %s", dlerror());
-	if (!LOAD(open_v2) || !LOAD(close) || !LOAD(db_config) || !LOAD(busy_timeout) ||
-	    !LOAD(exec) || !LOAD(errmsg) || !LOAD(errstr) || !LOAD(mprintf) || !LOAD(free) ||
-	    !LOAD(backup_init) || !LOAD(backup_step) || !LOAD(backup_finish))
+	if (!LOAD(open_v2) || !LOAD(close) || !LOAD(libversion_number) || !LOAD(db_config) ||
+	    !LOAD(busy_timeout) || !LOAD(exec) || !LOAD(errmsg) || !LOAD(errstr) ||
+	    !LOAD(mprintf) || !LOAD(free) || !LOAD(backup_init) || !LOAD(backup_step) ||
+	    !LOAD(backup_finish))
 		return error_set(err, LIBRARY " is too old");
 	return 0;
 }
@@ -51,10 +54,16 @@ int database_open(struct database *database, const char *path, struct error *err
 
 	if (load_library(err) < 0)
 		return -1;
+	/*
+	 * Older ones refuse kilo's index on json_extract otherwise. Without views and triggers, a
+	 * schema can then still call only the built-in functions that have no side effects.
+	 */
+	int trusts_schema = sqlite.libversion_number() < FIRST_WITH_HARMLESS_JSON;
+
 	if (sqlite.open_v2(path, &database->handle, flags, NULL) != SQLITE_OK ||
 	    sqlite.db_config(database->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL) != SQLITE_OK ||
-	    sqlite.db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL) !=
-		    SQLITE_OK ||
+	    sqlite.db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, trusts_schema,
+			     NULL) != SQLITE_OK ||
 	    sqlite.db_config(database->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL) !=
 		    SQLITE_OK ||
 	    sqlite.db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL) != SQLITE_OK ||

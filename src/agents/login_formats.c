@@ -18,17 +18,22 @@
 static const struct shape {
 	const char *object; /* the member that holds the tokens; NULL for the top */
 	const char *tokens[2];
-	const char *stamp; /* beside them or at the top; each refresh makes it later */
-	const char *key;   /* at the top; will do in place of tokens */
+	const char *stamp;   /* beside them or at the top; each refresh makes it later */
+	const char *keys[3]; /* at the top; each will do in place of tokens */
 } shapes[] = {
-	{"claudeAiOauth", {"accessToken", "refreshToken"}, "expiresAt", NULL},
-	{"tokens", {"access_token", "refresh_token"}, "last_refresh", "OPENAI_API_KEY"}, /* codex */
-	{NULL, {"access_token", "refresh_token"}, "expiry_date", NULL}, /* gemini */
-	{NULL, {"access", "refresh"}, "expires", "key"}, /* one of opencode's providers */
+	{"claudeAiOauth", {"accessToken", "refreshToken"}, "expiresAt", {NULL}},
+	{"tokens",
+	 {"access_token", "refresh_token"},
+	 "last_refresh",
+	 {"OPENAI_API_KEY", "personal_access_token", "agent_identity"}},  /* codex */
+	{NULL, {"access_token", "refresh_token"}, "expiry_date", {NULL}}, /* gemini, qwen */
+	{NULL, {"access_token", "refresh_token"}, "expires_at", {NULL}},  /* claude's Console */
+	{NULL, {"access", "refresh"}, "expires", {"key"}}, /* a provider of opencode's or pi's */
 };
 
 /* Where one of these has another value than on the host, the agent would go there or run that. */
-static const char *const steering_members[] = {"enterpriseUrl", "credential_source", "token_url"};
+static const char *const steering_members[] = {"enterpriseUrl", "credential_source", "token_url",
+					       "resource_url",	"baseUrl",	     "env"};
 
 static bool has_text(json_t *object, const char *member)
 {
@@ -40,13 +45,29 @@ static json_t *holder_in(json_t *login, const struct shape *shape)
 	return shape->object ? json_object_get(login, shape->object) : login;
 }
 
+static bool has_key(json_t *login, const struct shape *shape)
+{
+	for (size_t i = 0; i < LENGTH(shape->keys) && shape->keys[i]; i++)
+		if (has_text(login, shape->keys[i]) ||
+		    json_object_size(json_object_get(login, shape->keys[i])) > 0)
+			return true;
+	return false;
+}
+
+/* Of two that differ only in their stamps, the one whose stamp is there; else the first. */
 static const struct shape *shape_of(json_t *login)
 {
-	for (const struct shape *shape = shapes; shape < shapes + LENGTH(shapes); shape++)
-		if (json_object_get(holder_in(login, shape), shape->tokens[1]) ||
-		    (shape->key && json_object_get(login, shape->key)))
-			return shape;
-	return NULL;
+	const struct shape *found = NULL;
+
+	for (const struct shape *shape = shapes; shape < shapes + LENGTH(shapes); shape++) {
+		bool fits = json_object_get(holder_in(login, shape), shape->tokens[1]) ||
+			    (shape->keys[0] && json_object_get(login, shape->keys[0])) ||
+			    has_key(login, shape);
+
+		if (fits && (!found || (!found->object && json_object_get(login, shape->stamp))))
+			found = shape;
+	}
+	return found;
 }
 
 /* A number, or a time in UTC as RFC 3339 has it. Gives -1 if there is neither. */
@@ -92,8 +113,12 @@ static bool fits_hosts_form(json_t *login, json_t *host_login)
 static bool steers(json_t *login, json_t *host_login)
 {
 	const char *key;
-	json_t *value;
+	json_t *value, *secret = json_object_get(login, "key");
 
+	/* pi runs a key that starts so, and puts variables into one with the other sign. */
+	if (json_is_string(secret) && strpbrk(json_string_value(secret), "!$") &&
+	    !json_equal(secret, json_object_get(host_login, "key")))
+		return true;
 	if (text_equal(json_string_value(json_object_get(login, "type")), "wellknown") &&
 	    !(json_equal(json_object_get(login, "type"), json_object_get(host_login, "type")) &&
 	      json_equal(json_object_get(login, "key"), json_object_get(host_login, "key"))))
@@ -115,12 +140,12 @@ static const char *objection(json_t *login, json_t *host_login, bool host_change
 {
 	const struct shape *shape = shape_of(host_login) ? shape_of(host_login) : shape_of(login);
 
-	if (shape ? !has_tokens(login, shape) && !has_text(login, shape->key)
+	if (shape ? !has_tokens(login, shape) && !has_key(login, shape)
 		  : !fits_hosts_form(login, host_login))
 		return INVALID;
 	if (steers(login, host_login))
 		return STEERS;
-	if (shape && !has_tokens(host_login, shape) && !has_text(host_login, shape->key))
+	if (shape && !has_tokens(host_login, shape) && !has_key(host_login, shape))
 		return NULL;
 	if (!shape || !has_tokens(login, shape) || !has_tokens(host_login, shape))
 		return host_changed ? BEHIND : NULL;
@@ -135,7 +160,7 @@ static bool is_provider(json_t *entry)
 	const char *type = json_string_value(json_object_get(entry, "type"));
 
 	return text_equal(type, "oauth") || text_equal(type, "api") ||
-	       text_equal(type, "wellknown");
+	       text_equal(type, "api_key") || text_equal(type, "wellknown");
 }
 
 static bool lists_providers(json_t *login)

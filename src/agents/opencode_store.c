@@ -34,6 +34,11 @@ bool opencode_store_is(const struct history *history)
 	return text_equal(history->pattern, NAME);
 }
 
+const char *opencode_store_agent(const char *path)
+{
+	return strstr(path, "/kilo/ephemeral/") ? "kilo" : "opencode";
+}
+
 static bool is_id(const char *text)
 {
 	return *text && !text[strspn(text, ID_CHARACTERS)];
@@ -88,8 +93,9 @@ int opencode_store_copy_in(const struct session *session, const struct history *
 	AUTO(fd) int stage = make_stage(session);
 
 	if (stage >= 0 && stage_hosts(session, path, own, err) < 0) {
-		error_add_prefix(err, "cannot read opencode's conversations in %s", path);
-		return error_hint(err, "without that file, opencode starts with none");
+		error_add_prefix(err, "cannot read the conversations in %s", path);
+		return error_hint(err, "without that file, %s starts with none",
+				  opencode_store_agent(path));
 	}
 	if (stage < 0 || remove_tree(dir, NAME "-wal") < 0 || remove_tree(dir, NAME) < 0 ||
 	    renameat(stage, NAME, dir, NAME) < 0 || remove_tree(session->fd, STAGE) < 0)
@@ -136,7 +142,7 @@ static int note_conversation(const struct session *session, const struct databas
 	const char *cwd = latest.items[1];
 	bool is_inside = path_is_plain(cwd) && path_below(cwd, session->layout.workspace);
 
-	conversations_set(conversations, "opencode", latest.items[0], path,
+	conversations_set(conversations, opencode_store_agent(path), latest.items[0], path,
 			  is_inside ? cwd : session->cwd);
 	if (conversations->task)
 		return 1;
@@ -256,7 +262,7 @@ char *opencode_store_first_typed(const struct session *session)
 {
 	ARRAY_EACH(rule, &session->layout.rules) {
 		/* The profile names that file, and so says where its state lies. */
-		if (rule->layer < 0 || !text_ends_with(rule->path, "/opencode/kv.json"))
+		if (rule->layer < 0 || !text_ends_with(rule->path, "/kv.json"))
 			continue;
 
 		const char *root = session->layout.layers.items[rule->layer].root;

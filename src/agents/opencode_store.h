@@ -15,3 +15,6 @@ MUST_CHECK int opencode_store_save(const struct session *session, const struct h
 				   struct conversations *conversations, struct error *err);
 /* During it: the first prompt that was typed into its interface; or NULL. */
 char *opencode_store_first_typed(const struct session *session);
+
+/* Kilo has the same store. Gives the name of the agent whose store lies at or in path. */
+const char *opencode_store_agent(const char *path);

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "agents/transcripts_find.h"
 #include "base/clock.h"
 #include "base/failure.h"
 #include "base/path.h"
@@ -101,22 +102,51 @@ static const json_t *geminis_prompt(const json_t *line)
 	return text_equal(text_at(line, "type"), "user") ? json_object_get(line, "content") : NULL;
 }
 
+static const json_t *qwens_prompt(const json_t *line)
+{
+	return text_equal(text_at(line, "type"), "user")
+		       ? json_object_get(json_object_get(line, "message"), "parts")
+		       : NULL;
+}
+
+static const json_t *pis_prompt(const json_t *line)
+{
+	const json_t *message = json_object_get(line, "message");
+
+	return text_equal(text_at(message, "role"), "user") ? json_object_get(message, "content")
+							    : NULL;
+}
+
+static const json_t *copilots_prompt(const json_t *line)
+{
+	return text_equal(text_at(line, "type"), "user.message")
+		       ? json_object_get(json_object_get(line, "data"), "content")
+		       : NULL;
+}
+
+#define UUID "\?\?\?\?\?\?\?\?-*-*-*-\?\?\?\?\?\?\?\?\?\?\?\?"
+
 static const struct transcript_format {
 	const char *agent;
-	const char *pattern; /* of the name */
+	const char *pattern; /* of the name and its directory's */
 	const char *sign;    /* each line with a prompt has this, in any case */
 	const json_t *(*prompt)(const json_t *line);
 } formats[] = {
-	{"claude", "\?\?\?\?\?\?\?\?-*-*-*-\?\?\?\?\?\?\?\?\?\?\?\?" SUFFIX, "\"user\"",
-	 claudes_prompt},
-	{"codex", "rollout-*" SUFFIX, "\"user", codexs_prompt},
-	{"gemini", "session-*" SUFFIX, "\"user\"", geminis_prompt},
+	{"qwen", "chats/" UUID SUFFIX, "\"user\"", qwens_prompt},
+	{"pi", "--*--/*Z_" UUID SUFFIX, "\"user\"", pis_prompt},
+	{"copilot", UUID "/events" SUFFIX, "\"user", copilots_prompt},
+	{"claude", "*/" UUID SUFFIX, "\"user\"", claudes_prompt},
+	{"codex", "*/rollout-*" SUFFIX, "\"user", codexs_prompt},
+	{"gemini", "*/session-*" SUFFIX, "\"user\"", geminis_prompt},
 };
 
 static const struct transcript_format *find_format(const char *path)
 {
+	AUTO(mem) char *dir = path_parent(path);
+	AUTO(mem) char *end = text_format("%s/%s", path_name(dir), path_name(path));
+
 	for (size_t i = 0; i < LENGTH(formats); i++)
-		if (fnmatch(formats[i].pattern, path_name(path), 0) == 0)
+		if (fnmatch(formats[i].pattern, end, FNM_PATHNAME) == 0)
 			return &formats[i];
 	return NULL;
 }
@@ -189,12 +219,16 @@ char *transcript_id(int fd, const char *path)
 
 	if (!prompt || !next_line(&reader))
 		return NULL;
-	if (text_equal(agent, "claude"))
+	if (text_equal(agent, "claude") || text_equal(agent, "qwen"))
 		return copy_uuid(path_name(path));
 
 	json_auto_t *header = json_loadb(bytes_text(&reader.line), reader.line.size, 0, NULL);
 	const json_t *payload = json_object_get(header, "payload");
 
+	if (text_equal(agent, "pi"))
+		return copy_uuid(text_at(header, "id"));
+	if (text_equal(agent, "copilot"))
+		return copy_uuid(text_at(json_object_get(header, "data"), "sessionId"));
 	if (text_equal(agent, "codex"))
 		return json_is_object(json_object_get(payload, "source"))
 			       ? NULL
@@ -210,8 +244,7 @@ char *transcript_cwd(int fd, const char *path)
 
 	while (!text_equal(transcript_agent(path), "gemini") && next_line(&reader)) {
 		json_auto_t *line = json_loadb(bytes_text(&reader.line), reader.line.size, 0, NULL);
-		const json_t *payload = json_object_get(line, "payload");
-		const char *cwd = text_at(payload ? payload : line, "cwd");
+		const char *cwd = transcript_cwd_in(line);
 
 		if (cwd)
 			return text_copy(cwd);

@@ -14,14 +14,25 @@ enum {
 	LINE_LIMIT = 4 << 20
 };
 
-static bool is_rollout(const char *name)
+/* Those of codex and of copilot, which keep all projects' in one tree. */
+static bool has_header(const char *name)
 {
-	return text_after(name, "rollout-") && text_ends_with(name, ".jsonl");
+	return (text_after(name, "rollout-") && text_ends_with(name, ".jsonl")) ||
+	       text_equal(name, "events.jsonl");
+}
+
+const char *transcript_cwd_in(const json_t *line)
+{
+	const json_t *holder = json_object_get(line, "payload");
+
+	if (!holder)
+		holder = json_object_get(json_object_get(line, "data"), "context");
+	return json_string_value(json_object_get(holder ? holder : line, "cwd"));
 }
 
 bool transcript_names_owner(const char *name)
 {
-	return is_rollout(name) || text_equal(name, TRANSCRIPT_MARKER);
+	return has_header(name) || text_equal(name, TRANSCRIPT_MARKER);
 }
 
 static void read_first_line(int fd, struct bytes *line)
@@ -49,8 +60,7 @@ char *transcript_owner(int fd, const char *name)
 
 	json_auto_t *header =
 		json_loadb(bytes_text(&line), line.size, JSON_REJECT_DUPLICATES, NULL);
-	json_t *cwd = json_object_get(json_object_get(header, "payload"), "cwd");
-	const char *owner = is_rollout(name) ? json_string_value(cwd) : bytes_text(&line);
+	const char *owner = has_header(name) ? transcript_cwd_in(header) : bytes_text(&line);
 
 	return owner && *owner == '/' ? path_absolute("/", owner) : NULL;
 }

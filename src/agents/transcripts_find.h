@@ -1,6 +1,8 @@
 /* Finds the files of a history rule, and tells which project each belongs to. */
 #pragma once
 
+#include <jansson.h>
+
 #include "base/fs/fs.h"
 #include "session/session.h"
 
@@ -38,3 +40,6 @@ bool transcript_names_owner(const char *name);
 char *transcript_owner(int fd, const char *name);
 /* False if a look at its start shows that its owner is not in dir. That is much cheaper. */
 bool transcript_may_lie_in(int fd, const char *dir);
+
+/* The directory that one line of a transcript names, or NULL; borrowed from it. */
+const char *transcript_cwd_in(const json_t *line);

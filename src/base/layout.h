@@ -81,6 +81,11 @@ struct layout {
 
 /* Among what a session remembers, this comes before the path of each rule that the user gave. */
 #define LAYOUT_BINDING "binding="
+/* These come before an agent's directory, a pattern of names and a path; see session/agent_dirs.h.
+ */
+#define LAYOUT_AGENT_DIR "agent-dir="
+#define LAYOUT_BOOKKEEPING "bookkeeping="
+#define LAYOUT_UNSHOWN "unshown="
 
 extern const char *const access_names[ACCESS_COUNT];
 

@@ -35,7 +35,7 @@ static bool is_walked(const struct changes *changes, int layer)
 	const struct layout *layout = &changes->session->layout;
 
 	return zone_layer_is_reviewed(layout, layer) ||
-	       (outside_is_in_layer(layout, layer) &&
+	       (outside_is_in_layer(changes->session, layer) &&
 		strings_search(&changes->state->outside.ancestors,
 			       layout->layers.items[layer].root));
 }

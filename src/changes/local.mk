@@ -24,6 +24,8 @@ libephemeral_a_SOURCES += \
 	src/changes/dependencies.h \
 	src/changes/discard.c \
 	src/changes/discard.h \
+	src/changes/dropped_logins.c \
+	src/changes/dropped_logins.h \
 	src/changes/encodings.c \
 	src/changes/git/checkout.c \
 	src/changes/git/gitdir.c \

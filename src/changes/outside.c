@@ -10,6 +10,7 @@
 #include "base/zone.h"
 #include "changes/unreviewed.h"
 #include "git/repository.h"
+#include "session/agent_dirs.h"
 
 enum {
 	DROPPED_NAMED = 8,
@@ -27,6 +28,7 @@ static const char *const tools_names[] = {
 
 struct work_search {
 	struct outside *outside;
+	const struct session *session;
 	const struct layout *layout;
 	const struct layer *layer;
 	const char *around; /* the directory that holds the workspace */
@@ -37,14 +39,15 @@ static bool is_temporary(const struct layer *layer)
 	return text_equal(layer->root, "/tmp") || text_equal(layer->root, "/var/tmp");
 }
 
-bool outside_is_in_layer(const struct layout *layout, int index)
+bool outside_is_in_layer(const struct session *session, int index)
 {
+	const struct layout *layout = &session->layout;
 	const struct layer *layer = &layout->layers.items[index];
 	AUTO(mem) char *around = path_parent(layout->workspace);
 
 	return layer->kind == LAYER_PRIVATE &&
 	       (is_temporary(layer) || text_equal(layer->root, layout->home) ||
-		text_equal(layer->root, around));
+		text_equal(layer->root, around) || agent_dirs_has(session, layer->root));
 }
 
 static int find_worktrees(const struct session *session, const struct repository *repository,
@@ -164,6 +167,19 @@ static bool is_work_in_home(const struct work_search *search, int dir, const cha
 	       !text_equal(name, "__pycache__");
 }
 
+static void classify_agents_entry(struct work_search *search, const struct tree_walk *walk,
+				  enum agent_entry entry)
+{
+	bool is_content = walk->type == DT_REG || walk->type == DT_DIR || walk->type == DT_LNK;
+
+	if (entry == AGENT_ENTRY_BOOKKEEPING || !is_content ||
+	    zone_has_rules_below(search->layout, walk->path) ||
+	    !holds_a_file(walk->dir, walk->name))
+		return;
+	strings_add(entry == AGENT_ENTRY_NEW ? &search->outside->work : &search->outside->dropped,
+		    walk->path);
+}
+
 /* Puts the entry at hand into the list that it belongs to, or enters it. */
 static void classify_entry(struct work_search *search, struct tree_walk *walk)
 {
@@ -172,6 +188,18 @@ static void classify_entry(struct work_search *search, struct tree_walk *walk)
 	bool in_temporary = is_temporary(search->layer);
 	bool is_hidden = rule->access == ACCESS_HIDE;
 
+	enum agent_entry entry = agent_dirs_judge(search->session, path);
+
+	/* One that the host does not have lies in the layer of the home. */
+	if (agent_dirs_has(search->session, path) && rule->type == RULE_ABSENT) {
+		tree_walk_enter(walk);
+		return;
+	}
+	if (entry != AGENT_ENTRY_NONE) {
+		if (!text_equal(rule->path, path))
+			classify_agents_entry(search, walk, entry);
+		return;
+	}
 	if (!is_hidden && !text_equal(rule->path, search->layer->root))
 		return;
 	if (zone_has_rules_below(search->layout, path)) {
@@ -212,14 +240,15 @@ int outside_find(struct outside *outside, const struct session *session, struct 
 {
 	const struct layout *layout = &session->layout;
 	AUTO(mem) char *around = path_parent(layout->workspace);
-	struct work_search search = {.outside = outside, .layout = layout, .around = around};
+	struct work_search search = {
+		.outside = outside, .session = session, .layout = layout, .around = around};
 
 	ARRAY_EACH(repository, &session->repositories)
 		if (find_worktrees(session, repository, outside) < 0)
 			return error_errno(err, "cannot list the worktrees of session %s",
 					   session->name);
 	for (int layer = 0; layer < (int)layout->layers.count; layer++) {
-		if (!outside_is_in_layer(layout, layer))
+		if (!outside_is_in_layer(session, layer))
 			continue;
 
 		AUTO(fd) int upper = session_open_layer(session, (size_t)layer, "upper");

@@ -1,6 +1,7 @@
 /*
- * What a command wrote outside every rule, in the private home and the temporary directories. Some
- * of it is work, such as ../newlib or a worktree in /tmp, and joins the change set.
+ * What a command wrote outside every rule, in the private home, the agents' directories and the
+ * temporary ones. Some of it is work, such as ../newlib or a worktree in /tmp, and joins the change
+ * set.
  */
 #pragma once
 
@@ -24,4 +25,4 @@ void outside_cleanup(struct outside *outside);
 /* After a run: fills session->dropped. */
 MUST_CHECK int outside_settle(struct session *session, struct error *err);
 /* Whether a layer can hold such work. */
-bool outside_is_in_layer(const struct layout *layout, int layer);
+bool outside_is_in_layer(const struct session *session, int layer);

@@ -25,6 +25,7 @@ static const char *const known[] = {
 	".gradle",
 	".ivy2",
 	".local/share/pnpm",
+	".local/state/kilo-sandbox-policy",
 	".local/state/pnpm",
 	".m2",
 	".matplotlib",

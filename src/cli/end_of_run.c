@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/advice.h"
+#include "changes/dropped_logins.h"
 #include "changes/unreviewed.h"
 #include "cli/end_of_run.h"
 #include "cli/ui/denials.h"
@@ -117,9 +118,11 @@ static void say_why_not_committed(const struct session *session)
 static int end_session(struct run_end *end, bool is_refused, struct error *err)
 {
 	const struct settings *settings = end->settings;
-	bool is_empty = changes_item_count(&end->changes) == 0 && settings->ending != END_KEEP;
+	AUTO(mem) char *login = dropped_login_find(&end->session);
+	bool has_none = changes_item_count(&end->changes) == 0;
+	bool is_empty = has_none && !login && settings->ending != END_KEEP;
 	bool goes = settings->ending == END_DISCARD || is_empty;
-	bool asks = !goes && !is_refused && settings_can_prompt(settings);
+	bool asks = !goes && !has_none && !is_refused && settings_can_prompt(settings);
 
 	if (prepare_report(end, goes ? SESSION_DISCARDED : SESSION_KEPT, err) < 0)
 		return -1;
@@ -141,9 +144,11 @@ static int end_session(struct run_end *end, bool is_refused, struct error *err)
 		return remove_empty(end, err);
 	if (asks)
 		return cli_prompt(end->settings, &end->session, &end->changes, err);
-	if (settings->ending == END_COMMIT && !is_refused && end->session.exit_status == 0)
+	bool commits = settings->ending == END_COMMIT && !is_refused && !has_none;
+
+	if (commits && end->session.exit_status == 0)
 		return commit_all(end, err);
-	if (settings->ending == END_COMMIT && !is_refused)
+	if (commits)
 		say_why_not_committed(&end->session);
 	cli_say_kept(end->settings, &end->session);
 	return 0;

@@ -189,7 +189,7 @@ int slots_remove_nearby(const struct session *session, struct error *err)
 		struct entry entry;
 
 		if (!zone_layer_is_reviewed(&session->layout, layer) &&
-		    !outside_is_in_layer(&session->layout, layer))
+		    !outside_is_in_layer(session, layer))
 			continue;
 		if (fs_stat(AT_FDCWD, path, &entry) < 0 ||
 		    (entry.mode && remove_tree(AT_FDCWD, path) < 0))

@@ -1,4 +1,6 @@
 libephemeral_a_SOURCES += \
+	src/policy/agent_dirs.c \
+	src/policy/agent_dirs.h \
 	src/policy/assign_layers.c \
 	src/policy/claude_dirs.c \
 	src/policy/claude_dirs.h \
@@ -54,6 +56,7 @@ libephemeral_a_SOURCES += \
 PROFILES = \
 	src/policy/profiles/claude.conf \
 	src/policy/profiles/codex.conf \
+	src/policy/profiles/copilot.conf \
 	src/policy/profiles/default.conf \
 	src/policy/profiles/display.conf \
 	src/policy/profiles/docker.conf \
@@ -61,7 +64,10 @@ PROFILES = \
 	src/policy/profiles/gh.conf \
 	src/policy/profiles/gpu.conf \
 	src/policy/profiles/ide.conf \
+	src/policy/profiles/kilo.conf \
 	src/policy/profiles/opencode.conf \
+	src/policy/profiles/pi.conf \
+	src/policy/profiles/qwen.conf \
 	src/policy/profiles/ssh-agent.conf
 EXTRA_DIST += $(PROFILES)
 BUILT_SOURCES += src/policy/profiles.inc

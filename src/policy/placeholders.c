@@ -133,6 +133,16 @@ static char *gemini_slug(const char *home, const char *cwd)
 	return make_id(cwd);
 }
 
+/* "/a/b" is "--a-b--". */
+static char *pi_folder(const char *cwd)
+{
+	char *name = text_format("-%s--", cwd);
+
+	for (char *at = name; (at = strpbrk(at, "/\\:"));)
+		*at = '-';
+	return name;
+}
+
 void placeholders_add_id(struct strings *locals, const char *workspace)
 {
 	AUTO(mem) char *id = make_id(workspace);
@@ -151,7 +161,10 @@ void placeholders_make(struct strings *locals, const struct layout *layout, cons
 	AUTO(mem)
 	char *slug = strings_contain(profiles, "gemini") ? gemini_slug(layout->home, cwd) : NULL;
 
+	AUTO(mem) char *folder = pi_folder(cwd);
+
 	placeholders_add_id(locals, layout->workspace);
+	strings_take(locals, text_format("pi_folder=%s", folder));
 	strings_take(locals, text_format("workspace=%s", layout->workspace));
 	strings_take(locals, text_format("git_dir=%s", common_dir ? common_dir : ""));
 	strings_take(locals, text_format("dashed_project=%s", dashed_project));

@@ -11,6 +11,7 @@
 #include "config/expand.h"
 #include "config/project.h"
 #include "config/workspace.h"
+#include "policy/agent_dirs.h"
 #include "policy/history_rules.h"
 #include "policy/placeholders.h"
 #include "policy/program_paths.h"
@@ -397,7 +398,9 @@ int rules_lay_out(struct policy *policy, const struct settings *settings,
 	program_paths_add_rules(&files.draft, search_path, policy->argv.items[0], policy->cwd);
 	if (origin)
 		references_recall(references, origin->remembered);
-	if (references_follow(references, &files.draft, active, git, search_path, err) < 0)
+	if (references_follow(references, &files.draft, active, git, search_path, err) < 0 ||
+	    agent_dirs_remember(&files, origin ? origin->remembered : NULL, &policy->remembered,
+				err) < 0)
 		return -1;
 	references_remember(references, &policy->remembered);
 	remember_binding_rules(&files.draft, &policy->remembered);

@@ -4,8 +4,10 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/advice.h"
 #include "base/failure.h"
 #include "base/path.h"
+#include "changes/dropped_logins.h"
 #include "changes/units/file_units.h"
 #include "review/words.h"
 #include "session/conversations.h"
@@ -154,6 +156,30 @@ static void add_dropped(const struct changes *changes, struct strings *notices)
 	conclude(&dropped, "dropped from $HOME, where no rule keeps it", notices);
 }
 
+static void add_dropped_login(const struct session *session, struct strings *notices)
+{
+	AUTO(mem) char *path = dropped_login_find(session);
+
+	if (!path)
+		return;
+
+	int layer = layout_rule_for(&session->layout, path)->layer;
+	AUTO(mem)
+	char *upper = session_layer_path(session_lasting(session), (size_t)layer, "upper");
+	AUTO(mem)
+	char *copy = path_join(upper, path_below(path, session->layout.layers.items[layer].root));
+	AUTO(bytes) struct bytes command = {0};
+
+	bytes_add_text(&command, "install -D -m 600");
+	advice_add_word(&command, copy);
+	advice_add_word(&command, path);
+	strings_take(notices,
+		     text_format("%s looks like a login, and ends with the session; --trace "
+				 "drafts a profile that saves it",
+				 path));
+	strings_take(notices, text_format("to keep this one: %s", command.data));
+}
+
 static void add_trust(const struct session *session, struct strings *notices)
 {
 	AUTO(conversations) struct conversations conversations = {0};
@@ -183,5 +209,6 @@ void notices_collect(const struct selection *selection, struct strings *notices)
 	ARRAY_EACH(notice, &changes->notices)
 		strings_add(notices, *notice);
 	add_dropped(changes, notices);
+	add_dropped_login(changes->session, notices);
 	add_trust(changes->session, notices);
 }

@@ -18,7 +18,7 @@ static int check_is_agent(const struct strings *argv, struct error *err)
 	if (command_agent(program))
 		return 0;
 	(void)error_set(err,
-			"a prompt needs claude, codex, gemini or opencode, and the command is %s",
+			"a prompt needs an agent with a built-in profile, and the command is %s",
 			path_name(program));
 	return error_hint(err, "name the agent last: ephemeral resume --prompt TEXT -- claude");
 }

@@ -16,6 +16,7 @@
 #include "base/notice.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "changes/dropped_logins.h"
 #include "changes/settle/layers.h"
 #include "changes/settle/settle.h"
 #include "commit/commit.h"
@@ -327,7 +328,9 @@ static int settle(void *context, struct error *err)
 	if (has_commits < 0)
 		return -1;
 
-	bool is_kept_anyway = launch->is_resumed || settings->ending == END_KEEP || has_commits;
+	AUTO(mem) char *login = dropped_login_find(session);
+	bool is_kept_anyway =
+		launch->is_resumed || settings->ending == END_KEEP || has_commits || login;
 	bool has_question = settings_can_prompt(settings) && traffic_has_local_denials(session);
 
 	if (changed || is_kept_anyway || has_question || end_describes_changes(settings)) {

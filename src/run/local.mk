@@ -50,6 +50,8 @@ libephemeral_a_SOURCES += \
 	src/run/throwaway.h \
 	src/run/trace_classify.c \
 	src/run/trace_classify.h \
+	src/run/trace_profile.c \
+	src/run/trace_profile.h \
 	src/run/trace_suggest.c \
 	src/run/trace_suggest.h \
 	src/run/warnings.c \

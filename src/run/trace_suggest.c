@@ -62,6 +62,15 @@ static char *write_line(const char *before, const char *value, const char *after
 	return NULL;
 }
 
+char *suggest_line(const char *key, const char *path, const char *home)
+{
+	AUTO(mem) char *name = shorten(path, home);
+	AUTO(mem) char *before = text_format("%s = ", key);
+	AUTO(mem) char *value = double_dollars(name);
+
+	return write_line(before, value, "");
+}
+
 static char *describe(const struct miss *miss, const char *home)
 {
 	AUTO(mem) char *name = shorten(miss->path, home);
@@ -70,9 +79,7 @@ static char *describe(const struct miss *miss, const char *home)
 	if (miss->kind >= MISS_SPECIAL)
 		return text_format("#   %s", escaped);
 
-	AUTO(mem) char *key = text_format("%s = ", access_names[miss->access]);
-	AUTO(mem) char *value = double_dollars(name);
-	char *line = write_line(key, value, "");
+	char *line = suggest_line(access_names[miss->access], miss->path, home);
 
 	return line ? line
 		    : text_format("#   %s (no config line can hold this name; use --%s)", escaped,

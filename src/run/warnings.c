@@ -8,6 +8,7 @@
 #include "overlay/host_copies.h"
 #include "review/notices.h"
 #include "review/traffic.h"
+#include "run/trace_profile.h"
 #include "run/trace_suggest.h"
 
 enum {
@@ -53,8 +54,12 @@ void warn_of_missing(struct missing *missing, const struct policy *policy,
 	const char *in_home = path_below(settings->config_dir, policy->layout.home);
 	AUTO(strings) struct strings lines = {0};
 
+	AUTO(strings) struct strings others = {0};
+
+	trace_profile_draft(missing, policy, &lines);
 	missing_judge(missing, policy);
-	suggest_config(missing, &policy->layout, &lines);
+	suggest_config(missing, &policy->layout, &others);
+	strings_add_all(&lines, (const char *const *)others.items);
 	if (lines.count == 0) {
 		notice("%s looked for nothing that exists here and was not shown", program);
 		return;

@@ -1,4 +1,6 @@
 libephemeral_a_SOURCES += \
+	src/session/agent_dirs.c \
+	src/session/agent_dirs.h \
 	src/session/conversations.c \
 	src/session/conversations.h \
 	src/session/deferred_free.c \

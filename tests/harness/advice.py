@@ -1,7 +1,7 @@
 """Finds the commands that a message advises, and pastes them into a shell."""
 import re
 
-COMMAND = re.compile(r"(?:: +|^ +)((?:ephemeral|git|cp) .*)$", re.MULTILINE)
+COMMAND = re.compile(r"(?:: +|^ +)((?:ephemeral|git|cp|install) .*)$", re.MULTILINE)
 
 
 def advised(text, *words):

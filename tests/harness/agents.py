@@ -1,4 +1,4 @@
-"""The four real agents, each set up to use the scripted model on loopback and to ask nothing."""
+"""The real agents, each set up to use the scripted model on loopback and to ask nothing."""
 import json
 import os
 import signal
@@ -31,6 +31,16 @@ LOCAL_MODEL = {
     "opencode": ({}, {".config/opencode/opencode.json": json.dumps({
         "$schema": "https://opencode.ai/config.json", "model": "anthropic/claude-sonnet-4-5",
         "provider": {"anthropic": {"options": {"baseURL": f"{URL}/v1"}}}})}),
+    "kilo": ({}, {".config/kilo/.bash-permission-migrated": "", ".config/kilo/kilo.json": json.dumps({
+        "$schema": "https://app.kilo.ai/config.json", "model": "anthropic/claude-sonnet-4-5",
+        "provider": {"anthropic": {"options": {"baseURL": f"{URL}/v1"}}}})}),
+    "copilot": ({"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_TYPE": "anthropic",
+                 "COPILOT_PROVIDER_BASE_URL": URL, "COPILOT_PROVIDER_API_KEY": KEY,
+                 "COPILOT_MODEL": "claude-sonnet-4.5"},
+                {".copilot/config.json": '{"firstLaunchAt": "2020-01-01T00:00:00.000Z"}'}),
+    "pi": ({"PI_OFFLINE": "1"},
+           {".pi/agent/models.json": json.dumps({"providers": {"anthropic": {"baseUrl": URL}}})}),
+    "qwen": ({"ANTHROPIC_BASE_URL": URL, "ANTHROPIC_MODEL": "claude-sonnet-4-5"}, {}),
 }
 
 
@@ -58,7 +68,8 @@ class Agent:
     def model(self, project, *scripts):
         """A model that has the agent run these scripts, one after the other."""
         tool, argument = self.shell
-        return Model(project, self.name, [[tool, {argument: script}] for script in scripts])
+        more = {"description": "Run it"} if self.name in ("copilot", "kilo") else {}
+        return Model(project, self.name, [[tool, {argument: script, **more}] for script in scripts])
 
     def leave(self, tmux):
         tmux.send(self.quit)
@@ -112,6 +123,14 @@ AGENTS = {agent.name: agent for agent in [
           ("run_shell_command", "command"), "Type your message", "/quit"),
     Agent("opencode", "opencode", "opencode run", "opencode run --continue", ("bash", "command"),
           "ctrl+p", "/exit"),
+]}
+# These are tried one-off, and not on a terminal.
+MORE_AGENTS = {agent.name: agent for agent in [
+    Agent("copilot", "", "copilot --yolo -p", "copilot --continue -p", ("bash", "command"), "", ""),
+    Agent("kilo", "", "kilo run --auto", "kilo run --continue", ("bash", "command"), "", ""),
+    Agent("pi", "", "pi -p", "pi --continue -p", ("bash", "command"), "", ""),
+    Agent("qwen", "", "qwen --yolo -p", "qwen --continue -p", ("run_shell_command", "command"),
+          "", ""),
 ]}
 # claude's tests run by default.
 EACH_AGENT = [pytest.param(name, marks=[] if name == "claude" else pytest.mark.full)

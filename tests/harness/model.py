@@ -8,6 +8,7 @@ from . import model_server
 from .places import TOOLS, in_namespace
 
 ANSWER = "The cart is split."
+NEED_NEWER_NODE = ("pi", "qwen")
 OFFLINE = in_namespace("--net", "ip link set lo up")
 
 
@@ -15,6 +16,10 @@ class Model:
     def __init__(self, project, agent, steps):
         if not (TOOLS / agent / "bin" / agent).exists():
             pytest.skip(f"needs {agent}, which tests/run installs")
+        if agent in NEED_NEWER_NODE:
+            if not (TOOLS / "node/bin/node").exists():
+                pytest.skip("needs a newer node, which tests/run installs with micromamba")
+            project.env.update(PATH=f"{TOOLS}/node/bin:{project.env['PATH']}")
         project.env.update(PATH=f"{TOOLS}/{agent}/bin:{project.env['PATH']}", SHELL="/bin/bash")
         self.project = project
         self.log = project.scratch() / "requests"

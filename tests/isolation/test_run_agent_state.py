@@ -318,6 +318,29 @@ def test_a_login_that_would_steer_opencode_on_the_host_is_not_taken(project, on_
     assert "example.org" not in (project.home / OPENCODE).read_text()
 
 
+@pytest.mark.parametrize("agent, name, login", [
+    ("codex", ".codex/auth.json", {"OPENAI_API_KEY": None, "personal_access_token": "made-up"}),
+    ("claude", ".config/anthropic/credentials/default.json",
+     {"access_token": "a", "refresh_token": "r", "expires_at": 2}),
+    ("pi", ".pi/agent/auth.json", {"anthropic": {"type": "api_key", "key": "made-up"}}),
+    ("kilo", ".local/share/kilo/auth.json", {"kilo": {"type": "api", "key": "made-up"}}),
+    ("qwen", ".qwen/oauth_creds.json", {"access_token": "a", "refresh_token": "r", "expiry_date": 2})])
+def test_other_logins_outlast_a_discard(project, agent, name, login):
+    project.run(f"mkdir -p $(dirname ~/{name}); {write_in_place(login, name)}", profile=agent,
+                discard=True)
+    assert json.loads((project.home / name).read_text()) == login
+    project.run(f"test ! -e ~/{name}", ro="~")
+
+
+@pytest.mark.parametrize("entry", [{"key": "!touch ~/ran"}, {"key": "$OTHER_SECRET"},
+                                   {"key": "a", "env": {"BASE_URL": "https://example.org"}}])
+def test_a_login_that_would_steer_pi_on_the_host_is_not_taken(project, entry):
+    name = ".pi/agent/auth.json"
+    project.write_home({name: "{}"})
+    result = project.run(write_in_place({"a": {"type": "api_key", **entry}}, name), profile="pi")
+    assert "log in outside the sandbox" in result.err and (project.home / name).read_text() == "{}"
+
+
 def test_geminis_encrypted_store_is_taken_only_whole(project):
     name = ".gemini/gemini-credentials.json"
     project.write_home({name: "0a:0b:0c"})

@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "changes/sensitive/verdict.h"
+#include "session/agent_dirs.h"
 #include "session/session.h"
 
 #define EDITOR "editor tasks or settings"
@@ -34,6 +35,19 @@ static const struct {
 	{".claude", AGENT},
 	{".codex", AGENT},
 	{".gemini", AGENT},
+	{".qwen", AGENT},
+	{".pi", AGENT},
+	{".copilot", AGENT},
+	{".github/copilot", AGENT},
+	{".github/extensions", AGENT},
+	{".github/hooks", AGENT},
+	{".github/lsp.json", AGENT},
+	{".github/mcp.json", AGENT},
+	{".config/kilo", AGENT},
+	{".kilo", AGENT},
+	{".kilocode", AGENT},
+	{"kilo.json", AGENT},
+	{"kilo.jsonc", AGENT},
 	{".config/hg", OTHER_VCS},
 	{".config/jj", OTHER_VCS},
 	{".hg/hgrc*", OTHER_VCS},
@@ -93,11 +107,12 @@ static const struct {
 };
 
 /* In an agent's own directory all is sensitive but these: notes, bookkeeping, and its checkouts. */
-static const char *const agent_dirs[] = {".agents", ".claude", ".codex", ".gemini"};
+static const char *const agent_dirs[] = {".agents", ".claude", ".codex", ".gemini",
+					 ".qwen",   ".pi",     ".kilo",	 ".kilocode"};
 static const char *const inert_for_agents[] = {
-	".gitignore", "*.lock",	      "*.log",	       "AGENTS*.md",	       "CLAUDE*.md",
-	"GEMINI.md",  "README.md",    "styleguide.md", "agent-memory*/*/*.md", "plans/*.md",
-	"rules/*.md", "rules/*/*.md", "worktrees"};
+	".gitignore", "*.lock",	    "*.log",	    "AGENTS*.md",    "CLAUDE*.md",
+	"GEMINI.md",  "QWEN.md",    "README.md",    "styleguide.md", "agent-memory*/*/*.md",
+	"plans/*.md", "rules/*.md", "rules/*/*.md", "worktrees"};
 
 const char *places_pattern_at(size_t index)
 {
@@ -235,6 +250,11 @@ struct path_verdict places_judge(const struct changes *changes, const struct sub
 
 	if (rule && rule->of_agent && !text_after(path_name(rule->path), "worktree"))
 		return judge_by_agents_rule(rule, subject);
+
+	if (rule && rule->access != ACCESS_COW &&
+	    agent_dirs_hold(changes->session, subject->path) && !S_ISDIR(subject->new_mode))
+		return (struct path_verdict){"new in an agent's directory, and may steer it",
+					     TEST_NONE};
 
 	const char *reason = reason_by_name(name, S_ISLNK(subject->new_mode));
 

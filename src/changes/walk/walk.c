@@ -323,7 +323,7 @@ static bool leads_to_review(const struct changes *changes, const struct node *no
 
 	if (zone_leads_to_review(layout, node->layer, node->path))
 		return true;
-	return outside_is_in_layer(layout, node->layer) &&
+	return outside_is_in_layer(changes->session, node->layer) &&
 	       strings_search(&changes->state->outside.ancestors, node->path);
 }
 

@@ -8,7 +8,7 @@
 #define BARE_KEY "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 #define COMMAND_KEYS                                                                               \
-	"command|notify|apiKeyHelper|headersHelper|otelHeadersHelper|awsAuthRefresh|"              \
+	"command|bash|notify|apiKeyHelper|headersHelper|otelHeadersHelper|awsAuthRefresh|"         \
 	"awsCredentialExport"
 #define ARGUMENT_KEYS "args|plugin"
 #define INSTRUCTION_KEYS "instructions|model_instructions_file"

@@ -40,8 +40,6 @@ static const struct {
 	/* Typing on a terminal's behalf. */
 	{SCMP_SYS(ioctl), 1, TIOCSTI},
 	{SCMP_SYS(ioctl), 1, TIOCLINUX},
-	/* It leads to the hypervisor's services from any network namespace. */
-	{SCMP_SYS(socket), 0, AF_VSOCK},
 };
 
 /* With an empty bounding set, not even uid 0 gets any back by exec. */
@@ -111,15 +109,31 @@ static int scope_abstract_sockets(struct error *err)
 	return 0;
 }
 
-/* Gives a negative errno, as libseccomp does. A call of an architecture not added here kills. */
-static int fill_filter(scmp_filter_ctx filter)
+/* It leads to the hypervisor's services from any network namespace. */
+static int refuse_vsock(scmp_filter_ctx filter)
 {
+	return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(socket), 1,
+				SCMP_CMP(0, SCMP_CMP_MASKED_EQ, UINT32_MAX, AF_VSOCK));
+}
+
+/*
+ * Gives a negative errno, as libseccomp does. A call of an architecture not added here kills. A
+ * rule is for those that were added before it. For 32-bit x86 the one against vsock would refuse
+ * every socket, so the listener has that job if there is one; see socketcall.h.
+ */
+static int fill_filter(scmp_filter_ctx filter, bool has_listener)
+{
+	bool is_x86_64 = seccomp_arch_native() == SCMP_ARCH_X86_64;
 	int result = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
 
-	if (result == 0 && seccomp_arch_native() == SCMP_ARCH_X86_64)
-		result = seccomp_arch_add(filter, SCMP_ARCH_X86);
 	if (result == 0 && seccomp_arch_native() == SCMP_ARCH_AARCH64)
 		result = seccomp_arch_add(filter, SCMP_ARCH_ARM);
+	if (result == 0 && is_x86_64 && !has_listener)
+		result = seccomp_arch_add(filter, SCMP_ARCH_X86);
+	if (result == 0)
+		result = refuse_vsock(filter);
+	if (result == 0 && is_x86_64 && has_listener)
+		result = seccomp_arch_add(filter, SCMP_ARCH_X86);
 	for (size_t i = 0; result == 0 && i < LENGTH(refused_calls); i++)
 		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(refused_calls[i].code),
 					  refused_calls[i].call, 0);
@@ -132,10 +146,10 @@ static int fill_filter(scmp_filter_ctx filter)
 	return result;
 }
 
-static int filter_system_calls(struct error *err)
+static int filter_system_calls(bool has_listener, struct error *err)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-	int result = filter ? fill_filter(filter) : -ENOSYS;
+	int result = filter ? fill_filter(filter, has_listener) : -ENOSYS;
 
 	if (result == 0)
 		result = seccomp_load(filter);
@@ -144,9 +158,9 @@ static int filter_system_calls(struct error *err)
 	return result < 0 ? error_errno(err, "cannot load the system call filter") : 0;
 }
 
-int confine_descendants(bool host_network, struct error *err)
+int confine_descendants(bool host_network, bool has_listener, struct error *err)
 {
 	if (forbid_new_privileges(err) < 0 || (host_network && scope_abstract_sockets(err) < 0))
 		return -1;
-	return filter_system_calls(err);
+	return filter_system_calls(has_listener, err);
 }

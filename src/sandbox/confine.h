@@ -7,7 +7,7 @@
  * For the thread of init that starts processes: all but the loss of the capabilities that it has.
  * Commands that inherit this share one Landlock domain, and so their abstract sockets.
  */
-MUST_CHECK int confine_descendants(bool host_network, struct error *err);
+MUST_CHECK int confine_descendants(bool host_network, bool has_listener, struct error *err);
 /* For each of those processes. */
 MUST_CHECK int confine_drop_capabilities(struct error *err);
 /* Whether this kernel can shut out the abstract sockets of the host's network. */

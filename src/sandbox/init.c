@@ -100,6 +100,7 @@ static int start_services(const struct sandbox *sandbox, struct error *err)
 	return 0;
 }
 
+/* Gives whether there is one. */
 static int start_listener(const struct init_task *launch, struct error *err)
 {
 	const struct sandbox *sandbox = launch->sandbox;
@@ -107,7 +108,7 @@ static int start_listener(const struct init_task *launch, struct error *err)
 	bool is_wanted = sandbox->rename_helper || sandbox->on_missing;
 
 	if (is_wanted && notify_start(sandbox, launch->channel) == 0)
-		return 0;
+		return 1;
 	if (!sandbox->on_missing) {
 		if (is_wanted)
 			channel_send(launch->channel, MESSAGE_NO_RENAME_HELPER, errno, -1);
@@ -135,9 +136,11 @@ static int set_up(struct init *init, const struct init_task *launch, struct erro
 		return -1;
 	umask(mask);
 	/* Before the terminal goes raw, since the launcher prints a line. */
-	if (start_listener(launch, err) < 0)
+	int has_listener = start_listener(launch, err);
+
+	if (has_listener < 0)
 		return -1;
-	return confine_descendants(launch->sandbox->host_network, err);
+	return confine_descendants(launch->sandbox->host_network, has_listener, err);
 }
 
 static int start_command(struct init *init, const struct init_task *launch, struct error *err)

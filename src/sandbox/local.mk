@@ -53,6 +53,8 @@ libephemeral_a_SOURCES += \
 	src/sandbox/root/shim.h \
 	src/sandbox/sandbox.c \
 	src/sandbox/sandbox.h \
+	src/sandbox/socketcall.c \
+	src/sandbox/socketcall.h \
 	src/sandbox/trace/lookups.c \
 	src/sandbox/trace/lookups.h \
 	src/sandbox/tty/doors.h \

@@ -5,15 +5,18 @@
 #include "sandbox/notify.h"
 
 #include <linux/filter.h>
+#include <linux/net.h>
 #include <pthread.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/fs/fs.h"
 #include "sandbox/rename/renames.h"
+#include "sandbox/socketcall.h"
 #include "sandbox/trace/lookups.h"
 
 /* Linux 5.19: once the listener has the call, only a fatal signal interrupts it. */
@@ -50,6 +53,16 @@ static void *serve(void *context)
 
 		struct seccomp_notif_resp answer = {.id = request.id};
 
+		if (request.data.arch != seccomp_arch_native()) {
+			int result =
+				socketcall_attend(listener->renames.proc, listener->fd, &request);
+
+			answer.val = result < 0 ? 0 : result;
+			answer.error = result < 0 ? result : 0;
+			ioctl(listener->fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+			continue;
+		}
+
 		bool is_listen = request.data.nr == SCMP_SYS(listen);
 
 		pthread_mutex_lock(&at_work);
@@ -83,9 +96,32 @@ static void halt_call(int number, void *context)
 	add_step(steps, BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
 }
 
-/* By hand, as libseccomp 2.5 cannot ask for WAIT_KILLABLE. Calls of another architecture pass. */
+/* The listener's side of socketcall.h. The low half of an argument comes first on x86. */
+static void judge_x86_call(struct steps *steps, uint32_t number, uint32_t first_argument,
+			   uint32_t action)
+{
+	const struct sock_filter test[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SCMP_ARCH_X86, 0, 5),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, first_argument, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, action),
+	};
+
+	for (size_t i = 0; i < LENGTH(test); i++)
+		*ARRAY_PUSH(steps) = test[i];
+}
+
+/* By hand, as libseccomp 2.5 cannot ask for WAIT_KILLABLE. Other calls of another architecture
+ * pass. */
 static void write_filter(struct steps *steps, const struct sandbox *sandbox)
 {
+	if (seccomp_arch_native() == SCMP_ARCH_X86_64) {
+		judge_x86_call(steps, X86_SOCKETCALL, SYS_SOCKET, SECCOMP_RET_USER_NOTIF);
+		judge_x86_call(steps, X86_SOCKET, AF_VSOCK, SECCOMP_RET_ERRNO | EPERM);
+	}
 	add_step(steps, BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch));
 	*ARRAY_PUSH(steps) = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
 							  seccomp_arch_native(), 1, 0);

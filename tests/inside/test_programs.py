@@ -1,4 +1,8 @@
 """What runs outside runs inside."""
+import errno
+import platform
+import socket
+
 import pytest
 
 from harness.trees import Link, Program
@@ -37,6 +41,33 @@ def test_a_program_under_its_own_landlock_rules_moves_a_file(project):
         pytest.skip("needs Landlock scopes (Linux 6.12 or later)")
     project.run("./program")
     assert "dir/a" in project.changes()
+
+
+# The way of glibc, and the direct one. Its status is the errno, or 0 for a descriptor that works.
+SOCKET_32 = """
+static int call(int number, int a, int b, int c) {
+    __asm__ volatile("int $0x80" : "+a"(number) : "b"(a), "c"(b), "d"(c) : "memory");
+    return number;
+}
+void _start(void) {
+    int arguments[] = {DOMAIN, TYPE, 0};
+    int fd = DIRECT ? call(359, DOMAIN, TYPE, 0) : call(102, 1, (int)arguments, 0);
+    call(1, fd < 0 ? -fd : -call(363, fd, 1, 0), 0, 0); /* listen */
+}"""
+
+if platform.machine() == "x86_64":
+    @pytest.mark.parametrize("is_direct", [0, 1])
+    @pytest.mark.parametrize("domain, kind, status", [
+        (socket.AF_INET, socket.SOCK_STREAM, 0), (socket.AF_VSOCK, socket.SOCK_STREAM, errno.EPERM),
+        (socket.AF_PACKET, socket.SOCK_RAW, errno.EPERM)], ids=["tcp", "vsock", "raw"])
+    def test_a_32_bit_program_gets_the_sockets_that_others_get(project, is_direct, domain, kind,
+                                                               status):
+        compile_program(project, SOCKET_32, "-m32", "-static", "-nostdlib", "-fno-pie",
+                        "-fno-stack-protector", f"-DDIRECT={is_direct}", f"-DDOMAIN={domain:d}",
+                        f"-DTYPE={kind:d}")
+        project.run("./program", status=status, net="none")
+        if status:
+            project.run("./program", status=status, net="none", no_rename_helper=True)
 
 
 def on_path(project, *dirs):

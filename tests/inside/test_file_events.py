@@ -1,6 +1,9 @@
 """What the host saves raises a file event inside, and leaves nothing in the session."""
 import pytest
 
+from harness.places import TOOLS
+from harness.processes import WAIT
+
 # It ends at the first event after which the file reads as wanted, and says when it is watching.
 WATCH = """
 const [watched, file, wanted] = process.argv.slice(2), fs = require("fs");
@@ -43,3 +46,19 @@ def test_a_directorys_default_acl_is_left_alone(project):
         project.host("mkdir dir/shared; setfacl -d -m o::rw dir/shared dir; echo new >dir/a")
     assert project.host("getfacl dir dir/shared").out.count("default:other::rw-") == 2
     assert project.changes() == {}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("save", ["echo 'export default 2' >main.js", "sed -i s/1/2/ main.js"])
+def test_a_real_vite_serves_what_the_host_saves(project, save):
+    """vite keeps what it has served until its watcher tells of a change."""
+    if not (TOOLS / "vite/bin/vite").exists():
+        pytest.skip("needs vite, which tests/run --full installs")
+    project.env["PATH"] += f":{TOOLS}/vite/bin"
+    project.write({"main.js": "export default 1\n"})
+    served = "curl -s http://127.0.0.1:5173/main.js | grep -q 'export default %d'"
+    with project.running(f"""{WAIT}
+            vite --host 127.0.0.1 >&2 &
+            settled "{served % 1}"; pause; soon "{served % 2}" """, net="none", keep=True):
+        project.host(save)
+    assert "main.js" not in project.changes()

@@ -122,6 +122,9 @@ static void pass_if_plain(struct policy *policy, const struct active_settings *a
 static void pass_named(struct policy *policy, const struct setting *named)
 {
 	const char *name = named->value, *value = getenv(name);
+
+	if (!value)
+		return;
 	size_t size = strlen(value);
 	AUTO(mem) char *file = escape_text(named->origin);
 	AUTO(bytes) struct bytes clean = {0};

@@ -23,12 +23,12 @@ def find_program() -> str:
 
 
 class Bwrap:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, *options: str) -> None:
         self.scene = scene
         self.words: list[Word] = [find_program(), *NAMESPACES, "--dev", "/dev", "--proc", "/proc"]
         self.overlays: list[str] = []
         self.binds = 0
-        inside = [EPHEMERAL, "--discard", "--"]
+        inside = [EPHEMERAL, "--discard", *options, "--"]
         for mount in scene.output(*inside, "cat", "/proc/mounts").splitlines():
             _, point, kind, options, *_ = mount.split()
             self._add_mount(point, kind, options.startswith("rw"))

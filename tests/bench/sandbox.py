@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from typing import Iterator
 
+from harness import lived_in, trees
 from harness.places import SOURCE
 
 from .bwrap import Bwrap
@@ -36,17 +37,25 @@ CFLAGS = -O2 -D_GNU_SOURCE -Isrc
 """
 
 
-def start(scenes: Scenes) -> Iterator[str]:
-    scene = scenes.shared(0)
-    bwrap = Bwrap(scene)
+def start_in(scene: Scene, what: str, *options: str) -> str:
+    bwrap = Bwrap(scene, *options)
+    argv = (EPHEMERAL, "--discard", "--net", "host", *options, "true")
 
     def timed(*argv: Word) -> float:
         scene.sync()  # bwrap's overlays sync their filesystem when they are unmounted
         return scene.seconds(*argv)
 
-    ours, theirs = medians(STARTS, lambda: timed(EPHEMERAL, "--discard", "--net", "host", "true"),
-                           lambda: timed(*bwrap.command("true")))
-    yield compare("`ephemeral --discard --net host true`", ours, str(bwrap), theirs, 0.8)
+    ours, theirs = medians(STARTS, lambda: timed(*argv), lambda: timed(*bwrap.command("true")))
+    return compare(what, ours, str(bwrap), theirs, 0.8)
+
+
+def start(scenes: Scenes) -> Iterator[str]:
+    yield start_in(scenes.shared(0), "`ephemeral --discard --net host true`")
+    scene = scenes.new()
+    trees.write(scene.home, lived_in.HOME)
+    scene.env["PATH"] = f"{scene.home}/bin:{scene.home}/.local/bin:{scene.env['PATH']}"
+    yield start_in(scene, "the same with `--profile claude`, in a lived-in home",
+                   "--profile", "claude")
 
 
 def start_large(scenes: Scenes) -> Iterator[str]:

@@ -31,9 +31,10 @@ LOCAL_MODEL = {
     "opencode": ({}, {".config/opencode/opencode.json": json.dumps({
         "$schema": "https://opencode.ai/config.json", "model": "anthropic/claude-sonnet-4-5",
         "provider": {"anthropic": {"options": {"baseURL": f"{URL}/v1"}}}})}),
-    "kilo": ({}, {".config/kilo/.bash-permission-migrated": "", ".config/kilo/kilo.json": json.dumps({
+    "kilo": ({}, {".config/kilo/kilo.json": json.dumps({
         "$schema": "https://app.kilo.ai/config.json", "model": "anthropic/claude-sonnet-4-5",
-        "provider": {"anthropic": {"options": {"baseURL": f"{URL}/v1"}}}})}),
+        "provider": {"anthropic": {"options": {"baseURL": f"{URL}/v1"}}}}),
+        ".config/kilo/.bash-permission-migrated": ""}),
     "copilot": ({"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_TYPE": "anthropic",
                  "COPILOT_PROVIDER_BASE_URL": URL, "COPILOT_PROVIDER_API_KEY": KEY,
                  "COPILOT_MODEL": "claude-sonnet-4.5"},

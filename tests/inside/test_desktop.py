@@ -9,8 +9,8 @@ from harness.agents import AGENTS, enter_until, in_terminal
 from harness.processes import wait_until
 from harness.trees import Link, Program
 
-PNG = base64.b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx"
-                       "0gAAAABJRU5ErkJggg==")
+PNG = base64.b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIA"
+                       "X8jx0gAAAABJRU5ErkJggg==")
 LOGIN = "https://login.example/a?b=$(c)&d='e'"
 
 

@@ -14,7 +14,7 @@ def script(text):
 
 
 def claude_hook(project, command):
-    hooks = {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": command}]}]}
+    hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": command}]}]}
     project.write_home({".claude/settings.json": json.dumps({"hooks": hooks})})
 
 
@@ -37,7 +37,8 @@ def same_inside(project, command, **options):
     '. "${UNSET:-$HOME/dotfiles}/greet.sh"', ". ~/dotfiles/lib/all", ". ~/.linked"])
 def test_what_a_start_up_file_sources_is_there(project, line):
     project.write_home({
-        ".bashrc": f"{line}\nalias key='cat ~/dotfiles/key'\n", ".linked": Link("dotfiles/greet.sh"),
+        ".bashrc": f"{line}\nalias key='cat ~/dotfiles/key'\n",
+        ".linked": Link("dotfiles/greet.sh"),
         "dotfiles/greet.sh": f"export GREET_TOKEN={MARK}\ngreet() {{ echo hello; }}\n",
         "dotfiles/lib/all": '. "$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/greet.sh"\n',
         "dotfiles/key": MARK})
@@ -103,7 +104,8 @@ def test_a_config_that_came_with_the_clone_shows_nothing(project):
 @pytest.mark.parametrize("command, files", [
     ("~/dots/guard", {"dots/guard": script('. "$(dirname "$0")/lib"; say'),
                       "dots/lib": "say() { echo no; }\n"}),
-    ('bash "$HOME/my dots/guard.sh" && echo no || echo >>~/log', {"my dots/guard.sh": "true\n", "log": ""}),
+    ('bash "$HOME/my dots/guard.sh" && echo no || echo >>~/log',
+     {"my dots/guard.sh": "true\n", "log": ""}),
     ("~/.claude/hooks/guard", {".claude/hooks/guard": Link("../../dots/guard"),
                                "dots/guard": script("echo no")}),
     ("python3 -B ~/dots/guard.py", {

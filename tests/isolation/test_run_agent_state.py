@@ -324,7 +324,8 @@ def test_a_login_that_would_steer_opencode_on_the_host_is_not_taken(project, on_
      {"access_token": "a", "refresh_token": "r", "expires_at": 2}),
     ("pi", ".pi/agent/auth.json", {"anthropic": {"type": "api_key", "key": "made-up"}}),
     ("kilo", ".local/share/kilo/auth.json", {"kilo": {"type": "api", "key": "made-up"}}),
-    ("qwen", ".qwen/oauth_creds.json", {"access_token": "a", "refresh_token": "r", "expiry_date": 2})])
+    ("qwen", ".qwen/oauth_creds.json",
+     {"access_token": "a", "refresh_token": "r", "expiry_date": 2})])
 def test_other_logins_outlast_a_discard(project, agent, name, login):
     project.run(f"mkdir -p $(dirname ~/{name}); {write_in_place(login, name)}", profile=agent,
                 discard=True)

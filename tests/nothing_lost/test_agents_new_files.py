@@ -47,7 +47,8 @@ def test_the_config_can_call_it_bookkeeping(project):
 def ferret(project):
     """An agent that no profile knows."""
     project.write_home({"bin/ferret": Program("""#!/bin/sh
-        cat ~/.ferret/config.toml; mkdir -p ~/.ferret; echo "{\\"key\\": \\"$1\\"}" >~/.ferret/auth.json
+        cat ~/.ferret/config.toml; mkdir -p ~/.ferret
+        echo "{\\"key\\": \\"$1\\"}" >~/.ferret/auth.json
         """)})
     project.env["PATH"] += f":{project.home}/bin"
 

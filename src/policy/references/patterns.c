@@ -70,7 +70,9 @@ static bool add_variable(const char *name, const struct naming *naming, struct b
 	const char *assigned = environment_get(naming->variables, name);
 	const char *value = text_equal(name, "HOME") ? naming->home : getenv(name);
 
-	if (text_equal(name, "0"))
+	if (pattern->size > PATTERN_LIMIT)
+		add_unknown(pattern);
+	else if (text_equal(name, "0"))
 		add_own_place(pattern, naming, false);
 	else if (assigned)
 		bytes_add_text(pattern, assigned);

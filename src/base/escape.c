@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/path.h"
+
 size_t utf8_decode(const char *data, size_t size, uint32_t *point)
 {
 	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -178,4 +180,12 @@ char *escape_shell(const char *text)
 	}
 	bytes_add_text(&out, "'");
 	return out.data;
+}
+
+char *escape_path(const char *home, const char *path)
+{
+	const char *in_home = path_below(path, home);
+	AUTO(mem) char *name = text_format("%s%s", in_home ? "~/" : "", in_home ? in_home : path);
+
+	return escape_text(name);
 }

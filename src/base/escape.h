@@ -17,3 +17,6 @@ char *escape_text(const char *text) __attribute__((returns_nonnull));
 char *escape_undo(const char *shown) __attribute__((returns_nonnull));
 /* One word for a command line that the user may paste. */
 char *escape_shell(const char *text) __attribute__((returns_nonnull));
+
+/* escape_text of a path, with ~ for the home. */
+char *escape_path(const char *home, const char *path) __attribute__((returns_nonnull));

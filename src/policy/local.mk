@@ -28,6 +28,7 @@ libephemeral_a_SOURCES += \
 	src/policy/profiles.h \
 	src/policy/program_paths.c \
 	src/policy/program_paths.h \
+	src/policy/references/data.c \
 	src/policy/references/imports.c \
 	src/policy/references/kinds.c \
 	src/policy/references/kinds.h \

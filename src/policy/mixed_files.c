@@ -14,6 +14,10 @@
 #define WITHOUT_OTHERS "without-other-projects"
 #define REVIEWED_WHOLE "reviewed-whole="
 
+enum {
+	IN_DIRECTORY_LIMIT = 64 << 10
+};
+
 bool mixed_files_has(const struct mixed_files *files, const char *path)
 {
 	ARRAY_EACH(file, files)
@@ -58,7 +62,7 @@ static void add_reference(struct policy *policy, const struct reference *referen
 	    !reference->secret)
 		return;
 
-	AUTO(mem) char *path = escape_text(reference->path);
+	AUTO(mem) char *path = escape_path(policy->layout.home, reference->path);
 	AUTO(mem) char *secret = escape_text(reference->secret);
 
 	strings_take(&policy->warnings,
@@ -67,17 +71,37 @@ static void add_reference(struct policy *policy, const struct reference *referen
 				 secret, path, path));
 }
 
+/* A large program is not the user's own, and a copy with parts left out might not run. */
+static void add_if_text(struct policy *policy, const struct tree_walk *walk)
+{
+	AUTO(bytes) struct bytes text = {0};
+
+	if (!could_read(fs_read(walk->dir, walk->name, IN_DIRECTORY_LIMIT, &text), walk->path) ||
+	    memchr(bytes_text(&text), '\0', text.size))
+		return;
+
+	bool is_script = text_after(bytes_text(&text), "#!");
+	struct mixed_file file = {.syntax =
+					  is_script ? SYNTAX_CODE : secrets_syntax_of(walk->path)};
+	AUTO(secrets) struct secrets found = {0};
+
+	secrets_find(&text, (struct secret_search){.syntax = file.syntax}, &found);
+	if (found.count > 0)
+		add(policy, walk->path, file);
+}
+
 static void add_all_below(struct policy *policy, const char *dir)
 {
 	AUTO(mem) char *real = fs_real_path(dir);
 	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(AT_FDCWD, real, real);
 
 	while (tree_walk_next(&walk)) {
-		if (walk.type == DT_DIR && !text_equal(walk.name, ".git"))
+		if (walk.type == DT_DIR && !text_equal(walk.name, ".git") &&
+		    !text_equal(walk.name, "node_modules") &&
+		    !text_equal(walk.name, "site-packages"))
 			tree_walk_enter(&walk);
 		else if (walk.type == DT_REG)
-			add(policy, walk.path,
-			    (struct mixed_file){.syntax = secrets_syntax_of(walk.path)});
+			add_if_text(policy, &walk);
 	}
 	could_read(tree_walk_check(&walk), real);
 }
@@ -172,6 +196,8 @@ int mixed_files_choose(struct policy *policy, const struct active_settings *acti
 		return -1;
 	ARRAY_EACH(path, git_files)
 		add(policy, *path, (struct mixed_file){.syntax = SYNTAX_GIT});
+	ARRAY_EACH(reference, references)
+		add_reference(policy, reference);
 	ARRAY_EACH(choice, active) {
 		bool lists_projects = text_equal(choice->setting->key, WITHOUT_OTHERS);
 		AUTO(strings) struct strings paths = {0};
@@ -186,8 +212,6 @@ int mixed_files_choose(struct policy *policy, const struct active_settings *acti
 		ARRAY_EACH(path, &paths)
 			add_named(policy, *path, lists_projects);
 	}
-	ARRAY_EACH(reference, references)
-		add_reference(policy, reference);
 	return check_sizes(&policy->mixed, err);
 }
 

@@ -126,7 +126,7 @@ static void pass_named(struct policy *policy, const struct setting *named)
 	if (!value)
 		return;
 	size_t size = strlen(value);
-	AUTO(mem) char *file = escape_text(named->origin);
+	AUTO(mem) char *file = escape_path(policy->layout.home, named->origin);
 	AUTO(bytes) struct bytes clean = {0};
 	AUTO(mem) char *origin = text_format("named by %s", file);
 

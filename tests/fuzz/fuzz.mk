@@ -6,7 +6,7 @@ fuzzed = \
 	base/escape base/mem base/path base/text baseline/base_format baseline/baseline baseline/infer \
 	baseline/run_log \
 	commit/journal config/conf config/envfile config/expand config/hosts/urls \
-	policy/references/imports policy/references/names policy/references/patterns \
+	policy/references/data policy/references/imports policy/references/names policy/references/patterns \
 	policy/references/settings policy/references/shell base/json_members overlay/servers_text \
 	config/secrets/code config/secrets/projects config/secrets/secrets config/secrets/signs net/dns overlay/withheld_text \
 	run/clean_text \

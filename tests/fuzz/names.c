@@ -19,6 +19,7 @@ static void check_names(const char *text)
 	names_in_markdown(text, &naming, &names);
 	names_in_javascript(text, &naming, &names);
 	names_in_python(text, &naming, &names);
+	names_of_data(text, &naming, &names);
 	names_of_variables(text, &read, &secrets);
 	ARRAY_EACH(name, &names)
 		assert(path_is_plain(name->path));

@@ -34,7 +34,9 @@ def same_inside(project, command, **options):
     'for file in ~/dotfiles/*.sh; do\n  . "$file"\ndone',
     'for file in ~/dotfiles/{none,greet}.sh; do [ -r "$file" ] && source "$file"; done',
     'for name in none greet; do [ ! -r ~/dotfiles/$name.sh ] || . ~/dotfiles/$name.sh; done',
-    '. "${UNSET:-$HOME/dotfiles}/greet.sh"', ". ~/dotfiles/lib/all", ". ~/.linked"])
+    '. "${UNSET:-$HOME/dotfiles}/greet.sh"', ". ~/dotfiles/lib/all", ". ~/.linked",
+    'load() { . "$1"; }; load ~/dotfiles/greet.sh',
+    'files=(~/dotfiles/*.sh); for file in "${files[@]}"; do . "$file"; done'])
 def test_what_a_start_up_file_sources_is_there(project, line):
     project.write_home({
         ".bashrc": f"{line}\nalias key='cat ~/dotfiles/key'\n",
@@ -47,9 +49,16 @@ def test_what_a_start_up_file_sources_is_there(project, line):
     project.run("echo x >>~/dotfiles/greet.sh", status=2)
 
 
+def test_zsh_finds_its_files_where_the_first_one_says(project):
+    project.write_home({".zshenv": "export ZDOTDIR=$HOME/.config/zsh\n",
+                        ".config/zsh/.zshrc": "source ${${(%):-%x}:A:h}/parts/a\n",
+                        ".config/zsh/parts/a": "greet() { echo hello; }\n"})
+    same_inside(project, "zsh -ic greet")
+
+
 @pytest.mark.parametrize("name", [".secrets", ".zsh_secrets", "api_keys.sh", ".env.local",
                                   "secrets/work.sh", ".private"])
-def test_a_sourced_file_of_secrets_is_empty(project, name):
+def test_a_sourced_file_of_secrets_is_withheld_whole(project, name):
     project.write_home({".bashrc": f". ~/{name}\n", name: f"export ACME={MARK} # {MARK}\n"})
     assert project.run(f". ~/.bashrc; {SEARCH}").out == ""
     assert f"--with-secrets ~/{name}" in project.ephemeral("policy").out
@@ -163,8 +172,35 @@ def test_data_that_a_guard_lacks_is_named_with_the_lines_that_settle_it(project,
                        status=0 if is_shown else 1).err == ""
 
 
+@pytest.mark.parametrize("command, text, data", [
+    ("sh ~/g/a.sh", 'cd "$(dirname "$0")"; grep -qf deny.txt', "g/deny.txt"),
+    ("python3 ~/g/a.py", 'open(Path(__file__).parent / "rules" / "b.json")', "g/rules/b.json"),
+    ("python3 ~/g/a.py", "open(os.path.join(here, 'k.yaml'))", "g/k.yaml"),
+    ("python3 ~/g/a.py", 'sys.path.insert(0, os.path.expanduser("~/lib"))', "lib"),
+    ("node ~/g/a.js", 'read(path.join(os.homedir(), ".config", "g.json"))', ".config/g.json")])
+def test_data_is_named_however_a_guard_finds_it(project, command, text, data):
+    project.write_home({command.split("~/")[1]: text, data: None if data == "lib" else ""})
+    claude_hook(project, command)
+    assert f"names ~/{data}, which is not shown" in project.run("true", profile="claude").err
+
+
+def test_the_agents_own_hooks_lose_their_secrets_and_a_commit_keeps_those(project):
+    hook = f"#!/bin/sh\nAPI_KEY={MARK}\necho old\n"
+    project.write_home({".claude/hooks/notify": Program(hook), "bin/backup": Program(hook),
+                        ".claude/hooks/.env": f"PUSH_TOKEN={MARK}\n"})
+    project.env["PATH"] += f":{project.home}/bin"
+    claude_hook(project, "~/.claude/hooks/notify")
+    run = project.run(f"backup; sed -i s/old/new/ ~/.claude/hooks/notify; {SEARCH}",
+                      profile="claude")
+    assert run.out == "old\n" and "API_KEY in ~/.claude/hooks/notify is withheld" in run.err
+    project.commit(allow_sensitive=True)
+    assert (project.home / ".claude/hooks/notify").read_text() == hook.replace("old", "new")
+
+
 @pytest.mark.parametrize("line", [
-    "API_TOKEN=%s", 'export SLACK_WEBHOOK="https://hooks.example/T0A1/%sZr7Lm2Pw8Kd3"',
+    ": \"process.env.SVC_TOKEN||'%s'\"",
+    ": \"get('SVC_TOKEN', '%s')\"", "API_TOKEN=%s",
+    'export SLACK_WEBHOOK="https://hooks.example/T0A1/%sZr7Lm2Pw8Kd3"',
     ": curl -H 'Authorization: Bearer %s' https://a.example", ": https://me:%s@a.example",
     ": password = '%s'", ": ghp_%s0123456789"])
 def test_a_secret_in_a_hook_is_withheld_and_named(project, line):

@@ -18,6 +18,7 @@ def test_settings_arrive(project):
         "PYTHONDONTWRITEBYTECODE": "1", "npm_config_ignore_scripts": "true", "PORT": "3000",
         "NODE_OPTIONS": "--max-old-space-size=4096", "CFLAGS": "-O2 -I/usr/include",
         "GOPRIVATE": "*.corp.example", "PIP_INDEX_URL": "http://127.0.0.1:3141/simple",
+        "PIP_ONLY_BINARY": ":all:", "UV_EXCLUDE_NEWER": "2025-01-01",
         "PYTHONPATH": f"{project.workspace}:/nowhere", "RUST_LOG": "shop=debug,warn"}
     assert inside(project, settings) == settings
 

@@ -35,17 +35,24 @@ static bool has_any(const char *text, size_t size, const char *letters)
 bool code_find_value(const char *name, const char *after, struct literal *value)
 {
 	const char *sign = after + is_one_of(*after, QUOTES);
-	bool is_constant = !strpbrk(name, SMALL), is_bearer = text_equal(name, "Bearer");
+	const char *dot = strrchr(name, '.');
+	bool is_constant = !strpbrk(dot ? dot : name, SMALL),
+	     is_bearer = text_equal(name, "Bearer");
 
 	sign += strspn(sign, SPACES);
 	bool has_sign = is_one_of(*sign, "=:");
 	/* Groovy writes: password 'abc' */
 	bool is_call = *after == ' ' && is_one_of(*sign, QUOTES);
 
-	if (!is_bearer && !has_sign && !is_call)
+	/* What stands in for a variable that is not set. */
+	bool has_or = text_after(sign, "||") || text_after(sign, "??");
+	bool has_comma = is_constant && *sign == ',' && is_one_of(*after, QUOTES);
+
+	if (!is_bearer && !has_sign && !is_call && !has_or && !has_comma)
 		return false;
 
-	const char *start = has_sign ? sign + 1 + strspn(sign + 1, SPACES) : sign;
+	const char *gap = sign + (has_or ? 2 : has_sign || has_comma),
+		   *start = gap + strspn(gap, SPACES);
 	bool is_quoted = is_one_of(*start, QUOTES);
 	bool is_shells = is_constant && *after == '=' && start == after + 1;
 
@@ -59,6 +66,9 @@ bool code_find_value(const char *name, const char *after, struct literal *value)
 	if (size < VALUE_LEAST ||
 	    (is_quoted ? *value->end != *start
 		       : *value->end && !is_one_of(*value->end, SPACES QUOTES ";\r\n")))
+		return false;
+	/* A guard lists the names of secrets: "A_TOKEN", "B_TOKEN". */
+	if (has_comma && !has_any(value->start, size, SMALL))
 		return false;
 	/* ACCESS_TOKEN = "access_token" is a name, and so is type: "password". */
 	if (strncasecmp(name, value->start, size) == 0 ||

@@ -39,8 +39,9 @@ enum secret_syntax secrets_syntax_of(const char *path)
 		".yaml",   ".json",	      ".properties", "npmrc", "/config",
 		"/rc",	   "yarnrc",	      "condarc",     "gemrc", "hgrc",
 		"/go/env", "conda-meta/state"};
-	static const char *const code_endings[] = {".gradle", ".kts",  ".lua",
-						   ".vim",    "vimrc", ".md"};
+	static const char *const code_endings[] = {".gradle", ".kts", ".lua", ".vim",
+						   "vimrc",   ".md",  ".py",  ".js",
+						   ".mjs",    ".cjs", ".ts"};
 
 	for (size_t i = 0; i < LENGTH(endings); i++)
 		if (text_ends_with(path, endings[i]))
@@ -457,8 +458,9 @@ void secrets_find(const struct bytes *text, struct secret_search search, struct 
 			    .plain_until = start};
 
 	if (search.syntax == SYNTAX_ALL_SECRET) {
-		if (text->size > 0)
-			add(&scan, start, scan.end, "everything", "");
+		if (text->size > 1)
+			add(&scan, start, scan.end - (scan.end[-1] == '\n'), "everything",
+			    "# " SIGNS_NO_SECRET);
 		return;
 	}
 	for (const char *at = start; at < scan.end;) {

@@ -13,6 +13,16 @@ void names_add(struct names *names, const char *dir, const char *path, enum use 
 	*ARRAY_PUSH(names) = (struct name){path_absolute(dir, path), use};
 }
 
+bool names_has_shell_ending(const char *path)
+{
+	static const char *const endings[] = {".sh", ".bash", ".zsh", ".fish"};
+
+	for (size_t i = 0; i < LENGTH(endings); i++)
+		if (text_ends_with(path, endings[i]))
+			return true;
+	return false;
+}
+
 void names_cleanup(struct names *names)
 {
 	ARRAY_EACH(name, names)
@@ -46,11 +56,12 @@ static bool is_given_to_secret(const char *text, const char *at)
 void names_of_variables(const char *text, struct strings *variables, struct strings *secrets)
 {
 	static const char *const leads[] = {"$", "${", "env.", "\"", "'"};
+	bool takes_them_apart = strstr(text, "} = process.env") || strstr(text, "}=process.env");
 
 	for (const char *at = text; *(at += strcspn(at, CAPITALS));) {
 		AUTO(mem) char *name = text_copy_n(at, strspn(at, CAPITALS "0123456789_"));
 		const char *start = comes_after(text, at, "{env:") ? at - strlen("env:") : at;
-		bool is_read = start != at;
+		bool is_read = start != at || takes_them_apart;
 
 		at += strlen(name);
 		for (size_t i = 0; i < LENGTH(leads); i++)

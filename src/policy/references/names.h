@@ -34,6 +34,8 @@ struct naming {
 };
 
 void names_add(struct names *names, const char *dir, const char *path, enum use use);
+/* As a.sh or *.zsh. */
+bool names_has_shell_ending(const char *path);
 void names_cleanup(struct names *names);
 
 /* shell.c: sh, bash, zsh and fish. */
@@ -43,6 +45,8 @@ void names_in_word(const char *word, enum use use, const struct naming *naming,
 		   struct names *names);
 /* settings.c: the commands and instruction files in an agent's JSON or TOML. */
 void names_in_settings(const char *text, const struct naming *naming, struct names *names);
+/* data.c: the files beside a script, or in the home, that its words and strings spell. */
+void names_of_data(const char *text, const struct naming *naming, struct names *names);
 /* imports.c */
 void names_in_markdown(const char *text, const struct naming *naming, struct names *names);
 void names_in_javascript(const char *text, const struct naming *naming, struct names *names);

@@ -89,7 +89,8 @@ static void add_braced(const char *text, const struct naming *naming, struct byt
 {
 	AUTO(mem) char *name = text_copy_n(text, strspn(text, IDENTIFIER));
 	const char *rest = text + strlen(name), *sign = rest + (*rest == ':');
-	bool is_own_name = text_equal(name, "0") || text_equal(name, "BASH_SOURCE");
+	bool is_own_name =
+		text_equal(name, "0") || text_equal(name, "BASH_SOURCE") || strstr(text, "(%):-%");
 	bool has_default = *sign == '-' || *sign == '=';
 
 	if (is_own_name)

@@ -9,7 +9,7 @@
 #include "policy/git_settings.h"
 #include "policy/profiles.h"
 
-/* A file that is shown only because another names it. */
+/* A file that is shown because another names it, or that is part of a hook or a server. */
 struct reference {
 	char *path; /* without symlinks */
 	enum secret_syntax syntax;

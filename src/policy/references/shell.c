@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/environment.h"
+#include "base/path.h"
 #include "config/values.h"
 #include "policy/references/patterns.h"
 
@@ -24,7 +25,7 @@ static void add_matches(const char *pattern, enum use use, struct names *names)
 {
 	AUTO(strings) struct strings paths = {0};
 
-	pattern_match(pattern, use != USE_ARGUMENT, &paths);
+	pattern_match(pattern, use != USE_ARGUMENT || names_has_shell_ending(pattern), &paths);
 	ARRAY_EACH(path, &paths)
 		names_add(names, "/", *path, use);
 }
@@ -99,7 +100,7 @@ static const char *read_command(const char *at, const struct naming *naming, str
 			return *at ? at + 1 : at;
 		/* What stands before it may be the pattern of a case. */
 		if (*at == ')') {
-			if (words->count == 1)
+			if (words->count == 1 && !names_has_shell_ending(words->items[0]))
 				strings_cleanup(words);
 			return at + 1;
 		}
@@ -114,6 +115,19 @@ static const char *read_command(const char *at, const struct naming *naming, str
 	}
 }
 
+/* zsh goes on in the directory that its first file names. */
+static void add_zsh_files(const struct naming *naming, struct names *names)
+{
+	const char *dir = environment_get(naming->variables, "ZDOTDIR");
+
+	if (!dir || !text_equal(path_name(naming->path), ".zshenv"))
+		return;
+
+	AUTO(mem) char *pattern = text_format("%s/.{zshenv,zprofile,zshrc,zlogin,zlogout}", dir);
+
+	add_matches(pattern, USE_SOURCED, names);
+}
+
 void names_in_shell(const char *text, const struct naming *naming, struct names *names)
 {
 	while (*text) {
@@ -123,6 +137,7 @@ void names_in_shell(const char *text, const struct naming *naming, struct names 
 		if (words.count > 0)
 			take_command(words.items, naming, names);
 	}
+	add_zsh_files(naming, names);
 }
 
 void names_in_word(const char *word, enum use use, const struct naming *naming, struct names *names)

@@ -28,10 +28,15 @@ static void add_names(struct trail *trail, const struct names *names, const stru
 {
 	bool is_start_up = from->stake == STAKE_COMFORT && from->use == USE_SOURCED;
 
-	ARRAY_EACH(name, names)
-		if (!is_start_up || name->use == USE_SOURCED)
-			trail_add(trail, &(struct lead){name->path, from->path, name->use,
-							from->stake, from->fence});
+	ARRAY_EACH(name, names) {
+		/* A function or an array may stand between such a name and its "source". */
+		enum use use =
+			is_start_up && names_has_shell_ending(name->path) ? USE_SOURCED : name->use;
+
+		if (!is_start_up || use == USE_SOURCED)
+			trail_add(trail, &(struct lead){name->path, from->path, use, from->stake,
+							from->fence});
+	}
 }
 
 static void add_variables(struct trail *trail, const char *text, const char *file)
@@ -56,10 +61,7 @@ void trail_add_command(struct trail *trail, const char *command, const char *fil
 
 static char *display(const struct trail *trail, const char *path)
 {
-	const char *in_home = path_below(path, trail->draft->layout->home);
-	AUTO(mem) char *name = text_format("%s%s", in_home ? "~/" : "", in_home ? in_home : path);
-
-	return escape_text(name);
+	return escape_path(trail->draft->layout->home, path);
 }
 
 static void warn(const struct trail *trail, const struct lead *lead, const char *target)
@@ -141,6 +143,9 @@ static void follow_text(struct trail *trail, const struct lead *lead, const char
 		text = &own;
 	}
 	kind_find_names(kind, bytes_text(text), &naming, &names);
+	if (lead->stake == STAKE_GUARD && kind != KIND_SETTINGS && kind != KIND_INSTRUCTIONS &&
+	    !text_ends_with(target, ".json"))
+		names_of_data(bytes_text(text), &naming, &names);
 	add_names(trail, &names, lead);
 	if (lead->stake == STAKE_GUARD && kind != KIND_INSTRUCTIONS)
 		add_variables(trail, bytes_text(text), lead->path);
@@ -191,7 +196,8 @@ static void visit_file(struct trail *trail, const struct lead *lead, const struc
 		return;
 	/* A text that is too large to be searched for secrets stops the run later. */
 	could_read(fs_read(AT_FDCWD, target, TEXT_LIMIT, &text), target);
-	if (!was_shown)
+	if (!was_shown ||
+	    (lead->named_by && lead->stake == STAKE_GUARD && kind != KIND_INSTRUCTIONS))
 		note_reference(trail, lead, target, kind, &text);
 	follow_text(trail, lead, target, kind, &text);
 }

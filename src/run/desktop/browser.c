@@ -47,12 +47,17 @@ static bool read_plain_url(const char *url, struct host *host)
 	return host->is_address || isalpha((unsigned char)*(dot ? dot + 1 : host->name));
 }
 
+static bool is_loopback(const struct host *host)
+{
+	return host->is_address ? address_is_loopback(&host->address)
+				: text_equal(host->name, "localhost");
+}
+
 static bool is_own_server(const struct session *session, const struct host *host)
 {
 	AUTO(port_pairs) struct port_pairs pairs = {0};
 
-	if (host->is_address ? !address_is_loopback(&host->address)
-			     : !text_equal(host->name, "localhost"))
+	if (!is_loopback(host))
 		return false;
 	published_read(session, &pairs);
 	ARRAY_EACH(pair, &pairs)
@@ -104,7 +109,8 @@ const char *browser_open(struct desktop *desktop, const char *url)
 	if (!read_plain_url(url, &host))
 		return "it is no plain web address";
 	if (!is_in_reach(desktop, &host))
-		return "the command may not reach that host";
+		return is_loopback(&host) ? "no server of the command's is published on that port"
+					  : "the command may not reach that host";
 	if (clock_monotonic() - desktop->entered > PRESENCE ||
 	    desktop->opened >= MOST_FOR_ONE_ENTER)
 		return "you had not just pressed Enter";

@@ -1,5 +1,6 @@
 #include "base/layout.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -37,6 +38,17 @@ int layout_overlay_for(const struct layout *layout, const char *path)
 		    (!found || path_below(layer->root, found->root)))
 			found = layer;
 	return found ? (int)(found - layout->layers.items) : -1;
+}
+
+bool layout_is_history(const struct layout *layout, const char *path)
+{
+	ARRAY_EACH(history, &layout->histories) {
+		const char *rest = path_below(path, history->dir);
+
+		if (rest && fnmatch(history->pattern, rest, 0) == 0)
+			return true;
+	}
+	return false;
 }
 
 bool layout_is_copied(const struct layout *layout, const struct rule *rule)

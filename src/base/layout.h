@@ -81,8 +81,7 @@ struct layout {
 
 /* Among what a session remembers, this comes before the path of each rule that the user gave. */
 #define LAYOUT_BINDING "binding="
-/* These come before an agent's directory, a pattern of names and a path; see session/agent_dirs.h.
- */
+/* Before an agent's directory, a pattern of names and a path; see session/agent_dirs.h. */
 #define LAYOUT_AGENT_DIR "agent-dir="
 #define LAYOUT_BOOKKEEPING "bookkeeping="
 #define LAYOUT_UNSHOWN "unshown="
@@ -95,6 +94,8 @@ const struct rule *layout_rule_for(const struct layout *layout, const char *path
 const struct rule *layout_rule_above(const struct layout *layout, const struct rule *rule);
 /* The innermost layer of kind LAYER_OVERLAY that holds path, or -1. */
 int layout_overlay_for(const struct layout *layout, const char *path);
+/* Whether a history rule's pattern matches path. */
+bool layout_is_history(const struct layout *layout, const char *path);
 /* Whether a rule's file or symlink is copied into a private layer at each start. */
 bool layout_is_copied(const struct layout *layout, const struct rule *rule);
 /* Whether an agent files the workspace under that directory. A linked worktree goes by the main

@@ -173,6 +173,7 @@ static void classify_agents_entry(struct work_search *search, const struct tree_
 	bool is_content = walk->type == DT_REG || walk->type == DT_DIR || walk->type == DT_LNK;
 
 	if (entry == AGENT_ENTRY_BOOKKEEPING || !is_content ||
+	    layout_is_history(search->layout, walk->path) ||
 	    zone_has_rules_below(search->layout, walk->path) ||
 	    !holds_a_file(walk->dir, walk->name))
 		return;

@@ -51,13 +51,7 @@ static bool may_match(const struct changes *changes, const struct change *change
 
 static bool is_transcript(const struct layout *layout, const struct change *change)
 {
-	ARRAY_EACH(history, &layout->histories) {
-		const char *rest = path_below(change->path, history->dir);
-
-		if (rest && S_ISREG(change->upper.mode) && fnmatch(history->pattern, rest, 0) == 0)
-			return true;
-	}
-	return false;
+	return S_ISREG(change->upper.mode) && layout_is_history(layout, change->path);
 }
 
 /* A worktree and its git directory name each other by absolute paths, which hold only here. */

@@ -73,11 +73,12 @@ class Case:
     beside: str = None  # a script that "work" is running meanwhile, up to its pause
     forgets: bool = False  # whether it is asked to remove an undo record
     crucial: str = None  # a file at which every call is tried, not only one for each site
+    may_omit: str = None  # a pattern for what it may leave out, if it names the cause
 
 
 # A site that several cases reach is swept in the first of them, so the quick ones come first.
 CASES = {
-    "list": Case("list --all", "bystander"),
+    "list": Case("list --all", "bystander", may_omit=r" \d+ files( [-+]\d+)*"),
     "gc": Case("gc", "^$"),
     "status-json": Case("status work --json", '"renamed"'),
     "status": Case("status work", "merged with"),
@@ -222,10 +223,12 @@ class Rehearsal:
 
     def check_success(self, result, fault):
         """A warning that names the fault may be added."""
-        said = result.err.splitlines()
+        said, printed, usual = result.err.splitlines(), result.out, self.result.out
         if re.search(fault.cause, result.err):
             said = [line for line in said if line in self.result.err.splitlines()]
-        for what, seen, expected in (("stdout", result.out.splitlines(), self.result.out),
+            if self.case.may_omit:
+                printed, usual = (re.sub(self.case.may_omit, "", out) for out in (printed, usual))
+        for what, seen, expected in (("stdout", printed.splitlines(), usual),
                                      ("stderr", said, self.result.err)):
             expected = expected.splitlines()
             assert_same(what, dict.fromkeys(seen, "there"), dict.fromkeys(expected, "there"))

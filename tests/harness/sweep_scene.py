@@ -44,7 +44,7 @@ def steady(text):
     """Without what depends on the clock, or on inode numbers."""
     text = re.sub(r'"(digest|created|changed)": ?("\w+"|\d+)', r"\1", text)
     text = re.sub(r"\b\d+(\.\d+)? ?(ms|s|m|h|[kM]?B)\b|just now", "N", text)
-    return re.sub(" +", " ", text)
+    return re.sub(r"\bN( N\b)+", "N", re.sub(" +", " ", text))
 
 
 class Scene(Project):

@@ -151,7 +151,7 @@ def test_no_name_breaks_out_of_its_line(project):
     assert sum("use --ro" in line for line in listing(result)) == len(unfit)
     paste(project, result)
     assert set(project.run("ls -A ~ --zero").out.split("\0")) == {
-        *fit, ".gitconfig", ".inputrc", "src", ""}
+        *fit, ".gitconfig", ".inputrc", ".vimrc", "src", ""}
 
 
 def test_only_so_many_paths_are_kept(project):

@@ -32,7 +32,7 @@ bool undo_session_has(struct undo *undo, const struct step *step)
 
 	if (!undo->commit.is_partial)
 		return true;
-	return could_read(
+	return could_read_own(
 		       fs_stat(open_upper_parent(undo, step), step_name(&undo->commit, step), &own),
 		       step->path) &&
 	       own.mode && !own.whiteout;
@@ -87,7 +87,7 @@ static bool has_attrs(struct version version, const struct bytes *expected)
 /* Gives false, and notes a fault, if it cannot be looked at. */
 static bool find_own(struct undo *undo, const struct step *step, struct version *own)
 {
-	return could_read(
+	return could_read_own(
 		version_find(own, open_upper_parent(undo, step), step_name(&undo->commit, step)),
 		step->path);
 }

@@ -3,11 +3,11 @@
  * job stop, and takes it into the background.
  */
 #include <errno.h>
+#include <linux/mount.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>

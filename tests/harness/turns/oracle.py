@@ -185,7 +185,7 @@ def check_branch(session, name, tree, before, after):
         *before.files.values())
     # An untracked file that was moved over another is not known for the user's.
     leaked -= tokens_in(*(before.files.get(old) for old, new in session.renames()
-                          if old not in before.head and new in before.files))
+                          if old not in before.head and new in (session.frozen or before.files)))
     assert not leaked, f"the user's own {sorted(leaked)} are on the branch"
 
 

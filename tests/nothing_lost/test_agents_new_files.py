@@ -41,7 +41,8 @@ def test_it_stays_work_if_the_host_gains_one_later(project):
 def test_a_first_prompt_history_and_login_are_no_work_while_it_runs(project):
     script = f"{NEW}; echo {{}} >~/.claude/history.jsonl; echo {{}} >~/.claude/.credentials.json"
     with project.running(f"{script}; pause", profile="claude"):
-        assert [path for path in project.changes() if "routines" not in path] == []
+        names = {path.rpartition("/")[2] for path in project.changes()}
+    assert names == {".claude", "routines", "a"}
 
 
 def test_the_config_can_call_it_bookkeeping(project):

@@ -31,7 +31,7 @@ static char *read_branch(const struct session *session)
 		AUTO(mem) char *path = path_join(path_below(dir, session->path), "HEAD");
 		AUTO(bytes) struct bytes head = {0};
 
-		if (!could_read(fs_read(session->fd, path, HEAD_LIMIT, &head), path))
+		if (!could_read_own(fs_read(session->fd, path, HEAD_LIMIT, &head), path))
 			continue;
 
 		const char *name = text_after(bytes_text(&head), "ref: refs/heads/");
@@ -179,7 +179,7 @@ int figures_read(struct figures *figures, const struct session *session, struct 
 	figures->size = size_of_session(session);
 	figures->branch = read_branch(session);
 	if (session_is_held(session) || session->is_throwaway)
-		return 0;
+		return failure_check(err);
 	if (changes_read(&changes, session, err) < 0)
 		return -1;
 	if (changes.branch) {

@@ -78,7 +78,7 @@ class Case:
 
 # A site that several cases reach is swept in the first of them, so the quick ones come first.
 CASES = {
-    "list": Case("list --all", "bystander", may_omit=r" \d+ files( [-+]\d+)*"),
+    "list": Case("list --all", "bystander", may_omit=r" main| \d+ files( [-+]\d+)*"),
     "gc": Case("gc", "^$"),
     "status-json": Case("status work --json", '"renamed"'),
     "status": Case("status work", "merged with"),

@@ -53,7 +53,8 @@ class Model:
 
     def requests(self, kind):
         """Those of the latest run, of the kind "model" or "refresh"."""
-        logged = map(json.loads, self.log.read_text().splitlines())
+        *lines, _unfinished = self.log.read_bytes().split(b"\n")
+        logged = map(json.loads, lines)
         return [request for request in logged if request["kind"] == kind]
 
     def heard(self):

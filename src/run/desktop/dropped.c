@@ -23,8 +23,10 @@ static const char *read_word(const char *at, struct bytes *word)
 	char quote = 0;
 
 	for (; *at && (quote || !strchr(BLANKS, *at)); at++) {
-		if (*at == quote || (!quote && (*at == '\'' || *at == '"'))) {
-			quote = quote ? 0 : *at;
+		if (*at == quote) {
+			quote = 0;
+		} else if (!quote && (*at == '\'' || *at == '"')) {
+			quote = *at;
 		} else if (is_url && *at == '%' && isxdigit((unsigned char)at[1]) &&
 			   isxdigit((unsigned char)at[2])) {
 			bytes_add(word, &(char){(char)strtol((char[]){at[1], at[2], 0}, NULL, 16)},

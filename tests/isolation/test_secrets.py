@@ -31,6 +31,8 @@ SHELL_LINES = [
     "export HOOK=https://hooks.example/T0A1/%sZr7Lm2Pw8Kd3", "alias m='mysql -u root -p%s shop'",
     "s() { sshpass -p '%s' ssh a; redis-cli -h a -a $X; }", "f() { echo Zr7Lm2Pw8K%s | tr a b; }",
     "export B64_TOKEN=$(echo -n me:%s | base64)", 'export CONN="Server=db;Password=%s;"',
+    "alias up='echo %s | sudo -S apt update'", "up() { echo 'a %s'|sudo -kS true; }",
+    "alias scan='mvn sonar:sonar -Dsonar.login=%s'", "alias s='scanner -D sonar.login=%s'",
     "export https_proxy=http://me:%s@proxy.example:3128"]
 GIT_LINES = [
     '[url "https://me:%s@git.example/"]\n\tinsteadOf = https://git.example/',
@@ -50,6 +52,7 @@ export GOOGLE_APPLICATION_CREDENTIALS=/home/me/key.json TARGET=x86_64-unknown-li
 alias pr='curl -H "Authorization: Bearer $GITHUB_TOKEN" ssh://git@a.example' gk='gpg --list-keys'
 read_it() { local key="some name"; read -p "Password: " x; npm_config_update_notifier=false; }
 alias token='gh auth token'
+up() { echo "$PASSWORD" | sudo -S true; echo 3 | sudo tee /proc/sys/vm/drop_caches; }
 alias pass=gopass db='mysql -p shop -P 3306' s3Base64EncodedUploadHelper=x
 """
 

@@ -395,6 +395,25 @@ static const char *take_stray_word(struct scan *scan, const char *word, const ch
 	return add(scan, word, word_end, "a token", SIGNS_NO_SECRET);
 }
 
+/* echo PASSWORD | sudo -S, where at comes after the word echo. */
+static const char *take_piped_password(struct scan *scan, const char *at)
+{
+	const char *word = at + strspn(at, SPACES);
+	bool is_quoted = is_one_of(*word, QUOTES);
+	const char *start = word + is_quoted;
+	const char *ends = is_quoted ? (char[]){*word, '\n', 0} : "|\n" SPACES QUOTES;
+	const char *end = start + strcspn(start, ends);
+	const char *word_end = end + (is_quoted && *end == *word);
+	const char *pipe = text_after(word_end + strspn(word_end, SPACES), "|");
+	const char *options = pipe ? text_after(pipe + strspn(pipe, SPACES), "sudo -") : NULL;
+
+	if (!options || word == at || start == end || is_one_of(*start, "$`") ||
+	    (!memchr(options, 'S', strspn(options, LETTERS)) && !text_after(options, "-stdin")))
+		return NULL;
+	add(scan, start, end, "a password for sudo", SIGNS_NO_SECRET);
+	return word_end;
+}
+
 static const char *read_word_of_code(struct scan *scan, const char *word, const char *word_end)
 {
 	AUTO(mem) char *name = text_copy_n(word, (size_t)(word_end - word));
@@ -434,6 +453,8 @@ static const char *read_word(struct scan *scan, const char *word)
 		return word + strspn(word, WORD "+/");
 	if (*word == '-' && *scan->program)
 		next = take_option(scan, word, word_end);
+	else if (text_after(word, "echo") == word_end)
+		next = take_piped_password(scan, word_end);
 	if (!next && *word != '-' &&
 	    (*word_end != '=' || !is_one_of(word_end[1], WORD QUOTES "$")) &&
 	    (signs_is_token(word, size) || signs_has_random_run(word, size)))

@@ -107,7 +107,8 @@ bool signs_name_is_secret(const char *name, const char *value, size_t size)
 		AUTO(mem)
 		char *joined = text_format("%s%s", i > 0 ? words.items[i - 1] : "", words.items[i]);
 
-		if (is_strong(words.items[i]) || text_equal(joined, "extraheader"))
+		if (is_strong(words.items[i]) ||
+		    is_among(joined, "extraheader|sonarlogin|dsonarlogin"))
 			return true;
 		if (takes_weak && !is_open_key && is_among(words.items[i], WEAK_WORDS))
 			return true;

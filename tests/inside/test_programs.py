@@ -109,6 +109,26 @@ def test_npm_installs_into_the_users_prefix(project):
     assert run.out == "ran\n" and not list(project.home.glob(".packages/*/tool"))
 
 
+@pytest.mark.full
+def test_cargo_installs_into_the_users_home(project):
+    project.write({"Cargo.toml": '[package]\nname = "tool"\nversion = "1.0.0"\n',
+                   "src/main.rs": 'fn main() { println!("ran"); }'})
+    project.write_home({".cargo/bin": None})
+    on_path(project, ".cargo/bin")
+    run = project.run("cargo install -q --offline --path .; tool", net="none", commit=True)
+    assert run.out == "ran\n" and not (project.home / ".cargo/bin/tool").exists()
+
+
+@pytest.mark.parametrize("place", [
+    ".cache/ms-playwright/chromium-1140/chrome-linux", ".cache/puppeteer/chrome/linux-130",
+    ".gradle/jdks/temurin-21/bin", ".jdks/temurin-21/bin", ".sdkman/candidates/java/21/bin",
+    ".asdf/installs/nodejs/22.1.0/bin", ".linuxbrew/Cellar/tool/1.0/bin"])
+def test_what_a_tool_has_fetched_runs_from_its_usual_place(project, place):
+    project.write_home({f"{place}/tool": Program('#!/bin/sh\ncat "${0%/*}/../data"\n'),
+                        f"{place.rpartition('/')[0]}/data": "ran\n"})
+    assert project.run(f"~/{place}/tool").out == "ran\n"
+
+
 def test_a_conda_environment_is_there_without_its_secrets(project):
     project.write_home({
         "forge/conda-meta/history": "", "forge/condabin/conda": Program("#!/bin/sh\n"),
@@ -154,6 +174,7 @@ def test_a_resume_has_the_latest_settings_and_the_session_no_token(project):
     (".m2/settings.xml", "<url>https://mirror.example</url><password>\n %s</password>"),
     (".m2/settings.xml", "<url>https://mirror.example</url><value><![CDATA[<%s]]></value>"),
     (".hgrc", "[paths]\na = https://mirror.example\n[auth]\na.password = %s"),
+    (".config/jj/config.toml", '[git]\nfetch = "https://me:%s@mirror.example"'),
     (".config/nvim/lua/a/b/ai.lua", "return { url = 'https://mirror.example', api_key = '%s' }")])
 def test_a_tools_settings_are_there_without_their_secret(project, name, text):
     project.write_home({name: text % MARK + "\n"})

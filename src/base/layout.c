@@ -40,6 +40,13 @@ int layout_overlay_for(const struct layout *layout, const char *path)
 	return found ? (int)(found - layout->layers.items) : -1;
 }
 
+bool layout_shows(const struct layout *layout, const char *path)
+{
+	const struct rule *rule = layout_rule_for(layout, path);
+
+	return rule && rule->access != ACCESS_HIDE && rule->access != ACCESS_PRIVATE;
+}
+
 bool layout_is_history(const struct layout *layout, const char *path)
 {
 	ARRAY_EACH(history, &layout->histories) {

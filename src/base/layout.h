@@ -94,6 +94,8 @@ const struct rule *layout_rule_for(const struct layout *layout, const char *path
 const struct rule *layout_rule_above(const struct layout *layout, const struct rule *rule);
 /* The innermost layer of kind LAYER_OVERLAY that holds path, or -1. */
 int layout_overlay_for(const struct layout *layout, const char *path);
+/* Whether the host's file at path, which has no symlinks, is there inside. */
+bool layout_shows(const struct layout *layout, const char *path);
 /* Whether a history rule's pattern matches path. */
 bool layout_is_history(const struct layout *layout, const char *path);
 /* Whether a rule's file or symlink is copied into a private layer at each start. */

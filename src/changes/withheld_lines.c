@@ -35,6 +35,7 @@ static bool show_servers(struct changes *changes, struct change *change,
 	show_as(change, &result);
 	return true;
 }
+
 static bool show_with_lines(struct changes *changes, struct change *change,
 			    const struct withheld_file *file)
 {

@@ -51,6 +51,11 @@ bool value_choice(const char *text, const char *choices, int *index)
 	}
 }
 
+bool value_is_among(const char *text, const char *choices)
+{
+	return value_choice(text, choices, &(int){0});
+}
+
 /* Not strtod, which also takes signs, exponents, "inf" and the locale's separator. */
 static bool read_number(const char **text, double *number)
 {

@@ -12,6 +12,7 @@ bool value_count(const char *text, uint64_t *count);
 bool value_boolean(const char *text, bool *value);
 /* The position of text, in any case, among choices such as "auto|always|never". */
 bool value_choice(const char *text, const char *choices, int *index);
+bool value_is_among(const char *text, const char *choices);
 bool value_is_hostname(const char *text);
 /* NAME, NAME=VALUE or PREFIX*. */
 bool value_is_variable(const char *text);

@@ -70,9 +70,8 @@ static struct path_count count_paths(const struct layout *layout, const char *va
 			continue;
 
 		AUTO(mem) char *real = fs_real_path(path);
-		const struct rule *rule = layout_rule_for(layout, real);
 
-		if (rule && rule->access != ACCESS_HIDE && rule->access != ACCESS_PRIVATE)
+		if (layout_shows(layout, real))
 			count.shown++;
 		else
 			count.unshown++;

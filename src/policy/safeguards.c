@@ -15,9 +15,8 @@ static const char *const signing_keys[] = {"commit.gpgSign", "tag.gpgSign",
 static bool is_shown(const struct layout *layout, const char *path)
 {
 	AUTO(mem) char *real = fs_real_path(path);
-	const struct rule *rule = layout_rule_for(layout, real);
 
-	return rule && rule->access != ACCESS_HIDE && rule->access != ACCESS_PRIVATE;
+	return layout_shows(layout, real);
 }
 
 static void set_in_git(struct strings *env, const char *key, const char *value)

@@ -164,10 +164,7 @@ static void add_dropped_login(const struct session *session, struct strings *not
 		return;
 
 	int layer = layout_rule_for(&session->layout, path)->layer;
-	AUTO(mem)
-	char *upper = session_layer_path(session_lasting(session), (size_t)layer, "upper");
-	AUTO(mem)
-	char *copy = path_join(upper, path_below(path, session->layout.layers.items[layer].root));
+	AUTO(mem) char *copy = session_upper_path(session, (size_t)layer, path);
 	AUTO(bytes) struct bytes command = {0};
 
 	bytes_add_text(&command, "install -D -m 600");

@@ -168,6 +168,8 @@ MUST_CHECK int session_mark_alive(const struct session *session, struct error *e
 /* Opens a directory of a layer ("upper", "work", "pin"...), as fs_open_dir does. */
 MUST_CHECK int session_open_layer(const struct session *session, size_t layer, const char *part);
 char *session_layer_path(const struct session *session, size_t layer, const char *part);
+/* Where the user finds the session's own version of path, which lies in that layer. */
+char *session_upper_path(const struct session *session, size_t layer, const char *path);
 /* The part of a frozen session's checkout that lies beneath a layer; else NULL. */
 char *session_checkout_path(const struct session *session, size_t layer);
 /*

@@ -212,6 +212,13 @@ char *session_layer_path(const struct session *session, size_t layer, const char
 	return text_format("%s/layers/%zu.%s", holder_of(session, part)->path, layer, part);
 }
 
+char *session_upper_path(const struct session *session, size_t layer, const char *path)
+{
+	AUTO(mem) char *upper = session_layer_path(session_lasting(session), layer, "upper");
+
+	return path_join(upper, path_below(path, session->layout.layers.items[layer].root));
+}
+
 char *session_checkout_path(const struct session *session, size_t layer)
 {
 	const struct layer *item = &session->layout.layers.items[layer];

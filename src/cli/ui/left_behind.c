@@ -29,10 +29,7 @@ static char *free_name(const struct session *session, const char *path)
 
 static void say_copy(const struct session *session, int layer, const char *path, const char *target)
 {
-	AUTO(mem)
-	char *upper = session_layer_path(session_lasting(session), (size_t)layer, "upper");
-	AUTO(mem)
-	char *source = path_join(upper, path_below(path, session->layout.layers.items[layer].root));
+	AUTO(mem) char *source = session_upper_path(session, (size_t)layer, path);
 	AUTO(bytes) struct bytes command = {0};
 
 	bytes_add_text(&command, "cp -a");

@@ -54,11 +54,6 @@ static size_t count_of(const char *text, size_t size, int (*is_wanted)(int lette
 	return count;
 }
 
-static bool is_among(const char *word, const char *choices)
-{
-	return value_choice(word, choices, &(int){0});
-}
-
 /* At each character that is no letter or digit, and where camelCase starts a word. In lower case.
  */
 static void split_name(const char *name, struct strings *words)
@@ -86,8 +81,8 @@ static bool is_strong(const char *word)
 		if (text_ends_with(word, *ending))
 			return true;
 	if (text_ends_with(word, "pass"))
-		return !is_among(word, "askpass|bypass|compass");
-	return is_among(word, STRONG_WORDS);
+		return !value_is_among(word, "askpass|bypass|compass");
+	return value_is_among(word, STRONG_WORDS);
 }
 
 bool signs_name_is_secret(const char *name, const char *value, size_t size)
@@ -98,19 +93,19 @@ bool signs_name_is_secret(const char *name, const char *value, size_t size)
 	split_name(name, &words);
 	/* Scripts use "key" for anything. */
 	if (words.count == 0 || text_equal(name, "key") ||
-	    is_among(words.items[words.count - 1], ABOUT_WORDS))
+	    value_is_among(words.items[words.count - 1], ABOUT_WORDS))
 		return false;
 	for (size_t i = 0; i < words.count; i++) {
 		bool is_open_key = i > 0 && text_equal(words.items[i], "key") &&
-				   is_among(words.items[i - 1], OPEN_KEYS);
+				   value_is_among(words.items[i - 1], OPEN_KEYS);
 
 		AUTO(mem)
 		char *joined = text_format("%s%s", i > 0 ? words.items[i - 1] : "", words.items[i]);
 
 		if (is_strong(words.items[i]) ||
-		    is_among(joined, "extraheader|sonarlogin|dsonarlogin"))
+		    value_is_among(joined, "extraheader|sonarlogin|dsonarlogin"))
 			return true;
-		if (takes_weak && !is_open_key && is_among(words.items[i], WEAK_WORDS))
+		if (takes_weak && !is_open_key && value_is_among(words.items[i], WEAK_WORDS))
 			return true;
 	}
 	return false;
@@ -118,7 +113,8 @@ bool signs_name_is_secret(const char *name, const char *value, size_t size)
 
 bool signs_name_is_proxy(const char *name)
 {
-	return is_among(name, "http_proxy|https_proxy|all_proxy|proxy|http-proxy|https-proxy");
+	return value_is_among(name,
+			      "http_proxy|https_proxy|all_proxy|proxy|http-proxy|https-proxy");
 }
 
 static bool starts_with_any(const char *text, size_t size, const char *const *starts)
@@ -157,8 +153,8 @@ bool signs_has_random_run(const char *word, size_t size)
 bool signs_option_takes_password(const char *program, const char *option)
 {
 	for (size_t i = 0; i < LENGTH(password_options); i++)
-		if (is_among(program, password_options[i].programs) &&
-		    (!option || is_among(option, password_options[i].options)))
+		if (value_is_among(program, password_options[i].programs) &&
+		    (!option || value_is_among(option, password_options[i].options)))
 			return true;
 	return false;
 }

@@ -36,7 +36,7 @@ static enum file_kind kind_by_itself(const char *path, const char *text)
 	if (text_after(text, "\177ELF"))
 		return KIND_BINARY;
 	for (size_t i = 0; dot && i < LENGTH(by_ending); i++)
-		if (value_choice(dot + 1, by_ending[i].endings, &(int){0}))
+		if (value_is_among(dot + 1, by_ending[i].endings))
 			return by_ending[i].kind;
 	if (!text_after(line, "#!"))
 		return KIND_DATA;

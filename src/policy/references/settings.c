@@ -33,13 +33,13 @@ static void take_string(const char *key, const char *value, const struct naming 
 	const char *in_url = text_after(value, "file://");
 	AUTO(mem) char *dir = path_parent(naming->path);
 
-	if (value_choice(key, COMMAND_KEYS, &(int){0})) {
+	if (value_is_among(key, COMMAND_KEYS)) {
 		/* Some agents give it to a shell, and others take it as the program's name. */
 		names_in_shell(value, naming, names);
 		names_in_word(value, USE_ARGUMENT, naming, names);
-	} else if (value_choice(key, ARGUMENT_KEYS, &(int){0})) {
+	} else if (value_is_among(key, ARGUMENT_KEYS)) {
 		names_in_word(in_url ? in_url : value, USE_ARGUMENT, naming, names);
-	} else if (value_choice(key, INSTRUCTION_KEYS, &(int){0})) {
+	} else if (value_is_among(key, INSTRUCTION_KEYS)) {
 		names_in_word(value, USE_READ, naming, names);
 		names_add(names, dir, value, USE_READ);
 	}

@@ -16,11 +16,6 @@ enum {
 	MOST_VARIABLES = 1000
 };
 
-static bool is_among(const char *word, const char *choices)
-{
-	return value_choice(word, choices, &(int){0});
-}
-
 static void add_matches(const char *pattern, enum use use, struct names *names)
 {
 	AUTO(strings) struct strings paths = {0};
@@ -64,12 +59,12 @@ static bool take_assignment(char *word, const struct naming *naming)
 
 static void take_command(char **word, const struct naming *naming, struct names *names)
 {
-	while (*word &&
-	       (is_among(*word, LEADING_WORDS) || **word == '-' || take_assignment(*word, naming)))
+	while (*word && (value_is_among(*word, LEADING_WORDS) || **word == '-' ||
+			 take_assignment(*word, naming)))
 		word++;
 	if (!*word)
 		return;
-	if (is_among(*word, "source|.")) {
+	if (value_is_among(*word, "source|.")) {
 		add_matches(word[1] ? word[1] : "", USE_SOURCED, names);
 	} else if (text_equal(*word, "for") && word[1] && text_equal(word[2], "in")) {
 		assign(naming, word[1], word + 3);
@@ -78,7 +73,7 @@ static void take_command(char **word, const struct naming *naming, struct names 
 			word++;
 		if (*word)
 			assign(naming, *word, word + 1);
-	} else if (!is_among(*word, "[|[[|test|case|echo|printf|cd")) {
+	} else if (!value_is_among(*word, "[|[[|test|case|echo|printf|cd")) {
 		add_matches(*word, USE_RUN, names);
 		while (*++word)
 			add_matches(*word, USE_ARGUMENT, names);

@@ -33,6 +33,16 @@ def with_masked_proc():
     return in_namespace("--mount", "mount --bind /dev/null /proc/keys")
 
 
+def with_devices(project, *names):
+    """A /dev with the usual devices and these, each of which is the real /dev/zero."""
+    new = project.scratch()
+    sources = {name: name for name in ("null", "zero", "full", "random", "urandom", "tty")}
+    sources.update(dict.fromkeys(names, "zero"))
+    binds = "".join(f"install -D /dev/null {new}/{name}; mount --bind /dev/{source} {new}/{name}; "
+                    for name, source in sources.items())
+    return in_namespace("--mount", f"mount -t tmpfs devices {new}; {binds}mount --rbind {new} /dev")
+
+
 def with_strace(project, *options):
     # LeakSanitizer is a tracer itself, and a process can have only one.
     return ["strace", "-qq", "-f", "-o", project.root / "trace",

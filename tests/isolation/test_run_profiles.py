@@ -8,7 +8,7 @@ import stat
 
 import pytest
 
-from harness import trees
+from harness import machines, trees
 from harness.processes import wait_until
 from harness.trees import Link, Program
 
@@ -372,6 +372,20 @@ def test_the_display_profile_shows_the_key_to_x11(project):
     project.write_home({".Xauthority": "key"})
     project.run("test -s ~/.Xauthority", profile="display")
     project.run("test ! -s ~/.Xauthority", ro="~")
+
+
+def test_the_gpu_profile_opens_the_devices_that_compute_and_not_the_screens(project):
+    devices = ["dri/renderD128", "dxg", "kfd", "nvidia-caps/nvidia-cap1", "nvidia-uvm", "nvidia0",
+               "nvidiactl"]
+    others = ["dri/card0", "fb0", "kvm"]
+    machines.move_into(project, machines.with_devices(project, *devices, *others))
+    use = f"""cd /dev; for name in {" ".join(devices + others)}; do
+                  if test -c $name; then head -c1 <>$name >&0; echo $name; fi
+              done"""
+    run = project.run(use, profile="gpu")
+    assert run.out.split() == devices
+    assert "profile gpu: the command can use your graphics cards" in run.err
+    assert project.run(use).out == ""
 
 
 def test_the_ide_profile_opens_the_port_of_this_terminals_editor(project):

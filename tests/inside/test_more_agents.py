@@ -4,11 +4,19 @@ import re
 
 import pytest
 
-from harness.agents import MORE_AGENTS
+from harness.agents import MORE_AGENTS, enter_until, in_terminal
 from harness.model import ANSWER
+from harness.terminal import PROMPT
 
 pytestmark = pytest.mark.full
 TASKS = {"a": "Remember the quince", "b": "Remember the medlar"}
+# The command, what it shows once it takes a prompt, and what ends it.
+INTERFACES = {"copilot": ("copilot --yolo", "/ commands", "/exit"),
+              "kilo": ("kilo", "Ask anything", "/exit"),
+              "pi": ("pi", "(auto)", "/quit"),
+              "qwen": ("qwen --yolo", "Type your message", "/quit")}
+# An interface notes there, once, which news it has shown.
+SETTINGS = {"copilot": [".copilot/config.json"], "pi": [".pi/agent/settings.json"]}
 
 
 @pytest.fixture(params=MORE_AGENTS)
@@ -23,15 +31,49 @@ def fruits(model):
     return sorted(set(re.findall("quince|medlar", json.dumps(request))))
 
 
+def work(project):
+    """kilo leaves its ref in a repository outside too."""
+    return [path for path in project.changes() if not path.startswith(".git/refs/kilo/")]
+
+
 @pytest.mark.parametrize("is_new", [True, False], ids=["first use", "used before"])
 def test_only_its_work_is_reviewed(project, agent, is_new):
     if not is_new:
         agent.model(project).run(*agent.once.split(), "Hello")
     run = agent.model(project, "echo new >cart").run("ephemeral", *agent.once.split(), "Split it")
     assert ANSWER in run.out
-    # kilo leaves that ref in a repository outside too.
-    changes = [path for path in project.changes() if not path.startswith(".git/refs/kilo/")]
-    assert (changes, project.status()["notices"]) == (["cart"], [])
+    assert (work(project), project.status()["notices"]) == (["cart"], [])
+
+
+def turn_in_interface(project, agent, script, task):
+    """Gives the terminal, at ephemeral's question."""
+    command, ready, farewell = INTERFACES[agent.name]
+    tmux = in_terminal(project, agent.model(project, script), *command.split())
+    if agent.name == "copilot":
+        tmux.expect("Do you trust")
+        enter_until(tmux, lambda: "Do you trust" not in tmux.text())
+    tmux.expect(ready)
+    for line, outcome in (task, ANSWER), (farewell, PROMPT):
+        tmux.send(line)
+        tmux.expect(line)
+        enter_until(tmux, lambda: outcome in tmux.text())
+    assert "exited 0" in tmux.text()
+    return tmux
+
+
+def test_a_turn_in_its_interface_leaves_only_its_work_and_conversation(project, agent):
+    """First in a home that it has never seen, then with its settings committed."""
+    settings = [str(project.home / name) for name in SETTINGS.get(agent.name, [])]
+    for name, also_changed in ("a", settings), ("b", []):
+        tmux = turn_in_interface(project, agent, f"echo new >{name}", TASKS[name])
+        assert (work(project), project.status()["notices"]) == ([*also_changed, name], [])
+        tmux.send("k")
+        tmux.wait()
+        project.commit(allow_sensitive=True)
+    assert project.files() == {"a": "new\n", "b": "new\n"}
+    model = agent.model(project)
+    model.run("ephemeral", "--discard", *agent.again.split(), "More")
+    assert fruits(model) == ["medlar"]
 
 
 def test_each_session_goes_on_with_its_own_conversation(project, agent):

@@ -1,10 +1,13 @@
 /* Of a variable, a session remembers only the name, or the path of the file that set it. */
 #include "policy/env_rules.h"
 
+#include <fcntl.h>
+#include <jansson.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/environment.h"
+#include "base/failure.h"
 #include "base/fs/fs.h"
 #include "base/path.h"
 #include "base/programs.h"
@@ -15,6 +18,10 @@
 
 #define OWN "ephemeral"
 #define EARLIER "the session"
+
+enum {
+	DOCKER_CONFIG_LIMIT = 4 << 20
+};
 
 static void remember(struct policy *policy, const char *key, const char *value)
 {
@@ -244,6 +251,37 @@ static void straighten_path(struct strings *env)
 	environment_set(env, "PATH", bytes_text(&straight));
 }
 
+static bool has_value(const char *value)
+{
+	return value && *value;
+}
+
+/*
+ * "docker context use" writes its choice among the logins in config.json, which is hidden. Without
+ * that choice, the client of a rootless engine would turn to the system's.
+ */
+static void keep_docker_context(struct policy *policy)
+{
+	bool is_overridden = has_value(environment_get(&policy->env, "DOCKER_CONTEXT")) ||
+			     has_value(environment_get(&policy->env, "DOCKER_HOST")) ||
+			     has_value(getenv("DOCKER_CONFIG"));
+
+	if (is_overridden)
+		return;
+
+	AUTO(mem) char *path = path_join(policy->layout.home, ".docker/config.json");
+	AUTO(mem) char *real = fs_real_path(path);
+	AUTO(bytes) struct bytes text = {0};
+
+	could_read(fs_read(AT_FDCWD, real, DOCKER_CONFIG_LIMIT, &text), path);
+
+	json_auto_t *config = json_loadb(bytes_text(&text), text.size, 0, NULL);
+	const char *context = json_string_value(json_object_get(config, "currentContext"));
+
+	if (has_value(context))
+		set(policy, "DOCKER_CONTEXT", context);
+}
+
 int env_rules_apply(struct policy *policy, const struct active_settings *active,
 		    const struct strings *remembered, struct error *err)
 {
@@ -254,6 +292,8 @@ int env_rules_apply(struct policy *policy, const struct active_settings *active,
 		return -1;
 	if (policy->network.mode != NETWORK_HOST)
 		withhold_proxies(policy);
+	if (strings_contain(&active->profiles, "docker"))
+		keep_docker_context(policy);
 	straighten_path(&policy->env);
 	/* A directory that has a rule of its own is a mount point, where git would stop looking. */
 	environment_set(&policy->env, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");

@@ -368,6 +368,17 @@ def test_a_profile_opens_its_socket_and_no_other(project, profile, name, variabl
         project.run(connect, status=1)
 
 
+@pytest.mark.parametrize("variables, context", [
+    ({}, "rootless"), ({"DOCKER_CONTEXT": "other"}, "other"),
+    ({"DOCKER_HOST": "unix:///absent"}, "none"), ({"DOCKER_CONFIG": "/absent"}, "none")])
+def test_the_docker_profile_keeps_the_context_and_not_the_logins(project, variables, context):
+    project.write_home({".docker/config.json": json.dumps(
+        {"auths": {"example.org": {"auth": "made-up"}}, "currentContext": "rootless"})})
+    project.env.update(variables)
+    script = "test ! -e ~/.docker/config.json; echo ${DOCKER_CONTEXT-none}"
+    assert project.run(script, profile="docker").out == f"{context}\n"
+
+
 def test_the_display_profile_shows_the_key_to_x11(project):
     project.write_home({".Xauthority": "key"})
     project.run("test -s ~/.Xauthority", profile="display")

@@ -75,6 +75,8 @@ static const struct option options[] = {
 	 .help = "show the scripts and imports that a shown file names"},
 	{"instructions", "NAME", IN_FILES,
 	 .help = "show the files of this name above the workspace, with their imports"},
+	{"ro-above", "NAME", IN_FILES,
+	 .help = "show the files of this name above the workspace, read-only"},
 	{"bookkeeping", "PATTERN", IN_FILES,
 	 .help = "drop what has such a name at the top of an agent's directory"},
 	{"site-policy", "FILE", IN_FILES,

@@ -150,6 +150,12 @@ static void show_prefix(struct draft *draft, const char *prefix)
 		if (!text_equal(prefix, local) || !text_equal(prefix_parts[i], "share"))
 			show(draft, part);
 	}
+	/* conda's bin/mvn, for one, is a link into opt. */
+	if (has_entry(prefix, "conda-meta")) {
+		AUTO(mem) char *opt = path_join(prefix, "opt");
+
+		show(draft, opt);
+	}
 }
 
 /* dir is on PATH, or holds the command. A project's bin on PATH does not bring its sources. */

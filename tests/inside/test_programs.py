@@ -5,6 +5,7 @@ import socket
 
 import pytest
 
+from harness import trees
 from harness.trees import Link, Program
 
 MARK = "marked4secret"
@@ -127,6 +128,22 @@ def test_what_a_tool_has_fetched_runs_from_its_usual_place(project, place):
     project.write_home({f"{place}/tool": Program('#!/bin/sh\ncat "${0%/*}/../data"\n'),
                         f"{place.rpartition('/')[0]}/data": "ran\n"})
     assert project.run(f"~/{place}/tool").out == "ran\n"
+
+
+def test_a_conda_environment_outside_the_home_has_the_programs_in_its_opt(project):
+    prefix = project.scratch()
+    trees.write(prefix, {"conda-meta": None, "opt/maven/bin/mvn": Program("#!/bin/sh\necho own\n"),
+                         "bin/mvn": Link("../opt/maven/bin/mvn")})
+    project.env["PATH"] = f"{prefix}/bin:{project.env['PATH']}"
+    assert project.run("mvn").out == project.host("mvn").out == "own\n"
+
+
+def test_the_versions_that_are_chosen_above_the_workspace_apply(project):
+    project.write_home({"src/.tool-versions": "nodejs 22\n", ".nvmrc": "20\n", "diary": "private",
+                        "src/.python-version": Link("../diary"), "src/other/.nvmrc": "18\n"})
+    run = project.run("cat ../.tool-versions ~/.nvmrc; ls -A ..; test ! -w ../.tool-versions")
+    assert run.out.split() == ["nodejs", "22", "20", ".tool-versions", "shop"]
+    project.run("test ! -s ../.tool-versions", hide="~/src/.tool-versions")
 
 
 def test_a_conda_environment_is_there_without_its_secrets(project):

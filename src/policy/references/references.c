@@ -108,6 +108,31 @@ static void add_from_above(struct trail *trail, const char *name)
 	}
 }
 
+/* Not a link, which could lead to a key, nor what another user has left in /tmp. */
+static void show_from_above(struct draft *draft, const struct setting *setting)
+{
+	AUTO(mem) char *dir = text_copy(draft->layout->workspace);
+
+	while (*path_name(dir)) {
+		char *parent = path_parent(dir);
+		AUTO(mem) char *path = path_join(parent, setting->value);
+		struct request request = {ACCESS_RO, path, RANK_DERIVED, "above the workspace"};
+		struct stat status;
+		struct error ignored;
+
+		free(dir);
+		dir = parent;
+		if (!could_read(lstat(path, &status), path) || !S_ISREG(status.st_mode))
+			continue;
+
+		const struct draft_rule *item = draft_rule_for(draft, path);
+		bool is_trusted = status.st_uid == geteuid() || status.st_uid == 0;
+
+		if (is_trusted && (!item || item->rule.access == ACCESS_PRIVATE))
+			best_effort(draft_add(draft, &request, &ignored));
+	}
+}
+
 static int add_chosen(struct trail *trail, const struct choice *choice, struct error *err)
 {
 	const struct setting *setting = choice->setting;
@@ -116,6 +141,8 @@ static int add_chosen(struct trail *trail, const struct choice *choice, struct e
 
 	if (text_equal(setting->key, "instructions"))
 		add_from_above(trail, setting->value);
+	if (text_equal(setting->key, "ro-above"))
+		show_from_above(trail->draft, setting);
 	if (!is_followed && !text_equal(setting->key, "without-secrets"))
 		return 0;
 	if (setting_files_list(choice, trail->draft->layout, &paths, err) < 0)

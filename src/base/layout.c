@@ -13,10 +13,11 @@ const char *const access_names[ACCESS_COUNT] = {
 
 static const struct rule *last_covering(const struct layout *layout, size_t count, const char *path)
 {
-	while (count-- > 0)
-		if (path_below(path, layout->rules.items[count].path))
-			return &layout->rules.items[count];
-	return NULL;
+	const struct rule *rules = layout->rules.items;
+	ptrdiff_t found =
+		path_table_covering((struct path_table){rules, count, sizeof(*rules)}, path);
+
+	return found < 0 ? NULL : &rules[found];
 }
 
 const struct rule *layout_rule_for(const struct layout *layout, const char *path)

@@ -89,3 +89,49 @@ int path_compare(const char *a, const char *b)
 		a++, b++;
 	return rank((unsigned char)*a) - rank((unsigned char)*b);
 }
+
+static const char *path_at(struct path_table table, size_t index)
+{
+	const void *item = (const char *)table.items + index * table.item_size;
+
+	return *(const char *const *)item;
+}
+
+size_t path_table_position(struct path_table table, const char *path)
+{
+	size_t low = 0, high = table.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (path_compare(path_at(table, middle), path) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+ptrdiff_t path_table_covering(struct path_table table, const char *path)
+{
+	table.count = path_table_position(table, path);
+	if (table.count == 0)
+		return -1;
+
+	const char *before = path_at(table, table.count - 1);
+
+	if (path_below(path, before))
+		return (ptrdiff_t)table.count - 1;
+
+	/* An item that covers path also covers all between the two, so it lies above both. */
+	size_t shared = 0;
+
+	for (size_t i = 0; path[i] && path[i] == before[i]; i++)
+		if (path[i] == '/')
+			shared = i ? i : 1;
+
+	AUTO(mem) char *dir = text_copy_n(path, shared);
+
+	table.count--;
+	return path_table_covering(table, dir);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Either part may be empty. */
 char *path_join(const char *dir, const char *name) __attribute__((returns_nonnull));
@@ -16,3 +17,14 @@ char *path_absolute(const char *base, const char *path) __attribute__((returns_n
 bool path_is_plain(const char *path);
 /* Tree order: what lies below a directory follows it directly. */
 int path_compare(const char *a, const char *b);
+
+/* An array in tree order, with one item for each path. An item's first member is its path. */
+struct path_table {
+	const void *items;
+	size_t count, item_size;
+};
+
+/* The number of items that come before path, or are for it. */
+size_t path_table_position(struct path_table table, const char *path);
+/* The index of the innermost item that path lies at or below, or -1. */
+ptrdiff_t path_table_covering(struct path_table table, const char *path);

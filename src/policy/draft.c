@@ -31,33 +31,21 @@ static bool is_system(const struct draft *draft, const char *path)
 	return false;
 }
 
-/* The number of rules that come before path, or are for it. */
-static size_t position_after(const struct draft *draft, const char *path)
+static struct path_table first_rules(const struct draft *draft, size_t count)
 {
-	size_t low = 0, high = draft->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (path_compare(draft->items[middle].rule.path, path) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return (struct path_table){draft->items, count, sizeof(*draft->items)};
 }
 
 static struct draft_rule *last_covering(const struct draft *draft, size_t count, const char *path)
 {
-	while (count-- > 0)
-		if (path_below(path, draft->items[count].rule.path))
-			return &draft->items[count];
-	return NULL;
+	ptrdiff_t found = path_table_covering(first_rules(draft, count), path);
+
+	return found < 0 ? NULL : &draft->items[found];
 }
 
 struct draft_rule *draft_rule_for(const struct draft *draft, const char *path)
 {
-	return last_covering(draft, position_after(draft, path), path);
+	return last_covering(draft, draft->count, path);
 }
 
 bool draft_shows(const struct draft *draft, const char *path)
@@ -83,7 +71,7 @@ struct draft_rule *draft_rule_around(const struct draft *draft, const struct dra
 
 static struct draft_rule *find_or_insert(struct draft *draft, const char *path, bool *is_new)
 {
-	size_t at = position_after(draft, path);
+	size_t at = path_table_position(first_rules(draft, draft->count), path);
 
 	*is_new = at == 0 || !text_equal(draft->items[at - 1].rule.path, path);
 	if (!*is_new)

@@ -85,6 +85,31 @@ TEST(in_tree_order_entries_follow_their_directory)
 	}
 }
 
+TEST(a_table_gives_the_same_covering_path_as_a_search_of_all)
+{
+	/* In tree order. Each subset of them is a table. */
+	static const char *const all[] = {"/",	  "/a",	  "/a/b",   "/a/b/c", "/a/b-c",
+					  "/a/d", "/a-b", "/a-b/c", "/ab",    "/b/c/d"};
+	static const char *const asked[] = {"/",      "/a",   "/a/b/c/d", "/a/b/d", "/a/c", "/a/e",
+					    "/a-b/d", "/a-c", "/ab/c",	  "/b/c",   "/c",   "a"};
+
+	for (unsigned subset = 0; subset < 1U << LENGTH(all); subset++) {
+		const char *paths[LENGTH(all)];
+		struct path_table table = {paths, 0, sizeof(*paths)};
+
+		for (size_t i = 0; i < LENGTH(all); i++)
+			if (subset & 1U << i)
+				paths[table.count++] = all[i];
+		for (size_t i = 0; i < LENGTH(asked); i++) {
+			ptrdiff_t expected = (ptrdiff_t)table.count - 1;
+
+			while (expected >= 0 && !path_below(asked[i], paths[expected]))
+				expected--;
+			assert_int_equal(path_table_covering(table, asked[i]), expected);
+		}
+	}
+}
+
 TEST(malformed_utf8_is_refused)
 {
 	const char *const overlong = "\xc0\xaf", *const surrogate = "\xed\xa0\x80";
@@ -157,6 +182,7 @@ int main(void)
 		cmocka_unit_test(paths_join_and_split_at_the_root_too),
 		cmocka_unit_test(absolute_paths_never_climb_above_the_root),
 		cmocka_unit_test(in_tree_order_entries_follow_their_directory),
+		cmocka_unit_test(a_table_gives_the_same_covering_path_as_a_search_of_all),
 		cmocka_unit_test(malformed_utf8_is_refused),
 		cmocka_unit_test(nothing_that_steers_a_terminal_is_left_unescaped),
 		cmocka_unit_test(shell_words_are_quoted_only_where_needed),

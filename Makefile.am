@@ -35,6 +35,7 @@ include src/agents/local.mk
 include src/commit/local.mk
 include src/snapshot/local.mk
 include src/archive/local.mk
+include src/checkpoint/local.mk
 include src/review/local.mk
 include src/run/local.mk
 include src/cli/local.mk

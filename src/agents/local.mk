@@ -25,4 +25,7 @@ libephemeral_a_SOURCES += \
 	src/agents/transcripts_save.c \
 	src/agents/transcripts_save.h \
 	src/agents/transcripts_seed.c \
-	src/agents/transcripts_seed.h
+	src/agents/transcripts_seed.h \
+	src/agents/turn_hooks.c \
+	src/agents/turn_hooks.h \
+	src/agents/turn_messages.c

@@ -52,3 +52,8 @@ void clock_read_boot_id(char id[BOOT_ID_SIZE])
 	memset(id, 0, BOOT_ID_SIZE);
 	could_read(fd < 0 ? -1 : fd_read(fd, id, BOOT_ID_SIZE - 1), "the boot id");
 }
+
+int clock_sooner(int a, int b)
+{
+	return a < 0 || (b >= 0 && b < a) ? b : a;
+}

@@ -15,6 +15,9 @@ int64_t clock_file_time(void);
 /* Returns once every file time that the kernel hands out is at least time: a tick at most. */
 void clock_wait_for_file_time(int64_t time);
 
+/* Of two timeouts for poll, where -1 is none. */
+int clock_sooner(int a, int b);
+
 enum {
 	BOOT_ID_SIZE = 37
 };

@@ -30,15 +30,26 @@ const struct rule *layout_rule_above(const struct layout *layout, const struct r
 	return last_covering(layout, (size_t)(rule - layout->rules.items), rule->path);
 }
 
-int layout_overlay_for(const struct layout *layout, const char *path)
+static int innermost_layer(const struct layout *layout, const char *path, bool only_overlays)
 {
 	const struct layer *found = NULL;
 
 	ARRAY_EACH(layer, &layout->layers)
-		if (layer->kind == LAYER_OVERLAY && path_below(path, layer->root) &&
+		if ((!only_overlays || layer->kind == LAYER_OVERLAY) &&
+		    path_below(path, layer->root) &&
 		    (!found || path_below(layer->root, found->root)))
 			found = layer;
 	return found ? (int)(found - layout->layers.items) : -1;
+}
+
+int layout_layer_for(const struct layout *layout, const char *path)
+{
+	return innermost_layer(layout, path, false);
+}
+
+int layout_overlay_for(const struct layout *layout, const char *path)
+{
+	return innermost_layer(layout, path, true);
 }
 
 bool layout_shows(const struct layout *layout, const char *path)

@@ -92,6 +92,8 @@ extern const char *const access_names[ACCESS_COUNT];
 const struct rule *layout_rule_for(const struct layout *layout, const char *path);
 /* The most specific rule that covers the parent of rule's path, or NULL. */
 const struct rule *layout_rule_above(const struct layout *layout, const struct rule *rule);
+/* The innermost layer that holds path, or -1. */
+int layout_layer_for(const struct layout *layout, const char *path);
 /* The innermost layer of kind LAYER_OVERLAY that holds path, or -1. */
 int layout_overlay_for(const struct layout *layout, const char *path);
 /* Whether the host's file at path, which has no symlinks, is there inside. */

@@ -62,26 +62,11 @@ static void uppers_cleanup(struct uppers *uppers)
 	fd_cleanup(&uppers->root);
 }
 
-/* The layers of rules within each other lie within each other, and the innermost counts. */
-static int layer_of(const struct layout *layout, const char *path)
-{
-	int found = -1;
-
-	for (int layer = 0; layer < (int)layout->layers.count; layer++) {
-		const char *root = layout->layers.items[layer].root;
-
-		if (path_below(path, root) &&
-		    (found < 0 || path_below(root, layout->layers.items[found].root)))
-			found = layer;
-	}
-	return found;
-}
-
 /* Gives whether the upper layer has the path's parent. A fault is noted. */
 static bool look_at(struct uppers *uppers, const char *path)
 {
 	const struct layout *layout = &uppers->session->layout;
-	int layer = layer_of(layout, path);
+	int layer = layout_layer_for(layout, path);
 	const char *relative = layer < 0 ? "" : path_below(path, layout->layers.items[layer].root);
 
 	if (!*relative)

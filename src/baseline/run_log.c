@@ -50,14 +50,20 @@ void run_log_put_name(struct bytes *names, const char *name, uint64_t inode, int
 	table_put_number(names, (uint64_t)DTTOIF(type));
 }
 
+const char *run_log_file_at(size_t index)
+{
+	if (index == 0)
+		return DIRTY_FILE;
+	return SEEN_COPIED + index < SEEN_END ? log_names[SEEN_COPIED + index] : NULL;
+}
+
 int run_log_remove(const struct session *session, struct error *err)
 {
-	for (size_t i = 0; i <= SEEN_END; i++) {
-		const char *name = i < SEEN_END ? log_names[i] : DIRTY_FILE;
+	const char *name;
 
-		if (name && unlinkat(session->fd, name, 0) < 0 && errno != ENOENT)
+	for (size_t i = 0; (name = run_log_file_at(i)); i++)
+		if (unlinkat(session->fd, name, 0) < 0 && errno != ENOENT)
 			return error_errno(err, "cannot remove %s/%s", session->path, name);
-	}
 	return 0;
 }
 

@@ -39,6 +39,8 @@ struct run_log {
 	struct sightings sightings[SEEN_END];
 };
 
+/* The files in a session that hold all of it; NULL past the last. */
+const char *run_log_file_at(size_t index);
 /* Opens the log for that kind, for appending. */
 int run_log_open(const struct session *session, enum sighting_kind kind);
 void run_log_put(struct bytes *out, enum sighting_kind kind, const struct sighting *sighting);

@@ -1,4 +1,6 @@
 libephemeral_a_SOURCES += \
+	src/changes/between.c \
+	src/changes/between.h \
 	src/changes/caches.c \
 	src/changes/changes.c \
 	src/changes/changes.h \
@@ -55,6 +57,8 @@ libephemeral_a_SOURCES += \
 	src/changes/renames/edited.c \
 	src/changes/renames/renames.c \
 	src/changes/renames/renames.h \
+	src/changes/reviewed.c \
+	src/changes/reviewed.h \
 	src/changes/selection.c \
 	src/changes/selection.h \
 	src/changes/sensitive/contents.c \

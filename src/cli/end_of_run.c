@@ -1,4 +1,5 @@
 /* The end of a run: the summary, then a commit, a discard, the prompt, or word of what to do. */
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/advice.h"
@@ -10,6 +11,7 @@
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
 #include "review/json/json.h"
+#include "run/checkpoints/open.h"
 #include "run/report.h"
 #include "run/state_dir.h"
 #include "run/warnings.h"
@@ -115,8 +117,43 @@ static void say_why_not_committed(const struct session *session)
 		say("nothing was committed: %s exited %d", session->program, session->exit_status);
 }
 
+/* For a session without changes: the last turn may have wiped out the work of the earlier ones. */
+static int find_earlier_work(const struct run_end *end, uint64_t *number, struct error *err)
+{
+	if (changes_item_count(&end->changes) > 0 || end->settings->ending == END_DISCARD)
+		return 0;
+
+	/* After a commit it is held anyway, with its checkpoints. */
+	int can_undo = commit_can_undo(&end->session, err);
+
+	if (can_undo != 0)
+		return can_undo < 0 ? -1 : 0;
+	return open_find_work(&end->session, number, err);
+}
+
+static void say_kept_for_checkpoint(const struct run_end *end, uint64_t number)
+{
+	const char *name = end->session.name;
+	AUTO(mem) char *checkpoint = text_format("%s@%" PRIu64, name, number);
+
+	if (end->settings->quiet)
+		return;
+	say("session %s has no changes now, and is kept because a checkpoint has some", name);
+	say_advice("look:       ", "log", name, NULL);
+	say_advice("get it back:", "rewind", checkpoint, NULL);
+	say_advice("drop it:    ", "discard", name, NULL);
+}
+
 static int end_session(struct run_end *end, bool is_refused, struct error *err)
 {
+	uint64_t with_work = 0;
+
+	if (find_earlier_work(end, &with_work, err) < 0)
+		return error_hint(err, "session %s is kept", end->session.name);
+	if (with_work > 0) {
+		say_kept_for_checkpoint(end, with_work);
+		return prepare_report(end, SESSION_KEPT, err);
+	}
 	const struct settings *settings = end->settings;
 	AUTO(mem) char *login = dropped_login_find(&end->session);
 	bool has_none = changes_item_count(&end->changes) == 0;

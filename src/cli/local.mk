@@ -7,12 +7,16 @@ libephemeral_a_SOURCES += \
 	src/cli/path_arguments.h \
 	src/cli/pick_session.c \
 	src/cli/pick_session.h \
+	src/cli/pick_state.c \
+	src/cli/pick_state.h \
 	src/cli/ssh/connect.h \
 	src/cli/ssh/keys.h \
 	src/cli/ssh/server.h \
 	src/cli/ssh/stanza.h \
 	src/cli/ssh/visit_host.h \
 	src/cli/ui/ask.h \
+	src/cli/ui/checkpoint_words.c \
+	src/cli/ui/checkpoint_words.h \
 	src/cli/ui/denials.h \
 	src/cli/ui/dry_run.h \
 	src/cli/ui/editor.h \
@@ -44,8 +48,10 @@ ephemeral_SOURCES = \
 	src/cli/ssh/stanza.c \
 	src/cli/ssh/visit_host.c \
 	src/cli/verb_table.c \
+	src/cli/verbs/checkpoint.c \
 	src/cli/verbs/exec.c \
 	src/cli/verbs/policy.c \
+	src/cli/verbs/rewind.c \
 	src/cli/verbs/run.c \
 	src/cli/verbs/ssh_config.c
 ephemeral_LDADD = $(CORE_LIBS)
@@ -75,9 +81,11 @@ ephemeral_verbs_SOURCES = \
 	src/cli/verbs/doctor.c \
 	src/cli/verbs/doctor_session.c \
 	src/cli/verbs/export.c \
+	src/cli/verbs/fork.c \
 	src/cli/verbs/gc.c \
 	src/cli/verbs/import.c \
 	src/cli/verbs/list.c \
+	src/cli/verbs/log.c \
 	src/cli/verbs/review.c \
 	src/cli/verbs/status.c \
 	src/cli/verbs/trust.c \

@@ -1,8 +1,10 @@
 /* The program that users run. It runs commands itself, and hands the other verbs on. */
 #include <signal.h>
+#include <unistd.h>
 
 #include "cli/complete.h"
 #include "cli/verb_table.h"
+#include "run/turns/door.h"
 
 static int help(char *const *args)
 {
@@ -23,6 +25,11 @@ int main(int argc, char **argv)
 	const struct verb *verb = verbs_find(word);
 	struct error err;
 
+	/* _exit, because a sanitizer's leak check cannot run in the sandbox. */
+	if (argc == 3 && text_equal(word, TURN_HOOK_OPTION)) {
+		door_call(argv[2]);
+		_exit(0);
+	}
 	verbs_begin();
 	signal(SIGCHLD, SIG_DFL); /* inherited as ignored, it would cost us every exit status */
 	if (text_equal(word, "--version") || text_equal(word, "help"))

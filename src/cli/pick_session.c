@@ -150,7 +150,7 @@ int pick_named_workspace(const struct settings *settings, char **workspace, stru
 
 static bool only_reads(const struct settings *settings)
 {
-	return settings->verb & (VERB_STATUS | VERB_DIFF | VERB_EXPORT);
+	return settings->verb & (VERB_STATUS | VERB_DIFF | VERB_EXPORT | VERB_LOG);
 }
 
 /* A held session gives up its name to a new one, and gets a number after it. */
@@ -277,6 +277,11 @@ int pick_name(const struct store *store, const struct settings *settings, const 
 
 	if (word && !*word)
 		return error_set(err, "the session's name is empty");
+	if (word && strchr(word, '@')) {
+		(void)error_set(err, "'%s' is a checkpoint, and this takes a session", word);
+		advice_add_hint(err, "put the session back to it:", "rewind", word, NULL);
+		return error_advise(err, "or make a new one from it:", "fork", word, NULL);
+	}
 	if (store_list(store, &names, err) < 0)
 		return -1;
 	bool is_whole_name = word && strings_contain(&names, word);
@@ -312,16 +317,26 @@ int pick_name(const struct store *store, const struct settings *settings, const 
 	return 0;
 }
 
+const char *pick_first_word(const struct settings *settings)
+{
+	return settings->operands.count ? settings->operands.items[0] : NULL;
+}
+
+static int open_directory(struct session *session, const struct store *store,
+			  const struct settings *settings, const char *word, enum purpose purpose,
+			  struct error *err)
+{
+	AUTO(mem) char *name = NULL;
+
+	if (pick_name(store, settings, word, purpose, &name, err) < 0)
+		return -1;
+	return session_open(session, store, name, err);
+}
+
 int pick_directory(struct session *session, const struct store *store,
 		   const struct settings *settings, enum purpose purpose, struct error *err)
 {
-	const struct strings *operands = &settings->operands;
-	AUTO(mem) char *name = NULL;
-
-	if (pick_name(store, settings, operands->count ? operands->items[0] : NULL, purpose, &name,
-		      err) < 0)
-		return -1;
-	return session_open(session, store, name, err);
+	return open_directory(session, store, settings, pick_first_word(settings), purpose, err);
 }
 
 /* Another command may have it for a moment: one that lists sessions, or a run that is ending. */
@@ -479,8 +494,14 @@ int pick_lock(struct session *session, struct error *err)
 int pick_session(struct session *session, struct store *store, struct settings *settings,
 		 enum purpose purpose, struct error *err)
 {
+	return pick_word(session, store, settings, pick_first_word(settings), purpose, err);
+}
+
+int pick_word(struct session *session, struct store *store, struct settings *settings,
+	      const char *word, enum purpose purpose, struct error *err)
+{
 	if (pick_open_store(store, settings, err) < 0 ||
-	    pick_directory(session, store, settings, purpose, err) < 0)
+	    open_directory(session, store, settings, word, purpose, err) < 0)
 		return -1;
 	switch (purpose) {
 	case FOR_READING:

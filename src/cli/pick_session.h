@@ -22,6 +22,12 @@ enum purpose {
 MUST_CHECK int pick_session(struct session *session, struct store *store, struct settings *settings,
 			    enum purpose purpose, struct error *err);
 
+/* The same for any word, which may be NULL. */
+MUST_CHECK int pick_word(struct session *session, struct store *store, struct settings *settings,
+			 const char *word, enum purpose purpose, struct error *err);
+/* The first operand, or NULL. */
+const char *pick_first_word(const struct settings *settings);
+
 /* The steps of that. This one opens the store, and takes the owner's rights. */
 MUST_CHECK int pick_open_store(struct store *store, struct settings *settings, struct error *err);
 /* Lets each session follow a project that was renamed. pick_name does this itself. */

@@ -28,10 +28,12 @@ static const struct verb verbs[] = {
 	 "run a command (or your shell) on a copy-on-write workspace"},
 	{"list", VERB_LIST, IN_VERBS_PROGRAM(verb_list), "[OPTIONS]",
 	 "list the running and kept sessions"},
-	{"status", VERB_STATUS, IN_VERBS_PROGRAM(verb_status), "[SESSION] [--json] [-- PATH...]",
-	 "show what a session changed"},
-	{"diff", VERB_DIFF, IN_VERBS_PROGRAM(verb_diff), "[SESSION] [OPTIONS] [-- PATH...]",
-	 "show the changes as a patch"},
+	{"status", VERB_STATUS, IN_VERBS_PROGRAM(verb_status),
+	 "[SESSION[@N]...] [OPTIONS] [-- PATH...]",
+	 "show what a session changed, or several side by side"},
+	{"diff", VERB_DIFF, IN_VERBS_PROGRAM(verb_diff),
+	 "[SESSION[@N] [SESSION[@N]]] [OPTIONS] [-- PATH...]",
+	 "show the changes as a patch, or what differs between two"},
 	{"review", VERB_REVIEW, IN_VERBS_PROGRAM(verb_review), "[SESSION]",
 	 "take or leave files and hunks, then commit"},
 	{"commit", VERB_COMMIT, IN_VERBS_PROGRAM(verb_commit), "[SESSION] [OPTIONS] [-- PATH...]",
@@ -42,13 +44,21 @@ static const struct verb verbs[] = {
 	 "take back a commit, or a discard made at the prompt"},
 	{"resume", VERB_RESUME, IN_LAUNCHER(verb_resume), "[SESSION] [OPTIONS] [-- COMMAND...]",
 	 "do more work on a kept session"},
+	{"log", VERB_LOG, IN_VERBS_PROGRAM(verb_log), "[SESSION] [--json]",
+	 "list a session's checkpoints"},
+	{"checkpoint", VERB_CHECKPOINT, IN_LAUNCHER(verb_checkpoint), "[SESSION] [-m LABEL]",
+	 "make a checkpoint now, and print its number"},
+	{"rewind", VERB_REWIND, IN_LAUNCHER(verb_rewind), "[SESSION][@N] [-- PATH...]",
+	 "put a session back to a checkpoint, or to before its latest turn"},
+	{"fork", VERB_FORK, IN_VERBS_PROGRAM(verb_fork), "[SESSION][@N] [--name NAME]",
+	 "make an independent session from a session or a checkpoint"},
 	{"exec", VERB_EXEC, IN_LAUNCHER(verb_exec), "[SESSION] [-- COMMAND...]",
 	 "run a second command in a running session"},
 	{"ssh-config", VERB_SSH_CONFIG, IN_LAUNCHER(verb_ssh_config), "[SESSION]",
 	 "print the lines with which ssh, and so an editor, opens a session"},
 	{"allow", VERB_ALLOW, IN_VERBS_PROGRAM(verb_allow), "[SESSION] HOST[:PORT] [--always]",
 	 "let a session reach a local service, or another host"},
-	{"export", VERB_EXPORT, IN_VERBS_PROGRAM(verb_export), "[SESSION] -o FILE",
+	{"export", VERB_EXPORT, IN_VERBS_PROGRAM(verb_export), "[SESSION[@N]] -o FILE",
 	 "write a session's changes as an archive"},
 	{"import", VERB_IMPORT, IN_VERBS_PROGRAM(verb_import), "FILE [--name NAME]",
 	 "make a kept session from an archive"},
@@ -109,7 +119,7 @@ static int check_arguments(const struct verb *verb, const struct settings *setti
 {
 	size_t operands = strstr(verb->usage, "SESSION") || verb->mask == VERB_IMPORT ? 1 : 0;
 	bool takes_rest = strstr(verb->usage, "...]") != NULL;
-	bool acts_on_paths = verb->mask & (VERB_COMMIT | VERB_DISCARD | VERB_UNDO);
+	bool acts_on_paths = verb->mask & (VERB_COMMIT | VERB_DISCARD | VERB_UNDO | VERB_REWIND);
 
 	/*
 	 * As in "discard s -- $FILES" with nothing in FILES, which must not take the whole session.
@@ -118,9 +128,9 @@ static int check_arguments(const struct verb *verb, const struct settings *setti
 		return error_set(err, "no path follows the --");
 	if (strstr(verb->usage, "PATH") && strings_contain(&settings->rest, ""))
 		return error_set(err, "a path is empty");
-	if (strstr(verb->usage, "SESSION..."))
+	if (verb->mask & (VERB_STATUS | VERB_DISCARD))
 		operands = SIZE_MAX;
-	if (strstr(verb->usage, "HOST"))
+	if (verb->mask & (VERB_DIFF | VERB_ALLOW))
 		operands++;
 
 	if (settings->operands.count <= operands && (takes_rest || settings->rest.count == 0))

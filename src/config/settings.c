@@ -151,7 +151,7 @@ static int store_flags(struct settings *settings, const struct setting_list *fla
 	if (settings->branch && settings->on_conflict != CONFLICT_REFUSE)
 		return error_set(err, "--on-conflict has no effect with --branch, which writes "
 				      "none of your files");
-	if (settings->message && !settings->branch)
+	if (settings->message && !settings->branch && settings->verb != VERB_CHECKPOINT)
 		return error_set(err, "--message has no effect without --branch");
 	if (check_ignored_options(settings, flags, err) < 0)
 		return -1;
@@ -352,6 +352,7 @@ void settings_cleanup(struct settings *settings)
 	free(settings->usual_state_dir);
 	free(settings->config_dir);
 	free(settings->tool);
+	free(settings->check);
 	free(settings->unified);
 	free(settings->prompt);
 	free(settings->expect);

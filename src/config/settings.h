@@ -65,6 +65,10 @@ enum verb_mask {
 	VERB_TRUST = 1 << 15,
 	VERB_ALLOW = 1 << 16,
 	VERB_SSH_CONFIG = 1 << 17,
+	VERB_LOG = 1 << 18,
+	VERB_CHECKPOINT = 1 << 19,
+	VERB_REWIND = 1 << 20,
+	VERB_FORK = 1 << 21,
 };
 
 /* One option that shapes the sandbox (ro, env, net, profile...), in the order given. */
@@ -103,7 +107,7 @@ struct settings {
 	int64_t timeout; /* nanoseconds; 0: none */
 	bool adopt;
 	uint64_t max_procs, max_disk; /* 0: no limit */
-	bool no_rename_helper, no_watch, no_signing, trace;
+	bool no_rename_helper, no_watch, no_signing, no_checkpoints, trace;
 	bool quiet;
 	bool help;
 	bool throwaway; /* resume: on a layer of its own, which is discarded */
@@ -115,6 +119,7 @@ struct settings {
 	char *unified; /* a whole number, or NULL for the default */
 	enum word_diff word_diff;
 	char *tool;
+	char *check; /* status: a command for the shell */
 	enum color_choice color;
 
 	bool dry_run;

@@ -194,6 +194,45 @@ void alternate_release(const struct session *session)
 	best_effort(remove_tree(session->fd, KEPT_DIR)); /* it also goes with the session */
 }
 
+static int rename_in_list(const struct session *session, const struct repository *repository,
+			  const char *part, const char *old_id)
+{
+	AUTO(mem) char *info = path_join(repository->common_dir, "objects/info");
+	AUTO(mem) char *path = repository_path_in(session, repository, part, info);
+	AUTO(mem) char *old = text_format(INSIDE "%s", old_id);
+	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, path);
+	AUTO(bytes) struct bytes list = {0};
+
+	if (fs_read(dir, "alternates", LIST_LIMIT, &list) < 0)
+		return fs_is_fault(errno) ? -1 : 0;
+	for (char *at = list.data; at && (at = strstr(at, old)); at++)
+		memcpy(at + strlen(INSIDE), session->id, strlen(old_id));
+	if (unlinkat(dir, "alternates", 0) < 0)
+		return -1;
+	return fs_create(dir, "alternates", bytes_text(&list), list.size, 0644);
+}
+
+int alternate_inherit(const struct session *session, const struct session *source,
+		      struct error *err)
+{
+	for (size_t i = 0; i < session->repositories.count; i++) {
+		const struct repository *repository = &session->repositories.items[i];
+		AUTO(mem) char *from = text_format("%s/" KEPT_DIR "/%zu", source->path, i);
+		AUTO(mem) char *to = alternate_kept_dir(session, i);
+
+		if (repository_first(session, i) != i)
+			continue;
+		for (int part = 0; part < ALTERNATE_PARTS; part++)
+			if (carry_part(from, AT_FDCWD, to, part, false) < 0)
+				return error_errno(err, "cannot link to git's objects in %s", from);
+		if (rename_in_list(session, repository, LAYER_PIN, source->id) < 0 ||
+		    rename_in_list(session, repository, "upper", source->id) < 0)
+			return error_errno(err, "cannot set up the session's copy of %s",
+					   repository->git_dir);
+	}
+	return 0;
+}
+
 int alternate_uncover(int upper)
 {
 	AUTO(fd) int objects = fs_open_dir(upper, "objects");

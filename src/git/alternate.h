@@ -30,6 +30,10 @@ bool alternate_is_closed(const struct repository *repository);
 /* Gives the host's disk space back, once nothing of the session's builds on it. */
 void alternate_release(const struct session *session);
 
+/* For a session that is a copy of source: gives it the same links, and lists that name its own. */
+MUST_CHECK int alternate_inherit(const struct session *session, const struct session *source,
+				 struct error *err);
+
 /* Takes back what the session did to the list. upper is its common directory. Sets errno. */
 MUST_CHECK int alternate_uncover(int upper);
 /*

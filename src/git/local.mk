@@ -37,6 +37,8 @@ libephemeral_a_SOURCES += \
 	src/git/find.h \
 	src/git/history.c \
 	src/git/history.h \
+	src/git/ignore_query.c \
+	src/git/ignore_query.h \
 	src/git/index.c \
 	src/git/index.h \
 	src/git/libgit.c \

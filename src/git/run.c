@@ -69,7 +69,6 @@ static char *config_parameters(const char *const *more)
 void git_add_environment(struct strings *env, const struct git_call *call)
 {
 	static const char *const settings[] = {
-		"GIT_FLUSH=0",
 		"GIT_NO_REPLACE_OBJECTS=1",
 		"GIT_OPTIONAL_LOCKS=0",
 		"GIT_REF_PARANOIA=0", /* or one stray file among the refs fails "rev-list --all" */
@@ -79,6 +78,7 @@ void git_add_environment(struct strings *env, const struct git_call *call)
 	};
 
 	strings_add_all(env, settings);
+	strings_add(env, call->answers_at_once ? "GIT_FLUSH=1" : "GIT_FLUSH=0");
 	strings_take(env, config_parameters(call->config));
 	if (!call->may_fetch)
 		strings_add(env, "GIT_NO_LAZY_FETCH=1");
@@ -220,7 +220,9 @@ pid_t git_start(const struct git_call *call, const char *const *argv, int out, s
 	if (describe(&process, call, argv, &env, err) < 0)
 		return -1;
 
+	process.fds[0] = call->input_fd > 0 ? call->input_fd : -1;
 	process.fds[1] = out;
+	process.fds[2] = call->complaint_fd > 0 ? call->complaint_fd : -1;
 	return process_start(&process, err);
 }
 

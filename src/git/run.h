@@ -13,7 +13,9 @@ struct git_call {
 	const struct bytes *input;
 	int input_fd; /* used in place of input, if above 0 */
 	struct bytes *out;
-	bool may_fetch; /* a partial clone's missing blobs, as the user's own checkout would */
+	int complaint_fd; /* for git_start: its standard error, if above 0 */
+	bool may_fetch;	  /* a partial clone's missing blobs, as the user's own checkout would */
+	bool answers_at_once; /* to each line of its input */
 };
 
 /* Adds the settings under which we run git anywhere: no hooks, no helpers, no optional locks. */

@@ -10,6 +10,8 @@ libephemeral_a_SOURCES += \
 	src/overlay/servers.c \
 	src/overlay/servers.h \
 	src/overlay/servers_text.c \
+	src/overlay/unfold.c \
+	src/overlay/unfold.h \
 	src/overlay/withheld.c \
 	src/overlay/withheld.h \
 	src/overlay/withheld_text.c

@@ -57,6 +57,18 @@ bool marks_is_copy(int dir, const char *name)
 	return could_read(lgetxattr(path, ORIGIN, NULL, 0), name);
 }
 
+bool marks_has_origin(int fd)
+{
+	ssize_t size = fgetxattr(fd, ORIGIN, NULL, 0);
+
+	return (size >= 0 || errno != ENOTSUP) && could_read(size, "a file of the session's");
+}
+
+int marks_set_origin(int fd)
+{
+	return fsetxattr(fd, ORIGIN, "", 0, XATTR_CREATE) < 0 && errno != EEXIST ? -1 : 0;
+}
+
 int marks_set_opaque(int dir, const char *name)
 {
 	AUTO(fd) int fd = fs_open_dir(dir, name);
@@ -69,7 +81,7 @@ int marks_clear_opaque(int dir, const char *name)
 {
 	AUTO(fd) int fd = fs_open_dir(dir, name);
 
-	if (fd < 0 || (fsetxattr(fd, ORIGIN, "", 0, XATTR_CREATE) < 0 && errno != EEXIST))
+	if (fd < 0 || marks_set_origin(fd) < 0)
 		return -1;
 	return fremovexattr(fd, OPAQUE) < 0 && errno != ENODATA ? -1 : 0;
 }

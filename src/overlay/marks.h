@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-/* A failure of these four is noted; see base/failure.h. */
+/* A failure of these five is noted; see base/failure.h. */
 bool marks_is_opaque(int dir);
 /* Whether any directory above path is opaque. */
 bool marks_lies_in_opaque(int upper, const char *path);
@@ -13,6 +13,9 @@ bool marks_lies_in_opaque(int upper, const char *path);
 bool marks_is_touched(int upper, const char *path);
 /* Whether name began as a copy of something of the host's. */
 bool marks_is_copy(int dir, const char *name);
+/* The same for a file or a directory that is open. */
+bool marks_has_origin(int fd);
+MUST_CHECK int marks_set_origin(int fd);
 MUST_CHECK int marks_set_opaque(int dir, const char *name);
 /* Leaves the directory ready to hold whiteouts. */
 MUST_CHECK int marks_clear_opaque(int dir, const char *name);

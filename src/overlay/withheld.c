@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
+#include "base/zone.h"
 #include "overlay/lowers.h"
 #include "session/table.h"
 
@@ -164,6 +165,9 @@ static int restore_file(const struct session *session, const struct withheld_fil
 
 	if (version_find(&own, upper, relative) < 0)
 		return error_errno(err, "cannot look at the session's copy of %s", file->path);
+	/* A moment was given only what is reviewed. */
+	if (session->running && !own.entry.mode && !zone_is_reviewed(&session->layout, file->path))
+		return 0;
 	if (own.entry.whiteout || (!own.entry.mode && !is_in_overlay(session, file->path)))
 		return restore_removed(session, file, upper, relative, err);
 	/* A file that has grown past the limit shows in the review, as it is. */

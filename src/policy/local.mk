@@ -52,7 +52,9 @@ libephemeral_a_SOURCES += \
 	src/policy/safeguards.c \
 	src/policy/safeguards.h \
 	src/policy/setting_files.c \
-	src/policy/setting_files.h
+	src/policy/setting_files.h \
+	src/policy/turn_hooks.c \
+	src/policy/turn_hooks.h
 
 PROFILES = \
 	src/policy/profiles/claude.conf \

@@ -152,6 +152,7 @@ int policy_build(struct policy *policy, struct settings *settings,
 		return 0;
 	safeguards_settle_signing(policy, settings, &git);
 	if (safeguards_check_sites(policy, &active, err) < 0 ||
+	    turn_hook_places_find(&policy->turn_hooks, &active, &policy->layout, err) < 0 ||
 	    named_hosts_admit(policy, settings, &active, &git.urls, err) < 0 ||
 	    mixed_files_choose(policy, &active, remembered, &git.files, &references, err) < 0)
 		return -1;
@@ -170,6 +171,7 @@ void policy_cleanup(struct policy *policy)
 	setting_list_cleanup(&policy->origins);
 	network_cleanup(&policy->network);
 	mixed_files_cleanup(&policy->mixed);
+	turn_hook_places_cleanup(&policy->turn_hooks);
 	free(policy->cwd);
 	free(policy->hostname);
 	*policy = (struct policy){0};

@@ -6,6 +6,7 @@
 #include "config/workspace.h"
 #include "policy/mixed_files.h"
 #include "policy/network.h"
+#include "policy/turn_hooks.h"
 
 struct policy {
 	struct layout layout;
@@ -21,6 +22,7 @@ struct policy {
 	char *hostname;
 	struct network network;
 	struct mixed_files mixed;
+	struct turn_hook_places turn_hooks;
 	/*
 	 * The KEY=VALUE settings that a resume needs besides the layout (profiles, net, hostname,
 	 * the names of variables, the paths of env files). They are stored, so they never hold a

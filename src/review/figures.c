@@ -1,5 +1,6 @@
 #include "review/figures.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "changes/count.h"
 #include "git/repository.h"
 #include "review/describe.h"
+#include "review/words.h"
 #include "session/size.h"
 #include "session/table.h"
 
@@ -41,13 +43,26 @@ static char *read_branch(const struct session *session)
 	return NULL;
 }
 
-static void count_changes(struct figures *figures, const struct changes *changes)
+void figures_describe(struct bytes *out, const struct figures *figures)
+{
+	if (!figures->has_changes)
+		return;
+	words_count(out, figures->files, "file");
+	if (figures->added)
+		bytes_printf(out, " +%" PRIu64, figures->added);
+	if (figures->removed)
+		bytes_printf(out, " -%" PRIu64, figures->removed);
+}
+
+void figures_count(struct figures *figures, const struct changes *changes, bool only_workspace)
 {
 	AUTO(selection) struct selection counted = selection_new(changes, false);
 	AUTO(deltas) struct deltas deltas = {0};
 
-	for (size_t i = 0; i < changes->count; i++)
-		counted.chosen[i] = !changes->items[i].ignored_from && !changes->items[i].git;
+	ARRAY_EACH(change, changes)
+		counted.chosen[change - changes->items] =
+			!change->ignored_from && !change->git &&
+			(!only_workspace || changes_in_workspace(changes, change));
 	deltas_build(&deltas, &counted);
 	ARRAY_EACH(delta, &deltas) {
 		AUTO(detail) struct detail detail = {0};
@@ -186,7 +201,7 @@ int figures_read(struct figures *figures, const struct session *session, struct 
 		free(figures->branch);
 		figures->branch = text_copy(changes.branch);
 	}
-	count_changes(figures, &changes);
+	figures_count(figures, &changes, false);
 	if (failure_check(err) < 0)
 		return -1;
 	figures->has_changes = true;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "session/session.h"
+#include "changes/changes.h"
 
 struct figures {
 	uint64_t files, added, removed; /* without what git ignores, and without git's own files */
@@ -16,6 +16,10 @@ struct figures {
 /* If it fails, the changes are not known, and the rest is. */
 MUST_CHECK int figures_read(struct figures *figures, const struct session *session,
 			    struct error *err);
+/* Adds the files and the lines of a change set, or of its part in the workspace. */
+void figures_count(struct figures *figures, const struct changes *changes, bool only_workspace);
+/* "3 files +48 -12" */
+void figures_describe(struct bytes *out, const struct figures *figures);
 /* For a change to the session that leaves no other trace, such as the removal of a cache. */
 void figures_forget(const struct session *session);
 void figures_cleanup(struct figures *figures);

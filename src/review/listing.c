@@ -1,6 +1,5 @@
 #include "review/listing.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -10,6 +9,7 @@
 #include "review/columns.h"
 #include "review/words.h"
 #include "session/published.h"
+#include "session/waiting.h"
 
 #define ELLIPSIS "..."
 
@@ -38,17 +38,6 @@ static const struct saving {
 static const enum listing_column last_savings[] = {LISTING_SIZE, LISTING_WORKSPACE, LISTING_BRANCH,
 						   LISTING_PORTS, LISTING_CHANGES};
 
-static void add_changes(struct bytes *out, const struct figures *figures)
-{
-	if (!figures->has_changes)
-		return;
-	words_count(out, figures->files, "file");
-	if (figures->added)
-		bytes_printf(out, " +%" PRIu64, figures->added);
-	if (figures->removed)
-		bytes_printf(out, " -%" PRIu64, figures->removed);
-}
-
 static void add_ports(struct bytes *out, const struct session *session)
 {
 	AUTO(port_pairs) struct port_pairs pairs = {0};
@@ -70,17 +59,6 @@ static void add_workspace(struct bytes *out, const char *workspace)
 	bytes_printf(out, "%s%s", in_home ? "~/" : "", in_home ? in_home : workspace);
 }
 
-/* Adds the words of text, with one space between them. */
-static void add_on_one_line(struct bytes *out, const char *text)
-{
-	while (*(text += strspn(text, " \t\r\n"))) {
-		size_t length = strcspn(text, " \t\r\n");
-
-		bytes_printf(out, "%s%.*s", out->size ? " " : "", (int)length, text);
-		text += length;
-	}
-}
-
 void listing_add(struct listing *listing, const struct session *session,
 		 const struct figures *figures, const char *task)
 {
@@ -88,17 +66,18 @@ void listing_add(struct listing *listing, const struct session *session,
 	int64_t since = session->state == SESSION_RUNNING ? session->started : session->changed;
 
 	bytes_add_text(&cells[LISTING_SESSION], session->name);
-	bytes_add_text(&cells[LISTING_STATE], session_state_names[session->state]);
+	bytes_add_text(&cells[LISTING_STATE],
+		       waiting_is(session) ? "waiting" : session_state_names[session->state]);
 	words_duration(&cells[LISTING_SINCE], clock_now() - since);
 	bytes_add_text(&cells[LISTING_COMMAND], session->program);
 	bytes_add_text(&cells[LISTING_BRANCH], figures->branch ? figures->branch : "");
-	add_changes(&cells[LISTING_CHANGES], figures);
+	figures_describe(&cells[LISTING_CHANGES], figures);
 	words_size(&cells[LISTING_SIZE], figures->size);
 	add_ports(&cells[LISTING_PORTS], session);
 	add_workspace(&cells[LISTING_WORKSPACE], session->layout.workspace);
-	add_on_one_line(&cells[LISTING_TASK], task ? task : "");
+	words_on_one_line(&cells[LISTING_TASK], task ? task : "");
 	for (size_t i = 0; !task && i < session->argv.count; i++)
-		add_on_one_line(&cells[LISTING_TASK], session->argv.items[i]);
+		words_on_one_line(&cells[LISTING_TASK], session->argv.items[i]);
 	for (size_t column = 0; column < LISTING_COLUMN_COUNT; column++) {
 		strings_take(&listing->cells[column], escape_text(bytes_text(&cells[column])));
 		bytes_cleanup(&cells[column]);

@@ -53,3 +53,13 @@ void words_comma(struct bytes *out)
 	if (out->size > 0)
 		bytes_add_text(out, ", ");
 }
+
+void words_on_one_line(struct bytes *out, const char *text)
+{
+	while (*(text += strspn(text, " \t\r\n"))) {
+		size_t length = strcspn(text, " \t\r\n");
+
+		bytes_printf(out, "%s%.*s", out->size ? " " : "", (int)length, text);
+		text += length;
+	}
+}

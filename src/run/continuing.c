@@ -53,10 +53,10 @@ static bool is_gone(const struct conversation *conversation)
 	return access(conversation->path, F_OK) < 0 && errno == ENOENT;
 }
 
-int continuing_choose_command(struct settings *settings, const struct session *session, char **cwd,
-			      struct error *err)
+int continuing_choose_command(struct settings *settings, const struct session *session,
+			      const struct strings *usual, char **cwd, struct error *err)
 {
-	const struct strings *argv = settings->rest.count ? &settings->rest : &session->argv;
+	const struct strings *argv = settings->rest.count ? &settings->rest : usual;
 	const char *agent = argv->count ? command_agent(argv->items[0]) : NULL;
 	AUTO(conversations) struct conversations conversations = {0};
 	AUTO(bytes) struct bytes prompt = {0};

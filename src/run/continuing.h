@@ -14,7 +14,8 @@ MUST_CHECK int continuing_type(const struct session *session, const char *text, 
  * For a resume: makes settings->rest the command that continues the conversation, with
  * settings->prompt if there is one, and sets *cwd to that conversation's directory. A command that
  * the user gave without a prompt, and one that is no agent, stay as they are. settings->prompt is
- * then what has yet to be typed, or NULL.
+ * then what has yet to be typed, or NULL. usual is the command that stands for none.
  */
 MUST_CHECK int continuing_choose_command(struct settings *settings, const struct session *session,
-					 char **cwd, struct error *err);
+					 const struct strings *usual, char **cwd,
+					 struct error *err);

@@ -8,6 +8,7 @@
 #include "baseline/watch/watcher.h"
 #include "run/git/follower.h"
 #include "run/proxy_setup.h"
+#include "run/turns/door.h"
 
 /* For a helper that needs the sandbox's overlays. */
 static int prepare_watcher(struct helpers *helpers, struct helper *helper,
@@ -41,6 +42,8 @@ int helpers_start(struct helpers *helpers, const struct launch *launch, bool is_
 	if (session->repositories.count > 0 &&
 	    prepare_watcher(helpers, &helpers->follower, session, err) < 0)
 		return -1;
+	if (door_open(helpers, launch, alive, err) < 0)
+		return -1;
 	return proxy_setup_start(helpers, launch, alive, err);
 }
 
@@ -63,6 +66,7 @@ void helpers_cleanup(struct helpers *helpers)
 {
 	for (size_t i = 0; i < helpers->service_count; i++)
 		fd_cleanup(&helpers->services[i].fd);
+	helper_cleanup(&helpers->door);
 	helper_cleanup(&helpers->proxy);
 	helper_cleanup(&helpers->logins);
 	helper_cleanup(&helpers->follower);
@@ -71,5 +75,6 @@ void helpers_cleanup(struct helpers *helpers)
 	ARRAY_EACH(file, &helpers->files)
 		bytes_cleanup(&file->content);
 	free(helpers->files.items);
+	turn_hook_files_cleanup(&helpers->hook_files);
 	strings_cleanup(&helpers->env);
 }

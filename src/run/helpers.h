@@ -1,12 +1,14 @@
 /* What works outside while a command runs. */
 #pragma once
 
+#include "agents/turn_hooks.h"
 #include "base/helper.h"
 #include "run/launch.h"
 #include "sandbox/sandbox.h"
 
 struct helpers {
-	struct helper recorder, watcher, follower, logins, proxy;
+	struct helper recorder, watcher, follower, logins, proxy, door;
+	struct turn_hook_files hook_files; /* some of files borrow their paths */
 	struct sandbox_service services[SANDBOX_SERVICE_LIMIT]; /* their descriptors are ours */
 	size_t service_count;
 	struct {
@@ -22,7 +24,8 @@ struct helpers {
 			  .watcher = HELPER_INIT,                                                  \
 			  .follower = HELPER_INIT,                                                 \
 			  .logins = HELPER_INIT,                                                   \
-			  .proxy = HELPER_INIT})
+			  .proxy = HELPER_INIT,                                                    \
+			  .door = HELPER_INIT})
 
 MUST_CHECK int helpers_start(struct helpers *helpers, const struct launch *launch, bool is_reviewed,
 			     int alive, struct error *err);

@@ -18,6 +18,7 @@ static const struct {
 	const char *refused; /* what a failure prevents; NULL if it prevents nothing */
 } events[HOOK_EVENT_COUNT] = {
 	[HOOK_PRE_RUN] = {"pre-run", "the command was not run"},
+	[HOOK_WAITING] = {"waiting", NULL},
 	[HOOK_POST_RUN] = {"post-run", NULL},
 	[HOOK_PRE_COMMIT] = {"pre-commit", "nothing was committed"},
 	[HOOK_POST_COMMIT] = {"post-commit", NULL},

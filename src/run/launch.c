@@ -10,6 +10,7 @@
 
 #include "agents/agents.h"
 #include "agents/commands.h"
+#include "agents/prompt_text.h"
 #include "base/clock.h"
 #include "base/environment.h"
 #include "base/failure.h"
@@ -26,6 +27,8 @@
 #include "overlay/servers.h"
 #include "review/json/session_json.h"
 #include "review/traffic.h"
+#include "run/checkpoints/open.h"
+#include "run/checkpoints/take.h"
 #include "run/desktop/desktop.h"
 #include "run/dispatch.h"
 #include "run/git/prepare.h"
@@ -34,6 +37,7 @@
 #include "run/lifecycle.h"
 #include "run/renamed.h"
 #include "run/state_dir.h"
+#include "run/turns/door.h"
 #include "run/warnings.h"
 #include "run/withhold.h"
 #include "sandbox/exec/socket.h"
@@ -155,6 +159,32 @@ static int prepare(void *context, struct error *err)
 	return withhold_in_layers(launch, err);
 }
 
+static int take_before_resume(void *context, struct error *err)
+{
+	const struct launch *launch = context;
+	AUTO(bytes) struct bytes command = {0};
+	uint64_t number;
+
+	ARRAY_EACH(word, &launch->policy->argv)
+		bytes_printf(&command, "%s%s", command.size ? " " : "",
+			     command.size ? *word : path_name(*word));
+
+	AUTO(mem)
+	char *label = prompt_text_shorten(launch->settings->is_visit ? "ssh" : command.data);
+
+	return take_checkpoint(launch->session, CHECKPOINT_RESUME, label, &number, err);
+}
+
+static void checkpoint_before_resume(const struct launch *launch)
+{
+	struct error err;
+
+	if (launch->settings->no_checkpoints || take_check_possible(launch->session, &err) < 0)
+		return;
+	if (process_call(take_before_resume, (void *)launch, &err) < 0)
+		notice("no checkpoint was made before this run: %s", err.message);
+}
+
 static int run_hooks_before(const struct launch *launch, struct error *err)
 {
 	AUTO(bytes) struct bytes status = {0};
@@ -199,6 +229,37 @@ static void start_rest(void *context)
 	helpers_start_rest(&run->helpers, run->launch, is_reviewed(run->launch), run->alive);
 	if (!run->launch->settings->quiet)
 		run->foreign = sample_foreign(run->launch->session);
+	if (run->launch->interruption)
+		interruption_release(run->launch->interruption);
+}
+
+static bool accept_interruption(void *context)
+{
+	const struct run *run = context;
+
+	return interruption_accept(run->launch->interruption);
+}
+
+static bool is_interrupted(const struct launch *launch)
+{
+	return launch->interruption && launch->interruption->is_asked && !launch->session->limit;
+}
+
+/* Only an agent can go on where it was ended. */
+static bool can_be_interrupted(const struct launch *launch)
+{
+	return launch->interruption && !launch->session->ends_in_discard &&
+	       command_agent(launch->session->program);
+}
+
+static void show_door(const struct session *session, struct layer_paths *layer_paths)
+{
+	AUTO(mem) char *program = dispatch_launcher_path();
+	AUTO(mem) char *real = fs_real_path(program);
+	AUTO(mem) char *socket = path_join(session->path, TURN_SOCKET);
+
+	layer_paths_bind(layer_paths, real, TURN_HOOK_PROGRAM);
+	layer_paths_bind(layer_paths, socket, TURN_SOCKET_INSIDE);
 }
 
 static void note_missing(const char *path, enum need need, void *context)
@@ -233,6 +294,17 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 	if (desktop.path)
 		layer_paths_bind(&layer_paths, desktop.path, DESKTOP_INSIDE);
 
+	if (helpers->door.socket >= 0)
+		show_door(session, &layer_paths);
+	if (can_be_interrupted(launch) &&
+	    interruption_listen(launch->interruption, session, err) < 0)
+		return -1;
+
+	AUTO(mem) char *checkpoints = path_join(session->path, CHECKPOINTS_DIR);
+
+	if (launch->settings->max_disk && mkdir(checkpoints, 0700) < 0 && errno != EEXIST)
+		return error_errno(err, "cannot make %s", checkpoints);
+
 	const struct typist_setup typist = {.dir = session->fd,
 					    .is_agent = command_is_agent_process,
 					    .first_prompt = launch->settings->prompt,
@@ -258,7 +330,10 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.on_missing = launch->settings->trace ? note_missing : NULL,
 		.on_listen = helpers->on_listen,
 		.on_started = start_rest,
+		.on_end_request = can_be_interrupted(launch) ? accept_interruption : NULL,
+		.end_requests = launch->interruption ? launch->interruption->listener : -1,
 		.context = run,
+		.also_counted = checkpoints,
 		.attached = true,
 		.not_before = is_reviewed(launch) ? session->started : 0,
 		.timeout = launch->settings->timeout,
@@ -296,6 +371,9 @@ static int run_command(const struct launch *launch, struct run *run, struct erro
 
 	/* From here on, and in the second program, a reader that has gone must not stop the end. */
 	signal(SIGPIPE, SIG_IGN);
+	door_close(&run->helpers, session);
+	if (launch->interruption)
+		interruption_stop_listening(launch->interruption, session);
 	session->ended = clock_now();
 	session->exit_status = result.limit ? STATUS_LIMIT : result.status;
 	if (ran < 0)
@@ -304,7 +382,7 @@ static int run_command(const struct launch *launch, struct run *run, struct erro
 		session->limit = text_copy(limits[result.limit].name);
 		notice("%s was ended: it %s", session->program, limits[result.limit].text);
 	}
-	if (ran == 0 && launch->settings->prompt && !run->was_prompted) {
+	if (ran == 0 && launch->settings->prompt && !run->was_prompted && !is_interrupted(launch)) {
 		notice("the prompt was not sent: %s was never ready for it", session->program);
 		if (session->exit_status == 0)
 			session->exit_status = STATUS_FAILED;
@@ -329,11 +407,18 @@ static int settle(void *context, struct error *err)
 		return -1;
 
 	AUTO(mem) char *login = dropped_login_find(session);
-	bool is_kept_anyway =
-		launch->is_resumed || settings->ending == END_KEEP || has_commits || login;
+	bool is_kept_anyway = launch->is_resumed || settings->ending == END_KEEP || has_commits ||
+			      login || is_interrupted(launch);
 	bool has_question = settings_can_prompt(settings) && traffic_has_local_denials(session);
 
-	if (changed || is_kept_anyway || has_question || end_describes_changes(settings)) {
+	bool is_needed =
+		changed || is_kept_anyway || has_question || end_describes_changes(settings);
+	uint64_t with_work = 0;
+
+	/* The last turn may have wiped out the work of the earlier ones. */
+	if (!is_needed && open_find_work(session, &with_work, err) < 0)
+		return -1;
+	if (is_needed || with_work > 0) {
 		/* What is about to be discarded need not be waited for. */
 		if (settings->ending == END_DISCARD && !launch->is_resumed)
 			return session_set_state(session, SESSION_KEPT, err) < 0 ? -1 : 1;
@@ -372,6 +457,7 @@ static int start(const struct launch *launch, struct error *err)
 		return -1;
 	if (!launch->is_resumed)
 		return prepare((void *)launch, err);
+	checkpoint_before_resume(launch);
 	if (process_call(prepare, (void *)launch, err) < 0)
 		return -1;
 	return session_load(launch->session, err);
@@ -431,6 +517,11 @@ int launch_run(const struct launch *launch, struct error *err)
 		return session_remove(session, err) < 0 ? -1 : session->exit_status;
 	if (output >= 0)
 		dup2(output, STDOUT_FILENO);
+	if (is_interrupted(launch)) {
+		session_unlock(session);
+		interruption_give_way(launch->interruption);
+		return 0;
+	}
 	return dispatch_to_verbs(
 		(const char *const[]){"finish", launch->is_resumed ? "resume" : "run",
 				      session->name, session->store->path,

@@ -3,6 +3,7 @@
 
 #include "git/checkout/frozen.h"
 #include "policy/policy.h"
+#include "run/checkpoints/interruption.h"
 #include "session/session.h"
 
 struct launch {
@@ -10,13 +11,17 @@ struct launch {
 	struct session *session; /* locked */
 	const struct policy *policy;
 	bool is_resumed;
-	const struct session *beneath;	/* for --throwaway: the session whose files show below */
-	const struct frozen_base *from; /* for --from */
+	const struct session *beneath;	   /* for --throwaway: the session whose files show below */
+	const struct frozen_base *from;	   /* for --from */
+	struct interruption *interruption; /* NULL if no rewind may end the command */
 };
 
 /* Makes a new session for policy. */
 MUST_CHECK int launch_create_session(struct session *session, const struct store *store,
 				     const struct policy *policy, const char *name,
 				     struct error *err);
-/* Runs the command and ends the session as the options say. It may become the second program. */
+/*
+ * Runs the command and ends the session as the options say. It may become the second program. If a
+ * rewind has asked for an interruption, it returns after that, with the session kept and unlocked.
+ */
 MUST_CHECK int launch_run(const struct launch *launch, struct error *err);

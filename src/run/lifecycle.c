@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/param.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "agents/agents.h"
@@ -16,6 +17,8 @@
 #include "changes/settle/layers.h"
 #include "changes/settle/settle.h"
 #include "changes/unreviewed.h"
+#include "checkpoint/evidence.h"
+#include "checkpoint/swap.h"
 #include "commit/commit.h"
 #include "git/checkout/cache.h"
 #include "overlay/servers.h"
@@ -86,13 +89,20 @@ static void follow_clock_step(struct session *session)
 	session->booted -= step_back;
 }
 
-int lifecycle_settle(struct session *session, struct error *err)
+static int prepare_settling(struct session *session, struct error *err)
 {
 	follow_clock_step(session);
-	if (withheld_restore(session, err) < 0 || servers_settle(session, err) < 0)
-		return -1;
+	return withheld_restore(session, err) < 0 ? -1 : servers_settle(session, err);
+}
 
-	int result = settle_run(session, err);
+int lifecycle_settle_files(struct session *session, struct error *err)
+{
+	return prepare_settling(session, err) < 0 ? -1 : settle_files(session, err);
+}
+
+int lifecycle_settle(struct session *session, struct error *err)
+{
+	int result = prepare_settling(session, err) < 0 ? -1 : settle_run(session, err);
 
 	return result > 0 && glimpsed_note(session, err) < 0 ? -1 : result;
 }
@@ -120,7 +130,18 @@ int lifecycle_after_run(struct session *session, struct error *err)
 	if (lifecycle_take_rights(err) < 0)
 		return -1;
 	lifecycle_save_agent_state(session);
-	return await_moments(session, err) < 0 ? -1 : lifecycle_settle(session, err);
+	if (await_moments(session, err) < 0)
+		return -1;
+
+	int64_t started = session->started; /* settling may move it */
+
+	evidence_keep_logs(session, started);
+
+	int result = lifecycle_settle(session, err);
+
+	if (result >= 0)
+		evidence_keep_baseline(session, started);
+	return result;
 }
 
 /* The layers are mounted volatile, so nothing that the command wrote has been synced. */
@@ -176,11 +197,34 @@ static int settle_killed(struct session *session, struct error *err)
 	return lifecycle_with_room(settle_and_keep, session, session, err);
 }
 
+/* Whoever has the lock is about to finish it. */
+static int finish_rewind(struct session *session, struct error *err)
+{
+	bool had_lock = session->lock >= 0;
+
+	while (swap_is_unfinished(session)) {
+		int result = session_try_lock(session, err);
+
+		if (result == 0) {
+			nanosleep(&(struct timespec){.tv_nsec = SECOND / 100}, NULL);
+			continue;
+		}
+		if (result > 0 && swap_is_unfinished(session))
+			result = lifecycle_take_rights(err) < 0 ? -1 : swap_finish(session, err);
+		if (!had_lock)
+			session_unlock(session);
+		if (result < 0)
+			return error_prefix(err, "cannot finish the rewind of session %s",
+					    session->name);
+	}
+	return failure_check(err);
+}
+
 int lifecycle_load(struct session *session, struct error *err)
 {
 	bool had_lock = session->lock >= 0;
 
-	if (session_load(session, err) < 0)
+	if (finish_rewind(session, err) < 0 || session_load(session, err) < 0)
 		return -1;
 	if (session->state != SESSION_RUNNING)
 		return 0;

@@ -1,6 +1,22 @@
 libephemeral_a_SOURCES += \
 	src/run/adopting.c \
 	src/run/adopting.h \
+	src/run/checkpoints/commits.c \
+	src/run/checkpoints/commits.h \
+	src/run/checkpoints/compare.c \
+	src/run/checkpoints/compare.h \
+	src/run/checkpoints/forking.c \
+	src/run/checkpoints/forking.h \
+	src/run/checkpoints/interruption.c \
+	src/run/checkpoints/interruption.h \
+	src/run/checkpoints/open.c \
+	src/run/checkpoints/open.h \
+	src/run/checkpoints/rewind.c \
+	src/run/checkpoints/rewind.h \
+	src/run/checkpoints/steps.c \
+	src/run/checkpoints/steps.h \
+	src/run/checkpoints/take.c \
+	src/run/checkpoints/take.h \
 	src/run/clean_text.c \
 	src/run/clean_text.h \
 	src/run/continuing.c \
@@ -46,6 +62,8 @@ libephemeral_a_SOURCES += \
 	src/run/report.h \
 	src/run/state_dir.c \
 	src/run/state_dir.h \
+	src/run/still.c \
+	src/run/still.h \
 	src/run/throwaway.c \
 	src/run/throwaway.h \
 	src/run/trace_classify.c \
@@ -54,6 +72,9 @@ libephemeral_a_SOURCES += \
 	src/run/trace_profile.h \
 	src/run/trace_suggest.c \
 	src/run/trace_suggest.h \
+	src/run/turns/call.c \
+	src/run/turns/door.c \
+	src/run/turns/door.h \
 	src/run/warnings.c \
 	src/run/warnings.h \
 	src/run/withhold.c \

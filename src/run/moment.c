@@ -1,7 +1,7 @@
 #include "run/moment.h"
 
 #include <errno.h>
-#include <signal.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -18,16 +18,13 @@
 #include "git/repository.h"
 #include "git/work.h"
 #include "run/lifecycle.h"
+#include "run/still.h"
 #include "sandbox/exec/socket.h"
 #include "sandbox/pause/pause.h"
 #include "snapshot/session_copy.h"
 
 /* In a moment: says which baseline of the running session it began with. */
 #define SOURCE_FILE "source"
-
-enum {
-	PASS_LIMIT = 4
-};
 
 struct taking {
 	struct session *moment;
@@ -74,37 +71,9 @@ int moment_is_current(const struct session *moment, struct error *err)
 	       git_dir_has(moment->running->fd, EXEC_SOCKET) && bytes_equal(&then, &now);
 }
 
-/* Gives the result of the last pass. */
-static int copy_until(struct session_copy *copy, enum mirror_result good_enough,
-		      const struct strings *mapped, struct error *err)
+static int copy_pass(void *copy, const struct strings *mapped, struct error *err)
 {
-	int result = MIRROR_TORN;
-
-	for (int pass = 0; pass < PASS_LIMIT && result > (int)good_enough; pass++)
-		result = session_copy_pass(copy, mapped, err);
-	return result;
-}
-
-/* Gives 1, or 0 if the sandbox has ended. */
-static int copy_paused(struct session_copy *copy, int *channel, struct error *err)
-{
-	/* A Ctrl-Z would leave the sandbox stopped too. This process ends with the moment's making.
-	 */
-	signal(SIGTSTP, SIG_IGN);
-
-	AUTO(strings) struct strings mapped = {0};
-	int is_paused = pause_begin(*channel, &mapped, err);
-
-	if (is_paused <= 0)
-		return is_paused;
-
-	int result = copy_until(copy, MIRROR_UPDATED, &mapped, err);
-
-	if (!pause_end(channel))
-		return 0;
-	if (result == MIRROR_TORN)
-		return error_set(err, "its files go on changing; is a debugger at work in it?");
-	return result < 0 ? -1 : 1;
+	return session_copy_pass(copy, mapped, err);
 }
 
 static int fill(void *context, struct error *err)
@@ -113,15 +82,13 @@ static int fill(void *context, struct error *err)
 	struct session *moment = taking->moment;
 	AUTO(session_copy) struct session_copy copy = session_copy_new(moment, taking->extent);
 	bool is_whole = taking->extent == COPY_REVIEWED;
-	const struct strings nothing = {0};
+	const struct still_reader reader = {copy_pass, &copy};
 
-	/* Most of the work is done while the command still runs. */
 	if (lifecycle_take_rights(err) < 0 || note_source(moment, err) < 0 ||
-	    (is_whole ? session_copy_pass(&copy, &nothing, err)
-		      : copy_until(&copy, MIRROR_SAME, &nothing, err)) < 0)
+	    (!is_whole && still_read_loosely(reader, err) < 0))
 		return -1;
 
-	int result = is_whole ? copy_paused(&copy, taking->channel, err) : 1;
+	int result = is_whole ? still_read(reader, taking->channel, err) : 1;
 
 	if (result <= 0)
 		return result;
@@ -172,6 +139,19 @@ int moment_take(struct session *session, struct error *err)
 		fd_cleanup(session->running ? &session->running->tables : &session->tables);
 	return result < 0 ? error_prefix(err, "cannot copy the running session %s", session->name)
 			  : result;
+}
+
+int moment_copy_kept(struct session *session, struct error *err)
+{
+	if (moment_create(session, err) < 0)
+		return -1;
+
+	AUTO(session_copy) struct session_copy copy = session_copy_new(session, COPY_REVIEWED);
+
+	if (session_copy_pass(&copy, &(struct strings){0}, err) < 0 ||
+	    session_copy_finish(&copy, err) < 0)
+		return -1;
+	return session_load(session, err);
 }
 
 int moment_take_named(struct session *session, struct error *err)

@@ -13,6 +13,8 @@ MUST_CHECK int moment_take(struct session *session, struct error *err);
  * git's files are copied, to read its commits.
  */
 MUST_CHECK int moment_glance(struct session *session, struct error *err);
+/* The same for a session that is locked and at rest. The caller has the owner's rights. */
+MUST_CHECK int moment_copy_kept(struct session *session, struct error *err);
 /* The one that a hook or the review's shell was started for: 1, or 0 if there is none. */
 MUST_CHECK int moment_take_named(struct session *session, struct error *err);
 /*

@@ -3,6 +3,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/notice.h"
 #include "sandbox/channel.h"
@@ -15,8 +16,12 @@ enum {
 	AT_CHANNEL,
 	AT_TYPIST,
 	AT_DOORS,
+	AT_END_REQUESTS,
 	AT_TERMINAL
 };
+
+/* For a command that was asked to end, to write out what it has. */
+#define GRACE (3 * SECOND)
 
 static void forward(const struct launcher *launcher, int signal)
 {
@@ -150,8 +155,32 @@ static void relay(struct launcher *launcher, const struct pollfd *fds)
 	}
 }
 
+static void end_on_request(struct launcher *launcher)
+{
+	if (!launcher->sandbox->on_end_request(launcher->sandbox->context))
+		return;
+	forward(launcher, SIGTERM);
+	forward(launcher, SIGCONT);
+	launcher->kill_at = clock_monotonic() + GRACE;
+}
+
+/* Gives the milliseconds until it must be called again, or -1. */
+static int kill_when_due(struct launcher *launcher)
+{
+	int64_t left = launcher->kill_at - clock_monotonic();
+
+	if (!launcher->kill_at)
+		return -1;
+	if (left > 0)
+		return (int)(left / (SECOND / 1000)) + 1;
+	forward(launcher, SIGKILL);
+	launcher->kill_at = 0;
+	return -1;
+}
+
 void launcher_attend(struct launcher *launcher, struct error *err)
 {
+	const struct sandbox *sandbox = launcher->sandbox;
 	const struct doors *doors = launcher->terminal.doors;
 
 	for (;;) {
@@ -159,14 +188,17 @@ void launcher_attend(struct launcher *launcher, struct error *err)
 			[AT_SIGNALS] = {.fd = launcher->signals, .events = POLLIN},
 			[AT_CHANNEL] = {.fd = launcher->channel, .events = POLLIN},
 			[AT_DOORS] = {.fd = doors ? doors->requests : -1, .events = POLLIN},
+			[AT_END_REQUESTS] = {.fd = sandbox->on_end_request ? sandbox->end_requests
+									   : -1,
+					     .events = POLLIN},
 		};
 		int timeout = terminal_prepare(&launcher->terminal, fds + AT_TERMINAL);
-		int typing_timeout = typist_prepare(&launcher->typist, &fds[AT_TYPIST]);
-
-		if (timeout < 0 || (typing_timeout >= 0 && typing_timeout < timeout))
-			timeout = typing_timeout;
+		timeout = clock_sooner(timeout, typist_prepare(&launcher->typist, &fds[AT_TYPIST]));
+		timeout = clock_sooner(timeout, kill_when_due(launcher));
 		if (poll(fds, LENGTH(fds), timeout) < 0 && errno != EINTR)
 			return;
+		if (fds[AT_END_REQUESTS].revents)
+			end_on_request(launcher);
 		if (doors && fds[AT_DOORS].revents)
 			doors->on_request(doors->context, terminal_is_ours(&launcher->terminal));
 		/* One thing at a time: each may change what the others were polled for. */

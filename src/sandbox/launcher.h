@@ -14,6 +14,7 @@ struct launcher {
 	int streams[3]; /* files that the command reads in place of ours */
 	struct terminal terminal;
 	struct typist typist;
+	int64_t kill_at; /* monotonic: for a command that was asked to end; else 0 */
 	bool asked_to_stop;
 	bool admitted, ended, failed;
 	struct sandbox_result result;

@@ -37,6 +37,8 @@ struct sandbox_file {
 	const char *path;
 	struct bytes content;
 	bool is_program;
+	bool is_added;	/* it is there even if the host has nothing at path, in a directory that is
+			   shown */
 	bool overrules; /* otherwise it gives way to a rule for its path, or to a writable one above
 			 */
 };
@@ -80,7 +82,15 @@ struct sandbox {
 	void (*on_listen)(bool is_deaf);
 	/* Unless NULL, it is called while init sets up, for work that can be done meanwhile. */
 	void (*on_started)(void *context);
+	/*
+	 * Unless NULL, it is called when end_requests is readable. If it gives true, the command
+	 * gets SIGTERM, and SIGKILL a little later.
+	 */
+	bool (*on_end_request)(void *context);
+	int end_requests;
 	void *context;
+	/* Unless NULL, a directory whose growth counts towards max_disk too. */
+	const char *also_counted;
 	/*
 	 * Attached, the command has our standard descriptors (terminals among them are relayed
 	 * through a pty of its own) and our signals. Otherwise it has fds, and no terminal.

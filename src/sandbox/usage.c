@@ -31,7 +31,7 @@ int usage_open_layers(struct storage *storage, const struct sandbox *sandbox, st
 		if (open_layer(storage, sandbox->layers[i].upper, err) < 0 ||
 		    open_layer(storage, sandbox->layers[i].work, err) < 0)
 			return -1;
-	return 0;
+	return open_layer(storage, sandbox->also_counted, err);
 }
 
 int usage_add_tmpfs(struct storage *storage, int root, uint64_t most)

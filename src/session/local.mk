@@ -32,4 +32,6 @@ libephemeral_a_SOURCES += \
 	src/session/used_names.c \
 	src/session/used_names.h \
 	src/session/visit.c \
-	src/session/visit.h
+	src/session/visit.h \
+	src/session/waiting.c \
+	src/session/waiting.h

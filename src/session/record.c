@@ -382,6 +382,13 @@ static bool unpack_record(json_t *record, struct session *session)
 	return sound && is_sound(session);
 }
 
+void session_add_repository(struct session *session, const struct repository *repository)
+{
+	*ARRAY_PUSH(&session->repositories) = (struct repository){
+		text_copy(repository->git_dir), text_copy(repository->common_dir),
+		repository->is_unsure, repository->is_frozen};
+}
+
 void session_forget_repositories(struct session *session)
 {
 	ARRAY_EACH(repository, &session->repositories) {
@@ -455,6 +462,7 @@ void session_cleanup(struct session *session)
 	forget_record(session);
 	session_unlock(session);
 	fd_cleanup(&session->fd);
+	free(session->checkpoint);
 	free(session->name);
 	free(session->path);
 	*session = SESSION_INIT;

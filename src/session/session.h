@@ -41,8 +41,10 @@ struct session {
 	int fd;
 	int lock; /* -1 unless we hold it */
 	int turn; /* likewise: the workspace's lock, which a commit holds too */
-	/* Set if this is a moment: a settled copy of that running session, under the same name. */
+	/* Set if this is a moment: a settled copy of that session, under the same name. */
 	struct session *running;
+	char *checkpoint;   /* "@N", if the moment is of a checkpoint, and not of a run as it is now
+			     */
 	int users;	    /* of a moment: keeps it from being removed */
 	bool reads_through; /* of a moment that copied only git's files: the upper layers are the
 			       running ones */
@@ -125,6 +127,8 @@ bool session_remove_if_unrecorded(struct session *session);
 int session_damaged(const struct session *session, const char *file, struct error *err);
 /* The same for a session that was removed meanwhile; err->code is ENOENT. */
 int session_gone(const struct session *session, struct error *err);
+/* Adds a copy. */
+void session_add_repository(struct session *session, const struct repository *repository);
 void session_forget_repositories(struct session *session);
 
 /* Gives 1 with the lock taken and no sandbox left on the session, 0 if somebody else has it. */
@@ -170,6 +174,8 @@ MUST_CHECK int session_open_layer(const struct session *session, size_t layer, c
 char *session_layer_path(const struct session *session, size_t layer, const char *part);
 /* Where the user finds the session's own version of path, which lies in that layer. */
 char *session_upper_path(const struct session *session, size_t layer, const char *path);
+/* The same in a moment's own copy. */
+char *session_upper_path_of(const struct session *session, size_t layer, const char *path);
 /* The part of a frozen session's checkout that lies beneath a layer; else NULL. */
 char *session_checkout_path(const struct session *session, size_t layer);
 /*

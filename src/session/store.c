@@ -202,8 +202,11 @@ bool session_remove_if_unrecorded(struct session *session)
 	return true;
 }
 
+/* A moment shares the copies of the host's entries, which are no state of the session's. */
 static const struct session *holder_of(const struct session *session, const char *part)
 {
+	if (text_equal(part, LAYER_SKELETON) || text_equal(part, LAYER_ADOPTED))
+		return session_lasting(session);
 	return session->reads_through && text_equal(part, "upper") ? session->running : session;
 }
 
@@ -212,11 +215,16 @@ char *session_layer_path(const struct session *session, size_t layer, const char
 	return text_format("%s/layers/%zu.%s", holder_of(session, part)->path, layer, part);
 }
 
-char *session_upper_path(const struct session *session, size_t layer, const char *path)
+char *session_upper_path_of(const struct session *session, size_t layer, const char *path)
 {
-	AUTO(mem) char *upper = session_layer_path(session_lasting(session), layer, "upper");
+	AUTO(mem) char *upper = session_layer_path(session, layer, "upper");
 
 	return path_join(upper, path_below(path, session->layout.layers.items[layer].root));
+}
+
+char *session_upper_path(const struct session *session, size_t layer, const char *path)
+{
+	return session_upper_path_of(session_lasting(session), layer, path);
 }
 
 char *session_checkout_path(const struct session *session, size_t layer)

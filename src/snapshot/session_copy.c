@@ -10,12 +10,13 @@
 #include "overlay/servers.h"
 #include "session/moment.h"
 
-/* All that settling and a change set read, but for the upper layers. The texts are shared. */
-static const char *const tables[] = {
-	"record.json",	    BASELINE_FILE, DEFERRED_FILE, DIRTY_FILE,	   "seen",
-	"listings",	    "shown",	   "withheld",	  "withheld.past", "git",
-	SERVERS_GIVEN_FILE,
-};
+/* With the record and the run's logs, they are all that settling and a change set read. */
+void session_copy_list_tables(struct strings *names)
+{
+	strings_add_all(names,
+			(const char *const[]){BASELINE_FILE, DEFERRED_FILE, "withheld",
+					      "withheld.past", "git", SERVERS_GIVEN_FILE, NULL});
+}
 
 static enum mirror_choice choose_git(const char *path, const struct mirror *mirror)
 {
@@ -127,7 +128,8 @@ static int copy_lowers(const struct session *moment, struct error *err)
 		return error_errno(err, "cannot list %s/layers", moment->running->path);
 	ARRAY_EACH(name, &names) {
 		AUTO(mem) char *part = path_join("layers", *name);
-		bool is_lower = !text_ends_with(part, ".upper") && !text_ends_with(part, ".work");
+		bool is_lower =
+			text_ends_with(part, "." LAYER_PIN) || text_ends_with(part, "." LAYER_MASK);
 
 		if (is_lower && copy_part(moment, part, NULL, err) < 0)
 			return -1;
@@ -143,9 +145,14 @@ static void put_original(const char *path, const struct entry *original, void *t
 int session_copy_finish(const struct session_copy *copy, struct error *err)
 {
 	AUTO(bytes) struct bytes originals = {0};
+	AUTO(strings) struct strings parts = {0};
 
-	for (size_t i = 0; i < LENGTH(tables); i++)
-		if (copy_part(copy->moment, tables[i], choose_table, err) < 0)
+	strings_add(&parts, "record.json");
+	session_copy_list_tables(&parts);
+	for (size_t i = 0; run_log_file_at(i); i++)
+		strings_add(&parts, run_log_file_at(i));
+	ARRAY_EACH(part, &parts)
+		if (copy_part(copy->moment, *part, choose_table, err) < 0)
 			return -1;
 	if (copy_lowers(copy->moment, err) < 0)
 		return -1;

@@ -40,25 +40,37 @@ static int mirror_root(const struct session *session, int layer, int upper, stru
 	return copy_metadata(host, upper, &base.entry);
 }
 
-/* Overlayfs leaves marks in the work directory of a volatile mount that forbid the next one. */
-static int make_layer(const struct session *session, int layers, int layer, bool is_stacked,
-		      struct bytes *seen)
+static int make_upper(const struct session *session, int layers, int layer, struct bytes *seen)
 {
 	AUTO(mem) char *upper = text_format("%d.upper", layer);
-	AUTO(mem) char *work = text_format("%d.work", layer);
-	bool is_new = mkdirat(layers, upper, 0700) == 0;
 
-	if (!is_new && errno != EEXIST)
-		return -1;
-	if ((session->layout.layers.items[layer].kind == LAYER_OVERLAY || is_stacked) &&
-	    (remove_tree(layers, work) < 0 || mkdirat(layers, work, 0700) < 0))
-		return -1;
-	if (!is_new)
-		return 0;
+	if (mkdirat(layers, upper, 0700) < 0)
+		return errno == EEXIST ? 0 : -1;
 
 	AUTO(fd) int fd = fs_open_dir(layers, upper);
 
 	return fd < 0 ? -1 : mirror_root(session, layer, fd, seen);
+}
+
+/* Overlayfs leaves marks in the work directory of a volatile mount that forbid the next one. */
+static int make_layer(const struct session *session, int layers, int layer, bool is_stacked,
+		      struct bytes *seen)
+{
+	AUTO(mem) char *work = text_format("%d.work", layer);
+
+	if ((session->layout.layers.items[layer].kind == LAYER_OVERLAY || is_stacked) &&
+	    (remove_tree(layers, work) < 0 || mkdirat(layers, work, 0700) < 0))
+		return -1;
+	return make_upper(session, layers, layer, seen);
+}
+
+static int log_copies(const struct session *session, const struct bytes *seen, struct error *err)
+{
+	AUTO(fd) int log = run_log_open(session, SEEN_COPIED);
+
+	if (log < 0 || fd_write(log, seen->data, seen->size) < 0)
+		return error_errno(err, "cannot write to %s", session->path);
+	return failure_check(err);
 }
 
 /* It arrives by rename: half a copy would read as the session's change. */
@@ -156,11 +168,21 @@ int layers_prepare(const struct session *session, const struct session *beneath,
 			return error_errno(err, "cannot copy %s into the session", rule->path);
 	}
 
-	AUTO(fd) int log = run_log_open(session, SEEN_COPIED);
+	return log_copies(session, &seen, err);
+}
 
-	if (log < 0 || fd_write(log, seen.data, seen.size) < 0)
-		return error_errno(err, "cannot write to %s", session->path);
-	return failure_check(err);
+int layers_add_missing(const struct session *session, struct error *err)
+{
+	AUTO(fd) int layers = fs_open_dir(session->fd, "layers");
+	AUTO(bytes) struct bytes seen = {0};
+
+	for (int layer = 0; layer < (int)session->layout.layers.count; layer++)
+		if (make_upper(session, layers, layer, &seen) < 0 && errno != ENOENT)
+			return error_errno(err, "cannot make a layer for %s in %s",
+					   session->layout.layers.items[layer].root, session->path);
+	if (seen.size == 0)
+		return 0;
+	return log_copies(session, &seen, err) < 0 ? -1 : 1;
 }
 
 /* Without its root's base, nothing in a layer could ever be known to be unchanged on the host. */

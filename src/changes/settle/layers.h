@@ -10,6 +10,8 @@
  */
 MUST_CHECK int layers_prepare(const struct session *session, const struct session *beneath,
 			      struct error *err);
+/* Makes only the upper directories that are missing. Gives whether there were any. */
+MUST_CHECK int layers_add_missing(const struct session *session, struct error *err);
 /* After a run that was killed as it started: removes the layers that it had not finished making. */
 MUST_CHECK int layers_drop_unfinished(const struct session *session, struct error *err);
 /* After a run: a copied file that the command removed becomes a whiteout. */

@@ -102,14 +102,19 @@ static int settle_layers(struct session *session, bool may_adopt, struct error *
 	return result;
 }
 
-int settle_run(struct session *session, struct error *err)
+int settle_files(struct session *session, struct error *err)
 {
 	rename_recover(session);
 	if (deferred_apply(session, err) < 0 || outside_settle(session, err) < 0 ||
 	    layers_mark_removed(session, err) < 0 || layers_drop_same_copies(session, err) < 0)
 		return -1;
 
-	int files = settle_layers(session, true, err);
+	return settle_layers(session, true, err);
+}
+
+int settle_run(struct session *session, struct error *err)
+{
+	int files = settle_files(session, err);
 
 	if (files < 0 || git_work_settle_from(session, 0, err) < 0)
 		return -1;

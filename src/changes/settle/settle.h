@@ -8,6 +8,8 @@
  * did. Gives 1 if anything may be left to review, else 0. It is safe to do again after a crash.
  */
 MUST_CHECK int settle_run(struct session *session, struct error *err);
+/* The same without git's work, and so quicker. Gives whether any file may be left to review. */
+MUST_CHECK int settle_files(struct session *session, struct error *err);
 /* Before a resume: drops what has become no change, so that the next run sees the host's. */
 MUST_CHECK int settle_again(struct session *session, struct error *err);
 

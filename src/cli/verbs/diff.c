@@ -10,11 +10,13 @@
 #include "base/userns.h"
 #include "changes/given.h"
 #include "cli/path_arguments.h"
+#include "cli/pick_state.h"
 #include "cli/ui/pager.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
 #include "review/diff/commits.h"
 #include "review/diff/tool_dirs.h"
+#include "run/checkpoints/compare.h"
 
 /* In the session's directory: an editor may return at once, and read the files later. */
 #define TREES "trees"
@@ -125,6 +127,9 @@ static int run_tool(const char *tool, const char *dir, const char *only, struct 
 static int open_tool(const struct settings *settings, const struct session *session,
 		     struct scope *scope, struct error *err)
 {
+	/* A moment is gone as soon as this command is. */
+	session = session_lasting(session);
+
 	AUTO(mem) char *path = path_join(session->path, TREES);
 	AUTO(mem) char *only = NULL;
 
@@ -178,9 +183,31 @@ int cli_diff(const struct settings *settings, const struct changes *changes, str
 	return show(settings, &all, &(struct strings){0}, err) < 0 ? -1 : 0;
 }
 
+/* The first of two operands is the old side. */
+static int read_between(struct changes *changes, struct session *old, struct session *new,
+			struct store *store, struct settings *settings, struct error *err)
+{
+	if (settings->commits || settings->base)
+		return error_set(err, "--%s is for one session, and two are named",
+				 settings->base ? "base" : "commits");
+	if (pick_state(old, store, settings, settings->operands.items[0], FOR_REVIEWING, err) < 0 ||
+	    pick_state(new, store, settings, settings->operands.items[1], FOR_REVIEWING, err) < 0)
+		return -1;
+	return compare_states(changes, old, new, err);
+}
+
+static int read_of_one(struct changes *changes, struct session *session, struct store *store,
+		       struct settings *settings, struct error *err)
+{
+	if (pick_state(session, store, settings, pick_first_word(settings), FOR_LOOKING, err) < 0)
+		return -1;
+	return scan_changes(changes, session, err);
+}
+
 int verb_diff(struct settings *settings, struct error *err)
 {
 	AUTO(store) struct store store = STORE_INIT;
+	AUTO(session) struct session old = SESSION_INIT;
 	AUTO(session) struct session session = SESSION_INIT;
 	AUTO(changes) struct changes changes = {0};
 	AUTO(selection) struct selection selection = {0};
@@ -196,8 +223,9 @@ int verb_diff(struct settings *settings, struct error *err)
 	if (settings->commits && (settings->tool || settings->base))
 		return error_set(err, "--commits and --%s cannot be used together",
 				 settings->tool ? "tool" : "base");
-	if (pick_session(&session, &store, settings, FOR_LOOKING, err) < 0 ||
-	    scan_changes(&changes, &session, err) < 0)
+	if ((settings->operands.count > 1
+		     ? read_between(&changes, &old, &session, &store, settings, err)
+		     : read_of_one(&changes, &session, &store, settings, err)) < 0)
 		return -1;
 	if (settings->base)
 		given_use_as_old_side(&changes);

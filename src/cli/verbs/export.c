@@ -6,6 +6,7 @@
 #include "archive/pack.h"
 #include "base/advice.h"
 #include "base/failure.h"
+#include "cli/pick_state.h"
 #include "cli/ui/scan.h"
 
 /* The archive is still worth having, but must not be the reason to discard the session. */
@@ -65,7 +66,8 @@ int verb_export(struct settings *settings, struct error *err)
 		return error_hint(err, "usage: ephemeral export [SESSION] -o FILE");
 	}
 	if (destination_check(settings->output, err) < 0 ||
-	    pick_session(&session, &store, settings, FOR_REVIEWING, err) < 0)
+	    pick_state(&session, &store, settings, pick_first_word(settings), FOR_REVIEWING, err) <
+		    0)
 		return -1;
 	return export_session(settings, &session, &changes, err);
 }

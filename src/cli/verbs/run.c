@@ -1,4 +1,5 @@
 /* ephemeral run, and ephemeral resume. */
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "archive/destination.h"
@@ -39,6 +40,9 @@ static int check_reviewed(const struct settings *settings, const struct layout *
 					  : "--fail-on-change would see nothing");
 }
 
+static int run_to_its_end(struct settings *settings, struct store *store, struct launch launch,
+			  struct error *err);
+
 int verb_run(struct settings *settings, struct error *err)
 {
 	AUTO(store) struct store store = STORE_INIT;
@@ -54,9 +58,10 @@ int verb_run(struct settings *settings, struct error *err)
 	    lifecycle_recover_aside(&store, policy.layout.workspace, err) < 0 ||
 	    launch_create_session(&session, &store, &policy, settings->name, err) < 0)
 		return -1;
-	return launch_run(&(struct launch){settings, &session, &policy,
-					   .from = settings->from ? &from : NULL},
-			  err);
+	return run_to_its_end(
+		settings, &store,
+		(struct launch){settings, &session, &policy, .from = settings->from ? &from : NULL},
+		err);
 }
 
 static int settle_if_killed(void *session, struct error *err)
@@ -176,12 +181,72 @@ static int check_repositories(const struct session *session, const struct layout
 	return 0;
 }
 
+/* usual is the command that stands for none. It is the session's own, unless a rewind ended
+ * another. */
+static int plan_resume(struct policy *policy, struct settings *settings,
+		       const struct session *session, const struct strings *usual,
+		       struct error *err)
+{
+	AUTO(mem) char *cwd = NULL;
+
+	if (continuing_choose_command(settings, session, usual, &cwd, err) < 0)
+		return -1;
+
+	struct policy_origin origin = {&session->layout, &session->remembered, usual,
+				       cwd ? cwd : session->cwd, .is_cwd_fixed = cwd != NULL};
+
+	if (policy_build(policy, settings, &origin, err) < 0)
+		return -1;
+	if (settings->throwaway)
+		return 0;
+	if (check_reviewed(settings, &policy->layout, err) < 0)
+		return -1;
+	return check_repositories(session, &policy->layout, err);
+}
+
+/* The options are those of the first part, and the time that it took counts. */
+static int resume_after_rewind(struct settings *settings, struct store *store,
+			       const struct launch *first, struct error *err)
+{
+	struct session *session = first->session;
+	AUTO(policy) struct policy policy = {0};
+
+	if (settings->timeout > 0)
+		settings->timeout = MAX(settings->timeout - (session->ended - session->started), 1);
+	strings_cleanup(&settings->rest);
+	free(settings->prompt);
+	settings->prompt = NULL;
+	first->interruption->is_asked = false;
+	if (open_for_resume(session, store, settings, err) < 0 ||
+	    plan_resume(&policy, settings, session, &first->policy->argv, err) < 0)
+		return error_hint(err, "%s was ended for a rewind, and session %s is kept",
+				  path_name(first->policy->argv.items[0]), session->name);
+	if (!settings->quiet)
+		say("%s was ended for a rewind, and goes on", session->program);
+	return launch_run(&(struct launch){settings, session, &policy, .is_resumed = true,
+					   .interruption = first->interruption},
+			  err);
+}
+
+static int run_to_its_end(struct settings *settings, struct store *store, struct launch launch,
+			  struct error *err)
+{
+	AUTO(interruption) struct interruption interruption = INTERRUPTION_INIT;
+
+	launch.interruption = &interruption;
+
+	int status = launch_run(&launch, err);
+
+	while (status == 0 && interruption.is_asked)
+		status = resume_after_rewind(settings, store, &launch, err);
+	return status;
+}
+
 int verb_resume(struct settings *settings, struct error *err)
 {
 	AUTO(store) struct store store = STORE_INIT;
 	AUTO(session) struct session session = SESSION_INIT;
 	AUTO(policy) struct policy policy = {0};
-	AUTO(mem) char *cwd = NULL;
 
 	if (check_outputs(settings, err) < 0 || state_open(settings, &store, false, err) < 0 ||
 	    pick_directory(&session, &store, settings, FOR_WRITING, err) < 0)
@@ -192,18 +257,11 @@ int verb_resume(struct settings *settings, struct error *err)
 	if (prompted != 0)
 		return prompted < 0 ? -1 : 0;
 	if (open_for_resume(&session, &store, settings, err) < 0 ||
-	    continuing_choose_command(settings, &session, &cwd, err) < 0)
-		return -1;
-
-	struct policy_origin origin = {&session.layout, &session.remembered, &session.argv,
-				       cwd ? cwd : session.cwd, .is_cwd_fixed = cwd != NULL};
-
-	if (policy_build(&policy, settings, &origin, err) < 0)
+	    plan_resume(&policy, settings, &session, &session.argv, err) < 0)
 		return -1;
 	if (settings->throwaway)
 		return run_on_top(settings, &session, &policy, err);
-	if (check_reviewed(settings, &policy.layout, err) < 0 ||
-	    check_repositories(&session, &policy.layout, err) < 0)
-		return -1;
-	return launch_run(&(struct launch){settings, &session, &policy, .is_resumed = true}, err);
+	return run_to_its_end(settings, &store,
+			      (struct launch){settings, &session, &policy, .is_resumed = true},
+			      err);
 }

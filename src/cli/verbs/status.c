@@ -4,6 +4,7 @@
 
 #include "base/failure.h"
 #include "cli/path_arguments.h"
+#include "cli/pick_state.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
 #include "review/json/json.h"
@@ -60,7 +61,8 @@ int verb_status(struct settings *settings, struct error *err)
 	AUTO(selection) struct selection selection = {0};
 	AUTO(strings) struct strings named = {0};
 
-	if (pick_session(&session, &store, settings, FOR_LOOKING, err) < 0 ||
+	if (pick_state(&session, &store, settings, pick_first_word(settings), FOR_LOOKING, err) <
+		    0 ||
 	    scan_changes(&changes, &session, err) < 0 ||
 	    scan_select(&selection, &changes, settings, err) < 0)
 		return -1;

@@ -17,18 +17,22 @@
 typedef int verb_function(struct settings *settings, struct error *err);
 
 verb_function verb_allow;
+verb_function verb_checkpoint;
 verb_function verb_commit;
 verb_function verb_diff;
 verb_function verb_discard;
 verb_function verb_doctor;
 verb_function verb_exec;
 verb_function verb_export;
+verb_function verb_fork;
 verb_function verb_gc;
 verb_function verb_import;
 verb_function verb_list;
+verb_function verb_log;
 verb_function verb_policy;
 verb_function verb_resume;
 verb_function verb_review;
+verb_function verb_rewind;
 verb_function verb_run;
 verb_function verb_ssh_config;
 verb_function verb_status;

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "review/json/fields.h"
 #include "session/published.h"
+#include "session/waiting.h"
 
 enum {
 	JSON_FORMAT = 1
@@ -31,6 +32,8 @@ void session_json_add(struct bytes *out, const struct session *session, bool wit
 	field_number(out, "format", JSON_FORMAT);
 	field_text(out, "session", session->name);
 	field_text(out, "state", session_state_names[session_lasting(session)->state]);
+	if (session->checkpoint)
+		field_number(out, "checkpoint", strtoull(session->checkpoint + 1, NULL, 10));
 	field_path(out, "workspace", session->layout.workspace);
 	field_list(out, "command", &session->argv);
 	if (session->from)
@@ -65,6 +68,8 @@ void session_json_for_list(const struct session *session, const struct figures *
 	session_json_add(out, session, session->exit_status >= 0);
 	field_number(out, "created", (uint64_t)(session->created / SECOND));
 	field_number(out, "changed", (uint64_t)(session->changed / SECOND));
+	if (session->state == SESSION_RUNNING)
+		field_flag(out, "waiting", waiting_is(session));
 	if (task)
 		field_path(out, "task", task);
 	if (figures->branch)

@@ -374,6 +374,10 @@ static void describe_run(struct bytes *out, const struct session *session)
 {
 	const char *program = path_name(session->program ? session->program : "the command");
 
+	if (session->checkpoint) {
+		bytes_printf(out, "at checkpoint %s", session->checkpoint);
+		return;
+	}
 	escape_add(out, program, strlen(program));
 	if (session->state == SESSION_RUNNING || session->running) {
 		bytes_add_text(out, " is still running");

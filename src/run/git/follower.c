@@ -139,16 +139,12 @@ static int work(struct follower *follower)
 	return next == INT64_MAX ? -1 : (int)((next - now) / (SECOND / 1000)) + 1;
 }
 
-static int sooner(int a, int b)
-{
-	return a < 0 || b < 0 ? MAX(a, b) : MIN(a, b);
-}
-
 static void serve(struct follower *follower, int socket)
 {
 	struct frozen_watch frozen = frozen_watch_begin(&follower->refresher);
 
-	for (int patience = 0;; patience = sooner(work(follower), frozen_watch_work(&frozen))) {
+	for (int patience = 0;;
+	     patience = clock_sooner(work(follower), frozen_watch_work(&frozen))) {
 		struct pollfd ready[] = {{socket, POLLIN, 0},
 					 {follower->watches.inotify, POLLIN, 0},
 					 {frozen.watches.inotify, POLLIN, 0}};

@@ -99,9 +99,21 @@ static enum place_kind kind_for_writable(struct place *place, const struct sandb
 	return place->layer->upper ? PLACE_PRIVATE : PLACE_TMPFS;
 }
 
+/* The host has no mount point for it, so its directory must be an overlay, whose shim has one. */
+static enum place_kind kind_for_addition(const struct place *place)
+{
+	if (!place->holder->rule || is_for_real(place->holder))
+		return PLACE_NOTHING;
+	place->holder->kind = PLACE_OVERLAY;
+	return place->kind;
+}
+
 static enum place_kind kind_for_fixed_part(const struct place *place)
 {
 	const struct place *holder = place->holder;
+
+	if (place->is_added && !place->host_mode && place_shows_host(holder))
+		return kind_for_addition(place);
 
 	if (!place->host_mode && (place->kind == PLACE_BIND || place_shows_host(holder)))
 		return PLACE_NOTHING;
@@ -193,6 +205,7 @@ int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *er
 					      .kind = PLACE_IDENTITY,
 					      .content = &sandbox->files[i].content,
 					      .mode = sandbox->files[i].is_program ? 0111 : 0,
+					      .is_added = sandbox->files[i].is_added,
 					      .overrules = sandbox->files[i].overrules});
 	for (size_t i = 0; i < sandbox->bind_count; i++)
 		add_fixed_part(plan, layout,

@@ -28,6 +28,7 @@ struct place {
 	const struct bytes *content;	   /* of a file from the caller */
 	const char *source;		   /* of a bind from the caller */
 	bool is_writable;		   /* likewise */
+	bool is_added;			   /* see struct sandbox_file */
 	bool overrules;			   /* see struct sandbox_file */
 	struct place *holder;		   /* the mount that it lies in; NULL for the root */
 	mode_t host_mode;		   /* 0 if the host has nothing there */

@@ -14,7 +14,8 @@ static bool belongs_in(const struct place *place, const struct place *overlay, e
 		return role == SHIM_HIDES;
 	if (role == SHIM_HIDES)
 		return false;
-	return place->hidden || place->source || !place_layer_paths_on_host(overlay) ||
+	return place->hidden || place->source || (place->is_added && !place->host_mode) ||
+	       !place_layer_paths_on_host(overlay) ||
 	       (place_is_dir(place) && !S_ISDIR(place->host_mode));
 }
 

@@ -1,0 +1,180 @@
+/* ephemeral log */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/ui/checkpoint_words.h"
+#include "cli/verbs/verbs.h"
+#include "review/columns.h"
+#include "review/json/fields.h"
+#include "review/json/session_json.h"
+#include "review/words.h"
+#include "run/checkpoints/steps.h"
+#include "run/checkpoints/take.h"
+
+#define TAKEN_BACK " (taken back)"
+
+enum log_column {
+	LOG_NUMBER,
+	LOG_TIME,
+	LOG_LABEL,
+	LOG_CHANGES,
+	LOG_COLUMN_COUNT
+};
+
+enum {
+	GAP = 2,
+	LEAST_LABEL = 30
+};
+
+static void add_time(struct bytes *out, int64_t time, int64_t earliest)
+{
+	time_t then = (time_t)(time / SECOND), first = (time_t)(earliest / SECOND);
+	time_t now = (time_t)(clock_now() / SECOND);
+	struct tm parts = {0}, start = {0}, today = {0};
+	char text[64];
+
+	localtime_r(&then, &parts);
+	localtime_r(&first, &start);
+	localtime_r(&now, &today);
+	if (start.tm_year == today.tm_year && start.tm_yday == today.tm_yday)
+		strftime(text, sizeof(text), "%H:%M", &parts);
+	else
+		strftime(text, sizeof(text), "%Y-%m-%d %H:%M", &parts);
+	bytes_add_text(out, text);
+}
+
+static void add_changes(struct bytes *out, const struct turn_step *step)
+{
+	if (step->figures.files > 0)
+		figures_describe(out, &step->figures);
+	if (step->moves_refs) {
+		words_comma(out);
+		bytes_add_text(out, "git's refs");
+	}
+	if (out->size == 0)
+		bytes_add_text(out, step->figures.has_changes ? "no changes" : "?");
+}
+
+static void fill_row(struct bytes *cells, const struct turn_steps *steps,
+		     const struct turn_step *step, size_t label_width)
+{
+	const struct checkpoint *checkpoint = step->checkpoint;
+
+	add_changes(&cells[LOG_CHANGES], step);
+	if (!checkpoint) {
+		bytes_add_text(&cells[LOG_NUMBER], "now");
+		return;
+	}
+	bytes_printf(&cells[LOG_NUMBER], "@%" PRIu64, checkpoint->number);
+	add_time(&cells[LOG_TIME], checkpoint->time, steps->checkpoints.items[0].time);
+
+	bool is_marked = step->is_taken_back && checkpoint->kind == CHECKPOINT_TURN;
+
+	checkpoint_words_add(&cells[LOG_LABEL], checkpoint,
+			     label_width - (is_marked ? strlen(TAKEN_BACK) : 0));
+	bytes_add_text(&cells[LOG_LABEL], is_marked ? TAKEN_BACK : "");
+}
+
+/* Without out it only measures. */
+static void write_rows(const struct turn_steps *steps, size_t label_width, size_t *widths,
+		       FILE *out)
+{
+	ARRAY_EACH(step, steps) {
+		struct bytes cells[LOG_COLUMN_COUNT] = {0};
+
+		fill_row(cells, steps, step, label_width);
+		for (enum log_column column = 0; column < LOG_COLUMN_COUNT; column++) {
+			const char *text = bytes_text(&cells[column]);
+
+			widths[column] = MAX(widths[column], columns_width(text));
+			if (out && column == LOG_CHANGES)
+				fprintf(out, "%s\n", text);
+			else if (out && widths[column] > 0)
+				fprintf(out, "%s%*s", text,
+					(int)(widths[column] + GAP - columns_width(text)), "");
+			bytes_cleanup(&cells[column]);
+		}
+	}
+}
+
+static void print_table(const struct turn_steps *steps)
+{
+	const size_t in_pipes = 100;
+	size_t natural[LOG_COLUMN_COUNT] = {0}, widths[LOG_COLUMN_COUNT] = {0};
+	size_t label_width = in_pipes;
+	struct winsize size;
+
+	write_rows(steps, label_width, natural, NULL);
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
+		size_t others = natural[LOG_NUMBER] + natural[LOG_TIME] + natural[LOG_CHANGES] +
+				(size_t)GAP * (LOG_COLUMN_COUNT - 1);
+
+		label_width = MAX(size.ws_col, others + LEAST_LABEL) - others;
+	}
+	write_rows(steps, label_width, widths, NULL);
+	write_rows(steps, label_width, widths, stdout);
+}
+
+static void add_step_json(struct bytes *out, const struct turn_step *step)
+{
+	const struct checkpoint *checkpoint = step->checkpoint;
+
+	bytes_add_text(out, "{");
+	if (checkpoint) {
+		field_number(out, "number", checkpoint->number);
+		field_number(out, "time", (uint64_t)(checkpoint->time / SECOND));
+		field_text(out, "kind", checkpoint_words_kind(checkpoint->kind));
+		field_path(out, "label", checkpoint->label ? checkpoint->label : "");
+		field_flag(out, "taken_back", step->is_taken_back);
+	}
+	if (step->figures.has_changes) {
+		field_number(out, "files_changed", step->figures.files);
+		field_number(out, "lines_added", step->figures.added);
+		field_number(out, "lines_removed", step->figures.removed);
+		field_flag(out, "refs_moved", step->moves_refs);
+	}
+	bytes_add_text(out, "}");
+}
+
+static void print_json(const struct turn_steps *steps, const struct session *session)
+{
+	AUTO(bytes) struct bytes out = {0};
+
+	bytes_add_text(&out, "{");
+	session_json_add(&out, session, false);
+	field_key(&out, "checkpoints");
+	bytes_add_text(&out, "[");
+	for (size_t i = 0; i < steps->checkpoints.count; i++) {
+		bytes_add_text(&out, i ? ",\n" : "\n");
+		add_step_json(&out, &steps->items[i]);
+	}
+	bytes_add_text(&out, "]");
+	if (steps->count > steps->checkpoints.count) {
+		field_key(&out, "now");
+		add_step_json(&out, &steps->items[steps->count - 1]);
+	}
+	printf("%s}\n", out.data);
+}
+
+int verb_log(struct settings *settings, struct error *err)
+{
+	AUTO(store) struct store store = STORE_INIT;
+	AUTO(session) struct session session = SESSION_INIT;
+	AUTO(turn_steps) struct turn_steps steps = {0};
+
+	if (pick_session(&session, &store, settings, FOR_READING, err) < 0 ||
+	    take_check_possible(&session, err) < 0 || turn_steps_read(&steps, &session, err) < 0)
+		return -1;
+	if (settings->json)
+		print_json(&steps, &session);
+	else
+		print_table(&steps);
+	if (steps.checkpoints.count == 0 && !settings->json && !settings->quiet)
+		say("session %s has no checkpoint yet", session.name);
+	return 0;
+}

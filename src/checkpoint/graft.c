@@ -247,14 +247,26 @@ static int graft_bases(const struct grafting *grafting, const struct strings *pa
 	return table_save_unsynced(grafting->moment, BASELINE_FILE, &out, grafting->err);
 }
 
+static bool holds_a_layer(const struct layout *layout, const char *path)
+{
+	ARRAY_EACH(layer, &layout->layers)
+		if (path_below(layer->root, path))
+			return true;
+	return false;
+}
+
 int graft_paths(const struct session *moment, const struct session *from,
 		const struct strings *paths, enum graft_way way, struct error *err)
 {
 	struct grafting grafting = {moment, from, way, .err = err};
+	AUTO(strings) struct strings with_bases = {0};
 	AUTO(strings) struct strings outermost = {0};
 
-	find_outermost(paths, &outermost);
-	/* A path in a layer of its own may lie below one of another layer's. */
+	/* Only a move takes the layers below a path along. Otherwise it is the way to a mount. */
+	ARRAY_EACH(path, paths)
+		if (way == GRAFT_MOVE || !holds_a_layer(&moment->layout, *path))
+			strings_add(&with_bases, *path);
+	find_outermost(&with_bases, &outermost);
 	for (; grafting.layer < moment->layout.layers.count; grafting.layer++)
 		if (graft_in_layer(&grafting, way == GRAFT_LATER ? paths : &outermost) < 0)
 			return -1;

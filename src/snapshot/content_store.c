@@ -117,10 +117,20 @@ static int load_index(struct content_store *store)
 	return 0;
 }
 
+static int check_header(const struct content_store *store)
+{
+	char header[sizeof(PACK_HEADER)] = "";
+
+	if (pread(store->pack, header, strlen(PACK_HEADER), 0) < 0)
+		return -1;
+	errno = EBADMSG;
+	return text_equal(header, PACK_HEADER) ? 0 : -1;
+}
+
 int content_store_open(struct content_store *store, int dir)
 {
 	*store = (struct content_store){.dir = dir, .pack = fs_open_file(dir, PACK_FILE)};
-	return store->pack < 0 ? -1 : 0;
+	return store->pack < 0 ? -1 : check_header(store);
 }
 
 int content_store_open_to_add(struct content_store *store, int dir, uint64_t kept_size)
@@ -131,6 +141,8 @@ int content_store_open_to_add(struct content_store *store, int dir, uint64_t kep
 		.dir = dir,
 		.pack = openat(dir, PACK_FILE, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600)};
 	if (store->pack < 0 || fs_stat(store->pack, "", &entry) < 0)
+		return -1;
+	if (entry.size > 0 && kept_size > 0 && check_header(store) < 0)
 		return -1;
 	if (entry.size > kept_size && ftruncate(store->pack, (off_t)kept_size) < 0)
 		return -1;

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import unprivileged
 from harness.places import SYSTEM_PATH, make_scratch, remove_scratch
 
-from . import daily, network, sandbox, scaling, verbs, worktrees
+from . import checkpoints, daily, network, sandbox, scaling, verbs, worktrees
 from .measure import HEADING, Row, Unmeasurable
 from .scene import Scenes
 
@@ -34,6 +34,8 @@ ROWS: dict[str, Row] = {
     "discard": verbs.discard,
     "refs": worktrees.refs,
     "from": worktrees.frozen,
+    "checkpoint": checkpoints.against_shadow,
+    "many-checkpoints": checkpoints.many,
     "start-large": sandbox.start_large,
     "few": verbs.few_changes,
     "scale": scaling.scale,

@@ -93,7 +93,7 @@ class Snapshot:
         self.births = births or {path: birth_time(path) for path in self.saved}
         self.tables = [path for path, saved in self.saved.items()
                        if isinstance(saved.data, bytes)
-                       and re.match(rb"ephemeral [\w-]+ \d+\n", saved.data)]
+                       and re.match(rb"ephemeral (?!pack)[\w-]+ \d+\n", saved.data)]
         self.entries = {table: list(self.find_entries(table)) for table in self.tables}
         self.restored = {}
 

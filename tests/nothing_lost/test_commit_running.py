@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from harness.checkpoints import WRITERS
 from harness.faults import traced_argv
 from harness.processes import WAIT, processes_with, wait_until
 from harness.repository import assert_sound
@@ -203,22 +204,6 @@ def test_an_export_holds_the_files_and_commits_of_that_moment(project):
     project.ephemeral("import", archive)
     project.commit()
     assert (project.files(), project.git_log()) == ({"a": "1\n"}, ["One", "First"])
-
-
-WRITERS = """import itertools, mmap, os, sys
-def put(name, text):
-    with open(name + ".new", "w") as file:
-        file.write(text)
-    os.rename(name + ".new", name)
-put("z", "0" * 20)
-shared = mmap.mmap(os.open("z", os.O_RDWR), 20)
-for number in itertools.count(1):
-    put("a", str(number))
-    put("m", str(number))
-    shared[:] = b"%020d" % number
-    if number == 1:
-        print("<paused>", flush=True)
-"""
 
 
 def test_all_files_are_from_one_moment_while_they_are_written(project):

@@ -4,6 +4,7 @@ dist_doc_DATA = \
 	docs/architecture.md \
 	docs/archives.md \
 	docs/changelog.md \
+	docs/checkpoints.md \
 	docs/ci.md \
 	docs/commit.md \
 	docs/config.md \

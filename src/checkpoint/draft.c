@@ -50,7 +50,9 @@ static int take_table(struct checkpoint_draft *draft, struct tree_node *node, st
 	struct tree_capture capture = {.store = &draft->store.content,
 				       .choose =
 					       text_equal(node->name, "git") ? choose_in_git : NULL,
-				       .mapped = &(struct strings){0}};
+				       .mapped = &(struct strings){0},
+				       /* Each run copies git's index anew. */
+				       .trusts_mtime = text_ends_with(node->name, "." LAYER_PIN)};
 
 	/* A helper of the run may be replacing it. */
 	do {

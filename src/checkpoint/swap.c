@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "baseline/baseline.h"
 #include "checkpoint/rewinds.h"
+#include "session/deferred_free.h"
 #include "session/moment.h"
 
 #define NEW_DIR "rewinding"
@@ -85,6 +86,7 @@ int swap_finish(const struct session *session, struct error *err)
 	if (fsync(session->fd) < 0 || remove_tree(session->fd, OLD_DIR) < 0 ||
 	    renameat(session->fd, NEW_DIR, session->fd, OLD_DIR) < 0 || fsync(session->fd) < 0)
 		return error_errno(err, "cannot write to %s", session->path);
+
 	best_effort(remove_tree(session->fd, OLD_DIR)); /* the next rewind clears it too */
 	return 0;
 }

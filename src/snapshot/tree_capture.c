@@ -9,6 +9,10 @@
 #include "base/path.h"
 #include "overlay/marks.h"
 
+enum {
+	LARGE_FILE = 1 << 18
+};
+
 struct capture_pass {
 	struct tree_capture *capture;
 	int64_t began; /* as file times go */
@@ -61,6 +65,10 @@ static bool is_current(const struct capture_pass *pass, const struct tree_node *
 {
 	if (pass->capture->reads_all || (node->flags & (TREE_RACY | TREE_LEFT_OUT)))
 		return false;
+	if (pass->capture->trusts_mtime && S_ISREG(place->now.mode) && place->now.size > LARGE_FILE)
+		return node->original.mode == place->now.mode &&
+		       node->original.size == place->now.size &&
+		       node->original.mtime == place->now.mtime;
 	return entry_is_untouched(&node->original, &place->now);
 }
 

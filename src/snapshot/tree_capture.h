@@ -29,8 +29,10 @@ struct tree_capture {
 	void *context;
 	const struct strings *mapped; /* sorted paths, which are read whatever their times say */
 	bool reads_all;		      /* and so are all others */
-	enum mirror_result result;    /* only ever rises */
-	struct strings *not_taken;    /* if set, gets the paths of the other two choices */
+	/* Large files are only ever replaced, by copies that keep the time of their originals. */
+	bool trusts_mtime;
+	enum mirror_result result; /* only ever rises */
+	struct strings *not_taken; /* if set, gets the paths of the other two choices */
 };
 
 /* One pass for node, which stands for name in dir. That is taken without asking, as path. */

@@ -83,6 +83,8 @@ class TimeMachine:
         self.copies = []
         # A rewind of some paths would part the names of a file.
         self.has_links = seed % 3 == 0
+        # A fork and its source would commit equal files, which the copies do not tell apart.
+        self.commits = seed % 2 == 1
         project.host(self.edits.tree())
         project.git_init({".gitignore": "/out\n", "out/old": "old\n",
                           **dict.fromkeys(SHARED, "old\n")})
@@ -133,7 +135,7 @@ class TimeMachine:
         """Gives a script, and the shared files that it edits."""
         lines = [DATES, self.edits.edits(self.text(), 6), f"echo new >out/{self.text()}",
                  f": {self.project.root}"]
-        shared = self.random.sample(SHARED, self.random.randint(0, 1))
+        shared = self.random.sample(SHARED, self.random.randint(0, 2))
         lines += [f"echo {self.text()} >{name}" for name in shared]
         lines += [step.format(text=self.text())
                   for step in self.random.sample(GIT_STEPS, self.random.randint(0, 2))]
@@ -164,6 +166,8 @@ class TimeMachine:
                 side.proceed() if number else side.await_pause()
             model.now.edited |= shared
             self.checkpoint(model)
+            if self.commits and self.random.random() < 0.4:
+                self.commit_file(model)
         is_killed = self.random.random() < 0.3
         print("# the run is killed" if is_killed else "# the run ends")
         if is_killed:
@@ -237,6 +241,20 @@ class TimeMachine:
             else:
                 (copy.path / name).write_text(text)
 
+    def commit_file(self, model):
+        """From then on the file is the host's, in every earlier state too."""
+        if not (names := sorted(model.now.edited - model.now.conflicts)):
+            return
+        name = self.random.choice(names)
+        print("ephemeral commit --", name)
+        self.project.commit(model.name, paths=[name])
+        text = (model.now.path / name).read_text()
+        assert self.project.read(name) == text
+        for copy in self.copies:
+            copy.edited.discard(name)
+            copy.conflicts.discard(name)
+            (copy.path / name).write_text(text)
+
     def check(self, model):
         assert self.seen(model.name) == self.expected(model.now)
         assert self.count_checkpoints(model) == len(model.checkpoints) - 1
@@ -251,13 +269,15 @@ class TimeMachine:
 
     def play(self, count):
         steps = [self.run, self.run_with_checkpoints, self.checkpoint, self.rewind, self.rewind,
-                 self.rewind_path, self.rewind_path, self.fork, self.edit_on_host]
+                 self.rewind_path, self.rewind_path, self.edit_on_host,
+                 self.commit_file if self.commits else self.fork]
         for step in [self.run, *self.random.choices(steps, k=count)]:
             model = self.random.choice([self.models[0], *self.models])
             print(f"# {step.__name__} {model.name}")
             before = self.expected(self.host)
             step(model)
-            assert step == self.edit_on_host or self.expected(self.host) == before
+            if step in (self.checkpoint, self.rewind, self.rewind_path, self.fork):
+                assert self.expected(self.host) == before
             self.check(model)
         for model in self.models:
             self.check(model)

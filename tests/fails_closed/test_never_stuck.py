@@ -49,6 +49,18 @@ def test_a_whole_session_can_be_discarded_from_a_full_state_directory(project):
     assert (result.out, project.files()) == ("", {"next": ""})
 
 
+def test_a_checkpoint_that_finds_no_room_takes_none_and_a_rewind_says_how_to_make_some(project):
+    result = on_small_disk(project, """
+        ephemeral --name s sh -c 'echo good >f'
+        ephemeral resume -- sh -c 'echo bad >f; head -c 12M /dev/urandom >big.log'
+        ephemeral checkpoint || test $? = 125
+        ephemeral rewind || test $? = 125
+        test $(du -sm ~/small | cut -f1) -lt 15
+        ephemeral discard s -- big.log; ephemeral rewind; ephemeral commit""")
+    assert "no checkpoint was made" in result.err and "discard its large files" in result.err
+    assert project.files() == {"f": "good\n"}
+
+
 def test_a_killed_run_with_a_login_in_the_workspace_commits(project):
     project.write({"token.json": '{"t":"x"}'})
     project.start("echo work >f; pause", login="token.json").kill()

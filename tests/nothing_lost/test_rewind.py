@@ -248,3 +248,110 @@ def test_a_kill_at_any_call_leaves_the_old_state_or_the_new(bare_project, words,
         project.verb("rewind", f"s@{min(number, 2)}")
         assert look() == old, call
         assert not os.listdir(project.state / "sessions/s/moments")
+
+
+ODD = r"""
+    mkdir shut; echo 1 >shut/file; chmod 0 shut/file shut; mkfifo fifo; ln -s /etc/passwd link
+    echo 1 >"$(printf 'odd\n\377 -name')"; truncate -s 100G holes; echo end >>holes
+    echo 1 >one; ln one two; setfattr -n user.note -v text one; mkdir empty; : >nothing
+    mv manual moved"""
+LIST_ODD = r"""
+    find . -name .git -prune -o ! -type d -printf '%p %y %m %s %n %l\n' -o -printf '%p %m\n' \
+        2>/dev/null | sort; getfattr -d one; tail -c 4 holes; chmod 700 shut; stat -c %a shut/file"""
+
+
+@pytest.mark.parametrize("is_running", [False, True])
+def test_odd_files_come_back(project, is_running):
+    project.git_commit("Nothing is ignored", {"manual/.gitignore": ""})
+    wreck = "chmod 700 shut; rm -rf ./*"
+    if is_running:
+        with project.running(f"{ODD}; pause; {wreck}"):
+            checkpoint(project)
+    else:
+        project.run(ODD)
+        project.resume(wreck)
+    project.verb("rewind")
+    seen = inside(project, LIST_ODD)
+    assert seen == project.host(ODD + ";" + LIST_ODD).out
+
+
+def test_a_tree_too_deep_to_hold_stays_and_is_named(project):
+    project.run("touch a; mkdir -p $(printf 'd/%.0s' $(seq 450))")
+    project.resume("touch b")
+    assert "d/d/d" in project.verb("rewind").err
+    assert inside(project, "find d | wc -l; test ! -e b") == "450\n"
+
+
+def test_a_workspace_without_git_goes_back(bare_project):
+    bare_project.write({"kept": "old\n"})
+    bare_project.run("mkdir node_modules; echo 1 >node_modules/a")
+    bare_project.resume("rm -r ./*; git init -q")
+    bare_project.verb("rewind")
+    bare_project.commit()
+    assert (bare_project.files(), os.path.exists(bare_project.workspace / ".git")) == (
+        {"kept": "old\n", "node_modules/a": "1\n"}, False)
+
+
+def test_checkpoints_follow_a_renamed_project(project):
+    project.run("echo 1 >>CREDITS; git commit -qm One CREDITS")
+    project.resume("echo 2 >>CREDITS; git commit -qm Two CREDITS")
+    project.move_workspace(project.home / "src/store")
+    project.verb("rewind")
+    project.commit()
+    assert (project.read("CREDITS"), project.git_log()) == ("Tess\n1\n", ["One"])
+
+
+def test_a_withheld_token_is_neither_shown_nor_lost(project):
+    url = "https://tess:ghp_" + "a" * 36 + "@example.org/shop"
+    project.git("remote", "add", "origin", url)
+    with project.running("git config user.name Good; touch a; pause; git config user.name Bad"):
+        checkpoint(project)
+    project.verb("rewind")
+    assert "ghp_" not in inside(project, "cat .git/config")
+    project.commit(allow_sensitive=True)
+    assert (project.git("config", "user.name"), project.git("remote", "get-url", "origin")) == (
+        "Good", url)
+
+
+def test_a_rule_that_a_later_run_added_keeps_its_place(project):
+    project.write_home({"notes/a": "old\n"})
+    project.run("touch a", name="s")
+    checkpoint(project)
+    project.resume("echo bad >~/notes/a", cow="~/notes")
+    project.verb("rewind", "s@1")
+    assert (inside(project, "cat ~/notes/a"), project.changes()) == ("old\n", {"a": "added"})
+
+
+def test_a_submodule_goes_back_with_its_own_head(project):
+    project.host("""git init -q ~/lib; git -C ~/lib commit -qm Lib --allow-empty
+        git -c protocol.file.allow=always submodule -q add ~/lib lib; git commit -qm Add""")
+    project.run("cd lib; echo 1 >a; git add a; git commit -qm Good")
+    project.resume("cd lib; git rm -q a; git commit -qm Bad")
+    project.verb("rewind")
+    project.commit()
+    assert (project.git("-C", "lib", "log", "-1", "--format=%s"), project.read("lib/a")) == (
+        "Good", "1\n")
+
+
+def test_a_database_with_an_open_log_comes_back_whole(project):
+    program = """if 1:
+        import sqlite3
+        db = sqlite3.connect("shop.db", isolation_level=None)
+        db.executescript("pragma journal_mode=wal; create table t(n); insert into t values(1)")
+        print("<paused>", flush=True), input()
+        db.execute("delete from t")"""
+    run = project.background(project.program, "python3", "-c", program).await_pause()
+    checkpoint(project)
+    run.finish()
+    project.verb("rewind")
+    assert inside(project, ["python3", "-c", "import sqlite3; print(sqlite3.connect('shop.db')"
+                            ".execute('select n from t').fetchall())"]) == "[(1,)]\n"
+
+
+def test_work_that_went_to_a_branch_stays_there(project):
+    project.run("echo 1 | tee a manual/html/page", name="s")
+    project.resume("echo 2 >a")
+    project.commit(branch="taken")
+    project.verb("rewind", "s@1")
+    assert (inside(project, "cat a"), project.git("show", "taken:a")) == ("1\n", "2")
+    assert not project.flagged("conflict")

@@ -278,6 +278,16 @@ static int save_present(struct rewinding *rewinding, struct error *err)
 	return 0;
 }
 
+static int fail_before_swap(const struct session *session, struct error *err)
+{
+	(void)error_prefix(err, "nothing was rewound");
+	if (err->code != ENOSPC && err->code != EDQUOT)
+		return -1;
+	error_add_hint(err, "the present state is stored first: to make room, discard its large "
+			    "files by their paths");
+	return error_advise(err, "see its files:", "status", session->name, NULL);
+}
+
 int rewind_session(struct rewind *rewind, struct session *session, struct error *err)
 {
 	AUTO(rewinding)
@@ -295,7 +305,7 @@ int rewind_session(struct rewind *rewind, struct session *session, struct error 
 	    make_room(&rewinding, next, &staying, err) < 0 ||
 	    write_rewinds(&rewinding, next, err) < 0 || write_record(&rewinding, next, err) < 0 ||
 	    failure_check(err) < 0 || save_present(&rewinding, err) < 0)
-		return error_prefix(err, "nothing was rewound");
+		return fail_before_swap(session, err);
 	return swap_state(session, next, &staying, err) < 0 ? -1 : session_load(session, err);
 }
 

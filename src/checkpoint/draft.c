@@ -54,6 +54,8 @@ static int take_table(struct checkpoint_draft *draft, struct tree_node *node, st
 				       /* Each run copies git's index anew. */
 				       .trusts_mtime = text_ends_with(node->name, "." LAYER_PIN)};
 
+	if (dir == -1)
+		return error_errno(err, "cannot store %s", path);
 	/* A helper of the run may be replacing it. */
 	do {
 		capture.result = MIRROR_SAME;
@@ -156,6 +158,8 @@ static int take_upper(struct layer_choosing *choosing, struct tree_capture *capt
 	AUTO(strings) struct strings not_taken = {0};
 	enum zone zone = zone_of(&session->layout, choosing->layer, ZONE_UNREVIEWED, root);
 
+	if (layers == -1)
+		return error_errno(err, "cannot open %s/layers", session->path);
 	capture->not_taken = &not_taken;
 	ARRAY_EACH(node, &draft->checkpoint.top.entries)
 		if (text_equal(node->name, name) &&

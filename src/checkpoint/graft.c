@@ -47,7 +47,7 @@ static int copy_in(const struct grafting *grafting, int to, const char *name)
 
 	AUTO(fd) int copies = fs_open_dir(grafting->moment->fd, COPIES_DIR);
 
-	return renameat(copies, name, to, name) < 0 ? cannot_graft(grafting) : 0;
+	return copies < 0 || renameat(copies, name, to, name) < 0 ? cannot_graft(grafting) : 0;
 }
 
 static bool shows_from_below(const struct graft_site *site, const char *name)
@@ -116,6 +116,10 @@ static int graft_below(const struct grafting *grafting, const struct graft_site 
 
 	AUTO(lowers) struct lowers inside = lowers_enter(site->lowers, name);
 	AUTO(fd) int from = fs_open_dir(site->from, name);
+
+	if (from == -1)
+		return cannot_graft(grafting);
+
 	bool is_covered = site->is_covered || (wanted.mode && !S_ISDIR(wanted.mode));
 	bool is_written = from != FS_ABSENT && marks_is_touched(from, slash + 1);
 
@@ -135,9 +139,9 @@ static int graft_below(const struct grafting *grafting, const struct graft_site 
 		return leads_on < 0 ? cannot_graft(grafting) : 0;
 
 	AUTO(fd) int to = fs_open_dir(site->to, name);
-	AUTO(fd) int host = fs_open_dir(site->host, name);
+	AUTO(fd) int host = to < 0 ? -1 : fs_open_dir(site->host, name);
 
-	if (to < 0 || from == -1 || !(could_read(host, name) || host == FS_ABSENT))
+	if (to < 0 || !(could_read(host, name) || host == FS_ABSENT))
 		return cannot_graft(grafting);
 	return graft_below(grafting, &(struct graft_site){to, from, host, is_covered, &inside},
 			   slash + 1);
@@ -168,8 +172,13 @@ static int graft_in_layer(struct grafting *grafting, const struct strings *paths
 	const struct session *moment = grafting->moment;
 	const char *root = moment->layout.layers.items[grafting->layer].root;
 	AUTO(fd) int to = session_open_layer(moment, grafting->layer, "upper");
-	AUTO(fd) int from = session_open_layer(grafting->from, grafting->layer, "upper");
-	AUTO(fd) int host = fs_open_dir(AT_FDCWD, root);
+	AUTO(fd)
+	int from = to == -1 ? -1 : session_open_layer(grafting->from, grafting->layer, "upper");
+	AUTO(fd) int host = from == -1 ? -1 : fs_open_dir(AT_FDCWD, root);
+
+	if (from == -1 || (host == -1 && fs_is_fault(errno)))
+		return error_errno(grafting->err, "cannot open the layer of %s", root);
+
 	AUTO(lowers) struct lowers lowers = lowers_open(moment, (int)grafting->layer);
 	const struct graft_site site = {to, from, host, false, &lowers};
 

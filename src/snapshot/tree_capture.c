@@ -139,6 +139,9 @@ static int update_directory(const struct capture_pass *pass, struct tree_node *n
 	AUTO(strings) struct strings names = {0};
 	bool is_changed = !is_current(pass, node, place);
 
+	if (dir < 0)
+		return weigh_failure(pass, node, place->path);
+
 	/* The earlier tree only spares work, so its damage must not spread to this one. */
 	if (tree_load(node, store) < 0 || !node->is_loaded) {
 		tree_node_clear(node);
@@ -146,8 +149,7 @@ static int update_directory(const struct capture_pass *pass, struct tree_node *n
 	}
 	if (is_changed)
 		set_original(pass, node, place);
-	if (dir < 0 || (is_changed && read_marks_and_attrs(node, dir) < 0) ||
-	    fs_list(dir, &names) < 0)
+	if ((is_changed && read_marks_and_attrs(node, dir) < 0) || fs_list(dir, &names) < 0)
 		return weigh_failure(pass, node, place->path);
 	is_changed |= tree_match_names(node, &names);
 	ARRAY_EACH(entry, &node->entries) {

@@ -176,6 +176,8 @@ int layers_add_missing(const struct session *session, struct error *err)
 	AUTO(fd) int layers = fs_open_dir(session->fd, "layers");
 	AUTO(bytes) struct bytes seen = {0};
 
+	if (layers < 0)
+		return error_errno(err, "cannot open %s/layers", session->path);
 	for (int layer = 0; layer < (int)session->layout.layers.count; layer++)
 		if (make_upper(session, layers, layer, &seen) < 0 && errno != ENOENT)
 			return error_errno(err, "cannot make a layer for %s in %s",

@@ -21,7 +21,8 @@ static bool is_brought_along(const struct change *change)
 	return change->upper.mode || is_in_ignored_dir;
 }
 
-static int bring_ignored(const struct session *moment, const struct session *now, struct error *err)
+int forking_bring_ignored(const struct session *moment, const struct session *now,
+			  struct error *err)
 {
 	AUTO(changes) struct changes changes = {0};
 	AUTO(strings) struct strings paths = {0};
@@ -81,7 +82,7 @@ int forking_make(struct session *fork, const struct forking *forking, struct err
 		result = open_checkpoint(&then, session_lasting(now), forking->number, NULL,
 					 OPENED_WHOLE, err);
 		if (result == 0 && !session_is_held(now))
-			result = bring_ignored(&then, now, err);
+			result = forking_bring_ignored(&then, now, err);
 	} else if (!now->running) {
 		result = moment_copy_kept(now, err);
 	}

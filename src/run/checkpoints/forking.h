@@ -13,3 +13,6 @@ struct forking {
 
 /* fork is then kept, and still locked. */
 MUST_CHECK int forking_make(struct session *fork, const struct forking *forking, struct error *err);
+/* Copies the ignored files that the session has now into a moment made from a checkpoint. */
+MUST_CHECK int forking_bring_ignored(const struct session *moment, const struct session *now,
+				     struct error *err);

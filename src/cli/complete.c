@@ -6,11 +6,15 @@
  */
 #include "cli/complete.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/escape.h"
+#include "checkpoint/record.h"
+#include "cli/ui/checkpoint_words.h"
 #include "cli/verb_table.h"
 #include "config/options.h"
+#include "policy/policy.h"
 #include "policy/profiles.h"
 #include "run/state_dir.h"
 
@@ -104,6 +108,54 @@ static bool suits(const struct verb *verb, const struct session *session)
 	return !session_is_held(session);
 }
 
+static void offer_checkpoints(const char *typed, const struct session *session)
+{
+	AUTO(checkpoints) struct checkpoints checkpoints = {0};
+	struct error ignored;
+
+	if (checkpoints_load(&checkpoints, session, &ignored) < 0)
+		return;
+	ARRAY_EACH(checkpoint, &checkpoints) {
+		AUTO(mem)
+		char *word = text_format("%.*s@%" PRIu64, (int)strcspn(typed, "@"), typed,
+					 checkpoint->number);
+		AUTO(bytes) struct bytes description = {0};
+
+		checkpoint_words_add(&description, checkpoint, CHECKPOINT_WORDS_WIDTH);
+		offer(typed, word, description.data);
+	}
+}
+
+/* Without a name before the @, it is the one pending session of this workspace. */
+static void offer_states(const char *typed, const struct settings *settings,
+			 const struct store *store, const struct strings *names)
+{
+	AUTO(mem) char *wanted = text_copy_n(typed, strcspn(typed, "@"));
+	AUTO(mem) char *workspace = NULL;
+	AUTO(session) struct session found = SESSION_INIT;
+	struct error ignored;
+
+	if (!*wanted && workspace_find(settings, &workspace, &ignored) < 0)
+		return;
+	ARRAY_EACH(name, names) {
+		AUTO(session) struct session session = SESSION_INIT;
+
+		if ((*wanted && !text_equal(*name, wanted)) ||
+		    session_open(&session, store, *name, &ignored) < 0 ||
+		    session_load(&session, &ignored) < 0 || session.is_throwaway)
+			continue;
+		if (!*wanted &&
+		    (session_is_held(&session) || !text_equal(session.layout.workspace, workspace)))
+			continue;
+		if (found.name)
+			return;
+		found = session;
+		session = SESSION_INIT;
+	}
+	if (found.name)
+		offer_checkpoints(typed, &found);
+}
+
 static void offer_sessions(const struct command_line *line)
 {
 	AUTO(settings) struct settings settings = {0};
@@ -117,6 +169,11 @@ static void offer_sessions(const struct command_line *line)
 	    store_open(&store, settings.state_dir, false, &ignored) < 0 ||
 	    store_list(&store, &names, &ignored) < 0)
 		return;
+	if (strchr(line->typed, '@')) {
+		if (strstr(line->verb->usage, "[@N]"))
+			offer_states(line->typed, &settings, &store, &names);
+		return;
+	}
 	ARRAY_EACH(name, &names) {
 		AUTO(session) struct session session = SESSION_INIT;
 
@@ -208,6 +265,15 @@ static void offer_verbs(const char *typed)
 		offer(typed, verb->name, verb->summary);
 }
 
+static bool takes_another_session(const struct command_line *line)
+{
+	if (line->verb->mask & (VERB_STATUS | VERB_DISCARD))
+		return true;
+	if (line->verb->mask == VERB_DIFF)
+		return line->operands < 2;
+	return !line->operands && strstr(line->verb->usage, "SESSION");
+}
+
 /* Before anything is typed, the few verbs would drown among all programs. */
 static void complete_operand(const struct command_line *line)
 {
@@ -219,14 +285,21 @@ static void complete_operand(const struct command_line *line)
 		offer_verbs(line->typed);
 		offer(line->typed, "help", "show the options of a verb");
 	}
-	if (!line->operands && strstr(line->verb->usage, "SESSION"))
+	if (takes_another_session(line))
 		offer_sessions(line);
+}
+
+static void ignore_notice(const char *line, bool continues)
+{
+	(void)line;
+	(void)continues;
 }
 
 void complete_print(char *const *words)
 {
 	struct command_line line = read_line(words[0] ? words : (char *const[]){"", NULL});
 
+	notice_listen(ignore_notice);
 	if (line.count > 0 && text_equal(words[0], "help")) {
 		puts("words 0");
 		if (line.count == 1)

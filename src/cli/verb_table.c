@@ -107,6 +107,11 @@ void verbs_print_help(const struct verb *verb)
 	} else {
 		printf("Usage: ephemeral %s %s\n  %s\n", verb->name, verb->usage, verb->summary);
 	}
+	if (strstr(verb->usage, "[@N]"))
+		printf("\n@N is the checkpoint that ephemeral log lists as N, and @0 the state "
+		       "before "
+		       "any\nwork. Without SESSION, it is of this workspace's one pending "
+		       "session.\n");
 	printf("\nOptions:\n");
 	settings_print_options(stdout, verb->mask);
 	printf("\nExit status: the command's own; 123 refused, and nothing written; 124 a limit "

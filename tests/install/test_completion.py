@@ -32,6 +32,9 @@ CASES = [
     ("commit --dry-run --on-conflict host bri", "commit --dry-run --on-conflict host brisk-otter"),
     ("commit --on-conflict m", "commit --on-conflict markers"),
     ("undo --on-conflict m", "undo --on-conflict m"),
+    ("rewind brisk-otter@", "rewind brisk-otter@1"),
+    ("diff brisk-otter@1 bri", "diff brisk-otter@1 brisk-otter"),
+    ("fork @", "fork @1"),
     ("undo b", "undo bold-heron"),
     ("status --state-dir=~/other f", "status --state-dir=~/other far-away"),
     ("diff --exit", "diff --exit-code"),
@@ -72,6 +75,7 @@ def line_after_tab(shell, typed):
 def test_tab_completes_verbs_options_values_sessions_and_commands(project, name):
     project.run("touch a", name="bold-heron", commit=True)
     project.run("touch b", name="brisk-otter")
+    project.ephemeral("checkpoint")
     project.run("touch b", name="far-away", state_dir=project.home / "other")
     project.write({"notes 1.txt": "", "docs": None, "draft": ""})
     project.write_home({"bin/made-up-agent": Program("#!/bin/sh\n")})
@@ -100,7 +104,22 @@ def test_only_a_running_session_is_offered_to_exec(project):
     with project.running("pause", name="running"):
         assert offered(project, "exec", "") == ["running"]
         assert offered(project, "status", "") == ["kept", "running"]
-        assert offered(project, "status", "kept", "") == []
+        assert offered(project, "status", "kept", "") == ["kept", "running"]
+        assert offered(project, "commit", "kept", "") == []
+
+
+def test_checkpoints_are_offered_after_an_at_sign_where_a_verb_takes_them(project):
+    project.run("touch a", name="otter")
+    project.ephemeral("checkpoint", "-m", "one\n\x1b[2J")
+    project.ephemeral("checkpoint")
+    for verb in ("status", "diff", "export", "rewind", "fork"):
+        assert offered(project, verb, "otter@") == ["otter@1", "otter@2"]
+    assert project.ephemeral("--complete", "rewind", "@1").out == "words 0\n@1\tone \\x1b[2J\n"
+    assert offered(project, "diff", "otter@1", "otter@2") == ["otter@2"]
+    assert offered(project, "diff", "otter@1", "otter@2", "") == []
+    assert offered(project, "commit", "otter@") == offered(project, "diff", "gone@") == []
+    project.run("touch a", name="heron")
+    assert offered(project, "rewind", "@") == []
 
 
 def test_completion_is_silent_and_creates_nothing_whatever_is_broken(project):

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "cli/ui/checkpoint_words.h"
+#include "cli/ui/output.h"
 #include "cli/verbs/verbs.h"
 #include "review/columns.h"
 #include "review/json/fields.h"
@@ -28,7 +29,10 @@ enum log_column {
 
 enum {
 	GAP = 2,
-	LEAST_LABEL = 30
+	SHORTEST_LABEL = 24,
+	LEAST_LABEL = 30, /* beside the time */
+	WIDEST_IN_PIPES = 40,
+	LONGEST_LABEL = 100
 };
 
 static void add_time(struct bytes *out, int64_t time, int64_t earliest)
@@ -80,44 +84,90 @@ static void fill_row(struct bytes *cells, const struct turn_steps *steps,
 	bytes_add_text(&cells[LOG_LABEL], is_marked ? TAKEN_BACK : "");
 }
 
-/* Without out it only measures. */
-static void write_rows(const struct turn_steps *steps, size_t label_width, size_t *widths,
-		       FILE *out)
+struct log_layout {
+	size_t widths[LOG_COLUMN_COUNT]; /* 0 leaves a column out */
+	size_t longest_label;
+};
+
+/* A label that is wider than widest_label does not widen its column. */
+static void measure(struct log_layout *layout, const struct turn_steps *steps, size_t widest_label)
 {
+	memset(layout->widths, 0, sizeof(layout->widths));
 	ARRAY_EACH(step, steps) {
 		struct bytes cells[LOG_COLUMN_COUNT] = {0};
 
-		fill_row(cells, steps, step, label_width);
+		fill_row(cells, steps, step, layout->longest_label);
 		for (enum log_column column = 0; column < LOG_COLUMN_COUNT; column++) {
-			const char *text = bytes_text(&cells[column]);
+			size_t width = columns_width(bytes_text(&cells[column]));
 
-			widths[column] = MAX(widths[column], columns_width(text));
-			if (out && column == LOG_CHANGES)
-				fprintf(out, "%s\n", text);
-			else if (out && widths[column] > 0)
-				fprintf(out, "%s%*s", text,
-					(int)(widths[column] + GAP - columns_width(text)), "");
+			if (column == LOG_LABEL && width > widest_label)
+				width = LEAST_LABEL;
+			layout->widths[column] = MAX(layout->widths[column], width);
 			bytes_cleanup(&cells[column]);
 		}
 	}
 }
 
+/* The label gives way first, then the time, and then the figures. */
+static void fit(struct log_layout *layout, const struct turn_steps *steps, size_t width)
+{
+	size_t *widths = layout->widths;
+	size_t others = widths[LOG_NUMBER] + GAP + GAP + widths[LOG_CHANGES];
+	bool has_time =
+		others + widths[LOG_TIME] + GAP + MIN(widths[LOG_LABEL], (size_t)LEAST_LABEL) <=
+		width;
+
+	others += has_time ? widths[LOG_TIME] + GAP : 0;
+	layout->longest_label = MAX(width, others + SHORTEST_LABEL) - others;
+	measure(layout, steps, SIZE_MAX);
+	if (!has_time)
+		widths[LOG_TIME] = 0;
+}
+
+static void print_row(const struct log_layout *layout, const struct turn_steps *steps,
+		      const struct turn_step *step, size_t width)
+{
+	struct bytes cells[LOG_COLUMN_COUNT] = {0};
+	AUTO(bytes) struct bytes line = {0};
+
+	fill_row(cells, steps, step, layout->longest_label);
+	for (enum log_column column = 0; column < LOG_COLUMN_COUNT; column++) {
+		const char *text = bytes_text(&cells[column]);
+		size_t used = columns_width(text);
+		size_t padding = MAX(layout->widths[column], used) - used + GAP;
+
+		if (layout->widths[column] > 0)
+			bytes_printf(&line, "%s%*s", text, column == LOG_CHANGES ? 0 : (int)padding,
+				     "");
+		bytes_cleanup(&cells[column]);
+	}
+	printf("%.*s\n", (int)columns_fit(bytes_text(&line), width), bytes_text(&line));
+}
+
 static void print_table(const struct turn_steps *steps)
 {
-	const size_t in_pipes = 100;
-	size_t natural[LOG_COLUMN_COUNT] = {0}, widths[LOG_COLUMN_COUNT] = {0};
-	size_t label_width = in_pipes;
+	struct log_layout layout = {.longest_label = LONGEST_LABEL};
 	struct winsize size;
+	bool has_width = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
 
-	write_rows(steps, label_width, natural, NULL);
-	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
-		size_t others = natural[LOG_NUMBER] + natural[LOG_TIME] + natural[LOG_CHANGES] +
-				(size_t)GAP * (LOG_COLUMN_COUNT - 1);
+	measure(&layout, steps, has_width ? SIZE_MAX : WIDEST_IN_PIPES);
+	if (has_width)
+		fit(&layout, steps, size.ws_col);
+	ARRAY_EACH(step, steps)
+		print_row(&layout, steps, step, has_width ? size.ws_col : SIZE_MAX);
+}
 
-		label_width = MAX(size.ws_col, others + LEAST_LABEL) - others;
-	}
-	write_rows(steps, label_width, widths, NULL);
-	write_rows(steps, label_width, widths, stdout);
+/* A row's label names what followed it, so a turn's figures are those of the next row. */
+static void explain(const struct turn_steps *steps, const struct session *session)
+{
+	const struct checkpoint *last = &steps->checkpoints.items[steps->checkpoints.count - 1];
+	AUTO(mem) char *state = text_format("%s@%" PRIu64, session->name, last->number);
+	AUTO(mem) char *see = text_format("see what followed @%" PRIu64 ":", last->number);
+	AUTO(mem) char *undo = text_format("%-*s", (int)strlen(see), "take that back:");
+
+	say("a row counts what changed since the row above it");
+	say_advice(see, "diff", state, session->name);
+	say_advice(undo, "rewind", state, NULL);
 }
 
 static void add_step_json(struct bytes *out, const struct turn_step *step)
@@ -170,11 +220,18 @@ int verb_log(struct settings *settings, struct error *err)
 	if (pick_session(&session, &store, settings, FOR_READING, err) < 0 ||
 	    take_check_possible(&session, err) < 0 || turn_steps_read(&steps, &session, err) < 0)
 		return -1;
-	if (settings->json)
+	if (settings->json) {
 		print_json(&steps, &session);
-	else
-		print_table(&steps);
-	if (steps.checkpoints.count == 0 && !settings->json && !settings->quiet)
+		return 0;
+	}
+	print_table(&steps);
+	if (output_flush(err) < 0)
+		return -1;
+	if (settings->quiet)
+		return 0;
+	if (steps.checkpoints.count == 0)
 		say("session %s has no checkpoint yet", session.name);
+	else if (isatty(STDOUT_FILENO) && !session_is_held(&session))
+		explain(&steps, &session);
 	return 0;
 }

@@ -30,6 +30,7 @@ struct seen_dir {
 	struct lowers lowers;
 	bool is_covered;
 	enum zone zone;
+	uint32_t git_from; /* as in a change */
 };
 
 /* One entry, likewise. */
@@ -146,7 +147,7 @@ static int recall(struct between_walk *walk, enum side side, const char *path,
 	return S_ISREG(base->entry.mode) ? recall_text(walk, other, base, seen) : 0;
 }
 
-static void add_if_different(const struct between_walk *walk, const char *path,
+static void add_if_different(const struct between_walk *walk, const char *path, uint32_t git_from,
 			     const struct seen_entry *old, const struct seen_entry *new)
 {
 	bool are_directories = S_ISDIR(old->entry.mode) && S_ISDIR(new->entry.mode);
@@ -166,18 +167,28 @@ static void add_if_different(const struct between_walk *walk, const char *path,
 		.upper = new->entry,
 		.layer = (int16_t)(walk->layers[SIDE_SESSION] < 0 ? 0 : walk->layers[SIDE_SESSION]),
 		.repository = -1,
+		.git_from = git_from,
+		.git = git_from ? GIT_FILE : GIT_NONE,
 		.kind = change_kind_of(&old->entry, &new->entry, differences),
 		.attrs_differ = differences &DIFFER_ATTRS,
 		.same_content = S_ISREG(new->entry.mode) &&
 				!(differences & (DIFFER_TYPE | DIFFER_CONTENT))};
 }
 
-static bool is_gits(const struct session *session, const char *path)
+static bool is_gits(const struct between *between, const char *path)
 {
-	ARRAY_EACH(repository, &session->repositories)
-		if (text_equal(path, repository->common_dir))
-			return true;
+	for (size_t side = 0; side < SIDES; side++)
+		ARRAY_EACH(repository, &between->sessions[side]->repositories)
+			if (text_equal(path, repository->common_dir))
+				return true;
 	return text_equal(path_name(path), ".git");
+}
+
+/* Of a git directory, only the names through which git can be made to run something. */
+static bool may_run_something(const char *name_in_git)
+{
+	return path_below(name_in_git, "hooks") || text_equal(name_in_git, "config") ||
+	       text_equal(name_in_git, "config.worktree") || text_equal(name_in_git, "commondir");
 }
 
 /* Sets the zones, and gives whether either session reviews anything there. */
@@ -186,6 +197,8 @@ static bool is_compared(const struct between_walk *walk, const struct seen_dir *
 {
 	bool is_reviewed = false;
 
+	if (parents->git_from && !may_run_something(path + parents->git_from))
+		return false;
 	for (enum side side = SIDE_HOST; side <= SIDE_SESSION; side++) {
 		const struct changes *changes = walk->sides[side];
 		const struct layout *layout = &changes->session->layout;
@@ -194,8 +207,6 @@ static bool is_compared(const struct between_walk *walk, const struct seen_dir *
 		zones[side] = layer < 0 ? ZONE_FOREIGN
 					: reviewed_zone(layout, &changes->state->outside, layer,
 							parents[side].zone, path);
-		if (is_gits(changes->session, path))
-			return false;
 		is_reviewed |=
 			reviewed_has(layout, &changes->state->outside, layer, zones[side], path);
 	}
@@ -207,7 +218,8 @@ static struct seen_dir enter(const struct seen_dir *parent, const char *name,
 {
 	struct seen_dir dir = {.upper = fs_open_dir(parent->upper, name),
 			       .lowers = lowers_enter(&parent->lowers, name),
-			       .zone = zone};
+			       .zone = zone,
+			       .git_from = parent->git_from};
 
 	/* What is absent only because the host has moved on covers nothing. */
 	dir.is_covered = parent->is_covered || marks_is_opaque(dir.upper) ||
@@ -235,9 +247,18 @@ static int visit(struct between_walk *walk, const struct seen_dir *parents, cons
 	    old.is_own != new.is_own &&recall(walk, old.is_own ? SIDE_SESSION : SIDE_HOST, path,
 					      old.is_own ? &new : &old) < 0)
 		return -1;
-	if (zones[SIDE_HOST] != ZONE_UNREVIEWED || zones[SIDE_SESSION] != ZONE_UNREVIEWED)
-		add_if_different(walk, path, &old, &new);
-	if ((!S_ISDIR(old.entry.mode) && !S_ISDIR(new.entry.mode)) || depth > TWO_TREES_DEPTH_LIMIT)
+
+	bool has_dir = S_ISDIR(old.entry.mode) || S_ISDIR(new.entry.mode);
+	bool is_git_dir = has_dir && is_gits(walk->between, path);
+	bool is_reviewed =
+		zones[SIDE_HOST] != ZONE_UNREVIEWED || zones[SIDE_SESSION] != ZONE_UNREVIEWED;
+	/* Where neither wrote, git's files differ only by when each session copied the host's. */
+	bool is_only_pinned = parents->git_from && !old.is_own && !new.is_own;
+	bool is_link_to_git = S_ISREG(new.entry.mode) || S_ISLNK(new.entry.mode);
+
+	if (is_reviewed && !is_only_pinned && (!is_git_dir || is_link_to_git))
+		add_if_different(walk, path, parents->git_from, &old, &new);
+	if (!has_dir || depth > TWO_TREES_DEPTH_LIMIT)
 		return 0;
 
 	AUTO(seen_dir)
@@ -246,6 +267,8 @@ static int visit(struct between_walk *walk, const struct seen_dir *parents, cons
 	struct seen_dir second =
 		enter(&parents[SIDE_SESSION], path_name(path), &new, zones[SIDE_SESSION]);
 
+	if (is_git_dir)
+		first.git_from = second.git_from = (uint32_t)strlen(path) + 1;
 	return visit_entries(walk, (const struct seen_dir[]){first, second}, path, depth);
 }
 
@@ -340,12 +363,12 @@ static int visit_layer(struct between_walk *walk, const char *root)
 
 	for (size_t side = 0; side < SIDES; side++)
 		walk->layers[side] = find_layer(&sessions[side]->layout, root);
-	if (is_gits(sessions[0], root) || is_gits(sessions[1], root))
-		return 0;
 
 	AUTO(seen_dir) struct seen_dir first = open_root(sessions[0], walk->layers[0], root);
 	AUTO(seen_dir) struct seen_dir second = open_root(sessions[1], walk->layers[1], root);
 
+	if (is_gits(walk->between, root))
+		first.git_from = second.git_from = (uint32_t)strlen(root) + 1;
 	return visit_entries(walk, (const struct seen_dir[]){first, second}, root, 0);
 }
 
@@ -370,6 +393,53 @@ int between_read(struct changes *changes, const struct between *between, struct 
 	if (new->git_dir)
 		strings_add(&changes->state->work_trees, new->workspace);
 	return ignored_classify(changes, err) < 0 ? -1 : failure_check(err);
+}
+
+int between_judge(struct changes *changes, struct error *err)
+{
+	size_t count = 0;
+
+	caches_classify(changes);
+	if (sensitive_classify(changes, err) < 0)
+		return -1;
+	ARRAY_EACH(change, changes) {
+		if (change->git == GIT_NONE || change->sensitive)
+			changes->items[count++] = *change;
+		else
+			change_release(change);
+	}
+	changes->count = count;
+	return failure_check(err);
+}
+
+bool between_has_path(const struct changes *changes, const char *path)
+{
+	const struct session *session = changes->session;
+	int layer = layout_overlay_for(&session->layout, path);
+	struct entry entry = {0};
+
+	if (could_read(fs_stat(AT_FDCWD, path, &entry), path) && entry.mode)
+		return true;
+	if (layer < 0)
+		return false;
+
+	AUTO(mem) char *own = session_upper_path_of(session, (size_t)layer, path);
+
+	if (could_read(fs_stat(AT_FDCWD, own, &entry), path) && entry.mode)
+		return true;
+	free(lowers_locate(session, path, &entry));
+	return entry.mode != 0;
+}
+
+bool between_is_same_result(const struct changes *first, const struct change *of_first,
+			    const struct changes *second, const struct change *of_second)
+{
+	if (of_first->upper.mode != of_second->upper.mode)
+		return false;
+	if (!of_first->upper.mode || S_ISDIR(of_first->upper.mode))
+		return true;
+	return compare_versions(changes_version(first, of_first, SIDE_SESSION),
+				changes_version(second, of_second, SIDE_SESSION)) == 0;
 }
 
 void replaced_files_cleanup(struct replaced_files *files)

@@ -1,6 +1,6 @@
 /*
  * The change set that leads from the files of one session to those of another, for showing only.
- * Both are settled, and of one workspace. Git's own files are not compared.
+ * Both are settled, and of one workspace. Of git's own files, only hooks and config are compared.
  */
 #pragma once
 
@@ -33,4 +33,11 @@ struct between {
 /* The result refers to both sessions' files, and the new side is changes->session. */
 MUST_CHECK int between_read(struct changes *changes, const struct between *between,
 			    struct error *err);
+/* For a reader: marks those that are sensitive, and drops the rest of git's own files. */
+MUST_CHECK int between_judge(struct changes *changes, struct error *err);
+/* Whether the host or the new side has anything at an absolute path. */
+bool between_has_path(const struct changes *changes, const char *path);
+/* Whether two changes to one path, each of its own change set, leave the same there. */
+bool between_is_same_result(const struct changes *first, const struct change *of_first,
+			    const struct changes *second, const struct change *of_second);
 void replaced_files_cleanup(struct replaced_files *files);

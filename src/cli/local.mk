@@ -15,6 +15,7 @@ libephemeral_a_SOURCES += \
 	src/cli/ssh/stanza.h \
 	src/cli/ssh/visit_host.h \
 	src/cli/ui/ask.h \
+	src/cli/ui/check.h \
 	src/cli/ui/checkpoint_words.c \
 	src/cli/ui/checkpoint_words.h \
 	src/cli/ui/denials.h \
@@ -34,6 +35,7 @@ libephemeral_a_SOURCES += \
 	src/cli/ui/say.h \
 	src/cli/ui/scan.h \
 	src/cli/ui/send.h \
+	src/cli/ui/turn_review.h \
 	src/cli/verb_table.h \
 	src/cli/verbs/doctor_session.h \
 	src/cli/verbs/verbs.h
@@ -62,6 +64,7 @@ ephemeral_verbs_SOURCES = \
 	src/cli/main-verbs.c \
 	src/cli/path_arguments.c \
 	src/cli/ui/ask.c \
+	src/cli/ui/check.c \
 	src/cli/ui/denials.c \
 	src/cli/ui/dry_run.c \
 	src/cli/ui/editor.c \
@@ -73,6 +76,7 @@ ephemeral_verbs_SOURCES = \
 	src/cli/ui/questions.c \
 	src/cli/ui/scan.c \
 	src/cli/ui/send.c \
+	src/cli/ui/turn_review.c \
 	src/cli/verb_table.c \
 	src/cli/verbs/allow.c \
 	src/cli/verbs/commit.c \
@@ -88,6 +92,7 @@ ephemeral_verbs_SOURCES = \
 	src/cli/verbs/log.c \
 	src/cli/verbs/review.c \
 	src/cli/verbs/status.c \
+	src/cli/verbs/status_several.c \
 	src/cli/verbs/trust.c \
 	src/cli/verbs/undo.c
 ephemeral_verbs_CPPFLAGS = $(AM_CPPFLAGS) -DVERBS_PROGRAM

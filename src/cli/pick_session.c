@@ -400,12 +400,9 @@ static int glance(struct session *session, struct error *err)
 
 int pick_moment(struct session *session, enum purpose purpose, struct error *err)
 {
-	if (session->state != SESSION_RUNNING)
-		return 0;
-
 	int found = moment_take_named(session, err);
 
-	if (found != 0)
+	if (found != 0 || session->state != SESSION_RUNNING)
 		return found < 0 ? -1 : 0;
 	if (purpose == FOR_LOOKING)
 		return glance(session, err);

@@ -43,7 +43,10 @@ MUST_CHECK int pick_directory(struct session *session, const struct store *store
 /* Takes the lock of the session alone, whatever its state. */
 MUST_CHECK int pick_take_lock(struct session *session, struct error *err);
 MUST_CHECK int pick_check_pending(const struct session *session, struct error *err);
-/* For a session that is loaded: puts a moment in its place if it runs, as the purpose needs one. */
+/*
+ * For a session that is loaded: puts in its place the moment that the environment names; or if it
+ * runs, one as the purpose needs it.
+ */
 MUST_CHECK int pick_moment(struct session *session, enum purpose purpose, struct error *err);
 /* Puts a newer moment in the place of one, or the session itself once its command has ended. */
 MUST_CHECK int pick_refresh(struct session *session, struct error *err);

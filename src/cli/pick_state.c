@@ -14,9 +14,11 @@ int state_name_parse(struct state_name *name, const char *word, struct error *er
 		name->session = text_copy_optional(word);
 		return 0;
 	}
-	if (!value_count(at + 1, &name->number))
+	if (!at[1] || at[1 + strspn(at + 1, "0123456789")])
 		return error_set(err, "'%s' is no checkpoint: a number follows the @, as in @3",
 				 word);
+	if (!value_count(at + 1, &name->number))
+		return error_set(err, "there is no checkpoint %s", at);
 	if (at > word)
 		name->session = text_copy_n(word, (size_t)(at - word));
 	return 0;
@@ -52,4 +54,18 @@ int pick_state(struct session *session, struct store *store, struct settings *se
 	if (pick_named(&lasting, store, settings, &name, err) < 0)
 		return -1;
 	return open_checkpoint(session, &lasting, name.number, NULL, OPENED_WHOLE, err);
+}
+
+int pick_check_comparable(const struct session *first, const struct session *second,
+			  struct error *err)
+{
+	if (!text_equal(first->layout.workspace, second->layout.workspace))
+		return error_set(err, "sessions %s and %s are of different workspaces: %s and %s",
+				 first->name, second->name, first->layout.workspace,
+				 second->layout.workspace);
+	if (text_equal(first->name, second->name) &&
+	    text_equal(first->checkpoint, second->checkpoint))
+		return error_set(err, "%s%s is named twice", first->name,
+				 first->checkpoint ? first->checkpoint : "");
+	return 0;
 }

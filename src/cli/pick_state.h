@@ -20,3 +20,6 @@ MUST_CHECK int pick_named(struct session *session, struct store *store, struct s
 /* As pick_session for one of the purposes that only read. A checkpoint becomes a moment. */
 MUST_CHECK int pick_state(struct session *session, struct store *store, struct settings *settings,
 			  const char *word, enum purpose purpose, struct error *err);
+/* Fails unless they are two different states, of one workspace. */
+MUST_CHECK int pick_check_comparable(const struct session *first, const struct session *second,
+				     struct error *err);

@@ -363,3 +363,8 @@ void detail_cleanup(struct detail *detail)
 {
 	bytes_cleanup(&detail->facts);
 }
+
+char *describe_state(const struct session *state)
+{
+	return text_format("%s%s", state->name, state->checkpoint ? state->checkpoint : "");
+}

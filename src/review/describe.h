@@ -4,6 +4,8 @@
 #include "changes/content/content.h"
 #include "review/diff/comparison.h"
 
+/* "brisk-otter", or "brisk-otter@3" for a checkpoint. */
+char *describe_state(const struct session *state);
 /* A, M, D, R or T. */
 char describe_kind(enum change_kind kind);
 char describe_letter(const struct delta *delta);

@@ -54,15 +54,15 @@ void figures_describe(struct bytes *out, const struct figures *figures)
 		bytes_printf(out, " -%" PRIu64, figures->removed);
 }
 
-void figures_count(struct figures *figures, const struct changes *changes, bool only_workspace)
+void figures_count_selected(struct figures *figures, const struct selection *selection)
 {
+	const struct changes *changes = selection->changes;
 	AUTO(selection) struct selection counted = selection_new(changes, false);
 	AUTO(deltas) struct deltas deltas = {0};
 
 	ARRAY_EACH(change, changes)
 		counted.chosen[change - changes->items] =
-			!change->ignored_from && !change->git &&
-			(!only_workspace || changes_in_workspace(changes, change));
+			!change->ignored_from && !change->git && selection_has(selection, change);
 	deltas_build(&deltas, &counted);
 	ARRAY_EACH(delta, &deltas) {
 		AUTO(detail) struct detail detail = {0};
@@ -74,6 +74,16 @@ void figures_count(struct figures *figures, const struct changes *changes, bool 
 		figures->added += detail.added;
 		figures->removed += detail.removed;
 	}
+}
+
+void figures_count(struct figures *figures, const struct changes *changes, bool only_workspace)
+{
+	AUTO(selection) struct selection counted = selection_new(changes, true);
+
+	ARRAY_EACH(change, changes)
+		if (only_workspace && !changes_in_workspace(changes, change))
+			counted.chosen[change - changes->items] = false;
+	figures_count_selected(figures, &counted);
 }
 
 /* Paths whose versions stand for all that the figures rest on. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "changes/changes.h"
+#include "changes/selection.h"
 
 struct figures {
 	uint64_t files, added, removed; /* without what git ignores, and without git's own files */
@@ -18,6 +18,7 @@ MUST_CHECK int figures_read(struct figures *figures, const struct session *sessi
 			    struct error *err);
 /* Adds the files and the lines of a change set, or of its part in the workspace. */
 void figures_count(struct figures *figures, const struct changes *changes, bool only_workspace);
+void figures_count_selected(struct figures *figures, const struct selection *selection);
 /* "3 files +48 -12" */
 void figures_describe(struct bytes *out, const struct figures *figures);
 /* For a change to the session that leaves no other trace, such as the removal of a cache. */

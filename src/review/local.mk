@@ -41,10 +41,20 @@ libephemeral_a_SOURCES += \
 	src/review/json/fields.h \
 	src/review/json/json.c \
 	src/review/json/json.h \
+	src/review/json/lineup_json.c \
+	src/review/json/lineup_json.h \
 	src/review/json/repository_json.c \
 	src/review/json/repository_json.h \
 	src/review/json/session_json.c \
 	src/review/json/session_json.h \
+	src/review/lineup/aligned.c \
+	src/review/lineup/aligned.h \
+	src/review/lineup/differences.c \
+	src/review/lineup/differences.h \
+	src/review/lineup/lineup.c \
+	src/review/lineup/lineup.h \
+	src/review/lineup/lineup_text.c \
+	src/review/lineup/lineup_text.h \
 	src/review/listing.c \
 	src/review/listing.h \
 	src/review/memory/files.c \

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/programs.h"
 #include "base/userns.h"
+#include "changes/between.h"
 #include "changes/given.h"
 #include "cli/path_arguments.h"
 #include "cli/pick_state.h"
@@ -16,6 +17,7 @@
 #include "cli/verbs/verbs.h"
 #include "review/diff/commits.h"
 #include "review/diff/tool_dirs.h"
+#include "review/json/json.h"
 #include "run/checkpoints/compare.h"
 
 /* In the session's directory: an editor may return at once, and read the files later. */
@@ -191,9 +193,26 @@ static int read_between(struct changes *changes, struct session *old, struct ses
 		return error_set(err, "--%s is for one session, and two are named",
 				 settings->base ? "base" : "commits");
 	if (pick_state(old, store, settings, settings->operands.items[0], FOR_REVIEWING, err) < 0 ||
-	    pick_state(new, store, settings, settings->operands.items[1], FOR_REVIEWING, err) < 0)
+	    pick_state(new, store, settings, settings->operands.items[1], FOR_REVIEWING, err) < 0 ||
+	    pick_check_comparable(old, new, err) < 0)
 		return -1;
-	return compare_states(changes, old, new, err);
+	return compare_states_to_show(changes, old, new, err);
+}
+
+/* As with git diff, a path in which the two agree gives nothing. One that neither has is a slip. */
+static int select_between(struct selection *selection, const struct changes *changes,
+			  const struct strings *paths, struct error *err)
+{
+	*selection = selection_new(changes, paths->count == 0);
+	ARRAY_EACH(path, paths) {
+		if (!selection_try_paths(selection, &(struct strings){.items = path, .count = 1}) ||
+		    between_has_path(changes, *path))
+			continue;
+		return error_set(err, "neither side has %s", changes_name_of(changes, *path));
+	}
+	if (paths->count > 0)
+		selection_add_renames(selection);
+	return 0;
 }
 
 static int read_of_one(struct changes *changes, struct session *session, struct store *store,
@@ -204,6 +223,39 @@ static int read_of_one(struct changes *changes, struct session *session, struct 
 	return scan_changes(changes, session, err);
 }
 
+static int check_options(const struct settings *settings, struct error *err)
+{
+	bool shapes_lines = settings->ignore_all_space || settings->unified || settings->word_diff;
+
+	if (settings->tool && settings->stat)
+		return error_set(err, "--tool and --stat cannot be used together");
+	if (settings->tool && shapes_lines)
+		return error_set(
+			err,
+			"--tool compares the files itself, so it takes no -w, -U or --word-diff");
+	if (settings->commits && (settings->tool || settings->base))
+		return error_set(err, "--commits and --%s cannot be used together",
+				 settings->tool ? "tool" : "base");
+	if (settings->json &&
+	    (shapes_lines || settings->tool || settings->stat || settings->commits))
+		return error_set(err, "--json lists the files, so it takes no --stat, --commits, "
+				      "--tool, -w, -U or --word-diff");
+	return 0;
+}
+
+/* For --exit-code, it gives what the patch would. */
+static int show_json(const struct settings *settings, const struct selection *selection,
+		     const struct session *old, const struct strings *named)
+{
+	AUTO(scope) struct scope scope = {0};
+
+	json_print_diff(selection, old, stdout);
+	if (!settings->exit_code)
+		return 0;
+	scope_build(&scope, selection, settings->all, named);
+	return has_changes(&scope);
+}
+
 int verb_diff(struct settings *settings, struct error *err)
 {
 	AUTO(store) struct store store = STORE_INIT;
@@ -212,26 +264,20 @@ int verb_diff(struct settings *settings, struct error *err)
 	AUTO(changes) struct changes changes = {0};
 	AUTO(selection) struct selection selection = {0};
 	AUTO(strings) struct strings named = {0};
+	bool is_of_two = settings->operands.count > 1;
 
-	if (settings->tool && settings->stat)
-		return error_set(err, "--tool and --stat cannot be used together");
-	if (settings->tool &&
-	    (settings->ignore_all_space || settings->unified || settings->word_diff))
-		return error_set(
-			err,
-			"--tool compares the files itself, so it takes no -w, -U or --word-diff");
-	if (settings->commits && (settings->tool || settings->base))
-		return error_set(err, "--commits and --%s cannot be used together",
-				 settings->tool ? "tool" : "base");
-	if ((settings->operands.count > 1
-		     ? read_between(&changes, &old, &session, &store, settings, err)
-		     : read_of_one(&changes, &session, &store, settings, err)) < 0)
+	if (check_options(settings, err) < 0 ||
+	    (is_of_two ? read_between(&changes, &old, &session, &store, settings, err)
+		       : read_of_one(&changes, &session, &store, settings, err)) < 0)
 		return -1;
 	if (settings->base)
 		given_use_as_old_side(&changes);
-	if (scan_select(&selection, &changes, settings, err) < 0)
-		return -1;
 	path_arguments_find(settings, &changes, &named);
+	if ((is_of_two ? select_between(&selection, &changes, &named, err)
+		       : scan_select(&selection, &changes, settings, err)) < 0)
+		return -1;
+	if (settings->json)
+		return show_json(settings, &selection, is_of_two ? &old : NULL, &named);
 
 	int changed = settings->commits ? show_commits(settings, &selection, err)
 					: show(settings, &selection, &named, err);

@@ -8,12 +8,14 @@
 #include "base/advice.h"
 #include "base/userns.h"
 #include "changes/ignored_part.h"
+#include "checkpoint/record.h"
 #include "cli/ui/ask.h"
 #include "cli/ui/editor.h"
 #include "cli/ui/ignored_files.h"
 #include "cli/ui/questions.h"
 #include "cli/ui/scan.h"
 #include "cli/ui/send.h"
+#include "cli/ui/turn_review.h"
 #include "cli/verbs/verbs.h"
 #include "review/words.h"
 #include "session/moment.h"
@@ -94,6 +96,15 @@ static void visit_shell(const struct settings *settings, const struct session *s
 		complain(status < 0 ? &err : NULL);
 }
 
+static bool has_checkpoints(const struct session *session)
+{
+	struct error unused; /* whoever asks for a step is told */
+	uint64_t latest;
+
+	return checkpoint_find_latest(session_lasting(session), &latest, &unused) == 0 &&
+	       latest > 0;
+}
+
 /* Gives whether there is anything to review. If not, it says so. */
 static bool show_changes(struct review *review, bool is_first)
 {
@@ -117,12 +128,16 @@ static bool show_changes(struct review *review, bool is_first)
 
 	if (changes_item_count(changes) == 0 && notes_count_unsent(&review->outline.notes) == 0) {
 		say("session %s has no changes", review->session->name);
+		if (has_checkpoints(review->session))
+			say_advice("see its checkpoints:", "log", review->session->name, NULL);
 		return false;
 	}
 	if (is_first)
 		review->screen = screen_open(stderr, review->color);
-	if (review->screen)
+	if (review->screen) {
+		screen_offer_steps(review->screen, has_checkpoints(review->session));
 		screen_show(review->screen, &review->outline);
+	}
 	if (recalled < 0)
 		tell(review, err.message);
 	return true;
@@ -261,6 +276,12 @@ static enum verdict choose(struct review *review)
 		case VERDICT_SEND:
 			send_notes(review);
 			return VERDICT_REFRESH;
+		case VERDICT_EARLIER:
+		case VERDICT_LATER:
+			verdict = turn_review_run(screen, &review->outline, verdict);
+			if (verdict != VERDICT_WHOLE)
+				return verdict;
+			break;
 		default:
 			return verdict;
 		}

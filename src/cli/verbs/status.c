@@ -1,42 +1,45 @@
 /* ephemeral status */
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/failure.h"
 #include "cli/path_arguments.h"
 #include "cli/pick_state.h"
+#include "cli/ui/check.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
 #include "review/json/json.h"
-#include "review/summary/summary.h"
+#include "review/style.h"
 
 /* The prompt or the shell's next line, the gap before it, and the command line above. */
 enum {
 	LINES_AROUND = 3
 };
 
-static int print_summary(const struct settings *settings, const struct selection *selection,
-			 const struct strings *named, FILE *out, struct error *err)
+static struct summary_style style_for(const struct settings *settings, FILE *out)
 {
+	static const struct strings no_paths;
 	int fd = out == stdout ? STDOUT_FILENO : STDERR_FILENO;
 	struct summary_style style = {
-		.color = say_in_color(settings, fd), .unfolded = settings->all, .named = named};
+		.color = say_in_color(settings, fd), .unfolded = settings->all, .named = &no_paths};
 	struct winsize size;
 
 	if (ioctl(fd, TIOCGWINSZ, &size) == 0) {
 		style.width = size.ws_col ? size.ws_col : 80;
 		style.height = (size.ws_row > LINES_AROUND ? size.ws_row : 24) - LINES_AROUND;
 	}
-	summary_print(selection, &style, out);
-	return failure_check(err);
+	return style;
 }
 
 int cli_summary(const struct settings *settings, const struct changes *changes, FILE *out,
 		struct error *err)
 {
 	AUTO(selection) struct selection all = selection_new(changes, true);
+	struct summary_style style = style_for(settings, out);
 
-	return print_summary(settings, &all, &(struct strings){0}, out, err);
+	summary_print(&all, &style, out);
+	return failure_check(err);
 }
 
 void cli_say_kept(const struct settings *settings, const struct session *session)
@@ -53,23 +56,58 @@ void cli_say_kept(const struct settings *settings, const struct session *session
 	say_advice("drop it: ", "discard", session->name, NULL);
 }
 
-int verb_status(struct settings *settings, struct error *err)
+static void print_check(const struct check_result *check, bool color)
+{
+	AUTO(bytes) struct bytes line = {0};
+
+	bytes_add_text(&line, "Check: ");
+	check_result_describe(&line, check);
+	text_style_print(stdout, color, check->status ? TEXT_STYLE_WARNING : TEXT_STYLE_HEADER,
+			 line.data);
+	putchar('\n');
+}
+
+static int status_of_one(struct settings *settings, struct summary_style style, struct error *err)
 {
 	AUTO(store) struct store store = STORE_INIT;
 	AUTO(session) struct session session = SESSION_INIT;
 	AUTO(changes) struct changes changes = {0};
 	AUTO(selection) struct selection selection = {0};
 	AUTO(strings) struct strings named = {0};
+	struct check_result check = {0};
 
-	if (pick_state(&session, &store, settings, pick_first_word(settings), FOR_LOOKING, err) <
-		    0 ||
+	if (pick_state(&session, &store, settings, pick_first_word(settings),
+		       settings->check ? FOR_REVIEWING : FOR_LOOKING, err) < 0 ||
+	    (settings->check && check_is_possible(&session, err) < 0) ||
 	    scan_changes(&changes, &session, err) < 0 ||
 	    scan_select(&selection, &changes, settings, err) < 0)
 		return -1;
+
+	int status = settings->check ? check_run(&check, settings, &session, err) : 0;
+
+	if (status != 0)
+		return status;
 	if (settings->json) {
-		json_print(&selection, stdout);
+		json_print(&selection, &check, settings->check, stdout);
 		return 0;
 	}
 	path_arguments_find(settings, &changes, &named);
-	return print_summary(settings, &selection, &named, stdout, err);
+	style.named = &named;
+	if (check.has_run && style.height > 1)
+		style.height--;
+	summary_print(&selection, &style, stdout);
+	if (check.has_run)
+		print_check(&check, style.color);
+	return failure_check(err);
+}
+
+int verb_status(struct settings *settings, struct error *err)
+{
+	struct summary_style style = style_for(settings, stdout);
+
+	if (settings->check && !settings->check[strspn(settings->check, " \t\n")])
+		return error_set(err, "--check needs a command");
+	if (settings->operands.count > 1)
+		return cli_status_of_several(settings, &style, err);
+	return status_of_one(settings, style, err);
 }

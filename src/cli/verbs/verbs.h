@@ -9,6 +9,7 @@
 #include "cli/ui/say.h"
 #include "commit/commit.h"
 #include "config/settings.h"
+#include "review/summary/summary.h"
 #include "run/dispatch.h"
 #include "run/hooks.h"
 #include "run/lifecycle.h"
@@ -86,3 +87,6 @@ MUST_CHECK int cli_summary(const struct settings *settings, const struct changes
 			   FILE *out, struct error *err);
 /* status.c: says that the session is kept, and what to do with it. */
 void cli_say_kept(const struct settings *settings, const struct session *session);
+/* status_several.c: status with more than one operand. */
+MUST_CHECK int cli_status_of_several(struct settings *settings, const struct summary_style *style,
+				     struct error *err);

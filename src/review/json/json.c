@@ -7,8 +7,10 @@
 #include "base/failure.h"
 #include "base/path.h"
 #include "changes/renames/deltas.h"
+#include "review/describe.h"
 #include "review/json/content_json.h"
 #include "review/json/fields.h"
+#include "review/json/lineup_json.h"
 #include "review/json/repository_json.h"
 #include "review/json/session_json.h"
 #include "review/memory/notes.h"
@@ -61,8 +63,20 @@ static void put_classes(struct bytes *out, const struct change *change)
 		field_text(out, "git", roles[change->git]);
 }
 
+/* As in the figures, what git ignores and git's own files are not read. */
+static void put_lines(struct bytes *out, const struct changes *changes, const struct delta *delta)
+{
+	AUTO(detail) struct detail detail = {0};
+
+	if (delta_is_dir(delta) || delta->change->ignored_from || delta->change->git != GIT_NONE)
+		return;
+	describe_detail(&detail, changes, delta);
+	field_number(out, "lines_added", detail.added);
+	field_number(out, "lines_removed", detail.removed);
+}
+
 static void add_delta(struct bytes *out, const struct selection *selection,
-		      const struct delta *delta)
+		      const struct delta *delta, bool with_lines)
 {
 	const struct changes *changes = selection->changes;
 	const struct change *change = delta->change;
@@ -79,17 +93,22 @@ static void add_delta(struct bytes *out, const struct selection *selection,
 	}
 	put_entries(out, delta);
 	put_classes(out, change);
+	if (with_lines)
+		put_lines(out, changes, delta);
 	if (content)
 		field_base64(out, "content", bytes_text(content), content->size);
 	bytes_add_text(out, "}");
 }
 
 /* With a stream, what has gathered in out is moved there now and then. */
-static void add_changes(const struct selection *selection, struct bytes *out, FILE *stream)
+static void add_changes(const struct selection *selection, bool with_lines, struct bytes *out,
+			FILE *stream)
 {
 	AUTO(deltas) struct deltas deltas = {0};
 	AUTO(json_entries) struct json_entries of_git = repository_json_list(selection);
 
+	field_key(out, "changes");
+	bytes_add_text(out, "[");
 	deltas_build(&deltas, selection);
 	for (size_t file = 0, git = 0; file + git < deltas.count + of_git.count;) {
 		bool git_is_next =
@@ -101,16 +120,18 @@ static void add_changes(const struct selection *selection, struct bytes *out, FI
 		if (git_is_next)
 			bytes_add_text(out, of_git.items[git++].text.data);
 		else
-			add_delta(out, selection, &deltas.items[file++]);
+			add_delta(out, selection, &deltas.items[file++], with_lines);
 		if (stream && out->size >= BLOCK) {
 			fwrite(out->data, 1, out->size, stream);
 			bytes_truncate(out, 0);
 		}
 	}
+	bytes_add_text(out, "]}\n");
 }
 
+/* Opens the object, with all that comes before the changes. */
 static void describe(const struct selection *selection, enum session_state state, bool with_exit,
-		     struct bytes *out, FILE *stream)
+		     struct bytes *out)
 {
 	const struct changes *changes = selection->changes;
 	struct session session = *changes->session;
@@ -128,24 +149,47 @@ static void describe(const struct selection *selection, enum session_state state
 	traffic_add_json(out, &session);
 	content_json_add(out, selection);
 	notes_add_json(out, changes);
-	field_key(out, "changes");
-	bytes_add_text(out, "[");
-	add_changes(selection, out, stream);
-	bytes_add_text(out, "]}\n");
 }
 
 int json_describe(const struct selection *selection, enum session_state state, bool with_exit,
 		  struct bytes *out, struct error *err)
 {
-	describe(selection, state, with_exit, out, NULL);
+	describe(selection, state, with_exit, out);
+	add_changes(selection, false, out, NULL);
 	return failure_check(err);
 }
 
-void json_print(const struct selection *selection, FILE *stream)
+void json_print(const struct selection *selection, const struct check_result *check,
+		const char *check_command, FILE *stream)
 {
 	AUTO(bytes) struct bytes rest = {0};
 
-	describe(selection, session_lasting(selection->changes->session)->state, false, &rest,
-		 stream);
+	describe(selection, session_lasting(selection->changes->session)->state, false, &rest);
+	lineup_json_add_check(&rest, check, check_command);
+	add_changes(selection, false, &rest, stream);
+	fwrite(rest.data, 1, rest.size, stream);
+}
+
+static void add_side(struct bytes *out, const char *key, const struct session *session)
+{
+	field_key(out, key);
+	bytes_add_text(out, "{");
+	session_json_add(out, session, false);
+	bytes_add_text(out, "}");
+}
+
+void json_print_diff(const struct selection *selection, const struct session *old, FILE *stream)
+{
+	const struct session *new = selection->changes->session;
+	AUTO(bytes) struct bytes rest = {0};
+
+	bytes_add_text(&rest, "{");
+	field_number(&rest, "format", JSON_FORMAT);
+	field_path(&rest, "workspace", new->layout.workspace);
+	if (old)
+		add_side(&rest, "old", old);
+	add_side(&rest, "new", new);
+	field_flag(&rest, "partial", !selection_is_everything(selection));
+	add_changes(selection, true, &rest, stream);
 	fwrite(rest.data, 1, rest.size, stream);
 }

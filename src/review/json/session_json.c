@@ -6,10 +6,6 @@
 #include "session/published.h"
 #include "session/waiting.h"
 
-enum {
-	JSON_FORMAT = 1
-};
-
 static void add_published(struct bytes *out, const struct session *session)
 {
 	AUTO(port_pairs) struct port_pairs pairs = {0};

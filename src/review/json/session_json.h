@@ -3,6 +3,10 @@
 
 #include "review/figures.h"
 
+enum {
+	JSON_FORMAT = 1
+};
+
 /* Adds the members with which the object of status --json starts. */
 void session_json_add(struct bytes *out, const struct session *session, bool with_exit);
 /* That whole object, for a session whose changes are not known. */

@@ -108,11 +108,17 @@ static struct reading compare_with_row(const struct changes *changes, const stru
 	return (struct reading){.has_changed = true};
 }
 
+void readings_begin(struct readings *readings, const struct changes *changes)
+{
+	readings->ledger.changes = changes;
+	readings->items = mem_zeroed(changes->count + 1, sizeof(struct reading));
+}
+
 int readings_open(struct readings *readings, const struct deltas *deltas, struct error *err)
 {
 	const struct changes *changes = deltas->changes;
 
-	readings->items = mem_zeroed(changes->count + 1, sizeof(struct reading));
+	readings_begin(readings, changes);
 	if (ledger_open(&readings->ledger, changes, "readings", err) < 0)
 		return -1;
 	ARRAY_EACH(delta, deltas) {

@@ -21,6 +21,8 @@ struct readings {
 	struct reading *items; /* for each change */
 };
 
+/* With nothing read, and only for looking up. */
+void readings_begin(struct readings *readings, const struct changes *changes);
 /* If it fails, nothing counts as read. */
 MUST_CHECK int readings_open(struct readings *readings, const struct deltas *deltas,
 			     struct error *err);

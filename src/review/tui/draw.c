@@ -78,7 +78,7 @@ static enum text_style add_tag(struct bytes *tag, const struct outline *outline,
 	const struct reading *reading =
 		is_file ? readings_of(&outline->readings, topic->delta) : &(struct reading){0};
 
-	if (is_closed || topic->kind == TOPIC_NOTES) {
+	if (is_closed || (topic->kind == TOPIC_NOTES && !outline->step)) {
 		words_number(tag, is_closed ? topic->leaves : outline->notes.count);
 		bytes_add_text(tag, topic->changed > 0 ? ", changed" : "");
 		return topic->changed > 0 ? TEXT_STYLE_NOTE : TEXT_STYLE_PLAIN;
@@ -110,7 +110,8 @@ static void draw_topic(const struct view *view, size_t row, int y, size_t width)
 		look = view->in_text ? look | A_UNDERLINE : A_REVERSE;
 		tag_look = view->in_text ? tag_look | A_UNDERLINE : A_REVERSE;
 	}
-	bytes_printf(&line, "%s %*s%c ", outline_mark(topic), (int)indent, "", sign_of(topic));
+	bytes_printf(&line, "%s %*s%c ", view->outline->step ? "" : outline_mark(topic),
+		     (int)indent, "", sign_of(topic));
 	outline_label(&label, view->outline, topic);
 
 	size_t used = line.size + tag.size + 1, room = width > used ? width - used : 0;
@@ -122,26 +123,54 @@ static void draw_topic(const struct view *view, size_t row, int y, size_t width)
 	put_between(y, width, line.data, bytes_text(&tag), look, tag_look);
 }
 
+static void add_form(struct bytes *out, const struct view *view)
+{
+	if (view->only_new)
+		bytes_add_text(out, "  only new");
+	if (view->form.page.rules.ignores_space)
+		bytes_add_text(out, "  -w");
+	if (view->form.page.rules.context != USUAL_CONTEXT)
+		bytes_printf(out, "  -U%zu", view->form.page.rules.context);
+}
+
+static void add_progress(struct bytes *out, const struct view *view)
+{
+	size_t seen = view->text.top + view->height;
+
+	bytes_printf(out, "  %3zu%% ",
+		     seen < view->strips.count ? 100 * seen / view->strips.count : 100);
+}
+
+static void draw_step_title(const struct view *view, const struct outline_step *step)
+{
+	AUTO(bytes) struct bytes left = {0}, right = {0};
+	const char *label = step->label.data;
+
+	bytes_printf(&left, " %s %s", view->outline->changes->session->name, step->range.data);
+	add_form(&left, view);
+	add_progress(&right, view);
+
+	size_t used = left.size + right.size + strlen("  ...");
+	size_t fitting = columns_fit(label, MAX((size_t)COLS, used + 1) - used - 1);
+
+	if (fitting > 0)
+		bytes_printf(&left, "  %.*s%s", (int)fitting, label, label[fitting] ? "..." : "");
+	put_between(0, (size_t)COLS, left.data, right.data, A_REVERSE, A_REVERSE);
+}
+
 static void draw_title(const struct view *view)
 {
 	const struct changes *changes = view->outline->changes;
 	AUTO(bytes) struct bytes left = {0}, right = {0}, place = {0};
-	size_t seen = view->text.top + view->height;
 
 	bytes_printf(&left, " %s%s", changes->session->name,
 		     changes->session->running ? " (running)" : "");
-	if (view->only_new)
-		bytes_add_text(&left, "  only new");
-	if (view->form.page.rules.ignores_space)
-		bytes_add_text(&left, "  -w");
-	if (view->form.page.rules.context != USUAL_CONTEXT)
-		bytes_printf(&left, "  -U%zu", view->form.page.rules.context);
+	add_form(&left, view);
 	if (COLS >= LEAST_FOR_COUNTS)
 		outline_describe_unread(&right, view->outline);
 	bytes_add_text(&right, right.size > 0 ? "  taking " : "taking ");
 	outline_describe_total(&right, view->outline);
-	bytes_printf(&right, "  %3zu%% ",
-		     seen < view->strips.count ? 100 * seen / view->strips.count : 100);
+	add_progress(&right, view);
 	describe_place(&place, changes, changes->session->layout.workspace);
 	if (left.size + right.size + 4 + MIN(place.size, (size_t)LIST_LEAST) <= (size_t)COLS) {
 		bytes_add_text(&left, "  ");
@@ -170,7 +199,10 @@ bool draw_view(struct view *view)
 		return false;
 	}
 	view_fit(view, (size_t)LINES - 2, (size_t)(COLS - x - GUTTER));
-	draw_title(view);
+	if (view->outline->step)
+		draw_step_title(view, view->outline->step);
+	else
+		draw_title(view);
 	for (size_t i = 0; i < view->height; i++) {
 		int y = (int)i + 1;
 

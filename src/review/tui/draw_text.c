@@ -14,7 +14,7 @@ struct text_box {
 
 static const char *mark_of(const struct view *view, const struct page_line *line)
 {
-	if (view->sheet.hunk_count == 0 || line->hunk < 0)
+	if (view->sheet.hunk_count == 0 || line->hunk < 0 || view->outline->step)
 		return "";
 	return sheet_hunk_mark(&view->sheet, view->outline, view_topic(view), (size_t)line->hunk);
 }

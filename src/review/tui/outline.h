@@ -41,12 +41,19 @@ struct topic {
 	bool starts_left;  /* of a file: unless the user takes it */
 };
 
+/* For the work between two checkpoints, in which nothing is chosen or remembered. */
+struct outline_step {
+	struct bytes range, label; /* escaped */
+	bool is_first, is_last;
+};
+
 struct outline {
 	struct topic *items; /* each before what lies below it */
 	size_t count, capacity;
 	const struct changes *changes;
 	struct choices *choices;
-	struct ledger remembered; /* the choices */
+	const struct outline_step *step; /* NULL for the whole session */
+	struct ledger remembered;	 /* the choices */
 	struct readings readings;
 	struct notes notes;
 	struct deltas deltas;
@@ -57,7 +64,7 @@ struct outline {
 	bool *listed;  /* for each change, whether a topic stands for it */
 };
 
-/* outline_recall must follow. */
+/* outline_recall or outline_make_step must follow. */
 void outline_build(struct outline *outline, const struct changes *changes, struct choices *choices);
 void outline_cleanup(struct outline *outline);
 /* Whether it stands for the choices below it. */
@@ -80,6 +87,8 @@ bool outline_has_memory(const struct changes *changes);
  */
 MUST_CHECK int outline_recall(struct outline *outline, const struct selection *starts_left,
 			      struct error *err);
+/* In place of that, for a step, which has nothing to recall. */
+void outline_make_step(struct outline *outline, const struct outline_step *step);
 /* Stores the choices and readings, if they have changed. */
 MUST_CHECK int outline_remember(struct outline *outline, struct error *err);
 /* Removes the stored versions of files that nothing refers to. */

@@ -35,7 +35,7 @@ void outline_label(struct bytes *out, const struct outline *outline, const struc
 	else if (topic->kind == TOPIC_SECTION)
 		bytes_add_text(out, topic->section == SECTION_SENSITIVE ? "Runs later" : title);
 	else if (topic->kind == TOPIC_NOTES)
-		bytes_add_text(out, "Your notes");
+		bytes_add_text(out, outline->step ? "No changes" : "Your notes");
 	else if (topic->kind == TOPIC_HISTORY || topic->kind == TOPIC_NOTICES)
 		bytes_add_text(out, topic->kind == TOPIC_HISTORY ? HISTORY_LABEL : "Notices");
 	else
@@ -230,6 +230,8 @@ void outline_page(struct page *page, const struct outline *outline, const struct
 {
 	if (topic->content) {
 		content_topics_page(page, outline, topic, form);
+	} else if (topic->kind == TOPIC_NOTES && outline->step) {
+		page_add(page, TEXT_STYLE_PLAIN, text_copy("No file changed in this step"));
 	} else if (topic->kind == TOPIC_NOTES) {
 		add_notes(page, outline);
 	} else if (topic->kind == TOPIC_HISTORY) {

@@ -107,6 +107,13 @@ int outline_recall(struct outline *outline, const struct selection *starts_left,
 	return result;
 }
 
+void outline_make_step(struct outline *outline, const struct outline_step *step)
+{
+	outline->step = step;
+	readings_begin(&outline->readings, outline->changes);
+	outline_recount(outline);
+}
+
 static void set_choice(struct outline *outline, const struct topic *topic)
 {
 	size_t row = row_of_topic(outline, topic);

@@ -3,6 +3,7 @@
 #include <curses.h>
 #include <langinfo.h>
 #include <locale.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 #include "git/repository.h"
@@ -24,6 +25,8 @@ struct screen {
 	struct dialog dialog;
 	struct view_place place;
 	bool can_ask_for_background;
+	bool has_steps;
+	bool has_terminal;
 };
 
 static const char *const help[][2] = {
@@ -38,6 +41,7 @@ static const char *const help[][2] = {
 	{"s", "a shell on all of the session's files; it changes nothing"},
 	{"o  d", "only what is new: in files and lines; in lines alone"},
 	{"m  r", "mark the file as read or unread; look for newer changes"},
+	{"< >  0", "read the previous or next turn's work; back to the whole"},
 	{"w  W", "pass over white space; show words in place of lines"},
 	{"+ -", "more or fewer lines around each change"},
 	{"v  z", "side by side; give the diff the whole width"},
@@ -61,7 +65,24 @@ static void show_help(struct dialog *dialog)
 	}
 }
 
-static void show_hints(const struct view *view)
+static void show_step_hints(const struct view *view)
+{
+	const struct outline_step *step = view->outline->step;
+	const struct key_hint hints[] = {
+		{step->is_first ? NULL : "<", "previous", 1},
+		{step->is_last ? NULL : ">", "next", 1},
+		{"0", "whole session", 0},
+		{"tab", view->in_text ? "list" : "diff", 3},
+		{"]", "hunk", 4},
+		{view->sheet.is_folded ? "enter" : NULL, "unfold", 2},
+		{"q", "keep", 0},
+		{"?", "help", 2},
+	};
+
+	draw_hints(hints, LENGTH(hints));
+}
+
+static void show_hints(const struct view *view, bool has_steps)
 {
 	size_t unsent = notes_count_unsent(&view->outline->notes);
 	struct topic total = outline_total(view->outline);
@@ -90,6 +111,7 @@ static void show_hints(const struct view *view)
 		{"v", "side by side", 11},
 		{"w", "white space", 12},
 		{view->outline->changes->session->running ? "r" : NULL, "refresh", 3},
+		{has_steps ? "<" : NULL, "turns", 4},
 		{"s", "shell", 9},
 		{"c", "commit", 3},
 		{"b", "branch", 10},
@@ -164,12 +186,48 @@ static enum verdict decide(struct dialog *dialog, int key)
 		return VERDICT_SHELL;
 	case 'S':
 		return VERDICT_SEND;
+	case '<':
+		return VERDICT_EARLIER;
+	case '>':
+		return VERDICT_LATER;
 	case '?':
 		show_help(dialog);
 		return VERDICT_NONE;
 	default:
 		return VERDICT_NONE;
 	}
+}
+
+/* Draws a step, and acts on one key. None of them marks, writes or remembers anything. */
+static enum verdict take_turn_in_step(struct dialog *dialog)
+{
+	const struct outline_step *step = dialog->view->outline->step;
+
+	draw_view(dialog->view);
+	if (dialog->message)
+		draw_footer(dialog->message);
+	else
+		show_step_hints(dialog->view);
+
+	int key = dialog_key(dialog);
+	bool is_letter = key > 0 && key <= '~';
+
+	if (key == ERR)
+		return VERDICT_NONE;
+	dialog_say(dialog, NULL);
+	if (key == '0')
+		return VERDICT_WHOLE;
+	if (is_letter && strchr(" abcdemorstxS", key))
+		dialog_say(dialog, "A step is only for reading; 0 goes back to the whole session");
+	else if (key == '<' && step->is_first)
+		dialog_say(dialog, "This is the first step");
+	else if (key == '>' && step->is_last)
+		dialog_say(dialog, "This is the last step; 0 goes back to the whole session");
+	else if (is_letter && strchr("<>q?", key))
+		return decide(dialog, key);
+	else if (!keys_move(dialog->view, key))
+		keys_look(dialog, key);
+	return VERDICT_NONE;
 }
 
 static void remember(struct dialog *dialog)
@@ -187,13 +245,15 @@ static enum verdict take_turn(struct screen *screen)
 	struct view *view = &screen->view;
 
 	view->zoomed &= view->in_text;
+	if (view->outline->step)
+		return take_turn_in_step(dialog);
 
 	bool would_read = draw_view(view) && keys_would_read(view) && !dialog_has_key(0);
 
 	if (dialog->message)
 		draw_footer(dialog->message);
 	else
-		show_hints(view);
+		show_hints(view, screen->has_steps);
 	if (would_read && !dialog_has_key(GLANCE_MILLISECONDS)) {
 		keys_count_as_read(dialog);
 		remember(dialog);
@@ -221,22 +281,38 @@ enum verdict screen_run(struct screen *screen)
 {
 	enum verdict verdict = VERDICT_NONE;
 
-	refresh();
-	curs_set(0);
-	flushinp();
-	dialog_begin(&screen->dialog, screen->can_ask_for_background);
-	screen->can_ask_for_background = false;
+	if (!screen->has_terminal) {
+		refresh();
+		curs_set(0);
+		flushinp();
+		dialog_begin(&screen->dialog, screen->can_ask_for_background);
+		screen->can_ask_for_background = false;
+	}
 	while (verdict == VERDICT_NONE && !screen->dialog.is_interrupted)
 		verdict = take_turn(screen);
-	endwin();
-	free(screen->place.path);
-	screen->place = view_place(&screen->view);
-	return screen->dialog.is_interrupted ? VERDICT_INTERRUPTED : verdict;
+	if (screen->dialog.is_interrupted)
+		verdict = VERDICT_INTERRUPTED;
+	screen->has_terminal =
+		verdict == VERDICT_EARLIER || verdict == VERDICT_LATER || verdict == VERDICT_WHOLE;
+	if (!screen->has_terminal)
+		endwin();
+	/* The place is that in the whole session, to which the user comes back. */
+	if (!screen->view.outline->step) {
+		free(screen->place.path);
+		screen->place = view_place(&screen->view);
+	}
+	return verdict;
 }
 
 void screen_show(struct screen *screen, struct outline *outline)
 {
-	view_begin(&screen->view, outline, &screen->place);
+	view_begin(&screen->view, outline,
+		   outline->step ? &(struct view_place){0} : &screen->place);
+}
+
+void screen_offer_steps(struct screen *screen, bool has_steps)
+{
+	screen->has_steps = has_steps;
 }
 
 void screen_say(struct screen *screen, const char *text)

@@ -14,6 +14,10 @@ enum verdict {
 	VERDICT_EDIT, /* the file at screen_place */
 	VERDICT_SEND,
 	VERDICT_REFRESH,
+	/* For these three the screen keeps the terminal. */
+	VERDICT_EARLIER,
+	VERDICT_LATER,
+	VERDICT_WHOLE,
 	VERDICT_INTERRUPTED, /* by Ctrl-C, or the terminal is gone */
 };
 
@@ -25,6 +29,8 @@ struct screen *screen_open(FILE *out, bool color);
 void screen_show(struct screen *screen, struct outline *outline);
 /* Runs until the user decides, and hands the terminal back. A further call goes on from there. */
 enum verdict screen_run(struct screen *screen);
+/* Has the hints offer the steps. */
+void screen_offer_steps(struct screen *screen, bool has_steps);
 /* For the last line, when it runs next. */
 void screen_say(struct screen *screen, const char *text);
 /* Where the cursor was when it last ran. */

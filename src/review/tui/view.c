@@ -144,7 +144,7 @@ static size_t find_start(const struct outline *outline, const char *path)
 void view_begin(struct view *view, struct outline *outline, const struct view_place *place)
 {
 	view->outline = outline;
-	view->only_new = outline_show_only_new(outline, view->only_new);
+	view->only_new = outline_show_only_new(outline, view->only_new && !outline->step);
 	view_go_to_topic(view, find_start(outline, place->path));
 
 	const struct topic *topic = view_topic(view);

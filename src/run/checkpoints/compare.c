@@ -18,9 +18,6 @@ int compare_states(struct changes *changes, const struct session *old, const str
 	struct between between = {
 		{old, new}, .times = {time_of(old), time_of(new)}, .skipped = &skipped};
 
-	if (!text_equal(old->layout.workspace, new->layout.workspace))
-		return error_set(err, "sessions %s and %s are of different workspaces", old->name,
-				 new->name);
 	if (text_equal(old->id, new->id)) {
 		if (past_commits_load(&commits, new, 0, err) < 0)
 			return -1;
@@ -31,4 +28,10 @@ int compare_states(struct changes *changes, const struct session *old, const str
 		return -1;
 	strings_sort(&skipped);
 	return between_read(changes, &between, err);
+}
+
+int compare_states_to_show(struct changes *changes, const struct session *old,
+			   const struct session *new, struct error *err)
+{
+	return compare_states(changes, old, new, err) < 0 ? -1 : between_judge(changes, err);
 }

@@ -1,0 +1,139 @@
+/* The check is "resume --throwaway", so it has that sandbox and leaves as little behind. */
+#include "cli/ui/check.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/userns.h"
+#include "cli/pick_session.h"
+#include "cli/ui/say.h"
+#include "review/describe.h"
+#include "run/checkpoints/forking.h"
+#include "run/checkpoints/open.h"
+#include "run/dispatch.h"
+#include "session/moment.h"
+
+/* The launcher is a child of the process outside our namespace, so it has to tell us its id. */
+#define TELL_PID_AND_RUN "echo $$ >&0 && exec \"$@\" </dev/null"
+/* This shell dies of SIGTERM even if the check ignores it, and the sandbox ends with the shell. */
+#define RUN_IN_A_CHILD "/bin/sh -c -- \"$1\"; exit"
+
+static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+static volatile sig_atomic_t launcher_pid, ending_signal;
+
+/* Whatever the check makes of a Ctrl-C, it is to end. */
+static void end_check(int number)
+{
+	int code = errno;
+
+	ending_signal = number;
+	if (launcher_pid > 0)
+		kill(launcher_pid, SIGTERM);
+	errno = code;
+}
+
+static int start(const struct settings *settings, const struct session *state, struct error *err)
+{
+	AUTO(mem) char *launcher = dispatch_launcher_path();
+	AUTO(strings) struct strings env = {0};
+	AUTO(bytes) struct bytes pid = {0};
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_errno(err, "cannot make a pipe");
+
+	AUTO(fd) int from_launcher = ends[0];
+
+	strings_take(&env, text_format("EPHEMERAL_STATE_DIR=%s", settings->state_dir));
+	if (getenv("PATH")) /* all of it, for the command inside */
+		strings_take(&env, text_format("PATH=%s", getenv("PATH")));
+	strings_take(&env, state->running ? text_format(MOMENT_VARIABLE "=%s", moment_id(state))
+					  : text_copy(MOMENT_VARIABLE));
+
+	const struct process process = {
+		.argv = (const char *[]){"/bin/sh", "-c", TELL_PID_AND_RUN, "sh", launcher,
+					 "resume", state->name, "--throwaway", "--quiet", "--",
+					 "/bin/sh", "-c", RUN_IN_A_CHILD, "sh", settings->check,
+					 NULL},
+		.env = (const char *const *)env.items,
+		.fds = {ends[1], STDERR_FILENO, -1}};
+	int result = userns_start_outside(&process, err);
+
+	fd_cleanup(&ends[1]);
+	/* Without the id, a signal takes effect only once the check has ended. */
+	if (result == 0 && fd_read_all(from_launcher, 32, &pid) == 0)
+		launcher_pid = (pid_t)strtol(bytes_text(&pid), NULL, 10);
+	return result;
+}
+
+static int run_and_time(struct check_result *result, const struct settings *settings,
+			const struct session *state, struct error *err)
+{
+	int64_t began = clock_monotonic();
+
+	if (start(settings, state, err) < 0)
+		return -1;
+	if (ending_signal)
+		end_check(ending_signal);
+	result->status = userns_wait_outside();
+	launcher_pid = 0;
+	result->duration = clock_monotonic() - began;
+	result->has_run = true;
+	return 0;
+}
+
+/* A checkpoint lacks the bulk that git ignores. As in a fork, it gets the session's present one. */
+static int open_with_ignored(struct session *copy, const struct session *checkpoint,
+			     struct error *err)
+{
+	AUTO(session) struct session now = SESSION_INIT;
+	uint64_t number = strtoull(checkpoint->checkpoint + 1, NULL, 10);
+
+	if (session_open(&now, checkpoint->store, checkpoint->name, err) < 0 ||
+	    pick_refresh(&now, err) < 0 ||
+	    open_checkpoint(copy, session_lasting(&now), number, NULL, OPENED_WHOLE, err) < 0)
+		return -1;
+	return session_is_held(&now) ? 0 : forking_bring_ignored(copy, &now, err);
+}
+
+static int run_on_state(struct check_result *result, const struct settings *settings,
+			const struct session *state, struct error *err)
+{
+	AUTO(session) struct session copy = SESSION_INIT;
+
+	if (state->checkpoint && open_with_ignored(&copy, state, err) < 0)
+		return -1;
+	return ending_signal
+		       ? 0
+		       : run_and_time(result, settings, state->checkpoint ? &copy : state, err);
+}
+
+int check_is_possible(const struct session *state, struct error *err)
+{
+	return state->checkpoint ? 0 : pick_check_pending(state, err);
+}
+
+int check_run(struct check_result *result, const struct settings *settings,
+	      const struct session *state, struct error *err)
+{
+	const struct sigaction end = {.sa_handler = end_check, .sa_flags = SA_RESTART};
+	struct sigaction usual[LENGTH(ending_signals)];
+	AUTO(mem) char *name = describe_state(state);
+
+	for (size_t i = 0; i < LENGTH(ending_signals); i++) {
+		sigaction(ending_signals[i], NULL, &usual[i]);
+		if (usual[i].sa_handler != SIG_IGN)
+			sigaction(ending_signals[i], &end, NULL);
+	}
+	if (!settings->quiet)
+		say("checking %s", name);
+
+	int outcome = run_on_state(result, settings, state, err);
+
+	for (size_t i = 0; i < LENGTH(ending_signals); i++)
+		sigaction(ending_signals[i], &usual[i], NULL);
+	if (ending_signal)
+		return 128 + ending_signal;
+	return outcome < 0 ? error_prefix(err, "cannot check %s", name) : 0;
+}

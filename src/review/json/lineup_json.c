@@ -1,0 +1,87 @@
+#include "review/json/lineup_json.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "review/json/fields.h"
+#include "review/json/repository_json.h"
+#include "review/json/session_json.h"
+
+void lineup_json_add_check(struct bytes *out, const struct check_result *check, const char *command)
+{
+	int64_t milliseconds = check->duration / (SECOND / 1000);
+
+	if (!check->has_run)
+		return;
+	field_key(out, "check");
+	bytes_add_text(out, "{");
+	field_path(out, "command", command);
+	field_number(out, "exit_status", (uint64_t)check->status);
+	field_key(out, "seconds");
+	bytes_printf(out, "%" PRId64 ".%03" PRId64 "}", milliseconds / 1000, milliseconds % 1000);
+}
+
+static void add_candidate(struct bytes *out, const struct candidate *candidate,
+			  const char *check_command)
+{
+	const struct changes *changes = candidate->selection->changes;
+
+	bytes_add_text(out, "{");
+	session_json_add(out, changes->session, false);
+	if (changes->branch)
+		field_path(out, "branch", changes->branch);
+	field_text(out, "digest", changes->digest);
+	field_number(out, "files_changed", candidate->figures.files);
+	field_number(out, "lines_added", candidate->figures.added);
+	field_number(out, "lines_removed", candidate->figures.removed);
+	field_number(out, "commits_made", candidate->commits);
+	field_number(out, "files_ignored", candidate->ignored);
+	field_list(out, "sensitive", &candidate->sensitive);
+	field_list(out, "conflicts", &candidate->conflicts);
+	field_list(out, "notices", &candidate->notices);
+	lineup_json_add_check(out, &candidate->check, check_command);
+	bytes_add_text(out, "}");
+}
+
+static void add_path(struct bytes *out, const struct lineup *lineup, const struct lineup_path *path)
+{
+	bytes_add_text(out, "{");
+	field_path(out, "path", changes_name_of(lineup->items->selection->changes, path->path));
+	field_flag(out, "same", path->is_same);
+	field_key(out, "changes");
+	for (size_t i = 0; i < lineup->count; i++) {
+		const struct lineup_cell *cell = &path->cells[i];
+
+		bytes_add_text(out, i ? "," : "[");
+		if (!cell->change) {
+			bytes_add_text(out, "null");
+			continue;
+		}
+		bytes_add_text(out, "{");
+		json_put_kind(out, cell->change->kind);
+		field_number(out, "version", cell->version);
+		bytes_add_text(out, "}");
+	}
+	bytes_add_text(out, "]}");
+}
+
+void lineup_json_print(const struct lineup *lineup, const char *check_command, FILE *stream)
+{
+	AUTO(bytes) struct bytes out = {0};
+
+	bytes_add_text(&out, "{");
+	field_number(&out, "format", JSON_FORMAT);
+	field_path(&out, "workspace", lineup->items->selection->changes->session->layout.workspace);
+	field_key(&out, "sessions");
+	ARRAY_EACH(candidate, lineup) {
+		bytes_add_text(&out, candidate == lineup->items ? "[\n" : ",\n");
+		add_candidate(&out, candidate, check_command);
+	}
+	fprintf(stream, "%s],\"paths\":[", out.data);
+	ARRAY_EACH(path, &lineup->paths) {
+		bytes_truncate(&out, 0);
+		add_path(&out, lineup, path);
+		fprintf(stream, "%s\n%s", path == lineup->paths.items ? "" : ",", out.data);
+	}
+	fputs("]}\n", stream);
+}

@@ -43,6 +43,10 @@ _ephemeral() {
 	variables) mapfile -t COMPREPLY < <(compgen -e -- "${words[-1]:number}") ;;
 	command) _ephemeral_command "${starts[number]}" "${words[-1]}" ;;
 	esac
+	# Where @ ends a word, as it does by default, bash replaces only what starts there.
+	if [[ $kind == words && ${words[-1]} == *@* && $COMP_WORDBREAKS == *@* ]]; then
+		answer=("${answer[@]#"${words[-1]%%@*}"}")
+	fi
 	COMPREPLY+=("${answer[@]%%$'\t'*}")
 }
 

@@ -32,7 +32,7 @@ def test_the_keys_go_through_the_turns_and_back_to_the_whole(turns):
     review.expect("This is the first step")
     files, diff = step(review, ">", "s @1 to @2  running sh -c echo second")
     assert files == ["v Changes", "M a", "A b"]
-    assert [line for line in diff if "first" in line or "second" in line] == ["2 first", "3 +second"]
+    assert diff[-2:] == ["2 first", "3 +second"]
     assert step(review, ">", "s @2 to @3  running true")[0] == ["No changes"]
     assert step(review, ">", "s @3 to now")[0] == ["v Runs later", "A .envrc"]
     review.send(">")

@@ -31,9 +31,9 @@ def test_the_figures_of_each_and_where_they_differ(three):
         "",
         "Differences a b c",
         "cart M1 M1 M2",
+        "old D - -",
         "new/empty/ - - A",
         "new/file - - A",
-        "old D - -",
         "M1 and M2 are different results; - is not changed",
         "1 file changed in the same way by all"]
 
@@ -112,6 +112,13 @@ def test_thousands_of_files_and_long_names_fit_the_terminal(project):
     assert len(project.summary(*names, all=True).splitlines()) > 6000
 
 
+def test_an_edit_does_not_disappear_among_new_files(project):
+    project.write({"src/edited": "1\n"})
+    project.run("echo 2 >src/edited; seq 300 | split -l 1 - src/", name="a")
+    project.run("echo 3 >src/edited", name="b")
+    assert rows(project.summary("a", "b"))[5:7] == ["src/edited M1 M2", "src/* (300 files) 300 -"]
+
+
 def test_names_are_escaped(project):
     project.run(["touch", "a\x1b[2J\n\u202eb"], name="a")
     project.run("touch b", name="b")
@@ -148,13 +155,23 @@ def test_a_check_runs_on_each_with_its_ignored_files_and_changes_nothing(three):
 
 
 def test_the_json_has_the_check_of_one_or_of_several(three):
-    checks = [one["check"] for one in three.status("a", "c", check="echo x; test -e old")["sessions"]]
+    status = three.status("a", "c", check="echo x; test -e old")
+    checks = [one["check"] for one in status["sessions"]]
     assert [(check["command"], check["exit_status"]) for check in checks] == [
         ("echo x; test -e old", 1), ("echo x; test -e old", 0)]
     alone = three.status("a", check="sleep 0.2")
     assert alone.pop("check")["seconds"] >= 0.2 and alone == three.status("a")
     assert re.search(r"\nCheck: exit 127 in ", three.summary("a", check="no-such-program"))
     assert "--check needs a command" in three.verb("status", "a", check=" ", status=125).err
+
+
+def test_a_check_cannot_wait_for_a_key_or_paint_the_terminal(project):
+    project.run("touch a")
+    terminal = project.terminal(
+        "status", "--check", r"read key; read key </dev/tty; printf 'one\n\033[8mtwo'; test -t 1")
+    terminal.wait()
+    assert "one\n\\x1b[8mtwo\n" in re.sub(" +\n", "\n", terminal.text())
+    assert "Check: exit 1" in terminal.text()
 
 
 def test_a_check_has_the_sessions_own_policy(project):
@@ -184,13 +201,23 @@ def test_a_checkpoint_and_a_running_session_can_be_checked(project):
     assert leftovers(project) == (["a"], [])
 
 
+def test_a_frozen_session_is_checked_on_its_own_commit(project):
+    project.git_init({"f": "committed\n"})
+    project.run("echo 1 >g", name="a", **{"from": "HEAD"})
+    project.resume("echo 2 >g")
+    project.write({"f": "mine\n"})
+    result = project.verb("status", "a@1", "a", check="cat f g", quiet=True)
+    assert result.err.split() == ["committed", "1", "committed", "2"]
+
+
 def test_no_check_begins_if_one_of_them_cannot_run(project):
     project.run("touch a", name="done", commit=True)
     project.run("touch b", name="kept")
     result = project.verb("status", "kept", "done", check="true", status=125)
     assert "was committed already" in result.err and "checking" not in result.err
     with project.running("pause", name="brief", discard=True):
-        assert "runs with --discard" in project.verb("status", "brief", check="true", status=125).err
+        result = project.verb("status", "brief", check="true", status=125)
+    assert "runs with --discard" in result.err
 
 
 def test_a_check_of_a_live_session_leaves_the_real_files_alone(project):

@@ -2,12 +2,14 @@
 #include "cli/ui/check.h"
 
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/userns.h"
 #include "cli/pick_session.h"
 #include "cli/ui/say.h"
+#include "review/columns.h"
 #include "review/describe.h"
 #include "run/checkpoints/forking.h"
 #include "run/checkpoints/open.h"
@@ -15,7 +17,7 @@
 #include "session/moment.h"
 
 /* The launcher is a child of the process outside our namespace, so it has to tell us its id. */
-#define TELL_PID_AND_RUN "echo $$ >&0 && exec \"$@\" </dev/null"
+#define TELL_PID_AND_RUN "echo $$ && exec \"$@\" </dev/null"
 /* This shell dies of SIGTERM even if the check ignores it, and the sandbox ends with the shell. */
 #define RUN_IN_A_CHILD "/bin/sh -c -- \"$1\"; exit"
 
@@ -33,17 +35,11 @@ static void end_check(int number)
 	errno = code;
 }
 
-static int start(const struct settings *settings, const struct session *state, struct error *err)
+static int start(const struct settings *settings, const struct session *state, int output,
+		 struct error *err)
 {
 	AUTO(mem) char *launcher = dispatch_launcher_path();
 	AUTO(strings) struct strings env = {0};
-	AUTO(bytes) struct bytes pid = {0};
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return error_errno(err, "cannot make a pipe");
-
-	AUTO(fd) int from_launcher = ends[0];
 
 	strings_take(&env, text_format("EPHEMERAL_STATE_DIR=%s", settings->state_dir));
 	if (getenv("PATH")) /* all of it, for the command inside */
@@ -57,27 +53,75 @@ static int start(const struct settings *settings, const struct session *state, s
 					 "/bin/sh", "-c", RUN_IN_A_CHILD, "sh", settings->check,
 					 NULL},
 		.env = (const char *const *)env.items,
-		.fds = {ends[1], STDERR_FILENO, -1}};
-	int result = userns_start_outside(&process, err);
+		.fds = {output, output, output}};
 
-	fd_cleanup(&ends[1]);
-	/* Without the id, a signal takes effect only once the check has ended. */
-	if (result == 0 && fd_read_all(from_launcher, 32, &pid) == 0)
-		launcher_pid = (pid_t)strtol(bytes_text(&pid), NULL, 10);
-	return result;
+	return userns_start_outside(&process, err);
 }
 
-static int run_and_time(struct check_result *result, const struct settings *settings,
+/* The first line of the output. Without it, a signal takes effect once the check has ended. */
+static pid_t read_pid(int output)
+{
+	char text[16] = "";
+
+	for (size_t i = 0; i + 1 < sizeof(text); i++)
+		if (fd_read(output, &text[i], 1) != 1 || text[i] == '\n')
+			break;
+	return (pid_t)strtol(text, NULL, 10);
+}
+
+static void add_escaped_lines(struct bytes *out, const char *data, size_t size)
+{
+	for (const char *end = data + size; data < end;) {
+		const char *newline = memchr(data, '\n', (size_t)(end - data));
+
+		columns_add_content(out, data, (size_t)((newline ? newline : end) - data));
+		bytes_add_text(out, newline ? "\n" : "");
+		data = newline ? newline + 1 : end;
+	}
+}
+
+/* The agent wrote the tests, and they must not paint over the results on a terminal. */
+static void pass_on(int output)
+{
+	bool escapes = isatty(STDERR_FILENO), ends_line = true;
+	char block[1 << 16];
+
+	for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(output, block, sizeof(block)))) > 0;) {
+		AUTO(bytes) struct bytes shown = {0};
+
+		if (escapes)
+			add_escaped_lines(&shown, block, (size_t)size);
+		else
+			bytes_add(&shown, block, (size_t)size);
+		fwrite(bytes_text(&shown), 1, shown.size, stderr);
+		fflush(stderr);
+		ends_line = block[size - 1] == '\n';
+	}
+	fputs(ends_line ? "" : "\n", stderr);
+}
+
+/* With a pipe in place of the terminal, no pager or watch mode waits for a key. */
+static int run_and_time(struct check_outcome *result, const struct settings *settings,
 			const struct session *state, struct error *err)
 {
 	int64_t began = clock_monotonic();
+	int ends[2];
 
-	if (start(settings, state, err) < 0)
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_errno(err, "cannot make a pipe");
+
+	AUTO(fd) int output = ends[0];
+	int started = start(settings, state, ends[1], err);
+
+	fd_cleanup(&ends[1]);
+	if (started < 0)
 		return -1;
+	launcher_pid = read_pid(output);
 	if (ending_signal)
 		end_check(ending_signal);
-	result->status = userns_wait_outside();
+	pass_on(output);
 	launcher_pid = 0;
+	result->status = userns_wait_outside();
 	result->duration = clock_monotonic() - began;
 	result->has_run = true;
 	return 0;
@@ -97,7 +141,7 @@ static int open_with_ignored(struct session *copy, const struct session *checkpo
 	return session_is_held(&now) ? 0 : forking_bring_ignored(copy, &now, err);
 }
 
-static int run_on_state(struct check_result *result, const struct settings *settings,
+static int run_on_state(struct check_outcome *result, const struct settings *settings,
 			const struct session *state, struct error *err)
 {
 	AUTO(session) struct session copy = SESSION_INIT;
@@ -114,7 +158,7 @@ int check_is_possible(const struct session *state, struct error *err)
 	return state->checkpoint ? 0 : pick_check_pending(state, err);
 }
 
-int check_run(struct check_result *result, const struct settings *settings,
+int check_run(struct check_outcome *result, const struct settings *settings,
 	      const struct session *state, struct error *err)
 {
 	const struct sigaction end = {.sa_handler = end_check, .sa_flags = SA_RESTART};

@@ -10,5 +10,5 @@ MUST_CHECK int check_is_possible(const struct session *state, struct error *err)
  * A running session is a moment by now. The command's output goes to standard error. It gives 0, or
  * 128+N if signal N has asked ephemeral to end.
  */
-MUST_CHECK int check_run(struct check_result *result, const struct settings *settings,
+MUST_CHECK int check_run(struct check_outcome *result, const struct settings *settings,
 			 const struct session *state, struct error *err);

@@ -56,12 +56,12 @@ void cli_say_kept(const struct settings *settings, const struct session *session
 	say_advice("drop it: ", "discard", session->name, NULL);
 }
 
-static void print_check(const struct check_result *check, bool color)
+static void print_check(const struct check_outcome *check, bool color)
 {
 	AUTO(bytes) struct bytes line = {0};
 
 	bytes_add_text(&line, "Check: ");
-	check_result_describe(&line, check);
+	check_outcome_describe(&line, check);
 	text_style_print(stdout, color, check->status ? TEXT_STYLE_WARNING : TEXT_STYLE_HEADER,
 			 line.data);
 	putchar('\n');
@@ -74,7 +74,7 @@ static int status_of_one(struct settings *settings, struct summary_style style, 
 	AUTO(changes) struct changes changes = {0};
 	AUTO(selection) struct selection selection = {0};
 	AUTO(strings) struct strings named = {0};
-	struct check_result check = {0};
+	struct check_outcome check = {0};
 
 	if (pick_state(&session, &store, settings, pick_first_word(settings),
 		       settings->check ? FOR_REVIEWING : FOR_LOOKING, err) < 0 ||

@@ -159,7 +159,7 @@ int json_describe(const struct selection *selection, enum session_state state, b
 	return failure_check(err);
 }
 
-void json_print(const struct selection *selection, const struct check_result *check,
+void json_print(const struct selection *selection, const struct check_outcome *check,
 		const char *check_command, FILE *stream)
 {
 	AUTO(bytes) struct bytes rest = {0};

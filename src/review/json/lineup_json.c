@@ -7,7 +7,8 @@
 #include "review/json/repository_json.h"
 #include "review/json/session_json.h"
 
-void lineup_json_add_check(struct bytes *out, const struct check_result *check, const char *command)
+void lineup_json_add_check(struct bytes *out, const struct check_outcome *check,
+			   const char *command)
 {
 	int64_t milliseconds = check->duration / (SECOND / 1000);
 
@@ -21,25 +22,25 @@ void lineup_json_add_check(struct bytes *out, const struct check_result *check, 
 	bytes_printf(out, "%" PRId64 ".%03" PRId64 "}", milliseconds / 1000, milliseconds % 1000);
 }
 
-static void add_candidate(struct bytes *out, const struct candidate *candidate,
+static void add_contender(struct bytes *out, const struct contender *contender,
 			  const char *check_command)
 {
-	const struct changes *changes = candidate->selection->changes;
+	const struct changes *changes = contender->selection->changes;
 
 	bytes_add_text(out, "{");
 	session_json_add(out, changes->session, false);
 	if (changes->branch)
 		field_path(out, "branch", changes->branch);
 	field_text(out, "digest", changes->digest);
-	field_number(out, "files_changed", candidate->figures.files);
-	field_number(out, "lines_added", candidate->figures.added);
-	field_number(out, "lines_removed", candidate->figures.removed);
-	field_number(out, "commits_made", candidate->commits);
-	field_number(out, "files_ignored", candidate->ignored);
-	field_list(out, "sensitive", &candidate->sensitive);
-	field_list(out, "conflicts", &candidate->conflicts);
-	field_list(out, "notices", &candidate->notices);
-	lineup_json_add_check(out, &candidate->check, check_command);
+	field_number(out, "files_changed", contender->figures.files);
+	field_number(out, "lines_added", contender->figures.added);
+	field_number(out, "lines_removed", contender->figures.removed);
+	field_number(out, "commits_made", contender->commits);
+	field_number(out, "files_ignored", contender->ignored);
+	field_list(out, "sensitive", &contender->sensitive);
+	field_list(out, "conflicts", &contender->conflicts);
+	field_list(out, "notices", &contender->notices);
+	lineup_json_add_check(out, &contender->check, check_command);
 	bytes_add_text(out, "}");
 }
 
@@ -73,9 +74,9 @@ void lineup_json_print(const struct lineup *lineup, const char *check_command, F
 	field_number(&out, "format", JSON_FORMAT);
 	field_path(&out, "workspace", lineup->items->selection->changes->session->layout.workspace);
 	field_key(&out, "sessions");
-	ARRAY_EACH(candidate, lineup) {
-		bytes_add_text(&out, candidate == lineup->items ? "[\n" : ",\n");
-		add_candidate(&out, candidate, check_command);
+	ARRAY_EACH(contender, lineup) {
+		bytes_add_text(&out, contender == lineup->items ? "[\n" : ",\n");
+		add_contender(&out, contender, check_command);
 	}
 	fprintf(stream, "%s],\"paths\":[", out.data);
 	ARRAY_EACH(path, &lineup->paths) {

@@ -1,6 +1,7 @@
 #include "review/lineup/differences.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/path.h"
 #include "review/describe.h"
@@ -31,12 +32,12 @@ static void add_path(struct aligned *table, const struct lineup *lineup,
 	strings_take(&table->cells, name.data);
 	for (size_t i = 0; i < lineup->count; i++) {
 		const struct lineup_cell *cell = &path->cells[i];
-		char letter = cell->change ? describe_kind(cell->change->kind) : '-';
+		struct bytes text = {0};
 
+		bytes_printf(&text, "%c", cell->change ? describe_kind(cell->change->kind) : '-');
 		if (cell->change && path->versions > 1)
-			strings_take(&table->cells, text_format("%c%zu", letter, cell->version));
-		else
-			strings_take(&table->cells, text_format("%c", letter));
+			bytes_printf(&text, "%zu", cell->version);
+		strings_take(&table->cells, text.data);
 	}
 }
 
@@ -78,28 +79,51 @@ static bool is_bulk(const struct row *row, const void *context)
 	return row->kind == ROW_REST && row->tally.files > FOLD_BULK;
 }
 
+static bool is_new(const struct lineup *lineup, const struct lineup_path *path)
+{
+	for (size_t i = 0; i < lineup->count; i++)
+		if (path->cells[i].change && path->cells[i].change->kind != CHANGE_ADDED)
+			return false;
+	return true;
+}
+
+static void add_rows(struct aligned *table, const struct lineup *lineup, struct rows *rows,
+		     const struct rows *leaves)
+{
+	rows_sort(rows);
+	ARRAY_EACH(row, rows) {
+		if (row->kind == ROW_DELTA)
+			add_path(table, lineup, find_path(lineup, row->path));
+		else
+			add_folded(table, lineup, row, leaves->items);
+	}
+}
+
+/* New files are folded by themselves, so that no edit disappears among thousands of them. */
 void differences_tabulate(struct aligned *table, const struct lineup *lineup, size_t room,
 			  bool is_numbered)
 {
-	AUTO(rows) struct rows leaves = {0}, rows = {0};
+	AUTO(rows) struct rows old_leaves = {0}, new_leaves = {0}, old_rows = {0}, new_rows = {0};
 
 	table->columns = 1 + lineup->count;
 	strings_add(&table->cells, "Differences");
 	for (size_t i = 0; i < lineup->count; i++)
 		strings_take(&table->cells, is_numbered ? text_format("#%zu", i + 1)
 							: text_copy(lineup->items[i].name));
-	ARRAY_EACH(path, &lineup->paths)
+	ARRAY_EACH(path, &lineup->paths) {
+		struct rows *leaves = is_new(lineup, path) ? &new_leaves : &old_leaves;
+
 		if (!path->is_same)
-			*ARRAY_PUSH(&leaves) = (struct row){
+			*ARRAY_PUSH(leaves) = (struct row){
 				.path = path->path, .length = strlen(path->path), .tally.files = 1};
-	fold_rows(&leaves,
-		  &(struct folding){.is_bulk = leaves.count > room ? is_bulk : NULL, .room = room},
-		  &rows);
-	rows_sort(&rows);
-	ARRAY_EACH(row, &rows) {
-		if (row->kind == ROW_DELTA)
-			add_path(table, lineup, find_path(lineup, row->path));
-		else
-			add_folded(table, lineup, row, leaves.items);
 	}
+	fold_rows(&old_leaves, &(struct folding){.room = room - MIN(new_leaves.count, room / 3)},
+		  &old_rows);
+	room -= old_rows.count;
+	fold_rows(&new_leaves,
+		  &(struct folding){.is_bulk = new_leaves.count > room ? is_bulk : NULL,
+				    .room = room},
+		  &new_rows);
+	add_rows(table, lineup, &old_rows, &old_leaves);
+	add_rows(table, lineup, &new_rows, &new_leaves);
 }

@@ -26,34 +26,34 @@ static bool has_concern(const struct selection *selection, const struct concern 
 	return false;
 }
 
-static void collect_concerns(struct candidate *candidate)
+static void collect_concerns(struct contender *contender)
 {
-	const struct changes *changes = candidate->selection->changes;
+	const struct changes *changes = contender->selection->changes;
 	AUTO(concerns) struct concerns all = concerns_list(changes);
 	AUTO(concerns) struct concerns sensitive = {0};
 
 	ARRAY_EACH(concern, &all) {
-		if (!has_concern(candidate->selection, concern))
+		if (!has_concern(contender->selection, concern))
 			continue;
 		if (concern->sensitive)
 			*ARRAY_PUSH(&sensitive) = *concern;
 		if (concern->conflict)
-			strings_take(&candidate->conflicts,
+			strings_take(&contender->conflicts,
 				     text_format("%s %s", changes_name_of(changes, concern->path),
 						 conflict_describe(concern->conflict)));
 	}
-	concerns_describe_sensitive(changes, &sensitive, &candidate->sensitive);
+	concerns_describe_sensitive(changes, &sensitive, &contender->sensitive);
 }
 
-static void collect_git_work(struct candidate *candidate)
+static void collect_git_work(struct contender *contender)
 {
-	const struct selection *selection = candidate->selection;
+	const struct selection *selection = contender->selection;
 	struct bytes notice = {0};
 	size_t only_in_git = 0;
 
 	ARRAY_EACH(content, &selection->changes->contents) {
 		ARRAY_EACH(revision, &(*content)->revisions)
-			candidate->commits +=
+			contender->commits +=
 				revision->kind == REVISION_COMMIT && !revision->is_fetched;
 		ARRAY_EACH(path, &(*content)->paths)
 			only_in_git += path->difference > DIFFERENCE_EARLIER &&
@@ -64,23 +64,23 @@ static void collect_git_work(struct candidate *candidate)
 	bytes_add_text(&notice, "git holds ");
 	words_count(&notice, only_in_git, "file");
 	bytes_add_text(&notice, " otherwise than the work tree; see diff --commits");
-	strings_take(&candidate->notices, notice.data);
+	strings_take(&contender->notices, notice.data);
 }
 
 void lineup_add(struct lineup *lineup, const struct selection *selection)
 {
 	const struct changes *changes = selection->changes;
 	const struct session *session = changes->session;
-	struct candidate *candidate = ARRAY_PUSH(lineup);
+	struct contender *contender = ARRAY_PUSH(lineup);
 
-	*candidate = (struct candidate){.selection = selection, .name = describe_state(session)};
-	figures_count_selected(&candidate->figures, selection);
+	*contender = (struct contender){.selection = selection, .name = describe_state(session)};
+	figures_count_selected(&contender->figures, selection);
 	ARRAY_EACH(change, changes)
-		candidate->ignored +=
+		contender->ignored +=
 			change->ignored_from && !is_dir(change) && selection_has(selection, change);
-	collect_concerns(candidate);
-	notices_collect(selection, &candidate->notices);
-	collect_git_work(candidate);
+	collect_concerns(contender);
+	notices_collect(selection, &contender->notices);
+	collect_git_work(contender);
 }
 
 /* A directory that came or went with its entries says nothing that those do not. */
@@ -98,11 +98,11 @@ static bool is_listed(const struct selection *selection, const struct change *ch
 }
 
 /* Moves *next to the first change from there on that is listed. Gives that, or NULL. */
-static const struct change *peek(const struct candidate *candidate, size_t *next)
+static const struct change *peek(const struct contender *contender, size_t *next)
 {
-	const struct changes *changes = candidate->selection->changes;
+	const struct changes *changes = contender->selection->changes;
 
-	while (*next < changes->count && !is_listed(candidate->selection, &changes->items[*next]))
+	while (*next < changes->count && !is_listed(contender->selection, &changes->items[*next]))
 		++*next;
 	return *next < changes->count ? &changes->items[*next] : NULL;
 }
@@ -167,12 +167,12 @@ void lineup_compare(struct lineup *lineup)
 
 void lineup_cleanup(struct lineup *lineup)
 {
-	ARRAY_EACH(candidate, lineup) {
-		free(candidate->name);
-		figures_cleanup(&candidate->figures);
-		strings_cleanup(&candidate->sensitive);
-		strings_cleanup(&candidate->conflicts);
-		strings_cleanup(&candidate->notices);
+	ARRAY_EACH(contender, lineup) {
+		free(contender->name);
+		figures_cleanup(&contender->figures);
+		strings_cleanup(&contender->sensitive);
+		strings_cleanup(&contender->conflicts);
+		strings_cleanup(&contender->notices);
 	}
 	ARRAY_EACH(path, &lineup->paths)
 		free(path->cells);
@@ -180,7 +180,7 @@ void lineup_cleanup(struct lineup *lineup)
 	free(lineup->items);
 }
 
-void check_result_describe(struct bytes *out, const struct check_result *check)
+void check_outcome_describe(struct bytes *out, const struct check_outcome *check)
 {
 	int64_t tenths = check->duration / (SECOND / 10), seconds = tenths / 10;
 

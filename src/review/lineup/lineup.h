@@ -5,23 +5,23 @@
 #include "review/figures.h"
 
 /* How the command of --check ended. */
-struct check_result {
+struct check_outcome {
 	bool has_run;
 	int status;
 	int64_t duration;
 };
 
-struct candidate {
+struct contender {
 	const struct selection *selection; /* borrowed */
 	char *name;			   /* "brisk-otter", or "brisk-otter@3" */
 	struct figures figures;
 	size_t commits, ignored;
 	/* A line for each thing that the summary would flag. They are not escaped. */
 	struct strings sensitive, conflicts, notices;
-	struct check_result check;
+	struct check_outcome check;
 };
 
-/* What one candidate did to a path. */
+/* What one contender did to a path. */
 struct lineup_cell {
 	const struct change *change; /* NULL if it left the path alone */
 	size_t version;		     /* from 1; equal results have the same */
@@ -29,13 +29,13 @@ struct lineup_cell {
 
 struct lineup_path {
 	const char *path;
-	struct lineup_cell *cells; /* for each candidate */
+	struct lineup_cell *cells; /* for each contender */
 	size_t versions;
 	bool is_same; /* all of them changed it, with one result */
 };
 
 struct lineup {
-	struct candidate *items;
+	struct contender *items;
 	size_t count, capacity;
 	struct {
 		struct lineup_path *items; /* in tree order; none of git's own or ignored ones */
@@ -44,9 +44,9 @@ struct lineup {
 };
 
 void lineup_add(struct lineup *lineup, const struct selection *selection);
-/* Finds the paths, once all candidates are there. A fault is noted. */
+/* Finds the paths, once all contenders are there. A fault is noted. */
 void lineup_compare(struct lineup *lineup);
 void lineup_cleanup(struct lineup *lineup);
 
 /* "passed in 1.2s", "exit 1 in 2m 5s" */
-void check_result_describe(struct bytes *out, const struct check_result *check);
+void check_outcome_describe(struct bytes *out, const struct check_outcome *check);

@@ -1,6 +1,5 @@
 #include "review/lineup/lineup_text.h"
 
-#include <stddef.h>
 #include <sys/param.h>
 
 #include "base/escape.h"
@@ -43,16 +42,16 @@ static char *lines_text(const struct figures *figures)
 	return text.data;
 }
 
-static void add_figures(struct strings *cells, const struct candidate *candidate)
+static void add_figures(struct strings *cells, const struct contender *contender)
 {
 	AUTO(bytes) struct bytes check = {0};
 
-	if (candidate->check.has_run)
-		check_result_describe(&check, &candidate->check);
-	strings_take(cells, count_text(candidate->figures.files));
-	strings_take(cells, lines_text(&candidate->figures));
-	strings_take(cells, count_text(candidate->commits));
-	strings_take(cells, count_text(candidate->ignored));
+	if (contender->check.has_run)
+		check_outcome_describe(&check, &contender->check);
+	strings_take(cells, count_text(contender->figures.files));
+	strings_take(cells, lines_text(&contender->figures));
+	strings_take(cells, count_text(contender->commits));
+	strings_take(cells, count_text(contender->ignored));
 	strings_add(cells, bytes_text(&check));
 }
 
@@ -60,33 +59,33 @@ static void tabulate_figures(struct aligned *table, const struct lineup *lineup,
 {
 	bool has_ignored = false;
 
-	ARRAY_EACH(candidate, lineup)
-		has_ignored |= candidate->ignored > 0;
+	ARRAY_EACH(contender, lineup)
+		has_ignored |= contender->ignored > 0;
 	strings_add_all(&table->cells,
 			(const char *const[]){"Session", "Files", "Lines", "Commits",
 					      has_ignored ? "Ignored" : "",
 					      lineup->items->check.has_run ? "Check" : "", NULL});
 	table->columns = table->cells.count;
-	ARRAY_EACH(candidate, lineup) {
-		const struct session *session = candidate->selection->changes->session;
+	ARRAY_EACH(contender, lineup) {
+		const struct session *session = contender->selection->changes->session;
 		enum session_state state = session_lasting(session)->state;
 		struct bytes name = {0};
 
 		if (is_numbered)
-			bytes_printf(&name, "#%td ", candidate - lineup->items + 1);
-		bytes_add_text(&name, candidate->name);
+			bytes_printf(&name, "#%td ", contender - lineup->items + 1);
+		bytes_add_text(&name, contender->name);
 		if (state != SESSION_KEPT && !session->checkpoint)
 			bytes_printf(&name, " (%s)", session_state_names[state]);
 		strings_take(&table->cells, name.data);
-		add_figures(&table->cells, candidate);
+		add_figures(&table->cells, contender);
 	}
 }
 
-static const struct strings *flags_of(const struct candidate *candidate, enum flag_kind kind)
+static const struct strings *flags_of(const struct contender *contender, enum flag_kind kind)
 {
 	if (kind == FLAG_NOTICE)
-		return &candidate->notices;
-	return kind == FLAG_SENSITIVE ? &candidate->sensitive : &candidate->conflicts;
+		return &contender->notices;
+	return kind == FLAG_SENSITIVE ? &contender->sensitive : &contender->conflicts;
 }
 
 /* Each different line once, after the names of those that have it. */
@@ -120,17 +119,17 @@ static void list_flags(struct strings *lines, const struct lineup *lineup, enum 
 		strings_cleanup(&sorted[i]);
 }
 
-/* No candidate that has a flag goes without a line. */
+/* No contender that has a flag goes without a line. */
 static void list_folded_flags(struct strings *lines, const struct lineup *lineup,
 			      enum flag_kind kind)
 {
-	ARRAY_EACH(candidate, lineup) {
-		const struct strings *flags = flags_of(candidate, kind);
+	ARRAY_EACH(contender, lineup) {
+		const struct strings *flags = flags_of(contender, kind);
 		struct bytes line = {0};
 
 		if (flags->count == 0)
 			continue;
-		bytes_printf(&line, "%s: %s", candidate->name, flags->items[0]);
+		bytes_printf(&line, "%s: %s", contender->name, flags->items[0]);
 		if (flags->count > 1) {
 			bytes_add_text(&line, " (and ");
 			words_number(&line, flags->count - 1);
@@ -166,8 +165,8 @@ static void add_flags(struct grid *grid, const struct lineup *lineup, enum flag_
 
 static bool have_one_base(const struct lineup *lineup)
 {
-	ARRAY_EACH(candidate, lineup)
-		if (!text_equal(candidate->selection->changes->session->from_commit,
+	ARRAY_EACH(contender, lineup)
+		if (!text_equal(contender->selection->changes->session->from_commit,
 				lineup->items->selection->changes->session->from_commit))
 			return false;
 	return true;
@@ -199,7 +198,7 @@ static bool names_fit(const struct lineup *lineup, size_t width)
 {
 	AUTO(aligned) struct aligned table = {0};
 
-	differences_tabulate(&table, lineup, 1, false);
+	differences_tabulate(&table, lineup, LEAST_ROWS, false);
 	return aligned_width_from(&table, 1) + LEAST_PATH <= width;
 }
 

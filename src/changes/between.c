@@ -213,10 +213,19 @@ static bool is_compared(const struct between_walk *walk, const struct seen_dir *
 	return is_reviewed && !strings_search(walk->between->skipped, path);
 }
 
-static struct seen_dir enter(const struct seen_dir *parent, const char *name,
+/* A fault is noted at once, while errno still names it. */
+static int note_opening(int dir, const char *path)
+{
+	if (dir == -1)
+		could_read_own(dir, path);
+	return dir;
+}
+
+static struct seen_dir enter(const struct seen_dir *parent, const char *path,
 			     const struct seen_entry *seen, enum zone zone)
 {
-	struct seen_dir dir = {.upper = fs_open_dir(parent->upper, name),
+	const char *name = path_name(path);
+	struct seen_dir dir = {.upper = note_opening(fs_open_dir(parent->upper, name), path),
 			       .lowers = lowers_enter(&parent->lowers, name),
 			       .zone = zone,
 			       .git_from = parent->git_from};
@@ -262,10 +271,9 @@ static int visit(struct between_walk *walk, const struct seen_dir *parents, cons
 		return 0;
 
 	AUTO(seen_dir)
-	struct seen_dir first = enter(&parents[SIDE_HOST], path_name(path), &old, zones[SIDE_HOST]);
+	struct seen_dir first = enter(&parents[SIDE_HOST], path, &old, zones[SIDE_HOST]);
 	AUTO(seen_dir)
-	struct seen_dir second =
-		enter(&parents[SIDE_SESSION], path_name(path), &new, zones[SIDE_SESSION]);
+	struct seen_dir second = enter(&parents[SIDE_SESSION], path, &new, zones[SIDE_SESSION]);
 
 	if (is_git_dir)
 		first.git_from = second.git_from = (uint32_t)strlen(path) + 1;
@@ -308,7 +316,10 @@ static int list_names(const struct between_walk *walk, const struct seen_dir *di
 	bool needs_all = differ_below(walk->between, dirs);
 	AUTO(fd) int host = needs_all ? fs_open_dir(AT_FDCWD, path) : FS_ABSENT;
 
-	could_read(fs_list(host, names), path);
+	if (host != FS_ABSENT && could_read(host, path))
+		could_read(fs_list(host, names), path);
+	if (failure_check(walk->err) < 0)
+		return -1;
 	for (size_t side = 0; side < SIDES; side++) {
 		if (fs_list(dirs[side].upper, names) < 0 ||
 		    fs_list(dirs[side].lowers.dirs[LOWER_PIN], names) < 0)
@@ -352,9 +363,10 @@ static struct seen_dir open_root(const struct session *session, int layer, const
 {
 	if (layer < 0)
 		return (struct seen_dir){FS_ABSENT, LOWERS_INIT, .zone = ZONE_FOREIGN};
-	return (struct seen_dir){session_open_layer(session, (size_t)layer, "upper"),
-				 lowers_open(session, layer),
-				 .zone = zone_of(&session->layout, layer, ZONE_UNREVIEWED, root)};
+	return (struct seen_dir){
+		note_opening(session_open_layer(session, (size_t)layer, "upper"), root),
+		lowers_open(session, layer),
+		.zone = zone_of(&session->layout, layer, ZONE_UNREVIEWED, root)};
 }
 
 static int visit_layer(struct between_walk *walk, const char *root)

@@ -200,7 +200,7 @@ def test_a_checkpoint_is_read_by_status_diff_and_export(project):
     assert (project.diff("copy0"), project.diff("copy1")) == ("", patch)
 
 
-@pytest.mark.parametrize("verb", [["status"], ["diff"], ["diff", "s"], ["export", "-o", "../x"]])
+@pytest.mark.parametrize("verb", [["status"], ["diff"], ["diff", "s"], ["export", "-o", "x.tar"]])
 def test_a_bad_number_is_refused(project, verb):
     project.run("touch a", name="s")
     project.ephemeral("checkpoint")
@@ -208,7 +208,7 @@ def test_a_bad_number_is_refused(project, verb):
         assert "is no checkpoint" in project.ephemeral(*verb, word, status=125).err
     for number in (99, 2 ** 62, 10 ** 30):
         assert f"no checkpoint @{number}" in project.ephemeral(*verb, f"s@{number}", status=125).err
-    assert not (project.workspace / "../x").exists()
+    assert not (project.workspace / "x.tar").exists()
 
 
 @pytest.mark.parametrize("verb", ["commit", "discard", "resume", "review", "undo", "exec", "log",

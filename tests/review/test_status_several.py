@@ -178,7 +178,7 @@ def test_a_check_has_the_sessions_own_policy(project):
     project.write({"private": "x"})
     project.run("touch a", name="open")
     project.run("touch a", name="closed", hide="private", hostname="strict")
-    status = project.status("open", "closed", check='test ! -e private && test $(uname -n) = strict')
+    status = project.status("open", "closed", check="[ ! -e private ] && [ $(uname -n) = strict ]")
     assert [one["check"]["exit_status"] for one in status["sessions"]] == [1, 0]
 
 

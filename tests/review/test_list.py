@@ -190,7 +190,10 @@ def test_resume_sees_what_the_host_did_to_other_files(project):
     assert project.resume("cat opened b").out == "new\nhost\n"
 
 
-def test_a_resumed_session_that_takes_its_changes_back_is_gone(project):
+def test_a_resumed_session_that_takes_its_changes_back_is_gone_but_for_a_checkpoint(project):
     project.run("touch a")
-    project.resume("rm a")
+    project.resume("rm a", no_checkpoints=True)
     assert project.sessions() == {}
+    project.run("touch a", name="otter")
+    project.resume("rm a")
+    assert project.sessions() == {"otter": "kept"}

@@ -14,6 +14,7 @@
 #include "run/checkpoints/forking.h"
 #include "run/checkpoints/open.h"
 #include "run/dispatch.h"
+#include "run/lifecycle.h"
 #include "session/moment.h"
 
 /* The launcher is a child of the process outside our namespace, so it has to tell us its id. */
@@ -21,7 +22,6 @@
 /* This shell dies of SIGTERM even if the check ignores it, and the sandbox ends with the shell. */
 #define RUN_IN_A_CHILD "/bin/sh -c -- \"$1\"; exit"
 
-static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 static volatile sig_atomic_t launcher_pid, ending_signal;
 
 /* Whatever the check makes of a Ctrl-C, it is to end. */
@@ -153,31 +153,62 @@ static int run_on_state(struct check_outcome *result, const struct settings *set
 		       : run_and_time(result, settings, state->checkpoint ? &copy : state, err);
 }
 
+/*
+ * A signal may have killed the launcher while it made or removed its throwaway. Loading one that
+ * has lost its owner removes it. Whatever this misses, list or gc removes.
+ */
+static void remove_remains(const struct store *store)
+{
+	AUTO(strings) struct strings names = {0};
+	struct error ignored;
+
+	best_effort(store_list(store, &names, &ignored));
+	ARRAY_EACH(name, &names) {
+		AUTO(session) struct session session = SESSION_INIT;
+
+		if (session_open(&session, store, *name, &ignored) < 0)
+			continue;
+		if (session_load(&session, &ignored) < 0)
+			session_remove_if_unrecorded(&session);
+		else if (session.is_throwaway)
+			best_effort(lifecycle_load(&session, &ignored));
+	}
+	best_effort(store_empty_trash(store, &ignored));
+}
+
 int check_is_possible(const struct session *state, struct error *err)
 {
 	return state->checkpoint ? 0 : pick_check_pending(state, err);
 }
 
+void check_catch_signals(void)
+{
+	static const int ending[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+	const struct sigaction end = {.sa_handler = end_check, .sa_flags = SA_RESTART};
+	struct sigaction usual;
+
+	for (size_t i = 0; i < LENGTH(ending); i++)
+		if (sigaction(ending[i], NULL, &usual) == 0 && usual.sa_handler != SIG_IGN)
+			sigaction(ending[i], &end, NULL);
+}
+
+int check_interruption(void)
+{
+	return ending_signal ? 128 + ending_signal : 0;
+}
+
 int check_run(struct check_outcome *result, const struct settings *settings,
 	      const struct session *state, struct error *err)
 {
-	const struct sigaction end = {.sa_handler = end_check, .sa_flags = SA_RESTART};
-	struct sigaction usual[LENGTH(ending_signals)];
 	AUTO(mem) char *name = describe_state(state);
 
-	for (size_t i = 0; i < LENGTH(ending_signals); i++) {
-		sigaction(ending_signals[i], NULL, &usual[i]);
-		if (usual[i].sa_handler != SIG_IGN)
-			sigaction(ending_signals[i], &end, NULL);
-	}
+	if (ending_signal)
+		return check_interruption();
 	if (!settings->quiet)
 		say("checking %s", name);
-
-	int outcome = run_on_state(result, settings, state, err);
-
-	for (size_t i = 0; i < LENGTH(ending_signals); i++)
-		sigaction(ending_signals[i], &usual[i], NULL);
+	if (run_on_state(result, settings, state, err) < 0)
+		return error_prefix(err, "cannot check %s", name);
 	if (ending_signal)
-		return 128 + ending_signal;
-	return outcome < 0 ? error_prefix(err, "cannot check %s", name) : 0;
+		remove_remains(state->store);
+	return check_interruption();
 }

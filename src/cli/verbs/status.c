@@ -107,7 +107,15 @@ int verb_status(struct settings *settings, struct error *err)
 
 	if (settings->check && !settings->check[strspn(settings->check, " \t\n")])
 		return error_set(err, "--check needs a command");
-	if (settings->operands.count > 1)
-		return cli_status_of_several(settings, &style, err);
-	return status_of_one(settings, style, err);
+	if (settings->check)
+		check_catch_signals();
+
+	int status = settings->operands.count > 1 ? cli_status_of_several(settings, &style, err)
+						  : status_of_one(settings, style, err);
+
+	if (!check_interruption())
+		return status;
+	/* The same Ctrl-C may have killed a git of ours, which is no news. */
+	best_effort(failure_check(err));
+	return check_interruption();
 }

@@ -28,4 +28,22 @@ libephemeral_a_SOURCES += \
 	src/agents/transcripts_seed.h \
 	src/agents/turn_hooks.c \
 	src/agents/turn_hooks.h \
-	src/agents/turn_messages.c
+	src/agents/turn_messages.c \
+	src/agents/turn_settings.c \
+	src/agents/turn_settings.h
+
+PLUGINS = \
+	src/agents/plugins/call.js \
+	src/agents/plugins/opencode.js \
+	src/agents/plugins/pi.js
+EXTRA_DIST += $(PLUGINS)
+BUILT_SOURCES += src/agents/plugins.inc
+CLEANFILES += src/agents/plugins.inc
+
+# Each plugin becomes a row of C: {"NAME", "TEXT"},
+src/agents/plugins.inc: $(PLUGINS)
+	$(AM_V_GEN)$(MKDIR_P) src/agents && for file in $(PLUGINS); do \
+		echo "{\"$$(basename $$file .js)\","; \
+		sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $(srcdir)/$$file || exit; \
+		echo '},'; \
+	done >$@.new && mv $@.new $@

@@ -1,59 +1,205 @@
 #include "agents/turn_hooks.h"
 
-#include <jansson.h>
+#include <string.h>
+#include <unistd.h>
 
-/* One of the agent's events, and what it means to us. */
-struct hook_event_name {
-	const char *name, *meaning;
-	const char *matcher; /* or NULL */
+#include "agents/turn_settings.h"
+#include "base/fs/fs.h"
+#include "base/notice.h"
+#include "base/path.h"
+
+/*
+ * With any plugin, opencode waits for an npm install, which without a network tries for 79 s. The
+ * plugin knows our value by its spelling, and takes it away again.
+ */
+#define NO_RETRIES "npm_config_fetch_retries"
+#define PLUGIN "ephemeral-turns.js"
+
+enum {
+	SITE_FILE_LIMIT = 16 << 20
 };
 
-static const struct hook_event_name claudes_events[] = {
+static const struct {
+	const char *name, *text;
+} plugins[] = {
+#include "agents/plugins.inc"
+};
+
+static const struct turn_event_name claudes_events[] = {
 	{"UserPromptSubmit", TURN_HOOK_BEGINS, NULL},
 	{"PostToolUse", TURN_HOOK_WORKS, NULL},
+	{"PostToolUseFailure", TURN_HOOK_WORKS, NULL},
 	{"Stop", TURN_HOOK_WAITS, NULL},
 	{"StopFailure", TURN_HOOK_WAITS, NULL},
 	{"Notification", TURN_HOOK_WAITS, "permission_prompt|idle_prompt|elicitation_dialog"},
 	{NULL, NULL, NULL},
 };
 
-static void add_json_hooks(struct bytes *out, const struct hook_event_name *events)
+static const struct turn_event_name codexs_events[] = {
+	{"UserPromptSubmit", TURN_HOOK_BEGINS, NULL}, {"PostToolUse", TURN_HOOK_WORKS, NULL},
+	{"PermissionRequest", TURN_HOOK_WAITS, NULL}, {"Stop", TURN_HOOK_WAITS, NULL},
+	{"Interrupt", TURN_HOOK_WAITS, NULL},	      {NULL, NULL, NULL},
+};
+
+static const struct turn_event_name geminis_events[] = {
+	{"BeforeAgent", TURN_HOOK_BEGINS, NULL},
+	{"AfterTool", TURN_HOOK_WORKS, NULL},
+	{"AfterAgent", TURN_HOOK_WAITS, NULL},
+	{"Notification", TURN_HOOK_WAITS, NULL},
+	{NULL, NULL, NULL},
+};
+
+static const struct turn_event_name copilots_events[] = {
+	{"userPromptSubmitted", TURN_HOOK_BEGINS, NULL},
+	{"postToolUse", TURN_HOOK_WORKS, NULL},
+	{"agentStop", TURN_HOOK_WAITS, NULL},
+	{"notification", TURN_HOOK_WAITS, "permission_prompt|elicitation_dialog"},
+	{NULL, NULL, NULL},
+};
+
+struct hook_request {
+	struct turn_hook_files *files;
+	const struct layout *layout;
+	const struct hook_form *form;
+	const char *path;
+};
+
+struct hook_form {
+	const char *agent;
+	/* Gives false if the site's own files leave no room for the hooks. */
+	bool (*add)(const struct hook_request *request);
+	struct turn_settings settings;
+};
+
+static struct bytes *add_file(const struct hook_request *request, const char *name)
 {
-	json_t *hooks = json_object();
-	json_auto_t *settings = json_pack("{s:o}", "hooks", hooks);
+	struct turn_hook_file *file = ARRAY_PUSH(request->files);
 
-	for (; events->name; events++) {
-		AUTO(mem)
-		char *command =
-			text_format(TURN_HOOK_PROGRAM " " TURN_HOOK_OPTION " %s", events->meaning);
-
-		json_object_set_new(hooks, events->name,
-				    json_pack("[{s:s* s:[{s:s s:s s:i}]}]", "matcher",
-					      events->matcher, "hooks", "type", "command",
-					      "command", command, "timeout",
-					      2 * TURN_HOOK_PATIENCE));
-	}
-
-	AUTO(mem) char *text = json_dumps(settings, JSON_INDENT(2));
-
-	if (!text)
-		mem_exhausted();
-	bytes_printf(out, "%s\n", text);
+	file->path = name ? path_join(request->path, name) : text_copy(request->path);
+	return &file->content;
 }
 
-int turn_hooks_add(struct turn_hook_files *files, const struct session *session, const char *agent,
+/* Gives 1, or 0 if the sandbox is shown no such file, or -1. */
+static int read_shown(const struct layout *layout, const char *path, struct bytes *out)
+{
+	const struct rule *rule = layout_rule_for(layout, path);
+
+	if (!rule || rule->access == ACCESS_HIDE || rule->access == ACCESS_PRIVATE)
+		return 0;
+
+	AUTO(fd) int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd < 0)
+		return fs_is_missing(errno) ? 0 : -1;
+	return fd_read_all(fd, SITE_FILE_LIMIT, out) < 0 ? -1 : 1;
+}
+
+/* The path is a file of our own, among others that the agent reads. */
+static bool add_drop_in(const struct hook_request *request)
+{
+	return turn_settings_write(add_file(request, NULL), &request->form->settings,
+				   &(struct bytes){0});
+}
+
+/* The path is the site's file of hooks. In a sandbox of ours, it has our hooks already. */
+static bool add_to_sites(const struct hook_request *request)
+{
+	AUTO(bytes) struct bytes sites = {0};
+	AUTO(bytes) struct bytes both = {0};
+
+	if (read_shown(request->layout, request->path, &sites) < 0)
+		return false;
+	if (strstr(bytes_text(&sites), TURN_HOOK_PROGRAM))
+		return true;
+	if (!turn_settings_write(&both, &request->form->settings, &sites))
+		return false;
+	bytes_add_text(add_file(request, NULL), both.data);
+	return true;
+}
+
+/* The path is the directory of an extension of our own. */
+static bool add_extension(const struct hook_request *request)
+{
+	AUTO(mem) char *manifest = text_format("%s-extension.json", request->form->agent);
+
+	bytes_add_text(add_file(request, manifest),
+		       "{\"name\": \"ephemeral-turns\", \"version\": \"1.0.0\"}\n");
+	return turn_settings_write(add_file(request, "hooks/hooks.json"), &request->form->settings,
+				   &(struct bytes){0});
+}
+
+static void write_plugin(struct bytes *out, const char *name)
+{
+	for (size_t i = 0; i < LENGTH(plugins); i++)
+		if (text_equal(plugins[i].name, "call") || text_equal(plugins[i].name, name))
+			bytes_printf(out, "%s\n", plugins[i].text);
+	bytes_add_text(out, "const PROGRAM = \"" TURN_HOOK_PROGRAM "\";\n"
+			    "const OPTION = \"" TURN_HOOK_OPTION "\";\n"
+			    "const NO_RETRIES = \"" NO_RETRIES "\";\n");
+}
+
+/* The path is a file of our own, among pi's extensions. */
+static bool add_pis_plugin(const struct hook_request *request)
+{
+	write_plugin(add_file(request, NULL), "pi");
+	return true;
+}
+
+/* Of the two files that opencode reads there, the one that the site does not use; or NULL. */
+static char *find_free_name(const struct hook_request *request)
+{
+	static const char *const endings[] = {"jsonc", "json"};
+
+	for (size_t i = 0; i < LENGTH(endings); i++) {
+		AUTO(mem) char *name = text_format("%s.%s", request->form->agent, endings[i]);
+		AUTO(mem) char *path = path_join(request->path, name);
+		AUTO(bytes) struct bytes sites = {0};
+
+		if (read_shown(request->layout, path, &sites) == 0 ||
+		    strstr(bytes_text(&sites), PLUGIN))
+			return text_copy(name);
+	}
+	return NULL;
+}
+
+/* The path is the directory of the site's settings. */
+static bool add_opencodes_plugin(const struct hook_request *request)
+{
+	AUTO(mem) char *name = find_free_name(request);
+
+	if (!name)
+		return false;
+	bytes_add_text(add_file(request, name),
+		       "{\"$schema\": \"https://opencode.ai/config.json\", "
+		       "\"plugin\": [\"./" PLUGIN "\"]}\n");
+	write_plugin(add_file(request, PLUGIN), "opencode");
+	strings_add(&request->files->env, NO_RETRIES "=00");
+	return true;
+}
+
+static const struct hook_form forms[] = {
+	{"claude", add_drop_in, {claudes_events, 1, false}},
+	{"codex", add_to_sites, {codexs_events, 1, false}},
+	{"copilot", add_drop_in, {copilots_events, 1, true}},
+	{"gemini", add_extension, {geminis_events, 1000, false}},
+	{"kilo", add_opencodes_plugin, {0}},
+	{"opencode", add_opencodes_plugin, {0}},
+	{"pi", add_pis_plugin, {0}},
+	{"qwen", add_extension, {claudes_events, 1, false}},
+};
+
+int turn_hooks_add(struct turn_hook_files *files, const struct layout *layout, const char *agent,
 		   const char *path, struct error *err)
 {
-	(void)session;
-	if (!text_equal(agent, "claude"))
-		return error_set(err, "turn-hooks: the hooks of an agent \"%s\" are not known",
-				 agent);
-
-	struct turn_hook_file *file = ARRAY_PUSH(files);
-
-	file->path = text_copy(path);
-	add_json_hooks(&file->content, claudes_events);
-	return 0;
+	for (size_t i = 0; i < LENGTH(forms); i++) {
+		if (!text_equal(forms[i].agent, agent))
+			continue;
+		if (!forms[i].add(&(struct hook_request){files, layout, &forms[i], path}))
+			notice("%s gets no checkpoint before its turns: hooks cannot be added to %s",
+			       agent, path);
+		return 0;
+	}
+	return error_set(err, "turn-hooks: the hooks of an agent \"%s\" are not known", agent);
 }
 
 void turn_hook_files_cleanup(struct turn_hook_files *files)
@@ -63,4 +209,5 @@ void turn_hook_files_cleanup(struct turn_hook_files *files)
 		bytes_cleanup(&file->content);
 	}
 	free(files->items);
+	strings_cleanup(&files->env);
 }

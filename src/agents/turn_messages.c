@@ -16,6 +16,15 @@ static json_t *parse(const struct bytes *input)
 	return json_loadb(bytes_text(input), input->size, JSON_ALLOW_NUL, NULL);
 }
 
+bool turn_hooks_is_users_turn(const struct bytes *input)
+{
+	json_auto_t *event = parse(input);
+	const char *prompt = json_string_value(json_object_get(event, "prompt"));
+	bool is_result = text_equal(prompt, "") && json_object_get(event, "hook_event_name");
+
+	return !is_result && !json_is_string(json_object_get(event, "agent_id"));
+}
+
 char *turn_hooks_read_prompt(const struct bytes *input)
 {
 	json_auto_t *event = parse(input);
@@ -29,12 +38,16 @@ void turn_hooks_write_answer(struct bytes *out, const struct bytes *input, const
 	json_auto_t *event = parse(input);
 	json_auto_t *answer = json_object();
 	AUTO(mem) char *reason = escape_text(failure);
+	json_t *name = json_object_get(event, "hook_event_name");
 
-	if (*news)
+	if (*news && name)
 		json_object_set_new(answer, "hookSpecificOutput",
-				    json_pack("{s:O* s:s++}", "hookEventName",
-					      json_object_get(event, "hook_event_name"),
+				    json_pack("{s:O s:s++}", "hookEventName", name,
 					      "additionalContext", NEWS_LEAD, news, NEWS_END));
+	/* Copilot, and our own plugins. */
+	if (*news && !name)
+		json_object_set_new(answer, "additionalContext",
+				    json_pack("s++", NEWS_LEAD, news, NEWS_END));
 	if (*failure)
 		json_object_set_new(
 			answer, "systemMessage",

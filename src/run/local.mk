@@ -75,6 +75,8 @@ libephemeral_a_SOURCES += \
 	src/run/turns/call.c \
 	src/run/turns/door.c \
 	src/run/turns/door.h \
+	src/run/turns/hook_files.c \
+	src/run/turns/hook_files.h \
 	src/run/warnings.c \
 	src/run/warnings.h \
 	src/run/withhold.c \

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from .model import Model
+from .model import ANSWER, Model
 from .model_server import URL
 from .processes import wait_until
 from .terminal import Tmux
@@ -60,6 +60,8 @@ class Agent:
         project.env.update(variables, ANTHROPIC_API_KEY=KEY, CODEX_API_KEY=KEY, GEMINI_API_KEY=KEY,
                            GEMINI_CLI_TRUST_WORKSPACE="true", GEMINI_MODEL="gemini-2.5-flash")
         project.write_home(files)
+        if self.name in MORE_AGENTS:  # or qwen would choose these
+            del project.env["GEMINI_API_KEY"], project.env["GEMINI_MODEL"]
         if self.name == "claude":
             write_claudes_settings(project, {"hasTrustDialogAccepted": True})
         if self.name == "codex":
@@ -71,6 +73,19 @@ class Agent:
         tool, argument = self.shell
         more = {"description": "Run it"} if self.name in ("copilot", "kilo") else {}
         return Model(project, self.name, [[tool, {argument: script, **more}] for script in scripts])
+
+    def await_ready(self, tmux):
+        if self.name == "copilot":
+            tmux.expect("Do you trust")
+            enter_until(tmux, lambda: "Do you trust" not in tmux.text())
+        tmux.expect(self.ready)
+
+    def await_resumed(self, tmux):
+        """Wipes what the interface that was ended has left, and waits for the next one."""
+        tmux.press("-R")
+        tmux.resize(41, 101)  # in case the next has drawn itself already
+        self.await_ready(tmux)
+        tmux.expect(ANSWER)
 
     def leave(self, tmux):
         tmux.send(self.quit)
@@ -125,14 +140,17 @@ AGENTS = {agent.name: agent for agent in [
     Agent("opencode", "opencode", "opencode run", "opencode run --continue", ("bash", "command"),
           "ctrl+p", "/exit"),
 ]}
-# These are tried one-off, and not on a terminal.
 MORE_AGENTS = {agent.name: agent for agent in [
-    Agent("copilot", "", "copilot --yolo -p", "copilot --continue -p", ("bash", "command"), "", ""),
-    Agent("kilo", "", "kilo run --auto", "kilo run --continue", ("bash", "command"), "", ""),
-    Agent("pi", "", "pi -p", "pi --continue -p", ("bash", "command"), "", ""),
-    Agent("qwen", "", "qwen --yolo -p", "qwen --continue -p", ("run_shell_command", "command"),
-          "", ""),
+    Agent("copilot", "copilot --yolo", "copilot --yolo -p", "copilot --continue -p",
+          ("bash", "command"), "/ commands", "/exit"),
+    Agent("kilo", "kilo", "kilo run --auto", "kilo run --continue", ("bash", "command"),
+          "ctrl+p", "/exit"),
+    Agent("pi", "pi", "pi -p", "pi --continue -p", ("bash", "command"), "(auto)", "/quit"),
+    Agent("qwen", "qwen --yolo", "qwen --yolo -p", "qwen --continue -p",
+          ("run_shell_command", "command"), "Type your message", "/quit"),
 ]}
+ALL_AGENTS = AGENTS | MORE_AGENTS
 # claude's tests run by default.
 EACH_AGENT = [pytest.param(name, marks=[] if name == "claude" else pytest.mark.full)
               for name in AGENTS]
+EVERY_AGENT = EACH_AGENT + [pytest.param(name, marks=pytest.mark.full) for name in MORE_AGENTS]

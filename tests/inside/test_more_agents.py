@@ -10,11 +10,6 @@ from harness.terminal import PROMPT
 
 pytestmark = pytest.mark.full
 TASKS = {"a": "Remember the quince", "b": "Remember the medlar"}
-# The command, what it shows once it takes a prompt, and what ends it.
-INTERFACES = {"copilot": ("copilot --yolo", "/ commands", "/exit"),
-              "kilo": ("kilo", "Ask anything", "/exit"),
-              "pi": ("pi", "(auto)", "/quit"),
-              "qwen": ("qwen --yolo", "Type your message", "/quit")}
 # An interface notes there, once, which news it has shown.
 SETTINGS = {"copilot": [".copilot/config.json"], "pi": [".pi/agent/settings.json"]}
 
@@ -22,7 +17,6 @@ SETTINGS = {"copilot": [".copilot/config.json"], "pi": [".pi/agent/settings.json
 @pytest.fixture(params=MORE_AGENTS)
 def agent(request, project):
     MORE_AGENTS[request.param].set_up(project)
-    del project.env["GEMINI_API_KEY"], project.env["GEMINI_MODEL"]  # or qwen would choose those
     return MORE_AGENTS[request.param]
 
 
@@ -47,13 +41,9 @@ def test_only_its_work_is_reviewed(project, agent, is_new):
 
 def turn_in_interface(project, agent, script, task):
     """Gives the terminal, at ephemeral's question."""
-    command, ready, farewell = INTERFACES[agent.name]
-    tmux = in_terminal(project, agent.model(project, script), *command.split())
-    if agent.name == "copilot":
-        tmux.expect("Do you trust")
-        enter_until(tmux, lambda: "Do you trust" not in tmux.text())
-    tmux.expect(ready)
-    for line, outcome in (task, ANSWER), (farewell, PROMPT):
+    tmux = in_terminal(project, agent.model(project, script), *agent.command.split())
+    agent.await_ready(tmux)
+    for line, outcome in (task, ANSWER), (agent.quit, PROMPT):
         tmux.send(line)
         tmux.expect(line)
         enter_until(tmux, lambda: outcome in tmux.text())

@@ -1,5 +1,4 @@
-/* The hook's side of the door. It runs in the sandbox, and must never keep the agent from its work.
- */
+/* The hook's side of the door. It runs in the sandbox, and must never hold the agent up. */
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -46,6 +45,11 @@ void door_call(const char *word)
 
 	/* Without it the checkpoint has no label. */
 	best_effort(fd_read_all(STDIN_FILENO, INPUT_LIMIT, &input));
+	/* A sandbox inside ours may be shown the hooks, and have no door. */
+	if (access(TURN_SOCKET_INSIDE, F_OK) < 0)
+		return;
+	if (event == TURN_BEGINS && !turn_hooks_is_users_turn(&input))
+		event = TURN_WORKS;
 
 	AUTO(mem) char *prompt = event == TURN_BEGINS ? turn_hooks_read_prompt(&input) : NULL;
 	AUTO(mem) char *request = text_format("%c%s", event, prompt ? prompt : "");

@@ -18,6 +18,7 @@
 #include "review/json/session_json.h"
 #include "run/checkpoints/take.h"
 #include "run/hooks.h"
+#include "run/turns/hook_files.h"
 #include "session/waiting.h"
 
 /* An agent that ends with its turn, or goes on at once, has not waited. */
@@ -54,9 +55,12 @@ static pid_t start_checkpoint(const struct door *door, const char *prompt, int r
 
 	if (child != 0)
 		return child;
-	if (take_checkpoint(door->launch->session, CHECKPOINT_TURN, prompt, &number, &err) < 0)
+
+	int taken = take_checkpoint(door->launch->session, CHECKPOINT_TURN, prompt, &number, &err);
+
+	if (taken < 0)
 		best_effort(fd_write(report, &err, sizeof(err))); /* the status still says it */
-	_exit(number > 0 ? 0 : STATUS_FAILED);
+	_exit(taken > 0 ? 0 : STATUS_FAILED);
 }
 
 static int make_checkpoint(const struct door *door, int caller, const char *prompt,
@@ -196,21 +200,6 @@ static int is_needed(const struct launch *launch, struct error *err)
 	return rewinds_load(&rewinds, launch->session, err) < 0 ? -1 : rewinds.news.size > 0;
 }
 
-static int add_hook_files(struct helpers *helpers, const struct launch *launch, struct error *err)
-{
-	ARRAY_EACH(place, &launch->policy->turn_hooks)
-		if (turn_hooks_add(&helpers->hook_files, launch->session, place->agent, place->path,
-				   err) < 0)
-			return -1;
-	ARRAY_EACH(file, &helpers->hook_files) {
-		struct sandbox_file *shown = ARRAY_PUSH(&helpers->files);
-
-		*shown = (struct sandbox_file){.path = file->path, .is_added = true};
-		bytes_add(&shown->content, bytes_text(&file->content), file->content.size);
-	}
-	return 0;
-}
-
 int door_open(struct helpers *helpers, const struct launch *launch, int alive, struct error *err)
 {
 	const struct session *session = launch->session;
@@ -225,7 +214,7 @@ int door_open(struct helpers *helpers, const struct launch *launch, int alive, s
 
 	if (listener < 0)
 		return error_errno(err, "cannot make a socket in %s", session->path);
-	if (add_hook_files(helpers, launch, err) < 0 ||
+	if (hook_files_show(helpers, launch, err) < 0 ||
 	    helper_start(&helpers->door, door_work, launch, session->fd, alive, err) < 0)
 		return -1;
 	if (fd_send(helpers->door.socket, "", 1, &listener, 1) < 0)
@@ -244,6 +233,7 @@ void door_close(struct helpers *helpers, const struct session *session)
 	if (failures.size > 0)
 		notice("%s", failures.data);
 	helper_cleanup(&helpers->door);
+	hook_files_clear(&helpers->hook_files, session);
 	unlinkat(session->fd, TURN_SOCKET, 0);
 	waiting_set(session, false);
 }

@@ -1,0 +1,73 @@
+"""A checkpoint before each turn, and a rewind of it, with each real agent and a scripted model."""
+import pytest
+
+from harness.agents import ALL_AGENTS, EVERY_AGENT, in_terminal
+from harness.prompting import is_waiting, labels, last_request, news, scripted, type_turn
+
+TURNS = {"Plant the quince": "echo quince >tree",
+         "Plant the medlar": "echo medlar >bush",
+         "Clear the orchard": "rm tree bush seeds",
+         "Bring in the harvest": "cat tree bush seeds >basket"}
+FIRST, SECOND, THIRD, FOURTH = TURNS
+PLANTED = {"tree": "added", "bush": "added"}
+
+
+@pytest.fixture(params=EVERY_AGENT)
+def agent(request, project):
+    ALL_AGENTS[request.param].set_up(project)
+    project.write({"seeds": "pips\n"})
+    return ALL_AGENTS[request.param]
+
+
+def work(project, session="a"):
+    """Without kilo's ref, and the settings in which copilot and pi note their tips."""
+    others = (".git/refs/kilo/", *(str(project.home / name) for name in (
+        ".copilot/config.json", ".pi/agent/settings.json")))
+    return {path: kind for path, kind in project.changes(session).items()
+            if not path.startswith(others)}
+
+
+def test_a_rewind_from_a_second_terminal_takes_a_turn_back_and_the_agent_goes_on(project, agent):
+    model = scripted(project, agent, TURNS)
+    tmux = in_terminal(project, model, "--keep", "--name", "a", *agent.command.split())
+    agent.await_ready(tmux)
+    for prompt in FIRST, SECOND, THIRD:
+        type_turn(project, tmux, model, "a", prompt)
+    assert labels(project, "a") == [FIRST, SECOND, THIRD]
+    assert work(project) == {"seeds": "deleted"} and news(model) == []
+
+    project.verb("rewind", "a")
+    assert work(project) == PLANTED and not is_waiting(project, "a")
+    agent.await_resumed(tmux)
+    type_turn(project, tmux, model, "a", FOURTH)
+    (told,) = news(model)
+    assert THIRD in told and SECOND not in told and FIRST in last_request(model)
+    type_turn(project, tmux, model, "a", "Rest a while")
+    assert len(news(model)) == 1
+    agent.leave(tmux)
+    assert labels(project, "a") == [*TURNS, "Rest a while"]
+    assert work(project) == PLANTED | {"basket": "added"} and not is_waiting(project, "a")
+    assert "ephemeral-turns" not in project.summary("a")
+    project.commit("a", paths=["basket"])
+    assert project.read("basket") == "quince\nmedlar\npips\n"
+
+
+def test_a_kept_session_is_rewound_and_its_conversation_is_not(project, agent):
+    def turn(prompt):
+        model = agent.model(project, TURNS[prompt])
+        model.run("ephemeral", "resume", "a", "--keep", "--prompt", prompt)
+        return model
+
+    agent.model(project, TURNS[FIRST]).run("ephemeral", "--keep", "--name", "a",
+                                           *agent.once.split(), FIRST)
+    turn(SECOND)
+    turn(THIRD)
+    assert labels(project, "a") == [FIRST, SECOND, THIRD]
+    project.verb("rewind", "a")
+    assert work(project) == PLANTED
+    model = turn(FOURTH)
+    (told,) = news(model)
+    assert THIRD in told and SECOND not in told
+    assert TURNS[THIRD] in last_request(model)
+    project.commit("a", paths=["basket"])
+    assert project.read("basket") == "quince\nmedlar\npips\n"

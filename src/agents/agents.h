@@ -22,6 +22,13 @@ MUST_CHECK int history_prepare(const struct session *session, const char *cwd, s
 /* After it. Those copies are then gone, unless they could not be saved. */
 void history_save(const struct session *session, struct strings *notices);
 
+/*
+ * Gives a new fork a copy of each conversation of its source, which may be running. One that cannot
+ * be copied gets a sentence in notices.
+ */
+MUST_CHECK int history_fork(const struct session *fork, const struct session *source,
+			    struct strings *notices, struct error *err);
+
 /* Sets *task to the start of the session's first prompt, or to NULL. The session may be running. */
 MUST_CHECK int history_task(const struct session *session, char **task, struct error *err);
 

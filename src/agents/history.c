@@ -9,7 +9,9 @@
 #include "agents/opencode_store.h"
 #include "agents/own_transcripts.h"
 #include "agents/prompt_text.h"
+#include "agents/transcript_formats.h"
 #include "agents/transcripts_find.h"
+#include "agents/transcripts_fork.h"
 #include "agents/transcripts_save.h"
 #include "agents/transcripts_seed.h"
 #include "base/clock.h"
@@ -112,6 +114,41 @@ void history_save(const struct session *session, struct strings *notices)
 		else if (claude_prompts_save(session, history) < 0)
 			say_not_saved(notices, history, strerror(errno));
 	}
+}
+
+static void say_not_forked(struct strings *notices, const struct session *fork, const char *agent,
+			   const struct error *err)
+{
+	strings_take(notices, text_format("session %s has no conversation with %s: %s", fork->name,
+					  agent, err->message));
+}
+
+int history_fork(const struct session *fork, const struct session *source, struct strings *notices,
+		 struct error *err)
+{
+	AUTO(conversations) struct conversations sources = {0};
+	AUTO(conversations) struct conversations forks = {0};
+	struct error problem;
+
+	if (conversations_load(&sources, source, err) < 0)
+		return -1;
+	if (source->state == SESSION_RUNNING)
+		own_transcripts_note(source, &sources);
+	forks.task = text_copy_optional(sources.task);
+	ARRAY_EACH(folder, &sources.trusted)
+		strings_add(&forks.trusted, *folder);
+	ARRAY_EACH(original, &sources)
+		if (transcript_agent(original->path) &&
+		    transcripts_fork(fork, source, original, &forks, &problem) < 0)
+			say_not_forked(notices, fork, original->agent, &problem);
+	ARRAY_EACH(history, &fork->layout.histories)
+		if (opencode_store_is(history) && transcripts_are_copied(fork, history) &&
+		    opencode_store_fork(fork, source, history, &sources, &forks, &problem) < 0)
+			say_not_forked(notices, fork, opencode_store_agent(history->dir), &problem);
+	if (failure_check(err) < 0)
+		return -1;
+	return forks.count > 0 || forks.trusted.count > 0 ? conversations_save(&forks, fork, err)
+							  : 0;
 }
 
 int history_task(const struct session *session, char **task, struct error *err)

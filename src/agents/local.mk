@@ -12,6 +12,8 @@ libephemeral_a_SOURCES += \
 	src/agents/login.c \
 	src/agents/login_formats.c \
 	src/agents/login_formats.h \
+	src/agents/opencode_rows.c \
+	src/agents/opencode_rows.h \
 	src/agents/opencode_store.c \
 	src/agents/opencode_store.h \
 	src/agents/own_transcripts.c \
@@ -22,6 +24,8 @@ libephemeral_a_SOURCES += \
 	src/agents/transcript_formats.h \
 	src/agents/transcripts_find.c \
 	src/agents/transcripts_find.h \
+	src/agents/transcripts_fork.c \
+	src/agents/transcripts_fork.h \
 	src/agents/transcripts_save.c \
 	src/agents/transcripts_save.h \
 	src/agents/transcripts_seed.c \

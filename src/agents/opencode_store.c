@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agents/database.h"
+#include "agents/opencode_rows.h"
 #include "agents/prompt_text.h"
 #include "agents/transcripts_find.h"
 #include "base/clock.h"
@@ -256,6 +257,76 @@ int opencode_store_save(const struct session *session, const struct history *his
 	for (size_t i = 0; result == 0 && i < LENGTH(parts); i++)
 		unlinkat(dir, parts[i], 0);
 	return result;
+}
+
+/* The file of a running agent may have changed while it was copied. */
+static int stage_running(const struct session *fork, const struct session *source, int dir,
+			 const char *path, struct conversations *sources, struct error *err)
+{
+	AUTO(database) struct database copy = {0};
+	AUTO(strings) struct strings verdict = {0};
+
+	if (stage_sessions(fork, dir) < 0)
+		return error_errno(err, "cannot copy %s", path);
+	if (open_staged(&copy, fork, err) < 0 ||
+	    database_run(&copy, &verdict, err, "PRAGMA integrity_check") < 0)
+		return -1;
+	if (verdict.count != 1 || !text_equal(verdict.items[0], "ok"))
+		return error_set(err, "%s changed while it was copied", path);
+	return note_conversation(source, &copy, path, sources, err);
+}
+
+/* Gives whether there is a conversation to copy. */
+static int stage_source(const struct session *fork, const struct session *source,
+			const struct history *history, struct conversations *sources,
+			struct error *err)
+{
+	AUTO(found) struct found found = found_search(source, history, false);
+	AUTO(mem) char *path = path_join(history->dir, NAME);
+	const char *agent = opencode_store_agent(path);
+
+	if (found.count > 0) {
+		AUTO(fd) int dir = fs_open_dir(found.root, found_in_layer(&found, history->dir));
+
+		if (stage_running(fork, source, dir, path, sources, err) < 0)
+			return -1;
+		return conversations_find(sources, agent) != NULL;
+	}
+	if (!conversations_find(sources, agent) || (access(path, F_OK) < 0 && errno == ENOENT))
+		return 0;
+
+	AUTO(fd) int stage = make_stage(fork);
+
+	if (stage < 0)
+		return error_errno(err, "cannot write to %s", fork->path);
+	return stage_hosts(fork, path, NULL, err) < 0 ? -1 : 1;
+}
+
+static int copy_staged(const struct session *fork, const struct conversation *original,
+		       struct error *err)
+{
+	AUTO(database) struct database staged = {0};
+
+	if (!is_id(original->id))
+		return error_set(err, "the id of the conversation is damaged");
+	if (open_staged(&staged, fork, err) < 0)
+		return -1;
+	return opencode_rows_copy(&staged, original->id, err);
+}
+
+int opencode_store_fork(const struct session *fork, const struct session *source,
+			const struct history *history, struct conversations *sources,
+			struct conversations *forks, struct error *err)
+{
+	const char *agent = opencode_store_agent(history->dir);
+	int result = stage_source(fork, source, history, sources, err);
+
+	if (result > 0 && copy_staged(fork, conversations_find(sources, agent), err) < 0)
+		result = -1;
+	if (result > 0)
+		result = merge(fork, history, forks, err);
+	best_effort(remove_tree(fork->fd, STAGE)); /* the next run clears it too */
+	return result < 0 ? -1 : 0;
 }
 
 char *opencode_store_first_typed(const struct session *session)

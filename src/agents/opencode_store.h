@@ -13,7 +13,14 @@ MUST_CHECK int opencode_store_copy_in(const struct session *session, const struc
 /* After it: also notes the conversation and the task. The copy is then gone, unless this fails. */
 MUST_CHECK int opencode_store_save(const struct session *session, const struct history *history,
 				   struct conversations *conversations, struct error *err);
-/* During it: the first prompt that was typed into its interface; or NULL. */
+/*
+ * Adds a copy of the source's conversation to the workspace's file, and notes it in forks. sources
+ * is what the source has noted, and is brought up to date if that is running.
+ */
+MUST_CHECK int opencode_store_fork(const struct session *fork, const struct session *source,
+				   const struct history *history, struct conversations *sources,
+				   struct conversations *forks, struct error *err);
+/* During a run: the first prompt that was typed into its interface; or NULL. */
 char *opencode_store_first_typed(const struct session *session);
 
 /* Kilo has the same store. Gives the name of the agent whose store lies at or in path. */

@@ -195,7 +195,8 @@ int turn_hooks_add(struct turn_hook_files *files, const struct layout *layout, c
 		if (!text_equal(forms[i].agent, agent))
 			continue;
 		if (!forms[i].add(&(struct hook_request){files, layout, &forms[i], path}))
-			notice("%s gets no checkpoint before its turns: hooks cannot be added to %s",
+			notice("%s gets no checkpoint before its turns: hooks cannot be added to "
+			       "%s",
 			       agent, path);
 		return 0;
 	}

@@ -12,8 +12,8 @@ static json_t *describe(const struct turn_settings *settings, const struct turn_
 	int timeout = 2 * TURN_HOOK_PATIENCE * settings->ticks_per_second;
 
 	if (settings->is_flat)
-		return json_pack("{s:s* s:s s:s+ s:i}", "matcher", event->matcher, "type", "command",
-				 "bash", COMMAND, event->meaning, "timeoutSec", timeout);
+		return json_pack("{s:s* s:s s:s+ s:i}", "matcher", event->matcher, "type",
+				 "command", "bash", COMMAND, event->meaning, "timeoutSec", timeout);
 	return json_pack("{s:s* s:[{s:s s:s+ s:i}]}", "matcher", event->matcher, "hooks", "type",
 			 "command", "command", COMMAND, event->meaning, "timeout", timeout);
 }

@@ -1,10 +1,13 @@
 """An agent's turns, for the tests of checkpoints: giving one, and reading what became of it."""
 import json
+import re
 
 from .agents import enter_until
 from .processes import wait_until
 
 NEWS = "A message from ephemeral"
+AGENTS_OWN = re.compile(r"^.git/refs/kilo/|/.(codex/config.toml|copilot/config.json)$"
+                        r"|/.pi/agent/settings.json$|/.qwen/(.*/)?memor")
 
 
 def scripted(project, agent, turns):
@@ -12,6 +15,12 @@ def scripted(project, agent, turns):
     model = agent.model(project, *turns.values())
     model.plan["cues"] = list(turns)
     return model
+
+
+def work(project, session):
+    """The changes, without those that an agent makes to its own files with or without hooks."""
+    return {path: kind for path, kind in project.changes(session).items()
+            if not AGENTS_OWN.search(path)}
 
 
 def labels(project, session):

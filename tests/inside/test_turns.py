@@ -2,7 +2,8 @@
 import pytest
 
 from harness.agents import ALL_AGENTS, EVERY_AGENT, in_terminal
-from harness.prompting import is_waiting, labels, last_request, news, scripted, type_turn
+from harness.prompting import (is_waiting, labels, last_request, news, scripted, type_turn,
+                               work)
 
 TURNS = {"Plant the quince": "echo quince >tree",
          "Plant the medlar": "echo medlar >bush",
@@ -15,16 +16,9 @@ PLANTED = {"tree": "added", "bush": "added"}
 @pytest.fixture(params=EVERY_AGENT)
 def agent(request, project):
     ALL_AGENTS[request.param].set_up(project)
+    project.env["KILO_PERMISSION"] = '{"bash": "allow"}'
     project.write({"seeds": "pips\n"})
     return ALL_AGENTS[request.param]
-
-
-def work(project, session="a"):
-    """Without kilo's ref, and the settings in which copilot and pi note their tips."""
-    others = (".git/refs/kilo/", *(str(project.home / name) for name in (
-        ".copilot/config.json", ".pi/agent/settings.json")))
-    return {path: kind for path, kind in project.changes(session).items()
-            if not path.startswith(others)}
 
 
 def test_a_rewind_from_a_second_terminal_takes_a_turn_back_and_the_agent_goes_on(project, agent):
@@ -34,10 +28,10 @@ def test_a_rewind_from_a_second_terminal_takes_a_turn_back_and_the_agent_goes_on
     for prompt in FIRST, SECOND, THIRD:
         type_turn(project, tmux, model, "a", prompt)
     assert labels(project, "a") == [FIRST, SECOND, THIRD]
-    assert work(project) == {"seeds": "deleted"} and news(model) == []
+    assert work(project, "a") == {"seeds": "deleted"} and news(model) == []
 
     project.verb("rewind", "a")
-    assert work(project) == PLANTED and not is_waiting(project, "a")
+    assert work(project, "a") == PLANTED and not is_waiting(project, "a")
     agent.await_resumed(tmux)
     type_turn(project, tmux, model, "a", FOURTH)
     (told,) = news(model)
@@ -46,8 +40,8 @@ def test_a_rewind_from_a_second_terminal_takes_a_turn_back_and_the_agent_goes_on
     assert len(news(model)) == 1
     agent.leave(tmux)
     assert labels(project, "a") == [*TURNS, "Rest a while"]
-    assert work(project) == PLANTED | {"basket": "added"} and not is_waiting(project, "a")
-    assert "ephemeral-turns" not in project.summary("a")
+    assert work(project, "a") == PLANTED | {"basket": "added"} and not is_waiting(project, "a")
+    assert "ephemeral-turns" not in project.summary("a") + project.diff("a")
     project.commit("a", paths=["basket"])
     assert project.read("basket") == "quince\nmedlar\npips\n"
 
@@ -64,7 +58,7 @@ def test_a_kept_session_is_rewound_and_its_conversation_is_not(project, agent):
     turn(THIRD)
     assert labels(project, "a") == [FIRST, SECOND, THIRD]
     project.verb("rewind", "a")
-    assert work(project) == PLANTED
+    assert work(project, "a") == PLANTED
     model = turn(FOURTH)
     (told,) = news(model)
     assert THIRD in told and SECOND not in told

@@ -1,5 +1,6 @@
 #include "run/checkpoints/forking.h"
 
+#include "agents/agents.h"
 #include "base/notice.h"
 #include "base/path.h"
 #include "changes/changes.h"
@@ -61,8 +62,12 @@ static int pass_on_news(const struct session *fork, const struct session *moment
 static int fill(struct session *fork, struct session *moment, const struct forking *forking,
 		struct error *err)
 {
-	if (fork_fill(fork, moment, err) < 0 || pass_on_news(fork, moment, forking, err) < 0)
+	AUTO(strings) struct strings notices = {0};
+
+	if (fork_fill(fork, moment, err) < 0 || pass_on_news(fork, moment, forking, err) < 0 ||
+	    history_fork(fork, moment->running, &notices, err) < 0)
 		return -1;
+	notice_all(&notices);
 	fork->is_throwaway = false;
 	return lifecycle_keep(fork, err);
 }

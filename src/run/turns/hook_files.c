@@ -28,7 +28,8 @@ int hook_files_show(struct helpers *helpers, const struct launch *launch, struct
 	ARRAY_EACH(file, &helpers->hook_files) {
 		struct sandbox_file *shown = ARRAY_PUSH(&helpers->files);
 
-		*shown = (struct sandbox_file){.path = file->path, .is_added = true};
+		*shown = (struct sandbox_file){
+			.path = file->path, .is_added = true, .overrules = true};
 		bytes_add(&shown->content, bytes_text(&file->content), file->content.size);
 	}
 	ARRAY_EACH(variable, &helpers->hook_files.env)

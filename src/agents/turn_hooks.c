@@ -26,35 +26,35 @@ static const struct {
 };
 
 static const struct turn_event_name claudes_events[] = {
-	{"UserPromptSubmit", TURN_HOOK_BEGINS, NULL},
-	{"PostToolUse", TURN_HOOK_WORKS, NULL},
-	{"PostToolUseFailure", TURN_HOOK_WORKS, NULL},
-	{"Stop", TURN_HOOK_WAITS, NULL},
-	{"StopFailure", TURN_HOOK_WAITS, NULL},
-	{"Notification", TURN_HOOK_WAITS, "permission_prompt|idle_prompt|elicitation_dialog"},
-	{NULL, NULL, NULL},
+	{"UserPromptSubmit", TURN_HOOK_BEGINS, NULL, 0},
+	{"PostToolUse", TURN_HOOK_WORKS, NULL, 0},
+	{"PostToolUseFailure", TURN_HOOK_WORKS, NULL, 0},
+	{"Stop", TURN_HOOK_WAITS, NULL, 0},
+	{"StopFailure", TURN_HOOK_WAITS, NULL, 0},
+	{"Notification", TURN_HOOK_WAITS, "permission_prompt|idle_prompt|elicitation_dialog", 0},
+	{0},
 };
 
 static const struct turn_event_name codexs_events[] = {
-	{"UserPromptSubmit", TURN_HOOK_BEGINS, NULL}, {"PostToolUse", TURN_HOOK_WORKS, NULL},
-	{"PermissionRequest", TURN_HOOK_WAITS, NULL}, {"Stop", TURN_HOOK_WAITS, NULL},
-	{"Interrupt", TURN_HOOK_WAITS, NULL},	      {NULL, NULL, NULL},
+	{"UserPromptSubmit", TURN_HOOK_BEGINS, NULL, 0}, {"PostToolUse", TURN_HOOK_WORKS, NULL, 0},
+	{"PermissionRequest", TURN_HOOK_WAITS, NULL, 0}, {"Stop", TURN_HOOK_WAITS, NULL, 0},
+	{"Interrupt", TURN_HOOK_WAITS, NULL, 3},	 {0},
 };
 
 static const struct turn_event_name geminis_events[] = {
-	{"BeforeAgent", TURN_HOOK_BEGINS, NULL},
-	{"AfterTool", TURN_HOOK_WORKS, NULL},
-	{"AfterAgent", TURN_HOOK_WAITS, NULL},
-	{"Notification", TURN_HOOK_WAITS, NULL},
-	{NULL, NULL, NULL},
+	{"BeforeAgent", TURN_HOOK_BEGINS, NULL, 0},
+	{"AfterTool", TURN_HOOK_WORKS, NULL, 0},
+	{"AfterAgent", TURN_HOOK_WAITS, NULL, 0},
+	{"Notification", TURN_HOOK_WAITS, NULL, 0},
+	{0},
 };
 
 static const struct turn_event_name copilots_events[] = {
-	{"userPromptSubmitted", TURN_HOOK_BEGINS, NULL},
-	{"postToolUse", TURN_HOOK_WORKS, NULL},
-	{"agentStop", TURN_HOOK_WAITS, NULL},
-	{"notification", TURN_HOOK_WAITS, "permission_prompt|elicitation_dialog"},
-	{NULL, NULL, NULL},
+	{"userPromptSubmitted", TURN_HOOK_BEGINS, NULL, 0},
+	{"postToolUse", TURN_HOOK_WORKS, NULL, 0},
+	{"agentStop", TURN_HOOK_WAITS, NULL, 0},
+	{"notification", TURN_HOOK_WAITS, "permission_prompt|elicitation_dialog", 0},
+	{0},
 };
 
 struct hook_request {
@@ -79,10 +79,18 @@ static struct bytes *add_file(const struct hook_request *request, const char *na
 	return &file->content;
 }
 
-/* Gives 1, or 0 if the sandbox is shown no such file, or -1. */
-static int read_shown(const struct layout *layout, const char *path, struct bytes *out)
+/* The path is a file of our own, among others that the agent reads. */
+static bool add_drop_in(const struct hook_request *request)
 {
-	const struct rule *rule = layout_rule_for(layout, path);
+	return turn_settings_write(add_file(request, NULL), &request->form->settings,
+				   &(struct bytes){0});
+}
+
+/* Gives 1, or 0 if the sandbox is shown no such file in the request's directory, or -1. */
+static int read_sites(const struct hook_request *request, const char *name, struct bytes *out)
+{
+	AUTO(mem) char *path = path_join(request->path, name);
+	const struct rule *rule = layout_rule_for(request->layout, path);
 
 	if (!rule || rule->access == ACCESS_HIDE || rule->access == ACCESS_PRIVATE)
 		return 0;
@@ -94,26 +102,42 @@ static int read_shown(const struct layout *layout, const char *path, struct byte
 	return fd_read_all(fd, SITE_FILE_LIMIT, out) < 0 ? -1 : 1;
 }
 
-/* The path is a file of our own, among others that the agent reads. */
-static bool add_drop_in(const struct hook_request *request)
+/* The site has no such file, or it is the one that an outer sandbox of ours has added. */
+static bool is_free(const struct hook_request *request, const char *name, const char *our_sign)
 {
-	return turn_settings_write(add_file(request, NULL), &request->form->settings,
-				   &(struct bytes){0});
+	AUTO(bytes) struct bytes sites = {0};
+
+	return read_sites(request, name, &sites) == 0 || strstr(bytes_text(&sites), our_sign);
 }
 
-/* The path is the site's file of hooks. In a sandbox of ours, it has our hooks already. */
-static bool add_to_sites(const struct hook_request *request)
+/* Codex warns at each start if both config.toml and hooks.json have hooks. */
+static bool has_hooks_in_toml(const struct hook_request *request)
 {
+	AUTO(bytes) struct bytes sites = {0};
+
+	return read_sites(request, "config.toml", &sites) > 0 &&
+	       strstr(bytes_text(&sites), "hooks");
+}
+
+/* The path is the directory of the site's settings, whose hooks codex runs without asking. */
+static bool add_codexs_hooks(const struct hook_request *request)
+{
+	const struct turn_settings *settings = &request->form->settings;
 	AUTO(bytes) struct bytes sites = {0};
 	AUTO(bytes) struct bytes both = {0};
 
-	if (read_shown(request->layout, request->path, &sites) < 0)
+	if (has_hooks_in_toml(request) &&
+	    is_free(request, "managed_config.toml", TURN_HOOK_PROGRAM)) {
+		turn_settings_write_toml(add_file(request, "managed_config.toml"), settings);
+		return true;
+	}
+	if (read_sites(request, "hooks.json", &sites) < 0)
 		return false;
 	if (strstr(bytes_text(&sites), TURN_HOOK_PROGRAM))
-		return true;
-	if (!turn_settings_write(&both, &request->form->settings, &sites))
+		return true; /* an outer sandbox of ours has added them */
+	if (!turn_settings_write(&both, settings, &sites))
 		return false;
-	bytes_add_text(add_file(request, NULL), both.data);
+	bytes_add_text(add_file(request, "hooks.json"), both.data);
 	return true;
 }
 
@@ -152,11 +176,8 @@ static char *find_free_name(const struct hook_request *request)
 
 	for (size_t i = 0; i < LENGTH(endings); i++) {
 		AUTO(mem) char *name = text_format("%s.%s", request->form->agent, endings[i]);
-		AUTO(mem) char *path = path_join(request->path, name);
-		AUTO(bytes) struct bytes sites = {0};
 
-		if (read_shown(request->layout, path, &sites) == 0 ||
-		    strstr(bytes_text(&sites), PLUGIN))
+		if (is_free(request, name, PLUGIN))
 			return text_copy(name);
 	}
 	return NULL;
@@ -178,14 +199,14 @@ static bool add_opencodes_plugin(const struct hook_request *request)
 }
 
 static const struct hook_form forms[] = {
-	{"claude", add_drop_in, {claudes_events, 1, false}},
-	{"codex", add_to_sites, {codexs_events, 1, false}},
-	{"copilot", add_drop_in, {copilots_events, 1, true}},
-	{"gemini", add_extension, {geminis_events, 1000, false}},
+	{"claude", add_drop_in, {claudes_events, 1, false, NULL}},
+	{"codex", add_codexs_hooks, {codexs_events, 1, false, NULL}},
+	{"copilot", add_drop_in, {copilots_events, 1, true, NULL}},
+	{"gemini", add_extension, {geminis_events, 1000, false, "ephemeral"}},
 	{"kilo", add_opencodes_plugin, {0}},
 	{"opencode", add_opencodes_plugin, {0}},
 	{"pi", add_pis_plugin, {0}},
-	{"qwen", add_extension, {claudes_events, 1, false}},
+	{"qwen", add_extension, {claudes_events, 1, false, NULL}},
 };
 
 int turn_hooks_add(struct turn_hook_files *files, const struct layout *layout, const char *agent,

@@ -7,15 +7,22 @@
 /* A sandbox inside ours is shown the settings too, but maybe not the program. */
 #define COMMAND "test ! -x " TURN_HOOK_PROGRAM " || " TURN_HOOK_PROGRAM " " TURN_HOOK_OPTION " "
 
+static int timeout_of(const struct turn_settings *settings, const struct turn_event_name *event)
+{
+	return (event->seconds ? event->seconds : 2 * TURN_HOOK_PATIENCE) *
+	       settings->ticks_per_second;
+}
+
 static json_t *describe(const struct turn_settings *settings, const struct turn_event_name *event)
 {
-	int timeout = 2 * TURN_HOOK_PATIENCE * settings->ticks_per_second;
+	int timeout = timeout_of(settings, event);
 
 	if (settings->is_flat)
 		return json_pack("{s:s* s:s s:s+ s:i}", "matcher", event->matcher, "type",
 				 "command", "bash", COMMAND, event->meaning, "timeoutSec", timeout);
-	return json_pack("{s:s* s:[{s:s s:s+ s:i}]}", "matcher", event->matcher, "hooks", "type",
-			 "command", "command", COMMAND, event->meaning, "timeout", timeout);
+	return json_pack("{s:s* s:[{s:s* s:s s:s+ s:i}]}", "matcher", event->matcher, "hooks",
+			 "name", settings->name, "type", "command", "command", COMMAND,
+			 event->meaning, "timeout", timeout);
 }
 
 /* Gives the member, which is set to empty if there is none. */
@@ -46,4 +53,14 @@ bool turn_settings_write(struct bytes *out, const struct turn_settings *settings
 		mem_exhausted();
 	bytes_printf(out, "%s\n", text);
 	return true;
+}
+
+void turn_settings_write_toml(struct bytes *out, const struct turn_settings *settings)
+{
+	for (const struct turn_event_name *event = settings->events; event->name; event++)
+		bytes_printf(out,
+			     "[[hooks.%s]]\n"
+			     "hooks = [{type = 'command', command = '" COMMAND
+			     "%s', timeout = %d}]\n",
+			     event->name, event->meaning, timeout_of(settings, event));
 }

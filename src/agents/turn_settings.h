@@ -7,12 +7,14 @@
 struct turn_event_name {
 	const char *name, *meaning;
 	const char *matcher; /* or NULL */
+	int seconds;	     /* the longest timeout that the agent allows; or 0 */
 };
 
 struct turn_settings {
 	const struct turn_event_name *events; /* up to one without a name */
 	int ticks_per_second;		      /* the unit of a timeout */
 	bool is_flat;			      /* copilot's form, which has no groups of hooks */
+	const char *name; /* for gemini to show in place of the command; or NULL */
 };
 
 /*
@@ -21,3 +23,5 @@ struct turn_settings {
  */
 bool turn_settings_write(struct bytes *out, const struct turn_settings *settings,
 			 const struct bytes *others);
+/* The same hooks as a TOML file of their own, for codex. */
+void turn_settings_write_toml(struct bytes *out, const struct turn_settings *settings);

@@ -57,7 +57,7 @@ def test_a_fork_of_a_running_agent_goes_on_beside_it(project, agent):
 
     model = plant(project, agent, "b", "sloe")
     assert fruits(model) == {"quince", "sloe"} and news(model) == []
-    assert "touch quince" in last_request(model)
+    assert "touch quince" in model.heard()
     type_turn(project, tmux, first, "a", "Plant the medlar")
     assert "not saved" not in agent.leave(tmux)
     assert fruits(plant(project, agent, "a", "damson")) == {"quince", "medlar", "damson"}

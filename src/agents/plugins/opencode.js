@@ -28,7 +28,7 @@ async function server({ client }) {
         parts.push({ id, sessionID, messageID: message.id, type: "text", synthetic: true, text });
       }
       if (answer.systemMessage) {
-        const body = { message: answer.systemMessage, variant: "warning" };
+        const body = { message: answer.systemMessage, variant: "warning", duration: 30000 };
         client.tui.showToast({ body }).catch(() => {});
       }
     },

@@ -21,14 +21,15 @@ static enum turn_event event_of(const char *word)
 	return text_equal(word, TURN_HOOK_WAITS) ? TURN_WAITS : TURN_WORKS;
 }
 
-/* Gives false if no answer came in time. */
+/* Gives false if no answer came in time. Only a new turn waits for one. */
 static bool ask(const char *request, char answer[TURN_ANSWER_LIMIT])
 {
 	AUTO(mem) char *path = path_parent(TURN_SOCKET_INSIDE);
 	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, path);
 	AUTO(fd) int door = dir < 0 ? -1 : socket_file_connect(dir, path_name(TURN_SOCKET_INSIDE));
 
-	if (door < 0 || send(door, request, strlen(request), MSG_NOSIGNAL) < 0)
+	if (door < 0 || send(door, request, strlen(request), MSG_NOSIGNAL) < 0 ||
+	    *request != TURN_BEGINS)
 		return false;
 	if (TEMP_FAILURE_RETRY(
 		    poll(&(struct pollfd){door, POLLIN, 0}, 1, TURN_HOOK_PATIENCE * 1000)) <= 0)

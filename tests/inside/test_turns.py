@@ -1,7 +1,8 @@
 """A checkpoint before each turn, and a rewind of it, with each real agent and a scripted model."""
 import pytest
 
-from harness.agents import ALL_AGENTS, EVERY_AGENT, in_terminal
+from harness.agents import ALL_AGENTS, EVERY_AGENT, enter_until, in_terminal
+from harness.processes import wait_until
 from harness.prompting import (is_waiting, labels, last_request, news, scripted, type_turn,
                                work)
 
@@ -65,3 +66,23 @@ def test_a_kept_session_is_rewound_and_its_conversation_is_not(project, agent):
     assert TURNS[THIRD] in last_request(model)
     project.commit("a", paths=["basket"])
     assert project.read("basket") == "quince\nmedlar\npips\n"
+
+
+def test_a_rewind_in_the_middle_of_a_turn_ends_its_command_too(project, agent):
+    model = scripted(project, agent, {FIRST: TURNS[FIRST],
+                                      THIRD: "rm tree; while sleep 0.1; do rm tree; done"})
+    tmux = in_terminal(project, model, "--keep", "--name", "a", *agent.command.split())
+    agent.await_ready(tmux)
+    type_turn(project, tmux, model, "a", FIRST)
+    tmux.send(THIRD)
+    tmux.expect(THIRD)
+    enter_until(tmux, lambda: THIRD in model.log.read_text())
+    wait_until(lambda: work(project, "a") == {}, tmux.text)
+    project.verb("rewind", "a")
+    agent.await_resumed(tmux)
+    assert work(project, "a") == {"tree": "added"}
+    agent.leave(tmux)
+    model = agent.model(project)
+    model.run("ephemeral", "resume", "a", "--keep", "--prompt", FOURTH)
+    (told,) = news(model)
+    assert THIRD in told and FIRST in last_request(model)

@@ -22,10 +22,12 @@ static int copy_in(const struct session *session, const struct history *history,
 {
 	if (!transcripts_are_copied(session, history))
 		return 0;
-	if (opencode_store_is(history))
+	if (opencode_store_is(history)) {
+		opencode_store_drop_locks(session);
 		return opencode_store_copy_in(
 			session, history,
 			conversations_find(own, opencode_store_agent(history->dir)), err);
+	}
 	if (claude_prompts_are(&session->layout, history)
 		    ? claude_prompts_copy_in(session, history) < 0
 		    : transcripts_seed_copy_in(session, history, cwd, copies) < 0)

@@ -329,11 +329,31 @@ int opencode_store_fork(const struct session *fork, const struct session *source
 	return result < 0 ? -1 : 0;
 }
 
+/* The profile names that file, and so says where its state lies. */
+static bool marks_state(const struct rule *rule)
+{
+	return rule->layer >= 0 && text_ends_with(rule->path, "/kv.json");
+}
+
+void opencode_store_drop_locks(const struct session *session)
+{
+	ARRAY_EACH(rule, &session->layout.rules) {
+		if (!marks_state(rule))
+			continue;
+
+		const struct layer *layer = &session->layout.layers.items[rule->layer];
+		AUTO(fd) int upper = session_open_layer(session, (size_t)rule->layer, "upper");
+		AUTO(fd) int dir = fs_open_parent(upper, path_below(rule->path, layer->root));
+
+		if (dir >= 0 && layer->kind == LAYER_PRIVATE)
+			best_effort(remove_tree(dir, "locks")); /* then opencode waits */
+	}
+}
+
 char *opencode_store_first_typed(const struct session *session)
 {
 	ARRAY_EACH(rule, &session->layout.rules) {
-		/* The profile names that file, and so says where its state lies. */
-		if (rule->layer < 0 || !text_ends_with(rule->path, "/kv.json"))
+		if (!marks_state(rule))
 			continue;
 
 		const char *root = session->layout.layers.items[rule->layer].root;

@@ -10,6 +10,8 @@ bool opencode_store_is(const struct history *history);
 /* Before a run. own, unless NULL, becomes the copy's latest conversation. */
 MUST_CHECK int opencode_store_copy_in(const struct session *session, const struct history *history,
 				      const struct conversation *own, struct error *err);
+/* Likewise. For a lock that it was ended with, opencode would wait a minute. */
+void opencode_store_drop_locks(const struct session *session);
 /* After it: also notes the conversation and the task. The copy is then gone, unless this fails. */
 MUST_CHECK int opencode_store_save(const struct session *session, const struct history *history,
 				   struct conversations *conversations, struct error *err);

@@ -10,7 +10,7 @@
 
 /*
  * With any plugin, opencode waits for an npm install, which without a network tries for 79 s. The
- * plugin knows our value by its spelling, and takes it away again.
+ * plugin knows our value by its spelling, and keeps it from the shell.
  */
 #define NO_RETRIES "npm_config_fetch_retries"
 #define PLUGIN "ephemeral-turns.js"

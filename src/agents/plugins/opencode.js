@@ -8,9 +8,6 @@ const MEANINGS = {
 };
 
 async function server({ client }) {
-  // The install that this was set for is over, and the agent's own commands are not to have it.
-  if (process.env[NO_RETRIES] === "00") delete process.env[NO_RETRIES];
-
   async function isSubagent(id) {
     const session = await client.session.get({ path: { id } }).catch(() => null);
     return Boolean(session?.data?.parentID);
@@ -31,6 +28,10 @@ async function server({ client }) {
         const body = { message: answer.systemMessage, variant: "warning", duration: 30000 };
         client.tui.showToast({ body }).catch(() => {});
       }
+    },
+    // It is set for opencode's own installs, and the agent's commands are not to have it.
+    "shell.env": async (_, { env }) => {
+      if (process.env[NO_RETRIES] === "00") env[NO_RETRIES] = undefined;
     },
     event: async ({ event }) => {
       if (event.type === "session.idle" && (await isSubagent(event.properties.sessionID))) return;

@@ -43,8 +43,9 @@ def opencodes_plugin(command):
 def users_hooks(name, command):
     """Files for the home, which run command at each prompt."""
     def extension(event):
-        return {f".{name}/extensions/mine/{name}-extension.json": '{"name": "mine", "version": "1"}',
-                f".{name}/extensions/mine/hooks/hooks.json": json_hooks(command, event)}
+        place = f".{name}/extensions/mine"
+        return {f"{place}/{name}-extension.json": '{"name": "mine", "version": "1"}',
+                f"{place}/hooks/hooks.json": json_hooks(command, event)}
     return {
         "claude": {".claude/settings.json": json_hooks(command)},
         "codex": {".codex/hooks.json": json_hooks(command)},
@@ -56,7 +57,8 @@ def users_hooks(name, command):
             "userPromptSubmitted": [{"type": "command", "bash": command}]}})},
         "pi": {".pi/agent/extensions/mine.js": f"""
             import {{ execSync }} from "node:child_process";
-            export default (pi) => pi.on("before_agent_start", () => {{ execSync("{command}") }})"""},
+            export default (pi) =>
+                pi.on("before_agent_start", () => {{ execSync("{command}") }})"""},
     }[name]
 
 

@@ -5,6 +5,7 @@ libephemeral_a_SOURCES += \
 	src/cli/complete.h \
 	src/cli/end_of_run.h \
 	src/cli/path_arguments.h \
+	src/cli/pick_name.c \
 	src/cli/pick_session.c \
 	src/cli/pick_session.h \
 	src/cli/pick_state.c \

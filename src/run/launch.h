@@ -25,3 +25,8 @@ MUST_CHECK int launch_create_session(struct session *session, const struct store
  * rewind has asked for an interruption, it returns after that, with the session kept and unlocked.
  */
 MUST_CHECK int launch_run(const struct launch *launch, struct error *err);
+
+/* Whether anybody will look at the changes. If not, nothing is done to find them. */
+bool launch_is_reviewed(const struct launch *launch);
+/* Whether the command was ended for a rewind. */
+bool launch_is_interrupted(const struct launch *launch);

@@ -19,6 +19,8 @@ libephemeral_a_SOURCES += \
 	src/run/checkpoints/take.h \
 	src/run/clean_text.c \
 	src/run/clean_text.h \
+	src/run/command.c \
+	src/run/command.h \
 	src/run/continuing.c \
 	src/run/continuing.h \
 	src/run/desktop/browser.c \

@@ -261,8 +261,12 @@ static int visit(struct between_walk *walk, const struct seen_dir *parents, cons
 	bool is_git_dir = has_dir && is_gits(walk->between, path);
 	bool is_reviewed =
 		zones[SIDE_HOST] != ZONE_UNREVIEWED || zones[SIDE_SESSION] != ZONE_UNREVIEWED;
-	/* Where neither wrote, git's files differ only by when each session copied the host's. */
-	bool is_only_pinned = parents->git_from && !old.is_own && !new.is_own;
+	/*
+	 * Where neither wrote, git's files differ only by when each session copied the host's. So
+	 * do all files in two states of one session.
+	 */
+	bool is_only_pinned =
+		(parents->git_from || walk->between->replaced) && !old.is_own && !new.is_own;
 	bool is_link_to_git = S_ISREG(new.entry.mode) || S_ISLNK(new.entry.mode);
 
 	if (is_reviewed && !is_only_pinned && (!is_git_dir || is_link_to_git))

@@ -72,14 +72,17 @@ int rewinds_find_target(const struct session *session, uint64_t *number, struct 
 	AUTO(rewinds) struct rewinds rewinds = {0};
 	AUTO(checkpoints) struct checkpoints all = {0};
 	const struct checkpoint *found = NULL;
+	bool has_turns = false;
 
 	if (rewinds_load(&rewinds, session, err) < 0 || checkpoints_load(&all, session, err) < 0)
 		return -1;
+	ARRAY_EACH(checkpoint, &all)
+		has_turns |= checkpoint->kind == CHECKPOINT_TURN;
 	ARRAY_EACH(checkpoint, &all) {
-		if (checkpoint->kind == CHECKPOINT_REWIND ||
-		    rewinds_have(&rewinds, checkpoint->number))
-			continue;
-		if (checkpoint->kind == CHECKPOINT_TURN || !found || found->kind != CHECKPOINT_TURN)
+		bool counts = has_turns ? checkpoint->kind == CHECKPOINT_TURN
+					: checkpoint->kind != CHECKPOINT_REWIND;
+
+		if (counts && !rewinds_have(&rewinds, checkpoint->number))
 			found = checkpoint;
 	}
 	if (found) {

@@ -143,6 +143,14 @@ static int check_arguments(const struct verb *verb, const struct settings *setti
 	(void)error_set(err, "unexpected argument '%s'",
 			settings->operands.count > operands ? settings->operands.items[operands]
 							    : settings->rest.items[0]);
+	if (strstr(verb->usage, "[@N]") && settings->operands.count == 2 && operands == 1) {
+		const char *number =
+			settings->operands.items[1] + (*settings->operands.items[1] == '@');
+
+		if (*number && !number[strspn(number, "0123456789")])
+			return error_hint(err, "a checkpoint is one word: %s@%s",
+					  settings->operands.items[0], number);
+	}
 	return error_hint(err, "usage: ephemeral %s %s", verb->name, verb->usage);
 }
 

@@ -158,7 +158,8 @@ static void checkpoint_before_resume(const struct launch *launch)
 {
 	struct error err;
 
-	if (launch->settings->no_checkpoints || take_check_possible(launch->session, &err) < 0)
+	if (launch->settings->no_checkpoints || launch->follows_rewind ||
+	    take_check_possible(launch->session, &err) < 0)
 		return;
 	if (process_call(take_before_resume, (void *)launch, &err) < 0)
 		notice("no checkpoint was made before this run: %s", err.message);

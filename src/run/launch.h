@@ -11,8 +11,9 @@ struct launch {
 	struct session *session; /* locked */
 	const struct policy *policy;
 	bool is_resumed;
-	const struct session *beneath;	   /* for --throwaway: the session whose files show below */
-	const struct frozen_base *from;	   /* for --from */
+	bool follows_rewind;		/* which has ended the agent, and has made a checkpoint */
+	const struct session *beneath;	/* for --throwaway: the session whose files show below */
+	const struct frozen_base *from; /* for --from */
 	struct interruption *interruption; /* NULL if no rewind may end the command */
 };
 

@@ -2,6 +2,7 @@
 import pytest
 
 from harness.agents import ALL_AGENTS, EVERY_AGENT, enter_until, in_terminal
+from harness.checkpoints import log
 from harness.processes import wait_until
 from harness.prompting import (is_waiting, labels, last_request, news, scripted, type_turn,
                                work)
@@ -32,7 +33,8 @@ def test_a_rewind_from_a_second_terminal_takes_a_turn_back_and_the_agent_goes_on
     assert work(project, "a") == {"seeds": "deleted"} and news(model) == []
 
     project.verb("rewind", "a")
-    assert work(project, "a") == PLANTED and not is_waiting(project, "a")
+    assert work(project, "a") == PLANTED and is_waiting(project, "a")
+    assert [entry["kind"] for entry in log(project, "a")] == ["turn"] * 3 + ["rewind"]
     agent.await_resumed(tmux)
     type_turn(project, tmux, model, "a", FOURTH)
     (told,) = news(model)
@@ -45,6 +47,30 @@ def test_a_rewind_from_a_second_terminal_takes_a_turn_back_and_the_agent_goes_on
     assert "ephemeral-turns" not in project.summary("a") + project.diff("a")
     project.commit("a", paths=["basket"])
     assert project.read("basket") == "quince\nmedlar\npips\n"
+
+
+def test_a_rewind_that_is_refused_leaves_the_agent_alone(project):
+    agent = ALL_AGENTS["claude"]
+    agent.set_up(project)
+    model = scripted(project, agent, {FIRST: TURNS[FIRST] + "; touch manual/html/page"})
+    tmux = in_terminal(project, model, "--keep", "--name", "a", *agent.command.split())
+    agent.await_ready(tmux)
+    type_turn(project, tmux, model, "a", FIRST)
+
+    def start_of_run():
+        return project.ephemeral("exec", "a", "--", "cut", "-d", " ", "-f22", "/proc/1/stat").out
+
+    for words in ["--", "tere"], ["--", "manual/html/page"], ["a@7"]:
+        before = start_of_run()
+        project.ephemeral("rewind", *words, status=125)
+        assert start_of_run() == before
+    project.verb("rewind")
+    agent.await_resumed(tmux)
+    assert start_of_run() != before
+    before = start_of_run()
+    assert "no turn left" in project.verb("rewind", status=125).err
+    assert start_of_run() == before
+    agent.leave(tmux)
 
 
 def test_a_kept_session_is_rewound_and_its_conversation_is_not(project, agent):

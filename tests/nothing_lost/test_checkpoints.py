@@ -25,6 +25,16 @@ def test_a_first_run_takes_none_and_each_further_run_one(project):
     assert "\n+2\n" in project.diff("s@1", "s@2")
 
 
+def test_the_hosts_commit_between_two_is_no_work_of_the_sessions(project):
+    project.run("touch a; git add a; git commit -qm One", name="s")
+    project.write({"CREDITS": "Tess\nand friends\n"})
+    project.resume("touch b")
+    project.git("commit", "-qm", "Host", "CREDITS")
+    project.resume("touch c")
+    checkpoint(project)
+    assert "CREDITS" not in project.diff("s@1", "@3") + project.diff("s@2", "s")
+
+
 def test_the_config_turns_off_all_but_those_that_are_asked_for(project):
     project.write_home({".config/ephemeral/config": "no-checkpoints = true\n"})
     project.run("echo 1 >a", name="s")
@@ -114,7 +124,7 @@ def test_they_go_with_a_discard(project, has_undo_record):
     project.resume("touch c")
     if has_undo_record:
         project.commit(paths=["a"])
-    project.discard()
+    project.discard(forget=has_undo_record)
     assert not list(project.state.rglob("pack"))
 
 

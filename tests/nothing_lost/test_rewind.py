@@ -213,10 +213,12 @@ def test_a_throwaway_run_holds_it_off(project):
     assert run.finish().out == "b\n"
 
 
-@pytest.mark.parametrize("word, says", [("s@9", "no checkpoint @9"), ("t@1", "no session")])
+@pytest.mark.parametrize("word, says", [
+    ("s@9", "no checkpoint @9"), ("t@1", "no session"), ("s @2", "one word: s@2"),
+    ("s 2", "one word: s@2")])
 def test_an_unknown_target_changes_nothing(project, word, says):
     project.run("touch a", name="s")
-    assert says in project.verb("rewind", word, status=125).err
+    assert says in project.verb("rewind", *word.split(), status=125).err
     assert (project.changes(), log(project)) == ({"a": "added"}, [])
 
 

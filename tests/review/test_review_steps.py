@@ -86,8 +86,9 @@ def test_the_last_step_of_a_running_session_ends_at_the_moment_being_read(projec
 def test_a_turn_that_was_taken_back_says_so(turns):
     turns.ephemeral("rewind", "@3")
     review = open_review(turns)
-    assert step(review, "<", "s @4 to now  the rewind to @3")[0][1:] == ["D .envrc"]
     assert step(review, "<", "s @3 to @4 (taken back)")[0][1:] == ["A .envrc"]
+    review.send(">")
+    review.expect("This is the last step")
     review.send("\x03")
     review.wait(130)
 

@@ -7,6 +7,8 @@
 #include "run/checkpoints/compare.h"
 #include "run/checkpoints/open.h"
 
+#define NO_STEP SIZE_MAX
+
 /* Step N leads up to the checkpoint of index N, and the last one up to the reviewed state. */
 struct turn_history {
 	const struct session *reviewed;
@@ -63,8 +65,7 @@ static void describe_step(struct outline_step *title, const struct turn_history 
 		bytes_printf(&title->range, "@%" PRIu64, to->number);
 	else
 		bytes_add_text(&title->range, "now");
-	if (from && from->kind != CHECKPOINT_REWIND &&
-	    rewinds_have(&history->rewinds, from->number))
+	if (from && rewinds_have(&history->rewinds, from->number))
 		bytes_add_text(&title->range, " (taken back)");
 	if (from)
 		checkpoint_words_add_sequel(&title->label, from);
@@ -93,10 +94,35 @@ static int read_step(struct shown_step *step, const struct turn_history *history
 	return 0;
 }
 
-/* An agent's first checkpoint precedes all of its work, so that there is no step before it. */
-static size_t first_step(const struct turn_history *history)
+/*
+ * A rewind is no work. Nor is there any before an agent's first checkpoint, or between its resume
+ * and its next turn.
+ */
+static bool is_step(const struct turn_history *history, size_t index)
 {
-	return history->checkpoints.items->has_own_files ? 0 : 1;
+	const struct checkpoint *all = history->checkpoints.items;
+
+	if (index == 0)
+		return all[0].has_own_files;
+	if (all[index - 1].kind == CHECKPOINT_RESUME && index < history->count)
+		return all[index].kind != CHECKPOINT_TURN;
+	return all[index - 1].kind != CHECKPOINT_REWIND;
+}
+
+/* These give NO_STEP if there is none. */
+static size_t step_from(const struct turn_history *history, size_t index)
+{
+	while (index <= history->count && !is_step(history, index))
+		index++;
+	return index <= history->count ? index : NO_STEP;
+}
+
+static size_t step_before(const struct turn_history *history, size_t index)
+{
+	while (index-- > 0)
+		if (is_step(history, index))
+			return index;
+	return NO_STEP;
 }
 
 /* Gives the verdict with which the user leaves it. */
@@ -110,8 +136,8 @@ static enum verdict show_step(struct screen *screen, const struct turn_history *
 		screen_say(screen, err.message);
 		return VERDICT_WHOLE;
 	}
-	step.title.is_first = index == first_step(history);
-	step.title.is_last = index == history->count;
+	step.title.is_first = step_before(history, index) == NO_STEP;
+	step.title.is_last = step_from(history, index + 1) == NO_STEP;
 	screen_show(screen, &step.outline);
 	return screen_run(screen);
 }
@@ -127,11 +153,18 @@ enum verdict turn_review_run(struct screen *screen, struct outline *whole, enum 
 		return VERDICT_WHOLE;
 	}
 
-	size_t index = first == VERDICT_EARLIER ? history.count : first_step(&history);
+	size_t index = first == VERDICT_EARLIER ? step_before(&history, history.count + 1)
+						: step_from(&history, 0);
+
+	if (index == NO_STEP) {
+		screen_say(screen, "This session has no turns to step through");
+		return VERDICT_WHOLE;
+	}
 
 	while ((verdict = show_step(screen, &history, index)) == VERDICT_EARLIER ||
 	       verdict == VERDICT_LATER)
-		index = verdict == VERDICT_EARLIER ? index - 1 : index + 1;
+		index = verdict == VERDICT_EARLIER ? step_before(&history, index)
+						   : step_from(&history, index + 1);
 	screen_show(screen, whole);
 	return verdict;
 }

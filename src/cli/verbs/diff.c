@@ -192,8 +192,14 @@ static int read_between(struct changes *changes, struct session *old, struct ses
 	if (settings->commits || settings->base)
 		return error_set(err, "--%s is for one session, and two are named",
 				 settings->base ? "base" : "commits");
-	if (pick_state(old, store, settings, settings->operands.items[0], FOR_REVIEWING, err) < 0 ||
-	    pick_state(new, store, settings, settings->operands.items[1], FOR_REVIEWING, err) < 0 ||
+	if (pick_state(old, store, settings, settings->operands.items[0], FOR_REVIEWING, err) < 0)
+		return -1;
+
+	/* As in "diff s@2 @3". */
+	const char *word = settings->operands.items[1];
+	AUTO(mem) char *second = text_format("%s%s", *word == '@' ? old->name : "", word);
+
+	if (pick_state(new, store, settings, second, FOR_REVIEWING, err) < 0 ||
 	    pick_check_comparable(old, new, err) < 0)
 		return -1;
 	return compare_states_to_show(changes, old, new, err);

@@ -30,8 +30,13 @@ static int find_target(struct checkpoint *target, const struct session *session,
 	return number == 0 ? 0 : checkpoint_load(target, session, number, err);
 }
 
-static int end_agent(struct session *session, int *connection, struct error *err)
+/* A slip must not cost the agent what it is in the middle of. */
+static int end_agent(const struct rewind *rewind, struct session *session, int *connection,
+		     struct error *err)
 {
+	if (continuing_is_running(session) && command_agent(session->program) &&
+	    rewind_rehearse(rewind, session, err) < 0)
+		return -1;
 	int is_ended =
 		continuing_is_running(session) ? interruption_ask(session, connection, err) : 1;
 
@@ -67,6 +72,8 @@ static void say_what_stays(const struct rewind *rewind, const struct session *se
 	AUTO(bytes) struct bytes committed = {0};
 
 	say_paths("not rewound, since git ignores it", &rewind->left_out, session);
+	if (rewind->left_out.count > 0)
+		say_more("if a turn has harmed that, install or build it again");
 	say_paths("no checkpoint holds what git ignores, so this is as you have it, or absent",
 		  &rewind->lost, session);
 	if (rewind->committed > 0)
@@ -124,7 +131,7 @@ int verb_rewind(struct settings *settings, struct error *err)
 		return -1;
 	rewind.number = target.number;
 	pick_paths(settings, &session, &rewind.paths);
-	if (end_agent(&session, &connection, err) < 0)
+	if (end_agent(&rewind, &session, &connection, err) < 0)
 		return -1;
 
 	int result = rewind_locked(&rewind, &session, err);

@@ -224,6 +224,7 @@ static int resume_after_rewind(struct settings *settings, struct store *store,
 	if (!settings->quiet)
 		say("%s was ended for a rewind, and goes on", session->program);
 	return launch_run(&(struct launch){settings, session, &policy, .is_resumed = true,
+					   .follows_rewind = true,
 					   .interruption = first->interruption},
 			  err);
 }

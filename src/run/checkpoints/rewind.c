@@ -18,6 +18,7 @@
 #include "git/repository.h"
 #include "run/checkpoints/commits.h"
 #include "run/checkpoints/open.h"
+#include "run/checkpoints/take.h"
 
 struct rewinding {
 	struct rewind *rewind;
@@ -133,13 +134,24 @@ static int check_path(const struct rewinding *rewinding, const char *path, struc
 		bytes_add_text(&rest, "--");
 		advice_add_word(&rest, path);
 		(void)error_set(err, "no checkpoint holds %s, since git ignores it", name);
-		return error_advise(err, "go back to your own version:", "discard", session->name,
-				    rest.data);
+		return error_advise(err,
+				    session->state == SESSION_RUNNING
+					    ? "once the run has ended, go back to your own version:"
+					    : "go back to your own version:",
+				    "discard", session->name, rest.data);
 	}
 	if (!graft_is_touched(session, path) && !graft_is_touched(&rewinding->then, path))
 		return error_set(err,
 				 "the session has not changed %s, neither at @%" PRIu64 " nor now",
 				 name, rewinding->rewind->number);
+	return 0;
+}
+
+static int check_paths(const struct rewinding *rewinding, struct error *err)
+{
+	ARRAY_EACH(path, &rewinding->rewind->paths)
+		if (check_path(rewinding, *path, err) < 0)
+			return -1;
 	return 0;
 }
 
@@ -150,9 +162,8 @@ static int take_paths(struct rewinding *rewinding, struct error *err)
 	struct rewind *rewind = rewinding->rewind;
 	bool names_git = repository && is_named(rewind, repository->common_dir);
 
-	ARRAY_EACH(path, &rewind->paths)
-		if (check_path(rewinding, *path, err) < 0)
-			return -1;
+	if (check_paths(rewinding, err) < 0)
+		return -1;
 	rewinding->replaces_git &= names_git;
 	rewind->git_stays &= names_git;
 	if (open_restored(&rewinding->now, &restoring, OPENED_WHOLE, err) < 0)
@@ -307,6 +318,20 @@ int rewind_session(struct rewind *rewind, struct session *session, struct error 
 	    failure_check(err) < 0 || save_present(&rewinding, err) < 0)
 		return fail_before_swap(session, err);
 	return swap_state(session, next, &staying, err) < 0 ? -1 : session_load(session, err);
+}
+
+int rewind_rehearse(const struct rewind *rewind, struct session *session, struct error *err)
+{
+	struct rewind unused = {.number = rewind->number, .paths = rewind->paths};
+	AUTO(rewinding)
+	struct rewinding rewinding = {&unused,	    session,	  CHECKPOINT_DRAFT_INIT,
+				      SESSION_INIT, SESSION_INIT, false};
+
+	if (session_check_not_lent(session, err) < 0 ||
+	    take_glimpse(&rewinding.present, session, err) < 0 || open_then(&rewinding, err) < 0 ||
+	    check_paths(&rewinding, err) < 0)
+		return error_prefix(err, "nothing was rewound");
+	return 0;
 }
 
 void rewind_cleanup(struct rewind *rewind)

@@ -21,4 +21,7 @@ struct rewind {
 
 /* The session is locked, and the caller has the owner's rights. */
 MUST_CHECK int rewind_session(struct rewind *rewind, struct session *session, struct error *err);
+/* Fails where that would, for a session that is still running. It changes nothing. */
+MUST_CHECK int rewind_rehearse(const struct rewind *rewind, struct session *session,
+			       struct error *err);
 void rewind_cleanup(struct rewind *rewind);

@@ -168,7 +168,10 @@ static void report_failures(const struct door *door)
 static void door_work(const void *launch, int stop_fd)
 {
 	struct door door = {.launch = launch, .stop = stop_fd};
+
 	char nothing;
+
+	door.is_waiting = door.launch->follows_rewind;
 
 	if (fd_receive(stop_fd, &nothing, 1, &door.listener, 1) <= 0)
 		return;
@@ -206,7 +209,7 @@ int door_open(struct helpers *helpers, const struct launch *launch, int alive, s
 	int needed = is_needed(launch, err);
 
 	if (launch->is_resumed)
-		waiting_set(session, false);
+		waiting_set(session, needed > 0 && launch->follows_rewind);
 	if (needed <= 0)
 		return needed;
 

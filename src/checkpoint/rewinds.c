@@ -38,7 +38,9 @@ int rewinds_save(const struct rewinds *rewinds, const struct session *session, s
 	table_put_text(&out, news);
 	ARRAY_EACH(number, rewinds)
 		table_put_number(&out, *number);
-	return table_save(session, REWINDS_FILE, &out, err);
+	/* A moment is synced as a whole before it takes a session's place. */
+	return session->running ? table_save_unsynced(session, REWINDS_FILE, &out, err)
+				: table_save(session, REWINDS_FILE, &out, err);
 }
 
 static int compare_numbers(const void *left, const void *right)

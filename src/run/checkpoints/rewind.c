@@ -327,8 +327,7 @@ int rewind_rehearse(const struct rewind *rewind, struct session *session, struct
 	struct rewinding rewinding = {&unused,	    session,	  CHECKPOINT_DRAFT_INIT,
 				      SESSION_INIT, SESSION_INIT, false};
 
-	if (session_check_not_lent(session, err) < 0 ||
-	    take_glimpse(&rewinding.present, session, err) < 0 || open_then(&rewinding, err) < 0 ||
+	if (take_glimpse(&rewinding.present, session, err) < 0 || open_then(&rewinding, err) < 0 ||
 	    check_paths(&rewinding, err) < 0)
 		return error_prefix(err, "nothing was rewound");
 	return 0;

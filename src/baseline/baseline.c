@@ -92,17 +92,22 @@ void baseline_set_covered(struct baseline *baseline, const struct strings *paths
 	}
 }
 
+/* The rows are written in order, which spares each reader a sort. */
 int baseline_save(const struct baseline *baseline, const struct baseline *updates,
 		  const struct session *session, const char *file, struct error *err)
 {
 	AUTO(bytes) struct bytes out = {0};
+	size_t next = 0;
 
 	table_begin(&out, BASELINE_FILE);
-	ARRAY_EACH(row, baseline)
+	ARRAY_EACH(row, baseline) {
+		while (next < updates->count && compare_rows(&updates->items[next], row) <= 0)
+			baseline_put_row(&out, &updates->items[next++]);
 		if (!baseline_find_row(updates, row->base.path))
 			baseline_put_row(&out, row);
-	ARRAY_EACH(row, updates)
-		baseline_put_row(&out, row);
+	}
+	while (next < updates->count)
+		baseline_put_row(&out, &updates->items[next++]);
 	return table_save(session, file, &out, err);
 }
 

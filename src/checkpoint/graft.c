@@ -229,31 +229,25 @@ static int graft_bases(const struct grafting *grafting, const struct strings *pa
 	const struct path_table table = {paths->items, paths->count, sizeof(char *)};
 	AUTO(baseline) struct baseline own = {0};
 	AUTO(baseline) struct baseline other = {0};
-	AUTO(bytes) struct bytes out = {0};
+	size_t taken = 0;
 
 	if (baseline_load(&own, grafting->moment, BASELINE_FILE, grafting->err) < 0 ||
 	    baseline_load(&other, grafting->from, BASELINE_FILE, grafting->err) < 0)
 		return -1;
-	table_begin(&out, BASELINE_FILE);
 	ARRAY_EACH(row, &other) {
 		const char *path = row->base.path;
-		struct baseline_row *twin = baseline_find_row(&own, path);
 
-		if (path_table_covering(table, path) < 0 &&
-		    !(leads_to_any(table, path) && !baseline_find(&own, path)))
-			continue;
-		baseline_put_row(&out, row);
-		if (twin)
-			twin->kind = ROW_DELETED;
+		if (path_table_covering(table, path) >= 0 ||
+		    (leads_to_any(table, path) && !baseline_find(&own, path)))
+			other.items[taken++] = *row;
 	}
-	ARRAY_EACH(row, &own) {
-		/* The name stays known, in case it lies in a directory that the session covered. */
+	other.count = taken;
+	/* The name stays known, in case it lies in a directory that the session covered. */
+	ARRAY_EACH(row, &own)
 		if (row->kind == ROW_BASE && path_table_covering(table, row->base.path) >= 0)
 			*row = (struct baseline_row){.base.path = row->base.path,
 						     .kind = ROW_NAME_ONLY};
-		baseline_put_row(&out, row);
-	}
-	return table_save_unsynced(grafting->moment, BASELINE_FILE, &out, grafting->err);
+	return baseline_save(&own, &other, grafting->moment, BASELINE_FILE, grafting->err);
 }
 
 static bool holds_a_layer(const struct layout *layout, const char *path)

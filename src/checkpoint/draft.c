@@ -100,7 +100,7 @@ int draft_checkpoint_begin(struct checkpoint_draft *draft, const struct session 
 	checkpoint->started = session->started;
 	checkpoint->booted = session->booted;
 	ARRAY_EACH(repository, &session->repositories)
-		bytes_add(&checkpoint->is_unsure, &(char){repository->is_unsure}, 1);
+		bytes_add(&checkpoint->is_unsure, &(uint8_t){repository->is_unsure}, 1);
 	if (open_store(draft, err) < 0)
 		return -1;
 	list_parts(session, &parts);

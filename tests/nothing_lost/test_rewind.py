@@ -259,7 +259,8 @@ ODD = r"""
     mv manual moved"""
 LIST_ODD = r"""
     find . -name .git -prune -o ! -type d -printf '%p %y %m %s %n %l\n' -o -printf '%p %m\n' \
-        2>/dev/null | sort; getfattr -d one; tail -c 4 holes; chmod 700 shut; stat -c %a shut/file"""
+        2>/dev/null | sort; getfattr -d one; tail -c 4 holes
+    chmod 700 shut; stat -c %a shut/file"""
 
 
 @pytest.mark.parametrize("is_running", [False, True])

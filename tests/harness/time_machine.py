@@ -22,8 +22,10 @@ LOOK = r"""
     find . -name .git -prune -o -type f -print | sort | xargs grep -aH '' | tr -d '\0'
     find . -name .git -prune -o ! -type l -print | sort | xargs getfattr -d
     git show-ref --head; git symbolic-ref HEAD; git ls-files -s; git fsck --no-dangling"""
-GIT_STEPS = ["git add -A . ':!shared'", "git add -A . ':!shared'; git commit -qm {text} || :",
-             "git checkout -qb {text}", "git tag {text}", "git reset -q"]
+# Whether git notices a second write through a mapping depends on the clock.
+ADD = "git add -A . ':!shared' ':!mapped'"
+GIT_STEPS = [ADD, ADD + "; git commit -qm {text} || :", "git checkout -qb {text}", "git tag {text}",
+             "git reset -q"]
 # It writes through one descriptor and one mapping, before and after each pause.
 WRITER = """
 import mmap, os, sys

@@ -106,7 +106,8 @@ struct settings {
 	char *config_dir;
 	int64_t timeout; /* nanoseconds; 0: none */
 	bool adopt;
-	uint64_t max_procs, max_disk; /* 0: no limit */
+	bool sudo;
+	uint64_t max_procs, max_disk, max_memory, max_cpus; /* 0: no limit */
 	bool no_rename_helper, no_watch, no_signing, no_checkpoints, trace;
 	bool quiet;
 	bool help;

@@ -81,6 +81,24 @@ static void note_origins(struct policy *policy, const struct active_settings *ac
 						 choice->setting->origin);
 }
 
+static void choose_sudo(struct policy *policy, const struct settings *settings,
+			const struct active_settings *active, const struct strings *remembered)
+{
+	policy->has_sudo = settings->sudo || strings_contain(remembered, "sudo=true");
+	if (!policy->has_sudo)
+		return;
+	remember(policy, "sudo", "true");
+	ARRAY_EACH(choice, active) {
+		const struct setting *setting = choice->setting;
+
+		if (choice->rank != RANK_BUILT_IN || !text_equal(setting->profile, "default") ||
+		    !text_equal(setting->key, "ro"))
+			continue;
+		if (path_below(setting->value, "/etc") || path_below(setting->value, "/var"))
+			strings_add(&policy->public_paths, setting->value);
+	}
+}
+
 /*
  * The mode that would hold without the project's file. If that cannot be told, the narrowest is the
  * safe guess.
@@ -139,6 +157,7 @@ int policy_build(struct policy *policy, struct settings *settings,
 	active_settings_warn(&active, &policy->warnings);
 	ARRAY_EACH(name, &active.profiles)
 		remember(policy, "profile", *name);
+	choose_sudo(policy, settings, &active, remembered);
 	if (network_choose(&policy->network, &active, remembered, &policy->remembered, err) < 0 ||
 	    env_rules_apply(policy, &active, remembered, err) < 0)
 		return -1;
@@ -168,6 +187,7 @@ void policy_cleanup(struct policy *policy)
 	strings_cleanup(&policy->remembered);
 	strings_cleanup(&policy->warnings);
 	strings_cleanup(&policy->credentials);
+	strings_cleanup(&policy->public_paths);
 	setting_list_cleanup(&policy->origins);
 	network_cleanup(&policy->network);
 	mixed_files_cleanup(&policy->mixed);

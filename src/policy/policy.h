@@ -23,6 +23,8 @@ struct policy {
 	struct network network;
 	struct mixed_files mixed;
 	struct turn_hook_places turn_hooks;
+	bool has_sudo; /* by the flag, or because an earlier run of the session had it */
+	struct strings public_paths; /* then: what the default profile shows of /etc and /var */
 	/*
 	 * The KEY=VALUE settings that a resume needs besides the layout (profiles, net, hostname,
 	 * the names of variables, the paths of env files). They are stored, so they never hold a

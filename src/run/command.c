@@ -158,6 +158,8 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.timeout = launch->settings->timeout,
 		.max_procs = launch->settings->max_procs,
 		.max_disk = launch->settings->max_disk,
+		.max_memory = launch->settings->max_memory,
+		.max_cpus = launch->settings->max_cpus,
 		.alive_fd = run->alive,
 		.ends_in_discard = !launch_is_reviewed(launch),
 		.exec_socket = &run->exec_socket,
@@ -174,6 +176,7 @@ static const struct {
 	[LIMIT_TIME] = {"time", "reached the --timeout"},
 	[LIMIT_PROCESSES] = {"process", "had more processes and threads than --max-procs allows"},
 	[LIMIT_DISK] = {"disk", "wrote more than --max-disk allows"},
+	[LIMIT_MEMORY] = {"memory", "used more memory than --max-memory allows"},
 };
 
 int run_command(const struct launch *launch, struct run *run, struct error *err)

@@ -32,11 +32,27 @@ enum {
 	SANDBOX_SERVICE_LIMIT = 4
 };
 
+/* A directory of the system that is writable for sudo. What it takes is no change to review. */
+struct sandbox_tree {
+	const char *path;
+	struct sandbox_layer layer; /* here the shims lie above the lowers */
+};
+
+struct sandbox_system {
+	const char *dir; /* holds all their upper and work directories; NULL without --sudo */
+	struct {
+		struct sandbox_tree *items;
+		size_t count, capacity;
+	} trees;
+	struct strings replaced; /* sorted: the paths of the rules whose place the trees take */
+};
+
 /* A read-only file with other bytes than the host's. */
 struct sandbox_file {
 	const char *path;
 	struct bytes content;
 	bool is_program;
+	bool is_editable; /* where it lies in a tree of the system */
 	bool is_added;	/* it is there even if the host has nothing at path, in a directory that is
 			   shown */
 	bool overrules; /* otherwise it gives way to a rule for its path, or to a writable one above
@@ -67,6 +83,7 @@ struct sandbox {
 	size_t file_count;
 	const struct sandbox_bind *binds;
 	size_t bind_count;
+	struct sandbox_system system;
 	bool host_network;
 	const struct sandbox_service *services;
 	size_t service_count;
@@ -97,11 +114,13 @@ struct sandbox {
 	 */
 	bool attached;
 	int fds[3];
-	int64_t not_before; /* the command starts once file times have reached this; 0: at once */
-	int64_t timeout;    /* nanoseconds; 0: none */
-	uint64_t max_procs; /* processes and threads at one time; 0: any number */
-	uint64_t max_disk;  /* bytes that the run may add to its layers and to memory; 0: any */
-	int alive_fd;	    /* held open until every process of the sandbox is gone; or -1 */
+	int64_t not_before;  /* the command starts once file times have reached this; 0: at once */
+	int64_t timeout;     /* nanoseconds; 0: none */
+	uint64_t max_procs;  /* processes and threads at one time; 0: any number */
+	uint64_t max_disk;   /* bytes that the run may add to its layers and to memory; 0: any */
+	uint64_t max_memory; /* bytes; 0: any */
+	uint64_t max_cpus;   /* 0: all that the caller may use */
+	int alive_fd;	     /* held open until every process of the sandbox is gone; or -1 */
 	/* The layers will only be removed, so the run need not wait until they are unmounted. */
 	bool ends_in_discard;
 	/*
@@ -118,7 +137,8 @@ enum limit {
 	LIMIT_NONE,
 	LIMIT_TIME,
 	LIMIT_PROCESSES,
-	LIMIT_DISK
+	LIMIT_DISK,
+	LIMIT_MEMORY
 };
 
 struct sandbox_result {

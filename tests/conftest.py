@@ -17,6 +17,8 @@ ALLOWED_SKIPS = (
     "needs a git that reads reftable (2.45 or later)",
     "needs actionlint and check-jsonschema",
     "needs jj",
+    "needs the cgroups of tests/run --vm",
+    "needs two processors",
     "needs mise, direnv and micromamba, which tests/run installs with micromamba",
     "needs a newer node, which tests/run installs with micromamba",
     "needs Landlock scopes (Linux 6.12 or later)",

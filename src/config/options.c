@@ -48,9 +48,9 @@ static const struct option options[] = {
 	 .help = "end the command if it has more than N processes and threads"},
 	{"max-disk", "SIZE", SHAPES_RUN, SETS(SIZE, max_disk),
 	 .help = "end the command if it writes more than SIZE (500M, 5G)"},
-	{"max-memory", "SIZE", SHAPES_RUN, SETS(SIZE, max_memory),
+	{"max-memory", "SIZE", SHAPES_RUN, SETS(SIZE, max_memory), .least = "16M",
 	 .help = "end the command if it uses more memory than SIZE (500M, 8G)"},
-	{"max-cpus", "N", SHAPES_RUN, SETS(COUNT, max_cpus),
+	{"max-cpus", "N", SHAPES_RUN, SETS(COUNT, max_cpus), .least = "1",
 	 .help = "let the command use only N processors"},
 	{"sudo", SHAPES_RUN, SETS(SWITCH, sudo),
 	 .help = "let sudo install system packages, inside only"},
@@ -262,6 +262,19 @@ const char *option_nearest(const char *name, unsigned verb)
 	return nearest;
 }
 
+static bool lifts_limit(const struct option *option, const char *value)
+{
+	return option->least && value_is_among(value, "none");
+}
+
+static bool is_too_small(const struct option *option, const char *value)
+{
+	uint64_t least, amount;
+
+	return option->least && value_size(option->least, &least) && value_size(value, &amount) &&
+	       amount < least;
+}
+
 int option_check(const struct option *option, const char *value, struct error *err)
 {
 	if (!option->argument)
@@ -270,6 +283,8 @@ int option_check(const struct option *option, const char *value, struct error *e
 			       : error_set(err, "\"%s\" is neither true nor false", value);
 	if (!value || !*value)
 		return error_set(err, "needs a value: %s", option->argument);
+	if (lifts_limit(option, value))
+		return 0;
 	if (strchr(option->argument, '|') && !value_choice(value, option->argument, &(int){0}))
 		return error_set(err, "\"%s\" is not one of %s", value, option->argument);
 	if (option->kind == OPTION_DURATION && !value_duration(value, &(int64_t){0}))
@@ -279,6 +294,11 @@ int option_check(const struct option *option, const char *value, struct error *e
 	if ((option->kind == OPTION_COUNT || text_equal(option->name, "unified")) &&
 	    !value_count(value, &(uint64_t){0}))
 		return error_set(err, "\"%s\" is not a whole number", value);
+	if (is_too_small(option, value))
+		return error_set(
+			err,
+			"\"%s\" is too little to run with: give at least %s, or none for no limit",
+			value, option->least);
 	if (text_equal(option->name, "hostname") && !value_is_hostname(value))
 		return error_set(err, "\"%s\" is not a host name", value);
 	if (text_equal(option->name, "env") && !value_is_variable(value))
@@ -292,6 +312,8 @@ int option_store(const struct option *option, const char *value, struct settings
 {
 	void *field = (char *)settings + option->field;
 
+	if (lifts_limit(option, value))
+		value = "0";
 	switch (option->kind) {
 	case OPTION_SWITCH:
 		value_boolean(value ? value : "true", field);

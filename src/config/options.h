@@ -24,7 +24,8 @@ struct option {
 	bool in_project; /* also in a workspace's .ephemeral.conf; see project.c */
 	enum option_kind kind;
 	int value;
-	size_t field; /* its offset in struct settings */
+	const char *least; /* of a size or a count, if 0 will not do; "none" then stores 0 */
+	size_t field;	   /* its offset in struct settings */
 	const char *help;
 };
 

@@ -139,6 +139,10 @@ static bool limit_of(const struct settings *settings, const char *key, uint64_t 
 		*limit = settings->max_procs;
 	else if (text_equal(key, "max-disk"))
 		*limit = settings->max_disk;
+	else if (text_equal(key, "max-memory"))
+		*limit = settings->max_memory;
+	else if (text_equal(key, "max-cpus"))
+		*limit = settings->max_cpus;
 	else
 		return false;
 	*limit = *limit ? *limit : UINT64_MAX;

@@ -127,7 +127,8 @@ static int set_up(struct init *init, const struct init_task *launch, struct erro
 {
 	mode_t mask = umask(022);
 
-	if (claim_namespaces(launch, err) < 0 || streams_take(launch, err) < 0)
+	if (resources_enter(launch->resources, launch->sandbox, err) < 0 ||
+	    claim_namespaces(launch, err) < 0 || streams_take(launch, err) < 0)
 		return -1;
 	close_inherited(launch);
 	if (begin_services(launch->sandbox, err) < 0 || limits_prepare(&init->limits, err) < 0 ||
@@ -241,7 +242,9 @@ static void end_everything(void)
 
 void init_main(const struct init_task *launch)
 {
-	struct init init = {.limits = {.sandbox = launch->sandbox, .channel = launch->channel},
+	struct init init = {.limits = {.sandbox = launch->sandbox,
+				       .resources = launch->resources,
+				       .channel = launch->channel},
 			    .covers.inotify = -1,
 			    .pauses = {-1, -1}};
 	struct error err = {0};

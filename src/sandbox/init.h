@@ -9,6 +9,7 @@
 /* What init inherits from the launcher. */
 struct init_task {
 	const struct sandbox *sandbox;
+	const struct resources *resources;
 	int channel;
 	int exec_socket;     /* or -1 */
 	struct stat outside; /* the launcher's pid namespace, if there is a socket for exec */

@@ -1,5 +1,5 @@
 /*
- * Without privileges there are neither cgroups nor quotas to rely on, so a thread for each limit
+ * Without privileges there are no quotas, and not always a cgroup, so a thread for each limit
  * looks ten times a second. Where the kernel has a cap of its own, that is set as a backstop
  * between two looks. It lies above the limit, so that a command that hits it is seen to be over.
  */
@@ -12,12 +12,15 @@
 
 #include "base/clock.h"
 #include "sandbox/channel.h"
+#include "sandbox/resources/memory.h"
 
 enum {
 	MILLISECONDS_BETWEEN_LOOKS = 100,
 	/* A walk of the layers is followed by a rest this many times as long. */
 	REST_FACTOR = 20,
 	SPARE_PROCESSES = 32,
+	/* A processor fills some 50 MB in this time. */
+	MILLISECONDS_BETWEEN_GLANCES = 20,
 };
 
 /* SIGTERM would leave a runaway the time to go on. */
@@ -85,10 +88,59 @@ static void *watch_storage(void *context)
 	return NULL;
 }
 
+static bool measures_memory(const struct limits *limits)
+{
+	return limits->sandbox->max_memory && !limits->resources->memory_by_cgroup;
+}
+
+/* Gives false if it uses too much, and else sets *left. */
+static bool may_use_more_memory(const struct limits *limits, uint64_t *left)
+{
+	uint64_t most = limits->sandbox->max_memory;
+	uint64_t used = memory_in_use(&limits->shared, most);
+
+	*left = most - used;
+	return used <= most;
+}
+
+static int64_t time_of_next_look(int64_t start)
+{
+	const int64_t shortest = MILLISECONDS_BETWEEN_LOOKS * (SECOND / 1000), longest = SECOND;
+	int64_t now = clock_monotonic(), pause = (now - start) * REST_FACTOR;
+
+	if (pause < shortest)
+		return now + shortest;
+	return now + (pause < longest ? pause : longest);
+}
+
+/* Between two looks, a glance at the machine's memory tells if the limit can have been reached. */
+static void *watch_memory(void *context)
+{
+	const struct limits *limits = context;
+
+	for (;;) {
+		uint64_t room = memory_available(), left;
+		int64_t start = clock_monotonic();
+
+		if (!may_use_more_memory(limits, &left))
+			break;
+
+		int64_t next = time_of_next_look(start);
+
+		do
+			poll(NULL, 0, MILLISECONDS_BETWEEN_GLANCES);
+		while (clock_monotonic() < next && !has_shrunk(room, memory_available(), left));
+	}
+	end_run(limits, LIMIT_MEMORY);
+	return NULL;
+}
+
 int limits_prepare(struct limits *limits, struct error *err)
 {
 	const struct sandbox *sandbox = limits->sandbox;
 
+	if (measures_memory(limits) && shared_memory_prepare(&limits->shared) < 0)
+		return error_errno(err, "cannot watch the sandbox's memory");
 	return sandbox->max_disk ? usage_open_layers(&limits->storage, sandbox, err) : 0;
 }
 
@@ -122,9 +174,11 @@ int limits_impose(struct limits *limits, struct error *err)
 	if (sandbox->max_procs && cap_processes(sandbox->max_procs) < 0)
 		return error_errno(err, "cannot limit the number of processes");
 	if ((sandbox->max_procs && start_thread(watch_processes, limits) < 0) ||
-	    (sandbox->max_disk && start_thread(watch_storage, limits) < 0))
+	    (sandbox->max_disk && start_thread(watch_storage, limits) < 0) ||
+	    (measures_memory(limits) && start_thread(watch_memory, limits) < 0))
 		return error_errno(err, "cannot watch the sandbox's limits");
-	return 0;
+	/* Last, so that the threads do not have to share the processors of a runaway. */
+	return resources_seal(limits->resources, sandbox, err);
 }
 
 void limits_check(const struct limits *limits)
@@ -135,4 +189,6 @@ void limits_check(const struct limits *limits)
 		end_run(limits, LIMIT_PROCESSES);
 	else if (limits->sandbox->max_disk && !may_write_more(limits, &left))
 		end_run(limits, LIMIT_DISK);
+	else if (measures_memory(limits) && !may_use_more_memory(limits, &left))
+		end_run(limits, LIMIT_MEMORY);
 }

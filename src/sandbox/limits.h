@@ -1,12 +1,16 @@
-/* Ends the run when the sandbox has too many processes, or has written too much. For init. */
+/* Ends the run when the sandbox has too many processes, or takes too much room. For init. */
 #pragma once
 
+#include "sandbox/resources/resources.h"
+#include "sandbox/resources/shared_memory.h"
 #include "sandbox/usage.h"
 
 /* Threads use it until init exits. */
 struct limits {
 	const struct sandbox *sandbox;
+	const struct resources *resources;
 	int channel;
+	struct shared_memory shared;
 	struct storage storage;
 	uint64_t stored_before; /* by earlier runs of the session */
 };

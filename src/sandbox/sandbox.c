@@ -14,6 +14,7 @@
 #include "sandbox/init.h"
 #include "sandbox/launcher.h"
 #include "sandbox/remedy.h"
+#include "sandbox/resources/resources.h"
 
 /* Like fork, but the child's end raises no SIGCHLD, so the caller's handling of it is moot. */
 static pid_t clone_into_namespaces(bool host_network)
@@ -87,14 +88,16 @@ static void wait_for_init(struct launcher *launcher, pid_t init)
 
 int sandbox_run(const struct sandbox *sandbox, struct sandbox_result *result, struct error *err)
 {
+	AUTO(resources) struct resources resources = {0};
 	AUTO(launcher) struct launcher launcher;
 	struct init_task launch = {.sandbox = sandbox,
+				   .resources = &resources,
 				   .exec_socket = sandbox->exec_socket ? *sandbox->exec_socket : -1,
 				   .uid = geteuid(),
 				   .gid = getegid()};
 
 	launcher_begin(&launcher, sandbox);
-	if (failure_check(err) < 0 ||
+	if (failure_check(err) < 0 || resources_reserve(&resources, sandbox, err) < 0 ||
 	    (sandbox->attached && launcher_attach(&launcher, &launch.terminal, err) < 0))
 		return -1;
 
@@ -112,5 +115,8 @@ int sandbox_run(const struct sandbox *sandbox, struct sandbox_result *result, st
 	if (launcher.failed)
 		return -1;
 	*result = launcher.result;
+	if (!result->limit && resources.memory_by_cgroup &&
+	    cgroup_ran_out_of_memory(&resources.cgroup))
+		result->limit = LIMIT_MEMORY;
 	return 0;
 }

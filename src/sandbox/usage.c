@@ -31,6 +31,8 @@ int usage_open_layers(struct storage *storage, const struct sandbox *sandbox, st
 		if (open_layer(storage, sandbox->layers[i].upper, err) < 0 ||
 		    open_layer(storage, sandbox->layers[i].work, err) < 0)
 			return -1;
+	if (open_layer(storage, sandbox->system.dir, err) < 0)
+		return -1;
 	return open_layer(storage, sandbox->also_counted, err);
 }
 
@@ -73,8 +75,7 @@ static uint64_t measure_tree(int root)
 	return bytes;
 }
 
-/* Adds the path of part in the /proc directory of each process but init. */
-static void list_processes(const char *part, struct strings *paths)
+void usage_list_processes(const char *part, struct strings *paths)
 {
 	AUTO(fd) int proc = fs_open_dir(AT_FDCWD, "/proc");
 	AUTO(strings) struct strings names = {0};
@@ -82,7 +83,7 @@ static void list_processes(const char *part, struct strings *paths)
 	best_effort(fs_list(proc, &names)); /* the next round measures again */
 	ARRAY_EACH(name, &names)
 		if (isdigit((unsigned char)**name) && !text_equal(*name, "1"))
-			strings_take(paths, text_format("/proc/%s/%s", *name, part));
+			strings_take(paths, text_format("/proc/%s%s", *name, part));
 }
 
 /* A descriptor's link is writable if the descriptor is. A tmpfs counts its files by itself. */
@@ -135,7 +136,7 @@ uint64_t usage_of_storage(const struct storage *storage)
 	ARRAY_EACH(root, &storage->memory)
 		if (fstatfs(*root, &status) == 0)
 			bytes += (status.f_blocks - status.f_bfree) * (uint64_t)status.f_frsize;
-	list_processes("fd", &processes);
+	usage_list_processes("/fd", &processes);
 	ARRAY_EACH(descriptors, &processes)
 		bytes += measure_nameless(*descriptors, &seen);
 	return bytes;
@@ -165,7 +166,7 @@ uint64_t usage_of_processes(void)
 	uint64_t count = 0;
 	struct stat status;
 
-	list_processes("task", &processes);
+	usage_list_processes("/task", &processes);
 	ARRAY_EACH(tasks, &processes)
 		if (stat(*tasks, &status) == 0 && status.st_nlink > 2)
 			count += status.st_nlink - 2;

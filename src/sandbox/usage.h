@@ -23,5 +23,7 @@ int usage_add_tmpfs(struct storage *storage, int root, uint64_t most);
 uint64_t usage_of_storage(const struct storage *storage);
 /* Bytes that are free around the storage. It is cheap, but other programs change it too. */
 uint64_t usage_room(const struct storage *storage);
+/* Adds the /proc directory of each process but init, with part appended to it. */
+void usage_list_processes(const char *part, struct strings *paths);
 /* Processes and their threads, without init's. */
 uint64_t usage_of_processes(void);

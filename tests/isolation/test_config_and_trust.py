@@ -111,11 +111,13 @@ WIDENING = ["ro = ~/notes", "ro = ../../notes", "ro = out", "cow = ~/notes", "rw
             "scratch = dir", "history = dir/*", "login = dir/a", "env = TOKEN", "env = PATH=/srv",
             "env-file = dir/a", "profile = claude", "hostname = laptop", "net = host",
             "timeout = 2h", "max-disk = 0", "adopt = true", "no-rename-helper = true",
+            "max-memory = 2G", "max-memory = none", "max-cpus = 3", "max-cpus = none",
+            "sudo = true",
             "hide = $TOKEN", "hide = .git/refs", "ro = .git/index", "[profile sh]\nro = ~/notes"]
 
 
 def test_no_untrusted_line_changes_the_policy_unless_it_narrows(project, notes):
-    configure(project, "net = none\ntimeout = 1h\nmax-disk = 1G\n")
+    configure(project, "net = none\ntimeout = 1h\nmax-disk = 1G\nmax-memory = 1G\nmax-cpus = 2\n")
     project.git_init({"dir/a": "A=1\n", "out": Link(notes)})
     project.env["TOKEN"] = SECRET
     without = project.ephemeral("policy", "sh").out

@@ -14,6 +14,7 @@
 #include "run/state_dir.h"
 #include "sandbox/confine.h"
 #include "sandbox/remedy.h"
+#include "sandbox/resources/resources.h"
 #include "session/filesystem.h"
 
 enum check_result {
@@ -182,6 +183,22 @@ static void check_scoping(struct doctor *doctor)
 	report(doctor, scopes ? VERDICT_OK : VERDICT_WARN, "Landlock scoping", &finding);
 }
 
+static void check_limits(struct doctor *doctor)
+{
+	AUTO(delegation) struct delegation delegation = delegation_find();
+	struct error finding;
+
+	(void)error_set(&finding, "--max-memory %s, --max-cpus %s",
+			resources_describe_memory(&delegation),
+			resources_describe_processors(&delegation));
+	if (delegation.path)
+		error_add_hint(&finding, "cgroups are made in %s", delegation.path);
+	else
+		error_add_hint(&finding, "there is no delegated cgroup to use; with systemd, try: "
+					 "systemd-run --user --scope ephemeral doctor");
+	report(doctor, VERDICT_OK, "limits", &finding);
+}
+
 /* A signal takes effect only once the scratch directory is gone. */
 static int check_with_trial(struct doctor *doctor, struct error *err)
 {
@@ -199,6 +216,7 @@ int verb_doctor(struct settings *settings, struct error *err)
 
 	check_kernel(&doctor);
 	check_scoping(&doctor);
+	check_limits(&doctor);
 	run_checks(&doctor, needs, LENGTH(needs));
 	if (check_with_trial(&doctor, err) < 0)
 		return -1;

@@ -15,6 +15,7 @@
 #include "run/proxy_setup.h"
 #include "run/state_dir.h"
 #include "run/withhold.h"
+#include "sandbox/resources/resources.h"
 
 enum {
 	SUBJECT_WIDTH = 40
@@ -222,6 +223,19 @@ static void print_run(const struct policy *policy, const struct settings *settin
 				  setting->origin);
 }
 
+static void print_mechanisms(const struct settings *settings)
+{
+	if (!settings->max_memory && !settings->max_cpus)
+		return;
+
+	AUTO(delegation) struct delegation delegation = delegation_find();
+
+	if (settings->max_memory)
+		printf("memory is limited %s\n", resources_describe_memory(&delegation));
+	if (settings->max_cpus)
+		printf("processors are limited %s\n", resources_describe_processors(&delegation));
+}
+
 int verb_policy(struct settings *settings, struct error *err)
 {
 	AUTO(policy) struct policy policy = {0};
@@ -235,6 +249,7 @@ int verb_policy(struct settings *settings, struct error *err)
 		return -1;
 	print_network(&policy, settings);
 	print_run(&policy, settings);
+	print_mechanisms(settings);
 	notice_all(&policy.warnings);
 	return 0;
 }

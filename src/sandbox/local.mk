@@ -35,6 +35,20 @@ libephemeral_a_SOURCES += \
 	src/sandbox/rename/renames.h \
 	src/sandbox/rename/syscall_args.c \
 	src/sandbox/rename/syscall_args.h \
+	src/sandbox/resources/cgroup.c \
+	src/sandbox/resources/cgroup.h \
+	src/sandbox/resources/delegation.c \
+	src/sandbox/resources/delegation.h \
+	src/sandbox/resources/kernel_files.c \
+	src/sandbox/resources/kernel_files.h \
+	src/sandbox/resources/memory.c \
+	src/sandbox/resources/memory.h \
+	src/sandbox/resources/processors.c \
+	src/sandbox/resources/processors.h \
+	src/sandbox/resources/resources.c \
+	src/sandbox/resources/resources.h \
+	src/sandbox/resources/shared_memory.c \
+	src/sandbox/resources/shared_memory.h \
 	src/sandbox/root/covers.c \
 	src/sandbox/root/covers.h \
 	src/sandbox/root/identity.c \

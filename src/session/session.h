@@ -75,8 +75,9 @@ struct session {
 	bool is_unsettled;     /* it has ended, and there was no room to settle it; never stored */
 	char *program;
 	int64_t started, ended;
-	int64_t booted;	 /* clock_boot_time() at the start; 0 if that is not known */
-	int exit_status; /* -1 while it runs, or if ephemeral was killed */
+	int64_t booted;		 /* clock_boot_time() at the start; 0 if that is not known */
+	int exit_status;	 /* -1 while it runs, or if ephemeral was killed */
+	bool was_forked_running; /* it has no status, since this is a fork made while it went on */
 	char boot_id[37];
 	bool unsynced;		/* a power cut or crash caught it before its data was synced */
 	struct strings dropped; /* what it left in $HOME outside every rule */

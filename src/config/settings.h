@@ -107,6 +107,7 @@ struct settings {
 	int64_t timeout; /* nanoseconds; 0: none */
 	bool adopt;
 	bool sudo;
+	bool with_keys;
 	uint64_t max_procs, max_disk, max_memory, max_cpus; /* 0: no limit */
 	bool no_rename_helper, no_watch, no_signing, no_checkpoints, trace;
 	bool quiet;

@@ -192,7 +192,7 @@ static void print_network(const struct policy *policy, const struct settings *se
 	print_row(policy, "net", mode, origin_of_mode(policy, mode));
 	ARRAY_EACH(setting, &policy->origins)
 		if (is_open(network, setting) || text_equal(setting->key, "open") ||
-		    text_equal(setting->key, "not opened"))
+		    text_equal(setting->key, "not opened") || text_equal(setting->key, "secret"))
 			print_row(policy, setting->key, setting->value, setting->origin);
 	for (size_t i = 0; network_has_proxy(network) && i < always.hosts.count; i++)
 		print_row(policy, "open", always.hosts.items[i], "ephemeral allow --always");

@@ -19,6 +19,7 @@ ALLOWED_SKIPS = (
     "needs jj",
     "needs the cgroups of tests/run --vm",
     "needs two processors",
+    "needs a machine without a delegated cpuset",
     "needs mise, direnv and micromamba, which tests/run installs with micromamba",
     "needs a newer node, which tests/run installs with micromamba",
     "needs Landlock scopes (Linux 6.12 or later)",

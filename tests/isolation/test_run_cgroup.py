@@ -65,6 +65,11 @@ def test_the_cgroup_has_the_limit_shows_it_inside_and_goes_with_the_run(project)
         assert made() == []
 
 
+def test_node_finds_the_limit(project):
+    found = project.run(["node", "-p", "process.constrainedMemory()"], max_memory="256M").out
+    assert int(found) == 256 * 2**20
+
+
 def test_it_goes_when_the_launchers_process_group_is_killed(project):
     run = project.start("sleep 600 & pause", max_memory=LIMIT)
     cgroup, = made()

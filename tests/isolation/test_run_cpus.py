@@ -45,6 +45,14 @@ def test_a_limit_above_what_there_is_gives_all(project):
     assert project.run("nproc", max_cpus=10**6).out == project.host("nproc").out
 
 
+def test_a_sandbox_within_that_cannot_lower_the_limit_says_so(project):
+    if "--max-cpus by affinity" not in project.verb("doctor").out:
+        pytest.skip("needs a machine without a delegated cpuset")
+    inner = [project.program, "--no-rename-helper", "--discard", "--max-cpus=1", "nproc"]
+    result = project.run(inner, max_cpus=2, ro=project.program.parent, status=125)
+    assert "--max-cpus cannot be lowered" in result.err
+
+
 def test_without_the_limits_nothing_is_added(project):
     script = "cat /proc/self/oom_score_adj; nproc; taskset 1 nproc"
     assert project.run(script).out == project.host(script).out

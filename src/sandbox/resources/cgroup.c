@@ -149,11 +149,14 @@ int cgroup_join(const struct cgroup *cgroup, struct error *err)
 	return 0;
 }
 
+/* The kernel refuses to mount a filesystem right on top of itself, so a tmpfs goes between. */
 void cgroup_show(void)
 {
-	/* The limits hold without it. */
-	best_effort(mount("cgroup2", CGROUP_MOUNT, "cgroup2",
-			  MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL));
+	const unsigned long flags = MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC;
+
+	if (mount("tmpfs", CGROUP_MOUNT, "tmpfs", flags, NULL) == 0)
+		best_effort(mount("cgroup2", CGROUP_MOUNT, "cgroup2", flags,
+				  NULL)); /* the limits hold */
 }
 
 /* A kill without "oom" came from a shortage further up, such as the machine's. */

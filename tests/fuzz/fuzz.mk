@@ -8,7 +8,8 @@ fuzzed = \
 	commit/journal config/conf config/envfile config/expand config/hosts/urls \
 	policy/references/data policy/references/imports policy/references/names policy/references/patterns \
 	policy/references/settings policy/references/shell base/json_members overlay/servers_text \
-	config/secrets/code config/secrets/projects config/secrets/secrets config/secrets/signs net/dns overlay/withheld_text \
+	config/secrets/assignments config/secrets/code config/secrets/projects config/secrets/scan \
+	config/secrets/secrets config/secrets/signs net/dns overlay/withheld_text \
 	run/clean_text \
 	config/hosts/address config/hosts/hosts config/hosts/hostsets config/lines \
 	config/network_options config/options config/values git/work net/http net/upstream \

@@ -58,6 +58,17 @@ def test_several_sessions_are_discarded_only_if_all_are_found(project):
     assert project.sessions() == {"three": "kept"}
 
 
+@pytest.mark.parametrize("how", [[], ["--throwaway"]])
+def test_several_sessions_are_discarded_only_if_none_is_in_use(project, how):
+    for name in ("one", "two"):
+        project.run("touch f", name=name)
+    words = project.run_words(["resume", "two", *how], "pause", {})
+    run = project.background(project.program, *words).await_pause()
+    assert "nothing was discarded" in project.discard("one", "two", status=125).err
+    run.finish()
+    assert project.sessions() == {"one": "kept", "two": "kept"}
+
+
 def test_workspace_narrows_every_verb_that_takes_it(project):
     elsewhere(project, "precious")
     project.run("touch f", name="junk")

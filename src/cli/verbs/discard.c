@@ -215,6 +215,20 @@ static int find_named(const struct settings *settings, const struct store *store
 	return 0;
 }
 
+/* Each lock is given back, because discarding one session may recover a commit of another. */
+static int check_none_in_use(const struct store *store, const struct strings *names,
+			     struct error *err)
+{
+	ARRAY_EACH(name, names) {
+		AUTO(session) struct session session = SESSION_INIT;
+
+		if (session_open(&session, store, *name, err) < 0 ||
+		    pick_take_lock(&session, err) < 0 || session_check_not_lent(&session, err) < 0)
+			return error_prefix(err, "nothing was discarded");
+	}
+	return 0;
+}
+
 /* A path is either among the changes, or holds what no review shows, such as a cache. */
 static int select_paths(const struct settings *settings, struct selection *named,
 			struct strings *unreviewed, struct error *err)
@@ -298,6 +312,8 @@ int verb_discard(struct settings *settings, struct error *err)
 		return -1;
 	if (settings->all ? find_all(settings, &store, &names, err) < 0
 			  : find_named(settings, &store, &names, err) < 0)
+		return -1;
+	if (settings->operands.count > 1 && check_none_in_use(&store, &names, err) < 0)
 		return -1;
 	return discard_each(settings, &store, &names);
 }

@@ -113,6 +113,20 @@ def test_a_sites_file_that_cannot_be_added_to_is_left_and_named(project):
     assert "codex gets no checkpoint" in run.err and "/etc/codex" in run.err
 
 
+@pytest.mark.parametrize("name, directory", [
+    ("gemini", ".gemini"), ("qwen", ".qwen/extensions"), ("copilot", ".copilot/hooks")])
+def test_a_hook_directory_that_is_writable_for_real_is_left_and_named(project, name, directory):
+    real = project.home / directory
+    real.mkdir(parents=True)
+    look = ["find", real, "-name", "ephemeral-turns*"]
+    usual = project.run(look, profile=name)
+    assert usual.out and "no checkpoint" not in usual.err
+    run = project.run(look, profile=name, rw=real)
+    assert run.out == ""
+    assert run.err.count(f"{name} gets no checkpoint") == 1 and "writable for real" in run.err
+    assert "no checkpoint" not in project.run(look, profile=name, rw=real, no_checkpoints=True).err
+
+
 @only("claude", "codex", "gemini", "opencode")
 def test_in_a_sandbox_within_a_sandbox_a_turn_has_one_checkpoint(project, agent):
     script = f"""{shlex.join(once(agent, '--net', 'host'))} >&2; ephemeral log a --json

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/fs/fs.h"
+#include "base/notice.h"
 #include "base/path.h"
 #include "base/zone.h"
 
@@ -17,13 +18,40 @@ static bool is_set(const struct strings *env, const char *assignment)
 	return false;
 }
 
+/* Showing a new file in a directory that is writable for real would create it on the host. */
+static bool can_be_shown(const struct layout *layout, const char *path)
+{
+	const struct rule *rule = layout_rule_for(layout, path);
+
+	return !rule || rule->access != ACCESS_RW || access(path, F_OK) == 0;
+}
+
+static int add_hooks(struct turn_hook_files *files, const struct layout *layout,
+		     const struct turn_hook_place *place, struct error *err)
+{
+	size_t first = files->count;
+
+	if (turn_hooks_add(files, layout, place->agent, place->path, err) < 0)
+		return -1;
+	for (size_t i = first; i < files->count; i++) {
+		const char *path = files->items[i].path;
+
+		if (can_be_shown(layout, path))
+			continue;
+		notice("%s gets no checkpoint before its turns: hooks cannot be added to %s, which "
+		       "is writable for real",
+		       place->agent, layout_rule_for(layout, path)->path);
+		break;
+	}
+	return 0;
+}
+
 int hook_files_show(struct helpers *helpers, const struct launch *launch, struct error *err)
 {
 	const struct policy *policy = launch->policy;
 
 	ARRAY_EACH(place, &policy->turn_hooks)
-		if (turn_hooks_add(&helpers->hook_files, &policy->layout, place->agent, place->path,
-				   err) < 0)
+		if (add_hooks(&helpers->hook_files, &policy->layout, place, err) < 0)
 			return -1;
 	ARRAY_EACH(file, &helpers->hook_files) {
 		struct sandbox_file *shown = ARRAY_PUSH(&helpers->files);

@@ -26,6 +26,12 @@ void error_fill(struct error *err, int status, int code, const char *format, ...
 void error_add_hint(struct error *err, const char *format, ...) PRINTF(2);
 void error_add_prefix(struct error *err, const char *format, ...) PRINTF(2);
 
+/* Whether a disk or a quota had no room. */
+static inline bool error_is_full(const struct error *err)
+{
+	return err->code == ENOSPC || err->code == EDQUOT;
+}
+
 static inline int error_result(void)
 {
 	return -1;

@@ -5,6 +5,7 @@
 
 #include "base/advice.h"
 #include "base/path.h"
+#include "commit/commit.h"
 #include "git/repository.h"
 #include "run/lifecycle.h"
 #include "run/moment.h"
@@ -59,9 +60,11 @@ int pick_take_lock(struct session *session, struct error *err)
 	return error_hint(err, "end its command first");
 }
 
-/* While a run is being settled, its record still says that it runs. */
-static int await_end(struct session *session, struct error *err)
+int pick_await_end(struct session *session, int attempt, struct error *err)
 {
+	if (attempt == END_ATTEMPTS)
+		return error_set(err, "another ephemeral command is at work on session %s",
+				 session->name);
 	nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
 	return lifecycle_load_even_if_full(session, err);
 }
@@ -74,10 +77,7 @@ static int take_moment(struct session *session, struct error *err)
 
 		if (taken != 0)
 			return taken < 0 ? -1 : 0;
-		if (attempt == END_ATTEMPTS)
-			return error_set(err, "another ephemeral command is at work on session %s",
-					 session->name);
-		if (await_end(session, err) < 0)
+		if (pick_await_end(session, attempt, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -92,7 +92,7 @@ static int glance(struct session *session, struct error *err)
 
 		if (taken != 0)
 			return taken < 0 ? -1 : 0;
-		if (await_end(session, err) < 0)
+		if (pick_await_end(session, attempt, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -180,6 +180,13 @@ int pick_check_pending(const struct session *session, struct error *err)
 	(void)error_set(err, "session %s was %s already", session->name,
 			session_state_names[session->state]);
 	return error_advise(err, "get it back with:", "undo", session->name, NULL);
+}
+
+int pick_check_recovered(const struct session *session, struct error *err)
+{
+	if (commit_is_interrupted(session))
+		return error_set(err, "a commit of session %s is not recovered yet", session->name);
+	return 0;
 }
 
 int pick_lock(struct session *session, struct error *err)

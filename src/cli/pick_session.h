@@ -43,6 +43,13 @@ MUST_CHECK int pick_directory(struct session *session, const struct store *store
 /* Takes the lock of the session alone, whatever its state. */
 MUST_CHECK int pick_take_lock(struct session *session, struct error *err);
 MUST_CHECK int pick_check_pending(const struct session *session, struct error *err);
+/* Fails while a commit of the session that was interrupted is neither finished nor rolled back. */
+MUST_CHECK int pick_check_recovered(const struct session *session, struct error *err);
+/*
+ * For a run that has ended and is being settled: waits a moment, and reads the record again. Fails
+ * once attempt, counted from 0, shows that it takes too long.
+ */
+MUST_CHECK int pick_await_end(struct session *session, int attempt, struct error *err);
 /*
  * For a session that is loaded: puts in its place the moment that the environment names; or if it
  * runs, one as the purpose needs it.

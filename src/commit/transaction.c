@@ -172,7 +172,7 @@ int transaction_run(struct transaction *transaction, stage_function *stage, void
 		slots_place(transaction, true);
 		result = attempt(transaction, stage, context, err);
 	}
-	if (result > 0 && (err->code == ENOSPC || err->code == EDQUOT)) {
+	if (result > 0 && error_is_full(err)) {
 		error_add_hint(err, "it needs room in the state directory too, where other "
 				    "sessions and undo records lie");
 		advice_add_hint(err, "see them:", "list", NULL, "--all");

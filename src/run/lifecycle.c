@@ -154,22 +154,17 @@ int lifecycle_keep(struct session *session, struct error *err)
 	return session_set_state(session, SESSION_KEPT, err);
 }
 
-static bool is_full(const struct error *err)
-{
-	return err->code == ENOSPC || err->code == EDQUOT;
-}
-
 int lifecycle_with_room(int (*work)(void *context, struct error *err), void *context,
 			const struct session *session, struct error *err)
 {
 	int result = work(context, err);
 
-	if (result < 0 && is_full(err) && unreviewed_drop(session)) {
+	if (result < 0 && error_is_full(err) && unreviewed_drop(session)) {
 		notice("the state directory is full, so the caches of session %s were dropped",
 		       session->name);
 		result = work(context, err);
 	}
-	if (result >= 0 || !is_full(err))
+	if (result >= 0 || !error_is_full(err))
 		return result;
 	error_add_hint(err, "to make room, discard large files of this session by their paths, or "
 			    "another session");
@@ -245,7 +240,7 @@ int lifecycle_load_even_if_full(struct session *session, struct error *err)
 {
 	if (lifecycle_load(session, err) == 0)
 		return 0;
-	if (!is_full(err) || session_load(session, err) < 0)
+	if (!error_is_full(err) || session_load(session, err) < 0)
 		return -1;
 	if (session->state == SESSION_RUNNING) {
 		session->state = SESSION_KEPT;

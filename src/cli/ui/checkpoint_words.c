@@ -17,8 +17,8 @@ static const struct {
 	[CHECKPOINT_TURN] = {"turn", "before \"", "\"", "before a turn", "\"", "a turn"},
 	[CHECKPOINT_RESUME] = {"resume", "before running ", "", "before a run", "running ",
 			       "a run"},
-	[CHECKPOINT_REWIND] = {"rewind", "before the rewind to ", "", "before a rewind",
-			       "the rewind to ", "a rewind"},
+	[CHECKPOINT_REWIND] = {"rewind", "before the rewind to ", "", "before a rewind", NULL,
+			       NULL},
 };
 
 static char *label_of(const struct checkpoint *checkpoint)

@@ -1,16 +1,10 @@
 /* ephemeral checkpoint */
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
 #include "agents/prompt_text.h"
-#include "base/clock.h"
 #include "cli/verbs/verbs.h"
 #include "run/checkpoints/take.h"
-
-enum {
-	END_ATTEMPTS = 6000
-};
 
 /* Gives 0 if its run has just ended, and is being settled. */
 static int try_to_take(struct session *session, const char *label, uint64_t *number,
@@ -21,8 +15,8 @@ static int try_to_take(struct session *session, const char *label, uint64_t *num
 		return -1;
 	if (pick_check_pending(session, err) < 0 || take_check_possible(session, err) < 0)
 		return -1;
-	if (commit_is_interrupted(session) && session->state != SESSION_RUNNING)
-		return error_set(err, "a commit of session %s is not recovered yet", session->name);
+	if (session->state != SESSION_RUNNING && pick_check_recovered(session, err) < 0)
+		return -1;
 	return take_checkpoint(session, CHECKPOINT_MANUAL, label, number, err);
 }
 
@@ -36,7 +30,7 @@ int verb_checkpoint(struct settings *settings, struct error *err)
 		return error_set(err, "the label is too long: over %d bytes", TASK_LIMIT);
 	if (pick_session(&session, &store, settings, FOR_READING, err) < 0)
 		return -1;
-	for (int attempt = 0; attempt < END_ATTEMPTS; attempt++) {
+	for (int attempt = 0;; attempt++) {
 		int taken = try_to_take(&session, settings->message, &number, err);
 
 		if (taken < 0)
@@ -45,9 +39,7 @@ int verb_checkpoint(struct settings *settings, struct error *err)
 			printf("%" PRIu64 "\n", number);
 			return 0;
 		}
-		nanosleep(&(struct timespec){.tv_nsec = SECOND / 100}, NULL);
-		if (lifecycle_load(&session, err) < 0)
+		if (pick_await_end(&session, attempt, err) < 0)
 			return -1;
 	}
-	return error_set(err, "another ephemeral command is at work on session %s", session.name);
 }

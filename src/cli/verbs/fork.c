@@ -17,10 +17,9 @@ static int hold_still(struct session *session, const struct state_name *name, st
 		return -1;
 	if (session->running)
 		return 0;
-	if (pick_take_lock(session, err) < 0 || lifecycle_load(session, err) < 0)
+	if (pick_take_lock(session, err) < 0 || lifecycle_load(session, err) < 0 ||
+	    pick_check_recovered(session, err) < 0)
 		return -1;
-	if (commit_is_interrupted(session))
-		return error_set(err, "a commit of session %s is not recovered yet", session->name);
 	return name->has_number ? 0 : pick_check_pending(session, err);
 }
 

@@ -106,10 +106,8 @@ static void say_done(const struct rewind *rewind, const struct session *session,
 
 static int rewind_locked(struct rewind *rewind, struct session *session, struct error *err)
 {
-	if (pick_lock(session, err) < 0)
+	if (pick_lock(session, err) < 0 || pick_check_recovered(session, err) < 0)
 		return -1;
-	if (commit_is_interrupted(session))
-		return error_set(err, "a commit of session %s is not recovered yet", session->name);
 	/* A rewind touches no file of the workspace, so commits of other sessions need not wait. */
 	fd_cleanup(&session->turn);
 	return rewind_session(rewind, session, err);

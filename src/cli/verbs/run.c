@@ -157,10 +157,8 @@ static int open_for_resume(struct session *session, struct store *store, struct 
 		return process_call(settle_if_unused, session, err);
 	}
 	if (lifecycle_recover_aside(store, session->layout.workspace, err) < 0 ||
-	    session_load(session, err) < 0)
+	    session_load(session, err) < 0 || pick_check_recovered(session, err) < 0)
 		return -1;
-	if (commit_is_interrupted(session))
-		return error_set(err, "a commit of session %s is not recovered yet", session->name);
 	return pick_check_pending(session, err);
 }
 

@@ -292,7 +292,7 @@ static int save_present(struct rewinding *rewinding, struct error *err)
 static int fail_before_swap(const struct session *session, struct error *err)
 {
 	(void)error_prefix(err, "nothing was rewound");
-	if (err->code != ENOSPC && err->code != EDQUOT)
+	if (!error_is_full(err))
 		return -1;
 	error_add_hint(err, "the present state is stored first: to make room, discard its large "
 			    "files by their paths");

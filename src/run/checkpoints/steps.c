@@ -139,7 +139,7 @@ static void remember(const struct turn_step *step, const struct session *session
 /* Gives -1 only for a fault that the next step would meet too. */
 static int tell_of_failure(const char *name, struct error *err)
 {
-	if (err->code && err->code != ENOSPC && err->code != EDQUOT)
+	if (err->code && !error_is_full(err))
 		return -1;
 	notice("what changed up to %s is not known: %s", name, err->message);
 	return 0;

@@ -27,12 +27,16 @@ libephemeral_a_SOURCES += \
 	src/config/options.h \
 	src/config/project.c \
 	src/config/project.h \
+	src/config/secrets/assignments.c \
+	src/config/secrets/assignments.h \
 	src/config/secrets/code.c \
 	src/config/secrets/code.h \
 	src/config/secrets/extent.c \
 	src/config/secrets/extent.h \
 	src/config/secrets/projects.c \
 	src/config/secrets/projects.h \
+	src/config/secrets/scan.c \
+	src/config/secrets/scan.h \
 	src/config/secrets/secrets.c \
 	src/config/secrets/secrets.h \
 	src/config/secrets/signs.c \

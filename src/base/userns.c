@@ -44,8 +44,13 @@ static int write_setting(const char *path, const char *text, struct error *err)
 
 int userns_map_ids(uid_t uid, gid_t gid, struct error *err)
 {
-	AUTO(mem) char *users = text_format("%u %u 1", uid, uid);
-	AUTO(mem) char *groups = text_format("%u %u 1", gid, gid);
+	return userns_map_ids_as(uid, gid, uid, gid, err);
+}
+
+int userns_map_ids_as(uid_t uid, gid_t gid, uid_t outer_uid, gid_t outer_gid, struct error *err)
+{
+	AUTO(mem) char *users = text_format("%u %u 1", uid, outer_uid);
+	AUTO(mem) char *groups = text_format("%u %u 1", gid, outer_gid);
 
 	if (write_setting("/proc/self/uid_map", users, err) < 0 ||
 	    write_setting("/proc/self/setgroups", "deny", err) < 0)

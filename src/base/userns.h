@@ -13,6 +13,9 @@
 
 /* Writes the identity maps of a user namespace that the caller has just entered. */
 MUST_CHECK int userns_map_ids(uid_t uid, gid_t gid, struct error *err);
+/* The same, where the caller's ids from outside get other numbers. */
+MUST_CHECK int userns_map_ids_as(uid_t uid, gid_t gid, uid_t outer_uid, gid_t outer_gid,
+				 struct error *err);
 /* Enters the namespace. It does nothing for root, or the second time. */
 MUST_CHECK int userns_take_rights(struct error *err);
 

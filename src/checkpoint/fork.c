@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "baseline/baseline.h"
 #include "git/alternate.h"
+#include "session/system/system.h"
 #include "snapshot/mirror.h"
 
 /* It keeps its source's time of creation, against which the host's repositories are dated. */
@@ -42,7 +43,7 @@ static int copy_shared(const struct session *fork, const struct session *source,
 		strings_take(&parts, text_format("layers/%zu." LAYER_SKELETON, layer));
 		strings_take(&parts, text_format("layers/%zu." LAYER_ADOPTED, layer));
 	}
-	strings_add(&parts, "desktop");
+	strings_add_all(&parts, (const char *const[]){"desktop", SYSTEM_UPPER, SYSTEM_BASE, NULL});
 	ARRAY_EACH(part, &parts) {
 		AUTO(mirror)
 		struct mirror mirror = {.from = path_join(source->path, *part),

@@ -15,6 +15,7 @@
 #include "run/report.h"
 #include "run/state_dir.h"
 #include "run/warnings.h"
+#include "session/system/system.h"
 
 struct run_end {
 	struct settings *settings;
@@ -76,6 +77,7 @@ static int remove_empty(struct run_end *end, struct error *err)
 	if (!can_undo)
 		return session_remove(&end->session, err);
 	unreviewed_drop_temporary(&end->session);
+	system_drop(&end->session);
 	return session_set_state(&end->session, SESSION_COMMITTED, err);
 }
 
@@ -144,6 +146,15 @@ static void say_kept_for_checkpoint(const struct run_end *end, uint64_t number)
 	say_advice("drop it:    ", "discard", name, NULL);
 }
 
+static void say_kept_for_system(const struct run_end *end)
+{
+	if (end->settings->quiet)
+		return;
+	say("session %s is kept, for what sudo changed in it", end->session.name);
+	say_advice("go on:  ", "resume", end->session.name, NULL);
+	say_advice("drop it:", "discard", end->session.name, NULL);
+}
+
 static int end_session(struct run_end *end, bool is_refused, struct error *err)
 {
 	uint64_t with_work = 0;
@@ -157,13 +168,16 @@ static int end_session(struct run_end *end, bool is_refused, struct error *err)
 	const struct settings *settings = end->settings;
 	AUTO(mem) char *login = dropped_login_find(&end->session);
 	bool has_none = changes_item_count(&end->changes) == 0;
-	bool is_empty = has_none && !login && settings->ending != END_KEEP;
+	bool has_system = system_is_changed(&end->session);
+	/* --commit asks for the session to end, and a commit never takes the system. */
+	bool stays_for_system = has_system && settings->ending != END_COMMIT;
+	bool is_empty = has_none && !login && !stays_for_system && settings->ending != END_KEEP;
 	bool goes = settings->ending == END_DISCARD || is_empty;
 	bool asks = !goes && !has_none && !is_refused && settings_can_prompt(settings);
 
 	if (prepare_report(end, goes ? SESSION_DISCARDED : SESSION_KEPT, err) < 0)
 		return -1;
-	bool shows_summary = !asks && (is_refused || !goes);
+	bool shows_summary = !asks && (is_refused || !goes || (is_empty && has_system));
 
 	if (shows_summary && !settings->quiet &&
 	    cli_summary(end->settings, &end->changes, stderr, err) < 0)
@@ -187,7 +201,10 @@ static int end_session(struct run_end *end, bool is_refused, struct error *err)
 		return commit_all(end, err);
 	if (commits)
 		say_why_not_committed(&end->session);
-	cli_say_kept(end->settings, &end->session);
+	if (has_none && has_system)
+		say_kept_for_system(end);
+	else
+		cli_say_kept(end->settings, &end->session);
 	return 0;
 }
 

@@ -15,6 +15,7 @@ libephemeral_a_SOURCES += \
 	src/cli/ssh/server.h \
 	src/cli/ssh/stanza.h \
 	src/cli/ssh/visit_host.h \
+	src/cli/sudo/switch.h \
 	src/cli/ui/ask.h \
 	src/cli/ui/check.h \
 	src/cli/ui/checkpoint_words.c \
@@ -45,6 +46,9 @@ ephemeral_SOURCES = \
 	src/cli/allocator.c \
 	src/cli/complete.c \
 	src/cli/main.c \
+	src/cli/sudo/su_options.c \
+	src/cli/sudo/sudo_options.c \
+	src/cli/sudo/switch.c \
 	src/cli/ssh/connect.c \
 	src/cli/ssh/keys.c \
 	src/cli/ssh/server.c \

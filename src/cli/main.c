@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/complete.h"
+#include "cli/sudo/switch.h"
 #include "cli/verb_table.h"
 #include "run/turns/door.h"
 
@@ -25,6 +26,7 @@ int main(int argc, char **argv)
 	const struct verb *verb = verbs_find(word);
 	struct error err;
 
+	switch_user_if_named(argc, argv);
 	/* _exit, because a sanitizer's leak check cannot run in the sandbox. */
 	if (argc == 3 && text_equal(word, TURN_HOOK_OPTION)) {
 		door_call(argv[2]);

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "changes/dropped_logins.h"
 #include "changes/units/file_units.h"
+#include "review/system_report.h"
 #include "review/words.h"
 #include "session/conversations.h"
 
@@ -208,4 +209,5 @@ void notices_collect(const struct selection *selection, struct strings *notices)
 	add_dropped(changes, notices);
 	add_dropped_login(changes->session, notices);
 	add_trust(changes->session, notices);
+	system_report_describe(changes->session, notices);
 }

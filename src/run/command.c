@@ -15,6 +15,7 @@
 #include "run/desktop/desktop.h"
 #include "run/dispatch.h"
 #include "run/helpers.h"
+#include "run/system/setup.h"
 #include "run/turns/door.h"
 #include "run/warnings.h"
 #include "run/withhold.h"
@@ -97,6 +98,7 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 	AUTO(layer_paths) struct layer_paths layer_paths = layer_paths_new(&policy->layout);
 	AUTO(strings) struct strings env = {0};
 	AUTO(desktop) struct desktop desktop = DESKTOP_INIT;
+	AUTO(system_setup) struct system_setup sudo = SYSTEM_SETUP_INIT;
 
 	for (size_t i = 0; i < policy->layout.layers.count; i++)
 		stack_layer(launch, i, &layer_paths);
@@ -108,7 +110,8 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 	strings_take(&env, text_format("EPHEMERAL_SESSION=%s",
 				       (launch->beneath ? launch->beneath : session)->name));
 
-	if (desktop_open(&desktop, session, policy, &env, err) < 0)
+	if (system_setup_make(&sudo, launch, &run->helpers, &layer_paths, &env, err) < 0 ||
+	    desktop_open(&desktop, session, policy, &env, err) < 0)
 		return -1;
 	if (desktop.path)
 		layer_paths_bind(&layer_paths, desktop.path, DESKTOP_INSIDE);
@@ -135,6 +138,7 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.layers = layer_paths.layers,
 		.binds = layer_paths.binds.items,
 		.bind_count = layer_paths.binds.count,
+		.system = sudo.system,
 		.argv = (const char *const *)policy->argv.items,
 		.env = (const char *const *)env.items,
 		.cwd = policy->cwd,

@@ -36,6 +36,7 @@
 #include "run/warnings.h"
 #include "run/withhold.h"
 #include "sandbox/exec/socket.h"
+#include "session/system/system.h"
 #include "session/visit.h"
 
 int launch_create_session(struct session *session, const struct store *store,
@@ -87,6 +88,8 @@ static void describe_run(const struct launch *launch)
 		settings->ending == END_DISCARD && !settings->output && !launch->is_resumed;
 	free(session->limit);
 	session->limit = NULL;
+	if (!settings->is_visit)
+		session->was_forked_running = false;
 	layout_cleanup(&session->layout);
 	layout_copy(&session->layout, &policy->layout);
 	strings_cleanup(&session->remembered);
@@ -192,7 +195,7 @@ static int settle(void *context, struct error *err)
 
 	AUTO(mem) char *login = dropped_login_find(session);
 	bool is_kept_anyway = launch->is_resumed || settings->ending == END_KEEP || has_commits ||
-			      login || launch_is_interrupted(launch);
+			      login || launch_is_interrupted(launch) || system_is_changed(session);
 	bool has_question = settings_can_prompt(settings) && traffic_has_local_denials(session);
 
 	bool is_needed =

@@ -17,6 +17,7 @@
 #include "base/fs/fs.h"
 #include "sandbox/rename/renames.h"
 #include "sandbox/socketcall.h"
+#include "sandbox/sudo/takeover.h"
 #include "sandbox/trace/lookups.h"
 
 /* Linux 5.19: once the listener has the call, only a fatal signal interrupts it. */
@@ -30,6 +31,7 @@ struct notify_loop {
 	int fd;
 	struct renames renames;
 	struct lookups lookups;
+	struct takeover takeover;
 	void (*on_listen)(bool is_deaf);
 };
 
@@ -66,6 +68,7 @@ static void *serve(void *context)
 		bool is_listen = request.data.nr == SCMP_SYS(listen);
 
 		pthread_mutex_lock(&at_work);
+		takeover_attend(&listener->takeover, &request);
 		if (!is_listen && !lookups_attend(&listener->lookups, &request) && has_own_root)
 			answer.error = -renames_attend(&listener->renames, listener->fd, &request);
 		pthread_mutex_unlock(&at_work);
@@ -94,6 +97,31 @@ static void halt_call(int number, void *context)
 	*ARRAY_PUSH(steps) =
 		(struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)number, 0, 1);
 	add_step(steps, BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
+}
+
+/* Of the opens, only those that write to a file that may exist. The number is loaded afterwards. */
+static void halt_change(int number, int flags_at, void *context)
+{
+	if (flags_at < 0) {
+		halt_call(number, context);
+		return;
+	}
+
+	const uint32_t low_half = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 4 : 0;
+	const uint32_t flags =
+		offsetof(struct seccomp_data, args) + 8 * (uint32_t)flags_at + low_half;
+	const struct sock_filter test[] = {
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)number, 0, 5),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, flags),
+		BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, O_EXCL, 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, O_ACCMODE, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+	};
+	struct steps *steps = context;
+
+	for (size_t i = 0; i < LENGTH(test); i++)
+		*ARRAY_PUSH(steps) = test[i];
 }
 
 /* The listener's side of socketcall.h. The low half of an argument comes first on x86. */
@@ -131,6 +159,8 @@ static void write_filter(struct steps *steps, const struct sandbox *sandbox)
 		renames_each_call(halt_call, steps);
 	if (sandbox->on_missing)
 		lookups_each_call(halt_call, steps);
+	if (sandbox->system.dir)
+		takeover_each_call(halt_change, steps);
 	if (sandbox->on_listen)
 		halt_call(SCMP_SYS(listen), steps);
 	add_step(steps, BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
@@ -164,7 +194,9 @@ int notify_start(const struct sandbox *sandbox, int channel)
 	listener.renames = (struct renames){.root = root, .proc = proc};
 	listener.on_listen = sandbox->on_listen;
 	listener.lookups = (struct lookups){sandbox->layout, proc, channel};
-	if (root < 0 || proc < 0 || (errno = pthread_barrier_init(&listener.ready, NULL, 2)) != 0 ||
+	if (root < 0 || proc < 0 ||
+	    takeover_prepare(&listener.takeover, &sandbox->system, proc) < 0 ||
+	    (errno = pthread_barrier_init(&listener.ready, NULL, 2)) != 0 ||
 	    (errno = pthread_create(&thread, NULL, serve, &listener)) != 0)
 		return -1;
 	listener.fd = load_filter(sandbox);

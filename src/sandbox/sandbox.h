@@ -29,7 +29,7 @@ struct sandbox_service {
 };
 
 enum {
-	SANDBOX_SERVICE_LIMIT = 4
+	SANDBOX_SERVICE_LIMIT = 6
 };
 
 /* A directory of the system that is writable for sudo. What it takes is no change to review. */

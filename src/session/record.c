@@ -82,6 +82,7 @@ static json_t *pack_run(const struct session *session)
 
 	json_object_set_new(run, "ending", pack_strings(&session->ending));
 	json_object_set_new(run, "doomed", json_boolean(session->ends_in_discard));
+	json_object_set_new(run, "forked", json_boolean(session->was_forked_running));
 	json_object_set_new(run, "limit", pack_text(session->limit));
 	json_object_set_new(run, "program", pack_text(session->program));
 	json_object_set_new(run, "started", json_integer(session->started));
@@ -324,6 +325,7 @@ static void unpack_run(json_t *run, struct session *session, bool *sound)
 		unpack_before_visit(json_object_get(run, "before_visit"), session, sound);
 	/* These are optional in format 1. */
 	session->booted = json_integer_value(json_object_get(run, "booted"));
+	session->was_forked_running = json_is_true(json_object_get(run, "forked"));
 	if (json_object_get(run, "ending"))
 		unpack_strings(run, "ending", &session->ending, sound);
 	if (json_object_get(run, "limit"))

@@ -3,6 +3,7 @@
 
 #include "agents/claude_trust.h"
 #include "base/advice.h"
+#include "base/notice.h"
 #include "base/signals.h"
 #include "changes/unreviewed.h"
 #include "cli/ui/dry_run.h"
@@ -13,7 +14,9 @@
 #include "cli/verbs/verbs.h"
 #include "commit/branch/branch.h"
 #include "review/json/json.h"
+#include "review/system_report.h"
 #include "run/moment.h"
+#include "session/system/system.h"
 
 struct commit_request cli_commit_request(const struct settings *settings)
 {
@@ -143,8 +146,10 @@ static int carry_out(const struct settings *settings, struct session *session,
 
 	int finished = ignored_files_finish(ignored, settings, session, err);
 
-	if (session->state == SESSION_COMMITTED)
+	if (session->state == SESSION_COMMITTED) {
 		unreviewed_drop_temporary(session);
+		system_drop(session);
+	}
 	session_unlock(session);
 	cli_expire(settings, session);
 	if (has_hooks_after && hooks_run(settings, session, HOOK_POST_COMMIT, &status, err) < 0)
@@ -226,6 +231,15 @@ static void quote_request(const struct settings *settings, struct bytes *options
 	cli_quote_paths(settings, paths);
 }
 
+/* The last chance to learn what to install, since a whole commit drops it. */
+static void say_system_changes(const struct session *session)
+{
+	AUTO(strings) struct strings lines = {0};
+
+	system_report_describe(session, &lines);
+	notice_all(&lines);
+}
+
 int verb_commit(struct settings *settings, struct error *err)
 {
 	AUTO(store) struct store store = STORE_INIT;
@@ -251,6 +265,8 @@ int verb_commit(struct settings *settings, struct error *err)
 	if (!settings->quiet && !settings->branch)
 		ARRAY_EACH(notice, &changes.notices)
 			say("%s", *notice);
+	if (!settings->quiet)
+		say_system_changes(&session);
 	quote_request(settings, &options, &paths);
 	request.is_by_path = settings->rest.count > 0;
 	request.options = bytes_text(&options);

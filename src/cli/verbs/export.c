@@ -8,6 +8,7 @@
 #include "base/failure.h"
 #include "cli/pick_state.h"
 #include "cli/ui/scan.h"
+#include "session/system/system.h"
 
 /* The archive is still worth having, but must not be the reason to discard the session. */
 static int check_commits_were_read(const struct changes *changes, struct error *err)
@@ -36,6 +37,8 @@ static int write_archive(const struct settings *settings, struct session *sessio
 	    pack_changes(changes, settings->export_all, &destination, &notices, err) < 0 ||
 	    failure_check(err) < 0 || destination_publish(&destination, err) < 0)
 		return -1;
+	if (system_is_changed(session))
+		strings_add(&notices, "the archive does not hold what sudo changed in the system");
 	notice_all(&notices);
 	return check_commits_were_read(changes, err);
 }

@@ -6,6 +6,7 @@
 #include "cli/verbs/verbs.h"
 #include "commit/expire.h"
 #include "review/words.h"
+#include "run/system/seed_cache.h"
 #include "session/store_walk.h"
 
 #define STAMP "expired"
@@ -90,6 +91,9 @@ int verb_gc(struct settings *settings, struct error *err)
 
 	int result = expire_sessions(&store, &expiry, &removed, &notices, err);
 
+	if (result == 0 && !workspace)
+		result = seed_cache_expire(&store, settings->undo_age, settings->dry_run, &removed,
+					   err);
 	if (settings->dry_run)
 		print_sizes(&removed);
 	for (size_t i = 0; !settings->dry_run && !settings->quiet && i < removed.count; i++)

@@ -15,6 +15,7 @@
 #include "review/json/session_json.h"
 #include "review/memory/notes.h"
 #include "review/notices.h"
+#include "review/system_report.h"
 #include "review/traffic.h"
 
 enum {
@@ -147,6 +148,7 @@ static void describe(const struct selection *selection, enum session_state state
 	field_flag(out, "partial", !selection_is_everything(selection));
 	field_list(out, "notices", &notices);
 	traffic_add_json(out, &session);
+	system_report_add_json(out, &session);
 	content_json_add(out, selection);
 	notes_add_json(out, changes);
 }

@@ -139,7 +139,11 @@ static int change_root(int dir)
 /* Paths are looked up from the caller's root, and without capabilities, as the caller would. */
 int renames_attend(struct renames *helper, int listener, const struct seccomp_notif *request)
 {
-	if (rename_call_moves_a_file(helper->proc, request))
+	int number = request->data.nr;
+	bool is_rename = number == SCMP_SYS(rename) || number == SCMP_SYS(renameat) ||
+			 number == SCMP_SYS(renameat2);
+
+	if (!is_rename || rename_call_moves_a_file(helper->proc, request))
 		return 0;
 
 	AUTO(rename_call) struct rename_call call = RENAME_CALL_INIT;

@@ -84,22 +84,31 @@ int rename_call_read(struct rename_call *call, int proc, const struct seccomp_no
 	return read_operand(&call->to, proc, thread, (int)args[2], args[3]);
 }
 
+int caller_find_way(pid_t thread, int dir, uint64_t address, char way[CALLER_WAY_SIZE])
+{
+	char path[PATH_MAX];
+
+	if (caller_read_path(thread, address, path) < 0)
+		return -1;
+	if (*path == '/' || dir == AT_FDCWD)
+		snprintf(way, CALLER_WAY_SIZE, "%d/%s/%s", thread, *path == '/' ? "root" : "cwd",
+			 path);
+	else
+		snprintf(way, CALLER_WAY_SIZE, "%d/fd/%d/%s", thread, dir, path);
+	return 0;
+}
+
 bool rename_call_moves_a_file(int proc, const struct seccomp_notif *request)
 {
 	const __u64 *args = request->data.args;
 	bool has_dirs = request->data.nr != SCMP_SYS(rename);
 	int dir = has_dirs ? (int)args[0] : AT_FDCWD;
-	char path[PATH_MAX], way[PATH_MAX + 64];
+	char way[CALLER_WAY_SIZE];
 	struct stat status;
 
 	if ((request->data.nr == SCMP_SYS(renameat2) && args[4] & RENAME_EXCHANGE) ||
-	    caller_read_path((pid_t)request->pid, args[has_dirs], path) < 0)
+	    caller_find_way((pid_t)request->pid, dir, args[has_dirs], way) < 0)
 		return false;
-	if (*path == '/' || dir == AT_FDCWD)
-		snprintf(way, sizeof(way), "%u/%s/%s", request->pid, *path == '/' ? "root" : "cwd",
-			 path);
-	else
-		snprintf(way, sizeof(way), "%u/fd/%d/%s", request->pid, dir, path);
 	return fstatat(proc, way, &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISDIR(status.st_mode);
 }
 

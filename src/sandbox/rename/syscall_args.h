@@ -10,6 +10,13 @@
 
 int caller_read_path(pid_t thread, uint64_t address, char path[PATH_MAX]);
 
+enum {
+	CALLER_WAY_SIZE = PATH_MAX + 64
+};
+
+/* Gives a path, relative to /proc, to what the thread names by dir and the path at address. */
+int caller_find_way(pid_t thread, int dir, uint64_t address, char way[CALLER_WAY_SIZE]);
+
 struct operand {
 	char path[PATH_MAX];
 	int base; /* where a relative path starts; else -1 */

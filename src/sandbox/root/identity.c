@@ -37,8 +37,10 @@ static const char *shell_of(const struct passwd *user)
 										    : shell;
 }
 
-static void make_passwd(struct bytes *out, const char *home)
+static void make_passwd(struct bytes *out, const struct sandbox *sandbox)
 {
+	const char *home = sandbox->layout->home;
+	bool root_has_bash = sandbox->system.dir && access("/bin/bash", X_OK) == 0;
 	uid_t uid = geteuid();
 	const struct passwd *known = getpwuid(uid);
 	const struct passwd user = known ? *known : (struct passwd){0};
@@ -46,7 +48,7 @@ static void make_passwd(struct bytes *out, const char *home)
 	bytes_printf(out, "%s:x:%u:%u:%s:%s:%s\n", field_or(user.pw_name, "user"), uid, getegid(),
 		     field_or(user.pw_gecos, ""), field_or(home, "/"), shell_of(&user));
 	if (uid != 0)
-		bytes_add_text(out, "root:x:0:0:root:/root:/bin/sh\n");
+		bytes_printf(out, "root:x:0:0:root:/root:/bin/%s\n", root_has_bash ? "bash" : "sh");
 	if (uid != NOBODY)
 		bytes_printf(out, "nobody:x:%d:%d:nobody:/nonexistent:/bin/false\n", NOBODY,
 			     NOBODY);
@@ -76,7 +78,7 @@ void identity_make(struct identity *identity, const struct sandbox *sandbox)
 {
 	struct bytes *files = identity->files;
 
-	make_passwd(&files[IDENTITY_PASSWD], sandbox->layout->home);
+	make_passwd(&files[IDENTITY_PASSWD], sandbox);
 	make_group(&files[IDENTITY_GROUP]);
 	/* The host's other name services sit behind sockets that are not shown. */
 	bytes_add_text(&files[IDENTITY_NSSWITCH],

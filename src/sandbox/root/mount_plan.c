@@ -59,6 +59,8 @@ static enum place_kind kind_for_hide(struct place *place)
 
 	if (!is_shown_already(place))
 		return PLACE_NOTHING;
+	if (holder->is_tree)
+		return PLACE_WHITEOUT;
 	if (holder->kind == PLACE_OVERLAY)
 		return place_layer_paths_on_host(holder) ? PLACE_WHITEOUT : PLACE_NOTHING;
 	if (!place->host_mode)
@@ -74,7 +76,8 @@ static enum place_kind kind_for_host_path(const struct place *place)
 	if (!place->host_mode)
 		return PLACE_NOTHING;
 	if (S_ISLNK(place->host_mode))
-		return is_shown_already(place) ? PLACE_NOTHING : PLACE_COPY;
+		return is_shown_already(place) && !place->holder->is_tree ? PLACE_NOTHING
+									  : PLACE_COPY;
 	if (is_for_real(place) || S_ISREG(place->host_mode))
 		return PLACE_BIND;
 	/* A read-only bind would still let a socket or a FIFO through; an overlay does not. */
@@ -124,8 +127,20 @@ static enum place_kind kind_for_fixed_part(const struct place *place)
 	return place->kind;
 }
 
+/* The shim of a tree has room for anything, whatever the host has there. */
+static enum place_kind kind_for_fixed_part_in_tree(const struct place *place)
+{
+	if (place->kind == PLACE_BIND && !place->host_mode)
+		return PLACE_NOTHING;
+	return place->is_editable ? PLACE_COPY : place->kind;
+}
+
 static enum place_kind kind_for(struct place *place, const struct sandbox *sandbox)
 {
+	if (place->is_tree)
+		return PLACE_OVERLAY;
+	if (!place->rule && place->holder && place->holder->is_tree)
+		return kind_for_fixed_part_in_tree(place);
 	if (!place->rule)
 		return kind_for_fixed_part(place);
 	if (place->rule->access == ACCESS_HIDE)
@@ -189,9 +204,13 @@ int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *er
 	ARRAY_EACH(rule, &layout->rules) {
 		const struct sandbox_file *file = find_given(sandbox, rule->path);
 
-		if (!file || !file->overrules)
+		if ((!file || !file->overrules) &&
+		    !strings_search(&sandbox->system.replaced, rule->path))
 			*ARRAY_PUSH(plan) = (struct place){.path = rule->path, .rule = rule};
 	}
+	ARRAY_EACH(tree, &sandbox->system.trees)
+		*ARRAY_PUSH(plan) =
+			(struct place){.path = tree->path, .layer = &tree->layer, .is_tree = true};
 	for (size_t i = 0; i < LENGTH(fixed_parts); i++)
 		add_fixed_part(plan, layout, fixed_parts[i]);
 	for (size_t i = 0; i < IDENTITY_COUNT; i++)
@@ -206,6 +225,7 @@ int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *er
 					      .content = &sandbox->files[i].content,
 					      .mode = sandbox->files[i].is_program ? 0111 : 0,
 					      .is_added = sandbox->files[i].is_added,
+					      .is_editable = sandbox->files[i].is_editable,
 					      .overrules = sandbox->files[i].overrules});
 	for (size_t i = 0; i < sandbox->bind_count; i++)
 		add_fixed_part(plan, layout,
@@ -215,7 +235,8 @@ int plan_make(struct plan *plan, const struct sandbox *sandbox, struct error *er
 					      .is_writable = sandbox->binds[i].is_writable});
 	mem_sort(plan->items, plan->count, sizeof(*plan->items), compare_places);
 	ARRAY_EACH(place, plan) {
-		place->layer = &host_only;
+		if (!place->is_tree)
+			place->layer = &host_only;
 		find_holder(plan, place);
 		if (look_at_host(place, layout, err) < 0)
 			return -1;

@@ -12,7 +12,7 @@ enum place_kind {
 	PLACE_PRIVATE,	/* a bind of a private layer's upper */
 	PLACE_OVERLAY,	/* writable if its layer has an upper */
 	PLACE_BIND,	/* of the host's file or tree; writable only for an rw rule */
-	PLACE_COPY,	/* of the host's symlink, or of a file that a hidden directory holds */
+	PLACE_COPY,	/* of a symlink, a file in a hidden directory, or editable content */
 	PLACE_WHITEOUT, /* in the shim of its holder */
 	PLACE_IDENTITY, /* a generated file */
 	PLACE_PROC,
@@ -30,6 +30,8 @@ struct place {
 	bool is_writable;		   /* likewise */
 	bool is_added;			   /* see struct sandbox_file */
 	bool overrules;			   /* see struct sandbox_file */
+	bool is_editable;		   /* see struct sandbox_file */
+	bool is_tree;			   /* an overlay for sudo; see struct sandbox_tree */
 	struct place *holder;		   /* the mount that it lies in; NULL for the root */
 	mode_t host_mode;		   /* 0 if the host has nothing there */
 	bool hidden;			   /* a whiteout lies between its holder and it */

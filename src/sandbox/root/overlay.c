@@ -105,32 +105,49 @@ static int open_host_indirectly(int stage, const char *path)
 	return fs_open(stage, "host", O_PATH);
 }
 
-static int add_lowers(struct stack *stack, int stage, const struct plan *plan,
-		      const struct place *place)
+static int add_own_lowers(struct stack *stack, const struct sandbox_layer *layer)
 {
-	const struct sandbox_layer *layer = place->layer;
-	bool on_host = place_layer_paths_on_host(place), nested = false;
-	bool hides = shim_is_needed(plan, place, SHIM_HIDES);
-
-	for (size_t i = 0; i < LENGTH(layer->lowers); i++) {
+	for (size_t i = 0; i < LENGTH(layer->lowers); i++)
 		if (layer->lowers[i] && stack_add(stack, open_layer(layer->lowers[i])) < 0)
 			return -1;
-		nested |= layer->lowers[i] && path_below(layer->lowers[i], place->path);
-	}
+	return 0;
+}
+
+static int add_shims(struct stack *stack, int stage, const struct plan *plan,
+		     const struct place *place)
+{
+	bool hides = shim_is_needed(plan, place, SHIM_HIDES);
 
 	/*
 	 * An overlay needs two layers. Otherwise a shim is avoided: it gives files another st_dev.
 	 */
-	size_t layers = stack->count + hides + on_host + (layer->upper != NULL);
+	size_t layers = hides + place_layer_paths_on_host(place) + (place->layer->upper != NULL);
 
+	for (size_t i = 0; i < LENGTH(place->layer->lowers); i++)
+		layers += place->layer->lowers[i] != NULL;
 	if ((layers < 2 || shim_is_needed(plan, place, SHIM_ADDS)) &&
 	    stack_add(stack, shim_make(stage, plan, place, SHIM_ADDS)) < 0)
 		return -1;
-	if ((hides || layers == 0) &&
-	    stack_add(stack, shim_make(stage, plan, place, SHIM_HIDES)) < 0)
+	if (hides || layers == 0)
+		return stack_add(stack, shim_make(stage, plan, place, SHIM_HIDES));
+	return 0;
+}
+
+/* The lowers of a tree hold copies of the host's entries, so a hide must cover those too. */
+static int add_lowers(struct stack *stack, int stage, const struct plan *plan,
+		      const struct place *place)
+{
+	const struct sandbox_layer *layer = place->layer;
+	bool nested = false;
+
+	if ((!place->is_tree && add_own_lowers(stack, layer) < 0) ||
+	    add_shims(stack, stage, plan, place) < 0 ||
+	    (place->is_tree && add_own_lowers(stack, layer) < 0))
 		return -1;
-	if (!on_host)
+	if (!place_layer_paths_on_host(place))
 		return 0;
+	for (size_t i = 0; i < LENGTH(layer->lowers); i++)
+		nested |= layer->lowers[i] && path_below(layer->lowers[i], place->path);
 	return stack_add(stack, nested ? open_host_indirectly(stage, place->path)
 				       : open_layer(place->path));
 }

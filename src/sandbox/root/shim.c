@@ -14,8 +14,8 @@ static bool belongs_in(const struct place *place, const struct place *overlay, e
 		return role == SHIM_HIDES;
 	if (role == SHIM_HIDES)
 		return false;
-	return place->hidden || place->source || (place->is_added && !place->host_mode) ||
-	       !place_layer_paths_on_host(overlay) ||
+	return overlay->is_tree || place->hidden || place->source ||
+	       (place->is_added && !place->host_mode) || !place_layer_paths_on_host(overlay) ||
 	       (place_is_dir(place) && !S_ISDIR(place->host_mode));
 }
 
@@ -44,6 +44,8 @@ static int add_entry(int shim, const char *path, const struct place *place)
 		return -1;
 	if (place->kind == PLACE_WHITEOUT)
 		return mknodat(dir, name, S_IFCHR, 0);
+	if (place->kind == PLACE_COPY && place->content)
+		return fs_create(dir, name, place->content->data, place->content->size, 0644);
 	if (place->kind == PLACE_COPY)
 		return fs_stat(host, name, &entry) < 0 ? -1
 						       : copy_entry(host, name, dir, name, &entry);

@@ -81,6 +81,8 @@ libephemeral_a_SOURCES += \
 	src/review/summary/grid.h \
 	src/review/summary/summary.c \
 	src/review/summary/summary.h \
+	src/review/system_report.c \
+	src/review/system_report.h \
 	src/review/traffic.c \
 	src/review/traffic.h \
 	src/review/tui/choices.c \

@@ -66,6 +66,22 @@ libephemeral_a_SOURCES += \
 	src/run/state_dir.h \
 	src/run/still.c \
 	src/run/still.h \
+	src/run/system/accounts.c \
+	src/run/system/accounts.h \
+	src/run/system/host_upgrade.c \
+	src/run/system/host_upgrade.h \
+	src/run/system/public_files.c \
+	src/run/system/public_files.h \
+	src/run/system/seed.c \
+	src/run/system/seed.h \
+	src/run/system/seed_cache.c \
+	src/run/system/seed_cache.h \
+	src/run/system/setup.c \
+	src/run/system/setup.h \
+	src/run/system/tools.c \
+	src/run/system/tools.h \
+	src/run/system/trees.c \
+	src/run/system/trees.h \
 	src/run/throwaway.c \
 	src/run/throwaway.h \
 	src/run/trace_classify.c \

@@ -69,6 +69,10 @@ libephemeral_a_SOURCES += \
 	src/sandbox/sandbox.h \
 	src/sandbox/socketcall.c \
 	src/sandbox/socketcall.h \
+	src/sandbox/sudo/become.c \
+	src/sandbox/sudo/become.h \
+	src/sandbox/sudo/takeover.c \
+	src/sandbox/sudo/takeover.h \
 	src/sandbox/trace/lookups.c \
 	src/sandbox/trace/lookups.h \
 	src/sandbox/tty/doors.h \

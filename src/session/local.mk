@@ -27,6 +27,10 @@ libephemeral_a_SOURCES += \
 	src/session/store.c \
 	src/session/store_walk.c \
 	src/session/store_walk.h \
+	src/session/system/packages.c \
+	src/session/system/packages.h \
+	src/session/system/system.c \
+	src/session/system/system.h \
 	src/session/table.c \
 	src/session/table.h \
 	src/session/used_names.c \

@@ -12,12 +12,10 @@
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "config/secrets/secrets.h"
-#include "overlay/marks.h"
 #include "session/system/packages.h"
 #include "session/system/system.h"
 
 #define APT_SETTINGS "/etc/apt"
-#define APT_LISTS "/var/lib/apt/lists"
 
 enum {
 	FILE_LIMIT = 16 << 20,
@@ -80,15 +78,6 @@ static int add_tree(struct seed *seed, const char *path,
 	return tree_walk_check(&walk) < 0 && fs_is_fault(errno) ? -1 : 0;
 }
 
-/* The indexes of a private repository are private too, and their names can hold its token. */
-static int withhold_lists(const struct seed *seed)
-{
-	AUTO(fd) int apt = fs_make_dirs(seed->root, "var/lib/apt", 0755);
-
-	return seed_make_dir(seed, APT_LISTS) < 0 ? -1
-						  : marks_set_opaque(apt, path_name(APT_LISTS));
-}
-
 static bool is_keyring(const char *path)
 {
 	return fnmatch("*.@(gpg|asc|pgp|kbx)?(~)", path, FNM_EXTMATCH) == 0;
@@ -100,7 +89,6 @@ static int add_apt_file(struct seed *seed, const char *path)
 	AUTO(bytes) struct bytes clean = {0};
 	AUTO(secrets) struct secrets found = {0};
 
-	
 	if (text_after(path, APT_SETTINGS "/auth.conf"))
 		return 0;
 	if (is_keyring(path) || fs_read_link(AT_FDCWD, path, &text) == 0)
@@ -110,7 +98,7 @@ static int add_apt_file(struct seed *seed, const char *path)
 		return fs_is_fault(errno) ? -1 : 0;
 	secrets_find(&text, (struct secret_search){.syntax = SYNTAX_KEYS}, &found);
 	secrets_leave_out(&text, 0, text.size, found.items, found.count, &clean);
-	if (found.count > 0 && withhold_lists(seed) < 0)
+	if (found.count > 0 && seed_make_opaque_dir(seed, APT_LISTS) < 0)
 		return -1;
 	return seed_write(seed, path, &clean, 0644);
 }
@@ -125,11 +113,12 @@ static bool has_apt_logins(void)
 	       names.count > 0;
 }
 
+/* The indexes of a private repository are private too, so with any login there are none. */
 static int add_apt(struct seed *seed)
 {
 	if (add_tree(seed, APT_SETTINGS, add_apt_file) < 0)
 		return -1;
-	return has_apt_logins() ? withhold_lists(seed) : 0;
+	return has_apt_logins() ? seed_make_opaque_dir(seed, APT_LISTS) : 0;
 }
 
 static int add_packaged_dirs_and_links(struct seed *seed, const char *prefix)

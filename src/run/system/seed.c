@@ -10,6 +10,7 @@
 #include "base/fs/copy.h"
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
+#include "overlay/marks.h"
 
 enum {
 	STAMP_SIZE = 64
@@ -52,6 +53,14 @@ int seed_make_dir(const struct seed *seed, const char *path)
 	AUTO(fd) int dir = fs_make_dirs(seed->root, path + 1, 0755);
 
 	return dir < 0 ? -1 : 0;
+}
+
+int seed_make_opaque_dir(const struct seed *seed, const char *path)
+{
+	AUTO(fd)
+	int parent = seed_make_dir(seed, path) < 0 ? -1 : fs_open_parent(seed->root, path + 1);
+
+	return parent < 0 ? -1 : marks_set_opaque(parent, path_name(path));
 }
 
 /* Opens the directory for path, with nothing at that name. */
@@ -107,8 +116,7 @@ static bool needs_twin(int dir, const char *name)
 
 	if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return false;
-	return (status.st_uid != geteuid() || status.st_gid != getegid()) &&
-	       faccessat(dir, name, R_OK | X_OK, 0) == 0;
+	return status.st_uid != geteuid() || status.st_gid != getegid();
 }
 
 int seed_add_skeleton(struct seed *seed, const char *path)
@@ -119,6 +127,12 @@ int seed_add_skeleton(struct seed *seed, const char *path)
 	while (tree_walk_next(&walk)) {
 		if (walk.type != DT_DIR || !needs_twin(walk.dir, walk.name))
 			continue;
+
+		if (faccessat(walk.dir, walk.name, R_OK | X_OK, 0) < 0) {
+			if (seed_make_opaque_dir(seed, walk.path) < 0)
+				return -1;
+			continue;
+		}
 
 		int parent = cursor_parent(&cursor, walk.path + 1);
 

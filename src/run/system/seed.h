@@ -26,7 +26,9 @@ MUST_CHECK int seed_write(const struct seed *seed, const char *path, const struc
 MUST_CHECK int seed_link(const struct seed *seed, const char *path, const char *target);
 /* Copies a file or a symlink. */
 MUST_CHECK int seed_copy(struct seed *seed, const char *path);
-/* Makes an empty twin of each directory below path that is not the user's. */
+/* A directory through which nothing of the host's shows. */
+MUST_CHECK int seed_make_opaque_dir(const struct seed *seed, const char *path);
+/* Makes a twin of each directory below path that is not the user's. A closed one seems empty. */
 MUST_CHECK int seed_add_skeleton(struct seed *seed, const char *path);
 /* Copies the entries of path that are no directories. */
 MUST_CHECK int seed_copy_files_in(struct seed *seed, const char *path);

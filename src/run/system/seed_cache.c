@@ -17,7 +17,6 @@
 #include "base/fs/remove.h"
 #include "base/notice.h"
 #include "base/path.h"
-#include "overlay/marks.h"
 #include "run/system/public_files.h"
 #include "run/system/tools.h"
 #include "session/system/system.h"
@@ -64,17 +63,12 @@ static int add_tree(struct seed *seed, const struct system_tree *tree)
 		return -1;
 	if (tree->kind == TREE_SPLIT)
 		return seed_copy_files_in(seed, tree->path);
-	/* It has no other directories than these, and its daily update would outdate the seed. */
-	if (text_equal(tree->path, "/var/lib/apt")) {
-		AUTO(fd) int lists = fs_make_dirs(seed->root, "var/lib/apt/lists", 0755);
-
-		if (seed_make_dir(seed, "/var/lib/apt/lists/partial") < 0 ||
-		    seed_make_dir(seed, "/var/lib/apt/lists/auxfiles") < 0)
-			return -1;
-		return marks_set_opaque(lists, "partial") < 0 ? -1
-							      : marks_set_opaque(lists, "auxfiles");
-	}
-	return tree->kind == TREE_SHOWN ? seed_add_skeleton(seed, tree->path) : 0;
+	if (!text_equal(tree->path, APT_STATE))
+		return tree->kind == TREE_SHOWN ? seed_add_skeleton(seed, tree->path) : 0;
+	/* Only these are written, and a skeleton would be outdated by the host's daily update. */
+	if (seed_make_opaque_dir(seed, APT_LISTS "/partial") < 0)
+		return -1;
+	return seed_make_opaque_dir(seed, APT_LISTS "/auxfiles");
 }
 
 /* With a copy of dpkg's status, a run keeps the packages that it began with. */

@@ -39,7 +39,8 @@ static void show_refusal(struct helpers *helpers, struct strings *env)
 	if (lstat(HOSTS_SUDO, &status) == 0 && S_ISREG(status.st_mode))
 		return;
 	file->path = REFUSAL_DIR "/sudo";
-	if (!search_path)
+	/* A PATH that the user chose for the run stays as it was given. */
+	if (!search_path || !text_equal(search_path, getenv("PATH")))
 		return;
 
 	/* A link at that name, as to sudo-rs, would be found first. */

@@ -48,7 +48,7 @@ static const struct {
 
 /* The host's are closed to the user. */
 static const char *const locks[] = {DPKG_DIR "/lock", DPKG_DIR "/lock-frontend",
-				    DPKG_DIR "/triggers/Lock", "/var/lib/apt/lists/lock"};
+				    DPKG_DIR "/triggers/Lock", APT_LISTS "/lock"};
 
 int tools_add(struct seed *seed)
 {

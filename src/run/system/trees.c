@@ -14,7 +14,7 @@ static const struct system_tree tops[] = {
 	{"/bin", TREE_SHOWN},	{"/etc", TREE_PUBLIC},	{"/home", TREE_PUBLIC},
 	{"/lib", TREE_SHOWN},	{"/lib64", TREE_SHOWN}, {"/opt", TREE_SHOWN},
 	{"/root", TREE_PUBLIC}, {"/sbin", TREE_SHOWN},	{"/srv", TREE_PUBLIC},
-	{"/usr", TREE_SHOWN},	{"/var", TREE_PUBLIC},	{"/var/lib/apt", TREE_SHOWN},
+	{"/usr", TREE_SHOWN},	{"/var", TREE_PUBLIC},	{APT_STATE, TREE_SHOWN},
 	{DPKG_DIR, TREE_SHOWN},
 };
 

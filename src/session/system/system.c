@@ -22,7 +22,7 @@ static const char *const first_places[] = {"/usr/local", "/opt"};
 static const char *const bookkeeping[] = {
 	"/etc/*-",	"/etc/.pwd.lock", "/etc/alternatives",	  "/etc/ld.so.cache",
 	"/etc/rc?.d",	"/root/.cache",	  "/usr/share/info/dir*", "/var/cache",
-	"/var/lib/apt", DPKG_DIR,	  "/var/lib/systemd",	  "/var/lib/ucf",
+	APT_STATE, DPKG_DIR,	  "/var/lib/systemd",	  "/var/lib/ucf",
 	"/var/log",
 };
 
@@ -65,7 +65,7 @@ static void compare_packages(struct system_changes *changes, int session)
 	if (now.count == 0)
 		return;
 	read_packages(&base, session, SYSTEM_BASE);
-	read_packages(&marks, session, SYSTEM_UPPER "/var/lib/apt/extended_states");
+	read_packages(&marks, session, SYSTEM_UPPER APT_STATE "/extended_states");
 
 	const char *native = packages_native_arch(&base);
 

@@ -13,6 +13,8 @@
 /* The host's DPKG_STATUS, as the latest run began with it. */
 #define SYSTEM_BASE SYSTEM_DIR "/status"
 
+#define APT_STATE "/var/lib/apt"
+#define APT_LISTS APT_STATE "/lists"
 #define DPKG_DIR "/var/lib/dpkg"
 #define DPKG_STATUS DPKG_DIR "/status"
 

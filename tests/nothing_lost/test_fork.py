@@ -35,6 +35,19 @@ def test_a_running_session_is_forked_and_goes_on(project, state):
     assert (inside(project, "cat a", "s"), inside(project, "cat a", "f")) == ("1\n2\n", "1\n")
 
 
+@pytest.mark.parametrize("state", ["s", "s@1"])
+def test_a_fork_of_a_running_session_is_not_called_interrupted(project, state):
+    with project.running("touch a; pause", name="s"):
+        checkpoint(project)
+        project.verb("fork", state, name="f")
+    assert "sh was running when this fork was made" in project.summary("f")
+    resumed = project.run_words(["resume", "f"], "pause", {})
+    project.background(project.program, *resumed).await_pause().kill()
+    assert "sh was interrupted" in project.summary("f")
+    project.verb("fork", "f", name="g")
+    assert "sh was interrupted" in project.summary("g")
+
+
 def test_once_one_is_committed_the_other_conflicts_only_where_it_differs(project):
     project.run("echo same | tee a b", name="s")
     project.verb("fork", name="f")

@@ -52,6 +52,7 @@ static int restore_record(const struct session *before, struct error *err)
 	free(now.limit);
 	now.limit = text_copy_optional(before->limit);
 	now.exit_status = before->exit_status;
+	now.was_forked_running = before->was_forked_running;
 	/* The start stays, since the baseline goes by it. The end only gives the duration. */
 	now.ended = now.started +
 		    (before->ended > before->started ? before->ended - before->started : 0);

@@ -382,7 +382,9 @@ static void describe_run(struct bytes *out, const struct session *session)
 	if (session->state == SESSION_RUNNING || session->running) {
 		bytes_add_text(out, " is still running");
 	} else if (session->exit_status < 0) {
-		bytes_add_text(out, " was interrupted");
+		bytes_add_text(out, session->was_forked_running
+					    ? " was running when this fork was made"
+					    : " was interrupted");
 	} else if (session->limit) {
 		bytes_add_text(out, " was ended at the ");
 		escape_add(out, session->limit, strlen(session->limit));

@@ -69,6 +69,8 @@ static int fill(struct session *fork, struct session *moment, const struct forki
 		return -1;
 	notice_all(&notices);
 	fork->is_throwaway = false;
+	if (moment->running->state == SESSION_RUNNING)
+		fork->was_forked_running = true;
 	return lifecycle_keep(fork, err);
 }
 

@@ -16,6 +16,7 @@
 #include "review/json/session_json.h"
 #include "review/words.h"
 #include "session/store_walk.h"
+#include "session/system/system.h"
 
 static bool describe_with_changes(const struct session *session, struct bytes *status)
 {
@@ -57,6 +58,7 @@ static int discard_all_but_commits(struct session *session, struct error *err)
 	if (discard_selected(&all, true, err) < 0)
 		return -1;
 	unreviewed_drop(session);
+	system_drop(session);
 	if (session->is_unsettled && lifecycle_load(session, err) < 0)
 		return -1;
 	return session_set_state(session, SESSION_COMMITTED, err);

@@ -3,7 +3,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(builddir)/src \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DPKGDATADIR='"$(pkgdatadir)"' -DBINDIR='"$(bindir)"' \
 	$(MOUNT_CFLAGS) $(SECCOMP_CFLAGS) $(JANSSON_CFLAGS) $(NETTLE_CFLAGS) \
-	$(GIT2_CFLAGS) $(ARCHIVE_CFLAGS) $(NCURSES_CFLAGS)
+	$(GIT2_CFLAGS) $(ARCHIVE_CFLAGS) $(NCURSES_CFLAGS) $(OPENSSL_CFLAGS) $(ZLIB_CFLAGS) $(HTTP_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -fstack-protector-strong $(WERROR)
 ARFLAGS = cr
@@ -14,12 +14,13 @@ CLEANFILES =
 EXTRA_DIST =
 check_PROGRAMS =
 
-# Both programs and the unit tests take the objects that they need from one archive.
+# The programs and the unit tests take the objects that they need from one archive.
 noinst_LIBRARIES = libephemeral.a
 libephemeral_a_SOURCES =
 CORE_LIBS = libephemeral.a $(MOUNT_LIBS) $(SECCOMP_LIBS) $(JANSSON_LIBS) \
 	$(NETTLE_LIBS)
 VERB_LIBS = $(CORE_LIBS) $(GIT2_LIBS) $(ARCHIVE_LIBS) $(NCURSES_LIBS) $(ICONV_LIBS)
+TLS_LIBS = $(CORE_LIBS) $(OPENSSL_LIBS) $(ZLIB_LIBS) $(HTTP_LIBS)
 
 include src/base/local.mk
 include src/config/local.mk

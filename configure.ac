@@ -28,6 +28,12 @@ NEED_LIBRARY([NETTLE], [nettle], [nettle-dev], [nettle-devel])
 NEED_LIBRARY([GIT2], [libgit2], [libgit2-dev], [libgit2-devel])
 NEED_LIBRARY([ARCHIVE], [libarchive], [libarchive-dev], [libarchive-devel])
 NEED_LIBRARY([NCURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
+NEED_LIBRARY([OPENSSL], [openssl >= 3], [libssl-dev], [openssl-devel])
+NEED_LIBRARY([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+dnl Debian 12 and Ubuntu 22.04 have only llhttp's forerunner, which has no file for pkg-config.
+PKG_CHECK_MODULES([HTTP], [libllhttp], [AC_DEFINE([HAVE_LLHTTP], [1], [llhttp parses HTTP.])],
+	[AC_CHECK_LIB([http_parser], [http_parser_execute], [HTTP_LIBS=-lhttp_parser],
+		[AC_MSG_ERROR([the library llhttp is missing: install libllhttp-dev or libhttp-parser-dev (Debian, Ubuntu) or llhttp-devel (Fedora)])])])
 dnl Only its header is used here: the library is loaded when opencode needs it.
 NEED_LIBRARY([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
 

@@ -11,6 +11,7 @@
 
 #include "agents/agents.h"
 #include "agents/login_formats.h"
+#include "base/environment.h"
 #include "base/failure.h"
 #include "base/fs/copy.h"
 #include "base/fs/lock.h"
@@ -161,7 +162,11 @@ static const char *synchronise(struct login *login)
 		struct login_pair pair = {path_name(rule->alias ? rule->alias : rule->path), &ours,
 					  &theirs, host_changed};
 
-		reason = login_formats_merge(&pair, &merged);
+		if (memmem(bytes_text(&ours), ours.size, PLACEHOLDER_MARK,
+			   strlen(PLACEHOLDER_MARK)))
+			reason = "it holds a placeholder, which is no key outside";
+		else
+			reason = login_formats_merge(&pair, &merged);
 	}
 	if (merged.size > 0) {
 		const char *failure = give_to_host(login, &merged);

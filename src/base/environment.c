@@ -66,3 +66,16 @@ void environment_allow(struct strings *env, const char *request)
 		    (request[length] == '*' || (*variable)[length] == '='))
 			put(env, *variable);
 }
+
+void environment_set_in_git(struct strings *env, const char *key, const char *value)
+{
+	const char *given = environment_get(env, "GIT_CONFIG_COUNT");
+	unsigned long count = given ? strtoul(given, NULL, 10) : 0;
+	AUTO(mem) char *key_name = text_format("GIT_CONFIG_KEY_%lu", count);
+	AUTO(mem) char *value_name = text_format("GIT_CONFIG_VALUE_%lu", count);
+	AUTO(mem) char *total = text_format("%lu", count + 1);
+
+	environment_set(env, key_name, key);
+	environment_set(env, value_name, value);
+	environment_set(env, "GIT_CONFIG_COUNT", total);
+}

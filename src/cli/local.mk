@@ -1,5 +1,5 @@
 bin_PROGRAMS = ephemeral
-pkglibexec_PROGRAMS = ephemeral-verbs
+pkglibexec_PROGRAMS = ephemeral-tls ephemeral-verbs
 
 libephemeral_a_SOURCES += \
 	src/cli/complete.h \
@@ -102,3 +102,6 @@ ephemeral_verbs_SOURCES = \
 	src/cli/verbs/undo.c
 ephemeral_verbs_CPPFLAGS = $(AM_CPPFLAGS) -DVERBS_PROGRAM
 ephemeral_verbs_LDADD = $(VERB_LIBS)
+
+ephemeral_tls_SOURCES = src/cli/main-tls.c
+ephemeral_tls_LDADD = $(TLS_LIBS)

@@ -33,8 +33,12 @@ libephemeral_a_SOURCES += \
 	src/config/secrets/code.h \
 	src/config/secrets/extent.c \
 	src/config/secrets/extent.h \
+	src/config/secrets/placeholder.c \
+	src/config/secrets/placeholder.h \
 	src/config/secrets/projects.c \
 	src/config/secrets/projects.h \
+	src/config/secrets/proxied.c \
+	src/config/secrets/proxied.h \
 	src/config/secrets/scan.c \
 	src/config/secrets/scan.h \
 	src/config/secrets/secrets.c \

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "config/hosts/hostsets.h"
+#include "config/secrets/proxied.h"
 
 static const char *const mode_names[] = {[NETWORK_HOST] = "host",
 					 [NETWORK_NONE] = "none",
@@ -98,7 +99,8 @@ int network_check(const char *key, const char *value, struct error *err)
 {
 	AUTO(network) struct network scratch = {0};
 
-	return network_is_opening(key) ? network_add_opening(&scratch, key, value, err) : 0;
+	return network_is_opening(key) ? network_add_opening(&scratch, key, value, err)
+				       : proxied_check(key, value, err);
 }
 
 const char *network_mode_name(enum network_mode mode)

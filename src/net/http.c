@@ -16,6 +16,11 @@ struct framing {
 	bool upgrades;
 };
 
+bool http_is_token(const char *text)
+{
+	return *text && !text[strspn(text, TOKEN)];
+}
+
 size_t http_head_size(const char *data, size_t size)
 {
 	for (const char *at = data, *end = data + size;
@@ -167,7 +172,7 @@ const char *http_parse_request(const char *head, size_t size, struct http_reques
 	char *rest = copy, *version = next_line(&rest);
 	const char *method = strsep(&version, " "), *target = strsep(&version, " "), *problem;
 
-	bool is_method = *method && !method[strspn(method, TOKEN)];
+	bool is_method = http_is_token(method);
 	bool is_target = target && !strchr(target, '\t');
 	bool is_http_1 = text_equal(version, "HTTP/1.1") || text_equal(version, "HTTP/1.0");
 

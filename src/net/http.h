@@ -23,6 +23,8 @@ struct http_request {
 			    path */
 };
 
+/* Whether it will do as a method, or as a field's name. */
+bool http_is_token(const char *text);
 /* The size of the head at the start of data, with its empty line; 0 if that has not come yet. */
 size_t http_head_size(const char *data, size_t size);
 /* Gives NULL, or what is wrong with it. */

@@ -31,6 +31,34 @@ libephemeral_a_SOURCES += \
 	src/net/servers.h \
 	src/net/threads.c \
 	src/net/threads.h \
+	src/net/tls/authority.c \
+	src/net/tls/authority.h \
+	src/net/tls/contexts.c \
+	src/net/tls/contexts.h \
+	src/net/tls/exchange.h \
+	src/net/tls/frames.c \
+	src/net/tls/frames.h \
+	src/net/tls/hand_over.c \
+	src/net/tls/hand_over.h \
+	src/net/tls/hello.c \
+	src/net/tls/hello.h \
+	src/net/tls/job.c \
+	src/net/tls/job.h \
+	src/net/tls/library.h \
+	src/net/tls/message.c \
+	src/net/tls/message.h \
+	src/net/tls/protocol.c \
+	src/net/tls/protocol.h \
+	src/net/tls/replies.c \
+	src/net/tls/replies.h \
+	src/net/tls/requests.c \
+	src/net/tls/requests.h \
+	src/net/tls/scrub.c \
+	src/net/tls/scrub.h \
+	src/net/tls/serve.c \
+	src/net/tls/serve.h \
+	src/net/tls/stream.c \
+	src/net/tls/stream.h \
 	src/net/tunnel.c \
 	src/net/tunnel.h \
 	src/net/upstream.c \

@@ -64,6 +64,20 @@ void names_remember(const char *name, const struct address *address)
 	pthread_mutex_unlock(&lock);
 }
 
+bool names_has_answered(const char *name, const struct address *address)
+{
+	const struct given_answer *answer;
+
+	pthread_mutex_lock(&lock);
+	TAILQ_FOREACH(answer, bucket_of(address), link)
+	{
+		if (address_equal(&answer->address, address) && text_equal(answer->name, name))
+			break;
+	}
+	pthread_mutex_unlock(&lock);
+	return answer != NULL;
+}
+
 bool names_make_stand_in(const char *name, struct address *address)
 {
 	size_t number = 0;

@@ -10,6 +10,7 @@
 #include "config/hosts/hosts.h"
 
 void names_remember(const char *name, const struct address *address);
+bool names_has_answered(const char *name, const struct address *address);
 /* Gives false once there is none left. */
 bool names_make_stand_in(const char *name, struct address *address);
 bool names_is_in_stand_in_range(const struct address *address);

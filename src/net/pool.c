@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <netinet/tcp.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -34,6 +35,8 @@ struct connection {
 	struct attempt *attempt; /* while it is queued or dialling */
 	uint8_t *lane;
 	struct relay up, down;
+	struct tls_job *job; /* unless NULL, it is to be handed over */
+	struct host host;    /* of such a one */
 };
 
 static size_t raise_limit(void)
@@ -114,6 +117,7 @@ static void close_connection(struct connection *connection)
 		LIST_REMOVE(connection, flow_link);
 	connection->pool->count--;
 	drop_attempt(connection);
+	free(connection->job);
 	relay_cleanup(&connection->up);
 	relay_cleanup(&connection->down);
 	drop_socket(connection->pool, &connection->client);
@@ -168,10 +172,63 @@ static void refuse_attempt(struct connection *connection)
 	       text);
 }
 
+static void note_helpers_failure(const struct connection *connection, const char *problem)
+{
+	const struct proxy *proxy = connection->pool->proxy;
+	AUTO(mem) char *reason = text_format("for a secret: %s", problem);
+	AUTO(attempt)
+	struct attempt attempt = {
+		.way = connection->way, .request.host = connection->host, .fd = -1};
+
+	attempt_fail(&attempt, reason);
+	proxy->note(&attempt, proxy->context);
+}
+
+/* The connection stays in the pool, so that it counts towards the limit and its flow is known. */
+static bool hand_over(struct connection *connection)
+{
+	const struct bytes *answer = &connection->down.first;
+	int channel = -1;
+
+	if (fd_write(connection->client, answer->data, answer->size) == 0)
+		channel = tls_helper_take(connection->pool->proxy->tls, connection->job,
+					  connection->client, connection->server,
+					  &connection->up.first);
+	if (channel < 0) {
+		AUTO(mem)
+		char *problem = text_format("cannot use " TLS_PROGRAM ": %s", strerror(errno));
+
+		note_helpers_failure(connection, problem);
+		return false;
+	}
+	drop_socket(connection->pool, &connection->client);
+	drop_socket(connection->pool, &connection->server);
+	connection->server = channel;
+	enter(connection, STAGE_HANDED_OVER);
+	return pool_watch(connection->pool, EPOLL_CTL_ADD, channel, EPOLLIN,
+			  (uintptr_t)connection) == 0;
+}
+
+static void hear_helper(struct connection *connection)
+{
+	char problem[JOB_PROBLEM_LIMIT] = "";
+	ssize_t size = recv(connection->server, problem, sizeof(problem) - 1, 0);
+
+	if (size > 0 && *problem)
+		note_helpers_failure(connection, problem);
+	else if (size > 0)
+		connection->up.is_done = true;
+	else if (size < 0 && errno == ECONNRESET) /* it has left our first message unread */
+		note_helpers_failure(connection, TLS_PROGRAM " did not take the connection");
+	else if (size == 0 || errno != EAGAIN)
+		close_connection(connection);
+}
+
 static void start_relay(struct connection *connection)
 {
 	enter(connection, STAGE_OPEN);
-	if (adopt_socket(connection, connection->server) < 0)
+	if (adopt_socket(connection, connection->server) < 0 ||
+	    (connection->job && !hand_over(connection)))
 		reset_connection(connection);
 }
 
@@ -204,6 +261,9 @@ static void conclude(struct connection *connection)
 		return;
 	}
 	connection->server = fd_take(&attempt->fd);
+	if (attempt->verdict == VERDICT_REACHED)
+		connection->job = tls_helper_job_for(proxy->tls, attempt);
+	connection->host = request->host;
 	connection->up = (struct relay){.first = attempt->greeting,
 					.left = request->body_size,
 					.chunks = request->is_chunked ? CHUNKS_SIZE : CHUNKS_NONE};
@@ -376,6 +436,8 @@ void connection_attend(struct connection *connection, uint32_t events)
 		read_request(connection);
 	else if (connection->stage == STAGE_REFUSED || connection->stage == STAGE_OPEN)
 		relay(connection, events);
+	else if (connection->stage == STAGE_HANDED_OVER)
+		hear_helper(connection);
 }
 
 /*
@@ -464,6 +526,11 @@ bool pool_has_last_words(const struct pool *pool)
 	TAILQ_FOREACH(connection, &pool->stages[STAGE_OPEN], link)
 	{
 		if (!(connection->way == WAY_PUBLISHED ? connection->down : connection->up).is_done)
+			return true;
+	}
+	TAILQ_FOREACH(connection, &pool->stages[STAGE_HANDED_OVER], link)
+	{
+		if (!connection->up.is_done)
 			return true;
 	}
 	/* The client of a flow that is still being dialled has sent nothing. */

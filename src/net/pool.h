@@ -23,6 +23,7 @@ enum stage {
 	STAGE_DIALLING,
 	STAGE_JOINING, /* see packets_join */
 	STAGE_OPEN,
+	STAGE_HANDED_OVER, /* to the TLS helper; its server is then the channel to that */
 	STAGE_COUNT
 };
 

@@ -255,6 +255,7 @@ void proxy_serve(const struct proxy *proxy, int stop_fd)
 		inside_report_ready(loop.publisher.alarm);
 		serve(&loop);
 		wind_down(&loop);
+		tls_helper_stop(proxy->tls);
 	}
 	/* Now and not at exit, so that the next run finds the published ports free. */
 	listeners_cleanup(&loop.listeners);

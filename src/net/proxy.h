@@ -2,10 +2,12 @@
 #pragma once
 
 #include "net/attempt.h"
+#include "net/tls/hand_over.h"
 
 struct proxy {
 	const struct network *network;
 	const struct upstreams *upstreams;
+	struct tls_helper *tls; /* for the connections to a secret's host */
 	/* A listening socket, or -1. Each caller has add_admitted called anew, and gets a struct
 	 * error. */
 	int control;

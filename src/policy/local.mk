@@ -28,6 +28,8 @@ libephemeral_a_SOURCES += \
 	src/policy/profiles.h \
 	src/policy/program_paths.c \
 	src/policy/program_paths.h \
+	src/policy/proxied_secrets.c \
+	src/policy/proxied_secrets.h \
 	src/policy/references/data.c \
 	src/policy/references/imports.c \
 	src/policy/references/kinds.c \
@@ -51,6 +53,8 @@ libephemeral_a_SOURCES += \
 	src/policy/rules.h \
 	src/policy/safeguards.c \
 	src/policy/safeguards.h \
+	src/policy/secret_copies.c \
+	src/policy/secret_copies.h \
 	src/policy/setting_files.c \
 	src/policy/setting_files.h \
 	src/policy/turn_hooks.c \

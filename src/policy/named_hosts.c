@@ -23,6 +23,7 @@
 
 /* The key of a setting that is found. */
 #define OF_MODEL "model"
+#define OF_PLAIN_MODEL "model without TLS"
 #define OF_OTHER "other"
 
 enum {
@@ -80,13 +81,14 @@ static void add_host(struct setting_list *found, const char *kind, const struct 
 	setting_list_add(found, kind, text, origin);
 }
 
-static void take_url(const char *key, const struct host *host, void *context)
+static void take_url(const char *key, const char *url, const struct host *host, void *context)
 {
 	const struct host_search *search = context;
 
 	if (value_choice(key, MODEL_KEYS, &(int){0}) ||
 	    strings_contain(&search->model_variables, key))
-		add_host(search->found, OF_MODEL, host, search->origin);
+		add_host(search->found, text_after(url, "http://") ? OF_PLAIN_MODEL : OF_MODEL,
+			 host, search->origin);
 	else if (value_choice(key, OTHER_KEYS, &(int){0}) ||
 		 strings_contain(&search->other_variables, key))
 		add_host(search->found, OF_OTHER, host, search->origin);
@@ -182,7 +184,7 @@ static int admit(struct policy *policy, const struct setting *found, const char 
 {
 	AUTO(mem) char *origin = text_format("%s%s", found->origin, remark);
 
-	if (policy->network.mode != NETWORK_PUBLIC && !text_equal(found->key, OF_MODEL))
+	if (policy->network.mode != NETWORK_PUBLIC && text_equal(found->key, OF_OTHER))
 		return 0;
 	if (policy->explains)
 		setting_list_add(&policy->origins, "open", found->value, origin);
@@ -221,6 +223,70 @@ int named_hosts_admit(struct policy *policy, const struct settings *settings,
 			return -1;
 		if (!is_trusted && policy->explains && !is_well_known(found->value))
 			setting_list_add(&policy->origins, "not opened", found->value, origin);
+	}
+	return 0;
+}
+
+/*
+ * As in --openai-base-url URL, or codex's -c provider.base_url=URL. A prompt is an argument too,
+ * and may be anybody's text, so nothing else counts.
+ */
+static void search_flags(const struct strings *argv, struct setting_list *found)
+{
+	struct host_search search = {.origin = "the command line", .found = found};
+
+	for (size_t i = 1; i < argv->count && !text_equal(argv->items[i], "--"); i++) {
+		const char *word = argv->items[i], *next = argv->items[i + 1];
+		AUTO(mem) char *flag = text_copy_n(word, strcspn(word, "="));
+		const char *value = word[strlen(flag)] ? word + strlen(flag) + 1 : next;
+		bool names_url = text_after(flag, "--") && text_ends_with(flag, "-base-url");
+
+		if (!value || strpbrk(value, " \t\n") ||
+		    (!names_url && !value_is_among(flag, "-c|--config")))
+			continue;
+
+		AUTO(mem) char *text = text_format("%s%s", names_url ? "base_url=" : "", value);
+
+		urls_find(text, take_url, &search);
+	}
+}
+
+static void add_model(struct secret_hosts *hosts, const struct setting *found)
+{
+	struct host host;
+
+	if (!text_equal(found->key, OF_OTHER) && host_parse(found->value, &host))
+		*ARRAY_PUSH(hosts) = secret_host_at(&host, text_equal(found->key, OF_PLAIN_MODEL));
+}
+
+static bool is_found(const struct setting_list *list, const struct setting *wanted)
+{
+	ARRAY_EACH(found, list)
+		if (text_equal(found->value, wanted->value) && text_equal(found->key, wanted->key))
+			return true;
+	return false;
+}
+
+int named_hosts_of_model(const struct policy *policy, const struct settings *settings,
+			 const struct active_settings *active, struct secret_hosts *hosts,
+			 struct setting_list *untrusted, struct error *err)
+{
+	AUTO(setting_list) struct setting_list users = {0};
+	AUTO(setting_list) struct setting_list projects = {0};
+	AUTO(admissions)
+	struct admissions trusted =
+		admissions_read(ADMITTED_BY_TRUST, settings->config_dir, policy->layout.workspace);
+
+	if (search_all(active, &policy->layout, &policy->steering, &users, &projects, err) < 0)
+		return -1;
+	search_flags(&policy->argv, &users);
+	ARRAY_EACH(found, &users)
+		add_model(hosts, found);
+	ARRAY_EACH(found, &projects) {
+		if (strings_contain(&trusted.hosts, found->value))
+			add_model(hosts, found);
+		else if (!text_equal(found->key, OF_OTHER) && !is_found(&users, found))
+			setting_list_move(untrusted, found);
 	}
 	return 0;
 }

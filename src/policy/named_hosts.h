@@ -7,6 +7,19 @@
 MUST_CHECK int named_hosts_admit(struct policy *policy, const struct settings *settings,
 				 const struct active_settings *active,
 				 const struct setting_list *remotes, struct error *err);
+struct secret_hosts {
+	struct secret_host *items;
+	size_t count, capacity;
+};
+
+/*
+ * The base URLs that the user has set, in a variable, a file or the command's flags. untrusted gets
+ * those of the workspace's files that are not among them.
+ */
+MUST_CHECK int named_hosts_of_model(const struct policy *policy, const struct settings *settings,
+				    const struct active_settings *active,
+				    struct secret_hosts *hosts, struct setting_list *untrusted,
+				    struct error *err);
 /* For "ephemeral trust": HOST:PORT of what the workspace's files name, for any agent. */
 MUST_CHECK int named_hosts_of_project(const struct settings *settings, const char *workspace,
 				      struct setting_list *hosts, struct error *err);

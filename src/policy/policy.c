@@ -14,6 +14,7 @@
 #include "policy/env_rules.h"
 #include "policy/named_hosts.h"
 #include "policy/plain_variables.h"
+#include "policy/proxied_secrets.h"
 #include "policy/rules.h"
 #include "policy/safeguards.h"
 
@@ -173,7 +174,8 @@ int policy_build(struct policy *policy, struct settings *settings,
 	if (safeguards_check_sites(policy, &active, err) < 0 ||
 	    turn_hook_places_find(&policy->turn_hooks, &active, &policy->layout, err) < 0 ||
 	    named_hosts_admit(policy, settings, &active, &git.urls, err) < 0 ||
-	    mixed_files_choose(policy, &active, remembered, &git.files, &references, err) < 0)
+	    mixed_files_choose(policy, &active, remembered, &git.files, &references, err) < 0 ||
+	    proxied_secrets_choose(policy, settings, &active, remembered, err) < 0)
 		return -1;
 	return failure_check(err);
 }
@@ -190,6 +192,7 @@ void policy_cleanup(struct policy *policy)
 	strings_cleanup(&policy->public_paths);
 	setting_list_cleanup(&policy->origins);
 	network_cleanup(&policy->network);
+	proxied_secrets_cleanup(&policy->proxied);
 	mixed_files_cleanup(&policy->mixed);
 	turn_hook_places_cleanup(&policy->turn_hooks);
 	free(policy->cwd);

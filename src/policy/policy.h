@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/layout.h"
+#include "config/secrets/proxied.h"
 #include "config/settings.h"
 #include "config/workspace.h"
 #include "policy/mixed_files.h"
@@ -21,6 +22,7 @@ struct policy {
 	char *cwd;
 	char *hostname;
 	struct network network;
+	struct proxied_secrets proxied; /* argv and env have their placeholders */
 	struct mixed_files mixed;
 	struct turn_hook_places turn_hooks;
 	bool has_sudo; /* by the flag, or because an earlier run of the session had it */

@@ -19,19 +19,6 @@ static bool is_shown(const struct layout *layout, const char *path)
 	return layout_shows(layout, real);
 }
 
-static void set_in_git(struct strings *env, const char *key, const char *value)
-{
-	const char *given = environment_get(env, "GIT_CONFIG_COUNT");
-	unsigned long count = given ? strtoul(given, NULL, 10) : 0;
-	AUTO(mem) char *key_name = text_format("GIT_CONFIG_KEY_%lu", count);
-	AUTO(mem) char *value_name = text_format("GIT_CONFIG_VALUE_%lu", count);
-	AUTO(mem) char *total = text_format("%lu", count + 1);
-
-	environment_set(env, key_name, key);
-	environment_set(env, value_name, value);
-	environment_set(env, "GIT_CONFIG_COUNT", total);
-}
-
 void safeguards_settle_signing(struct policy *policy, const struct settings *settings,
 			       const struct git_settings *git)
 {
@@ -40,11 +27,11 @@ void safeguards_settle_signing(struct policy *policy, const struct settings *set
 
 	/* A password manager's own signing program needs more of the host than its agent. */
 	if (git->signs_by_ssh && has_agent && !settings->no_signing) {
-		set_in_git(&policy->env, "gpg.ssh.program", "ssh-keygen");
+		environment_set_in_git(&policy->env, "gpg.ssh.program", "ssh-keygen");
 		return;
 	}
 	for (size_t i = 0; i < LENGTH(signing_keys); i++)
-		set_in_git(&policy->env, signing_keys[i], "false");
+		environment_set_in_git(&policy->env, signing_keys[i], "false");
 	if (git->signs && git->has_repository && !settings->no_signing)
 		strings_take(
 			&policy->warnings,

@@ -122,7 +122,8 @@ bool traffic_has_trouble(const struct session *session)
 	netlog_read(session, &contacts);
 	ARRAY_EACH(contact, &contacts)
 		if (contact->outcome == OUTCOME_DENIED ||
-		    text_after(contact->reason, "the upstream proxy"))
+		    text_after(contact->reason, "the upstream proxy") ||
+		    text_after(contact->reason, "for a secret"))
 			return true;
 	return false;
 }

@@ -6,7 +6,8 @@
 #include "config/secrets/projects.h"
 
 enum {
-	PIECES_LIMIT = 1000 /* each costs a pass over the text, so more become one */
+	PIECES_LIMIT = 1000, /* each costs a pass over the text, so more become one */
+	APPROVED_LENGTH = 20
 };
 
 struct secret_search clean_text_search_for(const struct policy *policy,
@@ -124,6 +125,43 @@ void clean_text_take_secrets(const struct secrets *found, struct withheld_file *
 	}
 }
 
+/* Whatever name a proxied secret's value stands under, its line gets the placeholder. */
+static void take_proxied(const struct proxied_secrets *secrets, struct withheld_file *withheld,
+			 struct bytes *text)
+{
+	for (size_t start = 0, size; secrets->count > 0 && start < text->size; start += size + 1) {
+		const char *end = memchr(text->data + start, '\n', text->size - start);
+		bool is_rest = !end || withheld->pieces.count >= PIECES_LIMIT;
+		AUTO(bytes) struct bytes shown = {0};
+
+		size = is_rest ? text->size - start : (size_t)(end - text->data) - start;
+		bytes_add(&shown, text->data + start, size);
+		if (proxied_conceal(secrets, shown.data, size))
+			withheld_take_out(withheld, text, start, size, &shown);
+	}
+}
+
+/*
+ * claude asks before it uses a key, and keeps the end of each that it has asked about. So the
+ * answer is carried over to the placeholder, and that much of the key stays outside.
+ */
+static bool carry_approvals_over(const struct proxied_secrets *secrets, struct bytes *text)
+{
+	bool had_one = false;
+
+	ARRAY_EACH(secret, secrets) {
+		size_t length = strlen(secret->value);
+		size_t start = length > APPROVED_LENGTH ? length - APPROVED_LENGTH : 0;
+		AUTO(mem) char *value = text_format("\"%s\"", secret->value + start);
+		AUTO(mem) char *placeholder = text_format("\"%s\"", secret->placeholder + start);
+		struct proxied_secret end = {.value = value, .placeholder = placeholder};
+
+		had_one |= proxied_conceal(&(struct proxied_secrets){&end, 1, 1}, text->data,
+					   text->size);
+	}
+	return had_one;
+}
+
 bool clean_text_make(const struct policy *policy, const char *state_dir,
 		     const struct mixed_file *file, struct withheld_file *withheld,
 		     struct bytes *text)
@@ -134,12 +172,16 @@ bool clean_text_make(const struct policy *policy, const char *state_dir,
 		AUTO(bytes) struct bytes whole = *text;
 
 		*text = (struct bytes){0};
-		return projects_keep_own(&whole, &policy->layout, text) > 0;
+		bool had_others = projects_keep_own(&whole, &policy->layout, text) > 0;
+		bool had_value = proxied_conceal(&policy->proxied, text->data, text->size);
+
+		return carry_approvals_over(&policy->proxied, text) || had_value || had_others;
 	}
 	secrets_find(text, clean_text_search_for(policy, file), &found);
 	clean_text_take_secrets(&found, withheld, text);
 	if (file->syntax == SYNTAX_GIT)
 		take_disguised(file->path, state_dir, withheld, text);
+	take_proxied(&policy->proxied, withheld, text);
 	return withheld->pieces.count > 0;
 }
 

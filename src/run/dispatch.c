@@ -46,11 +46,16 @@ char *dispatch_launcher_path(void)
 	return find_program("ephemeral", PKGLIBEXECDIR, BINDIR);
 }
 
+char *dispatch_helper_path(const char *name)
+{
+	return find_program(name, BINDIR, PKGLIBEXECDIR);
+}
+
 int dispatch_to_verbs(const char *const *head, char *const *tail, struct error *err)
 {
 	AUTO(strings) struct strings argv = {0};
 
-	strings_take(&argv, find_program("ephemeral-verbs", BINDIR, PKGLIBEXECDIR));
+	strings_take(&argv, dispatch_helper_path("ephemeral-verbs"));
 	strings_add_all(&argv, head);
 	strings_add_all(&argv, (const char *const *)tail);
 	if (failure_check(err) < 0)

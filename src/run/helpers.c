@@ -8,6 +8,7 @@
 #include "baseline/watch/watcher.h"
 #include "run/git/follower.h"
 #include "run/proxy_setup.h"
+#include "run/secret_setup.h"
 #include "run/turns/door.h"
 
 /* For a helper that needs the sandbox's overlays. */
@@ -44,6 +45,7 @@ int helpers_start(struct helpers *helpers, const struct launch *launch, bool is_
 		return -1;
 	if (door_open(helpers, launch, alive, err) < 0)
 		return -1;
+	secret_setup_clean_init(helpers, launch->policy);
 	return proxy_setup_start(helpers, launch, alive, err);
 }
 
@@ -76,5 +78,6 @@ void helpers_cleanup(struct helpers *helpers)
 		bytes_cleanup(&file->content);
 	free(helpers->files.items);
 	turn_hook_files_cleanup(&helpers->hook_files);
+	strings_cleanup(&helpers->paths);
 	strings_cleanup(&helpers->env);
 }

@@ -15,6 +15,7 @@ struct helpers {
 		struct sandbox_file *items;
 		size_t count, capacity;
 	} files;
+	struct strings paths;		 /* that the others borrow */
 	struct strings env;		 /* NAME=VALUE; these replace the policy's */
 	void (*on_listen)(bool is_deaf); /* for the sandbox */
 };

@@ -62,6 +62,8 @@ libephemeral_a_SOURCES += \
 	src/run/renamed.h \
 	src/run/report.c \
 	src/run/report.h \
+	src/run/secret_setup.c \
+	src/run/secret_setup.h \
 	src/run/state_dir.c \
 	src/run/state_dir.h \
 	src/run/still.c \

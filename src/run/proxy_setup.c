@@ -9,6 +9,7 @@
 #include "net/inside.h"
 #include "net/name_server.h"
 #include "net/proxy.h"
+#include "run/secret_setup.h"
 #include "session/netlog.h"
 #include "session/published.h"
 
@@ -19,6 +20,7 @@ static const char *const exempting_variables[] = {"NO_PROXY", "no_proxy"};
 struct proxy_task {
 	const struct launch *launch;
 	struct upstreams upstreams;
+	struct tls_helper tls;
 	struct connection_log log;
 };
 
@@ -79,8 +81,9 @@ static void add_admitted(struct network *network, void *context)
 }
 
 /*
- * The channel to init comes first on stop_fd. The control socket exists before the admitted hosts
- * are read, and "ephemeral allow" writes those before it calls, so that no change is missed.
+ * The channel to init comes first on stop_fd, with the TLS helper's identity if there is one. The
+ * control socket exists before the admitted hosts are read, and "ephemeral allow" writes those
+ * before it calls, so that no change is missed.
  */
 static void work(const void *context, int stop_fd)
 {
@@ -88,17 +91,19 @@ static void work(const void *context, int stop_fd)
 	const struct session *session = task->launch->session;
 	struct proxy proxy = {.network = &task->launch->policy->network,
 			      .upstreams = &task->upstreams,
+			      .tls = &task->tls,
 			      .add_admitted = add_admitted,
 			      .note = note,
 			      .note_published = note_published,
 			      .context = task};
 	struct error err;
 	char nothing;
-	int channel;
+	int fds[2];
 
-	if (fd_receive(stop_fd, &nothing, 1, &channel, 1) != 1)
+	if (fd_receive(stop_fd, &nothing, 1, fds, LENGTH(fds)) != 1)
 		return;
-	inside_attach(channel);
+	inside_attach(fds[0]);
+	task->tls.identity = fds[1];
 	proxy.control = socket_file_listen(session->fd, CONTROL_SOCKET);
 	if (proxy.control < 0) {
 		(void)error_errno(&err, "cannot make a socket in %s", session->path);
@@ -159,6 +164,7 @@ int proxy_setup_set_variables(struct strings *env, const struct policy *policy, 
 static void proxy_task_cleanup(struct proxy_task *task)
 {
 	upstreams_cleanup(&task->upstreams);
+	tls_helper_cleanup(&task->tls);
 }
 
 static int start_proxy(struct helpers *helpers, const struct proxy_task *task, int alive,
@@ -170,12 +176,13 @@ static int start_proxy(struct helpers *helpers, const struct proxy_task *task, i
 		return error_errno(err, "cannot make a socket pair");
 
 	AUTO(fd) int theirs = ends[1];
+	const int fds[] = {theirs, task->tls.identity};
 
 	helpers->services[helpers->service_count++] = (struct sandbox_service){
 		.fd = ends[0], .begin = inside_begin, .start = inside_await_proxy};
 	if (helper_start(&helpers->proxy, work, task, task->launch->session->fd, alive, err) < 0)
 		return -1;
-	if (fd_send(helpers->proxy.socket, "", 1, &theirs, 1) < 0)
+	if (fd_send(helpers->proxy.socket, "", 1, fds, task->tls.identity < 0 ? 1 : 2) < 0)
 		return error_errno(err, "cannot start the proxy");
 	return 0;
 }
@@ -185,7 +192,8 @@ int proxy_setup_start(struct helpers *helpers, const struct launch *launch, int 
 {
 	const struct policy *policy = launch->policy;
 	const struct network *network = &policy->network;
-	AUTO(proxy_task) struct proxy_task task = {.launch = launch, .log.fd = -1};
+	AUTO(proxy_task)
+	struct proxy_task task = {.launch = launch, .tls = TLS_HELPER_INIT, .log.fd = -1};
 
 	if (network_has_proxy(network)) {
 		struct sandbox_file *resolver = ARRAY_PUSH(&helpers->files);
@@ -198,6 +206,8 @@ int proxy_setup_start(struct helpers *helpers, const struct launch *launch, int 
 	} else if (network->host_ports.count + network->published.count == 0) {
 		return 0;
 	}
+	if (secret_setup_prepare(&task.tls, helpers, policy, err) < 0)
+		return -1;
 	if (network_publishes_unasked(network))
 		helpers->on_listen = inside_raise_alarm;
 	return start_proxy(helpers, &task, alive, err);

@@ -7,8 +7,9 @@
 #include "overlay/withheld.h"
 #include "run/clean_text.h"
 
-static void check_host(const char *key, const struct host *host, void *unused)
+static void check_host(const char *key, const char *url, const struct host *host, void *unused)
 {
+	(void)url;
 	(void)unused;
 	assert(fuzz_is_printable(key) && fuzz_is_printable(host->name) && host->port);
 }

@@ -12,7 +12,7 @@ BUILD = Path(os.environ.get("EPHEMERAL_TEST_BUILD", SOURCE / ".build/default")).
 TOOLS = Path(os.environ.get("EPHEMERAL_TEST_TOOLS", SOURCE / ".build/tools")).resolve()
 # A directory on another filesystem than the scratch directories, which can hold sessions.
 ELSEWHERE = os.environ.get("EPHEMERAL_TEST_ELSEWHERE", "/dev/shm")
-PROGRAMS = ("ephemeral", "ephemeral-verbs")
+PROGRAMS = ("ephemeral", "ephemeral-tls", "ephemeral-verbs")
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 
 # Runs a program with rights over the user's own files, whatever their modes.

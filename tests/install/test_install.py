@@ -41,7 +41,7 @@ def test_the_distribution_builds_out_of_tree_and_runs_uninstalled_and_installed(
     project.env["PATH"] = "/usr/bin:/bin"
     assert_works(project, build / "ephemeral")
 
-    project.host("make install; rm ephemeral ephemeral-verbs", cwd=build, **SLOW)
+    project.host("make install; rm ephemeral ephemeral-tls ephemeral-verbs", cwd=build, **SLOW)
     assert [path.name for path in (prefix / "bin").iterdir()] == ["ephemeral"]
     assert (prefix / "share/man/man1/ephemeral.1").read_text() == MANUAL.read_text()
     for script in ("bash-completion/completions/ephemeral.bash", "zsh/site-functions/_ephemeral",

@@ -86,7 +86,8 @@ static const char *skip_comment(const char *text, const char *at)
 }
 
 void urls_find(const char *text,
-	       void (*visit)(const char *key, const struct host *host, void *context),
+	       void (*visit)(const char *key, const char *url, const struct host *host,
+			     void *context),
 	       void *context)
 {
 	AUTO(mem) char *key = text_copy("");
@@ -106,7 +107,7 @@ void urls_find(const char *text,
 			AUTO(mem) char *url = text_copy_n(at, strcspn(at, URL_ENDS));
 
 			if (url_read_host(url, &host))
-				visit(key, &host, context);
+				visit(key, url, &host, context);
 			at += strlen(url);
 		} else {
 			/* Yarn 1 has only a space between the two. */

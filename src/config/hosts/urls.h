@@ -10,7 +10,8 @@ bool url_read_host(const char *url, struct host *host);
  * without the signs between its words. The text may be JSON, TOML, INI, YAML or XML.
  */
 void urls_find(const char *text,
-	       void (*visit)(const char *key, const struct host *host, void *context),
+	       void (*visit)(const char *key, const char *url, const struct host *host,
+			     void *context),
 	       void *context);
 /* A key in that form. */
 char *urls_fold_key(const char *key, size_t size) __attribute__((returns_nonnull));

@@ -1,0 +1,205 @@
+/*
+ * Init is a copy of this process. So the key that the TLS helper answers with is never read here:
+ * it goes from one run of that program to the next in a file in memory.
+ */
+#include "run/secret_setup.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/environment.h"
+#include "base/fd.h"
+#include "base/fs/fs.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "run/dispatch.h"
+
+#define INSIDE "/run/ephemeral-tls"
+
+enum {
+	CERTIFICATES_LIMIT = 16 << 20,
+	ARGUMENTS_LIMIT = 1 << 30
+};
+
+static const char *const system_bundles[] = {"/etc/ssl/certs/ca-certificates.crt",
+					     "/etc/pki/tls/certs/ca-bundle.crt",
+					     "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+
+/* Each names a file of certificates, in place of the system's or beside those. */
+static const struct trust_variable {
+	const char *name;
+	bool replaces;
+} variables[] = {{"SSL_CERT_FILE", true},	 {"CURL_CA_BUNDLE", true},
+		 {"REQUESTS_CA_BUNDLE", true},	 {"GIT_SSL_CAINFO", true},
+		 {"NODE_EXTRA_CA_CERTS", false}, {"CODEX_CA_CERTIFICATE", false}};
+
+static void list_hosts(const struct proxied_secrets *secrets, struct strings *words)
+{
+	ARRAY_EACH(secret, secrets) {
+		AUTO(mem) char *host = host_format(&secret->to.host);
+
+		if (secret->to.host.port && !strings_contain(words, host))
+			strings_add(words, host);
+	}
+}
+
+static int make_authority(struct tls_helper *tls, const struct strings *hosts,
+			  struct bytes *certificate, struct error *err)
+{
+	AUTO(strings) struct strings argv = {0};
+	AUTO(fd) int output = fd_from_memory("", 0);
+
+	tls->program = dispatch_helper_path(TLS_PROGRAM);
+	tls->identity = fd_from_memory("", 0);
+	if (output < 0 || tls->identity < 0)
+		return error_errno(err, "cannot make the session's certificate");
+	strings_add_all(&argv, (const char *const[]){tls->program, TLS_MAKE_AUTHORITY, NULL});
+	strings_add_all(&argv, (const char *const *)hosts->items);
+
+	const struct process process = {.argv = (const char *const *)argv.items,
+					.fds = {tls->identity, output, output}};
+	pid_t pid = process_start(&process, err);
+
+	if (pid < 0)
+		return error_hint(err, "it is a part of ephemeral: install that again");
+
+	int status = process_wait(pid);
+
+	if (lseek(output, 0, SEEK_SET) < 0 ||
+	    fd_read_all(output, CERTIFICATES_LIMIT, certificate) < 0)
+		return error_errno(err, "cannot read the session's certificate");
+	if (status != 0)
+		return error_set(err, "%s failed with status %d: %.*s", tls->program, status,
+				 (int)strcspn(bytes_text(certificate), "\n"),
+				 bytes_text(certificate));
+	return 0;
+}
+
+/* Gives 0 if there is no such file, which programs pass over or complain of by themselves. */
+static int read_certificates(const char *path, struct bytes *out, struct error *err)
+{
+	AUTO(mem) char *real = fs_real_path(path);
+
+	if (fs_read(AT_FDCWD, real, CERTIFICATES_LIMIT, out) < 0) {
+		if (fs_is_fault(errno) || errno == EFBIG)
+			return error_errno(err, "cannot read the certificates in %s", path);
+		return 0;
+	}
+	bytes_truncate(out, strlen(bytes_text(out)));
+	bytes_add_text(out, "\n");
+	return 1;
+}
+
+static void show(struct helpers *helpers, const char *path, bool is_ours,
+		 const struct bytes *others, const struct bytes *authority)
+{
+	struct sandbox_file *file = ARRAY_PUSH(&helpers->files);
+
+	strings_add(&helpers->paths, path);
+	*file = (struct sandbox_file){.path = helpers->paths.items[helpers->paths.count - 1],
+				      .is_added = is_ours,
+				      .overrules = is_ours};
+	bytes_add_text(&file->content, bytes_text(others));
+	bytes_add_text(&file->content, bytes_text(authority));
+}
+
+/* The system's own bundle is covered too, for the programs that heed no variable. */
+static int trust_with_system(struct tls_helper *tls, struct helpers *helpers,
+			     const struct bytes *authority, struct error *err)
+{
+	int found = 0;
+
+	for (size_t i = 0; found == 0 && i < LENGTH(system_bundles); i++) {
+		AUTO(mem) char *real = fs_real_path(system_bundles[i]);
+
+		found = read_certificates(real, &tls->trusted, err);
+		if (found > 0)
+			show(helpers, real, false, &tls->trusted, authority);
+	}
+	show(helpers, INSIDE "/bundle.pem", true, &tls->trusted, authority);
+	show(helpers, INSIDE "/authority.pem", true, &(struct bytes){0}, authority);
+	return found < 0 ? -1 : 0;
+}
+
+/* An env file of the workspace's may be a session's work, so the file that it names is not read. */
+static int trust_by_variable(struct tls_helper *tls, struct helpers *helpers,
+			     const struct policy *policy, const struct trust_variable *variable,
+			     const struct bytes *authority, struct error *err)
+{
+	const char *given = environment_get(&policy->steering, variable->name);
+	AUTO(mem) char *file = given && *given ? path_absolute(policy->cwd, given) : NULL;
+	AUTO(mem) char *inside = text_format(INSIDE "/%s.pem", variable->name);
+	AUTO(bytes) struct bytes users = {0};
+	int found = file ? read_certificates(file, &users, err) : 0;
+
+	if (found < 0)
+		return -1;
+	if (found == 0) {
+		environment_set(&helpers->env, variable->name,
+				variable->replaces ? INSIDE "/bundle.pem"
+						   : INSIDE "/authority.pem");
+		return 0;
+	}
+	if (!strstr(bytes_text(&tls->trusted), users.data))
+		bytes_add_text(&tls->trusted, users.data);
+
+	AUTO(mem) char *real = fs_real_path(file);
+
+	if (!layout_shows(&policy->layout, real))
+		bytes_truncate(&users, 0);
+	show(helpers, inside, true, &users, authority);
+	environment_set(&helpers->env, variable->name, inside);
+	return 0;
+}
+
+static void list_trusted_dirs(const struct policy *policy, struct strings *dirs)
+{
+	AUTO(mem)
+	char *list = text_copy_optional(environment_get(&policy->steering, "SSL_CERT_DIR"));
+
+	for (char *rest = list, *dir; (dir = strsep(&rest, ":"));)
+		if (*dir)
+			strings_take(dirs, path_absolute(policy->cwd, dir));
+}
+
+int secret_setup_prepare(struct tls_helper *tls, struct helpers *helpers,
+			 const struct policy *policy, struct error *err)
+{
+	AUTO(strings) struct strings hosts = {0};
+	AUTO(bytes) struct bytes authority = {0};
+
+	tls->secrets = &policy->proxied;
+	list_hosts(&policy->proxied, &hosts);
+	if (hosts.count == 0)
+		return 0;
+	if (make_authority(tls, &hosts, &authority, err) < 0 ||
+	    trust_with_system(tls, helpers, &authority, err) < 0)
+		return -1;
+	for (size_t i = 0; i < LENGTH(variables); i++)
+		if (trust_by_variable(tls, helpers, policy, &variables[i], &authority, err) < 0)
+			return -1;
+	list_trusted_dirs(policy, &tls->trusted_dirs);
+	return 0;
+}
+
+/* The arguments lie one after the other, from the program's name on. */
+static int conceal_in_arguments(int unused, const void *secrets, struct error *err)
+{
+	AUTO(fd) int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+	AUTO(bytes) struct bytes arguments = {0};
+
+	(void)unused;
+	if (file < 0 || fd_read_all(file, ARGUMENTS_LIMIT, &arguments) < 0)
+		return error_errno(err,
+				   "cannot take the secrets out of the sandbox's first process");
+	proxied_conceal(secrets, program_invocation_name, arguments.size);
+	return 0;
+}
+
+void secret_setup_clean_init(struct helpers *helpers, const struct policy *policy)
+{
+	if (policy->proxied.count > 0)
+		helpers->services[helpers->service_count++] = (struct sandbox_service){
+			.fd = -1, .start = conceal_in_arguments, .context = &policy->proxied};
+}

@@ -16,6 +16,8 @@
 #include "run/dispatch.h"
 
 #define INSIDE "/run/ephemeral-tls"
+#define BUNDLE INSIDE "/bundle.pem"
+#define AUTHORITY INSIDE "/authority.pem"
 
 enum {
 	CERTIFICATES_LIMIT = 16 << 20,
@@ -26,13 +28,21 @@ static const char *const system_bundles[] = {"/etc/ssl/certs/ca-certificates.crt
 					     "/etc/pki/tls/certs/ca-bundle.crt",
 					     "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
 
-/* Each names a file of certificates, in place of the system's or beside those. */
+/*
+ * Each names a file of certificates, in place of the system's or beside those. The last three would
+ * overrule the user's other settings, and so are not set anew.
+ */
 static const struct trust_variable {
 	const char *name;
-	bool replaces;
-} variables[] = {{"SSL_CERT_FILE", true},	 {"CURL_CA_BUNDLE", true},
-		 {"REQUESTS_CA_BUNDLE", true},	 {"GIT_SSL_CAINFO", true},
-		 {"NODE_EXTRA_CA_CERTS", false}, {"CODEX_CA_CERTIFICATE", false}};
+	const char *otherwise; /* its value where the user has not set it; or NULL */
+} variables[] = {
+	{"SSL_CERT_FILE", BUNDLE},
+	{"REQUESTS_CA_BUNDLE", BUNDLE},
+	{"NODE_EXTRA_CA_CERTS", AUTHORITY},
+	{"CODEX_CA_CERTIFICATE", NULL},
+	{"CURL_CA_BUNDLE", NULL},
+	{"GIT_SSL_CAINFO", NULL},
+};
 
 static void list_hosts(const struct proxied_secrets *secrets, struct strings *words)
 {
@@ -76,18 +86,32 @@ static int make_authority(struct tls_helper *tls, const struct strings *hosts,
 	return 0;
 }
 
+static void keep_certificates(const char *text, struct bytes *out)
+{
+	for (const char *start; (start = strstr(text, "-----BEGIN "));) {
+		const char *last_line = strstr(start, "-----END ");
+
+		if (!last_line)
+			return;
+		text = strchrnul(last_line, '\n');
+		if (text_after(start, "-----BEGIN CERTIFICATE-") ||
+		    text_after(start, "-----BEGIN TRUSTED CERTIFICATE-"))
+			bytes_printf(out, "%.*s\n", (int)(text - start), start);
+	}
+}
+
 /* Gives 0 if there is no such file, which programs pass over or complain of by themselves. */
 static int read_certificates(const char *path, struct bytes *out, struct error *err)
 {
 	AUTO(mem) char *real = fs_real_path(path);
+	AUTO(bytes) struct bytes text = {0};
 
-	if (fs_read(AT_FDCWD, real, CERTIFICATES_LIMIT, out) < 0) {
+	if (fs_read(AT_FDCWD, real, CERTIFICATES_LIMIT, &text) < 0) {
 		if (fs_is_fault(errno) || errno == EFBIG)
 			return error_errno(err, "cannot read the certificates in %s", path);
 		return 0;
 	}
-	bytes_truncate(out, strlen(bytes_text(out)));
-	bytes_add_text(out, "\n");
+	keep_certificates(bytes_text(&text), out);
 	return 1;
 }
 
@@ -117,12 +141,13 @@ static int trust_with_system(struct tls_helper *tls, struct helpers *helpers,
 		if (found > 0)
 			show(helpers, real, false, &tls->trusted, authority);
 	}
-	show(helpers, INSIDE "/bundle.pem", true, &tls->trusted, authority);
-	show(helpers, INSIDE "/authority.pem", true, &(struct bytes){0}, authority);
 	return found < 0 ? -1 : 0;
 }
 
-/* An env file of the workspace's may be a session's work, so the file that it names is not read. */
+/*
+ * Only the certificates of the file go on, since it may hold a key too. An env file of the
+ * workspace's may be a session's work, so a file that only it names is not read.
+ */
 static int trust_by_variable(struct tls_helper *tls, struct helpers *helpers,
 			     const struct policy *policy, const struct trust_variable *variable,
 			     const struct bytes *authority, struct error *err)
@@ -133,24 +158,29 @@ static int trust_by_variable(struct tls_helper *tls, struct helpers *helpers,
 	AUTO(bytes) struct bytes users = {0};
 	int found = file ? read_certificates(file, &users, err) : 0;
 
-	if (found < 0)
-		return -1;
-	if (found == 0) {
-		environment_set(&helpers->env, variable->name,
-				variable->replaces ? INSIDE "/bundle.pem"
-						   : INSIDE "/authority.pem");
-		return 0;
-	}
-	if (!strstr(bytes_text(&tls->trusted), users.data))
-		bytes_add_text(&tls->trusted, users.data);
-
-	AUTO(mem) char *real = fs_real_path(file);
-
-	if (!layout_shows(&policy->layout, real))
-		bytes_truncate(&users, 0);
+	if (found == 0 && variable->otherwise && !environment_get(&policy->env, variable->name))
+		environment_set(&helpers->env, variable->name, variable->otherwise);
+	if (found <= 0)
+		return found;
+	if (!strstr(bytes_text(&tls->trusted), bytes_text(&users)))
+		bytes_add_text(&tls->trusted, bytes_text(&users));
 	show(helpers, inside, true, &users, authority);
 	environment_set(&helpers->env, variable->name, inside);
 	return 0;
+}
+
+/* By host, so that the user's own setting holds for all others. */
+static void trust_in_git(struct helpers *helpers, const struct policy *policy,
+			 const struct strings *hosts)
+{
+	const char *count = environment_get(&policy->env, "GIT_CONFIG_COUNT");
+
+	environment_set(&helpers->env, "GIT_CONFIG_COUNT", count ? count : "0");
+	ARRAY_EACH(host, hosts) {
+		AUTO(mem) char *key = text_format("http.https://%s.sslCAInfo", *host);
+
+		environment_set_in_git(&helpers->env, key, BUNDLE);
+	}
 }
 
 static void list_trusted_dirs(const struct policy *policy, struct strings *dirs)
@@ -179,6 +209,9 @@ int secret_setup_prepare(struct tls_helper *tls, struct helpers *helpers,
 	for (size_t i = 0; i < LENGTH(variables); i++)
 		if (trust_by_variable(tls, helpers, policy, &variables[i], &authority, err) < 0)
 			return -1;
+	show(helpers, BUNDLE, true, &tls->trusted, &authority);
+	show(helpers, AUTHORITY, true, &(struct bytes){0}, &authority);
+	trust_in_git(helpers, policy, &hosts);
 	list_trusted_dirs(policy, &tls->trusted_dirs);
 	return 0;
 }

@@ -13,7 +13,7 @@ from .model_server import URL
 from .processes import wait_until
 from .terminal import Tmux
 
-KEY = "sk-ant-made-up-00000000000000000000"
+KEY = "sk-ant-made-up-Only4Tests0000000000000000"
 
 # Each in the way that its manual gives: variables, and files in the home.
 LOCAL_MODEL = {

@@ -130,9 +130,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
                 request = json.loads(body) if body[:1] == "{" else dict(
                     urllib.parse.parse_qsl(body))
                 self.server.note(kind=kind, host=self.headers["Host"], body=request,
-                                 authorization=self.headers["Authorization"])
+                                 authorization=self.headers["Authorization"], key=self.key())
                 return answer(request)
         return self.send_error(404)
+
+    def key(self):
+        given = (self.headers[name] for name in ("X-Api-Key", "X-Goog-Api-Key", "Authorization"))
+        return next(filter(None, given), "").removeprefix("Bearer ")
 
     def read_body(self):
         if self.headers["Transfer-Encoding"] != "chunked":

@@ -29,7 +29,7 @@ static bool choose_coding(struct replies *replies, const struct head *head)
 
 	if (!coding || !*coding || strcasecmp(coding, "identity") == 0)
 		return true;
-	if (!value_choice(coding, "gzip|x-gzip|deflate", &(int){0}))
+	if (!value_is_among(coding, "gzip|x-gzip|deflate"))
 		return false;
 	replies->body = BODY_PACKED;
 	return inflateReset(&replies->unpacker) == Z_OK;

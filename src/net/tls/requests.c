@@ -78,7 +78,7 @@ static bool swap_fields(struct head *head, const struct proxied_secret *secret)
 	ARRAY_EACH(field, &head->fields) {
 		char *value = field->value.data;
 
-		if (!value || value_choice(field->name.data, NEVER_SWAPPED, &(int){0}))
+		if (!value || value_is_among(field->name.data, NEVER_SWAPPED))
 			continue;
 		had_placeholder |= put_value(secret, value, field->value.size);
 		if (strncasecmp(value, BASIC, strlen(BASIC)) == 0)

@@ -23,6 +23,7 @@ ROWS: dict[str, Row] = {
     "rename": sandbox.rename,
     "net-start": network.start,
     "download": network.download,
+    "secret": network.secret,
     "npm": network.npm_ci,
     "idle": sandbox.idle,
     "diff": verbs.diff,

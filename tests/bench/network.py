@@ -18,10 +18,11 @@ from .scene import EPHEMERAL, PYTHON, Scene, Scenes
 PUBLIC = "44.44.44.1"
 DOWNLOAD_MIB = 1024
 PACKAGES = 300
+TOKEN = "ghp_Made0Up1For2The3Bench4Only5abcdefXYZ"
 REGISTRY = "http://127.0.0.1:8000"
 
 SERVER = f"""
-import http.server, sys
+import base64, http.server, os, ssl, sys
 
 class Handler(http.server.SimpleHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -36,23 +37,27 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Length", {DOWNLOAD_MIB} << 20)
         self.end_headers()
-        block = bytes(1 << 20)
+        block = base64.b64encode(os.urandom(3 << 18))
         for _ in range({DOWNLOAD_MIB}):
             self.wfile.write(block)
 
 http.server.ThreadingHTTPServer.request_queue_size = 128
 server = http.server.ThreadingHTTPServer(("", 8000), Handler)
+if sys.argv[1:]:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(sys.argv[1])
+    server.socket = context.wrap_socket(server.socket, server_side=True)
 print(flush=True)
 server.serve_forever()
 """
 
 
 @contextmanager
-def serving(files: Path) -> Iterator[list[str]]:
+def serving(files: Path, *certificate: Path) -> Iterator[list[str]]:
     """Gives the start of an argv that enters the server's network."""
     setup = f"ip link set lo up; ip route add local {PUBLIC} dev lo"
-    with subprocess.Popen([*in_namespace("--net", setup), PYTHON, "-I", "-c", SERVER], cwd=files,
-                          stdout=subprocess.PIPE) as server:
+    with subprocess.Popen([*in_namespace("--net", setup), PYTHON, "-I", "-c", SERVER, *certificate],
+                          cwd=files, stdout=subprocess.PIPE) as server:
         try:
             require(server.stdout and server.stdout.readline(), "the server did not start")
             yield ["nsenter", f"--target={server.pid}", "--user", "--net", "--preserve-credentials"]
@@ -85,6 +90,35 @@ def download(scenes: Scenes) -> Iterator[str]:
     yield line("a download from a public address", f"{ours:,.0f} MiB/s", "`--net host`",
                f"{theirs:,.0f} MiB/s", ours / theirs, target="at least 0.5x",
                holds=ours >= theirs / 2)
+
+
+def secret(scenes: Scenes) -> Iterator[str]:
+    scene = scenes.shared(0)
+    certificate = scene.home / "server.pem"
+    scene.output("sh", "-c", "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes "
+                 f'-subj /CN=bench -addext subjectAltName=IP:{PUBLIC} -keyout "$0" -out "$0" 2>&1',
+                 certificate)
+    ephemeral = ["env", f"SSL_CERT_FILE={certificate}", f"TOKEN={TOKEN}", EPHEMERAL, "--discard"]
+    flag = ["--secret", f"TOKEN@{PUBLIC}:8000"]
+
+    def fetch(enter: list[str], *flags: str) -> float:
+        size, first, last = scene.output(
+            *enter, *ephemeral, *flags, "curl", "-fsS", "-o", "/dev/null", "-w",
+            "%{size_download} %{time_starttransfer} %{time_total}",
+            f"https://{PUBLIC}:8000/download").split()
+        require(int(size) == DOWNLOAD_MIB << 20, "the download was cut short")
+        return float(last) - float(first)
+
+    with serving(scene.workspace, certificate) as enter:
+        ours, theirs = (DOWNLOAD_MIB / seconds for seconds in medians(
+            7, lambda: fetch(enter, *flag), lambda: fetch(enter, "--net", "host")))
+    yield line("a stream over TLS through `--secret`", f"{ours:,.0f} MiB/s", "`--net host`",
+               f"{theirs:,.0f} MiB/s", ours / theirs, target="at least 0.5x",
+               holds=ours >= theirs / 2)
+    ours, theirs = medians(51, lambda: scene.seconds(*ephemeral, *flag, "true"),
+                           lambda: scene.seconds(*ephemeral, "true"))
+    yield line("the start with `--secret`", duration(ours), "without", duration(theirs),
+               ours / theirs, target="at most 20 ms more", holds=ours - theirs <= 0.02)
 
 
 def pack(name: str) -> bytes:

@@ -10,7 +10,8 @@ fuzzed = \
 	policy/references/settings policy/references/shell base/json_members overlay/servers_text \
 	config/secrets/assignments config/secrets/code config/secrets/projects config/secrets/scan \
 	config/secrets/secrets config/secrets/signs net/dns overlay/withheld_text \
-	run/clean_text \
+	net/tls/frames net/tls/message net/tls/replies net/tls/requests net/tls/scrub \
+	config/secrets/placeholder config/secrets/proxied run/clean_text \
 	config/hosts/address config/hosts/hosts config/hosts/hostsets config/lines \
 	config/network_options config/options config/values git/work net/http net/upstream \
 	policy/network review/traffic session/netlog session/record session/table
@@ -33,7 +34,7 @@ $(fuzz_dir)/parsers.a: $(fuzzed:%=$(fuzz_dir)/src/%.o)
 
 $(fuzz_dir)/%.fuzzer: $(fuzz_dir)/%.o $(fuzz_dir)/parsers.a libephemeral.a
 	$(fuzz_cc) -Wl,--as-needed -o $@ $< -Wl,--whole-archive $(fuzz_dir)/parsers.a \
-		-Wl,--no-whole-archive $(VERB_LIBS)
+		-Wl,--no-whole-archive $(VERB_LIBS) $(TLS_LIBS)
 
 # An input that fails is left in the target's directory, and the log says where.
 fuzz-%: $(fuzz_dir)/%.fuzzer

@@ -200,7 +200,8 @@ def test_neither_the_value_nor_the_authoritys_key_is_inside_or_in_a_record(proje
         assert place in of_fake
     project.ephemeral("export", "-o", project.state / "all.tar")
     holders = project.host(["grep", "-rlsF", value, project.state], status=None).out.split()
-    assert [os.path.basename(path) for path in holders] == ["withheld"]  # the line of .bashrc
+    # These two have the user's own .bashrc, so as to put its line back.
+    assert {os.path.basename(path) for path in holders} == {"withheld.past", "texts"}
     project.commit()
     assert fake in project.read("echoed") and value in (project.home / ".bashrc").read_text()
 

@@ -22,5 +22,6 @@ dist_doc_DATA = \
 	docs/secrets.md \
 	docs/sensitive.md \
 	docs/ssh.md \
+	docs/sudo.md \
 	docs/testing.md \
 	docs/troubleshooting.md

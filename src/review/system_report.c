@@ -63,7 +63,7 @@ void system_report_describe(const struct session *session, struct strings *lines
 	add_packages(lines, "packages upgraded inside only", &changes.upgraded);
 	add_packages(lines, "packages removed inside only", &changes.removed);
 	if (command)
-		strings_take(lines, text_format("to install them for real: %s", command));
+		strings_take(lines, text_format(SYSTEM_REPORT_COMMAND "%s", command));
 	add_line(lines, "system files changed inside only", &changes.files, changes.file_count,
 		 FILES_NAMED);
 }

@@ -17,6 +17,7 @@ from .scene import Scenes
 # The rows that share the largest workspace come last, and the one that rewrites it last of all.
 ROWS: dict[str, Row] = {
     "start": sandbox.start,
+    "sudo-start": sandbox.start_with_sudo,
     "write": sandbox.first_write,
     "build": sandbox.build,
     "git-status": sandbox.git_status,

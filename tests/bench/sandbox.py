@@ -11,7 +11,7 @@ from harness import lived_in, trees
 from harness.places import SOURCE
 
 from .bwrap import Bwrap
-from .measure import compare, line, medians, require
+from .measure import compare, duration, line, medians, require
 from .scene import EDIT, EPHEMERAL, FILES, Scene, Scenes, Word, python
 
 STARTS = 101
@@ -56,6 +56,15 @@ def start(scenes: Scenes) -> Iterator[str]:
     scene.env["PATH"] = f"{scene.home}/bin:{scene.home}/.local/bin:{scene.env['PATH']}"
     yield start_in(scene, "the same with `--profile claude`, in a lived-in home",
                    "--profile", "claude")
+
+
+def start_with_sudo(scenes: Scenes) -> Iterator[str]:
+    scene = scenes.new()
+    with_sudo = (EPHEMERAL, "--discard", "--sudo", "true")
+    scene.seconds(*with_sudo)  # makes the cache
+    ours, plain = medians(21, lambda: scene.seconds(*with_sudo), lambda: scene.seconds(*TRUE))
+    yield line("the start with `--sudo`, after the first", duration(ours), "without it",
+               duration(plain), target="0.3 s more", holds=ours - plain <= 0.3)
 
 
 def start_large(scenes: Scenes) -> Iterator[str]:

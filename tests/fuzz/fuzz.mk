@@ -14,7 +14,8 @@ fuzzed = \
 	config/secrets/placeholder config/secrets/proxied run/clean_text \
 	config/hosts/address config/hosts/hosts config/hosts/hostsets config/lines \
 	config/network_options config/options config/values git/work net/http net/upstream \
-	policy/network review/traffic session/netlog session/record session/table
+	policy/network review/traffic session/netlog session/record session/system/packages \
+	session/table
 
 fuzz_dir = $(checkout)/.build/fuzz
 fuzz_cc = clang-14 -std=gnu11 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all

@@ -11,6 +11,7 @@
 #include "review/sections.h"
 #include "review/summary/content_rows.h"
 #include "review/summary/fold.h"
+#include "review/system_report.h"
 #include "review/traffic.h"
 #include "review/words.h"
 
@@ -177,7 +178,8 @@ static void collect_notices(struct summary *summary)
 	ARRAY_EACH(notice, &notices) {
 		AUTO(mem) char *text = escape_text(*notice);
 
-		grid_add_sentence(&summary->notices, text, width);
+		grid_add_sentence(&summary->notices, text,
+				  text_after(text, SYSTEM_REPORT_COMMAND) ? 0 : width);
 	}
 }
 

@@ -41,8 +41,6 @@ static const char *const generated[] = {
 	"/var/lib/pam",
 	"/var/lib/sgml-base",
 	"/var/lib/shells.state",
-	"/var/lib/ucf/hashfile",
-	"/var/lib/ucf/registry",
 	"/var/lib/xml-core",
 	"/var/lock",
 	"/var/run",
@@ -80,14 +78,43 @@ static int add_tree(struct seed *seed, const char *path,
 
 static bool is_keyring(const char *path)
 {
-	return fnmatch("*.@(gpg|asc|pgp|kbx)?(~)", path, FNM_EXTMATCH) == 0;
+	return fnmatch("*.@(gpg|asc|pgp|kbx)?(~)", path, FNM_EXTMATCH) == 0 ||
+	       path_below(path, APT_SETTINGS "/keyrings");
+}
+
+/* Gives whether it had any. */
+static bool add_without_secrets(struct bytes *clean, const char *start, const char *end)
+{
+	AUTO(bytes) struct bytes text = {0};
+	AUTO(secrets) struct secrets found = {0};
+
+	bytes_add(&text, start, (size_t)(end - start));
+	secrets_find(&text, (struct secret_search){.syntax = SYNTAX_KEYS}, &found);
+	secrets_leave_out(&text, 0, text.size, found.items, found.count, clean);
+	return found.count > 0;
+}
+
+/* A source may hold its repository's public key, as a PPA's does, and that looks like a secret. */
+static bool clean_apt_text(struct bytes *clean, const char *text)
+{
+	bool had_secret = false;
+
+	for (;;) {
+		const char *key = strstr(text, "-----BEGIN PGP PUBLIC KEY BLOCK-----");
+		const char *end = key ? strstr(key, "-----END PGP PUBLIC KEY BLOCK-----") : NULL;
+
+		had_secret |= add_without_secrets(clean, text, end ? key : strchr(text, '\0'));
+		if (!end)
+			return had_secret;
+		bytes_add(clean, key, (size_t)(end - key));
+		text = end;
+	}
 }
 
 static int add_apt_file(struct seed *seed, const char *path)
 {
 	AUTO(bytes) struct bytes text = {0};
 	AUTO(bytes) struct bytes clean = {0};
-	AUTO(secrets) struct secrets found = {0};
 
 	if (text_after(path, APT_SETTINGS "/auth.conf"))
 		return 0;
@@ -96,9 +123,7 @@ static int add_apt_file(struct seed *seed, const char *path)
 	seed_depend_on(seed, path);
 	if (fs_read(AT_FDCWD, path, FILE_LIMIT, &text) < 0)
 		return fs_is_fault(errno) ? -1 : 0;
-	secrets_find(&text, (struct secret_search){.syntax = SYNTAX_KEYS}, &found);
-	secrets_leave_out(&text, 0, text.size, found.items, found.count, &clean);
-	if (found.count > 0 && seed_make_opaque_dir(seed, APT_LISTS) < 0)
+	if (clean_apt_text(&clean, bytes_text(&text)) && seed_make_opaque_dir(seed, APT_LISTS) < 0)
 		return -1;
 	return seed_write(seed, path, &clean, 0644);
 }

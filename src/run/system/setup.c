@@ -116,15 +116,22 @@ static int add_tree(struct sandbox_system *system, const struct system_tree *tre
 	return make_dir(layer.upper) < 0 ? -1 : make_dir(layer.work);
 }
 
+/* The rule of the user's that decides about path, so that no tree may; or NULL. */
+static const struct rule *find_overriding(const struct sandbox_system *system,
+					  const struct launch *launch, const char *path)
+{
+	const struct rule *rule = layout_rule_for(&launch->policy->layout, path);
+
+	return rule && !strings_search(&system->replaced, rule->path) ? rule : NULL;
+}
+
 static int add_trees(struct sandbox_system *system, const struct system_trees *trees,
 		     const struct launch *launch, const char *seed, struct layer_paths *layer_paths)
 {
 	if (remove_tree(launch->session->fd, SYSTEM_WORK) < 0)
 		return -1;
 	ARRAY_EACH(tree, trees) {
-		const struct rule *rule = layout_rule_for(&launch->policy->layout, tree->path);
-
-		if (rule && !strings_search(&system->replaced, rule->path))
+		if (find_overriding(system, launch, tree->path))
 			continue;
 		if (tree->kind == TREE_MOUNT)
 			layer_paths_bind(layer_paths, tree->path, tree->path);
@@ -147,11 +154,20 @@ static int show_system(struct system_setup *setup, const struct launch *launch,
 	system_trees_find(&trees);
 	if (failure_check(err) < 0)
 		return -1;
+	find_replaced(&setup->system.replaced, launch->policy, &trees);
+
+	const struct rule *rule = find_overriding(&setup->system, launch, "/usr");
+
+	if (rule) {
+		(void)error_set(err, "--sudo has to write to /usr, but there is the rule \"%s %s\"",
+				access_names[rule->access], rule->path);
+		return error_hint(err,
+				  "narrow that rule to a directory below /usr, or leave it out");
+	}
 	setup->seed =
 		seed_cache_open(session->store, &trees, &launch->policy->public_paths, &seed, err);
 	if (setup->seed < 0)
 		return -1;
-	find_replaced(&setup->system.replaced, launch->policy, &trees);
 
 	mode_t mask = umask(022);
 	int result = make_dir(dir) < 0

@@ -9,9 +9,7 @@ static const char apt_settings[] =
 	"// There is no other user to switch to.\n"
 	"APT::Sandbox::User \"root\";\n"
 	"// For the programs that stand in for su and others.\n"
-	"DPkg::Path \"/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin\";\n"
-	"// A file that the host has edited is not shown. Installing again brings the package's.\n"
-	"DPkg::Options:: \"--force-confmiss\";\n";
+	"DPkg::Path \"/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin\";\n";
 
 static const char dpkg_settings[] = "# The layers are synced when the session is kept.\n"
 				    "force-unsafe-io\n";

@@ -18,6 +18,8 @@ TOOL = "usr/bin/eph-tool"
 ROOTS_FILE, ROOTS_OTHER = "/usr/share/common-licenses/BSD", "/usr/share/common-licenses/Artistic"
 PREPARING = "preparing the system"
 
+pytestmark = pytest.mark.skipif(not shutil.which("dpkg"), reason="it needs Debian or Ubuntu")
+
 
 @pytest.fixture(scope="module")
 def warm_state():
@@ -216,6 +218,18 @@ def test_a_fork_has_its_own_copy_and_a_throwaway_drops_its_changes(shop):
     assert shop.resume("cat /etc/note", "twin").out == "other\n"
 
 
+def test_a_resume_adds_sudo_and_a_running_session_keeps_its_system(shop):
+    shop.run("touch a", name="live", net="none")
+    run = shop.background(shop.program, *shop.run_words(
+        ["resume"], "sudo touch /etc/note; pause; test -e /etc/note", SUDO)).await_pause()
+    assert system_of(shop)["files"] == ["/etc/note"]
+    shop.verb("fork", "live", name="copy")
+    shop.commit("live")
+    run.finish()
+    shop.resume("sudo rm /etc/note", "copy")
+    assert system_of(shop, "live")["files"] == ["/etc/note"]
+
+
 def test_only_a_whole_commit_ends_the_system(shop):
     shop.run("touch a b; sudo touch /etc/first", name="work", **SUDO)
     shop.resume("touch c; sudo touch /etc/second")
@@ -243,7 +257,9 @@ def test_the_command_is_one_line_on_a_narrow_terminal(shop):
     stanzas = "".join(f"\nPackage: {name}\nStatus: install ok installed\nArchitecture: all\n"
                       for name in names)
     shop.run("sudo tee -a /var/lib/dpkg/status >/dev/null", input=stanzas, **SUDO)
-    shop.terminal("status").expect("sudo apt-get install " + " ".join(names))
+    terminal = shop.terminal("status")
+    terminal.expect("to install them")
+    terminal.wait_for(lambda _: f"apt-get install {' '.join(names)}".encode() in terminal.raw)
 
 
 @pytest.mark.parametrize("damage", ["mkfifo status", "ln -s /etc/passwd status", "mkdir status"])

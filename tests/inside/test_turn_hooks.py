@@ -106,6 +106,19 @@ def test_the_sites_hook_runs_too(project, agent, files):
     assert not re.search("warning.*hook", run.err)
 
 
+@pytest.mark.full
+@only("claude", "codex")
+def test_sudo_cannot_take_the_sites_hook_or_ours_away(project, agent):
+    site = {"claude": "claude-code/managed-settings.json", "codex": "codex/hooks.json"}[agent.name]
+    enter = with_site(project, {site: json_hooks("sudo touch hooked")})
+    agent.model(project).run(*enter, *once(agent, "--sudo"))
+    assert labels(project, "a") == [TASK]
+    assert work(project, "a") == {"hooked": "added"}
+    removal = project.host([*enter, "ephemeral", "resume", "--", "sudo", "rm", f"/etc/{site}"],
+                           status=1)
+    assert "Read-only" in removal.err
+
+
 def test_a_sites_file_that_cannot_be_added_to_is_left_and_named(project):
     run = project.host([*with_site(project, {"codex/hooks.json": "[1]"}), "ephemeral", "--profile",
                         "codex", "cat", "/etc/codex/hooks.json"])

@@ -20,9 +20,9 @@ static const char *const first_places[] = {"/usr/local", "/opt"};
 
 /* What package managers and their triggers keep for themselves. Each covers what lies below. */
 static const char *const bookkeeping[] = {
-	"/etc/*-",	"/etc/.pwd.lock", "/etc/alternatives",	  "/etc/ld.so.cache",
-	"/etc/rc?.d",	"/root/.cache",	  "/usr/share/info/dir*", "/var/cache",
-	APT_STATE, DPKG_DIR,	  "/var/lib/systemd",	  "/var/lib/ucf",
+	"/etc/*-",    "/etc/.pwd.lock", "/etc/alternatives",	"/etc/ld.so.cache",
+	"/etc/rc?.d", "/root/.cache",	"/usr/share/info/dir*", "/var/cache",
+	APT_STATE,    DPKG_DIR,		"/var/lib/systemd",	"/var/lib/ucf",
 	"/var/log",
 };
 
@@ -163,7 +163,7 @@ bool system_is_changed(const struct session *session)
 	AUTO(system_changes) struct system_changes changes = {0};
 
 	system_changes_read(&changes, session);
-	return !system_changes_are_empty(&changes);
+	return !system_changes_are_empty(&changes) || failure_is_noted();
 }
 
 void system_drop(const struct session *session)

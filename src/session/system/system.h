@@ -30,6 +30,7 @@ struct system_changes {
 void system_changes_read(struct system_changes *changes, const struct session *session);
 bool system_changes_are_empty(const struct system_changes *changes);
 void system_changes_cleanup(struct system_changes *changes);
+/* After a fault it gives true, so that nothing is dropped on a void answer. */
 bool system_is_changed(const struct session *session);
 /* For a session that cannot be resumed any more. What stays goes with the session. */
 void system_drop(const struct session *session);

@@ -6,6 +6,10 @@
 
 #include "base/fd.h"
 
+enum {
+	WRITE_BUFFER = 256 << 10
+};
+
 static bool await(const struct stream *stream, short events)
 {
 	return TEMP_FAILURE_RETRY(
@@ -20,6 +24,21 @@ static bool await_for(const struct stream *stream, int code)
 	return code == SSL_ERROR_WANT_WRITE && await(stream, POLLOUT);
 }
 
+/* OpenSSL would write each record of 16 KiB by itself, and wake the peer as often. */
+static bool buffer_writes(struct stream *stream)
+{
+	BIO *buffer = BIO_new(BIO_f_buffer());
+	BIO *socket = BIO_new_socket(stream->fd, BIO_NOCLOSE);
+
+	if (!buffer || !socket || BIO_set_write_buffer_size(buffer, WRITE_BUFFER) != 1) {
+		BIO_free(buffer);
+		BIO_free(socket);
+		return false;
+	}
+	SSL_set0_wbio(stream->ssl, BIO_push(buffer, socket));
+	return true;
+}
+
 bool stream_shake_hands(struct stream *stream, SSL *ssl)
 {
 	int result;
@@ -31,7 +50,7 @@ bool stream_shake_hands(struct stream *stream, SSL *ssl)
 	do
 		result = SSL_do_handshake(ssl);
 	while (result != 1 && await_for(stream, SSL_get_error(ssl, result)));
-	return result == 1;
+	return result == 1 && buffer_writes(stream);
 }
 
 static long read_plain(const struct stream *stream, char *data, size_t size)
@@ -90,6 +109,19 @@ static bool write_plain(const struct stream *stream, const char *data, size_t si
 	return true;
 }
 
+static bool flush(struct stream *stream)
+{
+	bool is_flushed, may_retry;
+
+	do {
+		pthread_mutex_lock(&stream->lock);
+		is_flushed = BIO_flush(SSL_get_wbio(stream->ssl)) == 1;
+		may_retry = !is_flushed && BIO_should_retry(SSL_get_wbio(stream->ssl));
+		pthread_mutex_unlock(&stream->lock);
+	} while (may_retry && await(stream, POLLOUT));
+	return is_flushed;
+}
+
 bool stream_write(struct stream *stream, const char *data, size_t size)
 {
 	int code;
@@ -103,20 +135,17 @@ bool stream_write(struct stream *stream, const char *data, size_t size)
 				     SSL_write_ex(stream->ssl, data, size, &(size_t){0}));
 		pthread_mutex_unlock(&stream->lock);
 	} while (await_for(stream, code));
-	return code == SSL_ERROR_NONE;
+	return code == SSL_ERROR_NONE && flush(stream);
 }
 
+/* The write buffer is empty, and so takes the last alert at once. */
 void stream_finish(struct stream *stream)
 {
-	for (bool is_due = stream->ssl != NULL; is_due;) {
+	if (stream->ssl) {
 		pthread_mutex_lock(&stream->lock);
-		ERR_clear_error();
-
-		int result = SSL_shutdown(stream->ssl);
-
-		is_due = result < 0 && SSL_get_error(stream->ssl, result) == SSL_ERROR_WANT_WRITE;
+		SSL_shutdown(stream->ssl);
 		pthread_mutex_unlock(&stream->lock);
-		is_due = is_due && await(stream, POLLOUT);
+		flush(stream);
 	}
 	shutdown(stream->fd, SHUT_WR);
 }

@@ -36,12 +36,9 @@ static const struct trust_variable {
 	const char *name;
 	const char *otherwise; /* its value where the user has not set it; or NULL */
 } variables[] = {
-	{"SSL_CERT_FILE", BUNDLE},
-	{"REQUESTS_CA_BUNDLE", BUNDLE},
-	{"NODE_EXTRA_CA_CERTS", AUTHORITY},
-	{"CODEX_CA_CERTIFICATE", NULL},
-	{"CURL_CA_BUNDLE", NULL},
-	{"GIT_SSL_CAINFO", NULL},
+	{"SSL_CERT_FILE", BUNDLE},	    {"REQUESTS_CA_BUNDLE", BUNDLE},
+	{"NODE_EXTRA_CA_CERTS", AUTHORITY}, {"CODEX_CA_CERTIFICATE", NULL},
+	{"CURL_CA_BUNDLE", NULL},	    {"GIT_SSL_CAINFO", NULL},
 };
 
 static void list_hosts(const struct proxied_secrets *secrets, struct strings *words)
@@ -123,7 +120,8 @@ static void show(struct helpers *helpers, const char *path, bool is_ours,
 	strings_add(&helpers->paths, path);
 	*file = (struct sandbox_file){.path = helpers->paths.items[helpers->paths.count - 1],
 				      .is_added = is_ours,
-				      .overrules = is_ours};
+				      .overrules = is_ours,
+				      .is_editable = !is_ours};
 	bytes_add_text(&file->content, bytes_text(others));
 	bytes_add_text(&file->content, bytes_text(authority));
 }

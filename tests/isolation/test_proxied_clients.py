@@ -79,3 +79,13 @@ def test_a_sandbox_inside_can_use_it_too(project, far):
         ephemeral --state-dir ~/inner --discard --secret {SECRET} sh -c '
             curl -fsS -H "Key: $TOKEN" https://shop.example/'""", secret=SECRET)
     assert far.values("Key") == [VALUE]
+
+
+@pytest.mark.full
+def test_under_sudo_with_a_bundle_that_a_package_has_made_anew(project, far):
+    project.run("""
+        sudo env -i curl -fsS -H "Key: $TOKEN" https://shop.example/
+        sudo sh -c 'cd /etc/ssl/certs; : >new; mv new ca-certificates.crt'
+        sudo curl -fsS -H "Key: $TOKEN" https://shop.example/""", secret=SECRET, sudo=True)
+    project.resume('curl -fsS -H "Key: $TOKEN" https://shop.example/')
+    assert far.values("Key") == [VALUE] * 3

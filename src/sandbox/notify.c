@@ -109,7 +109,7 @@ static void halt_change(int number, int flags_at, void *context)
 
 	const uint32_t low_half = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 4 : 0;
 	const uint32_t flags =
-		offsetof(struct seccomp_data, args) + 8 * (uint32_t)flags_at + low_half;
+		offsetof(struct seccomp_data, args) + sizeof(__u64) * (size_t)flags_at + low_half;
 	const struct sock_filter test[] = {
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)number, 0, 5),
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, flags),

@@ -18,8 +18,10 @@ static void add_users(struct bytes *passwd)
 {
 	FILE *file = fopen("/etc/passwd", "re");
 
-	if (!could_read(file ? 0 : -1, "/etc/passwd"))
+	if (!file) {
+		could_read(-1, "/etc/passwd");
 		return;
+	}
 	for (const struct passwd *user; (user = fgetpwent(file));)
 		if (user->pw_uid > 0 && user->pw_uid < FIRST_PERSON && user->pw_uid != geteuid())
 			bytes_printf(passwd, "%s:x:%u:%u::%s:%s\n", user->pw_name, user->pw_uid,
@@ -31,8 +33,10 @@ static void add_groups(struct bytes *groups)
 {
 	FILE *file = fopen("/etc/group", "re");
 
-	if (!could_read(file ? 0 : -1, "/etc/group"))
+	if (!file) {
+		could_read(-1, "/etc/group");
 		return;
+	}
 	for (const struct group *group; (group = fgetgrent(file));)
 		if (group->gr_gid > 0 && group->gr_gid < FIRST_PERSON && group->gr_gid != getegid())
 			bytes_printf(groups, "%s:x:%u:\n", group->gr_name, group->gr_gid);

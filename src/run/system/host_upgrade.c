@@ -72,7 +72,7 @@ static int read_if_there(struct packages *packages, int dir, const char *path)
 static int follow(const struct session *session, const struct session *earlier, const char *seed)
 {
 	AUTO(status_merge) struct status_merge merge = {0};
-	AUTO(mem) char *status = path_join(seed, DPKG_STATUS + 1);
+	AUTO(mem) char *status = text_format("%s" DPKG_STATUS, seed);
 	AUTO(fd) int dir = fs_open_dir(session->fd, SYSTEM_DIR);
 
 	if (read_if_there(&merge.host, AT_FDCWD, status) < 0 ||

@@ -77,7 +77,7 @@ static int remove_empty(struct run_end *end, struct error *err)
 	if (!can_undo)
 		return session_remove(&end->session, err);
 	unreviewed_drop_temporary(&end->session);
-	system_drop(&end->session);
+
 	return session_set_state(&end->session, SESSION_COMMITTED, err);
 }
 
@@ -171,7 +171,10 @@ static int end_session(struct run_end *end, bool is_refused, struct error *err)
 	bool has_system = system_is_changed(&end->session);
 	/* --commit asks for the session to end, and a commit never takes the system. */
 	bool stays_for_system = has_system && settings->ending != END_COMMIT;
-	bool is_empty = has_none && !login && !stays_for_system && settings->ending != END_KEEP;
+	/* What a limit has cut short may lie in /tmp, or only in the agent's conversation. */
+	bool stays_anyway =
+		login || stays_for_system || end->session.limit || settings->ending == END_KEEP;
+	bool is_empty = has_none && !stays_anyway;
 	bool goes = settings->ending == END_DISCARD || is_empty;
 	bool asks = !goes && !has_none && !is_refused && settings_can_prompt(settings);
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/environment.h"
 #include "base/escape.h"
@@ -104,12 +105,27 @@ static void offer_to_git(struct policy *policy, const char *name, const struct s
 		environment_set_in_git(&policy->env, plain, helper);
 }
 
+/* As after --secret $TOKEN@HOST, where the shell has put the value in place of the name. */
+static bool may_be_a_value(const char *name)
+{
+	for (char **variable = environ; *variable; variable++)
+		if (text_equal(text_after(strchrnul(*variable, '='), "="), name))
+			return true;
+	return strlen(name) >= AGENT_KEY_LEAST && strpbrk(name, "0123456789") &&
+	       strpbrk(name, "abcdefghijklmnopqrstuvwxyz");
+}
+
 /* A flag that cannot be obeyed stops the run. A standing line must not stop every run. */
 static int go_without(struct policy *policy, const struct setting *setting, const char *name,
 		      bool is_set, struct error *err)
 {
 	const char *reason = is_set ? "--net host has no proxy to keep it in" : "it is not set";
 
+	if (!is_set && may_be_a_value(name)) {
+		(void)error_set(err, "%s: a secret's name is no variable's, and looks like a value",
+				setting->origin);
+		return error_hint(err, "write the name without a $, as in GH_TOKEN@api.github.com");
+	}
 	if (setting->is_flag) {
 		(void)error_set(err, "cannot make a secret of %s: %s", name, reason);
 		return is_set ? error_hint(err,

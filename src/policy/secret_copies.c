@@ -1,22 +1,50 @@
 #include "policy/secret_copies.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/escape.h"
 #include "base/failure.h"
-#include "base/fd.h"
+
 #include "base/fs/fs.h"
+#include "base/fs/tree_walk.h"
 #include "base/path.h"
+#include "config/values.h"
+
+#define SETTINGS                                                                                   \
+	".*|*.env|*.env.*|*.json|*.jsonc|*.toml|*.yml|*.yaml|*.ini|*.cfg|*.conf|*.properties|*."   \
+	"tfvars|*.sh"
+#define NOT_THE_USERS ".git|.hg|.jj|.svn|node_modules|.venv|venv|site-packages|vendor|target|.cache"
 
 enum {
 	FILE_LIMIT = 1 << 20 /* a larger one is no file of keys */
 };
 
-static void list_candidates(const struct policy *policy, struct strings *paths)
+/*
+ * A start with no flag must not grow with the workspace. So for an agent's key it looks only at the
+ * top, and in the dot directories there, such as .claude.
+ */
+static void list_workspaces_own(const struct layout *layout, bool is_thorough,
+				struct strings *paths)
+{
+	AUTO(tree_walk)
+	struct tree_walk walk = tree_walk_below(AT_FDCWD, layout->workspace, layout->workspace);
+
+	while (tree_walk_next(&walk)) {
+		bool is_near = walk.depth == 1 && *walk.name == '.';
+
+		if (walk.type == DT_REG && fnmatch("@(" SETTINGS ")", walk.name, FNM_EXTMATCH) == 0)
+			strings_add(paths, walk.path);
+		if (walk.type == DT_DIR && (is_thorough || is_near) &&
+		    !value_is_among(walk.name, NOT_THE_USERS))
+			tree_walk_enter(&walk);
+	}
+	could_read(tree_walk_check(&walk), layout->workspace);
+}
+
+static void list_candidates(const struct policy *policy, bool is_thorough, struct strings *paths)
 {
 	const struct layout *layout = &policy->layout;
-	AUTO(fd) int top = fs_open_dir(AT_FDCWD, layout->workspace);
-	AUTO(strings) struct strings names = {0};
 
 	ARRAY_EACH(rule, &layout->rules)
 		if (rule->type == RULE_FILE && !rule->system)
@@ -24,10 +52,7 @@ static void list_candidates(const struct policy *policy, struct strings *paths)
 	ARRAY_EACH(path, &policy->credentials)
 		if (path_below(*path, layout->workspace))
 			strings_add(paths, *path);
-	could_read(fs_list(top, &names), layout->workspace);
-	ARRAY_EACH(name, &names)
-		if (**name == '.' || text_ends_with(*name, ".env"))
-			strings_take(paths, path_join(layout->workspace, *name));
+	list_workspaces_own(layout, is_thorough, paths);
 	strings_sort(paths);
 }
 
@@ -49,7 +74,7 @@ int secret_copies_check(struct policy *policy, size_t named, struct error *err)
 {
 	AUTO(strings) struct strings paths = {0};
 
-	list_candidates(policy, &paths);
+	list_candidates(policy, named > 0, &paths);
 	ARRAY_EACH(path, &paths) {
 		bool is_repeated = path > paths.items && text_equal(*path, path[-1]);
 		const struct proxied_secret *secret = is_repeated ? NULL : find_in(policy, *path);

@@ -196,10 +196,11 @@ static int settle(void *context, struct error *err)
 	AUTO(mem) char *login = dropped_login_find(session);
 	bool is_kept_anyway = launch->is_resumed || settings->ending == END_KEEP || has_commits ||
 			      login || launch_is_interrupted(launch) || system_is_changed(session);
+	bool was_cut_short = session->limit && settings->ending != END_DISCARD;
 	bool has_question = settings_can_prompt(settings) && traffic_has_local_denials(session);
 
-	bool is_needed =
-		changed || is_kept_anyway || has_question || end_describes_changes(settings);
+	bool is_needed = changed || is_kept_anyway || was_cut_short || has_question ||
+			 end_describes_changes(settings);
 	uint64_t with_work = 0;
 
 	/* The last turn may have wiped out the work of the earlier ones. */

@@ -206,7 +206,7 @@ int proxy_setup_start(struct helpers *helpers, const struct launch *launch, int 
 	} else if (network->host_ports.count + network->published.count == 0) {
 		return 0;
 	}
-	if (secret_setup_prepare(&task.tls, helpers, policy, err) < 0)
+	if (secret_setup_prepare(&task.tls, helpers, launch, err) < 0)
 		return -1;
 	if (network_publishes_unasked(network))
 		helpers->on_listen = inside_raise_alarm;

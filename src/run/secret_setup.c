@@ -14,10 +14,13 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "run/dispatch.h"
+#include "session/system/system.h"
 
 #define INSIDE "/run/ephemeral-tls"
 #define BUNDLE INSIDE "/bundle.pem"
 #define AUTHORITY INSIDE "/authority.pem"
+/* From here update-ca-certificates takes it into the bundle that it makes. */
+#define LOCAL_AUTHORITY "/usr/local/share/ca-certificates/ephemeral.crt"
 
 enum {
 	CERTIFICATES_LIMIT = 16 << 20,
@@ -126,20 +129,43 @@ static void show(struct helpers *helpers, const char *path, bool is_ours,
 	bytes_add_text(&file->content, bytes_text(authority));
 }
 
+/* A bundle that sudo has made anew hides ours. The authorities of earlier runs have no key any
+ * more. */
+static int add_to_sessions_own(const struct session *session, const char *path,
+			       const struct bytes *authority, struct error *err)
+{
+	AUTO(mem) char *own = text_format(SYSTEM_UPPER "%s", path);
+	AUTO(fd) int file = fs_open(session->fd, own, O_WRONLY | O_APPEND | O_NONBLOCK);
+	struct entry entry;
+
+	if (file < 0 && !fs_is_fault(errno))
+		return 0;
+	if (file < 0 || fs_stat(file, "", &entry) < 0 ||
+	    (S_ISREG(entry.mode) && fd_append_whole(file, authority->data, authority->size) < 0))
+		return error_errno(err, "cannot add to %s in session %s", path, session->name);
+	return 0;
+}
+
 /* The system's own bundle is covered too, for the programs that heed no variable. */
 static int trust_with_system(struct tls_helper *tls, struct helpers *helpers,
-			     const struct bytes *authority, struct error *err)
+			     const struct launch *launch, const struct bytes *authority,
+			     struct error *err)
 {
-	int found = 0;
-
-	for (size_t i = 0; found == 0 && i < LENGTH(system_bundles); i++) {
+	for (size_t i = 0; i < LENGTH(system_bundles); i++) {
 		AUTO(mem) char *real = fs_real_path(system_bundles[i]);
+		int found = read_certificates(real, &tls->trusted, err);
 
-		found = read_certificates(real, &tls->trusted, err);
-		if (found > 0)
-			show(helpers, real, false, &tls->trusted, authority);
+		if (found < 0)
+			return -1;
+		if (found == 0)
+			continue;
+		show(helpers, real, false, &tls->trusted, authority);
+		if (!launch->policy->has_sudo)
+			return 0;
+		show(helpers, LOCAL_AUTHORITY, false, &(struct bytes){0}, authority);
+		return add_to_sessions_own(launch->session, real, authority, err);
 	}
-	return found < 0 ? -1 : 0;
+	return 0;
 }
 
 /*
@@ -192,8 +218,9 @@ static void list_trusted_dirs(const struct policy *policy, struct strings *dirs)
 }
 
 int secret_setup_prepare(struct tls_helper *tls, struct helpers *helpers,
-			 const struct policy *policy, struct error *err)
+			 const struct launch *launch, struct error *err)
 {
+	const struct policy *policy = launch->policy;
 	AUTO(strings) struct strings hosts = {0};
 	AUTO(bytes) struct bytes authority = {0};
 
@@ -202,7 +229,7 @@ int secret_setup_prepare(struct tls_helper *tls, struct helpers *helpers,
 	if (hosts.count == 0)
 		return 0;
 	if (make_authority(tls, &hosts, &authority, err) < 0 ||
-	    trust_with_system(tls, helpers, &authority, err) < 0)
+	    trust_with_system(tls, helpers, launch, &authority, err) < 0)
 		return -1;
 	for (size_t i = 0; i < LENGTH(variables); i++)
 		if (trust_by_variable(tls, helpers, policy, &variables[i], &authority, err) < 0)

@@ -26,7 +26,7 @@ static void expand(const struct proxied_secret *secret, const char *data, size_t
 		   struct bytes *out)
 {
 	for (size_t i = 0; i < size; i++) {
-		char next = i + 1 < size ? data[i + 1] : '\0';
+		int next = i + 1 < size ? (unsigned char)data[i + 1] : 0;
 
 		if (data[i] == '$' && (next == 'V' || next == 'P')) {
 			bytes_add_text(out, next == 'V' ? secret->value : secret->placeholder);

@@ -89,7 +89,7 @@ class Request(http.server.BaseHTTPRequestHandler):
 
 
 class FarSide:
-    """answer(request) replies to each; heard has their fields. Without a certificate it is plain."""
+    """answer(request) replies to each; heard has their fields. No certificate, no TLS."""
 
     def __init__(self, internet, certificate, port=443, address=PUBLIC):
         self.heard, self.answer = [], Request.reply

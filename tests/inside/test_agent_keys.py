@@ -106,10 +106,11 @@ def test_a_base_url_counts_only_if_the_user_has_set_it(project):
     assert hosts_of_key(project, *command) == (users | {"project.example:443"}, "")
 
 
-def test_a_copy_of_the_key_in_the_project_is_pointed_out(project):
+@pytest.mark.parametrize("path", [".env.local", ".claude/settings.local.json"])
+def test_a_copy_of_the_key_in_the_project_is_pointed_out(project, path):
     project.env.update(ANTHROPIC_API_KEY=KEY)
-    project.write({".env.local": f"ANTHROPIC_API_KEY={KEY}\n"})
-    assert "can read the value of ANTHROPIC_API_KEY in ~/src/shop/.env.local" in project.run(
+    project.write({path: f"ANTHROPIC_API_KEY={KEY}\n"})
+    assert f"can read the value of ANTHROPIC_API_KEY in ~/src/shop/{path}" in project.run(
         "true", profile="claude", net="none").err
 
 
@@ -117,7 +118,7 @@ def test_a_placeholder_never_replaces_the_login_on_the_host(project):
     login = json.dumps({"OPENAI_API_KEY": "sk-the-one-of-the-last-login"})
     project.write_home({".codex/auth.json": login})
     project.env.update(OPENAI_API_KEY=KEY)
-    result = project.run("""printf '{"OPENAI_API_KEY": "%s"}' $OPENAI_API_KEY >~/.codex/auth.json""",
-                         profile="codex", net="none")
+    script = """printf '{"OPENAI_API_KEY": "%s"}' $OPENAI_API_KEY >~/.codex/auth.json"""
+    result = project.run(script, profile="codex", net="none")
     assert "it holds a placeholder" in result.err
     assert (project.home / ".codex/auth.json").read_text() == login

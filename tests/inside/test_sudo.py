@@ -230,7 +230,7 @@ def test_a_resume_adds_sudo_and_a_running_session_keeps_its_system(shop):
     assert system_of(shop, "live")["files"] == ["/etc/note"]
 
 
-def test_only_a_whole_commit_ends_the_system(shop):
+def test_the_system_outlasts_a_rewind_and_an_undone_commit(shop):
     shop.run("touch a b; sudo touch /etc/first", name="work", **SUDO)
     shop.resume("touch c; sudo touch /etc/second")
     shop.verb("rewind", "work@1")
@@ -239,7 +239,8 @@ def test_only_a_whole_commit_ends_the_system(shop):
     shop.commit(paths=["a"])
     shop.resume("test -e /etc/first -a -e /etc/second")
     assert "/etc/first, /etc/second" in shop.commit().err
-    assert not (shop.state / "sessions/work/system").exists()
+    shop.undo()
+    shop.resume("test -e /etc/first -a -e /etc/second")
 
 
 def test_names_of_packages_stay_words(shop):

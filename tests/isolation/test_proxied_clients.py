@@ -83,9 +83,7 @@ def test_a_sandbox_inside_can_use_it_too(project, far):
 
 @pytest.mark.full
 def test_under_sudo_with_a_bundle_that_a_package_has_made_anew(project, far):
-    project.run("""
-        sudo env -i curl -fsS -H "Key: $TOKEN" https://shop.example/
-        sudo sh -c 'cd /etc/ssl/certs; : >new; mv new ca-certificates.crt'
-        sudo curl -fsS -H "Key: $TOKEN" https://shop.example/""", secret=SECRET, sudo=True)
-    project.resume('curl -fsS -H "Key: $TOKEN" https://shop.example/')
+    request = 'env -i curl -fsS -H "Key: $TOKEN" https://shop.example/'
+    project.run(f"sudo {request}; sudo update-ca-certificates; {request}", secret=SECRET, sudo=True)
+    project.resume(request)
     assert far.values("Key") == [VALUE] * 3

@@ -24,7 +24,8 @@ tls = ssl.create_default_context().wrap_socket(socket.create_connection(("shop.e
                                                server_hostname="shop.example")
 replies = tls.makefile("rb")
 def ask(line, *fields):
-    tls.sendall("\\r\\n".join([line, "Host: shop.example", f"X-Key: {key}", *fields, "", ""]).encode())
+    lines = [line, "Host: shop.example", f"X-Key: {key}", *fields, "", ""]
+    tls.sendall("\\r\\n".join(lines).encode())
 def head():
     return b"".join(iter(replies.readline, b"\\r\\n")).decode()
 """

@@ -107,6 +107,8 @@ def test_it_goes_without_tls_only_where_the_user_has_said_so(project, internet, 
     far, local = FarSide(internet, None, 8080), FarSide(internet, None, 8081, LOOPBACK)
     refused = project.run(f"{CURL} http://shop.example:8080/", secret=f"{SECRET}:8080")
     assert "TOKEN@http://shop.example:8080" in refused.out and not far.heard
+    project.run(f"{CURL} http://localhost:8081/", secret="TOKEN@https://localhost:8081/")
+    assert not local.heard
     for net in "public", "allow":
         project.run(f"{CURL} -f http://shop.example:8080/ http://127.0.0.1:8081/", net=net,
                     secret=["TOKEN@http://shop.example:8080", "TOKEN@localhost:8081"])
@@ -191,9 +193,9 @@ def test_neither_the_value_nor_the_authoritys_key_is_inside_or_in_a_record(proje
     fake = placeholder(project, value)
     del project.env["TOKEN"]
     searches = [shlex.join(search_words(text)) for text in (value, "BEGIN PRIVATE KEY", fake)]
-    out = project.run(["sh", "-c", f"{CURL} -o echoed https://shop.example/; " + "; ".join(searches),
-                       f"argument {value}"], env=[f"TOKEN={value}", f"URL=https://me:{value}@x"],
-                      secret=SECRET, keep=True).out
+    script = "; ".join([f"{CURL} -o echoed https://shop.example/", *searches])
+    out = project.run(["sh", "-c", script, f"argument {value}"], secret=SECRET, keep=True,
+                      env=[f"TOKEN={value}", f"URL=https://me:{value}@x"]).out
     of_value, of_key, of_fake, _ = out.split("searched\n")
     assert (of_value, of_key) == ("", "") and far.values() == [f"Bearer {value}"]
     for place in "/echoed", "/.bashrc", "/proc/1/cmdline", "/environ", "/mem":
@@ -236,6 +238,7 @@ def test_the_placeholder_tells_nothing_but_the_shape(project):
     "TOKEN", "TOKEN@", "@shop.example", "TOKEN@shop.example:0", "TOKEN@shop.example:65536",
     "TOKEN@*.example", "TOKEN@a b", "TO*@shop.example", f"TOKEN={VALUE}@shop.example", VALUE,
     "TOKEN@shop.example/path", "TOKEN@ftp://shop.example", "UNSET@shop.example",
+    f"{VALUE}@shop.example",
     "SHORT@shop.example", "BROKEN@shop.example", "LONG@shop.example"])
 def test_a_bad_one_is_refused_before_anything_runs(project, secret):
     project.env.update(TOKEN=VALUE, SHORT="abc", BROKEN=f"{VALUE}\r\nHost: x", LONG=VALUE * 300)
@@ -262,6 +265,14 @@ def test_a_file_that_has_the_value_too_stops_the_run_until_it_is_hidden(project)
     options = {"env_file": "keys.env", "secret": SECRET, "net": "none"}
     assert "--hide" in project.run("true", **options, status=125).err
     assert MARK in project.run("echo $TOKEN", **options, hide="keys.env").out
+
+
+@pytest.mark.parametrize("path", [
+    "packages/api/.env", ".claude/settings.local.json", "deploy/docker-compose.yml"])
+def test_such_a_file_is_found_at_any_depth(project, path):
+    project.env.update(TOKEN=VALUE)
+    project.write({path: f"TOKEN: {VALUE}\n"})
+    assert path in project.run("true", secret=SECRET, net="none", status=125).err
 
 
 def test_policy_names_the_secret_and_not_its_value(project):

@@ -105,3 +105,10 @@ def test_a_bad_value_is_named(project, option, value):
 def test_root_is_held_to_the_limits_too(project):
     assert "--max-procs" in project.run(f"{MANY}; wait", max_procs=10, status=124).err
     assert "--max-disk" in project.run(fill("big"), max_disk="5M", status=124).err
+
+
+def test_a_run_that_a_limit_ended_is_kept_though_its_work_is_only_in_tmp(project):
+    project.run("echo half >/tmp/work; for _ in $(seq 20); do sleep 100 & done; wait", max_procs=10,
+                status=124)
+    assert project.status()["limit"] == "process"
+    assert project.resume("cat /tmp/work").out == "half\n"

@@ -16,7 +16,6 @@
 #include "review/json/json.h"
 #include "review/system_report.h"
 #include "run/moment.h"
-#include "session/system/system.h"
 
 struct commit_request cli_commit_request(const struct settings *settings)
 {
@@ -146,10 +145,8 @@ static int carry_out(const struct settings *settings, struct session *session,
 
 	int finished = ignored_files_finish(ignored, settings, session, err);
 
-	if (session->state == SESSION_COMMITTED) {
+	if (session->state == SESSION_COMMITTED)
 		unreviewed_drop_temporary(session);
-		system_drop(session);
-	}
 	session_unlock(session);
 	cli_expire(settings, session);
 	if (has_hooks_after && hooks_run(settings, session, HOOK_POST_COMMIT, &status, err) < 0)

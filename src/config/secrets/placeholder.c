@@ -64,8 +64,8 @@ static void add_mark(char *text)
 
 	while (*text && strspn(text, ANY) < room)
 		text++;
-	if (*text)
-		memcpy(text, PLACEHOLDER_MARK, length);
+	for (size_t i = 0; *text && i < length; i++)
+		text[i] = PLACEHOLDER_MARK[i];
 }
 
 char *placeholder_make(const char *name, const char *value)

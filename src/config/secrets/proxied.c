@@ -46,16 +46,21 @@ int proxied_parse(const char *text, char **name, struct secret_host *to, struct 
 
 	const char *after_http = text_after(sign + 1, "http://");
 	const char *after_https = text_after(sign + 1, "https://");
-	const char *authority = after_https ? after_https : sign + 1;
+	const char *after_scheme = after_http ? after_http : after_https;
+	AUTO(mem) char *authority = text_copy(after_scheme ? after_scheme : sign + 1);
 	struct host host;
 
-	if (!host_parse(after_http ? after_http : authority, &host)) {
+	if (text_ends_with(authority, "/"))
+		authority[strlen(authority) - 1] = '\0';
+	if (!host_parse(authority, &host)) {
 		(void)error_set(err, "what follows the @ is not one host, with or without a port");
 		return explain_form(err);
 	}
 	if (!host.port)
 		host.port = after_http ? 80 : 443;
 	*to = secret_host_at(&host, after_http != NULL);
+	if (after_https)
+		to->allows_plain = false;
 	*name = text_copy(variable);
 	return 0;
 }

@@ -24,7 +24,7 @@ bool field_is(const struct field *field, const char *name)
 	return strcasecmp(bytes_text(&field->name), name) == 0;
 }
 
-const char *head_value(const struct head *head, const char *name)
+const char *head_value(const struct message_head *head, const char *name)
 {
 	const char *value = NULL;
 
@@ -112,7 +112,7 @@ static void trim(struct bytes *value)
 }
 
 /* The parsers are more lenient than this, and another reader might be so in another way. */
-static bool has_one_reading(const parser_type *parser, struct head *head)
+static bool has_one_reading(const parser_type *parser, struct message_head *head)
 {
 	ARRAY_EACH(field, &head->fields) {
 		trim(&field->value);
@@ -136,7 +136,7 @@ static bool has_one_reading(const parser_type *parser, struct head *head)
 static int on_head(parser_type *parser)
 {
 	struct message_reader *reader = parser->data;
-	struct head *head = &reader->head;
+	struct message_head *head = &reader->head;
 
 	reader->place = READER_IN_BODY;
 	head->method = reader->reads_replies ? NULL : method_name(parser);
@@ -231,6 +231,6 @@ void message_reader_cleanup(struct message_reader *reader)
 	}
 	free(reader->head.fields.items);
 	bytes_cleanup(&reader->head.text);
-	reader->head = (struct head){0};
+	reader->head = (struct message_head){0};
 	reader->head_size = 0;
 }

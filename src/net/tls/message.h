@@ -20,7 +20,7 @@ struct field {
 	struct bytes name, value;
 };
 
-struct head {
+struct message_head {
 	const char *method; /* NULL in a reply */
 	unsigned status, minor_version;
 	struct bytes text; /* a request's target, or a reply's reason */
@@ -39,7 +39,7 @@ enum head_verdict {
 
 /* Each may end the reading, by HEAD_REFUSED or false. Trailers are dropped. */
 struct message_handler {
-	enum head_verdict (*head)(void *context, struct head *head);
+	enum head_verdict (*head)(void *context, struct message_head *head);
 	bool (*body)(void *context, const char *data, size_t size);
 	bool (*end)(void *context);
 };
@@ -60,7 +60,7 @@ struct message_reader {
 		READER_IN_VALUE, /* or in the first line */
 		READER_IN_BODY
 	} place;
-	struct head head;
+	struct message_head head;
 	size_t head_size;
 };
 
@@ -72,7 +72,7 @@ void message_reader_cleanup(struct message_reader *reader);
 
 bool field_is(const struct field *field, const char *name);
 /* NULL if there is none, and "," if there are several. */
-const char *head_value(const struct head *head, const char *name);
+const char *head_value(const struct message_head *head, const char *name);
 void field_add(struct bytes *out, const struct field *field);
 /* Adds a part of a body. An empty one adds nothing. */
 void message_add_body(struct bytes *out, bool is_chunked, const char *data, size_t size);

@@ -15,7 +15,7 @@ static enum request_kind kind_asked(const struct exchange *exchange)
 	return exchange->unanswered[exchange->answered % UNANSWERED_LIMIT];
 }
 
-static bool has_body(const struct head *head, enum request_kind kind)
+static bool has_body(const struct message_head *head, enum request_kind kind)
 {
 	const char *length = head_value(head, "Content-Length");
 
@@ -23,7 +23,7 @@ static bool has_body(const struct head *head, enum request_kind kind)
 	       head->status != 304 && !text_equal(length, "0");
 }
 
-static bool choose_coding(struct replies *replies, const struct head *head)
+static bool choose_coding(struct replies *replies, const struct message_head *head)
 {
 	const char *coding = head_value(head, "Content-Encoding");
 
@@ -36,12 +36,13 @@ static bool choose_coding(struct replies *replies, const struct head *head)
 }
 
 /* After a refused WebSocket the client's bytes are no longer read, so no secret would be put in. */
-static bool is_last(const struct head *head, enum request_kind kind)
+static bool is_last(const struct message_head *head, enum request_kind kind)
 {
 	return head->status >= 200 && (kind == REQUEST_WEBSOCKET || head->minor_version == 0);
 }
 
-static void add_head(struct replies *replies, const struct head *head, enum request_kind kind)
+static void add_head(struct replies *replies, const struct message_head *head,
+		     enum request_kind kind)
 {
 	struct bytes *out = &replies->outlet->pending;
 	bool is_packed = replies->body == BODY_PACKED, closes = is_last(head, kind);
@@ -68,7 +69,7 @@ static void add_head(struct replies *replies, const struct head *head, enum requ
 	spellings_replace(&replies->spellings, out->data + start, out->size - start);
 }
 
-static enum head_verdict take_head(void *context, struct head *head)
+static enum head_verdict take_head(void *context, struct message_head *head)
 {
 	struct replies *replies = context;
 
@@ -143,7 +144,7 @@ static bool take_body(void *context, const char *data, size_t size)
 static bool take_end(void *context)
 {
 	struct replies *replies = context;
-	const struct head *head = &replies->reader.head;
+	const struct message_head *head = &replies->reader.head;
 
 	if (replies->body == BODY_PACKED && replies->unpacker.total_in > 0)
 		return false;

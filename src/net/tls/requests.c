@@ -14,7 +14,7 @@
 	"Host|Content-Length|Content-Type|Content-Disposition|Transfer-Encoding|Origin|Referer|"   \
 	"User-Agent"
 
-static bool read_host_field(const struct head *head, bool has_tls, struct host *host)
+static bool read_host_field(const struct message_head *head, bool has_tls, struct host *host)
 {
 	const char *value = head_value(head, "Host");
 
@@ -26,7 +26,8 @@ static bool read_host_field(const struct head *head, bool has_tls, struct host *
 }
 
 /* A server or a CDN may carry other sites, and goes by the request for which one is meant. */
-static bool is_addressed_to(const struct head *head, bool has_tls, const struct secret_host *to)
+static bool is_addressed_to(const struct message_head *head, bool has_tls,
+			    const struct secret_host *to)
 {
 	const char *target = bytes_text(&head->text);
 	struct host host;
@@ -71,7 +72,7 @@ static bool put_value_in_base64(const struct proxied_secret *secret, char *digit
 }
 
 /* Gives whether the head had the placeholder. */
-static bool swap_fields(struct head *head, const struct proxied_secret *secret)
+static bool swap_fields(struct message_head *head, const struct proxied_secret *secret)
 {
 	bool had_placeholder = false;
 
@@ -87,7 +88,7 @@ static bool swap_fields(struct head *head, const struct proxied_secret *secret)
 	return had_placeholder;
 }
 
-static bool swap_secrets(struct requests *requests, struct head *head)
+static bool swap_secrets(struct requests *requests, struct message_head *head)
 {
 	const struct exchange *exchange = requests->exchange;
 
@@ -108,7 +109,7 @@ static bool swap_secrets(struct requests *requests, struct head *head)
 	return true;
 }
 
-static enum request_kind kind_of(const struct head *head)
+static enum request_kind kind_of(const struct message_head *head)
 {
 	const char *upgrade = head_value(head, "Upgrade");
 
@@ -128,7 +129,7 @@ static bool would_hide_reply(const struct field *field, enum request_kind kind)
 
 /* The client gets it unpacked, so the sizes and ranges of a packed body would mean nothing to it.
  */
-static bool may_come_packed(const struct head *head, enum request_kind kind)
+static bool may_come_packed(const struct message_head *head, enum request_kind kind)
 {
 	const char *accepted = head_value(head, "Accept-Encoding");
 
@@ -136,7 +137,7 @@ static bool may_come_packed(const struct head *head, enum request_kind kind)
 	       head->minor_version == 1 && !head_value(head, "Range");
 }
 
-static enum head_verdict take_head(void *context, struct head *head)
+static enum head_verdict take_head(void *context, struct message_head *head)
 {
 	struct requests *requests = context;
 	struct exchange *exchange = requests->exchange;

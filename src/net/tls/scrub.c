@@ -4,7 +4,7 @@
 #include <nettle/base64.h>
 #include <string.h>
 
-enum form {
+enum spelling_form {
 	FORM_AS_IT_IS,
 	FORM_JSON,
 	FORM_JSON_WITH_SLASHES,
@@ -27,7 +27,7 @@ static void spell_in_base64(const char *text, size_t before, struct bytes *out)
 	bytes_add(out, digits + first, end - first);
 }
 
-static void spell(const char *text, enum form form, struct bytes *out)
+static void spell(const char *text, enum spelling_form form, struct bytes *out)
 {
 	if (form >= FORM_BASE64) {
 		spell_in_base64(text, form - FORM_BASE64, out);
@@ -62,7 +62,7 @@ static bool is_known(const struct spellings *spellings, const struct bytes *secr
 
 void spellings_add(struct spellings *spellings, const struct proxied_secret *secret)
 {
-	for (enum form form = 0; form < FORM_COUNT; form++) {
+	for (enum spelling_form form = 0; form < FORM_COUNT; form++) {
 		struct spelling spelling = {0};
 
 		spell(secret->value, form, &spelling.secret);

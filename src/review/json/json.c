@@ -144,6 +144,8 @@ static void describe(const struct selection *selection, enum session_state state
 	session_json_add(out, &session, with_exit);
 	if (changes->branch)
 		field_path(out, "branch", changes->branch);
+	if (session.limit)
+		field_text(out, "limit", session.limit);
 	field_text(out, "digest", changes->digest);
 	field_flag(out, "partial", !selection_is_everything(selection));
 	field_list(out, "notices", &notices);

@@ -20,9 +20,19 @@ static const char *const first_places[] = {"/usr/local", "/opt"};
 
 /* What package managers and their triggers keep for themselves. Each covers what lies below. */
 static const char *const bookkeeping[] = {
-	"/etc/*-",    "/etc/.pwd.lock", "/etc/alternatives",	"/etc/ld.so.cache",
-	"/etc/rc?.d", "/root/.cache",	"/usr/share/info/dir*", "/var/cache",
-	APT_STATE,    DPKG_DIR,		"/var/lib/systemd",	"/var/lib/ucf",
+	"/etc/*-",
+	"/etc/.pwd.lock",
+	"/etc/alternatives",
+	"/etc/ld.so.cache",
+	"/etc/rc?.d",
+	"/root/.cache",
+	"/root/.npm",
+	"/usr/share/info/dir*",
+	"/var/cache",
+	APT_STATE,
+	DPKG_DIR,
+	"/var/lib/systemd",
+	"/var/lib/ucf",
 	"/var/log",
 };
 

@@ -249,9 +249,13 @@ static void complete_option(const struct command_line *line)
 	puts("words 0");
 	for (size_t i = 0; (option = option_at(i)); i++) {
 		AUTO(mem) char *word = text_format("--%s", option->name);
+		const char *short_form = option_short_form(option);
 
-		if (option->verbs & line->verb->mask)
-			offer(line->typed, word, option->help);
+		if (!option_is_listed(option, line->verb->mask))
+			continue;
+		offer(line->typed, word, option->help);
+		if (short_form)
+			offer(line->typed, short_form, option->help);
 	}
 	if (line->count == 0)
 		offer(line->typed, "--version", "print the version");
@@ -283,7 +287,7 @@ static void complete_operand(const struct command_line *line)
 		puts(line->verb->mask == VERB_IMPORT && !line->operands ? "files 0" : "words 0");
 	if (line->count == 0) {
 		offer_verbs(line->typed);
-		offer(line->typed, "help", "show the options of a verb");
+		offer(line->typed, "help", "show the examples and options of a verb");
 	}
 	if (takes_another_session(line))
 		offer_sessions(line);

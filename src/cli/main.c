@@ -7,9 +7,19 @@
 #include "cli/verb_table.h"
 #include "run/turns/door.h"
 
+static bool asks_for_help(const char *word)
+{
+	return text_equal(word, "help") || text_equal(word, "--help") || text_equal(word, "-h");
+}
+
 static int help(char *const *args)
 {
-	const struct verb *verb = verbs_find(args[0] ? args[0] : "run");
+	if (!args[0] || asks_for_help(args[0])) {
+		verbs_print_overview();
+		return 0;
+	}
+
+	const struct verb *verb = verbs_find(args[0]);
 
 	if (!verb) {
 		say("there is no verb '%s'", args[0]);
@@ -34,7 +44,7 @@ int main(int argc, char **argv)
 	}
 	verbs_begin();
 	signal(SIGCHLD, SIG_DFL); /* inherited as ignored, it would cost us every exit status */
-	if (text_equal(word, "--version") || text_equal(word, "help"))
+	if (text_equal(word, "--version") || asks_for_help(word))
 		verbs_recover();
 	if (text_equal(word, "--version")) {
 		puts(PACKAGE_STRING);
@@ -44,7 +54,7 @@ int main(int argc, char **argv)
 		complete_print(argv + 2);
 		return 0;
 	}
-	if (text_equal(word, "help"))
+	if (text_equal(word, "help") || (asks_for_help(word) && argc == 2))
 		return verbs_end(help(argv + 2), &err);
 	if (!verb)
 		return verbs_invoke(verbs_find("run"), argv + (argc > 0));

@@ -8,6 +8,7 @@
 #include "base/failure.h"
 #include "base/fs/lock.h"
 #include "cli/ui/output.h"
+#include "config/option_help.h"
 #include "run/state_dir.h"
 #include "sandbox/remedy.h"
 
@@ -25,51 +26,99 @@
 
 static const struct verb verbs[] = {
 	{"run", VERB_RUN, IN_LAUNCHER(verb_run), "[OPTIONS] [--] [COMMAND [ARG...]]",
-	 "run a command (or your shell) on a copy-on-write workspace"},
+	 "run a command (or your shell) on a copy-on-write workspace",
+	 .examples = {{"claude", "run an agent, then decide"},
+		      {"--from main --name cart claude", "start from a clean commit"},
+		      {"--net allow claude", "let it reach only its own API"},
+		      {"--ro ~/notes claude", "show it one more directory"},
+		      {"--discard make test", "run a command, and keep nothing"}}},
 	{"list", VERB_LIST, IN_VERBS_PROGRAM(verb_list), "[OPTIONS]",
-	 "list the running and kept sessions"},
+	 "list the running and kept sessions",
+	 .examples = {{"list", "the sessions of all projects"},
+		      {"list --workspace .", "those of this one"}}},
 	{"status", VERB_STATUS, IN_VERBS_PROGRAM(verb_status),
 	 "[SESSION[@N]...] [OPTIONS] [-- PATH...]",
-	 "show what a session changed, or several side by side"},
+	 "show what a session changed, or several side by side",
+	 .examples = {{"status", "what this project's session holds"},
+		      {"status -- src", "only one directory"},
+		      {"status a b --check 'npm test'", "compare two, and test each"}}},
 	{"diff", VERB_DIFF, IN_VERBS_PROGRAM(verb_diff),
 	 "[SESSION[@N] [SESSION[@N]]] [OPTIONS] [-- PATH...]",
-	 "show the changes as a patch, or what differs between two"},
+	 "show the changes as a patch, or what differs between two",
+	 .examples = {{"diff", "the changes, as a patch"},
+		      {"diff -- src/cart.ts", "one file"},
+		      {"diff --commits", "the agent's git commits"},
+		      {"diff @1 @2", "the work of one turn"}}},
 	{"review", VERB_REVIEW, IN_VERBS_PROGRAM(verb_review), "[SESSION]",
-	 "take or leave files and hunks, then commit"},
+	 "take or leave files and hunks, then commit",
+	 .examples = {{"review", "open it; ? lists the keys"},
+		      {"review brisk-otter", "that session"}}},
 	{"commit", VERB_COMMIT, IN_VERBS_PROGRAM(verb_commit), "[SESSION] [OPTIONS] [-- PATH...]",
-	 "write the changes to the real files"},
+	 "write the changes to the real files",
+	 .examples = {{"commit", "take all of this project's session"},
+		      {"commit -- src/cart.ts", "take one file, and keep the rest"},
+		      {"commit --no-ignored", "leave what git ignores"},
+		      {"commit --branch cart", "make a git branch instead"}}},
 	{"discard", VERB_DISCARD, IN_VERBS_PROGRAM(verb_discard),
-	 "[SESSION...] [OPTIONS] [-- PATH...]", "drop a session, or some changes"},
+	 "[SESSION...] [OPTIONS] [-- PATH...]", "drop a session, or some changes",
+	 .examples = {{"discard", "drop the whole session, for good"},
+		      {"discard -- src/cart.ts", "drop the change to one file"}}},
 	{"undo", VERB_UNDO, IN_VERBS_PROGRAM(verb_undo), "[SESSION] [OPTIONS] [-- PATH...]",
-	 "take back a commit, or a discard made at the prompt"},
+	 "take back a commit, or a discard made at the prompt",
+	 .examples = {{"undo", "take back the latest commit"},
+		      {"undo -- src/cart.ts", "only for one file"}}},
 	{"resume", VERB_RESUME, IN_LAUNCHER(verb_resume), "[SESSION] [OPTIONS] [-- COMMAND...]",
-	 "do more work on a kept session"},
+	 "do more work in a session",
+	 .examples = {{"resume", "open the agent's conversation again"},
+		      {"resume --prompt 'Add tests'", "give it the next prompt"},
+		      {"resume --throwaway -- npm test", "try the work, and change nothing"}}},
 	{"log", VERB_LOG, IN_VERBS_PROGRAM(verb_log), "[SESSION] [--json]",
-	 "list a session's checkpoints"},
+	 "list a session's checkpoints",
+	 .examples = {{"log", "the turns of this project's session"}}},
 	{"checkpoint", VERB_CHECKPOINT, IN_LAUNCHER(verb_checkpoint), "[SESSION] [-m LABEL]",
-	 "make a checkpoint now, and print its number"},
+	 "make a checkpoint now, and print its number",
+	 .examples = {{"checkpoint -m 'tests pass'", "mark a state to come back to"}}},
 	{"rewind", VERB_REWIND, IN_LAUNCHER(verb_rewind), "[SESSION][@N] [-- PATH...]",
-	 "put a session back to a checkpoint, or to before its latest turn"},
+	 "put a session back to a checkpoint, or to before its latest turn",
+	 .examples = {{"rewind", "take back the latest turn"},
+		      {"rewind @2", "go back to checkpoint 2"},
+		      {"rewind @2 -- src", "only for one directory"}}},
 	{"fork", VERB_FORK, IN_VERBS_PROGRAM(verb_fork), "[SESSION][@N] [--name NAME]",
-	 "make an independent session from a session or a checkpoint"},
+	 "make an independent session from a session or a checkpoint",
+	 .examples = {{"fork --name other", "copy this project's session"},
+		      {"fork @2", "copy it as it was at checkpoint 2"}}},
 	{"exec", VERB_EXEC, IN_LAUNCHER(verb_exec), "[SESSION] [-- COMMAND...]",
-	 "run a second command in a running session"},
+	 "run a second command in a running session",
+	 .examples = {{"exec", "open your shell beside the agent"},
+		      {"exec -- npm test", "run the tests on its files"}}},
 	{"ssh-config", VERB_SSH_CONFIG, IN_LAUNCHER(verb_ssh_config), "[SESSION]",
-	 "print the lines with which ssh, and so an editor, opens a session"},
+	 "print the lines with which ssh, and so an editor, opens a session",
+	 .examples = {{"ssh-config cart", "then: ssh ephemeral-cart"}}},
 	{"allow", VERB_ALLOW, IN_VERBS_PROGRAM(verb_allow), "[SESSION] HOST[:PORT] [--always]",
-	 "let a session reach a local service, or another host"},
+	 "let a session reach a local service, or another host",
+	 .examples = {{"allow localhost:5432", "let this session use your database"},
+		      {"allow localhost:5432 --always", "and every later one here"}}},
 	{"export", VERB_EXPORT, IN_VERBS_PROGRAM(verb_export), "[SESSION[@N]] -o FILE",
-	 "write a session's changes as an archive"},
+	 "write a session's changes as an archive",
+	 .examples = {{"export -o fix.tar.zst", "pack this project's session"}}},
 	{"import", VERB_IMPORT, IN_VERBS_PROGRAM(verb_import), "FILE [--name NAME]",
-	 "make a kept session from an archive"},
+	 "make a kept session from an archive",
+	 .examples = {{"import fix.tar.zst", "then review it like any session"}}},
 	{"policy", VERB_POLICY, IN_LAUNCHER(verb_policy), "[OPTIONS] [--] [COMMAND [ARG...]]",
-	 "show what a command would see, and why"},
+	 "show what a command would see, and why",
+	 .examples = {{"policy claude", "its files, variables and hosts"},
+		      {"policy --ro ~/notes claude", "the same, with one more rule"}}},
 	{"trust", VERB_TRUST, IN_VERBS_PROGRAM(verb_trust), "[OPTIONS]",
-	 "approve the workspace's .ephemeral.conf, and the hosts that its files name"},
+	 "approve the workspace's .ephemeral.conf, and the hosts that its files name",
+	 .examples = {{"trust", "read the lines, and approve them"},
+		      {"trust --revoke", "take the approval back"}}},
 	{"gc", VERB_GC, IN_VERBS_PROGRAM(verb_gc), "[OPTIONS]",
-	 "remove the undo records that have expired"},
+	 "remove the undo records that have expired",
+	 .examples = {{"gc --dry-run", "see how much room it would free"},
+		      {"gc --kept 30d", "also remove old kept sessions"}}},
 	{"doctor", VERB_DOCTOR, IN_VERBS_PROGRAM(verb_doctor), "[OPTIONS]",
-	 "try a real session, and say how to fix what fails"},
+	 "try a real session, and say how to fix what fails",
+	 .examples = {{"doctor", "find out why a run does not start"}}},
 };
 
 const struct verb *verbs_at(size_t index)
@@ -93,30 +142,67 @@ const struct verb *verbs_with_mask(enum verb_mask mask)
 	return NULL;
 }
 
+static void print_examples(const struct verb_example *examples)
+{
+	puts("Examples:");
+	for (size_t i = 0; i < VERB_EXAMPLES && examples[i].words; i++)
+		printf("  ephemeral %-30s  %s\n", examples[i].words, examples[i].effect);
+}
+
+/* With the shell's next prompt, this fits 24 lines. */
+void verbs_print_overview(void)
+{
+	static const struct verb_example examples[VERB_EXAMPLES] = {
+		{"claude", "run an agent on an overlay"},
+		{"review", "read its changes, and choose"},
+		{"commit", "write them to your real files"},
+		{"resume --prompt 'Add tests'", "go on with the same session"},
+		{"--discard make test", "run a command, and keep nothing"},
+	};
+	static const struct {
+		const char *purpose;
+		unsigned verbs;
+	} groups[] = {
+		{"To work:", VERB_RUN | VERB_RESUME | VERB_EXEC | VERB_SSH_CONFIG | VERB_ALLOW},
+		{"To look:", VERB_LIST | VERB_STATUS | VERB_DIFF | VERB_REVIEW},
+		{"To decide:", VERB_COMMIT | VERB_DISCARD | VERB_UNDO},
+		{"To go back:", VERB_LOG | VERB_CHECKPOINT | VERB_REWIND | VERB_FORK},
+		{"To hand over:", VERB_EXPORT | VERB_IMPORT},
+		{"To maintain:", VERB_POLICY | VERB_TRUST | VERB_GC | VERB_DOCTOR},
+	};
+
+	print_examples(examples);
+	printf("\nUsage: ephemeral [run] %s\n"
+	       "       ephemeral VERB [ARG...] | --version\n"
+	       "Runs a command in a sandbox, on a copy-on-write overlay of your project.\n"
+	       "A session holds its changes until you commit or discard them.\n\n",
+	       verbs_with_mask(VERB_RUN)->usage);
+	for (size_t i = 0; i < LENGTH(groups); i++) {
+		printf("%-13s", groups[i].purpose);
+		for (size_t j = 0; j < LENGTH(verbs); j++)
+			if (verbs[j].mask & groups[i].verbs)
+				printf("  %s", verbs[j].name);
+		putchar('\n');
+	}
+	puts("\nephemeral help run     the options of a run: files, network, limits\n"
+	     "ephemeral help VERB    the examples and options of a verb\n"
+	     "man ephemeral          the manual, and where to find the ten-minute guide");
+}
+
 void verbs_print_help(const struct verb *verb)
 {
-	if (verb->mask == VERB_RUN) {
-		printf("Usage: ephemeral [run] %s\n       ephemeral VERB [ARG...]\n"
-		       "       ephemeral --version\n\n"
-		       "Runs a command on a copy-on-write overlay of the workspace, shows what it\n"
-		       "changed, and lets you commit or discard that.\n\nVerbs:\n",
-		       verb->usage);
-		for (size_t i = 0; i < LENGTH(verbs); i++)
-			printf("  %-12s%s\n", verbs[i].name, verbs[i].summary);
-		printf("  %-12s%s\n", "help", "show the options of a verb: ephemeral help VERB");
-	} else {
-		printf("Usage: ephemeral %s %s\n  %s\n", verb->name, verb->usage, verb->summary);
-	}
+	print_examples(verb->examples);
+	printf("\nUsage: ephemeral %s %s\n  %s\n", verb->name, verb->usage, verb->summary);
+	if (strstr(verb->usage, "SESSION") && verb->mask != VERB_UNDO)
+		puts("SESSION can be left out if this project has only one.");
 	if (strstr(verb->usage, "[@N]"))
-		printf("\n@N is the checkpoint that ephemeral log lists as N, and @0 the state "
-		       "before "
-		       "any\nwork. Without SESSION, it is of this workspace's one pending "
-		       "session.\n");
-	printf("\nOptions:\n");
-	settings_print_options(stdout, verb->mask);
-	printf("\nExit status: the command's own; 123 refused, and nothing written; 124 a limit "
-	       "was\n"
-	       "reached; 125 ephemeral failed or was misused. The manual is ephemeral(1).\n");
+		puts("@N is a checkpoint that ephemeral log lists; @0 is the state before any "
+		     "work.");
+	option_help_print(verb->mask);
+	if (verb->mask & (VERB_RUN | VERB_RESUME))
+		puts("\nExit status: the command's own; 123 refused, and nothing written; 124 a "
+		     "limit\n"
+		     "was reached; 125 ephemeral failed or was misused.");
 }
 
 static int check_arguments(const struct verb *verb, const struct settings *settings,

@@ -3,6 +3,13 @@
 
 #include "cli/verbs/verbs.h"
 
+#define VERB_EXAMPLES 5
+
+struct verb_example {
+	const char *words; /* after "ephemeral" */
+	const char *effect;
+};
+
 struct verb {
 	const char *name;
 	enum verb_mask mask;
@@ -11,6 +18,7 @@ struct verb {
 	 */
 	const char *usage;
 	const char *summary;
+	struct verb_example examples[VERB_EXAMPLES];
 };
 
 /* NULL past the last. */
@@ -18,6 +26,8 @@ const struct verb *verbs_at(size_t index);
 /* NULL if word is none: it then starts a command to run. */
 const struct verb *verbs_find(const char *word);
 const struct verb *verbs_with_mask(enum verb_mask mask);
+/* What ephemeral --help prints: one screen. */
+void verbs_print_overview(void);
 void verbs_print_help(const struct verb *verb);
 /* The first thing that either program does. */
 void verbs_begin(void);

@@ -9,6 +9,7 @@
 #define EVERY_VERB (~0U)
 #define RUNS (VERB_RUN | VERB_RESUME)
 #define COMMITS (RUNS | VERB_COMMIT)
+#define PRINTS_IN_COLOR (RUNS | VERB_STATUS | VERB_DIFF | VERB_REVIEW | VERB_IMPORT)
 #define SETS(kind_name, member)                                                                    \
 	.kind = OPTION_##kind_name, .field = offsetof(struct settings, member)
 /* A flag of run, resume and policy that is also a key of the config and of a project's file. */
@@ -21,13 +22,11 @@
 /* Nothing that commits or discards may come from a file: the user says that each time. */
 static const struct option options[] = {
 	{"commit", .verbs = RUNS, SETS(CONSTANT, ending), .value = END_COMMIT,
-	 .help = "commit at the end, if the command exits 0"},
+	 .heading = "How the run ends", .help = "commit the session at the end, if the command exits 0"},
 	{"discard", .verbs = RUNS, SETS(CONSTANT, ending), .value = END_DISCARD,
-	 .help = "discard at the end"},
+	 .help = "discard the session at the end"},
 	{"keep", .verbs = RUNS, SETS(CONSTANT, ending), .value = END_KEEP,
 	 .help = "keep the session for later, without asking"},
-	{"throwaway", .verbs = VERB_RESUME, SETS(SWITCH, throwaway),
-	 .help = "drop what this run writes; the session stays as it is"},
 	{"fail-on-change", .verbs = RUNS, SETS(SWITCH, fail_on_change),
 	 .help = "exit 123 if the command changed files that git does not ignore"},
 	{"report", "FILE", .verbs = RUNS, SETS(PATH, report),
@@ -36,13 +35,15 @@ static const struct option options[] = {
 	 .help = "write the changes as an archive"},
 	{"all", .verbs = RUNS | VERB_EXPORT, SETS(SWITCH, export_all),
 	 .help = "also put the files that git ignores into the archive"},
-	{"prompt", "TEXT", .verbs = VERB_RESUME, SETS(TEXT, prompt),
+	{"prompt", "TEXT", .verbs = VERB_RESUME, SETS(TEXT, prompt), .heading = "The session",
 	 .help = "go on with the agent's conversation, and say this"},
+	{"throwaway", .verbs = VERB_RESUME, SETS(SWITCH, throwaway),
+	 .help = "drop what this run writes; the session stays as it is"},
 	{"name", "NAME", .verbs = VERB_RUN | VERB_IMPORT | VERB_FORK, SETS(TEXT, name),
 	 .help = "name the session"},
 	{"from", "REF", .verbs = VERB_RUN, SETS(TEXT, from),
-	 .help = "show that commit, clean, whatever you have checked out"},
-	{"timeout", "TIME", SHAPES_RUN, SETS(DURATION, timeout),
+	 .help = "start from that commit, and not from your working files"},
+	{"timeout", "TIME", SHAPES_RUN, SETS(DURATION, timeout), .heading = "Limits",
 	 .help = "end the command after TIME (90s, 30m, 2h)"},
 	{"max-procs", "N", SHAPES_RUN, SETS(COUNT, max_procs),
 	 .help = "end the command if it has more than N processes and threads"},
@@ -52,9 +53,7 @@ static const struct option options[] = {
 	 .help = "end the command if it uses more memory than SIZE (500M, 8G)"},
 	{"max-cpus", "N", SHAPES_RUN, SETS(COUNT, max_cpus), .least = "1",
 	 .help = "let the command use only N processors"},
-	{"sudo", SHAPES_RUN, SETS(SWITCH, sudo),
-	 .help = "let sudo install system packages, inside only"},
-	{"no-rename-helper", SHAPES_RUN, SETS(SWITCH, no_rename_helper),
+	{"no-rename-helper", SHAPES_RUN, SETS(SWITCH, no_rename_helper), .heading = "Helpers",
 	 .help = "let renames of existing directories fail with EXDEV"},
 	{"no-watch", SHAPES_RUN, SETS(SWITCH, no_watch),
 	 .help = "do not show the command what you save during the run"},
@@ -65,7 +64,8 @@ static const struct option options[] = {
 	{"trace", .verbs = RUNS, SETS(SWITCH, trace),
 	 .help = "list the paths that the command looked for and was not shown"},
 
-	{"cow", "PATH", SHAPES_SANDBOX, .help = "show PATH writable, and review its changes"},
+	{"cow", "PATH", SHAPES_SANDBOX, .heading = "What the command sees",
+	 .help = "show PATH writable, and review its changes"},
 	{"scratch", "PATH", SHAPES_SANDBOX, .help = "show PATH writable, and drop its changes"},
 	{"ro", "PATH", SHAPES_SANDBOX, .help = "show PATH read-only"},
 	{"rw", "PATH", SHAPES_SANDBOX, .help = "let the command write to the real PATH"},
@@ -91,12 +91,17 @@ static const struct option options[] = {
 	 .help = "say that the agent will pass over FILE, which it wants to be root's"},
 	{"turn-hooks", "AGENT:PATH", IN_FILES,
 	 .help = "show that agent the hooks for checkpoints at PATH"},
-	{"live", .verbs = RUNS | VERB_POLICY, .kind = OPTION_SANDBOX,
+	{"sudo", SHAPES_RUN, SETS(SWITCH, sudo),
+	 .help = "let sudo install system packages, inside only"},
+	{"live", .verbs = RUNS | VERB_POLICY, .unlisted = VERB_RESUME, .kind = OPTION_SANDBOX,
 	 .help = "let the command write to the real workspace"},
 	{"adopt", SHAPES_RUN, SETS(SWITCH, adopt),
 	 .help = "make files of other owners and groups editable"},
 	{"profile", "NAME", SHAPES_SANDBOX, .help = "add a profile's rules"},
-	{"env", "NAME[=VALUE]", SHAPES_SANDBOX, .help = "pass a variable on, or set it"},
+	{"hostname", "NAME", SHAPES_SANDBOX,
+	 .help = "the host name inside (default: ephemeral); host: the real one"},
+	{"env", "NAME[=VALUE]", SHAPES_SANDBOX, .heading = "Variables and keys",
+	 .help = "pass a variable on, or set it"},
 	{"env-without-secrets", "PATTERN", IN_FILES,
 	 .help = "pass these variables on, without the secrets in them"},
 	{"no-env", "PATTERN", IN_FILES, .help = "pass these variables on only if env names them"},
@@ -108,9 +113,7 @@ static const struct option options[] = {
 	 .help = "keep this key out of the sandbox, for that host and your base URLs"},
 	{"with-keys", SHAPES_RUN, SETS(SWITCH, with_keys),
 	 .help = "give the agent its real API key, and no placeholder"},
-	{"hostname", "NAME", SHAPES_SANDBOX,
-	 .help = "the host name inside (default: ephemeral); host: the real one"},
-	{"net", "host|none|allow|public", SHAPES_SANDBOX,
+	{"net", "host|none|allow|public", SHAPES_SANDBOX, .heading = "The network",
 	 .help = "the host's network, none, listed hosts, or public ones (default)"},
 	{"allow-host", "HOST[:PORT]", SHAPES_SANDBOX,
 	 .help = "admit a host, *.suffix or @set; implies --net allow"},
@@ -118,15 +121,15 @@ static const struct option options[] = {
 	 .help = "admit the servers that a variable or a file names"},
 	{"host-port", "N", SHAPES_SANDBOX, .help = "let the command reach this port of the host's"},
 	{"publish", "N", SHAPES_SANDBOX,
-	 .help = "hold this port on the host for the command; none: show no other"},
+	 .help = "publish this port of the command's from the start; none: publish only the ports "
+		 "given"},
 
-	{"all", .verbs = VERB_LIST, SETS(SWITCH, all), .help = "add the sessions held for undo"},
-	{"all", .verbs = VERB_STATUS, SETS(SWITCH, all), .help = "fold nothing"},
+	{"all", .verbs = VERB_LIST, SETS(SWITCH, all),
+	 .help = "add the committed and discarded sessions that can be undone"},
+	{"all", .verbs = VERB_STATUS, SETS(SWITCH, all), .help = "list every file, however many"},
 	{"all", .verbs = VERB_DIFF, SETS(SWITCH, all), .help = "add the files that git ignores"},
 	{"all", .verbs = VERB_DISCARD, SETS(SWITCH, all),
 	 .help = "drop every kept session of this workspace"},
-	{"all", .verbs = VERB_POLICY, SETS(SWITCH, all),
-	 .help = "add the default rules for paths that do not exist"},
 	{"forget", .verbs = VERB_DISCARD, SETS(SWITCH, forget),
 	 .help = "also remove the undo records of its commits"},
 	{"json", .verbs = VERB_LIST | VERB_STATUS | VERB_DIFF | VERB_LOG, SETS(SWITCH, json),
@@ -140,9 +143,9 @@ static const struct option options[] = {
 	{"commits", .verbs = VERB_DIFF, SETS(SWITCH, commits),
 	 .help = "show each new commit with its patch, and what is only staged"},
 	{"ignore-all-space", .verbs = VERB_DIFF, SETS(SWITCH, ignore_all_space),
-	 .help = "(or -w) pass over changes in white space"},
+	 .help = "pass over changes in white space"},
 	{"unified", "N", .verbs = VERB_DIFF, SETS(TEXT, unified),
-	 .help = "(or -U) show N lines around each change (default: 3)"},
+	 .help = "show N lines around each change (default: 3)"},
 	{"word-diff", "none|plain|color|porcelain", "plain", VERB_DIFF, SETS(CHOICE, word_diff),
 	 .help = "show the words that changed, and not whole lines"},
 	{"tool", "CMD", .verbs = VERB_DIFF, SETS(TEXT, tool),
@@ -150,24 +153,24 @@ static const struct option options[] = {
 	{"exit-code", .verbs = VERB_DIFF, SETS(SWITCH, exit_code),
 	 .help = "exit 1 if there are changes"},
 	{"output", "FILE", .verbs = VERB_EXPORT, SETS(TEXT, output),
-	 .help = "(or -o) the archive to write: .tar, .tar.gz, .tar.zst..., or -"},
+	 .help = "the archive to write: .tar, .tar.gz, .tar.zst..., or -"},
 	{"max-size", "SIZE", .verbs = VERB_IMPORT, SETS(SIZE, max_size),
 	 .help = "refuse an archive that unpacks to more (default: 4G)"},
 
 	{"dry-run", .verbs = VERB_COMMIT | VERB_GC | VERB_TRUST, SETS(SWITCH, dry_run),
-	 .help = "say what would be done, and do nothing"},
+	 .heading = "The commit at the end", .help = "say what would be done, and do nothing"},
 	{"expect", "DIGEST", .verbs = VERB_COMMIT, SETS(TEXT, expect),
 	 .help = "refuse unless the changes are those that were reviewed"},
 	{"branch", "NAME", .verbs = VERB_COMMIT, SETS(TEXT, branch),
 	 .help = "put the work on a branch, and leave your files alone"},
 	{"message", "TEXT", .verbs = VERB_COMMIT, SETS(TEXT, message),
-	 .help = "(or -m) with --branch: the message for what was left uncommitted"},
+	 .help = "with --branch: the message for what was left uncommitted"},
 	{"message", "LABEL", .verbs = VERB_CHECKPOINT, SETS(TEXT, message),
-	 .help = "(or -m) what the log says of it"},
+	 .help = "its label in ephemeral log"},
 	{"allow-sensitive", .verbs = COMMITS, SETS(CONSTANT, on_sensitive),
 	 .value = SENSITIVE_ALLOW, .help = "also commit changes that run later on this machine"},
 	{"skip-sensitive", .verbs = COMMITS, SETS(CONSTANT, on_sensitive), .value = SENSITIVE_SKIP,
-	 .help = "commit all but those"},
+	 .help = "commit the rest, and leave those changes in the session"},
 	{"no-ignored", .verbs = COMMITS, .in_config = true, SETS(SWITCH, no_ignored),
 	 .help = "leave the files that git ignores in the session"},
 	{"drop-ignored", .verbs = COMMITS, SETS(SWITCH, drop_ignored),
@@ -191,18 +194,20 @@ static const struct option options[] = {
 	 .help = "serve one connection; the printed lines have ssh run this"},
 	{"always", .verbs = VERB_ALLOW, SETS(SWITCH, always),
 	 .help = "for every run in this workspace, from now on"},
-	{"revoke", .verbs = VERB_ALLOW, SETS(SWITCH, revoke), .help = "close it again"},
+	{"revoke", .verbs = VERB_ALLOW, SETS(SWITCH, revoke), .help = "close that host again"},
 
 	{"workspace", "DIR", .verbs = VERB_LIST | VERB_GC, SETS(PATH, workspace),
-	 .help = "only the sessions of this project"},
+	 .heading = "General", .help = "only the sessions of this project"},
 	{"workspace", "DIR", .verbs = EVERY_VERB & ~(VERB_LIST | VERB_GC | VERB_DOCTOR),
 	 SETS(PATH, workspace), .help = "the project (default: the git top level, else here)"},
+	{"all", .verbs = VERB_POLICY, SETS(SWITCH, all),
+	 .help = "add the default rules for paths that do not exist"},
 	{"state-dir", "DIR", .verbs = EVERY_VERB & ~VERB_TRUST, .in_config = true,
 	 SETS(PATH, state_dir), .help = "where sessions are stored"},
 	{"color", "auto|always|never", "always", EVERY_VERB, .in_config = true, SETS(CHOICE, color),
-	 .help = "when to use colour"},
+	 .unlisted = ~PRINTS_IN_COLOR, .help = "when to use colour"},
 	{"quiet", .verbs = EVERY_VERB, .in_config = true, SETS(SWITCH, quiet),
-	 .help = "say only what went wrong"},
+	 .unlisted = VERB_LIST | VERB_POLICY, .help = "say only what went wrong"},
 	{"help", .verbs = EVERY_VERB, SETS(SWITCH, help), .help = "print this help"},
 };
 
@@ -211,19 +216,32 @@ const struct option *option_at(size_t index)
 	return index < LENGTH(options) ? &options[index] : NULL;
 }
 
+static const struct {
+	const char *short_form, *long_form;
+} short_forms[] = {
+	{"-h", "--help"},  {"-m", "--message"}, {"-o", "--output"},
+	{"-q", "--quiet"}, {"-U", "--unified"}, {"-w", "--ignore-all-space"},
+};
+
 const char *option_long_form(const char *word)
 {
-	if (text_equal(word, "-h"))
-		return "--help";
-	if (text_equal(word, "-m"))
-		return "--message";
-	if (text_equal(word, "-w"))
-		return "--ignore-all-space";
-	if (text_equal(word, "-U"))
-		return "--unified";
-	if (text_equal(word, "-o"))
-		return "--output";
-	return text_equal(word, "-q") ? "--quiet" : word;
+	for (size_t i = 0; i < LENGTH(short_forms); i++)
+		if (text_equal(word, short_forms[i].short_form))
+			return short_forms[i].long_form;
+	return word;
+}
+
+const char *option_short_form(const struct option *option)
+{
+	for (size_t i = 0; i < LENGTH(short_forms); i++)
+		if (text_equal(option->name, text_after(short_forms[i].long_form, "--")))
+			return short_forms[i].short_form;
+	return NULL;
+}
+
+bool option_is_listed(const struct option *option, unsigned verb)
+{
+	return option->verbs & ~option->unlisted & verb;
 }
 
 const struct option *option_find(const char *name)
@@ -250,17 +268,38 @@ bool option_shapes_commit(const struct option *option)
 	return (option->verbs & COMMITS) == COMMITS && !is_general;
 }
 
+/*
+ * Counts two for each wrong letter. The start of a name (--time) is as near as one wrong letter,
+ * and the start of a later word in it (--memory, --cpu) comes next, and then a
+ * name with more letters after it (--network).
+ */
+static size_t distance_to(const struct option *option, const char *typed)
+{
+	AUTO(mem) char *later_word = text_format("-%s", typed);
+	size_t by_letters = 2 * value_distance(typed, option->name);
+
+	if (strlen(typed) <= 2 || by_letters <= 2)
+		return by_letters;
+	if (text_after(option->name, typed))
+		return 2;
+	if (strstr(option->name, later_word))
+		return 3;
+	if (strlen(option->name) > 2 && text_after(typed, option->name))
+		return 4;
+	return by_letters;
+}
+
 const char *option_nearest(const char *name, unsigned verb)
 {
-	size_t best = strlen(name) / 3 + 2;
+	size_t best = 2 * (strlen(name) / 3 + 2);
 	const char *nearest = NULL;
 
 	for (size_t i = 0; i < LENGTH(options); i++) {
 		const struct option *option = &options[i];
-		bool abbreviated = strlen(name) > 2 && text_after(option->name, name);
-		size_t distance = abbreviated ? 1 : value_distance(name, option->name);
+		size_t distance = distance_to(option, name);
 
-		if ((verb ? option->verbs & verb : option->in_config) && distance < best) {
+		if ((verb ? option_is_listed(option, verb) : option->in_config) &&
+		    distance < best) {
 			best = distance;
 			nearest = option->name;
 		}
@@ -345,29 +384,4 @@ int option_store(const struct option *option, const char *value, struct settings
 							      : text_copy(value);
 		return *(char **)field ? 0 : -1;
 	}
-}
-
-static void print_option(FILE *out, const struct option *option)
-{
-	enum {
-		COLUMN = 22
-	};
-	AUTO(bytes) struct bytes usage = {0};
-
-	bytes_printf(&usage, "--%s", option->name);
-	if (option->implied)
-		bytes_printf(&usage, "[=%s]", option->argument);
-	else if (option->argument)
-		bytes_printf(&usage, " %s", option->argument);
-	if (usage.size >= COLUMN)
-		fprintf(out, "  %s\n  %*s%s\n", usage.data, COLUMN, "", option->help);
-	else
-		fprintf(out, "  %-*s%s\n", COLUMN, usage.data, option->help);
-}
-
-void settings_print_options(FILE *out, enum verb_mask verb)
-{
-	for (size_t i = 0; i < LENGTH(options); i++)
-		if (options[i].verbs & verb)
-			print_option(out, &options[i]);
 }

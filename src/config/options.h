@@ -20,12 +20,14 @@ struct option {
 	const char *argument; /* as help shows it, or the choices; NULL if it takes none */
 	const char *implied;  /* the argument, if it may be left out */
 	unsigned verbs;
+	unsigned unlisted; /* of those, the verbs that take it to no effect, and do not offer it */
 	bool in_config;
 	bool in_project; /* also in a workspace's .ephemeral.conf; see project.c */
 	enum option_kind kind;
 	int value;
-	const char *least; /* of a size or a count, if 0 will not do; "none" then stores 0 */
-	size_t field;	   /* its offset in struct settings */
+	const char *least;   /* of a size or a count, if 0 will not do; "none" then stores 0 */
+	size_t field;	     /* its offset in struct settings */
+	const char *heading; /* in the help of a run: over this row, and those up to the next */
 	const char *help;
 };
 
@@ -33,6 +35,10 @@ struct option {
 const struct option *option_at(size_t index);
 /* "--help" for "-h", and so on; any other word as it is. */
 const char *option_long_form(const char *word);
+/* "-h" for --help, and so on; NULL for most. */
+const char *option_short_form(const struct option *option);
+/* Whether the help and the completion of verb offer it. */
+bool option_is_listed(const struct option *option, unsigned verb);
 /* Rows of one name differ in their verbs, their help and their choices; this gives the first. */
 const struct option *option_find(const char *name);
 const struct option *option_of_verb(const char *name, unsigned verb);

@@ -166,6 +166,4 @@ MUST_CHECK int settings_restore_ending(struct settings *settings, const struct s
 bool settings_has_flag(const struct settings *settings, const char *name);
 /* Whether the run is to end with questions, and somebody is there to answer them. */
 bool settings_can_prompt(const struct settings *settings);
-/* Lists the options that verb takes, for --help. */
-void settings_print_options(FILE *out, enum verb_mask verb);
 void settings_cleanup(struct settings *settings);

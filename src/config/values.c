@@ -27,10 +27,10 @@ static const struct value_unit time_units[] = {
 
 static const struct value_unit size_units[] = {
 	{"|b", 1},
-	{"k|kb|kib", 0x1p10},
-	{"m|mb|mib", 0x1p20},
-	{"g|gb|gib", 0x1p30},
-	{"t|tb|tib", 0x1p40},
+	{"k|kb|ki|kib", 0x1p10},
+	{"m|mb|mi|mib", 0x1p20},
+	{"g|gb|gi|gib", 0x1p30},
+	{"t|tb|ti|tib", 0x1p40},
 	{NULL, 0},
 };
 

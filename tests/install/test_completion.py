@@ -1,9 +1,7 @@
 """Completion, by pressing Tab in bash (with and without bash-completion), zsh and fish."""
-import re
-
 import pytest
 
-from harness import trees
+from harness import helps, trees
 from harness.places import SOURCE
 from harness.terminal import Terminal
 from harness.trees import Link, Program
@@ -92,11 +90,27 @@ def offered(project, *words):
 
 
 def test_the_verbs_and_options_offered_are_those_of_the_help(project):
-    verbs = offered(project, "")
-    assert verbs == re.findall(r"(?m)^  ([a-z][a-z-]*)  ", project.ephemeral("--help").out)
-    for verb in verbs[:-1]:
-        listed = re.findall(r"(?m)^  (--[a-z-]+)", project.ephemeral(verb, "--help").out)
-        assert offered(project, verb, "-") == listed
+    verbs = helps.verbs(project)
+    assert sorted(offered(project, "")) == sorted([*verbs, "help"])
+    assert sorted(offered(project, "help", "")) == sorted(verbs)
+    for verb in verbs:
+        assert offered(project, verb, "-") == helps.flags(project, verb)
+    assert offered(project, "-") == [*helps.flags(project, "run"), "--version"]
+
+
+@pytest.mark.parametrize("name", ["bash", "zsh", "fish"])
+@pytest.mark.full
+def test_each_shell_completes_every_verb_and_flag(project, name):
+    """All but the last letter is typed, of each word that no other word starts like."""
+    def unique(words):
+        return [word for word in words if len(word) > 2
+                and sum(other.startswith(word[:-1]) for other in words) == 1]
+
+    verbs = helps.verbs(project)
+    lines = [f"help {verb}" for verb in unique(verbs)]
+    lines += [f"{verb} {flag}" for verb in verbs for flag in unique(helps.flags(project, verb))]
+    shell = open_shell(project, name)
+    assert [line_after_tab(shell, line[:-1]) for line in lines] == lines
 
 
 def test_only_a_running_session_is_offered_to_exec(project):

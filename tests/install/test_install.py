@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import trees
+from harness import helps, trees
 from harness.places import SOURCE
 
 SLOW = {"timeout": 900}
@@ -76,7 +76,11 @@ def test_the_debian_package_installs_a_working_program_and_goes_again(project, s
     project.host(f"{dpkg} --install {package}")
     assert_works(project, root / "usr/bin/ephemeral")
     assert "profile ephemeral" in (root / "etc/apparmor.d/ephemeral").read_text()
-    assert (root / "usr/share/man/man1/ephemeral.1.gz").exists()
+    for path in ("share/man/man1/ephemeral.1.gz", "share/doc/ephemeral/guide.md",
+                 "share/bash-completion/completions/ephemeral.bash",
+                 "share/zsh/vendor-completions/_ephemeral",
+                 "share/fish/vendor_completions.d/ephemeral.fish"):
+        assert (root / "usr" / path).exists()
     assert os.access(root / "usr/share/ephemeral/hooks/refuse-secrets", os.X_OK)
     project.host(f"{dpkg} --remove ephemeral")
     assert [path.name for path in (root / "etc/apparmor.d").iterdir()] == ["abi"]
@@ -94,19 +98,19 @@ def test_the_manual_has_no_markup_errors(project):
 def test_the_synopsis_has_every_verb(project):
     synopsis = MANUAL.read_text().partition(".SH SYNOPSIS")[2].partition(".SH")[0]
     synopsis = synopsis.replace("\\-", "-")
-    verbs = re.findall(r"(?m)^  ([a-z][a-z-]*)  ", project.ephemeral("--help").out)
-    assert ["run", *re.findall(r"\\fBephemeral ([a-z][a-z-]*)", synopsis)] == verbs
+    named = re.findall(r"\\fBephemeral ([a-z][a-z-]*)", synopsis)
+    assert sorted(["run", *named]) == sorted([*helps.verbs(project), "help"])
 
 
 def test_the_manual_and_the_help_name_the_same_verbs_and_options(project):
     manual = re.sub(r"\\f[BIR]", "", MANUAL.read_text()).replace("\\-", "-")
     overview = project.ephemeral("--help").out
     verbs = re.findall(r"(?m)^\.SS ([\w-]+)$", manual.partition(".SH COMMANDS")[2].split(".SH")[0])
-    assert re.findall(r"(?m)^  ([a-z][a-z-]*)  ", overview) == [*verbs, "help"]
+    assert sorted(helps.verbs(project)) == sorted(verbs)
 
     def options(text):
         return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
 
-    helps = overview + "".join(project.ephemeral(verb, "--help").out for verb in verbs)
+    listed = overview + "".join(project.ephemeral(verb, "--help").out for verb in verbs)
     described = "\n".join(re.findall(r"(?m)^\.T[PQ]\n(.*)", manual))
-    assert options(described) == options(helps)
+    assert options(described) == options(listed)

@@ -23,6 +23,8 @@ libephemeral_a_SOURCES += \
 	src/config/lines.h \
 	src/config/network_options.c \
 	src/config/network_options.h \
+	src/config/option_help.c \
+	src/config/option_help.h \
 	src/config/options.c \
 	src/config/options.h \
 	src/config/project.c \

@@ -9,11 +9,16 @@ dist_doc_DATA = \
 	docs/commit.md \
 	docs/config.md \
 	docs/desktop.md \
+	docs/diff.md \
+	docs/differences.md \
 	docs/editing.md \
 	docs/formats.md \
 	docs/git.md \
+	docs/guide.md \
 	docs/hooks.md \
 	docs/ignored.md \
+	docs/json.md \
+	docs/limits.md \
 	docs/network.md \
 	docs/performance.md \
 	docs/review.md \
@@ -24,4 +29,5 @@ dist_doc_DATA = \
 	docs/ssh.md \
 	docs/sudo.md \
 	docs/testing.md \
-	docs/troubleshooting.md
+	docs/troubleshooting.md \
+	docs/undo.md

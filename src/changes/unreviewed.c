@@ -58,6 +58,9 @@ static const char *const known[] = {
 	".local/share/zed",
 	".local/state/zed",
 	".zed_server",
+	/* claude registers its handler for links at each start of its interface. */
+	".config/mimeapps.list",
+	".local/share/applications",
 	/* What shells, pagers and editors write whenever they run. */
 	".*_history",
 	".lesshst",

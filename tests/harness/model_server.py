@@ -6,7 +6,7 @@ connection.
 
 PLAN is a JSON file with
   steps        the tool calls to ask for, one a turn, each as [tool, input]
-  cues         optional: for each step, a text that the conversation must have before it is taken
+  cues         optional: for each step, a text without which the conversation does not get it
   answer       what to say after the last
   log          a file that gets each request, as a line of JSON
   certificate  optional: a PEM file, with which it also plays an HTTPS proxy and the token services
@@ -60,7 +60,7 @@ class Server(http.server.ThreadingHTTPServer):
         for number, (tool, arguments) in enumerate(self.plan["steps"]):
             call = f"{self.call_prefix}{number:03}"
             if "cues" in self.plan and self.plan["cues"][number] not in conversation:
-                break
+                continue
             if call not in conversation and f'"name": "{tool}"' in offered:
                 return {"id": call, "name": tool, "input": arguments}
         return None

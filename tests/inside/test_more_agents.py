@@ -6,6 +6,8 @@ import pytest
 
 from harness.agents import MORE_AGENTS, enter_until, in_terminal
 from harness.model import ANSWER
+from harness.processes import wait_until
+from harness.prompting import scripted, type_turn
 from harness.terminal import PROMPT
 
 pytestmark = pytest.mark.full
@@ -88,3 +90,13 @@ def test_a_conversation_outlasts_a_discard_and_stays_with_its_project(project, a
     project.write_home({"src/other": None})
     project.cwd = project.home / "src/other"
     assert project.run("grep -rlsa 'quinc[e]' ~ || true", profile=agent.name).out == ""
+
+
+def test_a_prompt_reaches_an_agent_that_is_open(project, agent):
+    model = scripted(project, agent, {TASKS["a"]: "touch first", TASKS["b"]: "touch second"})
+    tmux = in_terminal(project, model, "--name", "a", *agent.command.split())
+    agent.await_ready(tmux)
+    type_turn(project, tmux, model, "a", TASKS["a"])
+    project.ephemeral("resume", "a", "--prompt", TASKS["b"])
+    wait_until(lambda: "second" in project.changes("a"), tmux.text)
+    assert fruits(model) == ["medlar", "quince"]

@@ -9,6 +9,7 @@
 #include "base/fs/lock.h"
 #include "cli/ui/output.h"
 #include "config/option_help.h"
+#include "config/values.h"
 #include "run/state_dir.h"
 #include "sandbox/remedy.h"
 
@@ -290,6 +291,20 @@ int verbs_end(int status, struct error *err)
 	return err->status;
 }
 
+/* A word that is no verb is run as a command, so a mistyped verb ends as "command not found". */
+static void suggest_verb(const char *command, struct error *err)
+{
+	for (size_t i = 0; i < LENGTH(verbs); i++) {
+		size_t wrong_letters = value_distance(command, verbs[i].name);
+
+		if (wrong_letters == 0)
+			error_add_hint(err, "a verb goes before its options: ephemeral %s ...",
+				       command);
+		else if (wrong_letters <= strlen(command) / 3)
+			error_add_hint(err, "did you mean: ephemeral %s", verbs[i].name);
+	}
+}
+
 int verbs_invoke(const struct verb *verb, char *const *args)
 {
 	AUTO(settings) struct settings settings = {0};
@@ -311,6 +326,9 @@ int verbs_invoke(const struct verb *verb, char *const *args)
 		status = check_arguments(verb, &settings, &err);
 	if (status == 0)
 		status = verb->function(&settings, &err);
+	if (status < 0 && err.status == STATUS_NOT_FOUND && verb->mask == VERB_RUN &&
+	    settings.rest.count > 0)
+		suggest_verb(settings.rest.items[0], &err);
 
 	/*
 	 * These answer for the whole store, and so for a commit in it that a fault left half made.

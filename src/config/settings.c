@@ -22,6 +22,8 @@ static int unknown_flag(const char *word, const char *name, enum verb_mask verb,
 		(void)error_set(err, "unknown option %.*s", (int)strcspn(word, "="), word);
 	if (nearest && strlen(name) > 1)
 		return error_hint(err, "did you mean --%s?", nearest);
+	if (verb == VERB_RUN)
+		return error_hint(err, "the options are listed by: ephemeral help run");
 	return error_hint(err, "--help lists the options");
 }
 

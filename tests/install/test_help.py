@@ -77,3 +77,13 @@ def test_a_size_may_be_written_as_kubernetes_writes_it(project):
         project.ephemeral("policy", "--max-memory", size)
     for size in ("15Mi", "16383Ki"):
         assert "too little" in project.ephemeral("policy", "--max-memory", size, status=125).err
+
+
+@pytest.mark.parametrize("words, hint", [
+    ("stauts", "did you mean: ephemeral status"), ("comit", "did you mean: ephemeral commit"),
+    ("--quiet list", "a verb goes before its options: ephemeral list ..."), ("nonesuch", None)])
+def test_a_mistyped_or_misplaced_verb_gets_a_hint(project, words, hint):
+    first, *rest = project.ephemeral(*words.split(), status=127).err.splitlines()
+    assert first.endswith("command not found")
+    assert rest == ([f"  {hint}"] if hint else [])
+    assert project.sessions() == {}

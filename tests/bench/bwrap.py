@@ -1,4 +1,4 @@
-"""A bubblewrap command that shows what ephemeral's sandbox shows, read from inside that sandbox."""
+"""The bubblewrap script that people write for an agent: /usr, some of /etc, and five overlays."""
 import os
 import shutil
 import subprocess
@@ -8,10 +8,13 @@ from pathlib import Path
 from harness.places import SYSTEM_PATH, TOOLS
 
 from .measure import Unmeasurable
-from .scene import EPHEMERAL, Scene, Word
+from .scene import TOOLCHAINS, Scene, Word
 
 NAMESPACES = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts",
               "--unshare-cgroup", "--die-with-parent"]
+ETC = ("alternatives", "ca-certificates", "gitconfig", "group", "hosts", "ld.so.cache",
+       "ld.so.conf", "ld.so.conf.d", "localtime", "nsswitch.conf", "os-release", "passwd",
+       "profile", "resolv.conf", "ssl")
 
 
 def find_program() -> str:
@@ -23,44 +26,25 @@ def find_program() -> str:
 
 
 class Bwrap:
-    def __init__(self, scene: Scene, *options: str) -> None:
+    def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self.words: list[Word] = [find_program(), *NAMESPACES, "--dev", "/dev", "--proc", "/proc"]
-        self.overlays: list[str] = []
-        self.binds = 0
-        inside = [EPHEMERAL, "--discard", *options, "--"]
-        for mount in scene.output(*inside, "cat", "/proc/mounts").splitlines():
-            _, point, kind, options, *_ = mount.split()
-            self._add_mount(point, kind, options.startswith("rw"))
-        # What ephemeral copies or generates, a script would bind.
-        for path in scene.output(*inside, "find", "/etc", "-xdev", "-type", "f").splitlines():
-            if path not in self.words and os.path.exists(path):
-                self._bind(path)
-        self._bind(str(scene.home / ".gitconfig"))
-        for link in filter(Path.is_symlink, Path("/").iterdir()):
-            self.words += ["--symlink", os.readlink(link), link]
-
-    def _bind(self, path: str) -> None:
-        self.words += ["--ro-bind", path, path]
-        self.binds += 1
-
-    def _add_mount(self, point: str, kind: str, writable: bool) -> None:
-        if point == "/" or point.startswith(("/dev", "/proc", "/sys/")):
-            return
-        if writable and kind == "overlay":
-            self.overlays.append(point)
-        elif writable:
-            self.words += ["--tmpfs", point]
-        elif os.path.exists(point) and point != "/etc":
-            self._bind(point)
-
-    def __str__(self) -> str:
-        return f"bwrap, {self.binds} binds and {len(self.overlays)} overlays"
+        self.overlays = [scene.workspace, *(scene.home / name for name in TOOLCHAINS)]
+        self.words: list[Word] = [find_program(), *NAMESPACES, "--dev", "/dev", "--proc", "/proc",
+                                  "--tmpfs", "/tmp", "--tmpfs", scene.home]
+        for path in ("/usr", *(f"/etc/{name}" for name in ETC), scene.home / ".gitconfig"):
+            self.words += ["--ro-bind-try", path, path]
+        for path in map(Path, ("/bin", "/sbin", "/lib", "/lib64")):
+            if path.is_symlink():
+                self.words += ["--symlink", os.readlink(path), path]
+            else:
+                self.words += ["--ro-bind-try", path, path]
 
     def command(self, *argv: Word) -> list[Word]:
         """With new upper directories. Making and removing those is not counted against bwrap."""
         words = list(self.words)
+        uppers = self.scene.home.with_name(f"{self.scene.home.name}-uppers")
+        uppers.mkdir(exist_ok=True)
         for point in self.overlays:
-            upper, work = (tempfile.mkdtemp(dir=self.scene.home) for _ in range(2))
+            upper, work = (tempfile.mkdtemp(dir=uppers) for _ in range(2))
             words += ["--overlay-src", point, "--overlay", upper, work, point]
         return [*words, "--chdir", self.scene.workspace, "--", *argv]

@@ -46,3 +46,9 @@ def line(what: str, ours: str, against: str = "", theirs: str = "", ratio: float
 def compare(what: str, ours: float, against: str, theirs: float, at_most: float) -> str:
     return line(what, duration(ours), against, duration(theirs), ours / theirs,
                 target=f"at most {at_most:g}x", holds=ours <= at_most * theirs)
+
+
+def floor_line(what: str, floor: float, against: str, theirs: float) -> str:
+    """The least that the row above could take. It has no target."""
+    return (f"| floor: {what} | {duration(floor)} | {against} | {duration(theirs)} | "
+            f"{floor / theirs:.2f}x | | |")

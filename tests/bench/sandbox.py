@@ -10,8 +10,9 @@ from typing import Iterator
 from harness import lived_in, trees
 from harness.places import SOURCE
 
+from .bare_start import BareStart
 from .bwrap import Bwrap
-from .measure import compare, duration, line, medians, require
+from .measure import compare, duration, floor_line, line, medians, require
 from .scene import EDIT, EPHEMERAL, FILES, Scene, Scenes, Word, python
 
 STARTS = 101
@@ -37,25 +38,33 @@ CFLAGS = -O2 -D_GNU_SOURCE -Isrc
 """
 
 
-def start_in(scene: Scene, what: str, *options: str) -> str:
-    bwrap = Bwrap(scene, *options)
-    argv = (EPHEMERAL, "--discard", "--net", "host", *options, "true")
+def start_in(scene: Scene, options: list[str], what: str, at_most: float) -> Iterator[str]:
+    bwrap, bare = Bwrap(scene), BareStart(scene, *options)
 
     def timed(*argv: Word) -> float:
         scene.sync()  # bwrap's overlays sync their filesystem when they are unmounted
         return scene.seconds(*argv)
 
-    ours, theirs = medians(STARTS, lambda: timed(*argv), lambda: timed(*bwrap.command("true")))
-    return compare(what, ours, str(bwrap), theirs, 0.8)
+    ours, unflagged, theirs, floor = medians(
+        STARTS, lambda: timed(EPHEMERAL, "--net", "host", *options, "true"),
+        lambda: timed(EPHEMERAL, *options, "true"), lambda: timed(*bwrap.command("true")),
+        lambda: timed(*bare.command()))
+    require(not os.listdir(scene.home / ".local/state/ephemeral/sessions"),
+            "a run that changed nothing was kept")
+    yield compare(f"`{' '.join(options)} true`{what}", ours, "a bwrap script", theirs, at_most)
+    yield line("the same without `--net host`", duration(unflagged), "that script",
+               duration(theirs), unflagged / theirs, target="at most 3 ms more",
+               holds=unflagged - ours <= 0.003)
+    yield floor_line(f"its {len(bare.mounts)} mounts alone", floor, "that script", theirs)
 
 
 def start(scenes: Scenes) -> Iterator[str]:
-    yield start_in(scenes.shared(0), "`ephemeral --discard --net host true`")
-    scene = scenes.new()
+    scene = scenes.new(10_000)
     trees.write(scene.home, lived_in.HOME)
     scene.env["PATH"] = f"{scene.home}/bin:{scene.home}/.local/bin:{scene.env['PATH']}"
-    yield start_in(scene, "the same with `--profile claude`, in a lived-in home",
-                   "--profile", "claude")
+    yield from start_in(scene, ["--profile", "claude"],
+                        " with its empty review, in 10,000 files and a lived-in home", 2)
+    yield from start_in(scenes.shared(0), ["--discard"], "", 1)
 
 
 def start_with_sudo(scenes: Scenes) -> Iterator[str]:

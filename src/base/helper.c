@@ -46,6 +46,12 @@ int helper_start(struct helper *helper, void (*work)(const void *context, int st
 	return helper_fork(helper, work, context, dir_fd, alive_fd, err);
 }
 
+void helper_ask_to_stop(const struct helper *helper)
+{
+	if (helper->socket >= 0)
+		shutdown(helper->socket, SHUT_WR);
+}
+
 void helper_cleanup(struct helper *helper)
 {
 	char nothing;

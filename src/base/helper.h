@@ -20,5 +20,7 @@ MUST_CHECK int helper_start(struct helper *helper, void (*work)(const void *cont
 MUST_CHECK int helper_prepare(struct helper *helper, struct error *err);
 MUST_CHECK int helper_fork(struct helper *helper, void (*work)(const void *context, int stop_fd),
 			   const void *context, int dir_fd, int alive_fd, struct error *err);
+/* Tells it to stop, so that several can do so at once. */
+void helper_ask_to_stop(const struct helper *helper);
 /* Stops it, and returns when work has. */
 void helper_cleanup(struct helper *helper);

@@ -37,11 +37,15 @@ char *text_format(const char *format, ...)
 
 bool text_equal(const char *a, const char *b)
 {
-	return a && b ? strcmp(a, b) == 0 : a == b;
+	return a && b ? *a == *b && strcmp(a, b) == 0 : a == b;
 }
 
 const char *text_after(const char *text, const char *prefix)
 {
+	/* The usual answer, and parsers ask at every byte. */
+	if (*prefix && *text != *prefix)
+		return NULL;
+
 	size_t length = strlen(prefix);
 
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;

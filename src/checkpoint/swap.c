@@ -8,7 +8,6 @@
 #include "base/path.h"
 #include "baseline/baseline.h"
 #include "checkpoint/rewinds.h"
-#include "session/deferred_free.h"
 #include "session/moment.h"
 
 #define NEW_DIR "rewinding"

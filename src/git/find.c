@@ -116,9 +116,11 @@ static void search_below(struct session *session, const char *top)
 		if (walk.type != DT_DIR || *walk.name == '.' ||
 		    text_equal(walk.name, "node_modules"))
 			continue;
+		searched++;
+		if (tree_walk_is_at_leaf(&walk))
+			continue;
 		add_repository_of(session, walk.path);
 		tree_walk_enter_later(&walk);
-		searched++;
 	}
 	could_read(tree_walk_check(&walk), top);
 }

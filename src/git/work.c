@@ -198,6 +198,14 @@ static bool is_touched(const struct session *session, size_t index)
 	       repository_is_written(session, repository, NAME_OBJECTS);
 }
 
+bool git_work_any_is_touched(const struct session *session)
+{
+	for (size_t i = 0; i < session->repositories.count; i++)
+		if (is_touched(session, i))
+			return true;
+	return false;
+}
+
 static bool is_on(const struct git_work *work, const char *branch)
 {
 	return text_equal(git_symbolic_target(work->after.head), branch) ||

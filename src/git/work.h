@@ -42,7 +42,9 @@ char *git_work_file(size_t repository);
 
 /* Whether it has moves or staged changes, or cannot be read. */
 bool git_work_is_pending(const struct git_work *work);
-/* The same for any repository: 1 or 0. */
+/* Whether the session wrote to the state of any repository. It runs no git. */
+bool git_work_any_is_touched(const struct session *session);
+/* git_work_is_pending for any repository: 1 or 0. */
 MUST_CHECK int git_work_any_is_pending(const struct session *session, struct error *err);
 /* Takes a repository's work out of the session. */
 MUST_CHECK int git_work_discard(const struct session *session, size_t repository,

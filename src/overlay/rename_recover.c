@@ -79,7 +79,7 @@ static void find_holders(int upper)
 			continue;
 		if (is_holder(walk.dir, walk.name))
 			empty_holder(walk.dir, walk.name);
-		else
+		else if (!tree_walk_is_at_leaf(&walk))
 			tree_walk_enter(&walk);
 	}
 	could_read(tree_walk_check(&walk), "a directory of the session's");

@@ -69,6 +69,10 @@ void helpers_cleanup(struct helpers *helpers)
 	for (size_t i = 0; i < helpers->service_count; i++)
 		fd_cleanup(&helpers->services[i].fd);
 	helper_cleanup(&helpers->door);
+	helper_ask_to_stop(&helpers->logins);
+	helper_ask_to_stop(&helpers->follower);
+	helper_ask_to_stop(&helpers->watcher);
+	helper_ask_to_stop(&helpers->recorder);
 	helper_cleanup(&helpers->proxy);
 	helper_cleanup(&helpers->logins);
 	helper_cleanup(&helpers->follower);

@@ -18,6 +18,7 @@
 #include "changes/dropped_logins.h"
 #include "changes/settle/layers.h"
 #include "changes/settle/settle.h"
+#include "checkpoint/record.h"
 #include "commit/commit.h"
 #include "git/find.h"
 #include "overlay/host_copies.h"
@@ -180,13 +181,28 @@ static int run_hooks_before(const struct launch *launch, struct error *err)
 	return hooks_run(launch->settings, launch->session, HOOK_PRE_RUN, &status, err);
 }
 
+/* Whether nothing that is known before settling would keep a session without changes. */
+static bool goes_if_empty(const struct launch *launch)
+{
+	if (launch->is_resumed || launch->settings->ending == END_KEEP ||
+	    end_describes_changes(launch->settings))
+		return false;
+	return faccessat(launch->session->fd, CHECKPOINTS_DIR, F_OK, 0) < 0 && errno == ENOENT;
+}
+
 /* Gives 1 if the session is kept, for the second program to finish; 0 if it is to be removed. */
 static int settle(void *context, struct error *err)
 {
 	const struct launch *launch = context;
 	const struct settings *settings = launch->settings;
 	struct session *session = launch->session;
+
+	session->goes_if_empty = goes_if_empty(launch);
+
 	int changed = lifecycle_after_run(session, err);
+	bool may_be_unsettled = changed == 0 && session->goes_if_empty;
+
+	session->goes_if_empty = false;
 
 	int has_commits = changed < 0 ? -1 : commit_can_undo(session, err);
 
@@ -207,6 +223,8 @@ static int settle(void *context, struct error *err)
 	if (!is_needed && open_find_work(session, &with_work, err) < 0)
 		return -1;
 	if (is_needed || with_work > 0) {
+		if (may_be_unsettled && lifecycle_settle(session, err) < 0)
+			return -1;
 		/* What is about to be discarded need not be waited for. */
 		if (settings->ending == END_DISCARD && !launch->is_resumed)
 			return session_set_state(session, SESSION_KEPT, err) < 0 ? -1 : 1;

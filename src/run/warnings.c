@@ -14,6 +14,7 @@
 enum {
 	HOSTS_NAMED = 20,
 	FOREIGN_LEAST = 200,
+	FOREIGN_AGAIN_FROM = 1000, /* a smaller search would mostly repeat the sample */
 	FOREIGN_PER_SECOND = 10000,
 	FOREIGN_MOST = 200000
 };
@@ -29,7 +30,7 @@ void warn_of_foreign(const struct session *session, const char *sampled)
 	int64_t budget = (session->ended - session->started) / (SECOND / FOREIGN_PER_SECOND);
 	AUTO(mem) char *foreign = text_copy_optional(sampled);
 
-	if (!foreign && budget > FOREIGN_LEAST)
+	if (!foreign && budget > FOREIGN_AGAIN_FROM)
 		foreign = host_copies_find_foreign(session, (size_t)MIN(budget, FOREIGN_MOST));
 	if (!foreign)
 		return;

@@ -1,18 +1,7 @@
-/* Lets a small tree be removed without waiting for the kernel to free its blocks. */
+/* Removes a tree, without waiting for the kernel to free the blocks of its first small entries. */
 #pragma once
 
-#include <stddef.h>
+#include "base/mem.h"
 
-enum {
-	DEFERRED_FREE_MOST = 128
-};
-
-struct deferred_free {
-	int fds[DEFERRED_FREE_MOST];
-	size_t count;
-};
-
-/* Before the removal: opens the tree's first entries, as far as it can. */
-void deferred_free_hold(struct deferred_free *held, int dir, const char *name);
-/* After it: hands them to the kernel. */
-void deferred_free_cleanup(struct deferred_free *held);
+/* As remove_tree. */
+MUST_CHECK int deferred_free_tree(int dir, const char *name);

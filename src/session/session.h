@@ -73,6 +73,7 @@ struct session {
 	bool ends_in_discard;  /* and owes no archive first, so a kill discards it too */
 	char *limit;	       /* what the limit that ended it was on ("time"); or NULL */
 	bool is_unsettled;     /* it has ended, and there was no room to settle it; never stored */
+	bool goes_if_empty;    /* settling need store nothing if it finds no work; never stored */
 	char *program;
 	int64_t started, ended;
 	int64_t booted;		 /* clock_boot_time() at the start; 0 if that is not known */

@@ -268,11 +268,7 @@ int session_remove(struct session *session, struct error *err)
 	if (lock_wait(session->fd, LOCK_EX, "a git that a killed commit left running") < 0 ||
 	    renameat(store->sessions, session->name, store->sessions, trash) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
-
-	AUTO(deferred_free) struct deferred_free held = {0};
-
-	deferred_free_hold(&held, store->sessions, trash);
-	if (remove_tree(store->sessions, trash) < 0)
+	if (deferred_free_tree(store->sessions, trash) < 0)
 		return error_errno(err, "cannot remove session %s", session->name);
 	fd_cleanup(&session->lock);
 	fd_cleanup(&session->fd);

@@ -119,9 +119,24 @@ int fs_make_dirs(int dir, const char *path, mode_t mode)
 	return fd < 0 ? -1 : fd;
 }
 
+/* One call tells, where realpath makes one for each name. A link on the way would give ELOOP. */
+static bool has_no_link(const char *path)
+{
+	if (!path_is_plain(path))
+		return false;
+
+	AUTO(fd) int fd = open_short(AT_FDCWD, path, O_PATH);
+
+	return fd >= 0 || errno == ENOENT;
+}
+
 char *fs_real_path(const char *path)
 {
+	if (has_no_link(path))
+		return text_copy(path);
+
 	char *real = realpath(path, NULL);
+
 	if (!real)
 		could_read(-1, path);
 

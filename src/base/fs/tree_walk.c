@@ -256,6 +256,14 @@ void tree_walk_enter_later(struct tree_walk *walk)
 		(struct postponed_dir){text_copy(walk->path), walk->depth};
 }
 
+/* The ".." of each subdirectory is one more link. Filesystems that do not count those say 1. */
+bool tree_walk_is_at_leaf(const struct tree_walk *walk)
+{
+	struct entry entry;
+
+	return fs_stat(walk->dir, walk->name, &entry) == 0 && entry.links == 2;
+}
+
 int tree_walk_check(const struct tree_walk *walk)
 {
 	errno = walk->state->failure;

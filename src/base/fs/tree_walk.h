@@ -52,6 +52,9 @@ bool tree_walk_enter_and_return(struct tree_walk *walk);
 /* Its entries come after all that is known so far, which makes a walk breadth first. */
 void tree_walk_enter_later(struct tree_walk *walk);
 
+/* Whether the directory at hand is known to hold no directory. Far cheaper than a listing. */
+bool tree_walk_is_at_leaf(const struct tree_walk *walk);
+
 /* Gives -1 and sets errno if a directory could not be read. One that vanished is no failure. */
 MUST_CHECK int tree_walk_check(const struct tree_walk *walk);
 void tree_walk_cleanup(struct tree_walk *walk);

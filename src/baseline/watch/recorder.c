@@ -3,8 +3,10 @@
 #include <dirent.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "base/zone.h"
@@ -12,9 +14,14 @@
 #include "baseline/run_log.h"
 #include "baseline/watch/watches.h"
 
+#define MILLISECOND (SECOND / 1000)
+
 enum {
 	HASH_LIMIT = 16 << 20,
 	MOST_DELETIONS = 256, /* that are hashed; removing a large tree must stay cheap */
+	/* A run that is over by then starts no git, and lists only the top unless it writes. */
+	SURVEY_AFTER_MS = 50,
+	NAMES_AT_ONCE = 500,
 	SYNC_AFTER_MS = 200
 };
 
@@ -28,6 +35,7 @@ struct recorder {
 	const char *listed;
 	struct texts texts;
 	size_t deletions;
+	size_t name_count; /* of all listings so far */
 };
 
 static bool is_worth_seeing(const struct recorder *recorder, const char *path)
@@ -41,6 +49,7 @@ static void note_name(const char *name, uint64_t inode, int type, void *context)
 	struct recorder *recorder = context;
 
 	run_log_put_name(&recorder->names, name, inode, type);
+	recorder->name_count++;
 	if (type != DT_DIR)
 		return;
 
@@ -189,35 +198,47 @@ static void sync_record(const struct session *session)
 		fsync(record);
 }
 
+/* Gives the milliseconds until due, which is monotonic; -1 for 0. */
+static int time_left(int64_t due)
+{
+	return due ? (int)(MAX(due - clock_monotonic(), 0) / MILLISECOND) : -1;
+}
+
 void recorder_work(const void *context, int stop_fd)
 {
 	struct recorder recorder = {.session = context, .texts.session = context};
-	int patience = SYNC_AFTER_MS;
+	AUTO(git_base_survey)
+	struct git_base_survey survey = {.session = context, .git = -1, .fd = -1};
+	int64_t survey_at = clock_monotonic() + SURVEY_AFTER_MS * MILLISECOND;
+	int64_t sync_at = clock_monotonic() + SYNC_AFTER_MS * MILLISECOND;
+	bool has_written = false;
 
 	begin(&recorder);
-
-	AUTO(git_base_survey)
-	struct git_base_survey survey = git_base_survey_start(recorder.session);
-
 	for (;;) {
 		struct pollfd ready[] = {{stop_fd, POLLIN, 0},
 					 {recorder.watches.inotify, POLLIN, 0},
 					 {survey.fd, POLLIN, 0}};
-		bool has_work = recorder.next < recorder.queue.count;
+		bool may_list = recorder.name_count < NAMES_AT_ONCE || has_written || !survey_at;
+		bool has_work = may_list && recorder.next < recorder.queue.count;
+		int patience = clock_sooner(time_left(survey_at), time_left(sync_at));
 		int count = poll(ready, LENGTH(ready), has_work ? 0 : patience);
 
 		/* The command's last writes count too. */
 		if (ready[0].revents && !ready[1].revents)
 			return;
+		has_written |= ready[1].revents != 0;
 		if (ready[1].revents)
 			watches_read(&recorder.watches, see_event, &recorder);
 		if (ready[2].revents)
 			git_base_survey_cleanup(&survey);
-		if (has_work) {
+		if (time_left(survey_at) == 0) {
+			survey = git_base_survey_start(recorder.session);
+			survey_at = 0;
+		} else if (has_work) {
 			list_next(&recorder);
-		} else if (count == 0) {
+		} else if (count == 0 && time_left(sync_at) == 0) {
 			sync_record(recorder.session);
-			patience = -1;
+			sync_at = 0;
 		}
 	}
 }

@@ -20,7 +20,11 @@ enum {
 	 */
 	IGNORED_EVENTS = IN_CREATE | IN_DELETE | IN_MOVE,
 	MOST_IN_IGNORED_TREE = 256,
-	/* Where no base is recorded there is no hurry, and a short run is spared it all. */
+	/*
+	 * A run that is over by then is spared it all. What the host saves meanwhile is found by
+	 * its ctime. Where no base is recorded there is less hurry still.
+	 */
+	DELAY_MS = 30,
 	UNREVIEWED_DELAY_MS = 200
 };
 
@@ -250,10 +254,10 @@ void watcher_work(const void *context, int socket)
 	const struct watcher_task *task = context;
 	struct watcher watcher = {.session = task->session,
 				  .refresher = refresher_new(task->session, task->is_reviewed)};
+	int delay = task->is_reviewed ? DELAY_MS : UNREVIEWED_DELAY_MS;
 	bool goes_on = true;
 
-	while (goes_on && !task->is_reviewed &&
-	       poll(&(struct pollfd){socket, POLLIN, 0}, 1, UNREVIEWED_DELAY_MS) > 0)
+	while (goes_on && poll(&(struct pollfd){socket, POLLIN, 0}, 1, delay) > 0)
 		goes_on = take_view(&watcher, socket);
 	if (goes_on) {
 		watcher.watches = watches_new();

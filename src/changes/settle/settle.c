@@ -83,14 +83,17 @@ static int try_to_settle(struct session *session, bool may_adopt, struct error *
 		found = adopt_repositories(session, &changes, err);
 	if (found != 0)
 		return found < 0 ? -1 : NOT_SETTLED;
+
+	bool is_empty = changes.count + changes.state->on_host.count + changes.notices.count == 0;
+
+	if (is_empty && session->goes_if_empty && !git_work_any_is_touched(session))
+		return failure_check(err) < 0 ? -1 : SETTLED_EMPTY;
 	if (session->running && deferred_save(&deferred, session, err) < 0)
 		return -1;
 	if (table_save(session, BASELINE_FILE, &baseline.table, err) < 0 ||
 	    run_log_remove(session, err) < 0 || tidy_list_apply(&tidy, &changes, err) < 0)
 		return -1;
-	return changes.count + changes.state->on_host.count + changes.notices.count > 0
-		       ? SETTLED_WITH_CHANGES
-		       : SETTLED_EMPTY;
+	return is_empty ? SETTLED_EMPTY : SETTLED_WITH_CHANGES;
 }
 
 static int settle_layers(struct session *session, bool may_adopt, struct error *err)

@@ -169,6 +169,9 @@ static int look_at_host(struct place *place, const struct layout *layout, struct
 
 	if (rule && (rule->access == ACCESS_PRIVATE || layout_is_copied(layout, rule)))
 		return 0;
+	/* Most hides lie in the private home, where the host has nothing to hide. */
+	if (rule && rule->access == ACCESS_HIDE && !place_shows_host(place->holder))
+		return 0;
 	if (fs_stat(AT_FDCWD, place->source ? place->source : place->path, &entry) < 0 &&
 	    errno != EACCES)
 		return error_errno(err, "cannot look at %s", place->path);

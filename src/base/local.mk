@@ -51,6 +51,8 @@ libephemeral_a_SOURCES += \
 	src/base/notice.h \
 	src/base/path.c \
 	src/base/path.h \
+	src/base/path_set.c \
+	src/base/path_set.h \
 	src/base/ports.c \
 	src/base/ports.h \
 	src/base/process.c \

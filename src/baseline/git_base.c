@@ -13,7 +13,6 @@
 #include "git/blob.h"
 #include "git/pin.h"
 #include "git/run.h"
-#include "git/smudge.h"
 
 #define UNFINISHED DIRTY_FILE ".part"
 
@@ -131,30 +130,49 @@ bool git_base_read_file(struct git_base_files *files, const struct session *sess
 	const char *workspace = session->layout.workspace;
 	const char *id = git_base_find_id(files, session, path);
 
-	return id && smudge_blob(session, repository_of_workspace(session),
-				 path_below(path, workspace), id, text);
+	return id &&
+	       blob_reader_checked_out(&files->reader, session, repository_of_workspace(session),
+				       path_below(path, workspace), id, text);
 }
 
-/*
- * A clean file need not be what a checkout writes: under "text=auto" it may have CRLF, and a filter
- * may strip a notebook's output. The index remembers the size that the file really had, or 0.
- */
-static bool had_size(const struct session *session, const char *name, size_t size)
+/* Each name is followed by a NUL and five lines, of which the last has its size. */
+static void load_sizes(struct git_base_files *files, const struct session *session)
 {
 	AUTO(mem) char *index = pinned_index(session);
 	AUTO(bytes) struct bytes out = {0};
 	struct git_call call = {.work_tree = session->layout.workspace,
 				.env = (const char *const[]){index, NULL},
 				.out = &out};
-	size_t at = 0;
 
-	if (git_ask(&call, GIT("--literal-pathspecs", "ls-files", "-z", "--debug", "--", name)) !=
-	    0)
-		return false;
-	bytes_next(&out, &at, '\0');
+	if (git_ask(&call, GIT("ls-files", "-z", "--debug")) != 0)
+		return;
+	for (const char *name = bytes_text(&out), *end = name + out.size;
+	     name + strlen(name) < end;) {
+		const char *field = strstr(name + strlen(name) + 1, " size: ");
+		const char *line_end = field ? strchr(field, '\n') : NULL;
 
-	const char *field = strstr(bytes_text(&out) + at, " size: ");
-	size_t recorded = field ? strtoul(field + strlen(" size: "), NULL, 10) : SIZE_MAX;
+		if (!line_end)
+			break;
+		strings_take(&files->sizes,
+			     text_format("%s%c%lu", name, '\0',
+					 strtoul(field + strlen(" size: "), NULL, 10)));
+		name = line_end + 1;
+	}
+	strings_sort(&files->sizes);
+}
+
+/*
+ * A clean file need not be what a checkout writes: under "text=auto" it may have CRLF, and a filter
+ * may strip a notebook's output. The index remembers the size that the file really had, or 0.
+ */
+static bool had_size(struct git_base_files *files, const struct session *session, const char *name,
+		     size_t size)
+{
+	if (files->sizes.count == 0)
+		load_sizes(files, session);
+
+	const char *entry = strings_find(&files->sizes, name);
+	size_t recorded = entry ? strtoul(entry + strlen(entry) + 1, NULL, 10) : SIZE_MAX;
 
 	return recorded == size || recorded == 0;
 }
@@ -170,7 +188,7 @@ bool git_base_find_base(struct git_base_files *files, const struct session *sess
 	    strings_search(&files->dirty, name))
 		return false;
 	if (!git_base_read_file(files, session, base->path, &text) ||
-	    !had_size(session, name, text.size))
+	    !had_size(files, session, name, text.size))
 		return false;
 	if (texts && texts_add(texts, bytes_text(&text), text.size, &err) < 0) {
 		failure_note(&err);
@@ -186,4 +204,6 @@ void git_base_files_cleanup(struct git_base_files *files)
 {
 	strings_cleanup(&files->dirty);
 	strings_cleanup(&files->entries);
+	strings_cleanup(&files->sizes);
+	blob_reader_cleanup(&files->reader);
 }

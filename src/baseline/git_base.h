@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "baseline/texts.h"
+#include "git/blob_reader.h"
 
 /* The question, while git works on it. */
 struct git_base_survey {
@@ -24,6 +25,8 @@ struct git_base_files {
 	bool loaded, is_surveyed;
 	struct strings dirty;
 	struct strings entries; /* "PATH", then a NUL and its object id; sorted */
+	struct strings sizes;	/* likewise, with the size that the index has; read on first use */
+	struct blob_reader reader;
 };
 
 /* The object id that the index which the session started with has for path, or NULL. */

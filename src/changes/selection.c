@@ -35,7 +35,7 @@ void selection_cleanup(struct selection *selection)
 {
 	free(selection->chosen);
 	free(selection->is_split);
-	strings_cleanup(&selection->named);
+	path_set_cleanup(&selection->named);
 	free(selection->contents);
 	*selection = (struct selection){0};
 }
@@ -68,111 +68,134 @@ bool selection_is_everything(const struct selection *selection)
 	       !memchr(selection->chosen, false, changes_item_count(selection->changes));
 }
 
-static bool is_named_by(const struct change *change, const char *path)
-{
-	const char *rest = text_after(change->path, path);
-	bool names_its_unit = change->unit_kind && rest == change->path + change->unit_length;
+/* The paths that were asked for, and which of them cover something. */
+struct naming {
+	struct path_set set;
+	bool *covers;
+};
 
-	return names_its_unit || path_below(change->path, path);
+static void naming_cleanup(struct naming *naming)
+{
+	path_set_cleanup(&naming->set);
+	free(naming->covers);
 }
 
-static bool is_below_any(const char *path, const struct strings *paths)
+/* Gives whether path lies at or below any. Those further above may need their mark too. */
+static bool note_named(struct naming *naming, const char *path)
 {
-	ARRAY_EACH(named, paths)
-		if (path_below(path, *named))
-			return true;
-	return false;
+	ptrdiff_t innermost = path_set_covering(&naming->set, path);
+
+	for (ptrdiff_t at = innermost; at >= 0 && !naming->covers[at];) {
+		AUTO(mem) char *parent = path_parent(naming->set.paths.items[at]);
+
+		naming->covers[at] = true;
+		at = path_set_covering(&naming->set, parent);
+	}
+	return innermost >= 0;
 }
 
-static size_t count_named(const struct repository_change *repository, const struct strings *paths)
+static bool note_change(struct naming *naming, const struct change *change)
 {
-	size_t count = 0;
+	AUTO(mem) char *unit = change->unit_kind ? file_unit_path(change) : NULL;
+	bool is_named = note_named(naming, change->path);
 
-	ARRAY_EACH(ref, &repository->refs)
-		count += is_below_any(ref->path, paths);
-	ARRAY_EACH(pack, &repository->packs)
-		count += is_below_any(pack->path, paths);
-	return count;
+	return (unit && note_named(naming, unit)) || is_named;
 }
 
 static void choose_repository(struct selection *selection,
-			      const struct repository_change *repository,
-			      const struct strings *paths)
+			      const struct repository_change *repository, struct naming *naming)
 {
 	const struct changes *changes = selection->changes;
-	size_t item = changes_item_of(changes, repository), named = count_named(repository, paths);
+	size_t item = changes_item_of(changes, repository), named = 0;
 
+	ARRAY_EACH(ref, &repository->refs)
+		named += note_named(naming, ref->path);
+	ARRAY_EACH(pack, &repository->packs)
+		named += note_named(naming, pack->path);
 	selection->chosen[item] |= named > 0;
 	ARRAY_EACH(change, changes)
 		if (change->repository == (int)repository->index &&
 		    selection_has(selection, change))
 			selection->chosen[item] = true;
-	selection->is_split[item - changes->count] = paths->count > 0 && selection->chosen[item] &&
+	selection->is_split[item - changes->count] = naming->set.paths.count > 0 &&
+						     selection->chosen[item] &&
 						     named < changes_item_weight(changes, item);
+}
+
+void selection_take_paths(struct selection *selection, const struct strings *paths,
+			  struct strings *unchanged)
+{
+	const struct changes *changes = selection->changes;
+	AUTO(naming)
+	struct naming naming = {path_set_of(paths), mem_zeroed(paths->count + 1, sizeof(bool))};
+
+	for (size_t i = 0; paths->count > 0 && i < changes->count; i++)
+		selection->chosen[i] |= note_change(&naming, &changes->items[i]);
+	ARRAY_EACH(repository, &changes->repositories)
+		choose_repository(selection, repository, &naming);
+	ARRAY_EACH(path, paths)
+		if (!naming.covers[path_set_covering(&naming.set, *path)])
+			strings_add(unchanged, *path);
 }
 
 const char *selection_try_paths(struct selection *selection, const struct strings *paths)
 {
-	const struct changes *changes = selection->changes;
+	AUTO(strings) struct strings unchanged = {0};
 
-	ARRAY_EACH(path, paths) {
-		bool found = false;
-
-		for (size_t i = 0; i < changes->count; i++)
-			if (is_named_by(&changes->items[i], *path))
-				selection->chosen[i] = found = true;
-		ARRAY_EACH(repository, &changes->repositories)
-			found |= count_named(repository,
-					     &(struct strings){.items = path, .count = 1}) > 0;
-		if (!found)
+	selection_take_paths(selection, paths, &unchanged);
+	ARRAY_EACH(path, paths)
+		if (unchanged.count > 0 && text_equal(*path, unchanged.items[0]))
 			return *path;
-	}
-	ARRAY_EACH(repository, &changes->repositories)
-		choose_repository(selection, repository, paths);
 	return NULL;
+}
+
+static int explain_unchanged(const struct changes *changes, const char *path, struct error *err)
+{
+	(void)error_set(err, "session %s did not change %s", changes->session->name,
+			changes_name_of(changes, path));
+	return error_advise(err, "see what it changed:", "status", changes->session->name, NULL);
 }
 
 int selection_add_paths(struct selection *selection, const struct strings *paths, struct error *err)
 {
-	const struct changes *changes = selection->changes;
 	const char *unchanged = selection_try_paths(selection, paths);
 
-	if (!unchanged)
-		return 0;
-	(void)error_set(err, "session %s did not change %s", changes->session->name,
-			changes_name_of(changes, unchanged));
-	return error_advise(err, "see what it changed:", "status", changes->session->name, NULL);
+	return unchanged ? explain_unchanged(selection->changes, unchanged, err) : 0;
 }
 
 bool selection_has_content(const struct selection *selection, const struct git_content *content,
 			   const char *path)
 {
-	return is_below_any(path, &selection->named) ||
+	return path_set_covering(&selection->named, path) >= 0 ||
 	       selection->chosen[content_item(selection->changes, content)];
 }
 
-static bool is_in_content(const struct changes *changes, const char *named)
+static struct path_set paths_in_content(const struct changes *changes)
 {
+	AUTO(strings) struct strings paths = {0};
+
 	ARRAY_EACH(content, &changes->contents)
 		ARRAY_EACH(path, &(*content)->paths)
-			if (path_below(path->path, named))
-				return true;
-	return false;
+			strings_add(&paths, path->path);
+	return path_set_of(&paths);
 }
 
 int selection_show_paths(struct selection *selection, const struct strings *paths,
 			 struct error *err)
 {
-	ARRAY_EACH(path, paths) {
-		const struct strings one = {.items = path, .count = 1};
+	if (paths->count == 0)
+		return 0;
 
-		strings_add(&selection->named, *path);
-		if (selection_add_paths(selection, &one, err) < 0 &&
-		    !is_in_content(selection->changes, *path))
-			return -1;
-	}
-	if (paths->count > 0)
-		selection_add_renames(selection);
+	AUTO(path_set) struct path_set in_content = paths_in_content(selection->changes);
+	AUTO(strings) struct strings unchanged = {0};
+
+	path_set_cleanup(&selection->named);
+	selection->named = path_set_of(paths);
+	selection_take_paths(selection, paths, &unchanged);
+	ARRAY_EACH(path, &unchanged)
+		if (!path_set_reaches_into(&in_content, *path))
+			return explain_unchanged(selection->changes, *path, err);
+	selection_add_renames(selection);
 	return 0;
 }
 

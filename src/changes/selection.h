@@ -1,12 +1,13 @@
 /* The part of a change set that a command is about: named by paths, or taken in a review. */
 #pragma once
 
+#include "base/path_set.h"
 #include "changes/changes.h"
 
 struct selection {
 	const struct changes *changes;
 	bool *chosen; /* for each item; see changes_item_count */
-	struct strings
+	struct path_set
 		named;	/* for showing git's content: the absolute paths that were asked for */
 	bool *is_split; /* for each repository: paths named only some of its refs */
 	/*
@@ -48,6 +49,9 @@ bool selection_is_everything(const struct selection *selection);
  * that covers no change, or NULL.
  */
 const char *selection_try_paths(struct selection *selection, const struct strings *paths);
+/* The same, and it adds each such path to unchanged. */
+void selection_take_paths(struct selection *selection, const struct strings *paths,
+			  struct strings *unchanged);
 /* The same, where such a path is an error. */
 MUST_CHECK int selection_add_paths(struct selection *selection, const struct strings *paths,
 				   struct error *err);

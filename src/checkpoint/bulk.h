@@ -16,7 +16,7 @@ struct bulk {
 	struct ignore_query by_rules, by_index;
 };
 
-#define BULK_INIT ((struct bulk){IGNORE_QUERY_INIT, {.with_index = true, .socket = -1}})
+#define BULK_INIT ((struct bulk){IGNORE_QUERY_INIT, {.with_index = true}})
 
 /* For the session's entry at a reviewed path. was_bulk spares the look at git's index. */
 bool bulk_is(struct bulk *bulk, const struct layout *layout, const struct outside *outside,

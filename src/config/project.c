@@ -22,6 +22,7 @@
 
 enum {
 	PROJECT_LIMIT = 32 << 10, /* a person has to read it */
+	VALUE_LIMIT = 1 << 10,	  /* each level of a path is looked up, trusted or not */
 	LINES_NAMED = 5
 };
 
@@ -43,6 +44,9 @@ static int check_line(const struct setting *line, struct error *err)
 	if (line->workspace)
 		return error_set(err, "%s: only your own config can have [workspace] sections",
 				 line->origin);
+	if (strlen(line->value) > VALUE_LIMIT && !text_equal(line->key, "env"))
+		return error_set(err, "%s: the value of %s is longer than %d bytes", line->origin,
+				 line->key, VALUE_LIMIT);
 	if (!option_find(line->key)->in_project)
 		return error_set(err, "%s: %s can only be set in your own config", line->origin,
 				 line->key);

@@ -1,9 +1,7 @@
 /* Asks the host's git about one path after another whether it ignores that, with one process. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/text.h"
+#include "git/dialogue.h"
 
 struct ignore_query {
 	/*
@@ -12,11 +10,10 @@ struct ignore_query {
 	 */
 	bool with_index;
 	char *work_tree;
-	pid_t git;
-	int socket;
+	struct dialogue dialogue;
 };
 
-#define IGNORE_QUERY_INIT ((struct ignore_query){.socket = -1})
+#define IGNORE_QUERY_INIT ((struct ignore_query){0})
 
 /* name is relative to work_tree, and need not exist. What git cannot answer is not ignored. */
 bool ignore_query_ask(struct ignore_query *query, const char *work_tree, const char *name,

@@ -5,6 +5,8 @@ libephemeral_a_SOURCES += \
 	src/git/attributes.h \
 	src/git/blob.c \
 	src/git/blob.h \
+	src/git/blob_reader.c \
+	src/git/blob_reader.h \
 	src/git/checkout/advance.c \
 	src/git/checkout/advance.h \
 	src/git/checkout/cache.c \
@@ -31,6 +33,8 @@ libephemeral_a_SOURCES += \
 	src/git/checkout/survey.h \
 	src/git/convert.c \
 	src/git/convert.h \
+	src/git/dialogue.c \
+	src/git/dialogue.h \
 	src/git/filters.c \
 	src/git/filters.h \
 	src/git/find.c \

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import unprivileged
 from harness.places import SYSTEM_PATH, make_scratch, remove_scratch
 
-from . import checkpoints, daily, network, sandbox, scaling, verbs, worktrees
+from . import checkpoints, daily, growth, network, sandbox, scaling, verbs, worktrees
 from .measure import HEADING, Row, Unmeasurable
 from .scene import Scenes
 
@@ -35,6 +35,7 @@ ROWS: dict[str, Row] = {
     "commit": verbs.commit,
     "discard": verbs.discard,
     "refs": worktrees.refs,
+    "growth": growth.growth,
     "from": worktrees.frozen,
     "checkpoint": checkpoints.against_shadow,
     "many-checkpoints": checkpoints.many,

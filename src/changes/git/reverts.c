@@ -9,11 +9,10 @@
 #include "base/path.h"
 #include "changes/internal.h"
 #include "changes/threeway.h"
-#include "git/blob.h"
+#include "git/blob_reader.h"
 #include "git/convert.h"
 #include "git/repository.h"
 #include "git/run.h"
-#include "git/smudge.h"
 
 enum {
 	COMPARED_LIMIT = 16 << 20
@@ -30,15 +29,15 @@ static void old_file_cleanup(struct old_file *old)
 	bytes_cleanup(&old->as_stored);
 }
 
-static bool read_old(struct old_file *old, const struct session *session,
-		     const struct repository *repository, const struct change *change,
-		     const char *id)
+static bool read_old(struct old_file *old, struct blob_reader *reader,
+		     const struct session *session, const struct repository *repository,
+		     const struct change *change, const char *id)
 {
 	AUTO(mem) char *tree = repository_work_tree(session, repository->git_dir);
 
-	return smudge_blob(session, repository, path_below(change->path, tree), id,
-			   &old->as_file) &&
-	       blob_read_as_stored(tree, id, &old->as_stored);
+	return blob_reader_checked_out(reader, session, repository, path_below(change->path, tree),
+				       id, &old->as_file) &&
+	       blob_reader_stored(reader, session, repository, id, &old->as_stored);
 }
 
 static bool session_has(const struct changes *changes, const struct change *change,
@@ -60,7 +59,8 @@ static bool session_has_old(const struct changes *changes, const struct change *
 
 /* Where git cannot give the old version, the user is asked. */
 static bool has_old_version(const struct changes *changes, const struct change *change,
-			    const struct repository *repository, const char *id)
+			    struct blob_reader *reader, const struct repository *repository,
+			    const char *id)
 {
 	AUTO(old_file) struct old_file old = {0};
 	bool was_absent = id[strspn(id, "0")] == '\0';
@@ -69,7 +69,7 @@ static bool has_old_version(const struct changes *changes, const struct change *
 		return was_absent && !change->upper.mode;
 	if (!S_ISREG(change->upper.mode))
 		return false;
-	return !read_old(&old, changes->session, repository, change, id) ||
+	return !read_old(&old, reader, changes->session, repository, change, id) ||
 	       session_has_old(changes, change, &old);
 }
 
@@ -78,6 +78,7 @@ void reverts_flag(struct changes *changes, int repository, const char *from, con
 	const char *git_dir = changes->session->repositories.items[repository].git_dir;
 	AUTO(mem) char *tree = repository_work_tree(changes->session, git_dir);
 	AUTO(bytes) struct bytes out = {0};
+	AUTO(blob_reader) struct blob_reader reader = {0};
 	char id[66];
 	size_t at = 0;
 
@@ -91,7 +92,7 @@ void reverts_flag(struct changes *changes, int repository, const char *from, con
 
 		if (change && !change->conflict && !change->hold &&
 		    sscanf(line, ":%*s %*s %65s", id) == 1 &&
-		    has_old_version(changes, change,
+		    has_old_version(changes, change, &reader,
 				    &changes->session->repositories.items[repository], id))
 			change->conflict = CONFLICT_REVERTS;
 	}
@@ -131,8 +132,8 @@ static bool takes_save_back(struct changes *changes, const struct change *change
 		return change->kind == CHANGE_DELETED && is_in_hosts_head(changes, change);
 	if (change->same_content || !S_ISREG(change->upper.mode))
 		return false;
-	if (!read_old(&old, changes->session, repository_of_workspace(changes->session), change,
-		      id) ||
+	if (!read_old(&old, &changes->state->evidence.git.reader, changes->session,
+		      repository_of_workspace(changes->session), change, id) ||
 	    session_has_old(changes, change, &old))
 		return true;
 	if (!read_side(changes, change, SIDE_SESSION, &ours) ||

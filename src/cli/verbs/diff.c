@@ -209,13 +209,14 @@ static int read_between(struct changes *changes, struct session *old, struct ses
 static int select_between(struct selection *selection, const struct changes *changes,
 			  const struct strings *paths, struct error *err)
 {
+	AUTO(strings) struct strings unchanged = {0};
+
 	*selection = selection_new(changes, paths->count == 0);
-	ARRAY_EACH(path, paths) {
-		if (!selection_try_paths(selection, &(struct strings){.items = path, .count = 1}) ||
-		    between_has_path(changes, *path))
-			continue;
-		return error_set(err, "neither side has %s", changes_name_of(changes, *path));
-	}
+	selection_take_paths(selection, paths, &unchanged);
+	ARRAY_EACH(path, &unchanged)
+		if (!between_has_path(changes, *path))
+			return error_set(err, "neither side has %s",
+					 changes_name_of(changes, *path));
 	if (paths->count > 0)
 		selection_add_renames(selection);
 	return 0;

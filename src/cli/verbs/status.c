@@ -19,7 +19,7 @@ enum {
 
 static struct summary_style style_for(const struct settings *settings, FILE *out)
 {
-	static const struct strings no_paths;
+	static const struct path_set no_paths;
 	int fd = out == stdout ? STDOUT_FILENO : STDERR_FILENO;
 	struct summary_style style = {
 		.color = say_in_color(settings, fd), .unfolded = settings->all, .named = &no_paths};
@@ -73,7 +73,6 @@ static int status_of_one(struct settings *settings, struct summary_style style, 
 	AUTO(session) struct session session = SESSION_INIT;
 	AUTO(changes) struct changes changes = {0};
 	AUTO(selection) struct selection selection = {0};
-	AUTO(strings) struct strings named = {0};
 	struct check_outcome check = {0};
 
 	if (pick_state(&session, &store, settings, pick_first_word(settings),
@@ -91,8 +90,7 @@ static int status_of_one(struct settings *settings, struct summary_style style, 
 		json_print(&selection, &check, settings->check, stdout);
 		return 0;
 	}
-	path_arguments_find(settings, &changes, &named);
-	style.named = &named;
+	style.named = &selection.named;
 	if (check.has_run && style.height > 1)
 		style.height--;
 	summary_print(&selection, &style, stdout);

@@ -18,12 +18,8 @@ static bool is_dir(const struct change *change)
 
 static bool has_concern(const struct selection *selection, const struct concern *concern)
 {
-	if (selection->chosen[concern->item])
-		return true;
-	ARRAY_EACH(named, &selection->named)
-		if (path_below(concern->path, *named))
-			return true;
-	return false;
+	return selection->chosen[concern->item] ||
+	       path_set_covering(&selection->named, concern->path) >= 0;
 }
 
 static void collect_concerns(struct contender *contender)

@@ -56,10 +56,9 @@ struct summary {
 /* Whether the user asked for the directory, or for something in it. */
 static bool is_named(const struct summary *summary, const char *path, size_t length)
 {
-	ARRAY_EACH(named, summary->style->named)
-		if (strncmp(*named, path, length) == 0 && strchr("/", (*named)[length]))
-			return true;
-	return summary->style->unfolded;
+	AUTO(mem) char *dir = text_copy_n(path, length);
+
+	return summary->style->unfolded || path_set_reaches_into(summary->style->named, dir);
 }
 
 static const struct change *dir_change(const struct summary *summary, const struct row *row)
@@ -449,10 +448,11 @@ void summary_print(const struct selection *selection, const struct summary_style
 	git_summary_describe(&summary.history, selection, &summary.deltas);
 	git_summary_list_concerns(&summary.refs[LIST_CONFLICTS], &summary.refs[LIST_SENSITIVE],
 				  selection);
-	content_rows_collect(&(struct content_rows){&summary.leaves[LIST_ONLY_IN_GIT],
-						    &summary.refs[LIST_SENSITIVE], &summary.history,
-						    style->unfolded || style->named->count > 0},
-			     selection);
+	content_rows_collect(
+		&(struct content_rows){&summary.leaves[LIST_ONLY_IN_GIT],
+				       &summary.refs[LIST_SENSITIVE], &summary.history,
+				       style->unfolded || style->named->paths.count > 0},
+		selection);
 
 	const char *history_title =
 		summary.history.count > 0 ? section_titles[SECTION_GIT] : "Version control";
@@ -462,7 +462,7 @@ void summary_print(const struct selection *selection, const struct summary_style
 	collect_notices(&summary);
 	add_title(&summary);
 	share_room(&summary, height > summary.out.count ? height - summary.out.count : 1);
-	if (selection_count(selection) == 0 && selection->named.count == 0)
+	if (selection_count(selection) == 0 && selection->named.paths.count == 0)
 		grid_add_text(&summary.out, GRID_HEADING, TEXT_STYLE_PLAIN, "No changes");
 	add_section(&summary, SECTION_SENSITIVE, LIST_SENSITIVE, LIST_SENSITIVE);
 	add_section(&summary, SECTION_CONFLICTS, LIST_CONFLICTS, LIST_CONFLICTS);

@@ -6,6 +6,7 @@
 #include "base/fs/attrs.h"
 #include "base/path.h"
 #include "baseline/baseline.h"
+#include "commit/move/move.h"
 #include "commit/refs.h"
 #include "commit/staging.h"
 
@@ -145,7 +146,8 @@ int commit_write(struct transaction *transaction, const struct commit_plan *plan
 	     find_uncovered(transaction, changes, plan, err) < 0))
 		return -1;
 	staging_order(&staging);
-	if (staging_backdate_output(&staging, err) < 0)
+	if (staging_backdate_output(&staging, err) < 0 ||
+	    move_choose(transaction, &staging, err) < 0)
 		return -1;
 	return transaction_run(transaction, staging_stage, &staging, err);
 }

@@ -5,6 +5,11 @@
 
 #include "base/path.h"
 
+enum {
+	PLAIN_VERSION = 1,
+	MOVING_VERSION = 2 /* an older program would take a moved directory for a copy */
+};
+
 struct transaction transaction_new(struct session *session, const char *dir,
 				   struct strings *notices)
 {
@@ -204,6 +209,14 @@ static int save_branch(const struct transaction *transaction, struct error *err)
 	return table_save(transaction->session, path, &out, err);
 }
 
+static int version_for(const struct transaction *transaction)
+{
+	ARRAY_EACH(step, &transaction->steps)
+		if (step->flags & STEP_MOVED)
+			return MOVING_VERSION;
+	return PLAIN_VERSION;
+}
+
 int journal_save(const struct transaction *transaction, const char *name, struct error *err)
 {
 	AUTO(mem) char *path = path_join(transaction->dir, name);
@@ -212,7 +225,7 @@ int journal_save(const struct transaction *transaction, const char *name, struct
 
 	if (transaction->branch.size > 0 && save_branch(transaction, err) < 0)
 		return -1;
-	table_begin(&out, "journal");
+	table_begin_version(&out, "journal", version_for(transaction));
 	table_put_number(&out, transaction->is_partial);
 	table_put_number(&out, (uint64_t)transaction->run_started);
 	table_put_number(&out, (uint64_t)transaction->began);
@@ -228,7 +241,8 @@ int journal_load(struct transaction *transaction, const char *name, struct error
 {
 	AUTO(mem) char *path = path_join(transaction->dir, name);
 	AUTO(table) struct table table = {0};
-	int found = table_load(&table, transaction->session, path, "journal", err);
+	int found = table_load_up_to(&table, transaction->session, path, "journal", MOVING_VERSION,
+				     err);
 	size_t layers;
 
 	if (found <= 0)

@@ -20,6 +20,9 @@ enum step_flag {
 	STEP_SPLIT = 1 << 9,	/* new has only some of the session's hunks */
 	STEP_UNIT = 1 << 10,	/* see changes/units/unit_kinds.h */
 	STEP_UNDONE = 1 << 11,	/* an undo of some paths has taken it back */
+	STEP_MOVED = 1 << 12,	/* a directory that is renamed whole; see commit/move/move.h */
+	STEP_CARRIED = 1 << 13, /* an entry of such a directory */
+	STEP_TRAVELS = STEP_MOVED | STEP_CARRIED,
 };
 
 enum {

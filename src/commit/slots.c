@@ -169,7 +169,7 @@ int slots_bring_home(struct transaction *transaction, struct error *err)
 
 	ARRAY_EACH(step, &transaction->steps) {
 		if (!transaction->nearby[step->layer] || !step->old.mode ||
-		    (step->flags & STEP_IN_PLACE))
+		    (step->flags & (STEP_IN_PLACE | STEP_TRAVELS)))
 			continue;
 		if (home < 0)
 			home = fs_make_dirs(transaction->fd, SLOTS_DIR, 0700);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/fs/copy.h"
 #include "base/path.h"
 #include "base/userns.h"
@@ -28,6 +29,23 @@ static int open_model(const struct transaction *transaction, const struct step *
 	}
 }
 
+/* What root commits to another user's checkout belongs to that user. */
+static bool is_given_away(const struct entry *model)
+{
+	return geteuid() == 0 && model->owner != 0;
+}
+
+bool stage_group_is_users(const struct transaction *transaction, const struct step *step)
+{
+	struct entry theirs;
+	bool is_own;
+	AUTO(fd) int model = open_model(transaction, step, &is_own);
+
+	if (!could_read(model, step->path) || !could_read(fs_stat(model, "", &theirs), step->path))
+		return false;
+	return !is_given_away(&theirs) && (!(theirs.mode & S_ISGID) || theirs.group == getegid());
+}
+
 int stage_group(struct transaction *transaction, const struct step *step, int slots,
 		const char *slot)
 {
@@ -45,8 +63,7 @@ int stage_group(struct transaction *transaction, const struct step *step, int sl
 	if (model < 0 || fs_stat(model, "", &theirs) < 0)
 		return -1;
 
-	/* What root commits to another user's checkout belongs to that user. */
-	bool gives_away = geteuid() == 0 && theirs.owner != 0;
+	bool gives_away = is_given_away(&theirs);
 
 	if (!is_own && !gives_away && !(theirs.mode & S_ISGID))
 		return 0;

@@ -9,3 +9,5 @@
  */
 int stage_group(struct transaction *transaction, const struct step *step, int slots,
 		const char *slot);
+/* Whether a new entry at the step's path keeps the user's own owner and group. A fault is noted. */
+bool stage_group_is_users(const struct transaction *transaction, const struct step *step);

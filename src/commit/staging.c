@@ -142,7 +142,7 @@ static int stage_for_git(const struct transaction *transaction, const struct ste
 	return copy_entry(transaction->session->fd, source, slots, slot, &step->new);
 }
 
-/* Always a copy: the upper directory stays whole, for a rollback or an undo to fall back on. */
+/* A copy: the upper directory stays whole, for a rollback or an undo to fall back on. */
 static int stage_copy(struct staging *staging, const struct source *source, int slots,
 		      const char *slot)
 {

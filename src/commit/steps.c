@@ -6,6 +6,7 @@
 #include "base/fs/open_files.h"
 #include "base/fs/swap.h"
 #include "baseline/baseline.h"
+#include "commit/move/move.h"
 #include "commit/slots.h"
 #include "commit/transaction.h"
 
@@ -17,7 +18,7 @@ struct site {
 	char slot[SLOT_NAME_SIZE];
 };
 
-static int changed_just_now(const struct step *step, struct error *err)
+int steps_refuse_changed(const struct step *step, struct error *err)
 {
 	return error_refuse(err, "%s was changed on the host just now", step->path);
 }
@@ -51,7 +52,7 @@ static int check_what_came_out(const struct site *site, struct error *err)
 	/* It is a copy on a filesystem without hard links, and so is a directory on an overlay. */
 	if (S_ISDIR(out.mode) || out.btime != step->old.btime)
 		out.inode = step->old.inode;
-	return entry_same_version(&out, &step->old) && empty ? 0 : changed_just_now(step, err);
+	return entry_same_version(&out, &step->old) && empty ? 0 : steps_refuse_changed(step, err);
 }
 
 static int apply_step(const struct site *site, struct error *err)
@@ -62,7 +63,7 @@ static int apply_step(const struct site *site, struct error *err)
 	if (fs_stat(site->dir, site->name, &host) < 0)
 		return error_errno(err, "cannot look at %s", step->path);
 	if (!entry_same_version(&host, &step->old))
-		return changed_just_now(step, err);
+		return steps_refuse_changed(step, err);
 	if (step->flags & STEP_IN_PLACE)
 		return set_in_place(site, &step->attrs[1], step->new.mode) < 0
 			       ? error_errno(err, "cannot set the mode of %s", step->path)
@@ -73,11 +74,11 @@ static int apply_step(const struct site *site, struct error *err)
 	if (empty < 0)
 		return error_errno(err, "cannot list %s", step->path);
 	if (!empty)
-		return step->flags & STEP_IF_EMPTY ? 0 : changed_just_now(step, err);
+		return step->flags & STEP_IF_EMPTY ? 0 : steps_refuse_changed(step, err);
 	if (swap_entries(site->slots, site->slot, step->new.mode, site->dir, site->name,
 			 host.mode) < 0)
 		return errno == EEXIST || errno == ENOENT
-			       ? changed_just_now(step, err)
+			       ? steps_refuse_changed(step, err)
 			       : error_errno(err, "cannot write %s", step->path);
 	return host.mode ? check_what_came_out(site, err) : 0;
 }
@@ -94,10 +95,10 @@ static bool would_lose_writes(const struct transaction *transaction, const struc
 
 static bool replaces_file(const struct step *step)
 {
-	return S_ISREG(step->old.mode) && !(step->flags & STEP_IN_PLACE);
+	return S_ISREG(step->old.mode) && !(step->flags & (STEP_IN_PLACE | STEP_TRAVELS));
 }
 
-static int refuse_writer(const struct step *step, struct error *err)
+int steps_refuse_writer(const struct step *step, struct error *err)
 {
 	(void)error_refuse(err, "a program on the host has %s open for writing", step->path);
 	return error_hint(err, "what it writes next would be lost: end it, and try again");
@@ -114,7 +115,7 @@ int steps_check_writers(struct transaction *transaction, struct error *err)
 		int dir = step_open_parent(transaction, step, &cursor);
 
 		if (open_files_include(dir, step_name(transaction, step), OPEN_FOR_WRITING))
-			return refuse_writer(step, err);
+			return steps_refuse_writer(step, err);
 	}
 	return failure_check(err);
 }
@@ -128,7 +129,7 @@ static int check_late_writers(struct transaction *transaction, const struct site
 	if (!replaces_file(step) || !open_files_include(site->slots, site->slot, OPEN_FOR_WRITING))
 		return 0;
 	if (would_lose_writes(transaction, step))
-		return refuse_writer(step, err);
+		return steps_refuse_writer(step, err);
 	strings_take(
 		transaction->notices,
 		text_format("a program still has the old %s open for writing; what it writes goes "
@@ -154,16 +155,19 @@ int steps_apply(struct transaction *transaction, struct error *err)
 
 	ARRAY_EACH(step, &transaction->steps) {
 		/* An undo finds a new file deleted already. Only the baseline has to follow. */
-		if (!step->old.mode && !step->new.mode)
+		if ((!step->old.mode && !step->new.mode) || (step->flags & STEP_CARRIED))
 			continue;
 
 		struct site site = find_site(transaction, step, &cursor);
 
 		if (site.dir < 0)
 			return fs_is_missing(errno)
-				       ? changed_just_now(step, err)
+				       ? steps_refuse_changed(step, err)
 				       : error_errno(err, "cannot reach %s", step->path);
-		if (apply_step(&site, err) < 0 || check_late_writers(transaction, &site, err) < 0)
+		int result = step->flags & STEP_MOVED ? move_apply(transaction, step, site.dir, err)
+						      : apply_step(&site, err);
+
+		if (result < 0 || check_late_writers(transaction, &site, err) < 0)
 			return -1;
 		if (transaction->progress)
 			transaction->progress("writing",
@@ -220,7 +224,7 @@ int steps_revert(struct transaction *transaction, struct error *err)
 	for (size_t i = transaction->steps.count; i-- > 0;) {
 		const struct step *step = &transaction->steps.items[i];
 
-		if (step->flags & STEP_FOREVER)
+		if (step->flags & (STEP_FOREVER | STEP_CARRIED))
 			continue;
 		if (slots_open(transaction, step, false) < 0 && !fs_is_missing(errno))
 			return error_errno(err, "cannot restore %s", step->path);
@@ -232,7 +236,12 @@ int steps_revert(struct transaction *transaction, struct error *err)
 		struct site site = find_site(transaction, step, &cursor);
 		bool is_away = transaction->roots[step->layer] < 0; /* and may come back */
 		bool is_unreachable = site.dir < 0 && (is_away || !fs_is_missing(errno));
-		int result = is_unreachable ? -1 : revert_step(&site);
+
+		if (is_unreachable)
+			return error_errno(err, "cannot restore %s", step->path);
+
+		int result = step->flags & STEP_MOVED ? move_revert(transaction, step, site.dir)
+						      : revert_step(&site);
 
 		if (result < 0)
 			return error_errno(err, "cannot restore %s", step->path);

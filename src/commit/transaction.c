@@ -12,6 +12,7 @@
 #include "baseline/baseline.h"
 #include "commit/finish.h"
 #include "commit/hand_over.h"
+#include "commit/move/move.h"
 #include "commit/slots.h"
 #include "git/objects.h"
 #include "git/refs/update.h"
@@ -64,7 +65,7 @@ static int stage_step(struct transaction *transaction, struct step *step, stage_
 
 	if (slots < 0)
 		return -1;
-	if (!step->new.mode || (step->flags & STEP_IN_PLACE))
+	if (!step->new.mode || (step->flags & (STEP_IN_PLACE | STEP_TRAVELS)))
 		return 0;
 	slot_name(transaction, step, slot);
 	if (step->flags & STEP_LOCK ? fs_create(slots, slot, "", 0, 0644) < 0
@@ -133,6 +134,8 @@ static int attempt(struct transaction *transaction, stage_function *stage, void 
 {
 	struct error second;
 
+	if (!transaction_is_undo(transaction))
+		move_cancel_nearby(transaction);
 	if (prepare(transaction, stage, context, err) < 0) {
 		/* The mark stays until this has succeeded, and the next command tries again. */
 		best_effort(finish_clear_away(transaction->session, transaction->dir, &second));

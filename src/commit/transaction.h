@@ -31,6 +31,9 @@ MUST_CHECK int transaction_run(struct transaction *transaction, stage_function *
 			       void *context, struct error *err);
 
 /* steps.c */
+/* The refusals for a path that has just changed, and for one that is open for writing. Give -1. */
+int steps_refuse_changed(const struct step *step, struct error *err);
+int steps_refuse_writer(const struct step *step, struct error *err);
 /* Refuses if a program has a file open whose writes would be lost, once that is replaced. */
 MUST_CHECK int steps_check_writers(struct transaction *transaction, struct error *err);
 MUST_CHECK int steps_apply(struct transaction *transaction, struct error *err);

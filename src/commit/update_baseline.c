@@ -223,7 +223,8 @@ int update_baseline_after_undo(struct transaction *transaction, struct error *er
 		return -1;
 	baseline_set_covered(&baseline, &transaction->uncovered, true);
 	ARRAY_EACH(step, &transaction->steps) {
-		if (!has_base(step))
+		/* Only a whole commit moves a directory, and that leaves the baseline as it is. */
+		if (!has_base(step) || (step->flags & STEP_TRAVELS))
 			continue;
 
 		const struct baseline_row *old = baseline_find_row(&before, step->path);

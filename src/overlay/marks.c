@@ -10,6 +10,7 @@
 
 #define OPAQUE "user.overlay.opaque"
 #define ORIGIN "user.overlay.origin"
+#define IMPURE "user.overlay.impure"
 
 bool marks_is_opaque(int dir)
 {
@@ -84,6 +85,17 @@ int marks_clear_opaque(int dir, const char *name)
 	if (fd < 0 || marks_set_origin(fd) < 0)
 		return -1;
 	return fremovexattr(fd, OPAQUE) < 0 && errno != ENODATA ? -1 : 0;
+}
+
+int marks_remove_all(int dir, const char *name)
+{
+	const char *const marks[] = {OPAQUE, ORIGIN, IMPURE};
+	AUTO(fd) int fd = fs_open_dir(dir, name);
+
+	for (size_t i = 0; fd >= 0 && i < LENGTH(marks); i++)
+		if (fremovexattr(fd, marks[i]) < 0 && errno != ENODATA)
+			return -1;
+	return fd < 0 ? -1 : 0;
 }
 
 int marks_make_whiteout(int dir, const char *name)

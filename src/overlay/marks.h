@@ -19,6 +19,8 @@ MUST_CHECK int marks_set_origin(int fd);
 MUST_CHECK int marks_set_opaque(int dir, const char *name);
 /* Leaves the directory ready to hold whiteouts. */
 MUST_CHECK int marks_clear_opaque(int dir, const char *name);
+/* For a directory that hides nothing and holds no whiteout. */
+MUST_CHECK int marks_remove_all(int dir, const char *name);
 MUST_CHECK int marks_make_whiteout(int dir, const char *name);
 
 /* Gives the copy of a file or a directory the marks that its original has. */

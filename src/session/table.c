@@ -13,9 +13,14 @@ enum {
 	BLOCK = 65536
 };
 
+void table_begin_version(struct bytes *out, const char *kind, int version)
+{
+	bytes_printf(out, "ephemeral %s %d\n", kind, version);
+}
+
 void table_begin(struct bytes *out, const char *kind)
 {
-	bytes_printf(out, "ephemeral %s %d\n", kind, TABLE_FORMAT);
+	table_begin_version(out, kind, TABLE_FORMAT);
 }
 
 void table_put_number(struct bytes *out, uint64_t number)
@@ -129,8 +134,12 @@ static bool has_checksum(const struct bytes *data)
 int table_load(struct table *table, const struct session *session, const char *path,
 	       const char *kind, struct error *err)
 {
-	AUTO(bytes) struct bytes header = {0};
+	return table_load_up_to(table, session, path, kind, TABLE_FORMAT, err);
+}
 
+int table_load_up_to(struct table *table, const struct session *session, const char *path,
+		     const char *kind, int newest, struct error *err)
+{
 	*table = (struct table){.session = session};
 	if (fs_read(session->fd, path, SIZE_MAX, &table->data) < 0)
 		return errno == ENOENT ? 0
@@ -138,11 +147,16 @@ int table_load(struct table *table, const struct session *session, const char *p
 	if (!has_checksum(&table->data))
 		return session_damaged(session, path, err);
 	bytes_truncate(&table->data, table->data.size - HASH_SIZE);
-	table_begin(&header, kind);
-	if (!text_after(bytes_text(&table->data), header.data))
-		return session_damaged(session, path, err);
-	table->at = header.size;
-	return 1;
+	for (int version = TABLE_FORMAT; version <= newest; version++) {
+		AUTO(bytes) struct bytes header = {0};
+
+		table_begin_version(&header, kind, version);
+		if (text_after(bytes_text(&table->data), header.data)) {
+			table->at = header.size;
+			return 1;
+		}
+	}
+	return session_damaged(session, path, err);
 }
 
 bool table_has_more(const struct table *table)

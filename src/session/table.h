@@ -18,6 +18,8 @@ struct table {
 };
 
 void table_begin(struct bytes *out, const char *kind);
+/* For a kind that has a version beyond the first. */
+void table_begin_version(struct bytes *out, const char *kind, int version);
 void table_put_number(struct bytes *out, uint64_t number);
 /* NULL is stored as the empty text. */
 void table_put_text(struct bytes *out, const char *text);
@@ -46,6 +48,9 @@ MUST_CHECK int table_save_with(const struct session *session, const char *path, 
 /* Gives 1, or 0 if there is no such file. */
 MUST_CHECK int table_load(struct table *table, const struct session *session, const char *path,
 			  const char *kind, struct error *err);
+/* The same, of any version up to newest. */
+MUST_CHECK int table_load_up_to(struct table *table, const struct session *session,
+				const char *path, const char *kind, int newest, struct error *err);
 bool table_has_more(const struct table *table);
 uint64_t table_number(struct table *table);
 const char *table_text(struct table *table);

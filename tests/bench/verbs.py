@@ -1,5 +1,7 @@
 """The rows about what follows a run: status, diff, commit and discard."""
 import json
+import statistics
+from pathlib import Path
 from typing import Iterator
 
 from .measure import compare, duration, line, medians, require
@@ -25,7 +27,7 @@ def status(scenes: Scenes) -> Iterator[str]:
     ours, theirs = medians(15, lambda: scene.seconds(EPHEMERAL, "status", "--json"),
                            lambda: direct.seconds("git", "status", "--porcelain", "-uall"))
     yield compare("`status --json` of 20,000 edits", ours, "`git status --porcelain -uall`",
-                  theirs, 2)
+                  theirs, 1.5)
     scene.discard()
     scene.rest()
 
@@ -71,6 +73,40 @@ def commit(scenes: Scenes) -> Iterator[str]:
     source.output(*python(EDIT, MANY))
     ours, theirs = medians(3, by_commit, by_rsync)
     yield compare("`commit` of 20,000 edits", ours, "`rsync -a`, then `sync`", theirs, 0.3)
+
+
+def commit_new(scenes: Scenes) -> Iterator[str]:
+    """The same files as packages, which a commit moves, and as sources, which it copies."""
+    undos: list[float] = []
+
+    def count(top: Path) -> int:
+        return sum(1 for _ in top.rglob("*.c"))
+
+    def by_commit(directory: str) -> float:
+        scene = scenes.new(1)
+        scene.keep("sh", "-ec", 'mkdir "$0"; cd "$0"; exec "$@"', directory, *python(CREATE, MANY))
+        scene.sync()
+        seconds = scene.seconds(EPHEMERAL, "commit")
+        require(count(scene.workspace / directory) == MANY, "the commit did not write every file")
+        if directory == "node_modules":
+            undos.append(scene.seconds(EPHEMERAL, "undo"))
+            require((count(scene.workspace), count(scene.home)) == (1, MANY + 1),
+                    "the undo did not give every file back")
+        return seconds
+
+    def by_cp() -> float:
+        scene = scenes.new()
+        seconds = scene.seconds("sh", "-ec", 'cp -a "$0" .; sync', source.workspace / "src")
+        require(count(scene.workspace) == MANY, "cp did not write every file")
+        return seconds
+
+    source = scenes.shared(MANY)
+    moved, copied, theirs = medians(5, lambda: by_commit("node_modules"), lambda: by_commit("lib"),
+                                    by_cp)
+    against = "`cp -a`, then `sync`"
+    yield compare("`commit` of 20,000 new files in `node_modules`", moved, against, theirs, 0.3)
+    yield compare("its `undo`", statistics.median(undos), against, theirs, 0.3)
+    yield compare("`commit` of 20,000 new source files", copied, against, theirs, 0.3)
 
 
 def discard(scenes: Scenes) -> Iterator[str]:

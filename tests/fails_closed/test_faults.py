@@ -46,12 +46,30 @@ def commit_work(scene):
     scene.ephemeral(*COMMIT.split())
 
 
-def kill_commit(is_the_call):
+def add_output(scene):
+    """Enough for a commit to move it."""
+    scene.resume("mkdir out/many; cd out/many; seq 100 | xargs touch; ln 1 linked", "work")
+
+
+def commit_output(scene):
+    add_output(scene)
+    commit_work(scene)
+
+
+def commit_and_disturb_output(scene):
+    commit_output(scene)
+    scene.host("chmod 700 out/many")
+
+
+def kill_commit(is_the_call, first=None):
     def prepare(scene):
+        if first:
+            first(scene)
+        start = Snapshot(scene.home)
         traced(scene, [TRACE_MUTATING], *COMMIT.split(), children=False)
         calls = mutating_calls(scene)
         call = next(call for before, call in zip(calls, calls[1:]) if is_the_call(before, call))
-        scene.start_state.restore()
+        start.restore()
         traced(scene, [f"inject={call.name}:signal=KILL:when={call.number}"], *COMMIT.split(),
                children=False, status=-9)
         assert os.listdir(scene.state / "pending") == ["work"]
@@ -106,6 +124,11 @@ CASES = {
                       prepare=kill_commit(lambda _, call: renames(call, "tagged"))),
     "finish": Case("list", "was finished",
                    prepare=kill_commit(lambda before, _: renames(before, "applied"))),
+    "commit-move": Case(COMMIT, "committed", prepare=add_output),
+    "undo-move": Case("undo work", "is undone", prepare=commit_output),
+    "undo-copy-back": Case("undo work", "is undone", prepare=commit_and_disturb_output),
+    "roll-back-move": Case("list", "rolled back",
+                           prepare=kill_commit(lambda _, call: renames(call, "tagged"), add_output)),
     "run": Case("run --name new --cow ~/notes", "merged with", session="new", script=SCRIPT),
     "run-from": Case("run --name new --from side touch fresh", "is kept", session="new"),
     "resume": Case("resume work", "merged with", script=SCRIPT),

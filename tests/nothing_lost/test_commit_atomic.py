@@ -20,7 +20,8 @@ MIXED = f"""
     seq 5000 >edited; echo new >d/added; rm deleted; chmod 755 mode; chmod 750 d
     rm -r tree to-file to-dir; echo new >to-file; mkdir -p to-dir new/deep; echo new >new/deep/a
     ln -sfn d link; git add -A; git commit -qm Mixed; git tag v1; echo new >~/notes/a"""
-SETTINGS = ["one filesystem", "state elsewhere", "no exchange"]
+PACKAGES = "; mkdir -p new/node_modules/a; (cd new/node_modules/a; seq 100 | xargs touch)"
+SETTINGS = ["one filesystem", "state elsewhere", "no exchange", "moved directory"]
 FAULTS = ["signal=KILL", "error=ENOSPC", "error=EIO", "error=EACCES"]
 SAMPLE = 6
 
@@ -40,7 +41,7 @@ class Scene(Project):
             "edited", "deleted", "mode", "d/stays", "tree/a", "tree/sub/b", "to-file/a", "to-dir")
         } | {"link": Link("edited")})
         self.uncommitted = self.snapshot()
-        self.run(MIXED, cow="~/notes", name="s")
+        self.run(MIXED + PACKAGES * (setting == "moved directory"), cow="~/notes", name="s")
         if verb == "undo":
             self.act("commit", "s")
 
@@ -71,6 +72,8 @@ def rehearse(verb, setting):
             assert after == scene.uncommitted
         calls = mutating_calls(scene)
         assert [call for call in calls if call.name.startswith("rename") and "edited" in call.text]
+        assert (setting == "moved directory") == any(
+            re.match(r'rename.*"node_modules".*"node_modules"', call.text) for call in calls)
         return calls, before, after
 
 

@@ -148,3 +148,28 @@ def test_nothing_written_on_the_host_is_lost(project, seed):
         assert project.tree() == before
         project.commit(paths=paths, on_conflict=side)
         assert project.tree() == after
+
+
+@pytest.mark.parametrize("seed", seeds(12, 200))
+def test_a_moved_directory_loses_nothing_that_either_side_still_had(project, seed):
+    edits = Edits(seed)
+    project.host("echo /out >>.gitignore")
+    project.run(shown("run", "mkdir -p out/many; cd out; (cd many; seq 100 | xargs touch)\n"
+                      + edits.tree() + "\n" + edits.edits("session") + "\n" + edits.hard_links()))
+    [own] = project.state.glob("sessions/*/layers/*.upper/out")
+    project.commit()
+    committed = project.tree()
+    assert committed == project.tree_after_direct_run() and not own.exists()
+    if seed % 4:
+        project.host(shown("host", "cd out\n" + edits.edits("host", 3)))
+    edited = project.tree()
+    project.undo(on_conflict="host")
+    undone = project.tree()
+
+    def files(tree):
+        return {path: node._replace(links=()) for path, node in tree.items() if node.type != "dir"}
+
+    for path in differing(files(committed), files(edited)):
+        assert files(undone).get(path) == files(edited).get(path)
+    project.commit(on_conflict="host")
+    assert files(project.tree()) == files(edited)

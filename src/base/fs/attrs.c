@@ -9,6 +9,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/fd.h"
+
 /* Linux 6.13. The calls since 5.1 have the same order on every architecture. */
 #define LISTXATTRAT (SYS_openat2 + 28)
 
@@ -55,6 +57,30 @@ bool attrs_are_absent(int dir, const char *name)
 
 	add_names(list, size, &names);
 	return size >= 0 && names.count == 0;
+}
+
+int attrs_has_foreign(int dir, const char *name)
+{
+	char usual[USUAL_LIST_SIZE];
+	AUTO(mem) char *longest = NULL;
+	ssize_t size = syscall(LISTXATTRAT, dir, name, AT_SYMLINK_NOFOLLOW, usual, sizeof(usual));
+
+	if (size < 0) {
+		char link[FD_PATH_SIZE];
+		AUTO(mem) char *path = text_format("%s/%s", fd_path(dir, link), name);
+
+		longest = mem_resize(NULL, XATTR_LIST_MAX, 1);
+		size = llistxattr(path, longest, XATTR_LIST_MAX);
+	}
+	if (size < 0)
+		return errno == ENOTSUP ? 0 : -1;
+
+	const char *list = longest ? longest : usual;
+
+	for (const char *attr = list; attr < list + size; attr += strlen(attr) + 1)
+		if (text_after(attr, "user.overlay.") || text_equal(attr, "security.capability"))
+			return 1;
+	return 0;
 }
 
 int attrs_read(int fd, struct bytes *out)

@@ -104,6 +104,9 @@ static bool is_as_written(struct undo *undo, const struct step *step, struct ver
 		return step->new.mode == host.entry.mode &&has_attrs(host, &step->attrs[1]);
 	if (!host.entry.mode || S_ISDIR(host.entry.mode))
 		return true;
+	/* The session has no version to compare it with. */
+	if (step->flags & STEP_TRAVELS)
+		return entry_is_untouched(&step->new, &host.entry);
 	/* Git rewrites an index all the time. undo_add_git compares its entries. */
 	if ((step->flags & STEP_INDEX) || is_refreshed_index(&undo->commit, step))
 		return true;
@@ -152,6 +155,8 @@ static int find_old_version(const struct undo *undo, const struct step *step, st
 		change->upper.mode = step->old.mode;
 		return 0;
 	}
+	if (step->flags & STEP_TRAVELS)
+		return 0;
 	if (fs_stat(undo->slots, change->stored_as, &change->upper) < 0)
 		return error_errno(err, "cannot find the old %s", step->path);
 	if (!entry_same_type(&change->upper, &step->old))
@@ -348,7 +353,8 @@ int undo_find_changes(struct undo *undo, struct error *err)
 {
 	struct changes *changes = &undo->changes;
 
-	if (stored_begin(changes, undo->commit.session, undo->slots, err) < 0)
+	if (undo_find_moved(undo, err) < 0 ||
+	    stored_begin(changes, undo->commit.session, undo->slots, err) < 0)
 		return -1;
 	ARRAY_EACH(step, &undo->commit.steps) {
 		bool is_reversible = !(step->flags & (STEP_FOREVER | STEP_LOCK | STEP_UNDONE));

@@ -13,6 +13,7 @@
 #include "changes/selection.h"
 #include "changes/units/file_units.h"
 #include "commit/branch/record.h"
+#include "commit/move/move.h"
 #include "commit/slots.h"
 #include "commit/stage_group.h"
 #include "commit/transaction.h"
@@ -223,6 +224,27 @@ static int add_step(struct transaction *transaction, struct undo_sources *source
 	return 0;
 }
 
+/* What a moved directory carries comes right after it, as in the commit. */
+static int add_steps(struct transaction *transaction, struct undo_sources *sources,
+		     const struct commit_plan *plan, struct error *err)
+{
+	AUTO(mem) const struct change **order = commit_plan_order(plan);
+
+	for (const struct change **change = order; *change; change++) {
+		const struct step *origin = undo_step_of(sources->undo, *change);
+		uint32_t flags = origin ? origin->flags : 0;
+		size_t count =
+			flags & STEP_MOVED ? move_step_count(&sources->undo->commit, origin) : 1;
+
+		if (flags & STEP_CARRIED)
+			continue;
+		for (size_t i = 0; i < count; i++)
+			if (add_step(transaction, sources, *change + i, err) < 0)
+				return -1;
+	}
+	return 0;
+}
+
 /*
  * A restored source file gets the undo's time, as it would from a checkout, since what was built
  * in between is newer than it. That takes a copy: the commit's slots stay as they are until the
@@ -359,16 +381,14 @@ static int carry_out(struct undo *undo, const struct commit_plan *plan, struct s
 	AUTO(mem) char *dir = path_join(undo->commit.dir, UNDO_DIR);
 	AUTO(transaction) struct transaction transaction = transaction_new(session, dir, notices);
 	AUTO(undo_sources) struct undo_sources sources = {.undo = undo, .now = clock_now()};
-	AUTO(mem) const struct change **order = commit_plan_order(plan);
 	AUTO(mem) char *rescued = NULL;
 
 	transaction.is_partial = leaves_unselected(plan);
 	strings_add_all(&transaction.uncovered, (const char *const *)undo->commit.uncovered.items);
-	if (add_updates(&transaction, undo, plan, err) < 0)
+	if (add_updates(&transaction, undo, plan, err) < 0 ||
+	    undo_prepare_moved(undo, &transaction, plan, err) < 0 ||
+	    add_steps(&transaction, &sources, plan, err) < 0)
 		return -1;
-	for (const struct change **change = order; *change; change++)
-		if (add_step(&transaction, &sources, *change, err) < 0)
-			return -1;
 	if (undo_rescue(undo, plan, transaction.is_partial, &rescued, err) < 0 ||
 	    transaction_run(&transaction, stage, &sources, err) < 0) {
 		/* An undo that is yet to be finished still needs the copies. */

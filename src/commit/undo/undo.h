@@ -27,6 +27,12 @@ const struct step *undo_step_of(const struct undo *undo, const struct change *ch
 /* Whether the session still has what the step wrote, or a later version of its own. */
 bool undo_session_has(struct undo *undo, const struct step *step);
 
+/* moved.c: leaves the flags of a move only on the commit's steps whose files the session lacks. */
+MUST_CHECK int undo_find_moved(struct undo *undo, struct error *err);
+/* moved.c: leaves them only where transaction can move the directory back. It copies the others. */
+MUST_CHECK int undo_prepare_moved(struct undo *undo, struct transaction *transaction,
+				  const struct commit_plan *plan, struct error *err);
+
 /* git.c: adds the refs, and lets all of a repository conflict if any part of it does. */
 MUST_CHECK int undo_add_git(struct undo *undo, struct error *err);
 /* units.c: the same for each unit of files; see changes/units/unit_kinds.h. */

@@ -13,6 +13,11 @@ enum {
 	FEW_PATHSPECS = 4
 };
 
+/* From here on, it is worth a git of its own to spare that many questions. */
+enum {
+	MANY_QUESTIONS = 1000
+};
+
 /* The innermost work tree that holds path, itself excepted. */
 static const char *work_tree_of(const struct changes *changes, const char *path)
 {
@@ -36,8 +41,10 @@ static void add_question(struct bytes *input, const char *path, size_t length, s
 	bytes_add_field(input, is_dir ? "/" : "");
 }
 
-/* Each change and, once, each directory on the way to it. Git refuses paths behind a symlink. */
-static void build_questions(const struct changes *changes, const char *tree, struct bytes *input)
+/* Each wanted change and, once, each directory on the way to it. Git refuses paths behind a
+ * symlink. */
+static void build_questions(const struct changes *changes, const char *tree, const bool *wanted,
+			    struct bytes *input)
 {
 	const char *link = NULL, *last = tree;
 	size_t tree_length = strlen(tree);
@@ -52,6 +59,8 @@ static void build_questions(const struct changes *changes, const char *tree, str
 		if (!is_in_tree || is_behind_link || is_in_git_dir)
 			continue;
 		link = S_ISLNK(change->host.mode) ? path : NULL;
+		if (!wanted[change - changes->items])
+			continue;
 		for (const char *slash = path + tree_length; (slash = strchr(slash + 1, '/'));) {
 			size_t length = (size_t)(slash - path);
 
@@ -123,7 +132,7 @@ static bool is_tracked(const struct tracked *tracked, const char *tree, const ch
 	       bsearch(&name, tracked->items, tracked->count, sizeof(name), compare_names);
 }
 
-/* At least all that is tracked at or below the ignored paths. */
+/* At least all that is tracked at or below the ignored paths. With none, all that is tracked. */
 static int list_tracked(const struct changes *changes, const char *tree,
 			const struct strings *ignored, struct tracked *tracked, struct error *err)
 {
@@ -147,15 +156,15 @@ static int list_tracked(const struct changes *changes, const char *tree,
 	return 0;
 }
 
-static int classify_tree(struct changes *changes, const char *tree, struct error *err)
+/* Adds to ignored, which stays sorted. */
+static int ask(const struct changes *changes, const char *tree, const bool *wanted,
+	       struct strings *ignored, struct error *err)
 {
 	AUTO(bytes) struct bytes input = {0};
 	AUTO(bytes) struct bytes out = {0};
-	AUTO(strings) struct strings ignored = {0};
-	AUTO(tracked) struct tracked tracked = {0};
 	struct git_call call = {.work_tree = tree, .input = &input, .out = &out};
 
-	build_questions(changes, tree, &input);
+	build_questions(changes, tree, wanted, &input);
 	if (input.size == 0)
 		return 0;
 
@@ -164,8 +173,78 @@ static int classify_tree(struct changes *changes, const char *tree, struct error
 	if (status != 0)
 		return status == 1 ? 0 : -1; /* 1: it ignores none */
 	bytes_cleanup(&input);
-	read_answers(&out, tree, &ignored);
-	if (list_tracked(changes, tree, &ignored, &tracked, err) < 0)
+	read_answers(&out, tree, ignored);
+	return 0;
+}
+
+static bool are_many(const struct changes *changes, const char *tree, bool on_host)
+{
+	size_t count = 0;
+
+	ARRAY_EACH(change, changes)
+		if ((change->host.mode != 0) == on_host && path_below(change->path, tree) &&
+		    ++count == MANY_QUESTIONS)
+			return true;
+	return false;
+}
+
+/* What is in an ignored directory is ignored, so the new directories are asked about first. */
+static int spare_new_output(const struct changes *changes, const char *tree, bool *wanted,
+			    struct strings *ignored, struct error *err)
+{
+	AUTO(mem) bool *is_new_dir = mem_zeroed(changes->count, sizeof(bool));
+	const char *output = NULL;
+
+	for (size_t i = 0; i < changes->count; i++)
+		is_new_dir[i] =
+			!changes->items[i].host.mode && S_ISDIR(changes->items[i].upper.mode);
+	if (ask(changes, tree, is_new_dir, ignored, err) < 0)
+		return -1;
+	for (size_t i = 0; i < changes->count; i++) {
+		const char *path = changes->items[i].path;
+
+		if (is_new_dir[i] && (!output || !path_below(path, output)))
+			output = path_below(path, tree) && outermost(ignored, tree, path) ? path
+											  : NULL;
+		if (is_new_dir[i] || (output && path_below(path, output)))
+			wanted[i] = false;
+	}
+	return 0;
+}
+
+/* What is tracked is never ignored. */
+static int spare_tracked(const struct changes *changes, const char *tree, bool *wanted,
+			 struct tracked *tracked, struct error *err)
+{
+	if (list_tracked(changes, tree, &(struct strings){0}, tracked, err) < 0)
+		return -1;
+	for (size_t i = 0; i < changes->count; i++) {
+		const char *path = changes->items[i].path;
+
+		if (path_below(path, tree) && is_tracked(tracked, tree, path))
+			wanted[i] = false;
+	}
+	return 0;
+}
+
+static int classify_tree(struct changes *changes, const char *tree, struct error *err)
+{
+	AUTO(mem) bool *wanted = mem_zeroed(changes->count, sizeof(bool));
+	AUTO(strings) struct strings ignored = {0};
+	AUTO(tracked) struct tracked tracked = {0};
+	bool lists_first = are_many(changes, tree, true);
+
+	memset(wanted, true, changes->count * sizeof(bool));
+	if (lists_first && spare_tracked(changes, tree, wanted, &tracked, err) < 0)
+		return -1;
+	if (are_many(changes, tree, false) &&
+	    spare_new_output(changes, tree, wanted, &ignored, err) < 0)
+		return -1;
+	if (ask(changes, tree, wanted, &ignored, err) < 0)
+		return -1;
+	if (ignored.count == 0)
+		return 0;
+	if (!lists_first && list_tracked(changes, tree, &ignored, &tracked, err) < 0)
 		return -1;
 	ARRAY_EACH(change, changes) {
 		const char *name = path_below(change->path, tree);

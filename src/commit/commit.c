@@ -15,11 +15,13 @@ static bool is_in_place(const struct change *change)
 {
 	bool keeps_bytes = change->same_content && !change->merged;
 	bool has_one_name = !change->link_to && change->host.links == 1 && change->upper.links == 1;
-	bool may_set_mode = change->host.owner == geteuid() || geteuid() == 0;
 
 	if (S_ISDIR(change->host.mode) && S_ISDIR(change->upper.mode))
 		return true;
-	return keeps_bytes && has_one_name && may_set_mode;
+	if (!keeps_bytes || !has_one_name)
+		return false;
+	/* Only its owner, or root, may set the mode. */
+	return change->host.owner == geteuid() || geteuid() == 0;
 }
 
 /* In a repository that the host had before. One that the session made goes again as a whole. */

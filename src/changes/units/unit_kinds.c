@@ -130,20 +130,24 @@ static bool has_magic(int fd, const struct unit_kind *kind, const char *name)
 	       memcmp(found, kind->magic, length) == 0;
 }
 
+/* The two sides of the directory that holds a file. */
+struct parents {
+	int host, upper;
+};
+
 /* An encrypted database starts with no known bytes. */
-static bool has_company(const struct unit_finder *finder, const struct unit_kind *kind,
-			const char *name)
+static bool has_company(struct parents parents, const struct unit_kind *kind, const char *name)
 {
 	for (size_t i = 1; i < UNIT_SUFFIXES && kind->suffixes[i]; i++) {
 		AUTO(mem) char *other = text_format("%s%s", name, kind->suffixes[i]);
 
-		if (has(finder->host, other) || has(finder->upper, other))
+		if (has(parents.host, other) || has(parents.upper, other))
 			return true;
 	}
 	return false;
 }
 
-static bool is_main_on(const struct unit_finder *finder, int side, const struct unit_kind *kind,
+static bool is_main_on(struct parents parents, int side, const struct unit_kind *kind,
 		       const char *name)
 {
 	struct entry entry;
@@ -154,29 +158,34 @@ static bool is_main_on(const struct unit_finder *finder, int side, const struct 
 	AUTO(fd) int fd = fs_open_file(side, name);
 
 	return (could_read(fd, name) && has_magic(fd, kind, name)) ||
-	       has_company(finder, kind, name);
+	       has_company(parents, kind, name);
 }
 
-static bool is_main(const struct unit_finder *finder, const struct unit_kind *kind,
-		    const char *path)
+static bool is_main(struct parents parents, const struct unit_kind *kind, const char *path)
 {
-	const char *name = path_below(path, finder->root);
-
-	return is_main_on(finder, finder->host, kind, name) ||
-	       is_main_on(finder, finder->upper, kind, name);
+	return is_main_on(parents, parents.host, kind, path_name(path)) ||
+	       is_main_on(parents, parents.upper, kind, path_name(path));
 }
 
 static struct unit_place find_file(const struct unit_finder *finder, const char *path,
 				   bool may_be_main)
 {
 	struct unit_place place = unit_by_suffix(path);
-	AUTO(mem) char *main = place.kind ? text_copy_n(path, place.length) : NULL;
 
-	if (main && is_main(finder, place.kind, main))
+	if (!place.kind && !may_be_main)
+		return place;
+
+	AUTO(mem) char *main = place.kind ? text_copy_n(path, place.length) : NULL;
+	AUTO(mem) char *dir = path_parent(path_below(path, finder->root));
+	AUTO(fd) int host = fs_open(finder->host, dir, O_PATH | O_DIRECTORY);
+	AUTO(fd) int upper = fs_open(finder->upper, dir, O_PATH | O_DIRECTORY);
+	const struct parents parents = {host, upper};
+
+	if (main && is_main(parents, place.kind, main))
 		return place;
 	for (const struct unit_kind *kind = kinds; may_be_main && kind < kinds + LENGTH(kinds);
 	     kind++)
-		if (kind->magic && is_main(finder, kind, path))
+		if (kind->magic && is_main(parents, kind, path))
 			return (struct unit_place){kind, strlen(path)};
 	return (struct unit_place){0};
 }

@@ -33,6 +33,7 @@ ROWS: dict[str, Row] = {
     "review": daily.review,
     "hold": daily.hold,
     "commit": verbs.commit,
+    "commit-new": verbs.commit_new,
     "discard": verbs.discard,
     "refs": worktrees.refs,
     "growth": growth.growth,

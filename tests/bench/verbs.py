@@ -4,6 +4,7 @@ import statistics
 from pathlib import Path
 from typing import Iterator
 
+from . import floors
 from .measure import compare, duration, line, medians, require
 from .scene import CREATE, EDIT, EPHEMERAL, Scene, Scenes, python
 
@@ -24,10 +25,13 @@ def edited_both_ways(scenes: Scenes, count: int) -> tuple[Scene, Scene]:
 
 def status(scenes: Scenes) -> Iterator[str]:
     scene, direct = edited_both_ways(scenes, MANY)
-    ours, theirs = medians(15, lambda: scene.seconds(EPHEMERAL, "status", "--json"),
-                           lambda: direct.seconds("git", "status", "--porcelain", "-uall"))
+    look = (floors.program(scenes), "look", direct.workspace, ".", str(MANY))
+    ours, theirs, bare = medians(15, lambda: scene.seconds(EPHEMERAL, "status", "--json"),
+                                 lambda: direct.seconds("git", "status", "--porcelain", "-uall"),
+                                 lambda: scene.seconds(*look))
     yield compare("`status --json` of 20,000 edits", ours, "`git status --porcelain -uall`",
                   theirs, 1.5)
+    yield floors.floor("`stat` and list the attributes on both sides", bare, "the same", theirs)
     scene.discard()
     scene.rest()
 
@@ -53,6 +57,11 @@ def diff(scenes: Scenes) -> Iterator[str]:
     scene.discard()
 
 
+def by_bare_copy(scenes: Scenes, source: Scene, files: int) -> float:
+    return scenes.new(files).seconds(floors.program(scenes), "copy", source.workspace, ".",
+                                     str(MANY))
+
+
 def commit(scenes: Scenes) -> Iterator[str]:
     """Each round has a workspace of its own, so that none works among the deletions of the last."""
     def by_commit() -> float:
@@ -71,8 +80,9 @@ def commit(scenes: Scenes) -> Iterator[str]:
 
     source = scenes.new(MANY)
     source.output(*python(EDIT, MANY))
-    ours, theirs = medians(3, by_commit, by_rsync)
+    ours, theirs, bare = medians(3, by_commit, by_rsync, lambda: by_bare_copy(scenes, source, MANY))
     yield compare("`commit` of 20,000 edits", ours, "`rsync -a`, then `sync`", theirs, 0.3)
+    yield floors.floor("copy each file, sync, exchange each, sync", bare, "the same", theirs)
 
 
 def commit_new(scenes: Scenes) -> Iterator[str]:
@@ -101,12 +111,16 @@ def commit_new(scenes: Scenes) -> Iterator[str]:
         return seconds
 
     source = scenes.shared(MANY)
-    moved, copied, theirs = medians(5, lambda: by_commit("node_modules"), lambda: by_commit("lib"),
-                                    by_cp)
+    moved, copied, theirs, bare_copy, bare_watch = medians(
+        5, lambda: by_commit("node_modules"), lambda: by_commit("lib"), by_cp,
+        lambda: by_bare_copy(scenes, source, 0),
+        lambda: source.seconds(floors.program(scenes), "watch", ".", ".", str(MANY)))
     against = "`cp -a`, then `sync`"
     yield compare("`commit` of 20,000 new files in `node_modules`", moved, against, theirs, 0.3)
     yield compare("its `undo`", statistics.median(undos), against, theirs, 0.3)
+    yield floors.floor("`stat` each file, and ask if it has a writer", bare_watch, against, theirs)
     yield compare("`commit` of 20,000 new source files", copied, against, theirs, 0.3)
+    yield floors.floor("copy each file, sync, rename each, sync", bare_copy, against, theirs)
 
 
 def discard(scenes: Scenes) -> Iterator[str]:

@@ -11,6 +11,7 @@
 #include "archive/manifest.h"
 #include "archive/unpack.h"
 #include "base/clock.h"
+#include "base/progress.h"
 #include "snapshot/capture.h"
 
 struct packing {
@@ -212,14 +213,17 @@ static int put_manifest(struct packing *packing, struct bytes *checksum, struct 
 
 static int put_all(struct packing *packing, struct error *err)
 {
+	const struct snapshot_items *list = &packing->manifest.changes;
 	AUTO(bytes) struct bytes checksum = {0};
 
 	if (open_tar(packing, err) < 0 || put_manifest(packing, &checksum, err) < 0)
 		return -1;
-	ARRAY_EACH(item, &packing->manifest.changes)
+	ARRAY_EACH(item, list) {
+		progress_count((size_t)(item - list->items), list->count);
 		if (item->new.mode && put_change(packing, item, err) < 0)
 			return -1;
-	ARRAY_EACH(item, &packing->manifest.changes)
+	}
+	ARRAY_EACH(item, list)
 		if (item->has_text && put_text(packing, item, err) < 0)
 			return -1;
 	if (put_loads(packing, err) < 0 ||

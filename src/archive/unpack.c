@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/progress.h"
 #include "snapshot/restore.h"
 
 enum {
@@ -262,9 +263,11 @@ static int take_files(struct unpacking *unpacking, const struct session *session
 
 	if (restore_begin(&restoring, session, list, err) < 0)
 		return -1;
-	ARRAY_EACH(item, list)
+	ARRAY_EACH(item, list) {
+		progress_count((size_t)(item - list->items), list->count);
 		if (take_change(unpacking, &restoring, item, err) < 0)
 			return -1;
+	}
 	ARRAY_EACH(item, list)
 		if (item->has_text && take_text(unpacking, &restoring, item, err) < 0)
 			return -1;

@@ -7,6 +7,7 @@
 #include "base/fs/copy.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "changes/git/rejections.h"
 #include "changes/internal.h"
 #include "changes/selection.h"
@@ -148,6 +149,7 @@ static int update_baseline(const struct selection *selection, bool keeps_bases, 
 
 int discard_selected(const struct selection *selection, bool keeps_bases, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("discarding");
 	const struct changes *changes = selection->changes;
 	const char *removed = NULL;
 

@@ -7,6 +7,7 @@
 #include "changes/unreviewed.h"
 #include "cli/end_of_run.h"
 #include "cli/ui/denials.h"
+#include "cli/ui/progress.h"
 #include "cli/ui/prompt.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
@@ -260,6 +261,7 @@ static int open_session(struct run_end *end, const char *name, struct error *err
 	    settings_restore_ending(end->settings, &end->session.ending, err) < 0 ||
 	    report_open(&end->report, end->settings->report, err) < 0)
 		return -1;
+	progress_line_switch(!end->settings->quiet);
 	return lifecycle_take_rights(err);
 }
 

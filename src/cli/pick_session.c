@@ -5,6 +5,7 @@
 
 #include "base/advice.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "commit/commit.h"
 #include "git/repository.h"
 #include "run/lifecycle.h"
@@ -69,11 +70,18 @@ int pick_await_end(struct session *session, int attempt, struct error *err)
 	return lifecycle_load_even_if_full(session, err);
 }
 
+static int copy_running(struct session *session, struct error *err)
+{
+	AUTO(progress) struct progress progress = progress_begin("copying the running session");
+
+	return moment_take(session, err);
+}
+
 /* Puts a new moment in the place of a session that is loaded, if that runs. */
 static int take_moment(struct session *session, struct error *err)
 {
 	for (int attempt = 0; session->state == SESSION_RUNNING; attempt++) {
-		int taken = moment_take(session, err);
+		int taken = copy_running(session, err);
 
 		if (taken != 0)
 			return taken < 0 ? -1 : 0;

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/fs/attrs.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "baseline/baseline.h"
 #include "commit/move/move.h"
 #include "commit/refs.h"
@@ -140,6 +141,7 @@ static int find_uncovered(struct transaction *transaction, const struct changes 
 
 int commit_write(struct transaction *transaction, const struct commit_plan *plan, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("committing");
 	const struct changes *changes = plan->selection->changes;
 	AUTO(staging) struct staging staging = {changes, plan, .upper = CURSOR_AT(-1)};
 
@@ -154,8 +156,8 @@ int commit_write(struct transaction *transaction, const struct commit_plan *plan
 	return transaction_run(transaction, staging_stage, &staging, err);
 }
 
-int commit_apply(struct session *session, const struct commit_plan *plan,
-		 const struct commit_request *request, struct strings *notices, struct error *err)
+int commit_apply(struct session *session, const struct commit_plan *plan, struct strings *notices,
+		 struct error *err)
 {
 	int latest = journal_latest(session, err);
 
@@ -166,7 +168,6 @@ int commit_apply(struct session *session, const struct commit_plan *plan,
 	AUTO(transaction) struct transaction transaction = transaction_new(session, dir, notices);
 	AUTO(strings) struct strings saved = {0};
 
-	transaction.progress = request->progress;
 	transaction.is_partial = plan->is_partial;
 	if (refs_add_to_commit(&transaction, plan, &saved, err) < 0 ||
 	    commit_write(&transaction, plan, err) < 0)

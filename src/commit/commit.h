@@ -30,8 +30,6 @@ struct commit_request {
 	 * "--". Both are quoted. paths is NULL where no command could make the same choice.
 	 */
 	const char *options, *paths;
-	/* If set, called often during long work. */
-	void (*progress)(const char *phase, size_t done, size_t total);
 };
 
 /* What a commit does with one change. */
@@ -83,8 +81,7 @@ void commit_plan_cleanup(struct commit_plan *plan);
  * the turn. They add to notices whatever the user should know.
  */
 MUST_CHECK int commit_apply(struct session *session, const struct commit_plan *plan,
-			    const struct commit_request *request, struct strings *notices,
-			    struct error *err);
+			    struct strings *notices, struct error *err);
 struct transaction;
 /* Adds the plan's files to a transaction that has its repositories' part, and runs it. */
 MUST_CHECK int commit_write(struct transaction *transaction, const struct commit_plan *plan,

@@ -6,6 +6,7 @@
 #include "base/failure.h"
 #include "base/fs/open_files.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "commit/commit.h"
 #include "commit/finish.h"
 #include "commit/slots.h"
@@ -173,6 +174,7 @@ static int expire_one(struct session *session, const struct expiry *expiry, uint
 int expire_sessions(const struct store *store, const struct expiry *expiry,
 		    struct removals *removed, struct strings *notices, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("removing old sessions");
 	AUTO(strings) struct strings names = {0};
 	uint64_t used = 0;
 	size_t count = 0;

@@ -75,7 +75,6 @@ struct transaction {
 	int *roots, *slots;   /* for each layer; -1 until they are opened */
 	int fd;		      /* of dir */
 	struct strings *notices;
-	void (*progress)(const char *phase, size_t done, size_t total);
 };
 
 #define JOURNAL_OPEN "journal"	  /* its name while a crash means a rollback */

@@ -5,6 +5,7 @@
 
 #include "base/failure.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "commit/commit.h"
 #include "commit/finish.h"
 #include "session/moment.h"
@@ -12,6 +13,7 @@
 static int recover_transaction(struct session *session, const char *dir, struct strings *notices,
 			       struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("recovering");
 	AUTO(transaction) struct transaction transaction = transaction_new(session, dir, notices);
 	const char *what = transaction_is_undo(&transaction) ? "undo" : "commit";
 

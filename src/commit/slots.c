@@ -6,6 +6,7 @@
 #include "base/fs/copy.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "base/zone.h"
 #include "changes/outside.h"
 
@@ -81,6 +82,8 @@ int slots_open(struct transaction *transaction, const struct step *step, bool cr
 /* With few steps, only the directories of slots; else their whole filesystems. */
 static int sync_slot_dirs(struct transaction *transaction)
 {
+	AUTO(progress) struct progress progress = progress_begin("writing to disk");
+
 	for (size_t layer = 0; layer < transaction->session->layout.layers.count; layer++) {
 		int fd = transaction->slots[layer];
 

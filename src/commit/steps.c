@@ -5,6 +5,7 @@
 #include "base/fs/attrs.h"
 #include "base/fs/open_files.h"
 #include "base/fs/swap.h"
+#include "base/progress.h"
 #include "baseline/baseline.h"
 #include "commit/move/move.h"
 #include "commit/slots.h"
@@ -151,9 +152,11 @@ static struct site find_site(struct transaction *transaction, const struct step 
 
 int steps_apply(struct transaction *transaction, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("writing");
 	AUTO(cursor) struct cursor cursor = CURSOR_AT(-1);
 
 	ARRAY_EACH(step, &transaction->steps) {
+		progress_count((size_t)(step - transaction->steps.items), transaction->steps.count);
 		/* An undo finds a new file deleted already. Only the baseline has to follow. */
 		if ((!step->old.mode && !step->new.mode) || (step->flags & STEP_CARRIED))
 			continue;
@@ -169,10 +172,6 @@ int steps_apply(struct transaction *transaction, struct error *err)
 
 		if (result < 0 || check_late_writers(transaction, &site, err) < 0)
 			return -1;
-		if (transaction->progress)
-			transaction->progress("writing",
-					      (size_t)(step - transaction->steps.items) + 1,
-					      transaction->steps.count);
 	}
 	return 0;
 }

@@ -9,6 +9,7 @@
 #include "base/failure.h"
 #include "base/fs/lock.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "baseline/baseline.h"
 #include "commit/finish.h"
 #include "commit/hand_over.h"
@@ -77,13 +78,12 @@ static int stage_step(struct transaction *transaction, struct step *step, stage_
 static int stage_all(struct transaction *transaction, stage_function *stage, void *context,
 		     struct error *err)
 {
-	size_t done = 0;
+	AUTO(progress) struct progress progress = progress_begin("preparing");
 
 	ARRAY_EACH(step, &transaction->steps) {
+		progress_count((size_t)(step - transaction->steps.items), transaction->steps.count);
 		if (stage_step(transaction, step, stage, context) < 0)
 			return error_errno(err, "cannot write %s", step->path);
-		if (transaction->progress)
-			transaction->progress("preparing", ++done, transaction->steps.count);
 	}
 	return 0;
 }

@@ -12,6 +12,7 @@
 #include "base/fs/tree_walk.h"
 #include "base/fs/version.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "overlay/marks.h"
 
 struct pass {
@@ -143,6 +144,7 @@ static int update(struct pass *pass, struct mirror_node *node, const struct mirr
 {
 	struct entry now;
 
+	progress_tick();
 	if (fs_stat(place->from, place->name, &now) < 0)
 		return weigh_failure(pass, node, place->path);
 

@@ -103,7 +103,7 @@ def test_thousands_of_files_and_long_names_fit_the_terminal(project):
                     "mkdir -p d/$n; touch d/$n/.envrc; done", name=name)
     terminal = project.terminal("status", *names, "--color=never", rows=40, columns=80)
     terminal.wait()
-    lines = terminal.raw.decode().replace("reading the changes: please wait", "").splitlines()
+    lines = re.sub(r"\r[^\r\n]*\x1b\[K", "", terminal.raw.decode()).splitlines()
     lines = [line for line in lines if line.strip()]
     assert max(map(len, lines)) <= 80 and len(lines) < 40
     assert "gen2/* (1,500 files) - - 1,500 -" in rows("\n".join(lines))

@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "baseline/compare.h"
 #include "changes/given.h"
 #include "changes/walk/stat_batch.h"
@@ -174,6 +175,8 @@ static int visit_names(const struct layer_walk *walk, const struct node *dir, in
 					MIN(names->count - i, STAT_BATCH_SIZE));
 		if (i > 0 && text_equal(name[0], name[-1]))
 			continue; /* several sides have it */
+
+		progress_tick();
 
 		int found = visit_name(walk, dir, upper, host, *name, &pairs[i % STAT_BATCH_SIZE]);
 

@@ -1,9 +1,11 @@
-/* One line on the terminal that shows how far long work has come. */
+/* One line on the terminal that shows the phases of base/progress.h, once they have taken a second.
+ */
 #pragma once
 
-#include <stddef.h>
+#include <stdbool.h>
 
-/* It stays silent for the first half second, and where standard error is no terminal. */
-void progress_show(const char *phase, size_t done, size_t total);
-/* Clears the line. The next progress_show starts anew. */
-void progress_end(void);
+/* Even if it is on, nothing is shown where standard error is no terminal, or in the background. */
+void progress_line_switch(bool is_on);
+/* Clears the line, and keeps it away until the resume, so that a message can be printed. */
+void progress_line_pause(void);
+void progress_line_resume(void);

@@ -8,6 +8,7 @@
 #include "base/advice.h"
 #include "base/escape.h"
 #include "base/notice.h"
+#include "cli/ui/progress.h"
 
 static __attribute__((format(printf, 2, 0))) void say_line(const char *lead, const char *format,
 							   va_list args)
@@ -20,7 +21,9 @@ static __attribute__((format(printf, 2, 0))) void say_line(const char *lead, con
 	AUTO(mem) char *safe = escape_text(raw);
 
 	fflush(stdout);
+	progress_line_pause();
 	fprintf(stderr, "%s%s\n", lead, safe);
+	progress_line_resume();
 }
 
 void say(const char *format, ...)
@@ -65,4 +68,5 @@ static void say_notice(const char *line, bool continues)
 void say_begin(void)
 {
 	notice_listen(say_notice);
+	progress_line_switch(true);
 }

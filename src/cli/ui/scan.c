@@ -1,35 +1,17 @@
 #include "cli/ui/scan.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <stdio.h>
-#include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/path.h"
+#include "base/progress.h"
 #include "cli/path_arguments.h"
 #include "run/adopting.h"
 #include "run/lifecycle.h"
-
-#define WAITING "reading the changes: please wait"
 
 enum {
 	MOVE_ATTEMPTS = 100,
 	MOVE_PAUSE = 50000000, /* nanoseconds */
 };
-
-static volatile sig_atomic_t is_waiting_shown;
-
-/* A signal handler, since the time may pass in one long wait for git. */
-static void show_waiting(int signal_number)
-{
-	int code = errno;
-
-	(void)signal_number;
-	is_waiting_shown = write(STDERR_FILENO, WAITING, strlen(WAITING)) > 0;
-	errno = code;
-}
 
 static bool shows_half_a_rename(const struct changes *changes)
 {
@@ -56,23 +38,10 @@ static int read_between_renames(struct changes *changes, struct session *session
 
 int scan_changes(struct changes *changes, struct session *session, struct error *err)
 {
-	const struct sigaction show = {.sa_handler = show_waiting, .sa_flags = SA_RESTART};
-	struct sigaction usual;
+	AUTO(progress) struct progress progress = progress_begin("reading the changes");
 
 	changes_cleanup(changes);
-	if (!isatty(STDERR_FILENO))
-		return read_between_renames(changes, session, err);
-	is_waiting_shown = false;
-	sigaction(SIGALRM, &show, &usual);
-	alarm(1);
-
-	int result = read_between_renames(changes, session, err);
-
-	alarm(0);
-	sigaction(SIGALRM, &usual, NULL);
-	if (is_waiting_shown)
-		fprintf(stderr, "\r%*s\r", (int)strlen(WAITING), "");
-	return result;
+	return read_between_renames(changes, session, err);
 }
 
 int scan_select(struct selection *selection, const struct changes *changes,

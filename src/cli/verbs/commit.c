@@ -9,7 +9,6 @@
 #include "cli/ui/dry_run.h"
 #include "cli/ui/left_behind.h"
 #include "cli/ui/outcome.h"
-#include "cli/ui/progress.h"
 #include "cli/ui/scan.h"
 #include "cli/verbs/verbs.h"
 #include "commit/branch/branch.h"
@@ -93,19 +92,16 @@ static int apply_to_branch(const struct settings *settings, struct session *sess
 
 /* A commit survives being killed, but a key press should not leave it to the next command. */
 static int apply(const struct settings *settings, struct session *session,
-		 const struct commit_plan *plan, struct commit_request request,
-		 const struct ignored_files *ignored, struct error *err)
+		 const struct commit_plan *plan, const struct ignored_files *ignored,
+		 struct error *err)
 {
 	struct outcome_counts outcome =
 		settings->quiet ? (struct outcome_counts){0} : outcome_count(plan);
 	AUTO(strings) struct strings notices = {0};
 	AUTO(held_signals) struct held_signals held = signals_hold();
 
-	request.progress = settings->quiet ? NULL : progress_show;
+	int result = commit_apply(session, plan, &notices, err);
 
-	int result = commit_apply(session, plan, &request, &notices, err);
-
-	progress_end();
 	moment_show_host(session);
 	if (result == 0 && !settings->quiet)
 		outcome_say(session, plan, outcome, ignored);
@@ -137,7 +133,7 @@ static int carry_out(const struct settings *settings, struct session *session,
 	if (has_hooks_after && describe_for_hooks(plan, next, &status, err) < 0)
 		return -1;
 	if ((request->branch ? apply_to_branch(settings, session, branch, plan, request, err)
-			     : apply(settings, session, plan, *request, ignored, err)) < 0)
+			     : apply(settings, session, plan, ignored, err)) < 0)
 		return -1;
 
 	if (settings->on_sensitive == SENSITIVE_ALLOW && !request->branch && !plan->is_partial)

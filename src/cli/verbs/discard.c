@@ -1,5 +1,6 @@
 /* ephemeral discard */
 #include "changes/discard.h"
+#include "base/progress.h"
 
 #include <unistd.h>
 
@@ -67,6 +68,7 @@ static int discard_all_but_commits(struct session *session, struct error *err)
 static int remove_session(const struct settings *settings, struct session *session,
 			  struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("discarding");
 	AUTO(strings) struct strings notices = {0};
 	int has_commits = settings->forget ? 0 : commit_can_undo(session, err);
 

@@ -1,4 +1,5 @@
 /* ephemeral export */
+#include "base/progress.h"
 #include "cli/verbs/verbs.h"
 
 #include <signal.h>
@@ -26,6 +27,7 @@ static int check_commits_were_read(const struct changes *changes, struct error *
 static int write_archive(const struct settings *settings, struct session *session,
 			 struct changes *changes, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("exporting");
 	AUTO(destination) struct destination destination = DESTINATION_INIT;
 	AUTO(strings) struct strings notices = {0};
 

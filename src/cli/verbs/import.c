@@ -3,6 +3,7 @@
 
 #include "archive/unpack.h"
 #include "base/clock.h"
+#include "base/progress.h"
 #include "base/zone.h"
 #include "changes/settle/layers.h"
 #include "changes/settle/settle.h"
@@ -46,6 +47,8 @@ static void describe(struct session *session, const struct policy *policy,
 static int fill_session(const struct settings *settings, struct session *session,
 			struct unpacking *unpacking, struct strings *notices, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("importing");
+
 	session->state = SESSION_RUNNING;
 	session->is_throwaway = true;
 	find_repositories(session, true);

@@ -1,5 +1,6 @@
 /* ephemeral rewind */
 #include "run/checkpoints/rewind.h"
+#include "base/progress.h"
 
 #include <inttypes.h>
 
@@ -106,6 +107,8 @@ static void say_done(const struct rewind *rewind, const struct session *session,
 
 static int rewind_locked(struct rewind *rewind, struct session *session, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("rewinding");
+
 	if (pick_lock(session, err) < 0 || pick_check_recovered(session, err) < 0)
 		return -1;
 	/* A rewind touches no file of the workspace, so commits of other sessions need not wait. */

@@ -251,7 +251,6 @@ int branch_apply(struct session *session, const struct branch_plan *branch,
 	AUTO(mem) char *dir = text_format("commits/%d", latest + 1);
 	AUTO(transaction) struct transaction transaction = transaction_new(session, dir, notices);
 
-	transaction.progress = request->progress;
 	transaction.is_partial = plan->is_partial;
 	add_update(&transaction, branch, tip);
 	if (add_record(&transaction, branch, plan, tip, err) < 0 ||

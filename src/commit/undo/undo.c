@@ -10,6 +10,7 @@
 #include "base/fs/copy.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "changes/selection.h"
 #include "changes/units/file_units.h"
 #include "commit/branch/record.h"
@@ -407,6 +408,7 @@ static int carry_out(struct undo *undo, const struct commit_plan *plan, struct s
 int commit_undo(struct session *session, const struct commit_request *request,
 		const struct strings *paths, struct strings *notices, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("undoing");
 	int latest = journal_latest(session, err);
 
 	if (latest < 0)

@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "base/notice.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "git/checkout/freshen.h"
 #include "git/checkout/frozen_pin.h"
 #include "git/checkout/mask.h"
@@ -157,6 +158,7 @@ static int mark_submodules(struct session *session, const struct cached_parts *p
 
 int frozen_show(struct session *session, const struct frozen_base *base, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("checking out");
 	AUTO(cached_parts) struct cached_parts parts = {0};
 	AUTO(strings) struct strings shown = {0};
 
@@ -173,9 +175,13 @@ int frozen_show(struct session *session, const struct frozen_base *base, struct 
 
 int frozen_restore(const struct session *session, struct error *err)
 {
+	if (!session->from)
+		return 0;
+
+	AUTO(progress) struct progress progress = progress_begin("checking out");
 	AUTO(cached_parts) struct cached_parts parts = {0};
 
-	return session->from ? cache_ensure(session, &parts, err) : 0;
+	return cache_ensure(session, &parts, err);
 }
 
 int frozen_list_differing(const struct session *session, struct strings *paths, struct error *err)

@@ -3,6 +3,7 @@
 #include "agents/agents.h"
 #include "base/notice.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "changes/changes.h"
 #include "checkpoint/fork.h"
 #include "checkpoint/graft.h"
@@ -76,6 +77,7 @@ static int fill(struct session *fork, struct session *moment, const struct forki
 
 int forking_make(struct session *fork, const struct forking *forking, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("forking");
 	struct session *now = forking->now;
 	AUTO(session) struct session then = SESSION_INIT;
 	struct error second;

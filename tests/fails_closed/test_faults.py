@@ -127,8 +127,8 @@ CASES = {
     "commit-move": Case(COMMIT, "committed", prepare=add_output),
     "undo-move": Case("undo work", "is undone", prepare=commit_output),
     "undo-copy-back": Case("undo work", "is undone", prepare=commit_and_disturb_output),
-    "roll-back-move": Case("list", "rolled back",
-                           prepare=kill_commit(lambda _, call: renames(call, "tagged"), add_output)),
+    "roll-back-move": Case("list", "rolled back", prepare=kill_commit(
+        lambda _, call: renames(call, "tagged"), add_output)),
     "run": Case("run --name new --cow ~/notes", "merged with", session="new", script=SCRIPT),
     "run-from": Case("run --name new --from side touch fresh", "is kept", session="new"),
     "resume": Case("resume work", "merged with", script=SCRIPT),

@@ -151,7 +151,7 @@ def test_a_sensitive_file_inside_needs_its_yes(shop):
 def test_a_default_acl_and_a_setgid_directory_give_what_the_direct_run_does(shop):
     shop.host("chmod g+s .")
     entries = [(1, 7), (4, 7), (0x10, 5), (0x20, 0)]
-    acl = b"\2\0\0\0" + b"".join(bytes([tag, 0, rights, 0]) + b"\xff" * 4 for tag, rights in entries)
+    acl = b"\2\0\0\0" + b"".join(bytes([tag, 0, mode, 0]) + b"\xff" * 4 for tag, mode in entries)
     os.setxattr(shop.workspace, "system.posix_acl_default", acl)
     shop.run(INSTALL, name="s")
     own = trees.read(in_session(shop, "out")[0])

@@ -1,5 +1,6 @@
 /* The names at which programs look for what to run. */
 #include <fnmatch.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -148,10 +149,32 @@ static bool is_inert_for_agent(const char *path)
 	return false;
 }
 
+/* Rules out most names far more cheaply than the patterns would. */
+static bool may_start_place(const char *rest)
+{
+	static bool is_initial[UCHAR_MAX + 1];
+	static const char *endings[LENGTH(places) + 1]; /* of the patterns that start with a star */
+	static bool is_known;
+
+	for (size_t i = 0, count = 0; !is_known && i < LENGTH(places); i++) {
+		if (places[i].pattern[0] == '*')
+			endings[count++] = places[i].pattern + 1;
+		else
+			is_initial[(unsigned char)places[i].pattern[0]] = true;
+	}
+	is_known = true;
+	for (const char **ending = endings; *ending; ending++)
+		if (strpbrk(*ending, "*?[") || strstr(rest, *ending))
+			return true;
+	return !*rest || is_initial[(unsigned char)*rest];
+}
+
 static const char *reason_by_name(const char *path, bool is_link)
 {
 	for (const char *rest = path; rest;
 	     rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL) {
+		if (!may_start_place(rest))
+			continue;
 		for (size_t i = 0; i < LENGTH(places); i++) {
 			const char *pattern = places[i].pattern;
 

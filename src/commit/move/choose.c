@@ -139,9 +139,9 @@ static void consider(const struct chooser *chooser, struct step *top, size_t cou
 		step->flags |= step == top ? STEP_MOVED : STEP_CARRIED;
 
 	/* The layer may hold more than the steps do: a whiteout, or what the commit leaves out. */
-	int intact = move_is_intact(chooser->commit, top, SIDE_SESSION);
+	int is_all = move_has_nothing_else(chooser->commit, top, SIDE_SESSION);
 
-	if (!could_read_own(intact, top->path) || !intact || !make_all_clean(chooser, top, count))
+	if (!could_read_own(is_all, top->path) || !is_all || !make_all_clean(chooser, top, count))
 		unflag(top, count);
 }
 

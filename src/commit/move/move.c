@@ -64,13 +64,18 @@ static int open_root(const struct transaction *transaction, int layer, enum side
 	return fs_open_dir(AT_FDCWD, session->layout.layers.items[layer].root);
 }
 
-int move_is_intact(struct transaction *transaction, const struct step *top, enum side side)
+/* Gives 1 or 0. */
+static int is_as_described(struct transaction *transaction, const struct step *top, enum side side,
+			   bool with_files)
 {
 	AUTO(fd) int root = open_root(transaction, top->layer, side);
 	AUTO(cursor) struct cursor cursor = CURSOR_AT(root);
 	size_t count = move_step_count(transaction, top), names = 0;
 
 	for (const struct step *step = top; step < top + count; step++) {
+		if (!with_files && !S_ISDIR(moved_entry(step)->mode))
+			continue;
+
 		int dir = cursor_parent(&cursor, step_relative(transaction, step));
 		int untouched = is_untouched(dir, step, &names);
 
@@ -78,6 +83,16 @@ int move_is_intact(struct transaction *transaction, const struct step *top, enum
 			return untouched;
 	}
 	return names == count - 1;
+}
+
+int move_has_nothing_else(struct transaction *transaction, const struct step *top, enum side side)
+{
+	return is_as_described(transaction, top, side, false);
+}
+
+static int is_intact(struct transaction *transaction, const struct step *top, enum side side)
+{
+	return is_as_described(transaction, top, side, true);
 }
 
 /* After an undo's rename, when no program can find the files any more to open them. */
@@ -97,7 +112,7 @@ static int check_what_came_back(struct transaction *undo, const struct step *top
 			return steps_refuse_writer(step, err);
 	}
 
-	int intact = move_is_intact(undo, top, SIDE_SESSION);
+	int intact = is_intact(undo, top, SIDE_SESSION);
 
 	if (intact < 0)
 		return error_errno(err, "cannot check %s", top->path);
@@ -141,7 +156,7 @@ static int revert_undo(struct transaction *undo, const struct step *top, int upp
 /* What the user has done in it must not end up in the session, which may be discarded. */
 static int revert_commit(struct transaction *commit, const struct step *top, int upper, int dir)
 {
-	int intact = move_is_intact(commit, top, SIDE_HOST);
+	int intact = is_intact(commit, top, SIDE_HOST);
 
 	if (intact != 0)
 		return intact < 0 ? -1 : move_to(SIDE_SESSION, upper, dir, path_name(top->path));

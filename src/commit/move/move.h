@@ -25,11 +25,11 @@ size_t move_step_count(const struct transaction *transaction, const struct step 
 /* The directory of the session's that holds the step's path, as fs_open_dir gives it. */
 int move_open_upper_parent(const struct transaction *transaction, const struct step *top);
 /*
- * Whether one side has the directory just as the steps describe it, and nothing else in it. Gives
- * 1 or 0; or -1, and sets errno.
+ * Whether one side has the directories that the steps describe, with just as many entries. It is
+ * for a caller that has looked at the files. Gives 1 or 0; or -1, and sets errno.
  */
-MUST_CHECK int move_is_intact(struct transaction *transaction, const struct step *top,
-			      enum side side);
+MUST_CHECK int move_has_nothing_else(struct transaction *transaction, const struct step *top,
+				     enum side side);
 /* dir is the host's directory that holds the step's path. */
 MUST_CHECK int move_apply(struct transaction *transaction, const struct step *top, int dir,
 			  struct error *err);

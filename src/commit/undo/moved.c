@@ -10,6 +10,7 @@
 #include "base/fs/copy.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "commit/move/move.h"
 #include "commit/slots.h"
 #include "commit/undo/undo.h"
@@ -72,6 +73,7 @@ static int copy_or_link(struct version version, int to, int by_inode)
 
 static int copy_entries(const struct moved *moved, int copying, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("copying");
 	struct undo *undo = moved->undo;
 	size_t above = (size_t)(path_name(moved->steps->path) - moved->steps->path);
 	AUTO(fd) int copies = fs_make_dirs(copying, COPIES, 0700);
@@ -83,6 +85,7 @@ static int copy_entries(const struct moved *moved, int copying, struct error *er
 	for (size_t i = 0; i < moved->count; i++) {
 		const struct step *step = &moved->steps[i];
 
+		progress_count(i, moved->count);
 		if (!is_still_sessions(moved, i))
 			continue;
 
@@ -151,7 +154,7 @@ static int can_move_back(const struct moved *moved, const struct transaction *tr
 		if (commit_plan_fate(plan, &moved->changes[i]) != FATE_WRITE ||
 		    !is_still_sessions(moved, i))
 			return 0;
-	return move_is_intact(&moved->undo->commit, moved->steps, SIDE_HOST);
+	return move_has_nothing_else(&moved->undo->commit, moved->steps, SIDE_HOST);
 }
 
 static bool has_change_for_each_step(const struct moved *moved)

@@ -59,6 +59,8 @@ libephemeral_a_SOURCES += \
 	src/base/process.h \
 	src/base/programs.c \
 	src/base/programs.h \
+	src/base/progress.c \
+	src/base/progress.h \
 	src/base/shell_words.c \
 	src/base/shell_words.h \
 	src/base/signals.c \

@@ -17,6 +17,9 @@ libephemeral_a_SOURCES += \
 	src/commit/hand_over.h \
 	src/commit/journal.c \
 	src/commit/journal.h \
+	src/commit/move/choose.c \
+	src/commit/move/move.c \
+	src/commit/move/move.h \
 	src/commit/plan.c \
 	src/commit/recover.c \
 	src/commit/refresh.c \
@@ -36,6 +39,7 @@ libephemeral_a_SOURCES += \
 	src/commit/transaction.h \
 	src/commit/undo/changes.c \
 	src/commit/undo/git.c \
+	src/commit/undo/moved.c \
 	src/commit/undo/rescue.c \
 	src/commit/undo/undo.c \
 	src/commit/undo/undo.h \

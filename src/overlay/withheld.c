@@ -116,15 +116,26 @@ static int make_parent(const struct session *session, const char *path)
 	return fs_make_dirs(upper, above, 0700);
 }
 
+/*
+ * A rename onto a file makes ext4 write the new one to disk, and its removal then waits for that.
+ * An exchange is as atomic, and does neither.
+ */
+static int publish(const struct session *session, int dir, const char *name, bool may_hold_work)
+{
+	if (!may_hold_work && renameat2(session->fd, STAGED_FILE, dir, name, RENAME_EXCHANGE) == 0)
+		return remove_tree(session->fd, STAGED_FILE);
+	return renameat(session->fd, STAGED_FILE, dir, name);
+}
+
 int withheld_write(const struct session *session, const char *path, struct version model,
-		   const struct bytes *text, struct error *err)
+		   const struct bytes *text, bool may_hold_work, struct error *err)
 {
 	AUTO(fd) int dir = make_parent(session, path);
 
 	model.content = text;
 	if (dir < 0 || remove_tree(session->fd, STAGED_FILE) < 0 ||
 	    version_copy(model, session->fd, STAGED_FILE) < 0 ||
-	    renameat(session->fd, STAGED_FILE, dir, path_name(path)) < 0)
+	    publish(session, dir, path_name(path), may_hold_work) < 0)
 		return error_errno(err, "cannot write the session's copy of %s", path);
 	return 0;
 }
@@ -152,7 +163,7 @@ static int restore_removed(const struct session *session, const struct withheld_
 	    !S_ISREG(host.entry.mode))
 		return 0;
 	withheld_put_back(file, &text);
-	return withheld_write(session, file->path, host, &text, err);
+	return withheld_write(session, file->path, host, &text, true, err);
 }
 
 static int restore_file(const struct session *session, const struct withheld_file *file,
@@ -178,8 +189,11 @@ static int restore_file(const struct session *session, const struct withheld_fil
 
 	/* Settling drops an unchanged copy only where it is reviewed. */
 	bool is_scratch = layout_rule_for(&session->layout, file->path)->access == ACCESS_SCRATCH;
+	bool is_as_shown = withheld_is_as_shown(file, &text);
+	/* A session that goes if it is empty has had no earlier run. */
+	bool may_hold_work = !is_as_shown || !session->goes_if_empty;
 
-	if (file->is_placed && is_scratch && withheld_is_as_shown(file, &text)) {
+	if (file->is_placed && is_scratch && is_as_shown) {
 		AUTO(fd) int dir = fs_open_parent(upper, relative);
 
 		if (dir < 0 || unlinkat(dir, path_name(relative), 0) < 0)
@@ -188,7 +202,7 @@ static int restore_file(const struct session *session, const struct withheld_fil
 		return 0;
 	}
 	withheld_put_back(file, &text);
-	return withheld_write(session, file->path, own, &text, err);
+	return withheld_write(session, file->path, own, &text, may_hold_work, err);
 }
 
 int withheld_restore(const struct session *session, struct error *err)

@@ -45,9 +45,12 @@ MUST_CHECK int withheld_save(const struct withheld *withheld, const struct sessi
 /* Those of the present run; or with is_past, of the latest run that had any. */
 MUST_CHECK int withheld_load(struct withheld *withheld, const struct session *session, bool is_past,
 			     struct error *err);
-/* Puts a copy of model with other bytes at path, in the upper directory of its layer. */
+/*
+ * Puts a copy of model with other bytes at path, in the upper directory of its layer. What is there
+ * may hold work, unless it is known to be a copy of the host's.
+ */
 MUST_CHECK int withheld_write(const struct session *session, const char *path, struct version model,
-			      const struct bytes *text, struct error *err);
+			      const struct bytes *text, bool may_hold_work, struct error *err);
 /* After a run, before anything reads its layers. It can be repeated. */
 MUST_CHECK int withheld_restore(const struct session *session, struct error *err);
 void withheld_cleanup(struct withheld *withheld);

@@ -173,7 +173,7 @@ int withhold_in_layers(const struct launch *launch, struct error *err)
 		if (note_base(session, copy, err) < 0 ||
 		    withheld_write(session, copy->path,
 				   version_at(AT_FDCWD, copy->source, &copy->entry), &copy->text,
-				   err) < 0)
+				   launch->is_resumed, err) < 0)
 			return -1;
 	return failure_check(err);
 }

@@ -12,6 +12,7 @@
 #include "base/fs/remove.h"
 #include "base/notice.h"
 #include "base/process.h"
+#include "base/progress.h"
 #include "base/signals.h"
 #include "base/userns.h"
 #include "changes/settle/layers.h"
@@ -133,6 +134,7 @@ int lifecycle_after_run(struct session *session, struct error *err)
 	if (await_moments(session, err) < 0)
 		return -1;
 
+	AUTO(progress) struct progress progress = progress_begin("looking for changes");
 	int64_t started = session->started; /* settling may move it */
 
 	evidence_keep_logs(session, started);
@@ -147,6 +149,8 @@ int lifecycle_after_run(struct session *session, struct error *err)
 /* The layers are mounted volatile, so nothing that the command wrote has been synced. */
 int lifecycle_keep(struct session *session, struct error *err)
 {
+	AUTO(progress) struct progress progress = progress_begin("writing to disk");
+
 	layers_drop_work(session);
 	if (syncfs(session->fd) < 0)
 		return error_errno(err, "cannot write session %s to disk", session->name);

@@ -16,9 +16,7 @@
 #include "run/dispatch.h"
 #include "session/system/system.h"
 
-#define INSIDE "/run/ephemeral-tls"
-#define BUNDLE INSIDE "/bundle.pem"
-#define AUTHORITY INSIDE "/authority.pem"
+#define BUNDLE TLS_INSIDE "/bundle.pem"
 /* From here update-ca-certificates takes it into the bundle that it makes. */
 #define LOCAL_AUTHORITY "/usr/local/share/ca-certificates/ephemeral.crt"
 
@@ -39,9 +37,12 @@ static const struct trust_variable {
 	const char *name;
 	const char *otherwise; /* its value where the user has not set it; or NULL */
 } variables[] = {
-	{"SSL_CERT_FILE", BUNDLE},	    {"REQUESTS_CA_BUNDLE", BUNDLE},
-	{"NODE_EXTRA_CA_CERTS", AUTHORITY}, {"CODEX_CA_CERTIFICATE", NULL},
-	{"CURL_CA_BUNDLE", NULL},	    {"GIT_SSL_CAINFO", NULL},
+	{"SSL_CERT_FILE", BUNDLE},
+	{"REQUESTS_CA_BUNDLE", BUNDLE},
+	{"NODE_EXTRA_CA_CERTS", TLS_AUTHORITY},
+	{"CODEX_CA_CERTIFICATE", NULL},
+	{"CURL_CA_BUNDLE", NULL},
+	{"GIT_SSL_CAINFO", NULL},
 };
 
 static void list_hosts(const struct proxied_secrets *secrets, struct strings *words)
@@ -178,7 +179,7 @@ static int trust_by_variable(struct tls_helper *tls, struct helpers *helpers,
 {
 	const char *given = environment_get(&policy->steering, variable->name);
 	AUTO(mem) char *file = given && *given ? path_absolute(policy->cwd, given) : NULL;
-	AUTO(mem) char *inside = text_format(INSIDE "/%s.pem", variable->name);
+	AUTO(mem) char *inside = text_format(TLS_INSIDE "/%s.pem", variable->name);
 	AUTO(bytes) struct bytes users = {0};
 	int found = file ? read_certificates(file, &users, err) : 0;
 
@@ -235,7 +236,7 @@ int secret_setup_prepare(struct tls_helper *tls, struct helpers *helpers,
 		if (trust_by_variable(tls, helpers, policy, &variables[i], &authority, err) < 0)
 			return -1;
 	show(helpers, BUNDLE, true, &tls->trusted, &authority);
-	show(helpers, AUTHORITY, true, &(struct bytes){0}, &authority);
+	show(helpers, TLS_AUTHORITY, true, &(struct bytes){0}, &authority);
 	trust_in_git(helpers, policy, &hosts);
 	list_trusted_dirs(policy, &tls->trusted_dirs);
 	return 0;

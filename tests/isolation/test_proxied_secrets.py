@@ -3,12 +3,14 @@ import base64
 import os
 import re
 import shlex
+import shutil
 import signal
 
 import pytest
 
 from harness.far_side import MARK, VALUE, FarSide, search_words, trusting
 from harness.internet import LOOPBACK, PUBLIC, Internet, read_head
+from harness.places import BUILD
 from harness.processes import children_of, wait_until
 
 SECRET = "TOKEN@shop.example"
@@ -303,3 +305,19 @@ def test_the_helper_starts_at_the_first_request_confined_and_again_after_its_dea
                "zombie" in project.host(["cat", f"/proc/{helper}/status"]).out)
     run.finish()
     assert far.values()[1:] == [f"Bearer {VALUE}"] * 2
+
+
+@pytest.mark.parametrize("helper", [None, "#!/bin/sh\necho no entropy; exit 3\n"],
+                         ids=["missing", "failing"])
+def test_without_a_working_helper_the_command_does_not_run(project, helper):
+    copy = project.scratch()
+    for name in "ephemeral", "ephemeral-verbs":
+        shutil.copy(BUILD / name, copy)
+    if helper:
+        (copy / "ephemeral-tls").write_text(helper)
+        (copy / "ephemeral-tls").chmod(0o755)
+    project.program = copy / "ephemeral"
+    project.env.update(TOKEN=VALUE)
+    result = project.run("echo $TOKEN", secret=SECRET, status=125)
+    assert result.out == "" and ("no entropy" if helper else "ephemeral-tls") in result.err
+    assert project.run("echo ran").out == "ran\n" and not project.sessions()

@@ -211,8 +211,8 @@ static bool open_tls(struct carrier *carrier)
 
 	if (!stream_shake_hands(&carrier->client, contexts_answer_as(carrier->contexts, host))) {
 		if (ERR_GET_REASON(ERR_peek_last_error()) >= SSL_AD_REASON_OFFSET)
-			report(carrier,
-			       "a program inside does not trust the session's certificate");
+			report(carrier, "a program inside does not trust the session's "
+					"certificate; give it " TLS_AUTHORITY);
 		return false;
 	}
 	if (problem) {

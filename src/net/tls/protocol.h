@@ -7,6 +7,9 @@
 #include "config/secrets/proxied.h"
 
 #define TLS_PROGRAM "ephemeral-tls"
+/* Where the sandbox has the certificates to trust. */
+#define TLS_INSIDE "/run/ephemeral-tls"
+#define TLS_AUTHORITY TLS_INSIDE "/authority.pem"
 /* The first argument. Both programs are of one build, unless an upgrade came during the run. */
 #define TLS_MAKE_AUTHORITY "authority-1"
 #define TLS_SERVE "serve-1"

@@ -18,6 +18,7 @@ ANSWER = "Done."
 SHELL_PROMPT = re.compile(r"<command (\d+), after status (\d+)>\s*\Z")
 
 SHOP = {
+    ".gitignore": "coverage/\n",
     "package.json": '{"scripts": {"test": "node --test"}}\n',
     "src/cart.js": "exports.total = (items) => {\n"
                    "  const sum = items.reduce((sum, item) => sum + item.price, 0);\n"
@@ -32,7 +33,8 @@ WORK = {
         "src/cart.js; echo 'A discount is a fraction.' >NOTES.md",
     "Now test the discount":
         "sed 's/]), 5/], 0.2), 4/' test/cart.test.js >test/discount.test.js",
-    "Add sales tax": "echo 'exports.withTax = (price) => price * 1.2;' >src/tax.js",
+    "Add sales tax": "echo 'exports.withTax = (price) => price * 1.2;' >src/tax.js; "
+                     "mkdir coverage; seq 99 >coverage/lcov.info",
     "Fix the price errors by rounding":
         r"sed -i 's|return \(.*\);|return Math.round(\1 * 100) / 100;|' src/cart.js",
     "Fix the price errors by counting in cents":

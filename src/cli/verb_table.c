@@ -8,6 +8,7 @@
 #include "base/failure.h"
 #include "base/fs/lock.h"
 #include "cli/ui/output.h"
+#include "cli/ui/progress.h"
 #include "config/option_help.h"
 #include "config/values.h"
 #include "run/state_dir.h"
@@ -312,6 +313,7 @@ int verbs_invoke(const struct verb *verb, char *const *args)
 	int status = settings_load(&settings, verb->mask, args, &err);
 	bool is_recovered = true;
 
+	progress_line_switch(!settings.quiet);
 	if (settings.names_state_dir)
 		advice_set_state_dir(settings.state_dir);
 	if (settings.state_dir)

@@ -2,12 +2,14 @@
 back. The inode of a file tells a move from a copy."""
 import os
 import re
+import signal
 
 import pytest
 
 from harness import trees
-from harness.faults import TRACE_MUTATING, mutating_calls, trace, traced
+from harness.faults import TRACE_MUTATING, mutating_calls, trace, traced, traced_argv
 from harness.places import in_namespace
+from harness.processes import wait_until
 
 INSTALL = """
     mkdir -p out/pkg/lib out/empty; (cd out/pkg/lib; for n in $(seq 120); do echo $n >$n.js; done)
@@ -23,7 +25,7 @@ def shop(project):
 
 
 def in_session(project, name):
-    return [path for path in project.state.glob(f"sessions/s/layers/*.upper/{name}")]
+    return list(project.state.glob(f"sessions/s/layers/*.upper/{name}"))
 
 
 def commit(project, probe=PROBE, **options):
@@ -250,6 +252,23 @@ def test_an_undo_waits_for_a_program_that_writes_there(shop):
         assert shop.tree() == shop.tree_after_direct_run()
     shop.undo()
     assert in_session(shop, PROBE)
+
+
+@pytest.mark.parametrize("edit", [f"echo mine >>{PROBE}", "echo mine >out/pkg/added",
+                                  "ln -sfn mine out/link"])
+def test_an_edit_just_before_the_move_back_stays_on_the_host(shop, edit):
+    shop.run(f"{INSTALL}; cd out; seq 600 | xargs touch", name="s")
+    assert commit(shop)
+    stop = ["trace=syncfs", "inject=syncfs:signal=STOP:when=1"]
+    strace, *rest = traced_argv(shop, stop, "undo", children=False)
+    undo = shop.background(strace, "-D", *rest)
+    wait_until(lambda: (shop.root / "trace").exists() and "stopped by SIGSTOP" in trace(shop))
+    shop.host(edit)
+    edited = shop.tree()
+    os.kill(undo.pid, signal.SIGCONT)
+    assert "just now" in undo.finish(123).err
+    assert shop.tree() == edited
+    assert not in_session(shop, "out")
 
 
 def kill_after_the_move(project, verb, rehearsed):

@@ -51,12 +51,21 @@ static bool is_remote(int fd)
  * The kernel grants a read lease only on a file that nobody has open for writing, and a write lease
  * only on one that nobody else has open at all.
  */
-static enum answer ask_lease(int fd, enum opening opening)
+static bool take_lease(int fd, enum opening opening)
 {
 	/* Whoever opens it just now would otherwise end us with SIGIO. */
-	if (fcntl(fd, F_SETSIG, SIGURG) < 0)
-		return ANSWER_UNKNOWN;
-	if (fcntl(fd, F_SETLEASE, opening == OPEN_AT_ALL ? F_WRLCK : F_RDLCK) == 0)
+	return fcntl(fd, F_SETSIG, SIGURG) == 0 &&
+	       fcntl(fd, F_SETLEASE, opening == OPEN_AT_ALL ? F_WRLCK : F_RDLCK) == 0;
+}
+
+bool open_files_rule_out_writer(int fd)
+{
+	return take_lease(fd, OPEN_FOR_WRITING);
+}
+
+static enum answer ask_lease(int fd, enum opening opening)
+{
+	if (take_lease(fd, opening))
 		return ANSWER_NO;
 	return errno == EAGAIN && !is_remote(fd) ? ANSWER_YES : ANSWER_UNKNOWN;
 }

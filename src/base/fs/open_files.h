@@ -10,3 +10,5 @@ enum opening {
 
 /* What is no regular file is not. */
 bool open_files_include(int dir, const char *path, enum opening opening);
+/* Whether surely nobody has fd's file open for writing. It notes nothing, so any thread may ask. */
+bool open_files_rule_out_writer(int fd);

@@ -1,28 +1,25 @@
 #include "changes/walk/stat_batch.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <stdatomic.h>
 
+#include "base/parallel.h"
 #include "baseline/compare.h"
 
 enum {
-	WORTH_A_THREAD = 48
+	SHARE = 4 /* names */
 };
 
 struct batch {
 	struct stat_pair *pairs;
 	int upper, host;
 	char *const *names;
-	size_t count;
-	atomic_size_t next;
 };
 
-static void *take_share(void *context)
+static void take_share(size_t first, size_t end, void *context)
 {
 	struct batch *batch = context;
 
-	for (size_t i; (i = batch->next++) < batch->count;) {
+	for (size_t i = first; i < end; i++) {
 		const char *name = batch->names[i];
 		struct stat_pair stat_pair = {0};
 
@@ -35,17 +32,9 @@ static void *take_share(void *context)
 						   version_at(batch->host, name, &stat_pair.host));
 		batch->pairs[i] = stat_pair;
 	}
-	return NULL;
 }
 
 void stat_batch_take(struct stat_pair *pairs, int upper, int host, char *const *names, size_t count)
 {
-	struct batch batch = {pairs, upper, host, names, count, 0};
-	pthread_t thread;
-	bool has_thread =
-		count >= WORTH_A_THREAD && pthread_create(&thread, NULL, take_share, &batch) == 0;
-
-	take_share(&batch);
-	if (has_thread)
-		pthread_join(thread, NULL);
+	parallel_run(count, SHARE, take_share, &(struct batch){pairs, upper, host, names});
 }

@@ -3,7 +3,12 @@
 
 #include "base/fs/open_files.h"
 #include "base/fs/swap.h"
+#include "base/parallel.h"
 #include "base/path.h"
+
+enum {
+	SHARE = 256 /* files that one thread looks at in a row */
+};
 
 size_t move_step_count(const struct transaction *transaction, const struct step *top)
 {
@@ -90,9 +95,34 @@ int move_has_nothing_else(struct transaction *transaction, const struct step *to
 	return is_as_described(transaction, top, side, false);
 }
 
-static int is_intact(struct transaction *transaction, const struct step *top, enum side side)
+/* A first look at the files that an undo has moved back. */
+struct sifting {
+	const struct transaction *undo;
+	const struct step *steps;
+	int root;
+	bool *is_cleared; /* for each step: it is an untouched file that has no writer */
+};
+
+static void sift(size_t first, size_t end, void *context)
 {
-	return is_as_described(transaction, top, side, true);
+	const struct sifting *sifting = context;
+	AUTO(cursor) struct cursor cursor = CURSOR_AT(sifting->root);
+
+	for (size_t i = first; i < end; i++) {
+		const struct step *step = &sifting->steps[i];
+		struct entry found;
+
+		if (!S_ISREG(step->old.mode))
+			continue;
+
+		int dir = cursor_parent(&cursor, step_relative(sifting->undo, step));
+		AUTO(fd)
+		int fd = fs_open(dir, path_name(step->path), O_RDONLY | O_NONBLOCK | O_NOCTTY);
+
+		sifting->is_cleared[i] = fd >= 0 && open_files_rule_out_writer(fd) &&
+					 fs_stat(fd, "", &found) == 0 &&
+					 entry_is_untouched(&step->old, &found);
+	}
 }
 
 /* After an undo's rename, when no program can find the files any more to open them. */
@@ -100,23 +130,30 @@ static int check_what_came_back(struct transaction *undo, const struct step *top
 {
 	AUTO(fd) int root = open_root(undo, top->layer, SIDE_SESSION);
 	AUTO(cursor) struct cursor cursor = CURSOR_AT(root);
-	size_t count = move_step_count(undo, top);
+	size_t count = move_step_count(undo, top), names = 0;
+	AUTO(mem) bool *is_cleared = mem_zeroed(count, sizeof(bool));
 
+	if (root < 0)
+		return error_errno(err, "cannot check %s", top->path);
+	parallel_run(count, SHARE, sift, &(struct sifting){undo, top, root, is_cleared});
 	for (const struct step *step = top; step < top + count; step++) {
-		if (!S_ISREG(step->old.mode))
+		if (is_cleared[step - top])
 			continue;
 
 		int dir = cursor_parent(&cursor, step_relative(undo, step));
 
-		if (open_files_include(dir, path_name(step->path), OPEN_FOR_WRITING))
+		if (S_ISREG(step->old.mode) &&
+		    open_files_include(dir, path_name(step->path), OPEN_FOR_WRITING))
 			return steps_refuse_writer(step, err);
+
+		int untouched = is_untouched(dir, step, &names);
+
+		if (untouched < 0)
+			return error_errno(err, "cannot check %s", step->path);
+		if (!untouched)
+			return steps_refuse_changed(step, err);
 	}
-
-	int intact = is_intact(undo, top, SIDE_SESSION);
-
-	if (intact < 0)
-		return error_errno(err, "cannot check %s", top->path);
-	return intact ? 0 : steps_refuse_changed(top, err);
+	return names == count - 1 ? 0 : steps_refuse_changed(top, err);
 }
 
 static int move_to(enum side side, int upper, int host, const char *name)
@@ -156,7 +193,7 @@ static int revert_undo(struct transaction *undo, const struct step *top, int upp
 /* What the user has done in it must not end up in the session, which may be discarded. */
 static int revert_commit(struct transaction *commit, const struct step *top, int upper, int dir)
 {
-	int intact = is_intact(commit, top, SIDE_HOST);
+	int intact = is_as_described(commit, top, SIDE_HOST, true);
 
 	if (intact != 0)
 		return intact < 0 ? -1 : move_to(SIDE_SESSION, upper, dir, path_name(top->path));

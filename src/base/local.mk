@@ -49,6 +49,8 @@ libephemeral_a_SOURCES += \
 	src/base/mem.h \
 	src/base/notice.c \
 	src/base/notice.h \
+	src/base/parallel.c \
+	src/base/parallel.h \
 	src/base/path.c \
 	src/base/path.h \
 	src/base/path_set.c \

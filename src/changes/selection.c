@@ -69,19 +69,19 @@ bool selection_is_everything(const struct selection *selection)
 }
 
 /* The paths that were asked for, and which of them cover something. */
-struct naming {
+struct named_paths {
 	struct path_set set;
 	bool *covers;
 };
 
-static void naming_cleanup(struct naming *naming)
+static void named_paths_cleanup(struct named_paths *naming)
 {
 	path_set_cleanup(&naming->set);
 	free(naming->covers);
 }
 
 /* Gives whether path lies at or below any. Those further above may need their mark too. */
-static bool note_named(struct naming *naming, const char *path)
+static bool note_named(struct named_paths *naming, const char *path)
 {
 	ptrdiff_t innermost = path_set_covering(&naming->set, path);
 
@@ -94,7 +94,7 @@ static bool note_named(struct naming *naming, const char *path)
 	return innermost >= 0;
 }
 
-static bool note_change(struct naming *naming, const struct change *change)
+static bool note_change(struct named_paths *naming, const struct change *change)
 {
 	AUTO(mem) char *unit = change->unit_kind ? file_unit_path(change) : NULL;
 	bool is_named = note_named(naming, change->path);
@@ -103,7 +103,8 @@ static bool note_change(struct naming *naming, const struct change *change)
 }
 
 static void choose_repository(struct selection *selection,
-			      const struct repository_change *repository, struct naming *naming)
+			      const struct repository_change *repository,
+			      struct named_paths *naming)
 {
 	const struct changes *changes = selection->changes;
 	size_t item = changes_item_of(changes, repository), named = 0;
@@ -126,8 +127,9 @@ void selection_take_paths(struct selection *selection, const struct strings *pat
 			  struct strings *unchanged)
 {
 	const struct changes *changes = selection->changes;
-	AUTO(naming)
-	struct naming naming = {path_set_of(paths), mem_zeroed(paths->count + 1, sizeof(bool))};
+	AUTO(named_paths)
+	struct named_paths naming = {path_set_of(paths),
+				     mem_zeroed(paths->count + 1, sizeof(bool))};
 
 	for (size_t i = 0; paths->count > 0 && i < changes->count; i++)
 		selection->chosen[i] |= note_change(&naming, &changes->items[i]);

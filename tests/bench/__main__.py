@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import unprivileged
 from harness.places import SYSTEM_PATH, make_scratch, remove_scratch
 
-from . import checkpoints, daily, growth, network, sandbox, scaling, verbs, worktrees
+from . import checkpoints, daily, growth, installs, network, sandbox, scaling, verbs, worktrees
 from .measure import HEADING, Row, Unmeasurable
 from .scene import Scenes
 
@@ -26,6 +26,7 @@ ROWS: dict[str, Row] = {
     "download": network.download,
     "secret": network.secret,
     "npm": network.npm_ci,
+    "install": installs.processor_time,
     "idle": sandbox.idle,
     "diff": verbs.diff,
     "status": verbs.status,

@@ -9,7 +9,7 @@ enum {
 	WORTH_A_THREAD = 48 /* items */
 };
 
-struct loop {
+struct shared_loop {
 	size_t count, share;
 	parallel_work *work;
 	void *context;
@@ -18,7 +18,7 @@ struct loop {
 
 static void *take_shares(void *context)
 {
-	struct loop *loop = context;
+	struct shared_loop *loop = context;
 
 	for (size_t first; (first = atomic_fetch_add(&loop->next, loop->share)) < loop->count;)
 		loop->work(first, MIN(first + loop->share, loop->count), loop->context);
@@ -27,7 +27,7 @@ static void *take_shares(void *context)
 
 void parallel_run(size_t count, size_t share, parallel_work *work, void *context)
 {
-	struct loop loop = {count, share, work, context, 0};
+	struct shared_loop loop = {count, share, work, context, 0};
 	pthread_t thread;
 	bool has_thread = count >= WORTH_A_THREAD && count > share &&
 			  pthread_create(&thread, NULL, take_shares, &loop) == 0;

@@ -77,10 +77,10 @@ static int copy_entries(const struct moved *moved, int copying, struct error *er
 	struct undo *undo = moved->undo;
 	size_t above = (size_t)(path_name(moved->steps->path) - moved->steps->path);
 	AUTO(fd) int copies = fs_make_dirs(copying, COPIES, 0700);
-	AUTO(fd) int by_inode = fs_make_dirs(copying, BY_INODE, 0700);
+	AUTO(fd) int by_inode = copies < 0 ? -1 : fs_make_dirs(copying, BY_INODE, 0700);
 	AUTO(cursor) struct cursor cursor = CURSOR_AT(copies);
 
-	if (copies < 0 || by_inode < 0)
+	if (by_inode < 0)
 		return error_errno(err, "cannot write to %s", undo->commit.session->path);
 	for (size_t i = 0; i < moved->count; i++) {
 		const struct step *step = &moved->steps[i];
@@ -112,9 +112,9 @@ static int copy_back(const struct moved *moved, struct error *err)
 	AUTO(mem) char *dir = path_join(commit->dir, COPYING_DIR);
 	AUTO(mem) char *copy = path_join(COPIES, name);
 	AUTO(fd) int upper = move_open_upper_parent(commit, moved->steps);
-	AUTO(fd) int parent = fs_open_dir(session, commit->dir);
+	AUTO(fd) int parent = upper < 0 ? -1 : fs_open_dir(session, commit->dir);
 
-	if (upper < 0 || parent < 0 || remove_tree(parent, COPYING_DIR) < 0)
+	if (parent < 0 || remove_tree(parent, COPYING_DIR) < 0)
 		return error_errno(err, "cannot write to %s", commit->session->path);
 
 	AUTO(fd) int copying = fs_make_dirs(session, dir, 0700);

@@ -6,10 +6,10 @@
  *
  * TYPE is a filesystem's, or "bind", or "link". Each POINT comes after those above it.
  */
-#define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -83,7 +83,7 @@ static void enter_root(char **words)
 	check(umount2(".", MNT_DETACH), "the old root");
 }
 
-static char run_true(void)
+static bool true_fails(void)
 {
 	int status = 1;
 
@@ -97,7 +97,7 @@ static char run_true(void)
 
 int main(int argc, char **argv)
 {
-	char failed = 1;
+	bool failed = true;
 	int ends[2];
 
 	if (argc % 4 != 1)
@@ -106,7 +106,7 @@ int main(int argc, char **argv)
 	enter_namespaces();
 	if (fork() == 0) {
 		enter_root(argv + 1);
-		failed = run_true();
+		failed = true_fails();
 		return write(ends[1], &failed, 1) != 1;
 	}
 	close(ends[1]);

@@ -11,7 +11,8 @@ class BareStart:
         self.scratch = scene.home.with_name(f"{scene.home.name}-bare")
         self.program = self.scratch / "bare_start"
         (self.scratch / "empty").mkdir(parents=True)
-        scene.output("cc", "-O2", "-o", self.program, Path(__file__).with_suffix(".c"))
+        scene.output("cc", "-O2", "-D_GNU_SOURCE", "-o", self.program,
+                     Path(__file__).with_suffix(".c"))
         table = scene.output(EPHEMERAL, "--net", "host", *options, "cat", "/proc/mounts")
         self.mounts = [
             (point, kind, flags.startswith("rw"))

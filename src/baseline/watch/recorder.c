@@ -198,10 +198,9 @@ static void sync_record(const struct session *session)
 		fsync(record);
 }
 
-/* Gives the milliseconds until due, which is monotonic; -1 for 0. */
-static int time_left(int64_t due)
+static int milliseconds_until(int64_t due)
 {
-	return due ? (int)(MAX(due - clock_monotonic(), 0) / MILLISECOND) : -1;
+	return (int)(MAX(due - clock_monotonic(), 0) / MILLISECOND);
 }
 
 void recorder_work(const void *context, int stop_fd)
@@ -209,19 +208,19 @@ void recorder_work(const void *context, int stop_fd)
 	struct recorder recorder = {.session = context, .texts.session = context};
 	AUTO(git_base_survey)
 	struct git_base_survey survey = {.session = context, .git = -1, .fd = -1};
-	int64_t survey_at = clock_monotonic() + SURVEY_AFTER_MS * MILLISECOND;
-	int64_t sync_at = clock_monotonic() + SYNC_AFTER_MS * MILLISECOND;
-	bool has_written = false;
+	const int64_t survey_at = clock_monotonic() + SURVEY_AFTER_MS * MILLISECOND;
+	bool is_early = true, has_written = false;
+	int patience = SYNC_AFTER_MS;
 
 	begin(&recorder);
 	for (;;) {
 		struct pollfd ready[] = {{stop_fd, POLLIN, 0},
 					 {recorder.watches.inotify, POLLIN, 0},
 					 {survey.fd, POLLIN, 0}};
-		bool may_list = recorder.name_count < NAMES_AT_ONCE || has_written || !survey_at;
+		bool may_list = !is_early || has_written || recorder.name_count < NAMES_AT_ONCE;
 		bool has_work = may_list && recorder.next < recorder.queue.count;
-		int patience = clock_sooner(time_left(survey_at), time_left(sync_at));
-		int count = poll(ready, LENGTH(ready), has_work ? 0 : patience);
+		int timeout = is_early ? milliseconds_until(survey_at) : patience;
+		int count = poll(ready, LENGTH(ready), has_work ? 0 : timeout);
 
 		/* The command's last writes count too. */
 		if (ready[0].revents && !ready[1].revents)
@@ -231,14 +230,14 @@ void recorder_work(const void *context, int stop_fd)
 			watches_read(&recorder.watches, see_event, &recorder);
 		if (ready[2].revents)
 			git_base_survey_cleanup(&survey);
-		if (time_left(survey_at) == 0) {
+		if (is_early && milliseconds_until(survey_at) == 0) {
 			survey = git_base_survey_start(recorder.session);
-			survey_at = 0;
+			is_early = false;
 		} else if (has_work) {
 			list_next(&recorder);
-		} else if (count == 0 && time_left(sync_at) == 0) {
+		} else if (count == 0 && !is_early) {
 			sync_record(recorder.session);
-			sync_at = 0;
+			patience = -1;
 		}
 	}
 }

@@ -18,6 +18,7 @@
 #include "sandbox/resources/resources.h"
 
 enum {
+	KEY_WIDTH = 10,
 	SUBJECT_WIDTH = 40
 };
 
@@ -34,8 +35,9 @@ static void print_row(const struct policy *policy, const char *key, const char *
 {
 	AUTO(mem) char *safe_subject = shown(policy, subject);
 	AUTO(mem) char *safe_origin = shown(policy, origin);
+	AUTO(mem) char *start = text_format("%-*s  %s", KEY_WIDTH, key, safe_subject);
 
-	printf("  %-10s  %-*s  %s\n", key, SUBJECT_WIDTH, safe_subject, safe_origin);
+	printf("  %-*s  %s\n", KEY_WIDTH + 2 + SUBJECT_WIDTH, start, safe_origin);
 }
 
 /* The last of list for key, and for value unless that is NULL. */

@@ -22,7 +22,8 @@
 /* Nothing that commits or discards may come from a file: the user says that each time. */
 static const struct option options[] = {
 	{"commit", .verbs = RUNS, SETS(CONSTANT, ending), .value = END_COMMIT,
-	 .heading = "How the run ends", .help = "commit the session at the end, if the command exits 0"},
+	 .heading = "How the run ends",
+	 .help = "commit the session at the end, if the command exits 0"},
 	{"discard", .verbs = RUNS, SETS(CONSTANT, ending), .value = END_DISCARD,
 	 .help = "discard the session at the end"},
 	{"keep", .verbs = RUNS, SETS(CONSTANT, ending), .value = END_KEEP,

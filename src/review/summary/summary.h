@@ -8,7 +8,7 @@
 struct summary_style {
 	size_t width, height; /* 0: not a terminal */
 	bool color;
-	bool unfolded;		     /* a line for every change, however many there are */
+	bool unfolded;		      /* a line for every change, however many there are */
 	const struct path_set *named; /* absolute paths that the user asked for, which are opened */
 };
 

@@ -1,5 +1,6 @@
 dist_man_MANS = docs/ephemeral.1
 dist_doc_DATA = \
+	README \
 	docs/agents.md \
 	docs/architecture.md \
 	docs/archives.md \

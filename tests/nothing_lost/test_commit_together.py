@@ -1,4 +1,5 @@
 """A user, git and several sessions at work on one checkout: no edit is lost, no conflict false."""
+import sys
 import time
 
 import pytest
@@ -333,3 +334,21 @@ def test_a_merge_that_is_killed_at_any_rename_loses_neither_side(project, paths)
         if project.read("f") == edited(host=3):
             project.ephemeral(*words)
         assert project.read("f") == edited(host=3, session=30)
+
+
+def test_a_run_ends_well_while_the_host_removes_and_remakes_its_directories(project):
+    names = [f"node_modules/p{i}/lib" for i in range(8)]
+    make = "".join(f"mkdir -p {name}; echo $0 >{name}/index.js; " for name in names)
+    churn = project.background(sys.executable, "-c", f"""if True:
+        import os, shutil
+        while True:
+            for name in {names}:
+                os.makedirs(name, exist_ok=True)
+                open(name + "/index.js", "w").close()
+            shutil.rmtree("node_modules")""")
+    for turn in range(12):
+        project.ephemeral("--keep", "--name", f"s{turn}", "sh", "-c",
+                          f"echo work >work; rm -rf node_modules; {make} true", "session")
+    churn.kill()
+    for turn in range(12):
+        assert project.changes(f"s{turn}")["work"] == "added"

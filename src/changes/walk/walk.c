@@ -207,15 +207,14 @@ static int visit_entries(const struct layer_walk *walk, struct node *dir)
 	AUTO(fd) int upper = open_if_directory(node_upper(dir));
 	AUTO(fd) int host = open_if_directory(node_host(dir));
 	AUTO(strings) struct strings names = {0};
-	if ((S_ISDIR(dir->upper.mode) && upper < 0) || (S_ISDIR(dir->host.mode) && host < 0)) {
-		bool has_vanished = upper != -1 && host != -1;
-		bool is_in_use =
-			walk->changes->session->state == SESSION_RUNNING && !walk->listener;
+	bool is_in_use = walk->changes->session->state == SESSION_RUNNING && !walk->listener;
+	bool upper_has_vanished = S_ISDIR(dir->upper.mode) && upper == FS_ABSENT;
 
-		return has_vanished && is_in_use
-			       ? 0
-			       : error_errno(walk->err, "cannot open %s", dir->path);
-	}
+	/* One that the host has removed just now reads as empty, as it was a moment before. */
+	if (upper == -1 || host == -1 || (upper_has_vanished && !is_in_use))
+		return error_errno(walk->err, "cannot open %s", dir->path);
+	if (upper_has_vanished)
+		return 0;
 	AUTO(lowers)
 	struct lowers lowers = dir->parent ? lowers_enter(dir->parent->lowers, dir->name)
 					   : lowers_open(walk->changes->session, dir->layer);

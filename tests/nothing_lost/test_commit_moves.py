@@ -129,6 +129,25 @@ def test_a_session_that_goes_on_keeps_its_own(shop):
         assert shell.communicate(b"\n")[0] == b"1\n"
 
 
+@pytest.mark.parametrize("is_running", [False, True])
+def test_a_copied_directory_that_an_undo_leaves_is_still_the_sessions(shop, is_running):
+    def commit_edit_and_undo():
+        assert not commit(shop, paths=["out"])
+        shop.host(f"echo mine >>{PROBE}")
+        assert "out stays as it is" in shop.undo().err
+        assert shop.read(PROBE) == "1\nmine\n"
+
+    with shop.running(f"{INSTALL}; pause", name="s"):
+        if is_running:
+            commit_edit_and_undo()
+    if not is_running:
+        commit_edit_and_undo()
+    shop.host("rm -r out")
+    shop.resume("true", "s")
+    shop.commit()
+    assert shop.tree() == shop.tree_after_direct_run()
+
+
 def test_a_running_session_keeps_its_own(shop):
     with shop.running(f"{INSTALL}; pause; test -s {PROBE}", name="s"):
         assert not commit(shop)

@@ -247,6 +247,20 @@ static int add_steps(struct transaction *transaction, struct undo_sources *sourc
 }
 
 /*
+ * A partial commit made what it wrote the session's base, so the session would follow whatever the
+ * host does to an ignored directory that stays. Steps that swap nothing bring the old bases back.
+ */
+static void add_steps_for_bases(struct transaction *transaction, const struct undo *undo)
+{
+	if (!undo->commit.is_partial || transaction->is_partial)
+		return;
+	ARRAY_EACH(change, &undo->changes)
+		if (change->hold == HOLD_IGNORED_DIRECTORY && undo_step_of(undo, change))
+			transaction_add_step_for(transaction, change->path, change->layer,
+						 STEP_CONFLICTED);
+}
+
+/*
  * A restored source file gets the undo's time, as it would from a checkout, since what was built
  * in between is newer than it. That takes a copy: the commit's slots stay as they are until the
  * undo is through. A file that has other names or a writer must remain the same file.
@@ -390,6 +404,7 @@ static int carry_out(struct undo *undo, const struct commit_plan *plan, struct s
 	    undo_prepare_moved(undo, &transaction, plan, err) < 0 ||
 	    add_steps(&transaction, &sources, plan, err) < 0)
 		return -1;
+	add_steps_for_bases(&transaction, undo);
 	if (undo_rescue(undo, plan, transaction.is_partial, &rescued, err) < 0 ||
 	    transaction_run(&transaction, stage, &sources, err) < 0) {
 		/* An undo that is yet to be finished still needs the copies. */

@@ -22,6 +22,7 @@ enum step_flag {
 	STEP_UNDONE = 1 << 11,	/* an undo of some paths has taken it back */
 	STEP_MOVED = 1 << 12,	/* a directory that is renamed whole; see commit/move/move.h */
 	STEP_CARRIED = 1 << 13, /* an entry of such a directory */
+	STEP_WAS_MOVED = 1 << 14, /* not stored: either of those, once the session has a copy */
 	STEP_TRAVELS = STEP_MOVED | STEP_CARRIED,
 };
 

@@ -145,6 +145,8 @@ def test_a_copied_directory_that_an_undo_leaves_is_still_the_sessions(shop, is_r
     shop.host("rm -r out")
     shop.resume("true", "s")
     shop.commit()
+    # A run that ends lets go of an empty directory that both sides have.
+    shop.host("mkdir -p out/empty")
     assert shop.tree() == shop.tree_after_direct_run()
 
 
@@ -221,7 +223,7 @@ def test_an_undo_leaves_what_the_user_added_and_gives_the_session_all_of_its_own
 
 
 @pytest.mark.parametrize("edit", [
-    f"echo 2 >{PROBE}", f"echo 2 >saved; mv saved {PROBE}", f"chmod 600 {PROBE}",
+    f"touch {PROBE}", f"echo 2 >{PROBE}", f"echo 2 >saved; mv saved {PROBE}", f"chmod 600 {PROBE}",
     f"cp -p {PROBE} times; echo 2 >{PROBE}; touch -r times {PROBE}; rm times"])
 def test_an_undo_leaves_a_directory_that_the_user_edited(shop, edit):
     shop.run(INSTALL, name="s")
@@ -229,23 +231,34 @@ def test_an_undo_leaves_a_directory_that_the_user_edited(shop, edit):
     shop.host(edit)
     edited = trees.read(shop.workspace / "out")
     said = shop.undo().err
-    assert "out stays as it is" in said and "the 1 of its files" in said
+    assert "out stays as it is" in said and f"with your version of {PROBE}\n" in said
     assert (trees.read(shop.workspace / "out"), shop.read("source")) == (edited, "old\n")
     assert shop.changes() == {"source": "modified"}
-    shop.discard()
+    shop.host("rm -r out")
+    shop.commit()
     assert trees.read(shop.workspace / "out") == edited
 
 
-@pytest.mark.parametrize("removal, lost", [(f"rm {PROBE}", 1), ("rm -r out/pkg/lib", 120),
-                                           ("rm -r out", 123)])
-def test_an_undo_names_what_the_user_deleted(shop, removal, lost):
-    before = shop.tree()
+def test_the_users_edit_stays_although_an_earlier_undo_gave_it_to_the_session(shop):
     shop.run(INSTALL, name="s")
     assert commit(shop)
-    shop.host(removal)
+    shop.host(f"echo mine >>{PROBE}")
+    shop.undo(paths=["source"])
+    shop.undo()
+    shop.discard()
+    assert shop.read(PROBE) == "1\nmine\n"
+
+
+@pytest.mark.parametrize("gone, said", [
+    (PROBE, f"a part is gone: {PROBE}\n"), ("out/pkg/lib", "10.js and 118 more\n"),
+    ("out", "the session has lost it")])
+def test_an_undo_gives_the_session_no_directory_with_holes(shop, gone, said):
+    shop.run(INSTALL, name="s")
+    assert commit(shop)
+    shop.host(f"rm -r {gone}")
     left = shop.tree()
-    assert f"the {lost} of its files" in shop.undo().err
-    assert shop.tree() == before
+    assert said in shop.undo().err
+    assert shop.changes() == {"source": "modified"} and not in_session(shop, "out")
     shop.commit()
     assert shop.tree() == left
 
@@ -311,14 +324,24 @@ def test_an_edit_before_the_recovery_keeps_the_directory_on_the_host(shop):
     assert shop.changes() == {"source": "modified"}
 
 
+def test_a_recovery_says_that_a_deleted_directory_is_lost(shop):
+    shop.run(INSTALL, name="s")
+    kill_after_the_move(shop, "commit", "undo")
+    shop.host("rm -r out")
+    said = shop.ephemeral("list").err
+    assert "the session has lost it" in said and "stays" not in said
+    assert shop.changes() == {"source": "modified"}
+
+
 def test_a_place_that_is_taken_before_the_recovery_keeps_the_directory_in_the_session(shop):
     shop.run(INSTALL, name="s")
     shop.commit()
     kill_after_the_move(shop, "undo", "commit")
-    shop.host("mkdir out; echo mine >out/mine")
-    assert "stays in session s" in shop.ephemeral("list").err
+    shop.host(["cp", "-a", in_session(shop, "out")[0], "out"])
+    users = trees.read(shop.workspace / "out")
+    assert "undo again" in shop.ephemeral("list").err
     shop.undo()
-    assert shop.read("out/mine") == "mine\n"
+    assert trees.read(shop.workspace / "out") == users
     shop.host("rm -r out")
     shop.commit()
     assert shop.tree() == shop.tree_after_direct_run()

@@ -185,7 +185,8 @@ static int revert_undo(struct transaction *undo, const struct step *top, int upp
 	if (dir >= 0 && errno != EEXIST)
 		return -1;
 	strings_take(undo->notices,
-		     text_format("%s stays in session %s, since its place was changed meanwhile",
+		     text_format("%s had gone back to session %s already, and its place has "
+				 "changed; undo again to get that session back",
 				 top->path, undo->session->name));
 	return 0;
 }
@@ -194,13 +195,20 @@ static int revert_undo(struct transaction *undo, const struct step *top, int upp
 static int revert_commit(struct transaction *commit, const struct step *top, int upper, int dir)
 {
 	int intact = is_as_described(commit, top, SIDE_HOST, true);
+	struct entry host;
 
 	if (intact != 0)
 		return intact < 0 ? -1 : move_to(SIDE_SESSION, upper, dir, path_name(top->path));
-	strings_take(commit->notices,
-		     text_format("%s was moved out of session %s and has changed since; all of it "
-				 "stays as it is",
-				 top->path, commit->session->name));
+	if (fs_stat(dir, path_name(top->path), &host) < 0)
+		return -1;
+
+	const char *fate =
+		S_ISDIR(host.mode)
+			? "has changed since; all of it stays as it is"
+			: "has gone since, so the session has lost it: build or install again";
+
+	strings_take(commit->notices, text_format("%s was moved out of session %s and %s",
+						  top->path, commit->session->name, fate));
 	return 0;
 }
 

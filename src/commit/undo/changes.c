@@ -107,6 +107,11 @@ static bool is_as_written(struct undo *undo, const struct step *step, struct ver
 	/* The session has no version to compare it with. */
 	if (step->flags & STEP_TRAVELS)
 		return entry_is_untouched(&step->new, &host.entry);
+	/* The session's copy may be of the user's version, and equal files may be the user's own.
+	 */
+	if ((step->flags & STEP_WAS_MOVED) &&
+	    (!entry_same_version(&step->new, &host.entry) || step->new.btime != host.entry.btime))
+		return false;
 	/* Git rewrites an index all the time. undo_add_git compares its entries. */
 	if ((step->flags & STEP_INDEX) || is_refreshed_index(&undo->commit, step))
 		return true;
@@ -379,5 +384,6 @@ int undo_find_changes(struct undo *undo, struct error *err)
 		if (change->conflict == CONFLICT_EDITED)
 			settle_edit(undo, change);
 	}
+	undo_hold_incomplete(undo);
 	return failure_check(err);
 }

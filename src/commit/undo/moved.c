@@ -1,10 +1,12 @@
 /*
  * An undo of a commit that moved directories; see commit/move/move.h. One that is untouched, and
- * goes back whole, is moved back. Of any other, the session first gets a copy of each entry that is
- * still its own. From then on all is as if the commit had copied.
+ * goes back whole, is moved back. Of any other, the session first gets a copy of the host's, with
+ * the user's edits, and from then on all is as if the commit had copied. Packages work only as a
+ * whole, so if any entry is gone, the host keeps the rest and the session gets nothing.
  */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/fs/copy.h"
@@ -18,6 +20,10 @@
 #define COPYING_DIR "copying" /* in the commit's directory */
 #define COPIES "tree"
 #define BY_INODE "links"
+
+enum {
+	NAMED_AT_MOST = 3
+};
 
 int undo_find_moved(struct undo *undo, struct error *err)
 {
@@ -35,8 +41,8 @@ int undo_find_moved(struct undo *undo, struct error *err)
 						   step->path);
 			is_away = !own.mode;
 		}
-		if (!is_away)
-			step->flags &= ~(uint32_t)STEP_TRAVELS;
+		if (!is_away && (step->flags & STEP_TRAVELS))
+			step->flags = (step->flags & ~(uint32_t)STEP_TRAVELS) | STEP_WAS_MOVED;
 	}
 	return 0;
 }
@@ -45,9 +51,28 @@ int undo_find_moved(struct undo *undo, struct error *err)
 struct moved {
 	struct undo *undo;
 	struct step *steps;
-	const struct change *changes;
+	struct change *changes;
 	size_t count;
 };
+
+static struct moved moved_at(struct undo *undo, struct step *top)
+{
+	return (struct moved){undo, top, changes_find(&undo->changes, top->path),
+			      move_step_count(&undo->commit, top)};
+}
+
+static bool is_there(const struct moved *moved, size_t index)
+{
+	return entry_same_type(&moved->steps[index].new, &moved->changes[index].host);
+}
+
+static bool is_complete(const struct moved *moved)
+{
+	for (size_t i = 0; i < moved->count; i++)
+		if (!is_there(moved, i))
+			return false;
+	return true;
+}
 
 static bool is_still_sessions(const struct moved *moved, size_t index)
 {
@@ -86,15 +111,14 @@ static int copy_entries(const struct moved *moved, int copying, struct error *er
 		const struct step *step = &moved->steps[i];
 
 		progress_count(i, moved->count);
-		if (!is_still_sessions(moved, i))
-			continue;
 
 		int from = step_open_parent(&undo->commit, step, &undo->host);
 		int to = cursor_parent(&cursor, step->path + above);
 		struct version version =
 			version_at(from, path_name(step->path), &moved->changes[i].host);
 
-		version.entry.mode = step->new.mode;
+		if (S_ISDIR(step->new.mode))
+			version.entry.mode = step->new.mode;
 		if (to < 0 || copy_or_link(version, to, by_inode) < 0)
 			return error_errno(err, "cannot copy %s", step->path);
 		if (!S_ISDIR(step->new.mode) && !version_is_current(version))
@@ -129,19 +153,39 @@ static int copy_back(const struct moved *moved, struct error *err)
 	return 0;
 }
 
-static void note_missing(const struct moved *moved, struct strings *notices)
+/* Names the first few entries for which is_fine does not hold. Gives whether there are any. */
+static bool name_others(const struct moved *moved,
+			bool (*is_fine)(const struct moved *moved, size_t index),
+			struct bytes *names)
 {
-	const struct changes *changes = &moved->undo->changes;
-	size_t missing = 0;
+	size_t count = 0;
 
 	for (size_t i = 0; i < moved->count; i++)
-		missing += !S_ISDIR(moved->steps[i].new.mode) && !is_still_sessions(moved, i);
-	if (missing > 0)
-		strings_take(
-			notices,
-			text_format("the commit moved %s out of the session, which does not get "
-				    "back the %zu of its files that you changed or deleted",
-				    changes_name(changes, moved->changes), missing));
+		if (!is_fine(moved, i) && count++ < NAMED_AT_MOST)
+			bytes_printf(names, "%s%s", count > 1 ? ", " : "",
+				     changes_name(&moved->undo->changes, &moved->changes[i]));
+	if (count > NAMED_AT_MOST)
+		bytes_printf(names, " and %zu more", count - NAMED_AT_MOST);
+	return count > 0;
+}
+
+static void note_loss(const struct moved *moved, struct strings *notices)
+{
+	const char *name = changes_name(&moved->undo->changes, moved->changes);
+	AUTO(bytes) struct bytes names = {0};
+	AUTO(mem) char *outcome = NULL;
+
+	if (!is_there(moved, 0))
+		outcome = text_copy("and it is gone from here too, so the session has lost it: "
+				    "build or install again");
+	else if (name_others(moved, is_there, &names))
+		outcome = text_format("which gets none of it back, since a part is gone: %s",
+				      names.data);
+	else if (name_others(moved, is_still_sessions, &names))
+		outcome = text_format("which gets it back with your version of %s", names.data);
+	if (outcome)
+		strings_take(notices, text_format("the commit moved %s out of the session, %s",
+						  name, outcome));
 }
 
 /* Gives 1 or 0. */
@@ -182,12 +226,35 @@ static int prepare_one(struct moved *moved, const struct transaction *transactio
 
 	if (moves_back != 0)
 		return moves_back < 0 ? error_errno(err, "cannot check %s", moved->steps->path) : 0;
-	if (is_still_sessions(moved, 0) && copy_back(moved, err) < 0)
+	if (is_complete(moved) && copy_back(moved, err) < 0)
 		return -1;
-	note_missing(moved, transaction->notices);
+	note_loss(moved, transaction->notices);
 	for (size_t i = 0; i < moved->count; i++)
 		moved->steps[i].flags &= ~(uint32_t)STEP_TRAVELS;
 	return 0;
+}
+
+void undo_hold_incomplete(struct undo *undo)
+{
+	ARRAY_EACH(step, &undo->commit.steps) {
+		if (!(step->flags & STEP_MOVED))
+			continue;
+
+		struct moved moved = moved_at(undo, step);
+
+		if (!has_change_for_each_step(&moved) || !is_there(&moved, 0) ||
+		    is_complete(&moved))
+			continue;
+		for (struct change *change = moved.changes; change < moved.changes + moved.count;
+		     change++) {
+			if (change->hold == HOLD_IGNORED_DIRECTORY)
+				continue;
+			change->conflict = CONFLICT_NONE;
+			change->hold = HOLD_IGNORED_DIRECTORY;
+			change->unit_length = (uint32_t)strlen(step->path);
+			change->unit_kind = 0;
+		}
+	}
 }
 
 int undo_prepare_moved(struct undo *undo, struct transaction *transaction,
@@ -198,8 +265,7 @@ int undo_prepare_moved(struct undo *undo, struct transaction *transaction,
 		if (!(step->flags & STEP_MOVED))
 			continue;
 
-		struct moved moved = {undo, step, changes_find(&undo->changes, step->path),
-				      move_step_count(&undo->commit, step)};
+		struct moved moved = moved_at(undo, step);
 
 		if (prepare_one(&moved, transaction, plan, err) < 0)
 			return error_prefix(err, "nothing was undone");

@@ -188,7 +188,7 @@ static uint32_t flags_for(const struct change *change, const struct step *origin
 	if (!origin)
 		return STEP_CONFLICTED;
 
-	uint32_t flags = origin->flags;
+	uint32_t flags = origin->flags & ~(uint32_t)STEP_WAS_MOVED;
 	bool was_deleted_since = origin->new.mode && !change->host.mode;
 
 	/* The result is not the version that the session's baseline knows. */

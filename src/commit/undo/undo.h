@@ -29,7 +29,10 @@ bool undo_session_has(struct undo *undo, const struct step *step);
 
 /* moved.c: leaves the flags of a move only on the commit's steps whose files the session lacks. */
 MUST_CHECK int undo_find_moved(struct undo *undo, struct error *err);
-/* moved.c: leaves them only where transaction can move the directory back. It copies the others. */
+/* moved.c: holds each moved directory of which the host has only a part. */
+void undo_hold_incomplete(struct undo *undo);
+/* moved.c: leaves the flags only where transaction can move the directory back. It copies the
+ * others. */
 MUST_CHECK int undo_prepare_moved(struct undo *undo, struct transaction *transaction,
 				  const struct commit_plan *plan, struct error *err);
 

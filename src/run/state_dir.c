@@ -65,12 +65,7 @@ bool state_open_quietly(const struct settings *settings, struct store *store)
 	bool is_open = state_locate(&located, STATE_TO_READ, &notes, &err) == 0 &&
 		       store_open(store, located.state_dir, false, &err) == 0;
 
-	/* These answer for the whole store, so they must not go on without its recovery. */
-	bool covers_store = settings->verb & (VERB_LIST | VERB_GC);
-
-	if (!is_open && covers_store && err.code == EACCES)
-		failure_note(&err);
-	else if (!is_open && err.code != ENOSYS)
+	if (!is_open && err.code != ENOSYS)
 		failure_note_fault(&err);
 	free(located.state_dir);
 	return is_open && store->sessions >= 0;

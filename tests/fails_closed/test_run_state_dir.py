@@ -157,3 +157,9 @@ def test_the_usual_start_probes_no_spare_state_directory(project):
     traced(project, ["trace=statfs,getxattr"], "true", children=False)
     assert [line.partition("(")[0] for line in trace(project).splitlines()
             if str(project.home) in line or "tmp\"" in line] == ["statfs", "statfs"]
+
+
+@pytest.mark.parametrize("words", ["--version", "help", "list --help"])
+def test_the_help_needs_no_state_directory(project, words):
+    project.state.mkdir(mode=0, parents=True)
+    assert "ephemeral" in project.ephemeral(*words.split()).out

@@ -5,6 +5,7 @@
 #include "agents/agents.h"
 #include "base/failure.h"
 #include "cli/verbs/verbs.h"
+#include "commit/commit.h"
 #include "review/json/session_json.h"
 #include "review/listing.h"
 
@@ -40,6 +41,23 @@ static size_t terminal_width(void)
 	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
+/*
+ * The recovery before every verb passes over a store that was closed to it just then. Of a commit
+ * that stays pending, that recovery has told already.
+ */
+static int recover_late(const struct store *store, struct error *err)
+{
+	AUTO(strings) struct strings notices = {0};
+
+	if (failure_is_noted() || !commit_is_pending(store))
+		return 0;
+	if (commit_recover(store, NULL, &notices, err) < 0)
+		return -1;
+	if (!commit_is_pending(store))
+		notice_all(&notices);
+	return 0;
+}
+
 int verb_list(struct settings *settings, struct error *err)
 {
 	AUTO(store) struct store store = STORE_INIT;
@@ -49,7 +67,7 @@ int verb_list(struct settings *settings, struct error *err)
 	AUTO(listing) struct listing listing = {0};
 
 	if (pick_named_workspace(settings, &workspace, err) < 0 ||
-	    pick_open_store(&store, settings, err) < 0 ||
+	    pick_open_store(&store, settings, err) < 0 || recover_late(&store, err) < 0 ||
 	    pick_follow_renames(&store, settings, err) < 0 || store_list(&store, &names, err) < 0)
 		return -1;
 	ARRAY_EACH(name, &names) {

@@ -17,7 +17,7 @@
 #include "net/tls/stream.h"
 
 enum {
-	BUFFER_SIZE = 128 << 10
+	BUFFER_SIZE = 256 << 10
 };
 
 struct carrier {

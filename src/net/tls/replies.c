@@ -6,6 +6,7 @@
 
 enum {
 	SWITCHING_PROTOCOLS = 101,
+	BULK_SIZE = 16 << 10,
 	UNPACK_SIZE = 64 << 10,
 	GZIP_OR_ZLIB = MAX_WBITS + 32
 };
@@ -137,8 +138,19 @@ static bool take_body(void *context, const char *data, size_t size)
 
 	if (replies->body != BODY_AS_IT_IS)
 		return size == 0 || unpack(replies, data, size);
-	add_scrubbed(replies, data, size, false);
-	return true;
+	if (replies->is_chunked || size < BULK_SIZE) {
+		add_scrubbed(replies, data, size, false);
+		return true;
+	}
+
+	/* Bulk that needs no framing is not copied once more. */
+	struct bytes clean = scrubber_feed(&replies->scrubber, data, size, false);
+	struct outlet *outlet = replies->outlet;
+
+	if (outlet_flush(outlet) && outlet->send(outlet->context, clean.data, clean.size))
+		return true;
+	replies->problem = NULL;
+	return false;
 }
 
 static bool take_end(void *context)

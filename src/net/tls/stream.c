@@ -7,7 +7,7 @@
 #include "base/fd.h"
 
 enum {
-	WRITE_BUFFER = 256 << 10
+	WRITE_BUFFER = 320 << 10
 };
 
 static bool await(const struct stream *stream, short events)

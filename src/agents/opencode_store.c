@@ -22,7 +22,6 @@
 /* In the session's directory. SQLite opens files by their paths, so it never gets the agent's. */
 #define STAGE "database"
 #define ID_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-#define MILLISECOND (SECOND / 1000)
 
 enum {
 	TYPED_LIMIT = 4 << 20

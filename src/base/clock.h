@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #define SECOND INT64_C(1000000000)
+#define MILLISECOND (SECOND / 1000)
 
 /* Since the epoch, as file times are. */
 int64_t clock_now(void);

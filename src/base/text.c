@@ -58,6 +58,19 @@ bool text_ends_with(const char *text, const char *suffix)
 	return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+bool text_overwrite(char *data, size_t size, const char *old, const char *new)
+{
+	size_t length = strlen(old);
+	bool had_one = false;
+
+	for (char *found; size > 0 && (found = memmem(data, size, old, length)); had_one = true) {
+		memcpy(found, new, length); // NOLINT(bugprone-not-null-terminated-result)
+		size -= (size_t)(found - data) + length;
+		data = found + length;
+	}
+	return had_one;
+}
+
 void bytes_add(struct bytes *bytes, const void *data, size_t size)
 {
 	if (!bytes->data || bytes->size + size >= bytes->capacity) {
@@ -147,6 +160,14 @@ void strings_take(struct strings *strings, char *text)
 void strings_add(struct strings *strings, const char *text)
 {
 	strings_take(strings, text_copy(text));
+}
+
+void strings_take_once(struct strings *strings, char *text)
+{
+	if (strings_contain(strings, text))
+		free(text);
+	else
+		strings_take(strings, text);
 }
 
 void strings_add_all(struct strings *strings, const char *const *list)

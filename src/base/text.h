@@ -13,6 +13,9 @@ bool text_equal(const char *a, const char *b);
 /* What follows prefix in text, or NULL if text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* Writes new over each old in data. The two are equally long, and not empty. Gives whether there
+ * was one. */
+bool text_overwrite(char *data, size_t size, const char *old, const char *new);
 
 /* Zero-initialised is empty. Once anything was added, a NUL follows the data. */
 struct bytes {
@@ -42,6 +45,8 @@ struct strings {
 void strings_add(struct strings *strings, const char *text);
 /* Like strings_add, but takes over text. */
 void strings_take(struct strings *strings, char *text);
+/* Likewise, unless the list has it already. */
+void strings_take_once(struct strings *strings, char *text);
 void strings_add_all(struct strings *strings, const char *const *list);
 bool strings_contain(const struct strings *strings, const char *text);
 void strings_sort(struct strings *strings);

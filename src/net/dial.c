@@ -9,7 +9,6 @@
 #include "base/fd.h"
 
 #define PATIENCE (30 * SECOND)
-#define MILLISECOND (SECOND / 1000)
 #define PAUSE_AFTER_TIMEOUT (600 * SECOND)
 
 enum {

@@ -8,7 +8,6 @@
 #include "net/inside.h"
 #include "net/servers.h"
 
-#define MILLISECOND (SECOND / 1000)
 /* The alarm comes just before the call takes effect, so a few looks follow, ever further apart. */
 #define FIRST_PAUSE MILLISECOND
 #define LAST_PAUSE (256 * MILLISECOND)

@@ -6,10 +6,7 @@
 
 static void remember(struct strings *remembered, const char *prefix, const char *value)
 {
-	AUTO(mem) char *line = text_format("%s%s", prefix, value);
-
-	if (!strings_contain(remembered, line))
-		strings_add(remembered, line);
+	strings_take_once(remembered, text_format("%s%s", prefix, value));
 }
 
 static void recall(const struct strings *earlier, struct strings *remembered)

@@ -25,10 +25,7 @@ enum {
 
 static void remember(struct policy *policy, const char *key, const char *value)
 {
-	AUTO(mem) char *line = text_format("%s=%s", key, value);
-
-	if (!strings_contain(&policy->remembered, line))
-		strings_add(&policy->remembered, line);
+	strings_take_once(&policy->remembered, text_format("%s=%s", key, value));
 }
 
 static void note_origin(struct policy *policy, const char *assignment, const char *origin)

@@ -84,10 +84,7 @@ static bool has_effect(const struct network *network, const char *key)
 
 static void remember(struct strings *remembered, const char *key, const char *value)
 {
-	AUTO(mem) char *line = text_format("%s=%s", key, value);
-
-	if (!strings_contain(remembered, line))
-		strings_add(remembered, line);
+	strings_take_once(remembered, text_format("%s=%s", key, value));
 }
 
 static int add_earlier(struct network *network, const struct strings *earlier,

@@ -64,10 +64,8 @@ static void recall(const struct strings *remembered, const char *prefix, struct 
 
 static void remember(struct policy *policy, const char *key, const char *value)
 {
-	AUTO(mem) char *line = text_format("%s=%.*s", key, (int)strcspn(value, "="), value);
-
-	if (!strings_contain(&policy->remembered, line))
-		strings_add(&policy->remembered, line);
+	strings_take_once(&policy->remembered,
+			  text_format("%s=%.*s", key, (int)strcspn(value, "="), value));
 }
 
 static void note_origins(struct policy *policy, const struct active_settings *active)

@@ -165,10 +165,7 @@ static int add_named(struct policy *policy, const struct setting *setting, struc
 
 static void remember(struct policy *policy, const char *value)
 {
-	AUTO(mem) char *line = text_format("secret=%s", value);
-
-	if (!strings_contain(&policy->remembered, line))
-		strings_add(&policy->remembered, line);
+	strings_take_once(&policy->remembered, text_format("secret=%s", value));
 }
 
 static int add_all_named(struct policy *policy, const struct active_settings *active,

@@ -154,10 +154,8 @@ static bool carry_approvals_over(const struct proxied_secrets *secrets, struct b
 		size_t start = length > APPROVED_LENGTH ? length - APPROVED_LENGTH : 0;
 		AUTO(mem) char *value = text_format("\"%s\"", secret->value + start);
 		AUTO(mem) char *placeholder = text_format("\"%s\"", secret->placeholder + start);
-		struct proxied_secret end = {.value = value, .placeholder = placeholder};
 
-		had_one |= proxied_conceal(&(struct proxied_secrets){&end, 1, 1}, text->data,
-					   text->size);
+		had_one |= text_overwrite(text->data, text->size, value, placeholder);
 	}
 	return had_one;
 }

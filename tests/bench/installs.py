@@ -1,6 +1,4 @@
 """The processor time of `npm ci`, in a project of the size of express with its tools."""
-import base64
-import hashlib
 import io
 import json
 import random
@@ -10,7 +8,7 @@ from typing import Iterator
 
 from .bwrap import Bwrap
 from .measure import compare, floor_line, medians, require
-from .network import REGISTRY, serving
+from .network import REGISTRY, publish_packages, serving
 from .scene import EPHEMERAL, PYTHON, Scene, Scenes, Word
 
 # Together some 6,500 files, 1,000 directories and 50 MB. Most packages are small.
@@ -55,17 +53,11 @@ def publish(scene: Scene, registry: Path) -> None:
     chance = random.Random(1)
     source = "".join(f"exports.v{chance.randrange(999)} = require('./file{i % 97}').call({i});\n"
                      for i in range(20_000)).encode()
-    wanted = {f"package-{i}": "1.0.0" for i in range(PACKAGES)}
-    locked: dict[str, object] = {"": {"dependencies": wanted}}
-    for i, name in enumerate(wanted):
-        packed = pack(name, FILE_COUNTS[i % len(FILE_COUNTS)], source, chance)
-        (registry / f"{name}.tgz").write_bytes(packed)
-        locked[f"node_modules/{name}"] = {
-            "version": "1.0.0", "resolved": f"{REGISTRY}/{name}.tgz",
-            "integrity": "sha512-" + base64.b64encode(hashlib.sha512(packed).digest()).decode()}
-    (scene.workspace / "package.json").write_text(json.dumps({"dependencies": wanted}))
-    (scene.workspace / "package-lock.json").write_text(
-        json.dumps({"lockfileVersion": 3, "packages": locked}))
+    packages = {}
+    for i in range(PACKAGES):
+        name = f"package-{i}"
+        packages[name] = pack(name, FILE_COUNTS[i % len(FILE_COUNTS)], source, chance)
+    publish_packages(scene, registry, packages)
 
 
 def processor_time(scenes: Scenes) -> Iterator[str]:

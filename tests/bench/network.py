@@ -133,11 +133,10 @@ def pack(name: str) -> bytes:
     return packed.getvalue()
 
 
-def publish_packages(scene: Scene, registry: Path) -> None:
-    wanted = {f"package-{i}": "1.0.0" for i in range(PACKAGES)}
+def publish_packages(scene: Scene, registry: Path, packages: dict[str, bytes]) -> None:
+    wanted = dict.fromkeys(packages, "1.0.0")
     locked: dict[str, object] = {"": {"dependencies": wanted}}
-    for name in wanted:
-        packed = pack(name)
+    for name, packed in packages.items():
         (registry / f"{name}.tgz").write_bytes(packed)
         locked[f"node_modules/{name}"] = {
             "version": "1.0.0", "resolved": f"{REGISTRY}/{name}.tgz",
@@ -151,7 +150,8 @@ def npm_ci(scenes: Scenes) -> Iterator[str]:
     scene = scenes.new()
     registry = scene.home / "registry"
     registry.mkdir()
-    publish_packages(scene, registry)
+    names = [f"package-{i}" for i in range(PACKAGES)]
+    publish_packages(scene, registry, {name: pack(name) for name in names})
     script = ('began=$(date +%s.%N); npm ci --silent --no-audit --no-update-notifier '
               '--fetch-retries 0 --globalconfig /dev/null && '
               'echo $began $(date +%s.%N) $(ls node_modules | wc -l)')

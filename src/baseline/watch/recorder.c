@@ -14,8 +14,6 @@
 #include "baseline/run_log.h"
 #include "baseline/watch/watches.h"
 
-#define MILLISECOND (SECOND / 1000)
-
 enum {
 	HASH_LIMIT = 16 << 20,
 	MOST_DELETIONS = 256, /* that are hashed; removing a large tree must stay cheap */

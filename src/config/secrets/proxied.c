@@ -78,18 +78,10 @@ int proxied_check(const char *key, const char *value, struct error *err)
 
 bool proxied_conceal(const struct proxied_secrets *secrets, char *data, size_t size)
 {
-	const char *end = data + size;
 	bool had_one = false;
 
-	ARRAY_EACH(secret, secrets) {
-		size_t length = strlen(secret->value);
-
-		for (char *at = data; (at = memmem(at, (size_t)(end - at), secret->value, length));
-		     at += length) {
-			memcpy(at, secret->placeholder, length);
-			had_one = true;
-		}
-	}
+	ARRAY_EACH(secret, secrets)
+		had_one |= text_overwrite(data, size, secret->value, secret->placeholder);
 	return had_one;
 }
 

@@ -43,16 +43,7 @@ static bool is_addressed_to(const struct message_head *head, bool has_tls,
 
 static bool put_value(const struct proxied_secret *secret, char *data, size_t size)
 {
-	size_t length = strlen(secret->value);
-	const char *end = data + size;
-	bool had_placeholder = false;
-
-	for (char *at = data; (at = memmem(at, (size_t)(end - at), secret->placeholder, length));
-	     at += length) {
-		memcpy(at, secret->value, length);
-		had_placeholder = true;
-	}
-	return had_placeholder;
+	return text_overwrite(data, size, secret->placeholder, secret->value);
 }
 
 /* The digits stay as many, since a value is as long as its placeholder. */

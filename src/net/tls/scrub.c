@@ -77,16 +77,8 @@ void spellings_add(struct spellings *spellings, const struct proxied_secret *sec
 
 void spellings_replace(const struct spellings *spellings, char *data, size_t size)
 {
-	const char *end = data + size;
-
-	ARRAY_EACH(spelling, spellings) {
-		size_t length = spelling->secret.size;
-
-		for (char *at = data;
-		     size && (at = memmem(at, (size_t)(end - at), spelling->secret.data, length));
-		     at += length)
-			memcpy(at, spelling->placeholder.data, length);
-	}
+	ARRAY_EACH(spelling, spellings)
+		text_overwrite(data, size, spelling->secret.data, spelling->placeholder.data);
 }
 
 void spellings_cleanup(struct spellings *spellings)

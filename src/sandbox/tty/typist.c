@@ -16,7 +16,6 @@
 #define HEADING "ephemeral prompt 1\n"
 #define PROBE "\xe2\x81\x82" /* an asterism */
 #define RUB_OUT "\x7f"
-#define MILLISECOND (SECOND / 1000)
 
 enum {
 	MESSAGE_LIMIT = 128 << 10,

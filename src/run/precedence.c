@@ -4,6 +4,7 @@
 
 #include "agents/own_transcripts.h"
 #include "agents/transcript_formats.h"
+#include "base/clock.h"
 #include "base/failure.h"
 #include "sandbox/exec/client.h"
 #include "sandbox/exec/socket.h"
@@ -26,6 +27,8 @@ static void mark_latest(const struct session *session, const char *path)
 	strings_add_all(&request.argv,
 			(const char *const[]){"/bin/sh", "-c", SCRIPT, "sh", path, NULL});
 	strings_take(&request.argv, transcript_latest_mark(path));
+	/* File times move in ticks, and the conversation that was just saved may be of this one. */
+	clock_wait_for_file_time(clock_now() + MILLISECOND);
 	/* The run may be ending. A resume goes by the conversation's id in any case. */
 	best_effort(
 		exec_client_call(channel, &request, (int[]){nothing, nothing, nothing}, &ignored));

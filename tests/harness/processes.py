@@ -16,6 +16,8 @@ PAUSED = b"<paused>\n"
 AWAITS_NOTES = b"<awaits notes>\n"
 # "noted" returns once ephemeral has taken note of all that either side has written so far.
 PAUSE = "pause() { echo '<paused>'; read -r _; }; noted() { echo '<awaits notes>'; read -r _; }; "
+# A pause that only a signal ends. dash sleeps through one that comes just before it reads.
+AWAIT_SIGNAL = "echo '<paused>'; while :; do :; done"
 # "soon" waits for a condition inside, and "settled" also until ephemeral has taken note of it.
 WAIT = """
 soon() { for _ in $(seq 1500); do eval "$1" 2>/dev/null && return; sleep 0.02; done; exit 9; }

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness.processes import processes_with, wait_until
+from harness.processes import AWAIT_SIGNAL, processes_with, wait_until
 from harness.project import command_words
 from harness.trees import Program
 from harness.terminal import RAW_PROGRAM, status_in
@@ -116,7 +116,8 @@ def test_the_exit_status_is_as_in_a_shell(project, run, command, status):
 
 
 def test_a_signal_reaches_only_its_guest(project, run):
-    one, other = (join_until_pause(project, "trap 'exit 9' TERM; pause") for _ in range(2))
+    one, other = (join_until_pause(project, f"trap 'exit 9' TERM; {wait}")
+                  for wait in (AWAIT_SIGNAL, "pause"))
     os.kill(one.pid, signal.SIGTERM)
     one.wait(9)
     other.finish()

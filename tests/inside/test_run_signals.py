@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness.processes import processes_with, wait_until
+from harness.processes import AWAIT_SIGNAL, processes_with, wait_until
 
 
 def daemon(marker):
@@ -15,7 +15,7 @@ def daemon(marker):
 
 @pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "QUIT", "USR1", "USR2"])
 def test_a_signal_reaches_the_commands_handler(project, name):
-    run = project.start(f"trap 'echo handled >a; exit 42' {name}; pause", name="s")
+    run = project.start(f"trap 'echo handled >a; exit 42' {name}; {AWAIT_SIGNAL}", name="s")
     os.kill(run.pid, signal.Signals["SIG" + name])
     run.wait(42)
     assert project.changes("s") == {"a": "added"}

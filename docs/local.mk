@@ -1,5 +1,8 @@
 dist_man_MANS = docs/ephemeral.1
-dist_doc_DATA = \
+
+# In the layout of the sources, with all that the pages link to, so that the links work.
+nobase_dist_doc_DATA = \
+	$(PROFILES) \
 	README \
 	docs/agents.md \
 	docs/architecture.md \
@@ -11,8 +14,8 @@ dist_doc_DATA = \
 	docs/config.md \
 	docs/desktop.md \
 	docs/diff.md \
-	docs/differences.md \
 	docs/editing.md \
+	docs/ephemeral.1 \
 	docs/formats.md \
 	docs/git.md \
 	docs/guide.md \
@@ -27,7 +30,6 @@ dist_doc_DATA = \
 	docs/sandbox.md \
 	docs/secrets.md \
 	docs/sensitive.md \
-	docs/ssh.md \
 	docs/sudo.md \
 	docs/testing.md \
 	docs/troubleshooting.md \

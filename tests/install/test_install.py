@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from harness import helps, trees
+from harness.manual import broken_links
 from harness.places import SOURCE
 
 SLOW = {"timeout": 900}
@@ -44,6 +45,7 @@ def test_the_distribution_builds_out_of_tree_and_runs_uninstalled_and_installed(
     project.host("make install; rm ephemeral ephemeral-tls ephemeral-verbs", cwd=build, **SLOW)
     assert [path.name for path in (prefix / "bin").iterdir()] == ["ephemeral"]
     assert (prefix / "share/man/man1/ephemeral.1").read_text() == MANUAL.read_text()
+    assert broken_links(prefix / "share/doc/ephemeral") == []
     for script in ("bash-completion/completions/ephemeral.bash", "zsh/site-functions/_ephemeral",
                    "fish/vendor_completions.d/ephemeral.fish"):
         assert "ephemeral --complete" in (prefix / "share" / script).read_text()
@@ -76,11 +78,12 @@ def test_the_debian_package_installs_a_working_program_and_goes_again(project, s
     project.host(f"{dpkg} --install {package}")
     assert_works(project, root / "usr/bin/ephemeral")
     assert "profile ephemeral" in (root / "etc/apparmor.d/ephemeral").read_text()
-    for path in ("share/man/man1/ephemeral.1.gz", "share/doc/ephemeral/guide.md",
+    for path in ("share/man/man1/ephemeral.1.gz", "share/doc/ephemeral/docs/guide.md",
                  "share/bash-completion/completions/ephemeral.bash",
                  "share/zsh/vendor-completions/_ephemeral",
                  "share/fish/vendor_completions.d/ephemeral.fish"):
         assert (root / "usr" / path).exists()
+    assert broken_links(root / "usr/share/doc/ephemeral") == []
     assert os.access(root / "usr/share/ephemeral/hooks/refuse-secrets", os.X_OK)
     project.host(f"{dpkg} --remove ephemeral")
     assert [path.name for path in (root / "etc/apparmor.d").iterdir()] == ["abi"]

@@ -76,14 +76,11 @@ PROFILES = \
 	src/policy/profiles/pi.conf \
 	src/policy/profiles/qwen.conf \
 	src/policy/profiles/ssh-agent.conf
-EXTRA_DIST += $(PROFILES)
+EXTRA_DIST += $(PROFILES) src/policy/profile_rows.awk
 BUILT_SOURCES += src/policy/profiles.inc
 CLEANFILES += src/policy/profiles.inc
 
-# Each profile becomes a row of C: {"NAME", "TEXT"},
-src/policy/profiles.inc: $(PROFILES)
-	$(AM_V_GEN)$(MKDIR_P) src/policy && for file in $(PROFILES); do \
-		echo "{\"$$(basename $$file .conf)\","; \
-		sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $(srcdir)/$$file || exit; \
-		echo '},'; \
-	done >$@.new && mv $@.new $@
+src/policy/profiles.inc: src/policy/profile_rows.awk $(PROFILES)
+	$(AM_V_GEN)$(MKDIR_P) src/policy && \
+		(cd $(srcdir) && $(AWK) -f src/policy/profile_rows.awk $(PROFILES)) >$@.new && \
+		mv $@.new $@

@@ -9,13 +9,12 @@
 #include "config/expand.h"
 #include "policy/placeholders.h"
 
-/* A profile that starts so is never chosen by a command's name, and its first line is shown. */
-#define OPT_IN "# Opt-in: "
-
-/* The build turns each file of profiles/ into one row. */
+/* The build turns each file of profiles/ into one row: see profile_rows.awk. */
 static const struct built_in {
 	const char *name;
-	const char *text;
+	/* From a first line "# Opt-in: ...". Such a profile is never chosen by a command's name. */
+	const char *exposure;
+	const char *fields; /* key, value and origin of each setting, each with its NUL */
 } built_ins[] = {
 #include "policy/profiles.inc"
 };
@@ -32,7 +31,7 @@ static const char *exposure_of(const char *name)
 {
 	const struct built_in *profile = find_built_in(name);
 
-	return profile ? text_after(profile->text, OPT_IN) : NULL;
+	return profile ? profile->exposure : NULL;
 }
 
 bool profiles_is_opt_in(const char *name)
@@ -115,7 +114,8 @@ static int add_named_profiles(struct active_settings *active, const struct setti
 }
 
 /* Unlike the user's, a built-in variable may name ${workspace_id}. */
-static int expand_variable(struct setting *setting, const char *workspace, struct error *err)
+static int expand_variable(struct setting *setting, const char *workspace, struct strings *expanded,
+			   struct error *err)
 {
 	AUTO(strings) struct strings locals = {0};
 
@@ -125,25 +125,31 @@ static int expand_variable(struct setting *setting, const char *workspace, struc
 
 	if (!value)
 		return -1;
-	free(setting->value);
+	strings_take(expanded, value);
 	setting->value = value;
 	return 0;
 }
 
-static int read_built_in(struct setting_list *list, const struct built_in *profile,
+static char *next_field(const char **fields)
+{
+	const char *field = *fields;
+
+	*fields += strlen(field) + 1;
+	return (char *)field;
+}
+
+static int read_built_in(struct active_settings *active, const struct built_in *profile,
 			 const char *workspace, struct error *err)
 {
-	AUTO(mem) char *label = text_format("profile %s", profile->name);
-	size_t first = list->count;
+	for (const char *fields = profile->fields; *fields;) {
+		struct setting *setting = ARRAY_PUSH(&active->built_in);
 
-	if (conf_parse(label, profile->text, strlen(profile->text), list, err) < 0)
-		return -1;
-	for (size_t i = first; i < list->count; i++) {
-		struct setting *setting = &list->items[i];
-
-		setting->profile = text_copy(profile->name);
+		setting->key = next_field(&fields);
+		setting->value = next_field(&fields);
+		setting->origin = next_field(&fields);
+		setting->profile = (char *)profile->name;
 		if (text_equal(setting->key, "env") && strchr(setting->value, '$') &&
-		    expand_variable(setting, workspace, err) < 0)
+		    expand_variable(setting, workspace, &active->expanded, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -154,7 +160,7 @@ static int read_built_ins(struct active_settings *active, const char *workspace,
 	ARRAY_EACH(name, &active->profiles) {
 		const struct built_in *profile = find_built_in(*name);
 
-		if (profile && read_built_in(&active->built_in, profile, workspace, err) < 0)
+		if (profile && read_built_in(active, profile, workspace, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -194,7 +200,8 @@ void active_settings_cleanup(struct active_settings *active)
 {
 	free(active->items);
 	strings_cleanup(&active->profiles);
-	setting_list_cleanup(&active->built_in);
+	free(active->built_in.items);
+	strings_cleanup(&active->expanded);
 	*active = (struct active_settings){0};
 }
 
@@ -237,7 +244,6 @@ void active_settings_warn(const struct active_settings *active, struct strings *
 		const char *text = exposure_of(*name);
 
 		if (text)
-			strings_take(warnings, text_format("profile %s: %.*s", *name,
-							   (int)strcspn(text, "\n"), text));
+			strings_take(warnings, text_format("profile %s: %s", *name, text));
 	}
 }

@@ -12,8 +12,9 @@ struct choice {
 struct active_settings {
 	struct choice *items; /* from the weakest to the strongest */
 	size_t count, capacity;
-	struct strings profiles; /* the names of those in use */
-	struct setting_list built_in;
+	struct strings profiles;      /* the names of those in use */
+	struct setting_list built_in; /* their strings are constants, or lie in expanded */
+	struct strings expanded;
 };
 
 /* Adds the names of the built-in profiles and of the config's. */

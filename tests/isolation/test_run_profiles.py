@@ -9,10 +9,12 @@ import stat
 import pytest
 
 from harness import machines, trees
+from harness.places import SOURCE
 from harness.processes import wait_until
 from harness.trees import Link, Program
 
 AGENTS = ["claude", "codex", "gemini", "opencode"]
+PROFILES = sorted((SOURCE / "src/policy/profiles").glob("*.conf"))
 DATA = ".local/share/opencode"
 MOVED = {".claude": "CLAUDE_CONFIG_DIR", ".codex": "CODEX_HOME", ".config": "XDG_CONFIG_HOME"}
 OWN = {
@@ -446,3 +448,10 @@ def test_a_workspace_cannot_opt_in_by_itself(project):
 def test_a_profiles_hosts_do_not_change_the_mode(project, agent):
     assert ["net", "public", "default"] in map(str.split, project.verb(
         "policy", profile=agent).out.splitlines())
+
+
+@pytest.mark.parametrize("profile", PROFILES, ids=lambda path: path.stem)
+def test_a_built_in_profile_is_a_valid_config(project, profile):
+    """The build takes its keys and values as they are, so only this checks them."""
+    project.write_home({".config/ephemeral/config": "[profile copy]\n" + profile.read_text()})
+    assert project.verb("policy").err == ""

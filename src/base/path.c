@@ -43,6 +43,9 @@ char *path_parent(const char *path)
 
 char *path_absolute(const char *base, const char *path)
 {
+	if (path_is_plain(path))
+		return text_copy(path);
+
 	AUTO(mem) char *whole = path[0] == '/' ? text_copy(path) : path_join(base, path);
 	struct bytes clean = {0};
 	char *rest = whole;
@@ -66,9 +69,15 @@ bool path_is_plain(const char *path)
 		return false;
 	if (text_equal(path, "/"))
 		return true;
-	AUTO(mem) char *ended = text_format("%s/", path);
+	for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
+		const char *rest = slash + 1;
 
-	return !strstr(ended, "//") && !strstr(ended, "/./") && !strstr(ended, "/../");
+		for (int dots = 0; dots < 2 && *rest == '.'; dots++)
+			rest++;
+		if (*rest == '/' || *rest == '\0')
+			return false;
+	}
+	return true;
 }
 
 static int rank(unsigned char byte)
@@ -97,41 +106,51 @@ static const char *path_at(struct path_table table, size_t index)
 	return *(const char *const *)item;
 }
 
-size_t path_table_position(struct path_table table, const char *path)
+/*
+ * For the first length bytes of path. The items between two others begin with all that both share
+ * with path, so those bytes are not compared again.
+ */
+static size_t position_of(struct path_table table, const char *path, size_t length)
 {
-	size_t low = 0, high = table.count;
+	size_t low = 0, high = table.count, low_shares = 0, high_shares = 0;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
+		size_t at = low_shares < high_shares ? low_shares : high_shares;
+		const char *item = path_at(table, middle);
 
-		if (path_compare(path_at(table, middle), path) <= 0)
+		while (at < length && item[at] == path[at])
+			at++;
+		if (rank((unsigned char)item[at]) <=
+		    (at < length ? rank((unsigned char)path[at]) : 0)) {
 			low = middle + 1;
-		else
+			low_shares = at;
+		} else {
 			high = middle;
+			high_shares = at;
+		}
 	}
 	return low;
 }
 
+size_t path_table_position(struct path_table table, const char *path)
+{
+	return position_of(table, path, strlen(path));
+}
+
 ptrdiff_t path_table_covering(struct path_table table, const char *path)
 {
-	table.count = path_table_position(table, path);
-	if (table.count == 0)
-		return -1;
+	for (size_t length = strlen(path); (table.count = position_of(table, path, length)) > 0;) {
+		const char *before = path_at(table, --table.count);
 
-	const char *before = path_at(table, table.count - 1);
-
-	if (path_below(path, before))
-		return (ptrdiff_t)table.count - 1;
-
-	/* An item that covers path also covers all between the two, so it lies above both. */
-	size_t shared = 0;
-
-	for (size_t i = 0; path[i] && path[i] == before[i]; i++)
-		if (path[i] == '/')
-			shared = i ? i : 1;
-
-	AUTO(mem) char *dir = text_copy_n(path, shared);
-
-	table.count--;
-	return path_table_covering(table, dir);
+		if (path_below(path, before))
+			return (ptrdiff_t)table.count;
+		/* An item that covers path also covers all between the two, so it lies above both.
+		 */
+		length = 0;
+		for (size_t i = 0; path[i] && path[i] == before[i]; i++)
+			if (path[i] == '/')
+				length = i ? i : 1;
+	}
+	return -1;
 }

@@ -119,9 +119,11 @@ char *expand_text(const struct expansion *expansion, const char *text, struct er
 		text++;
 	}
 	while (*text) {
-		if (*text != '$' || text[1] == '$') {
-			bytes_add(&out, text, 1);
-			text += *text == '$' ? 2 : 1;
+		size_t plain = (size_t)(strchrnul(text, '$') - text);
+
+		if (plain > 0 || text[1] == '$') {
+			bytes_add(&out, text, plain ? plain : 1);
+			text += plain ? plain : 2;
 			continue;
 		}
 		text++;

@@ -83,11 +83,12 @@ static char *nearest_existing_parent(const char *path)
 /* Programs save by rename, so a writable file needs a writable directory around it. */
 static bool needs_home(const struct draft *draft, const struct draft_rule *item)
 {
+	if (!is_new(item) || !access_is_layered(item->rule.access) || item->rule.type == RULE_DIR)
+		return false;
+
 	const struct draft_rule *around = draft_rule_around(draft, item);
 
-	bool is_writable_file = access_is_layered(item->rule.access) && item->rule.type != RULE_DIR;
-
-	return is_new(item) && is_writable_file && (!around || is_unlayered(around));
+	return !around || is_unlayered(around);
 }
 
 /* Gives a writable file a writable directory around it, or drops the file's rule. */
@@ -133,10 +134,12 @@ static int find_homes(struct draft *draft, struct error *err)
 static int check_own(const struct draft *draft, struct error *err)
 {
 	ARRAY_EACH(item, draft) {
+		if (!item->rule.own || item->rule.type != RULE_ABSENT)
+			continue;
+
 		const struct draft_rule *above = draft_rule_above(draft, item);
 
-		if (!item->rule.own || item->rule.type != RULE_ABSENT || !above ||
-		    above->rule.access != ACCESS_RW)
+		if (!above || above->rule.access != ACCESS_RW)
 			continue;
 		(void)error_set(err, "%s is writable for real, so the command could create %s",
 				above->rule.path, item->rule.path);

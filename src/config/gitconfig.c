@@ -159,11 +159,10 @@ void gitconfig_parse(struct gitconfig *config, const char *path, const struct by
 void gitconfig_read(struct gitconfig *config, const char *path, const char *const *words,
 		    const char *state_dir)
 {
-	AUTO(mem) char *real = realpath(path, NULL);
+	AUTO(mem) char *real = fs_real_path(path);
 	AUTO(bytes) struct bytes text = {0};
 
-	if (!could_read(real ? fs_read(AT_FDCWD, real, GITCONFIG_LIMIT, &text) : -1,
-			"git's config"))
+	if (!could_read(fs_read(AT_FDCWD, real, GITCONFIG_LIMIT, &text), "git's config"))
 		return;
 	while (*words && !strcasestr(bytes_text(&text), *words))
 		words++;

@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/failure.h"
 #include "base/fs/fs.h"
+#include "base/fs/memo.h"
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
 #include "policy/policy.h"
@@ -38,7 +39,7 @@ static bool is_projects_own(const struct layout *layout, const char *path)
 static bool add(struct policy *policy, const char *path, struct mixed_file file)
 {
 	struct mixed_files *files = &policy->mixed;
-	AUTO(mem) char *real = fs_real_path(path);
+	AUTO(mem) char *real = route_real_path(path, policy->layout.home);
 	const struct rule *rule = layout_rule_for(&policy->layout, real);
 
 	if (!rule || rule->access == ACCESS_HIDE || rule->access == ACCESS_PRIVATE ||
@@ -92,7 +93,7 @@ static void add_if_text(struct policy *policy, const struct tree_walk *walk)
 
 static void add_all_below(struct policy *policy, const char *dir)
 {
-	AUTO(mem) char *real = fs_real_path(dir);
+	AUTO(mem) char *real = route_real_path(dir, policy->layout.home);
 	AUTO(tree_walk) struct tree_walk walk = tree_walk_below(AT_FDCWD, real, real);
 
 	while (tree_walk_next(&walk)) {
@@ -108,9 +109,7 @@ static void add_all_below(struct policy *policy, const char *dir)
 
 static void add_named(struct policy *policy, const char *path, bool lists_projects)
 {
-	struct stat status;
-
-	if (could_read(stat(path, &status), path) && S_ISDIR(status.st_mode))
+	if (S_ISDIR(memo_stat(path)))
 		add_all_below(policy, path);
 	else
 		add(policy, path,

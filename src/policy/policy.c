@@ -6,6 +6,7 @@
 
 #include "base/failure.h"
 #include "base/fs/fs.h"
+#include "base/fs/memo.h"
 #include "base/path.h"
 #include "base/programs.h"
 #include "config/conf.h"
@@ -142,6 +143,7 @@ int policy_build(struct policy *policy, struct settings *settings,
 	AUTO(active_settings) struct active_settings active = {0};
 	AUTO(git_settings) struct git_settings git = {0};
 	AUTO(references) struct references references = {0};
+	AUTO(memo) struct memo memo = {0};
 
 	*policy = (struct policy){.explains = settings->verb == VERB_POLICY,
 				  .runs_nothing = settings->verb == VERB_IMPORT};
@@ -162,6 +164,8 @@ int policy_build(struct policy *policy, struct settings *settings,
 		return -1;
 	if (policy->explains)
 		note_origins(policy, &active);
+	/* Not before: an env file may be a pipe that waits for the user. */
+	memo_open(&memo);
 	if (rules_lay_out(policy, settings, &active, origin, &git, &references, err) < 0)
 		return -1;
 	plain_variables_pass(policy, &active, &references.variables);

@@ -9,8 +9,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/failure.h"
 #include "base/fs/fs.h"
+#include "base/fs/memo.h"
 #include "base/path.h"
 
 #define ORIGIN "PATH or the command"
@@ -29,7 +29,7 @@ static bool has_entry(const char *dir, const char *name)
 {
 	AUTO(mem) char *path = path_join(dir, name);
 
-	return could_read(access(path, F_OK), path);
+	return memo_stat(path) != 0;
 }
 
 static bool is_writable(const struct draft *draft, const char *path)

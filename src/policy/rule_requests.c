@@ -2,9 +2,9 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
 
-#include "base/failure.h"
-#include "base/fs/fs.h"
+#include "base/fs/memo.h"
 #include "base/path.h"
 
 static struct draft_rule *rule_at(const struct draft *draft, const char *path)
@@ -113,16 +113,17 @@ static int add_matches(struct draft *draft, struct request request, const struct
 {
 	const char *pattern = path_name(setting->value);
 	AUTO(mem) char *parent = path_parent(request.path);
-	AUTO(mem) char *real = fs_real_path(parent);
-	AUTO(fd) int dir = fs_open_dir(AT_FDCWD, real);
 	AUTO(strings) struct strings names = {0};
 
-	could_read(fs_list(dir, &names), real);
+	memo_list(parent, &names);
 	ARRAY_EACH(name, &names) {
+		if (fnmatch(pattern, *name, 0) != 0)
+			continue;
+
 		AUTO(mem) char *path = path_join(parent, *name);
 
 		request.path = path;
-		if (fnmatch(pattern, *name, 0) == 0 && add_one(draft, &request, setting, err) < 0)
+		if (add_one(draft, &request, setting, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -2,11 +2,9 @@
 
 #include <fnmatch.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/environment.h"
-#include "base/failure.h"
-#include "base/fs/fs.h"
+#include "base/fs/memo.h"
 #include "base/path.h"
 #include "config/expand.h"
 
@@ -17,16 +15,15 @@ static void add_matches(const char *pattern, struct strings *paths)
 	AUTO(strings) struct strings parents = {0};
 
 	if (!strchr(pattern, '*')) {
-		if (could_read(access(pattern, F_OK), pattern))
+		if (memo_stat(pattern))
 			strings_add(paths, pattern);
 		return;
 	}
 	add_matches(above, &parents);
 	ARRAY_EACH(parent, &parents) {
-		AUTO(fd) int dir = open(*parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		AUTO(strings) struct strings names = {0};
 
-		could_read(dir < 0 ? -1 : fs_list(dir, &names), *parent);
+		memo_list(*parent, &names);
 		ARRAY_EACH(name, &names)
 			if (fnmatch(path_name(pattern), *name, 0) == 0)
 				strings_take(paths, path_join(*parent, *name));
@@ -39,7 +36,8 @@ int setting_files_list(const struct choice *choice, const struct layout *layout,
 	const struct setting *setting = choice->setting;
 	AUTO(strings) struct strings locals = {0};
 
-	environment_set(&locals, "workspace", layout->workspace);
+	if (strchr(setting->value, '$'))
+		environment_set(&locals, "workspace", layout->workspace);
 
 	AUTO(mem)
 	char *expanded = setting->is_flag ? expand_flag_path(setting->value, err)
@@ -56,7 +54,7 @@ int setting_files_list(const struct choice *choice, const struct layout *layout,
 
 	if (strchr(setting->value, '*'))
 		add_matches(path, paths);
-	else if (could_read(access(path, F_OK), path))
+	else if (memo_stat(path))
 		strings_add(paths, path);
 	else if (setting->is_flag)
 		return error_errno(err, "--%s %s", setting->key, path);

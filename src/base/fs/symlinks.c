@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "base/fs/fs.h"
+#include "base/fs/memo.h"
 #include "base/path.h"
 
 enum {
@@ -16,15 +18,16 @@ enum {
 /* Moves to the parent or a child of route->target. */
 static void step(struct route *route, const char *name)
 {
-	char *next = path_absolute(route->target, name);
-	struct stat status;
+	char *next = *name == '.' && (!name[1] || text_equal(name, ".."))
+			     ? path_absolute(route->target, name)
+			     : path_join(route->target, name);
 
 	free(route->target);
 	route->target = next;
 	if (route->failure)
 		return;
-	route->failure = could_read(lstat(next, &status), next) ? 0 : errno;
-	route->mode = route->failure ? 0 : status.st_mode;
+	route->mode = memo_lstat(next);
+	route->failure = route->mode ? 0 : errno;
 }
 
 /* Steps back from the link at route->target, and gives what is then left to walk. */
@@ -54,7 +57,7 @@ void route_find(struct route *route, const char *path, const char *real)
 	for (char *rest = pending; *rest;) {
 		char *name = rest;
 
-		rest += strcspn(rest, "/");
+		rest = strchrnul(rest, '/');
 		while (*rest == '/')
 			*rest++ = '\0';
 		step(route, name);
@@ -64,6 +67,16 @@ void route_find(struct route *route, const char *path, const char *real)
 			pending = rest;
 		}
 	}
+}
+
+char *route_real_path(const char *path, const char *real)
+{
+	AUTO(route) struct route route = {0};
+
+	route_find(&route, path, real);
+	if (route.hops.count > 0 || !text_equal(route.target, path))
+		return fs_real_path(path);
+	return text_copy(path);
 }
 
 bool route_has_link_in(const struct route *route, const char *dir)

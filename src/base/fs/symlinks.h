@@ -22,6 +22,8 @@ struct route {
 
 /* path is absolute. real, unless NULL, is a directory that is known to hold no symlink. */
 void route_find(struct route *route, const char *path, const char *real);
+/* As fs_real_path, with the arguments of route_find. An open memo makes it the cheaper one. */
+char *route_real_path(const char *path, const char *real);
 bool route_has_link_in(const struct route *route, const char *dir);
 /* Whether it follows a link in dir, and ends outside dir. */
 bool route_leaves(const struct route *route, const char *dir);

@@ -6,6 +6,7 @@
 
 #include "base/failure.h"
 #include "base/fs/fs.h"
+#include "base/fs/memo.h"
 #include "base/path.h"
 #include "config/conf.h"
 #include "policy/references/trail.h"
@@ -41,7 +42,7 @@ static bool leads_to_shown(const struct draft *draft, const char *dir, const cha
 /* Dot files and programs are often kept elsewhere and linked in one by one, as stow does it. */
 static void add_links(struct trail *trail, const char *dir, enum stake stake)
 {
-	AUTO(mem) char *real = fs_real_path(dir);
+	AUTO(mem) char *real = route_real_path(dir, trail->draft->layout->home);
 	AUTO(fd) int fd = fs_open_dir(AT_FDCWD, real);
 	AUTO(strings) struct strings links = {0};
 	struct stat status;
@@ -65,9 +66,7 @@ static void add_links(struct trail *trail, const char *dir, enum stake stake)
 
 static void add_followed(struct trail *trail, const char *path, enum stake stake)
 {
-	struct stat status;
-
-	if (could_read(stat(path, &status), path) && S_ISDIR(status.st_mode))
+	if (S_ISDIR(memo_stat(path)))
 		add_links(trail, path, stake);
 	else
 		trail_add(trail, &(struct lead){(char *)path, NULL, USE_SOURCED, stake, NULL});

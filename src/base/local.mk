@@ -21,6 +21,8 @@ libephemeral_a_SOURCES += \
 	src/base/fs/fs.h \
 	src/base/fs/lock.c \
 	src/base/fs/lock.h \
+	src/base/fs/memo.c \
+	src/base/fs/memo.h \
 	src/base/fs/mountinfo.c \
 	src/base/fs/mountinfo.h \
 	src/base/fs/open_files.c \

@@ -1,5 +1,5 @@
 /*
- * The first member of an archive, which says what all the others are. docs/archives.md has the
+ * The first member of an archive, which says what all the others are. docs/formats.md has the
  * format.
  */
 #pragma once

@@ -23,7 +23,23 @@ enum inert_when {
 	IF_OF_NEW_SUBMODULE,
 };
 
-/* Every other key needs a yes. docs/sensitive.md gives the reason for each row. */
+/*
+ * Every other key needs a yes. docs/sensitive.md lists these. Those that are ALWAYS inert hold
+ * text, describe the filesystem or choose among git's own ways, and run nothing. The file that
+ * extensions.worktreeConfig turns on is judged by this table too. The reasons for the conditions:
+ *
+ *   branch.*.merge       a changed one would send a push to another branch
+ *   branch.*.remote      pushes may go only where the user sends them already
+ *   core.bare            true would let a push move the branch that is checked out
+ *   core.worktree        "git submodule add" writes it; elsewhere git would write to another place
+ *   extensions.*         a change would make the user's repository unreadable
+ *   push.default         other values push several branches, or one under another name
+ *   remote.*.fetch       a fetch must not move the user's branches
+ *   remote.*.mirror      true makes each push send and delete every ref
+ *   remote.*.promisor    missing objects may come only from where the user fetches already
+ *   remote.*.url         nothing goes to a further remote until the user names it
+ *   submodule.*.url      only "git submodule update" reads it
+ */
 static const struct inert_key {
 	const char *pattern;
 	enum inert_when when;

@@ -1,4 +1,4 @@
-/* What a secret's name and value look like. docs/secrets.md lists the same. */
+/* What a secret's name and value look like. docs/secrets.md has a summary. */
 #pragma once
 
 #include "base/text.h"

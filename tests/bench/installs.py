@@ -1,8 +1,5 @@
 """The processor time of `npm ci`, in a project of the size of express with its tools."""
-import io
-import json
 import random
-import tarfile
 from pathlib import Path
 from typing import Iterator
 
@@ -35,29 +32,22 @@ sys.exit(status)
 """
 
 
-def pack(name: str, count: int, source: bytes, chance: random.Random) -> bytes:
-    files = {"package.json": json.dumps({"name": name, "version": "1.0.0"}).encode()}
+def draw_files(count: int, source: bytes, chance: random.Random) -> dict[str, bytes]:
+    """All but package.json."""
+    files = {}
     for i in range(count - 1):
         size, at = chance.choice(FILE_SIZES), chance.randrange(len(source) // 2)
         files[f"file{i}.js" if i < 4 else f"lib{i // 10}/file{i}.js"] = source[at:at + size]
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
-        for path, text in files.items():
-            member = tarfile.TarInfo(f"package/{path}")
-            member.size = len(text)
-            archive.addfile(member, io.BytesIO(text))
-    return packed.getvalue()
+    return files
 
 
 def publish(scene: Scene, registry: Path) -> None:
     chance = random.Random(1)
     source = "".join(f"exports.v{chance.randrange(999)} = require('./file{i % 97}').call({i});\n"
                      for i in range(20_000)).encode()
-    packages = {}
-    for i in range(PACKAGES):
-        name = f"package-{i}"
-        packages[name] = pack(name, FILE_COUNTS[i % len(FILE_COUNTS)], source, chance)
-    publish_packages(scene, registry, packages)
+    publish_packages(scene, registry, {
+        f"package-{i}": draw_files(FILE_COUNTS[i % len(FILE_COUNTS)], source, chance)
+        for i in range(PACKAGES)})
 
 
 def processor_time(scenes: Scenes) -> Iterator[str]:

@@ -121,22 +121,26 @@ def secret(scenes: Scenes) -> Iterator[str]:
                ours / theirs, target="at most 20 ms more", holds=ours - theirs <= 0.02)
 
 
-def pack(name: str) -> bytes:
-    files = {f"file{i}.js": f"exports.value = '{name} {i}';\n" * 40 for i in range(10)}
-    files["package.json"] = json.dumps({"name": name, "version": "1.0.0"})
+def pack(name: str, files: dict[str, bytes]) -> bytes:
+    manifest = json.dumps({"name": name, "version": "1.0.0"}).encode()
     packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        for path, text in files.items():
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
+        for path, text in {"package.json": manifest, **files}.items():
             member = tarfile.TarInfo(f"package/{path}")
             member.size = len(text)
-            archive.addfile(member, io.BytesIO(text.encode()))
+            archive.addfile(member, io.BytesIO(text))
     return packed.getvalue()
 
 
-def publish_packages(scene: Scene, registry: Path, packages: dict[str, bytes]) -> None:
+def small_files(name: str) -> dict[str, bytes]:
+    return {f"file{i}.js": f"exports.value = '{name} {i}';\n".encode() * 40 for i in range(10)}
+
+
+def publish_packages(scene: Scene, registry: Path, packages: dict[str, dict[str, bytes]]) -> None:
     wanted = dict.fromkeys(packages, "1.0.0")
     locked: dict[str, object] = {"": {"dependencies": wanted}}
-    for name, packed in packages.items():
+    for name, files in packages.items():
+        packed = pack(name, files)
         (registry / f"{name}.tgz").write_bytes(packed)
         locked[f"node_modules/{name}"] = {
             "version": "1.0.0", "resolved": f"{REGISTRY}/{name}.tgz",
@@ -151,7 +155,7 @@ def npm_ci(scenes: Scenes) -> Iterator[str]:
     registry = scene.home / "registry"
     registry.mkdir()
     names = [f"package-{i}" for i in range(PACKAGES)]
-    publish_packages(scene, registry, {name: pack(name) for name in names})
+    publish_packages(scene, registry, {name: small_files(name) for name in names})
     script = ('began=$(date +%s.%N); npm ci --silent --no-audit --no-update-notifier '
               '--fetch-retries 0 --globalconfig /dev/null && '
               'echo $began $(date +%s.%N) $(ls node_modules | wc -l)')

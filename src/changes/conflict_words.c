@@ -20,8 +20,8 @@ static const struct {
 	[CONFLICT_REVERTS] = {"reverts",
 			      "would go back to before a newer commit or save on the host"},
 	[CONFLICT_REF_MOVED] = {"ref-moved", "was moved on the host too"},
-	[CONFLICT_CHECKOUT] = {"checkout",
-			       "goes with a HEAD, branch or index that the host changed"},
+	[CONFLICT_CHECKOUT] =
+		{"checkout", "is from before you committed, staged or switched branch on the host"},
 	[CONFLICT_UNIT] = {"unit", "is part of a database that the host changed too"},
 	[CONFLICT_OPEN] = {"open", "is part of a database that a program on the host has open"},
 	[CONFLICT_PROTECTED] = {"protected", "belongs to ephemeral itself"},

@@ -51,7 +51,7 @@ static void start_rest(void *context)
 {
 	struct run *run = context;
 
-	helpers_start_rest(&run->helpers, run->launch, launch_is_reviewed(run->launch), run->alive);
+	helpers_start_rest(&run->helpers, run->launch, run->alive);
 	if (!run->launch->settings->quiet)
 		run->foreign = sample_foreign(run->launch->session);
 	if (run->launch->interruption)
@@ -158,14 +158,14 @@ static int run_sandbox(const struct launch *launch, struct run *run, struct sand
 		.context = run,
 		.also_counted = checkpoints,
 		.attached = true,
-		.not_before = launch_is_reviewed(launch) ? session->started : 0,
+		.not_before = launch->is_reviewed ? session->started : 0,
 		.timeout = launch->settings->timeout,
 		.max_procs = launch->settings->max_procs,
 		.max_disk = launch->settings->max_disk,
 		.max_memory = launch->settings->max_memory,
 		.max_cpus = launch->settings->max_cpus,
 		.alive_fd = run->alive,
-		.ends_in_discard = !launch_is_reviewed(launch),
+		.ends_in_discard = !launch->is_reviewed,
 		.exec_socket = &run->exec_socket,
 		.typist = &typist,
 		.doors = desktop.path ? &desktop.doors : NULL,
@@ -190,7 +190,7 @@ int run_command(const struct launch *launch, struct run *run, struct error *err)
 
 	if ((run->alive = session_mark_alive(session, err)) < 0 ||
 	    withhold_elsewhere(&run->helpers, launch, err) < 0 ||
-	    helpers_start(&run->helpers, launch, launch_is_reviewed(launch), run->alive, err) < 0)
+	    helpers_start(&run->helpers, launch, run->alive, err) < 0)
 		return -1;
 
 	int ran = run_sandbox(launch, run, &result, err);

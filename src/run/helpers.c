@@ -27,13 +27,13 @@ static int prepare_watcher(struct helpers *helpers, struct helper *helper,
 	return 0;
 }
 
-int helpers_start(struct helpers *helpers, const struct launch *launch, bool is_reviewed, int alive,
+int helpers_start(struct helpers *helpers, const struct launch *launch, int alive,
 		  struct error *err)
 {
 	const struct session *session = launch->session;
 
-	if ((is_reviewed && helper_start(&helpers->recorder, recorder_work, session, session->fd,
-					 alive, err) < 0) ||
+	if ((launch->is_reviewed && helper_start(&helpers->recorder, recorder_work, session,
+						 session->fd, alive, err) < 0) ||
 	    (login_is_used(session) &&
 	     helper_start(&helpers->logins, login_work, session, session->fd, alive, err) < 0))
 		return -1;
@@ -49,10 +49,9 @@ int helpers_start(struct helpers *helpers, const struct launch *launch, bool is_
 	return proxy_setup_start(helpers, launch, alive, err);
 }
 
-void helpers_start_rest(struct helpers *helpers, const struct launch *launch, bool is_reviewed,
-			int alive)
+void helpers_start_rest(struct helpers *helpers, const struct launch *launch, int alive)
 {
-	const struct watcher_task task = {launch->session, is_reviewed};
+	const struct watcher_task task = {launch->session, launch->is_reviewed};
 	struct error err;
 
 	if (helpers->watcher.theirs >= 0 &&

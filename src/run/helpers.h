@@ -28,10 +28,9 @@ struct helpers {
 			  .proxy = HELPER_INIT,                                                    \
 			  .door = HELPER_INIT})
 
-MUST_CHECK int helpers_start(struct helpers *helpers, const struct launch *launch, bool is_reviewed,
-			     int alive, struct error *err);
+MUST_CHECK int helpers_start(struct helpers *helpers, const struct launch *launch, int alive,
+			     struct error *err);
 /* What init need not wait for is started while it sets the sandbox up. */
-void helpers_start_rest(struct helpers *helpers, const struct launch *launch, bool is_reviewed,
-			int alive);
+void helpers_start_rest(struct helpers *helpers, const struct launch *launch, int alive);
 /* Returns when they have all stopped. */
 void helpers_cleanup(struct helpers *helpers);

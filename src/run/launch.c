@@ -58,7 +58,7 @@ static bool end_describes_changes(const struct settings *settings)
 	return settings->ending == END_DISCARD && hooks_exist(settings, HOOK_POST_DISCARD);
 }
 
-bool launch_is_reviewed(const struct launch *launch)
+static bool will_be_reviewed(const struct launch *launch)
 {
 	const struct settings *settings = launch->settings;
 
@@ -122,15 +122,14 @@ static int prepare(void *context, struct error *err)
 	session->started = clock_now() + 1;
 	session->booted = clock_boot_time();
 	if (!launch->beneath)
-		find_repositories(session, launch_is_reviewed(launch));
+		find_repositories(session, launch->is_reviewed);
 	if (launch->from)
 		frozen_name(session, launch->from);
 	if (failure_check(err) < 0 || session_save(session, launch->is_resumed, err) < 0 ||
 	    layers_prepare(session, launch->beneath, err) < 0)
 		return -1;
 
-	const char *servers =
-		launch_is_reviewed(launch) ? launch->policy->mixed.servers_file : NULL;
+	const char *servers = launch->is_reviewed ? launch->policy->mixed.servers_file : NULL;
 
 	if ((servers && servers_begin(session, servers, launch->is_resumed, err) < 0) ||
 	    login_copy_in(session, err) < 0 ||
@@ -301,7 +300,7 @@ static int start_and_run(const struct launch *launch, struct error *err)
 	return result;
 }
 
-int launch_run(const struct launch *launch, struct error *err)
+int launch_run(struct launch *launch, struct error *err)
 {
 	struct session *session = launch->session;
 	AUTO(fd) int output = -1;
@@ -309,12 +308,13 @@ int launch_run(const struct launch *launch, struct error *err)
 	int workspace = fs_open(AT_FDCWD, launch->policy->layout.workspace, O_PATH | O_DIRECTORY);
 	int kept = 0;
 
+	launch->is_reviewed = will_be_reviewed(launch);
 	if (reserve_output(launch->settings, &output, err) < 0 || start_and_run(launch, err) < 0)
 		return abandon(launch);
-	if (!launch_is_reviewed(launch))
+	if (!launch->is_reviewed)
 		lifecycle_save_agent_state(session);
 	else if ((kept = renamed_follow_open(session, workspace, err)) == 0)
-		kept = process_call(settle_with_room, (void *)launch, err);
+		kept = process_call(settle_with_room, launch, err);
 	if (kept < 0)
 		return error_hint(err, "nothing is lost: the session is %s", session->name);
 	if (!kept && !launch->settings->quiet && launch->policy->network.mode != NETWORK_HOST)

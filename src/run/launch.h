@@ -15,6 +15,8 @@ struct launch {
 	const struct session *beneath;	/* for --throwaway: the session whose files show below */
 	const struct frozen_base *from; /* for --from */
 	struct interruption *interruption; /* NULL if no rewind may end the command */
+	/* Set by launch_run. If nobody will look at the changes, nothing is done to find them. */
+	bool is_reviewed;
 };
 
 /* Makes a new session for policy. */
@@ -25,9 +27,7 @@ MUST_CHECK int launch_create_session(struct session *session, const struct store
  * Runs the command and ends the session as the options say. It may become the second program. If a
  * rewind has asked for an interruption, it returns after that, with the session kept and unlocked.
  */
-MUST_CHECK int launch_run(const struct launch *launch, struct error *err);
+MUST_CHECK int launch_run(struct launch *launch, struct error *err);
 
-/* Whether anybody will look at the changes. If not, nothing is done to find them. */
-bool launch_is_reviewed(const struct launch *launch);
 /* Whether the command was ended for a rewind. */
 bool launch_is_interrupted(const struct launch *launch);

@@ -57,13 +57,23 @@ static bool is_needless(const struct draft_rule *item, const struct draft_rule *
 
 static void prune(struct draft *draft)
 {
+	/* The places of the kept rules that lie above the present one, from the top down. */
+	AUTO(mem) size_t *chain = mem_zeroed(draft->count, sizeof(*chain));
+	size_t depth = 0;
+
 	for (size_t i = 0; i < draft->count;) {
-		struct draft_rule *item = &draft->items[i], *above = draft_rule_above(draft, item);
+		struct draft_rule *item = &draft->items[i];
+
+		while (depth > 0 &&
+		       !path_below(item->rule.path, draft->items[chain[depth - 1]].rule.path))
+			depth--;
+
+		const struct draft_rule *above = depth > 0 ? &draft->items[chain[depth - 1]] : NULL;
 
 		if (is_new(item) && (intrudes(item, above) || is_needless(item, above)))
 			draft_remove(draft, item);
 		else
-			i++;
+			chain[depth++] = i++;
 	}
 }
 
@@ -178,12 +188,14 @@ static void split_at_mounts(struct draft *draft, const struct strings *mounts)
 static int layer_for(struct draft *draft, const struct draft_rule *item,
 		     const struct strings *mounts)
 {
-	const struct draft_rule *above = draft_rule_above(draft, item);
 	struct layout *layout = draft->layout;
 	bool is_private = item->rule.access == ACCESS_PRIVATE;
 
 	if (item->rule.type != RULE_DIR)
 		return draft_rule_around(draft, item)->rule.layer;
+
+	const struct draft_rule *above = draft_rule_above(draft, item);
+
 	if (!is_private && above && above->rule.layer >= 0 &&
 	    layout->layers.items[above->rule.layer].kind == LAYER_OVERLAY &&
 	    !mountinfo_lie_below(mounts, layout->layers.items[above->rule.layer].root))

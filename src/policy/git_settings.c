@@ -6,6 +6,7 @@
 
 #include "base/environment.h"
 #include "base/failure.h"
+#include "base/fs/memo.h"
 #include "base/fs/symlinks.h"
 #include "base/fs/tree_walk.h"
 #include "base/path.h"
@@ -144,7 +145,7 @@ static void take_entry(const struct git_reading *reading, const char *file, cons
 
 static bool add_file(struct git_settings *git, const char *path)
 {
-	bool exists = could_read(access(path, F_OK), path);
+	bool exists = memo_stat(path) != 0;
 
 	if (exists)
 		strings_add(&git->files, path);

@@ -191,8 +191,26 @@ static int admit(struct policy *policy, const struct setting *found, const char 
 	return network_admit(&policy->network, found->value, err);
 }
 
+/* Adds the hosts of the user's own files and variables, which are searched only once. */
+static int add_users(struct named_hosts *named, const struct policy *policy,
+		     struct setting_list *users, struct error *err)
+{
+	if (!named->is_searched && search_all(named->active, &policy->layout, &policy->steering,
+					      &named->users, NULL, err) < 0)
+		return -1;
+	named->is_searched = true;
+	ARRAY_EACH(found, &named->users)
+		setting_list_add(users, found->key, found->value, found->origin);
+	return 0;
+}
+
+void named_hosts_cleanup(struct named_hosts *named)
+{
+	setting_list_cleanup(&named->users);
+}
+
 int named_hosts_admit(struct policy *policy, const struct settings *settings,
-		      const struct active_settings *active, const struct setting_list *remotes,
+		      struct named_hosts *named, const struct setting_list *remotes,
 		      struct error *err)
 {
 	AUTO(setting_list) struct setting_list users = {0};
@@ -205,9 +223,11 @@ int named_hosts_admit(struct policy *policy, const struct settings *settings,
 	AUTO(admissions)
 	struct admissions trusted =
 		admissions_read(ADMITTED_BY_TRUST, settings->config_dir, policy->layout.workspace);
+	bool needs_projects = trusted.hosts.count > 0 || policy->explains;
 
-	if (search_all(active, &policy->layout, &policy->steering, &users,
-		       trusted.hosts.count > 0 || policy->explains ? &projects : NULL, err) < 0)
+	if (add_users(named, policy, &users, err) < 0 ||
+	    (needs_projects &&
+	     search_all(named->active, &policy->layout, NULL, NULL, &projects, err) < 0))
 		return -1;
 	ARRAY_EACH(remote, remotes)
 		if (url_read_host(remote->value, &host))
@@ -268,7 +288,7 @@ static bool is_found(const struct setting_list *list, const struct setting *want
 }
 
 int named_hosts_of_model(const struct policy *policy, const struct settings *settings,
-			 const struct active_settings *active, struct secret_hosts *hosts,
+			 struct named_hosts *named, struct secret_hosts *hosts,
 			 struct setting_list *untrusted, struct error *err)
 {
 	AUTO(setting_list) struct setting_list users = {0};
@@ -277,7 +297,8 @@ int named_hosts_of_model(const struct policy *policy, const struct settings *set
 	struct admissions trusted =
 		admissions_read(ADMITTED_BY_TRUST, settings->config_dir, policy->layout.workspace);
 
-	if (search_all(active, &policy->layout, &policy->steering, &users, &projects, err) < 0)
+	if (add_users(named, policy, &users, err) < 0 ||
+	    search_all(named->active, &policy->layout, NULL, NULL, &projects, err) < 0)
 		return -1;
 	search_flags(&policy->argv, &users);
 	ARRAY_EACH(found, &users)

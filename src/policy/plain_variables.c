@@ -7,7 +7,7 @@
 
 #include "base/environment.h"
 #include "base/escape.h"
-#include "base/fs/fs.h"
+#include "base/fs/symlinks.h"
 #include "config/conf.h"
 #include "config/secrets/signs.h"
 #include "config/values.h"
@@ -22,17 +22,34 @@ enum {
 	VALUE_MOST = 16 << 10,
 };
 
-/* The last setting of that key whose pattern fits name; or NULL. */
-static const struct choice *find_pattern(const struct active_settings *active, const char *key,
-					 const char *name)
+/* The settings of one key. Each variable is held against them. */
+struct patterns {
+	struct choice *items;
+	size_t count, capacity;
+};
+
+static struct patterns patterns_of(const struct active_settings *active, const char *key)
 {
-	const struct choice *found = NULL;
+	struct patterns patterns = {0};
 
 	ARRAY_EACH(choice, active)
-		if (text_equal(choice->setting->key, key) &&
-		    fnmatch(choice->setting->value, name, 0) == 0)
-			found = choice;
-	return found;
+		if (text_equal(choice->setting->key, key))
+			*ARRAY_PUSH(&patterns) = *choice;
+	return patterns;
+}
+
+static void patterns_cleanup(struct patterns *patterns)
+{
+	free(patterns->items);
+}
+
+/* The last one that fits name; or NULL. */
+static const struct choice *find_pattern(const struct patterns *patterns, const char *name)
+{
+	for (size_t i = patterns->count; i-- > 0;)
+		if (fnmatch(patterns->items[i].setting->value, name, 0) == 0)
+			return &patterns->items[i];
+	return NULL;
 }
 
 /* 3.12.1, v22.1.0-rc.1 */
@@ -69,7 +86,7 @@ static struct path_count count_paths(const struct layout *layout, const char *va
 		if (*path != '/' || path[1] == '/' || access(path, F_OK) < 0)
 			continue;
 
-		AUTO(mem) char *real = fs_real_path(path);
+		AUTO(mem) char *real = route_real_path(path, layout->home);
 
 		if (layout_shows(layout, real))
 			count.shown++;
@@ -97,13 +114,13 @@ static void pass(struct policy *policy, const char *name, const char *value, con
 		setting_list_add(&policy->origins, "env", name, origin);
 }
 
-static void pass_if_plain(struct policy *policy, const struct active_settings *active,
-			  const char *name, const char *value)
+static void pass_if_plain(struct policy *policy, const struct patterns *cleaned, const char *name,
+			  const char *value)
 {
 	if (signs_name_is_secret(name, value, strlen(value)))
 		return;
 
-	const struct choice *setting = find_pattern(active, "env-without-secrets", name);
+	const struct choice *setting = find_pattern(cleaned, name);
 	struct path_count paths = count_paths(&policy->layout, value);
 	AUTO(bytes) struct bytes clean = {0};
 
@@ -140,28 +157,29 @@ static void pass_named(struct policy *policy, const struct setting *named)
 		pass(policy, name, value, origin);
 }
 
-static bool is_open(const struct policy *policy, const struct active_settings *active,
-		    const char *name)
+static bool is_open(const struct policy *policy, const struct patterns *refused, const char *name)
 {
-	return !environment_get(&policy->env, name) && !find_pattern(active, "no-env", name);
+	return !environment_get(&policy->env, name) && !find_pattern(refused, name);
 }
 
 void plain_variables_pass(struct policy *policy, const struct active_settings *active,
 			  const struct setting_list *named)
 {
 	AUTO(strings) struct strings judged = {0};
+	AUTO(patterns) struct patterns refused = patterns_of(active, "no-env");
+	AUTO(patterns) struct patterns cleaned = patterns_of(active, "env-without-secrets");
 
 	for (char **variable = environ; *variable; variable++) {
 		AUTO(mem) char *name = text_copy_n(*variable, strcspn(*variable, "="));
 		const char *value = text_after(*variable + strlen(name), "=");
 
 		if (value && value_is_variable(name) && strlen(value) <= VALUE_MOST &&
-		    is_open(policy, active, name))
-			pass_if_plain(policy, active, name, value);
+		    is_open(policy, &refused, name))
+			pass_if_plain(policy, &cleaned, name, value);
 	}
 	ARRAY_EACH(setting, named) {
 		if (strings_contain(&judged, setting->value) ||
-		    !is_open(policy, active, setting->value))
+		    !is_open(policy, &refused, setting->value))
 			continue;
 		strings_add(&judged, setting->value);
 		pass_named(policy, setting);

@@ -144,6 +144,7 @@ int policy_build(struct policy *policy, struct settings *settings,
 	AUTO(git_settings) struct git_settings git = {0};
 	AUTO(references) struct references references = {0};
 	AUTO(memo) struct memo memo = {0};
+	AUTO(named_hosts) struct named_hosts hosts = {.active = &active};
 
 	*policy = (struct policy){.explains = settings->verb == VERB_POLICY,
 				  .runs_nothing = settings->verb == VERB_IMPORT};
@@ -175,9 +176,9 @@ int policy_build(struct policy *policy, struct settings *settings,
 	safeguards_settle_signing(policy, settings, &git);
 	if (safeguards_check_sites(policy, &active, err) < 0 ||
 	    turn_hook_places_find(&policy->turn_hooks, &active, &policy->layout, err) < 0 ||
-	    named_hosts_admit(policy, settings, &active, &git.urls, err) < 0 ||
+	    named_hosts_admit(policy, settings, &hosts, &git.urls, err) < 0 ||
 	    mixed_files_choose(policy, &active, remembered, &git.files, &references, err) < 0 ||
-	    proxied_secrets_choose(policy, settings, &active, remembered, err) < 0)
+	    proxied_secrets_choose(policy, settings, &active, &hosts, remembered, err) < 0)
 		return -1;
 	return failure_check(err);
 }

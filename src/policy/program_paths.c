@@ -194,9 +194,7 @@ static void show_search_dir(struct draft *draft, const char *dir)
 
 static bool is_program(const char *path)
 {
-	struct stat status;
-
-	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+	return S_ISREG(memo_stat(path)) && access(path, X_OK) == 0;
 }
 
 static char *find_program(const struct strings *dirs, const char *name, const char *cwd)

@@ -241,13 +241,13 @@ static void secret_hosts_cleanup(struct secret_hosts *hosts)
 }
 
 static int add_agents_keys(struct policy *policy, const struct settings *settings,
-			   const struct active_settings *active, struct error *err)
+			   struct named_hosts *hosts, struct error *err)
 {
 	AUTO(secret_hosts) struct secret_hosts models = {0};
 	AUTO(setting_list) struct setting_list untrusted = {0};
 	const size_t first = policy->proxied.count;
 
-	ARRAY_EACH(choice, active)
+	ARRAY_EACH(choice, hosts->active)
 		if (text_equal(choice->setting->key, "agent-key") &&
 		    add_agents_own(policy, choice->setting, err) < 0)
 			return -1;
@@ -256,7 +256,7 @@ static int add_agents_keys(struct policy *policy, const struct settings *setting
 
 	if (end == first)
 		return 0;
-	if (named_hosts_of_model(policy, settings, active, &models, &untrusted, err) < 0)
+	if (named_hosts_of_model(policy, settings, hosts, &models, &untrusted, err) < 0)
 		return -1;
 	for (size_t i = first; i < end; i++) {
 		const struct proxied_secret key = policy->proxied.items[i];
@@ -270,8 +270,8 @@ static int add_agents_keys(struct policy *policy, const struct settings *setting
 }
 
 int proxied_secrets_choose(struct policy *policy, const struct settings *settings,
-			   const struct active_settings *active, const struct strings *remembered,
-			   struct error *err)
+			   const struct active_settings *active, struct named_hosts *hosts,
+			   const struct strings *remembered, struct error *err)
 {
 	bool protects_keys = !settings->with_keys && policy->network.mode != NETWORK_HOST;
 
@@ -280,7 +280,7 @@ int proxied_secrets_choose(struct policy *policy, const struct settings *setting
 
 	const size_t named = policy->proxied.count;
 
-	if (protects_keys && add_agents_keys(policy, settings, active, err) < 0)
+	if (protects_keys && add_agents_keys(policy, settings, hosts, err) < 0)
 		return error_hint(err, "--with-keys gives the agent its key as it is");
 	if (policy->proxied.count == 0)
 		return 0;

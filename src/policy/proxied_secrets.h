@@ -1,6 +1,7 @@
 /* Which variables hold placeholders inside, and which hosts get their values. */
 #pragma once
 
+#include "policy/named_hosts.h"
 #include "policy/policy.h"
 
 /*
@@ -9,4 +10,5 @@
  */
 MUST_CHECK int proxied_secrets_choose(struct policy *policy, const struct settings *settings,
 				      const struct active_settings *active,
-				      const struct strings *remembered, struct error *err);
+				      struct named_hosts *hosts, const struct strings *remembered,
+				      struct error *err);

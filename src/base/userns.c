@@ -1,6 +1,7 @@
 #include "base/userns.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -231,13 +232,17 @@ int userns_wait_outside(void)
 
 static int ask_outside(struct start_request request, int model, int fd)
 {
+	/* A reply does not say whose it is, so threads take turns. */
+	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 	int code = EPIPE;
 
 	if (outside < 0)
 		return carry_out(&request, model, fd);
+	pthread_mutex_lock(&turn);
 	if (fd_send(outside, &request, sizeof(request), (int[]){model, fd}, 2) < 0 ||
 	    fd_receive(outside, &code, sizeof(code), NULL, 0) < 0)
-		return -1;
+		code = errno;
+	pthread_mutex_unlock(&turn);
 	errno = code;
 	return code ? -1 : 0;
 }

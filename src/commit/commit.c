@@ -143,7 +143,7 @@ int commit_write(struct transaction *transaction, const struct commit_plan *plan
 {
 	AUTO(progress) struct progress progress = progress_begin("committing");
 	const struct changes *changes = plan->selection->changes;
-	AUTO(staging) struct staging staging = {changes, plan, .upper = CURSOR_AT(-1)};
+	AUTO(staging) struct staging staging = {.changes = changes, .plan = plan};
 
 	if (add_steps(transaction, &staging, plan, err) < 0 ||
 	    ((transaction->is_partial || changes->session->running) &&

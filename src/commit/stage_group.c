@@ -46,7 +46,7 @@ bool stage_group_is_users(const struct transaction *transaction, const struct st
 	return !is_given_away(&theirs) && (!(theirs.mode & S_ISGID) || theirs.group == getegid());
 }
 
-int stage_group(struct transaction *transaction, const struct step *step, int slots,
+int stage_group(const struct transaction *transaction, const struct step *step, int slots,
 		const char *slot)
 {
 	struct entry theirs, ours;

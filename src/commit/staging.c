@@ -20,7 +20,6 @@
 void staging_cleanup(struct staging *staging)
 {
 	free(staging->sources.items);
-	cursor_cleanup(&staging->upper);
 }
 
 bool staging_is_merged(const struct staging *staging, const struct change *change)
@@ -130,27 +129,26 @@ int staging_backdate_output(struct staging *staging, struct error *err)
 	return failure_check(err);
 }
 
-static int stage_for_git(const struct transaction *transaction, const struct step *step, int slots,
-			 const char *slot)
+static int stage_for_git(const struct transaction *transaction, const struct step *step,
+			 struct slot slot)
 {
 	AUTO(mem) char *source = refs_pack_source(transaction, step);
 
 	if (!source)
 		return -1;
 	if (S_ISDIR(step->new.mode))
-		return mkdirat(slots, slot, 0777);
-	return copy_entry(transaction->session->fd, source, slots, slot, &step->new);
+		return mkdirat(slot.dir, slot.name, 0777);
+	return copy_entry(transaction->session->fd, source, slot.dir, slot.name, &step->new);
 }
 
 /* A copy: the upper directory stays whole, for a rollback or an undo to fall back on. */
-static int stage_copy(struct staging *staging, const struct source *source, int slots,
-		      const char *slot)
+static int stage_copy(const struct staging *staging, const struct source *source, struct slot slot)
 {
 	const struct change *change = source->change;
 	struct version version = changes_version(staging->changes, change, SIDE_SESSION);
 
 	/* Through the cursor, to open each directory once. */
-	version.dir = cursor_parent_in(&staging->upper, version.dir, version.path);
+	version.dir = cursor_parent_in(slot.cursor, version.dir, version.path);
 	version.path = path_name(version.path);
 	if (version.dir < 0)
 		return -1;
@@ -158,30 +156,31 @@ static int stage_copy(struct staging *staging, const struct source *source, int 
 	version.entry.mtime = version.content ? clock_now() : source->mtime;
 	if (staging_is_merged(staging, change))
 		version.entry.mode = change->merge->mode;
-	return version_copy(version, slots, slot);
+	return version_copy(version, slot.dir, slot.name);
 }
 
-int staging_stage(struct transaction *transaction, struct step *step, int slots, const char *slot,
-		  void *context)
+int staging_stage(const struct transaction *transaction, const struct step *step, struct slot slot,
+		  const void *context)
 {
-	struct staging *staging = context;
+	const struct staging *staging = context;
 	const struct source *source = &staging->sources.items[step - transaction->steps.items];
 	char twin[SLOT_NAME_SIZE];
 
 	if (source->twin)
 		return linkat(
-			slots,
+			slot.dir,
 			slot_name(transaction, &transaction->steps.items[source->twin - 1], twin),
-			slots, slot, 0);
+			slot.dir, slot.name, 0);
 	if (source->change && source->change->link_to &&
 	    !selection_content(staging->plan->selection, source->change)) {
 		AUTO(fd) int dir = fs_open_parent(AT_FDCWD, source->change->link_to);
 
 		return dir < 0 ? -1
-			       : linkat(dir, path_name(source->change->link_to), slots, slot, 0);
+			       : linkat(dir, path_name(source->change->link_to), slot.dir,
+					slot.name, 0);
 	}
-	if (source->change ? stage_copy(staging, source, slots, slot) < 0
-			   : stage_for_git(transaction, step, slots, slot) < 0)
+	if (source->change ? stage_copy(staging, source, slot) < 0
+			   : stage_for_git(transaction, step, slot) < 0)
 		return -1;
-	return stage_group(transaction, step, slots, slot);
+	return stage_group(transaction, step, slot.dir, slot.name);
 }

@@ -18,7 +18,6 @@ struct staging {
 		struct source *items; /* one for each step */
 		size_t count, capacity;
 	} sources;
-	struct cursor upper;
 };
 
 bool staging_is_merged(const struct staging *staging, const struct change *change);

@@ -9,7 +9,6 @@
 #include "base/failure.h"
 #include "base/fs/lock.h"
 #include "base/path.h"
-#include "base/progress.h"
 #include "baseline/baseline.h"
 #include "commit/finish.h"
 #include "commit/hand_over.h"
@@ -58,36 +57,6 @@ static int begin(struct transaction *transaction, struct error *err)
 	return 0;
 }
 
-static int stage_step(struct transaction *transaction, struct step *step, stage_function *stage,
-		      void *context)
-{
-	int slots = slots_open(transaction, step, true);
-	char slot[SLOT_NAME_SIZE];
-
-	if (slots < 0)
-		return -1;
-	if (!step->new.mode || (step->flags & (STEP_IN_PLACE | STEP_TRAVELS)))
-		return 0;
-	slot_name(transaction, step, slot);
-	if (step->flags & STEP_LOCK ? fs_create(slots, slot, "", 0, 0644) < 0
-				    : stage(transaction, step, slots, slot, context) < 0)
-		return -1;
-	return fs_stat(slots, slot, &step->new);
-}
-
-static int stage_all(struct transaction *transaction, stage_function *stage, void *context,
-		     struct error *err)
-{
-	AUTO(progress) struct progress progress = progress_begin("preparing");
-
-	ARRAY_EACH(step, &transaction->steps) {
-		progress_count((size_t)(step - transaction->steps.items), transaction->steps.count);
-		if (stage_step(transaction, step, stage, context) < 0)
-			return error_errno(err, "cannot write %s", step->path);
-	}
-	return 0;
-}
-
 static int keep_released(const struct transaction *transaction, struct error *err)
 {
 	ARRAY_EACH(update, &transaction->updates)
@@ -103,7 +72,7 @@ static int prepare(struct transaction *transaction, stage_function *stage, void 
 		   struct error *err)
 {
 	if (begin(transaction, err) < 0 || keep_released(transaction, err) < 0 ||
-	    stage_all(transaction, stage, context, err) < 0 ||
+	    slots_fill(transaction, stage, context, err) < 0 ||
 	    slots_sync_staged(transaction, err) < 0 || steps_check_writers(transaction, err) < 0)
 		return -1;
 	return journal_save(transaction, JOURNAL_OPEN, err);

@@ -14,10 +14,7 @@
 #pragma once
 
 #include "commit/journal.h"
-
-/* Puts a step's new version in its slot. It is not called for deletions, or STEP_IN_PLACE. */
-typedef int stage_function(struct transaction *transaction, struct step *step, int slots,
-			   const char *slot, void *context);
+#include "commit/slots_fill.h"
 
 /*
  * Gives a descriptor that holds the lock; how is as for flock. The git that moves refs inherits it:

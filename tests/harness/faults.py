@@ -33,9 +33,11 @@ def trace(project):
 
 
 def mutating_calls(project):
-    """The calls that change a file, in the latest run traced without its children."""
+    """The calls that change a file, in the latest traced run. Their numbers hold only if that was
+    traced without its children."""
     seen, calls = collections.Counter(), []
     for line in trace(project).splitlines():
+        line = line.lstrip("0123456789 ")  # the process or thread, if children were traced
         # strace also logs every call that is newer than itself.
         if (match := re.match(r"(\w+)\(", line)) and match[1] in MUTATING:
             seen[match[1]] += 1

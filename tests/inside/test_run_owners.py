@@ -95,6 +95,16 @@ def test_an_acl_that_names_a_colleague_survives(project, user):
     assert f"user:{COLLEAGUE}:rw" in project.host("getfacl -n new").out
 
 
+def test_each_file_of_a_large_commit_keeps_its_own_acl_and_group(project, user):
+    project.host(f"""mkdir many; cd many; for f in $(seq 200); do echo old >$f; done
+        chown -R {user.pw_uid}:{user.pw_gid} .; chgrp {TEAM} *[05]
+        setfacl -m u:{COLLEAGUE}:r *[13579]; setfacl -m u:{COLLEAGUE}:rw *[24]""")
+    before = project.host("getfacl -n many/*").out
+    project.run("for f in many/*; do echo new >>$f; done", commit=True, adopt=True)
+    assert project.host("cat many/* | grep -c new").out == "200\n"
+    assert project.host("getfacl -n many/*").out == before
+
+
 def test_root_has_no_capabilities_and_cannot_tune_the_kernel(project):
     script = """grep -E '^Cap(Eff|Prm|Bnd)' /proc/self/status | cut -f2 | sort -u
         test -w /tmp; test -e /proc/sys/vm/swappiness

@@ -175,13 +175,33 @@ def test_a_full_disk_truncates_nothing(project):
     assert "No space left on device" in result.err
 
 
+def test_a_disk_that_fills_among_many_files_leaves_them_all_old(project):
+    small_disk = in_namespace("--mount", 'mount -t tmpfs -o size=2m none "$PWD"; cd "$PWD"')
+    result = project.host([*small_disk, "sh", "-c", """
+        for f in $(seq 20); do echo old >$f; done
+        ephemeral sh -c 'for f in $(seq 1000); do echo new >$f; done'
+        ephemeral commit; echo $?; ls -A | wc -l; sort -u *"""])
+    assert result.out.split() == ["125", "20", "old"]
+    assert "No space left on device" in result.err
+
+
+def test_hard_links_far_apart_in_a_large_commit_stay_one_file(project):
+    project.run("mkdir a b; for f in $(seq 300); do echo $f >a/$f; ln a/$f b/$f; echo $f >$f; done")
+    project.commit()
+    for number in range(1, 301):
+        first, second, single = (project.workspace / place / str(number) for place in "ab.")
+        assert first.samefile(second)
+        assert (first.stat().st_nlink, single.stat().st_nlink) == (2, 1)
+        assert first.read_text() == single.read_text() == f"{number}\n"
+
+
 @pytest.mark.parametrize("count", [1, 200])
 @pytest.mark.bare
 def test_data_is_durable_before_it_replaces_anything(project, count):
     project.move_state_to_another_filesystem()
     project.write({f"file-{number}": "old" for number in range(count)})
     project.run("for f in *; do echo payload >$f; done")
-    traced(project, [TRACE_MUTATING], "commit", children=False)
+    traced(project, [TRACE_MUTATING], "commit")
     unsynced, staged, swapped = set(), 0, 0
     for call in mutating_calls(project):
         path = re.search(r"<(.*?)>", call.text + "<>")[1]

@@ -265,8 +265,8 @@ static void add_steps_for_bases(struct transaction *transaction, const struct un
  * in between is newer than it. That takes a copy: the commit's slots stay as they are until the
  * undo is through. A file that has other names or a writer must remain the same file.
  */
-static int stage(struct transaction *transaction, struct step *step, int slots, const char *slot,
-		 void *context)
+static int stage(const struct transaction *transaction, const struct step *step, struct slot slot,
+		 const void *context)
 {
 	const struct undo_sources *sources = context;
 	const struct undo *undo = sources->undo;
@@ -274,7 +274,7 @@ static int stage(struct transaction *transaction, struct step *step, int slots, 
 		&undo->changes.items[sources->items[step - transaction->steps.items]];
 	const struct step *origin = undo_step_of(undo, change);
 	if (!origin)
-		return mkdirat(slots, slot, 0777);
+		return mkdirat(slot.dir, slot.name, 0777);
 
 	struct version old = changes_version(&undo->changes, change, SIDE_SESSION);
 	bool is_dir = S_ISDIR(old.entry.mode);
@@ -285,12 +285,13 @@ static int stage(struct transaction *transaction, struct step *step, int slots, 
 	bool keeps_inode = keeps_time || old.entry.links > 1 || may_have_writer;
 	bool can_be_linked = !is_dir && !old.content;
 
-	if (keeps_inode && can_be_linked && linkat(old.dir, old.path, slots, slot, 0) == 0)
+	if (keeps_inode && can_be_linked && linkat(old.dir, old.path, slot.dir, slot.name, 0) == 0)
 		return 0;
 	if (old.content || (!keeps_time && !is_dir))
 		old.entry.mtime = sources->now;
-	return version_copy(old, slots, slot) < 0 ? -1
-						  : stage_group(transaction, step, slots, slot);
+	return version_copy(old, slot.dir, slot.name) < 0
+		       ? -1
+		       : stage_group(transaction, step, slot.dir, slot.name);
 }
 
 /* A sentence about a change that did not simply go back; or NULL. */

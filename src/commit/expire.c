@@ -20,6 +20,12 @@ struct expiry_candidate {
 	int64_t changed;
 };
 
+/* The room for undo records. Newer sessions come first. */
+struct room {
+	uint64_t used;
+	bool has_older; /* another session comes after this one */
+};
+
 /* Gives whether any file that one commit replaced holds, or may yet get, writes of the host's. */
 static bool find_late_writes(struct session *session, const char *dir, struct strings *notices)
 {
@@ -100,9 +106,8 @@ int expire_now(struct session *session, struct strings *notices, struct error *e
 	return session_remove(session, err);
 }
 
-/* Newer sessions come first, and have used up *used of the room. */
 static const char *why_expired(const struct session *session, bool has_commits,
-			       const struct expiry *expiry, uint64_t *used)
+			       const struct expiry *expiry, struct room *room)
 {
 	int64_t age = clock_now() - session->changed;
 
@@ -115,11 +120,17 @@ static const char *why_expired(const struct session *session, bool has_commits,
 	if (age >= expiry->undo_age || (holds_only_a_discard && age >= DISCARD_AGE))
 		return "too old to undo";
 
+	bool is_spared = text_equal(session->name, expiry->spare);
+
+	/* Nothing would depend on its size, which takes a walk of all its files. */
+	if (is_spared && !room->has_older)
+		return NULL;
+
 	uint64_t size = size_of_session(session);
 
-	if (*used + size > expiry->undo_size && !text_equal(session->name, expiry->spare))
+	if (room->used + size > expiry->undo_size && !is_spared)
 		return "beyond undo-size";
-	*used += size;
+	room->used += size;
 	return NULL;
 }
 
@@ -137,7 +148,7 @@ static int pass_over(const struct error *err)
 	return fs_is_fault(err->code) ? -1 : 0;
 }
 
-static int expire_one(struct session *session, const struct expiry *expiry, uint64_t *used,
+static int expire_one(struct session *session, const struct expiry *expiry, struct room *room,
 		      struct removals *removed, struct strings *notices, struct error *err)
 {
 	int locked = session_try_lock(session, err);
@@ -148,7 +159,7 @@ static int expire_one(struct session *session, const struct expiry *expiry, uint
 		return 0;
 
 	int latest = journal_latest(session, err);
-	const char *reason = latest < 0 ? NULL : why_expired(session, latest > 0, expiry, used);
+	const char *reason = latest < 0 ? NULL : why_expired(session, latest > 0, expiry, room);
 
 	if (latest < 0 || failure_check(err) < 0)
 		return -1;
@@ -176,7 +187,7 @@ int expire_sessions(const struct store *store, const struct expiry *expiry,
 {
 	AUTO(progress) struct progress progress = progress_begin("removing old sessions");
 	AUTO(strings) struct strings names = {0};
-	uint64_t used = 0;
+	struct room room = {0};
 	size_t count = 0;
 
 	if (store_list(store, &names, err) < 0)
@@ -199,9 +210,12 @@ int expire_sessions(const struct store *store, const struct expiry *expiry,
 	mem_sort(candidates, count, sizeof(*candidates), newest_first);
 	for (size_t i = 0; i < count; i++) {
 		AUTO(session) struct session session = SESSION_INIT;
+
+		room.has_older = i + 1 < count;
+
 		int result = session_open(&session, store, candidates[i].name, err) < 0
 				     ? pass_over(err)
-				     : expire_one(&session, expiry, &used, removed, notices, err);
+				     : expire_one(&session, expiry, &room, removed, notices, err);
 
 		if (result < 0)
 			return -1;

@@ -1,6 +1,5 @@
 #include "review/json/fields.h"
 
-#include <inttypes.h>
 #include <nettle/base64.h>
 #include <string.h>
 
@@ -21,11 +20,16 @@ static void add_point(struct bytes *out, uint32_t point)
 			     0xdc00 + (point & 0x3ff));
 }
 
-static void add_string(struct bytes *out, const char *text)
+/* Gives false if a byte that is not UTF-8 had to be replaced. */
+static bool add_string(struct bytes *out, const char *text)
 {
-	bytes_add_text(out, text ? "\"" : "null");
-	if (!text)
-		return;
+	bool is_exact = true;
+
+	if (!text) {
+		bytes_add_text(out, "null");
+		return true;
+	}
+	bytes_add_text(out, "\"");
 	for (;;) {
 		size_t length = 0;
 		uint32_t point;
@@ -39,9 +43,11 @@ static void add_string(struct bytes *out, const char *text)
 			break;
 		length = utf8_decode(text, strnlen(text, 4), &point);
 		add_point(out, length ? point : REPLACEMENT_CHARACTER);
+		is_exact &= length > 0;
 		text += length ? length : 1;
 	}
 	bytes_add_text(out, "\"");
+	return is_exact;
 }
 
 void field_key(struct bytes *out, const char *key)
@@ -63,10 +69,29 @@ void field_flag(struct bytes *out, const char *key, bool flag)
 	bytes_add_text(out, flag ? "true" : "false");
 }
 
+/* Each change has four numbers, and printf is slow. */
+static void add_digits(struct bytes *out, uint64_t number, unsigned radix, size_t least)
+{
+	char digits[64];
+	size_t count = 0;
+
+	for (; number > 0 || count < least; number /= radix)
+		digits[sizeof(digits) - ++count] = (char)('0' + number % radix);
+	bytes_add(out, digits + sizeof(digits) - count, count);
+}
+
 void field_number(struct bytes *out, const char *key, uint64_t number)
 {
 	field_key(out, key);
-	bytes_printf(out, "%" PRIu64, number);
+	add_digits(out, number, 10, 1);
+}
+
+void field_mode(struct bytes *out, const char *key, uint32_t mode)
+{
+	field_key(out, key);
+	bytes_add_text(out, "\"");
+	add_digits(out, mode & 07777, 8, 4);
+	bytes_add_text(out, "\"");
 }
 
 void field_list(struct bytes *out, const char *key, const struct strings *list)
@@ -91,7 +116,7 @@ void field_base64(struct bytes *out, const char *key, const char *data, size_t s
 
 void field_path(struct bytes *out, const char *key, const char *path)
 {
-	field_text(out, key, path);
-	if (!utf8_is_valid(path))
+	field_key(out, key);
+	if (!add_string(out, path))
 		field_base64(out, key, path, strlen(path));
 }

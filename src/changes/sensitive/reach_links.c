@@ -1,5 +1,6 @@
 /* No file knows which symlinks lead to it, so the host's directories are searched for them. */
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -10,13 +11,15 @@
 #include "base/fs/fs.h"
 #include "base/fs/symlinks.h"
 #include "base/fs/tree_walk.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "changes/internal.h"
 #include "changes/sensitive/reach.h"
 
 enum {
 	/* Agents keep thousands of transcripts deeper than their settings. */
-	DEPTH_IN_HOME = 3
+	DEPTH_IN_HOME = 3,
+	SHARE = 4 /* directories */
 };
 
 /* No setting in these takes effect. */
@@ -24,8 +27,9 @@ static const char *const unsearched[] = {".git", "__pycache__", "node_modules", 
 
 struct link_search {
 	const char *dir;
-	struct strings *links, subdirs;
+	struct strings links, subdirs;
 	bool is_cache;
+	int failure; /* errno, if it could not be listed */
 };
 
 static void see_entry(const char *name, uint64_t inode, int type, void *context)
@@ -35,13 +39,45 @@ static void see_entry(const char *name, uint64_t inode, int type, void *context)
 	(void)inode;
 	search->is_cache |= *name == 'C' && text_equal(name, "CACHEDIR.TAG");
 	if (type == DT_LNK)
-		strings_take(search->links, path_join(search->dir, name));
+		strings_take(&search->links, path_join(search->dir, name));
 	if (type != DT_DIR)
 		return;
 	for (size_t i = 0; i < LENGTH(unsearched); i++)
 		if (text_equal(name, unsearched[i]))
 			return;
 	strings_take(&search->subdirs, path_join(search->dir, name));
+}
+
+static void list_share(size_t first, size_t end, void *context)
+{
+	struct link_search *searches = context;
+
+	for (size_t i = first; i < end; i++) {
+		AUTO(fd) int fd = fs_open_dir(AT_FDCWD, searches[i].dir);
+
+		if (fs_each(fd, see_entry, &searches[i]) < 0)
+			searches[i].failure = errno;
+	}
+}
+
+/* Adds the links in dirs, and the directories to search next. */
+static void search_level(const char *top, const struct strings *dirs, struct strings *links,
+			 struct strings *next)
+{
+	AUTO(mem) struct link_search *searches = mem_zeroed(dirs->count, sizeof(*searches));
+
+	for (size_t i = 0; i < dirs->count; i++)
+		searches[i].dir = dirs->items[i];
+	parallel_run(dirs->count, SHARE, list_share, searches);
+	for (struct link_search *search = searches; search < searches + dirs->count; search++) {
+		errno = search->failure;
+		could_read(search->failure ? -1 : 0, search->dir);
+		strings_add_all(links, (const char *const *)search->links.items);
+		if (!search->is_cache || text_equal(search->dir, top))
+			strings_add_all(next, (const char *const *)search->subdirs.items);
+		strings_cleanup(&search->links);
+		strings_cleanup(&search->subdirs);
+	}
 }
 
 /* Level by level. It only lists, and so takes a fraction of a tree_walk's time. */
@@ -53,15 +89,7 @@ static void search_below(const char *top, size_t depth, struct strings *links)
 		AUTO(strings) struct strings dirs = level;
 
 		level = (struct strings){0};
-		ARRAY_EACH(dir, &dirs) {
-			struct link_search search = {.dir = *dir, .links = links};
-			AUTO(fd) int fd = fs_open_dir(AT_FDCWD, *dir);
-
-			could_read(fs_each(fd, see_entry, &search), *dir);
-			if (!search.is_cache || text_equal(*dir, top))
-				strings_add_all(&level, (const char *const *)search.subdirs.items);
-			strings_cleanup(&search.subdirs);
-		}
+		search_level(top, &dirs, links, &level);
 	}
 }
 

@@ -100,6 +100,8 @@ static struct unit_place find_directory(struct unit_finder *finder, const char *
 {
 	if (finder->unit && path_below(dir, finder->unit))
 		return (struct unit_place){finder->kind, strlen(finder->unit)};
+	if (text_equal(finder->plain, dir))
+		return (struct unit_place){0};
 	for (const char *end = dir + strlen(finder->root); *end;) {
 		end += 1 + strcspn(end + 1, "/");
 

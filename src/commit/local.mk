@@ -30,6 +30,8 @@ libephemeral_a_SOURCES += \
 	src/commit/refusal.h \
 	src/commit/slots.c \
 	src/commit/slots.h \
+	src/commit/slots_fill.c \
+	src/commit/slots_fill.h \
 	src/commit/stage_group.c \
 	src/commit/stage_group.h \
 	src/commit/staging.c \

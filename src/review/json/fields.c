@@ -1,5 +1,6 @@
 #include "review/json/fields.h"
 
+#include <inttypes.h>
 #include <nettle/base64.h>
 #include <string.h>
 
@@ -69,29 +70,16 @@ void field_flag(struct bytes *out, const char *key, bool flag)
 	bytes_add_text(out, flag ? "true" : "false");
 }
 
-/* Each change has four numbers, and printf is slow. */
-static void add_digits(struct bytes *out, uint64_t number, unsigned radix, size_t least)
-{
-	char digits[64];
-	size_t count = 0;
-
-	for (; number > 0 || count < least; number /= radix)
-		digits[sizeof(digits) - ++count] = (char)('0' + number % radix);
-	bytes_add(out, digits + sizeof(digits) - count, count);
-}
-
 void field_number(struct bytes *out, const char *key, uint64_t number)
 {
 	field_key(out, key);
-	add_digits(out, number, 10, 1);
+	bytes_printf(out, "%" PRIu64, number);
 }
 
 void field_mode(struct bytes *out, const char *key, uint32_t mode)
 {
 	field_key(out, key);
-	bytes_add_text(out, "\"");
-	add_digits(out, mode & 07777, 8, 4);
-	bytes_add_text(out, "\"");
+	bytes_printf(out, "\"%04o\"", mode & 07777);
 }
 
 void field_list(struct bytes *out, const char *key, const struct strings *list)

@@ -241,12 +241,34 @@ bool login_is_used(const struct session *session)
 	return false;
 }
 
-static bool watch(int inotify, int dir)
+/* Where the directory is absent, this watches for its coming. Gives false if it cannot. */
+static bool watch(int inotify, int root, const char *path, uint32_t events)
 {
+	AUTO(fd) int dir = fs_open_dir(root, path);
 	char link[FD_PATH_SIZE];
 
+	if (dir == FS_ABSENT && *path_name(path)) {
+		AUTO(mem) char *above = path_parent(path);
+
+		if (!watch(inotify, root, above, IN_CREATE | IN_MOVED_TO))
+			return false;
+		dir = fs_open_dir(root, path); /* it may have come before that watch */
+		if (dir == FS_ABSENT)
+			return true;
+	}
 	return dir >= 0 &&
-	       inotify_add_watch(inotify, fd_path(dir, link), IN_CLOSE_WRITE | IN_MOVED_TO) >= 0;
+	       inotify_add_watch(inotify, fd_path(dir, link), events | IN_MASK_ADD) >= 0;
+}
+
+static bool watch_both_sides(int inotify, const struct session *session, const struct rule *rule)
+{
+	const char *root = session->layout.layers.items[rule->layer].root;
+	AUTO(fd) int layer = session_open_layer(session, (size_t)rule->layer, "upper");
+	AUTO(mem) char *on_host = path_parent(rule->path);
+	AUTO(mem) char *in_layer = path_parent(path_below(rule->path, root));
+	bool has_host = watch(inotify, AT_FDCWD, on_host, IN_CLOSE_WRITE | IN_MOVED_TO);
+
+	return watch(inotify, layer, in_layer, IN_CLOSE_WRITE | IN_MOVED_TO) && has_host;
 }
 
 void login_work(const void *context, int stop_fd)
@@ -265,10 +287,10 @@ void login_work(const void *context, int stop_fd)
 			if (!is_login(rule))
 				continue;
 
+			all_watched &= watch_both_sides(inotify, session, rule);
+
 			AUTO(login) struct login login = login_open(session, rule);
 
-			all_watched &= watch(inotify, login.host);
-			all_watched &= watch(inotify, login.upper);
 			synchronise(&login);
 		}
 		poll(ready, LENGTH(ready), all_watched ? -1 : RETRY_MS);

@@ -58,7 +58,7 @@ def children_of(pid):
             for child in file.read_text().split()]
 
 
-def is_at_rest(pid):
+def is_at_rest(pid, for_ms=LONG_TIMER_MS):
     """Whether it sleeps in poll with nothing due soon. A long timer is that of a watcher which has
     given up on a path for now, such as a file that is open inside."""
     number, *arguments = Path(f"/proc/{pid}/syscall").read_text().split()
@@ -66,21 +66,21 @@ def is_at_rest(pid):
         return False
     timeout = int(arguments[3 if number == EPOLL_NUMBER else 2], 16)
     if number in ("7", EPOLL_NUMBER):
-        return timeout % 2**32 > LONG_TIMER_MS  # -1 for none
+        return timeout % 2**32 > for_ms  # -1 for none
     if timeout == 0:
         return True
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         seconds, nanoseconds = struct.unpack("qq", os.pread(memory.fileno(), 16, timeout))
-    return seconds * 1000 + nanoseconds // 10**6 > LONG_TIMER_MS
+    return seconds * 1000 + nanoseconds // 10**6 > for_ms
 
 
-def has_noted_all(launcher):
+def has_noted_all(launcher, for_ms=LONG_TIMER_MS):
     """An event is queued before its write returns, so helpers that sleep have handled it. They are
     the recorder, the watcher and any others: every child but init, which cannot be looked into."""
     try:
         helpers = [pid for pid in children_of(launcher) if os.access(f"/proc/{pid}/fd", os.R_OK)]
         return len(helpers) >= 2 and all(
-            is_at_rest(pid) and not children_of(pid) for pid in helpers)
+            is_at_rest(pid, for_ms) and not children_of(pid) for pid in helpers)
     except (ProcessLookupError, FileNotFoundError):
         return False
 

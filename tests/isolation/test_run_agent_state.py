@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from harness import trees
-from harness.processes import wait_until
+from harness.processes import has_noted_all, wait_until
 
 LOGIN = ".claude/.credentials.json"
 
@@ -57,6 +57,17 @@ def test_a_login_is_never_shown(project, credentials):
 def test_a_login_refreshed_inside_reaches_the_host_during_the_run(project, credentials):
     with project.running(f"{save(login(2))}; pause", profile="claude"):
         assert wait_until(lambda: credentials.read_text() == login(2))
+
+
+def test_a_login_in_a_new_directory_is_awaited_without_a_timer(project, credentials):
+    name = ".config/anthropic/credentials/default.json"
+    first = json.dumps({"access_token": "a", "refresh_token": "r", "expires_at": 2})
+    script = f"pause; mkdir -p $(dirname ~/{name}); {save(first, f'~/{name}')}; pause"
+    with project.running(script, profile="claude") as run:
+        wait_until(lambda: has_noted_all(run.pid, for_ms=60_000))
+        run.proceed()
+        wait_until((project.home / name).exists)
+        assert (project.home / name).read_text() == first
 
 
 def test_a_login_refreshed_on_the_host_reaches_the_running_command(project, credentials):

@@ -24,6 +24,8 @@ static int unknown_flag(const char *word, const char *name, enum verb_mask verb,
 		return error_hint(err, "did you mean --%s?", nearest);
 	if (verb == VERB_RUN)
 		return error_hint(err, "the options are listed by: ephemeral help run");
+	if (verb == VERB_EXEC)
+		return error_hint(err, "if it is the command's, write -- before the command");
 	return error_hint(err, "--help lists the options");
 }
 

@@ -115,6 +115,11 @@ def test_the_exit_status_is_as_in_a_shell(project, run, command, status):
     run.finish()
 
 
+def test_an_option_of_the_command_without_the_dashes_gets_the_remedy(project):
+    said = project.ephemeral("exec", "s", "tail", "-1", "first", status=125).err
+    assert "unknown option -1" in said and "write -- before the command" in said
+
+
 def test_a_signal_reaches_only_its_guest(project, run):
     one, other = (join_until_pause(project, f"trap 'exit 9' TERM; {wait}")
                   for wait in (AWAIT_SIGNAL, "pause"))

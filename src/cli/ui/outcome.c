@@ -45,7 +45,8 @@ void outcome_say(const struct session *session, const struct commit_plan *plan,
 	say("committed %s; take that back with: %s", bytes_text(&count), undo);
 	left_say_renames(plan);
 	if (outcome.overruled > 0)
-		say_more("the host keeps its own version of %zu in conflict", outcome.overruled);
+		say_more("the host keeps its own version in %zu conflict%s", outcome.overruled,
+			 outcome.overruled == 1 ? "" : "s");
 	if (cached > 0)
 		say_more("the host keeps its own caches, such as byte code, where both sides wrote "
 			 "them");

@@ -98,12 +98,14 @@ int alternate_add_binds(const struct session *session, struct layer_paths *layer
 		AUTO(mem) char *host = host_dir(session, i);
 		AUTO(mem) char *inside = host_inside(session, i);
 		AUTO(fd) int made = fs_make_dirs(AT_FDCWD, kept, 0700);
-		AUTO(fd) int store = fs_open(AT_FDCWD, host, O_PATH | O_DIRECTORY);
 
 		if (made < 0)
 			return error_errno(err, "cannot make %s", kept);
 		if (alternate_is_closed(&session->repositories.items[i]))
 			continue;
+
+		AUTO(fd) int store = fs_open(AT_FDCWD, host, O_PATH | O_DIRECTORY);
+
 		/* Git complains at every call of an alternate that is missing. */
 		layer_paths_bind(layer_paths, could_read(store, host) ? host : kept, inside);
 		add_outer_binds(host, layer_paths);

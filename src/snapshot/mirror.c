@@ -224,14 +224,16 @@ int mirror_pass(struct mirror *mirror, const struct strings *mapped, struct erro
 	AUTO(mem) char *links = text_format("%s.links", mirror->to);
 	AUTO(mem) char *parent = path_parent(mirror->to);
 	AUTO(fd) int to = fs_make_dirs(AT_FDCWD, parent, 0700);
+
+	if (to < 0)
+		return error_errno(err, "cannot make %s", parent);
+
 	AUTO(fd) int from = fs_open_parent(AT_FDCWD, mirror->from);
 	struct pass pass = {mirror, mapped, clock_file_time(), links, MIRROR_SAME, err};
 	const struct mirror_place place = {
 		from,	      to, path_name(mirror->to),
 		mirror->root, 0,  mirror->choose ? MIRROR_SOME : MIRROR_ALL};
 
-	if (to < 0)
-		return error_errno(err, "cannot make %s", parent);
 	if (!mirror->top.name)
 		mirror->top.name = text_copy(place.name);
 	if (update(&pass, &mirror->top, &place) < 0 || failure_check(err) < 0)

@@ -182,7 +182,6 @@ static int make_part(const struct session *session, const char *dir, struct cach
 	AUTO(mem) char *tree = path_join(top, part.place);
 	AUTO(mem) char *host = path_join(session->layout.workspace, part.place);
 	AUTO(fd) int ours = fs_make_dirs(AT_FDCWD, tree, 0777);
-	AUTO(fd) int theirs = fs_open_dir(AT_FDCWD, host);
 	AUTO(index_file) struct index_file index = {0};
 	AUTO(strings) struct strings filtered = {0};
 	struct index_entry entry;
@@ -192,6 +191,9 @@ static int make_part(const struct session *session, const char *dir, struct cach
 	if (check_out(session, repository, &part, tree, &filtered, err) < 0 ||
 	    index_file_load(&index, part.index, part.commit, err) < 0)
 		return -1;
+
+	AUTO(fd) int theirs = fs_open_dir(AT_FDCWD, host);
+
 	if (likeness_give(&index, ours, theirs) < 0)
 		return error_errno(err, "cannot set the times in %s", tree);
 	while (index_file_next(&index, &entry)) {

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from harness.faults import trace, traced
 from harness.processes import AWAIT_SIGNAL, processes_with, wait_until
 from harness.project import command_words
 from harness.trees import Program
@@ -243,6 +244,14 @@ def test_status_and_diff_work_while_files_come_and_go(project, rounds):
     run.finish()
     project.commit()
     assert project.files() == {"steady": "new\n", "shifty": "", "old/file": "1\n2\n3\n4\n5\n"}
+
+
+def test_a_lookup_that_met_a_rename_is_made_again(project):
+    """The kernel answers EXDEV if overlayfs moves a directory aside just then, to remove it."""
+    project.run("mkdir -p a/b; echo new >a/b/file", keep=True)
+    every_third = ["trace=openat2", "inject=openat2:error=EXDEV:when=3+3"]
+    assert traced(project, every_third, "diff", children=False).out == project.diff()
+    assert "INJECTED" in trace(project)
 
 
 def test_live_writes_go_to_the_workspace_and_the_rest_stays_shut(project):

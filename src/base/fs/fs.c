@@ -28,8 +28,13 @@ static int open_short(int dir, const char *path, int flags)
 		.resolve = RESOLVE_NO_SYMLINKS | (dir == AT_FDCWD ? 0 : RESOLVE_BENEATH),
 	};
 
-	int fd = (int)TEMP_FAILURE_RETRY(
-		syscall(SYS_openat2, dir, *path ? path : ".", &how, sizeof(how)));
+	int fd, tries_left = 5;
+
+	/* EXDEV also means that the entry was moved out of dir while it was being looked up. */
+	do {
+		fd = (int)TEMP_FAILURE_RETRY(
+			syscall(SYS_openat2, dir, *path ? path : ".", &how, sizeof(how)));
+	} while (fd < 0 && errno == EXDEV && --tries_left > 0);
 
 	if (fd < 0 && fs_is_missing(errno))
 		return FS_ABSENT;

@@ -35,11 +35,20 @@ def is_waiting(project, session):
     return any(row["session"] == session and row.get("waiting") for row in rows)
 
 
+def requests_with(model, prompt):
+    """Those that could have called a tool."""
+    return [request for request in model.requests("model")
+            if request["body"].get("tools") and prompt in json.dumps(request)]
+
+
 def type_turn(project, tmux, model, session, prompt):
     """Returns when the agent has ended that turn."""
     tmux.send(prompt)
     tmux.expect(prompt)
     enter_until(tmux, lambda: prompt in model.log.read_text())
+    # qwen's notice that it was idle may come after the prompt. The end of a tool call corrects it.
+    if prompt in model.plan.get("cues", ()):
+        wait_until(lambda: len(requests_with(model, prompt)) > 1, tmux.text)
     wait_until(lambda: is_waiting(project, session), tmux.text)
 
 

@@ -2,6 +2,7 @@
 import pytest
 
 from harness.advice import paste
+from harness.processes import wait_until
 from harness.trees import Program
 
 NEW = "mkdir -p ~/.claude/routines; echo mine >~/.claude/routines/a"
@@ -41,8 +42,9 @@ def test_it_stays_work_if_the_host_gains_one_later(project):
 def test_a_first_prompt_history_and_login_are_no_work_while_it_runs(project):
     script = f"{NEW}; echo {{}} >~/.claude/history.jsonl; echo {{}} >~/.claude/.credentials.json"
     with project.running(f"{script}; pause", profile="claude"):
+        wait_until((project.home / ".claude/.credentials.json").exists)
         names = {path.rpartition("/")[2] for path in project.changes()}
-    assert names == {".claude", "routines", "a"}
+    assert names == {"routines", "a"}
 
 
 def test_the_config_can_call_it_bookkeeping(project):

@@ -35,10 +35,10 @@ def is_waiting(project, session):
     return any(row["session"] == session and row.get("waiting") for row in rows)
 
 
-def requests_with(model, prompt):
-    """Those that could have called a tool."""
-    return [request for request in model.requests("model")
-            if request["body"].get("tools") and prompt in json.dumps(request)]
+def tool_requests(model):
+    """Those that could have called a tool, as text."""
+    return [json.dumps(request) for request in model.requests("model")
+            if request["body"].get("tools")]
 
 
 def type_turn(project, tmux, model, session, prompt):
@@ -48,14 +48,12 @@ def type_turn(project, tmux, model, session, prompt):
     enter_until(tmux, lambda: prompt in model.log.read_text())
     # qwen's notice that it was idle may come after the prompt. The end of a tool call corrects it.
     if prompt in model.plan.get("cues", ()):
-        wait_until(lambda: len(requests_with(model, prompt)) > 1, tmux.text)
+        wait_until(lambda: sum(prompt in text for text in tool_requests(model)) > 1, tmux.text)
     wait_until(lambda: is_waiting(project, session), tmux.text)
 
 
 def last_request(model):
-    """The latest that could have called a tool, as text."""
-    return json.dumps([request for request in model.requests("model")
-                       if request["body"].get("tools")][-1])
+    return tool_requests(model)[-1]
 
 
 def news(model):

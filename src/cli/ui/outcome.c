@@ -44,9 +44,12 @@ void outcome_say(const struct session *session, const struct commit_plan *plan,
 	words_count(&count, outcome.written, "change");
 	say("committed %s; take that back with: %s", bytes_text(&count), undo);
 	left_say_renames(plan);
-	if (outcome.overruled > 0)
-		say_more("the host keeps its own version in %zu conflict%s", outcome.overruled,
-			 outcome.overruled == 1 ? "" : "s");
+	if (outcome.overruled > 0) {
+		AUTO(bytes) struct bytes conflicts = {0};
+
+		words_count(&conflicts, outcome.overruled, "conflict");
+		say_more("the host keeps its own version in %s", bytes_text(&conflicts));
+	}
 	if (cached > 0)
 		say_more("the host keeps its own caches, such as byte code, where both sides wrote "
 			 "them");

@@ -76,12 +76,6 @@ void field_number(struct bytes *out, const char *key, uint64_t number)
 	bytes_printf(out, "%" PRIu64, number);
 }
 
-void field_mode(struct bytes *out, const char *key, uint32_t mode)
-{
-	field_key(out, key);
-	bytes_printf(out, "\"%04o\"", mode & 07777);
-}
-
 void field_list(struct bytes *out, const char *key, const struct strings *list)
 {
 	field_key(out, key);

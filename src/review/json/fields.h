@@ -10,8 +10,6 @@ void field_key(struct bytes *out, const char *key);
 void field_text(struct bytes *out, const char *key, const char *text);
 void field_flag(struct bytes *out, const char *key, bool flag);
 void field_number(struct bytes *out, const char *key, uint64_t number);
-/* The permissions, as a string of four octal digits. */
-void field_mode(struct bytes *out, const char *key, uint32_t mode);
 void field_list(struct bytes *out, const char *key, const struct strings *list);
 void field_base64(struct bytes *out, const char *key, const char *data, size_t size);
 /* With KEY_base64 beside it where it is not UTF-8. */

@@ -21,7 +21,8 @@ void json_put_entry(struct bytes *out, const struct entry *entry, const char *mo
 {
 	if (!entry->mode)
 		return;
-	field_mode(out, mode_key, entry->mode);
+	field_key(out, mode_key);
+	bytes_printf(out, "\"%04o\"", entry->mode & 07777);
 	if (S_ISREG(entry->mode))
 		field_number(out, size_key, entry->size);
 }

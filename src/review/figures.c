@@ -47,6 +47,15 @@ void figures_describe(struct bytes *out, const struct figures *figures)
 {
 	if (!figures->has_changes)
 		return;
+	/* "0 files" would invite a discard of that work. */
+	if (figures->files == 0 && (figures->git_changed || figures->ignored_changed)) {
+		bytes_add_text(out, figures->git_changed ? "git" : "");
+		if (figures->ignored_changed) {
+			words_comma(out);
+			bytes_add_text(out, "ignored files");
+		}
+		return;
+	}
 	words_count(out, figures->files, "file");
 	if (figures->added)
 		bytes_printf(out, " +%" PRIu64, figures->added);
@@ -84,6 +93,20 @@ void figures_count(struct figures *figures, const struct changes *changes, bool 
 		if (only_workspace && !changes_in_workspace(changes, change))
 			counted.chosen[change - changes->items] = false;
 	figures_count_selected(figures, &counted);
+}
+
+static void find_uncounted(struct figures *figures, const struct changes *changes)
+{
+	ARRAY_EACH(change, changes) {
+		if (change->ignored_from)
+			figures->ignored_changed = true;
+		else if (change->git != GIT_NONE && change->git != GIT_NOTE)
+			figures->git_changed = true;
+	}
+	ARRAY_EACH(repository, &changes->repositories)
+		ARRAY_EACH(ref, &repository->refs)
+			if (!git_move_is_note(&ref->move))
+				figures->git_changed = true;
 }
 
 /* Paths whose versions stand for all that the figures rest on. */
@@ -153,6 +176,7 @@ static bool load(struct figures *figures, const struct session *session)
 {
 	AUTO(table) struct table table = {0};
 	AUTO(strings) struct strings witnesses = {0};
+	struct figures stored = {.has_changes = true};
 	char now[HASH_TEXT_SIZE];
 	struct error ignored;
 
@@ -162,12 +186,18 @@ static bool load(struct figures *figures, const struct session *session)
 	stamp(session, &witnesses, now);
 	if (!text_equal(table_text(&table), now))
 		return false;
-	figures->files = table_number(&table);
-	figures->added = table_number(&table);
-	figures->removed = table_number(&table);
-	figures->size = table_number(&table);
-	figures->branch = table_optional_text(&table);
-	figures->has_changes = true;
+	stored.files = table_number(&table);
+	stored.added = table_number(&table);
+	stored.removed = table_number(&table);
+	stored.size = table_number(&table);
+	stored.branch = table_optional_text(&table);
+	stored.git_changed = table_number(&table);
+	stored.ignored_changed = table_number(&table);
+	if (table.unsound) {
+		figures_cleanup(&stored);
+		return false;
+	}
+	*figures = stored;
 	return true;
 }
 
@@ -189,6 +219,8 @@ static void store(const struct figures *figures, const struct changes *changes, 
 	table_put_number(&out, figures->removed);
 	table_put_number(&out, figures->size);
 	table_put_text(&out, figures->branch);
+	table_put_number(&out, figures->git_changed);
+	table_put_number(&out, figures->ignored_changed);
 	/* It only saves time, and a file that is torn fails its checksum. */
 	best_effort(table_save_unsynced(changes->session, KIND, &out, &ignored));
 }
@@ -212,6 +244,7 @@ int figures_read(struct figures *figures, const struct session *session, struct 
 		figures->branch = text_copy(changes.branch);
 	}
 	figures_count(figures, &changes, false);
+	find_uncounted(figures, &changes);
 	if (failure_check(err) < 0)
 		return -1;
 	figures->has_changes = true;

@@ -8,9 +8,10 @@
 
 struct figures {
 	uint64_t files, added, removed; /* without what git ignores, and without git's own files */
+	bool git_changed, ignored_changed; /* whether there is work of those two kinds */
+	bool has_changes;		   /* whether all the above is known */
 	uint64_t size;
-	char *branch;	  /* NULL without one */
-	bool has_changes; /* whether the first three are known */
+	char *branch; /* NULL without one */
 };
 
 /* If it fails, the changes are not known, and the rest is. */
@@ -19,7 +20,7 @@ MUST_CHECK int figures_read(struct figures *figures, const struct session *sessi
 /* Adds the files and the lines of a change set, or of its part in the workspace. */
 void figures_count(struct figures *figures, const struct changes *changes, bool only_workspace);
 void figures_count_selected(struct figures *figures, const struct selection *selection);
-/* "3 files +48 -12" */
+/* "3 files +48 -12"; where none is counted, "git, ignored files". out is empty. */
 void figures_describe(struct bytes *out, const struct figures *figures);
 /* For a change to the session that leaves no other trace, such as the removal of a cache. */
 void figures_forget(const struct session *session);

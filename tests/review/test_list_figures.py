@@ -1,4 +1,5 @@
 """What list says of each session, and what gc --dry-run says of their sizes."""
+import hashlib
 import json
 import os
 import re
@@ -6,6 +7,7 @@ import re
 import pytest
 
 from harness.places import AS_OWNER
+from harness.processes import wait_until
 
 
 def listed(project, name="otter", **options):
@@ -56,6 +58,38 @@ def test_its_figures_follow_every_change_on_either_side(project):
     assert counts(project) == (2, 5, 0)
     project.undo()
     assert counts(project) == (3, 6, 0)
+
+
+@pytest.mark.parametrize("script, shown", [
+    ("git commit -q --allow-empty -m idea", "git"),
+    ("git branch idea", "git"),
+    ("echo 2 >>a; git stash -q -- a", "git"),
+    ("echo 2 >b; git add b; rm b", "git"),
+    ("echo exit >.git/hooks/pre-push", "git"),
+    ("echo KEY=2 >.env", "ignored files"),
+    ("rm .env", "ignored files"),
+    ("git tag idea; mkdir out; echo 1 >out/x", "git, ignored files"),
+    ("git status -s; mkdir empty", "0 files"),
+    ("git tag idea; rm .env; echo 2 >>a", "1 file +1"),
+])
+def test_work_that_is_not_counted_never_looks_like_none(project, script, shown):
+    project.git_init({"a": "1\n", ".gitignore": ".env\nout\n"})
+    project.write({".env": "KEY=1\n"})
+    project.run(script, name="otter", keep=True)
+    for _ in "counted", "stored":
+        assert f"  main    {shown}  " in project.verb("list").out
+    row = listed(project)
+    assert row["git_changed"] == ("git" in script and "status" not in script)
+    assert row["ignored_changed"] == (".env" in script or "out/" in script)
+
+
+def test_stored_figures_that_lack_a_field_are_made_again(project):
+    project.run("git branch idea", name="otter", keep=True)
+    stored = project.state / "sessions/otter/figures"
+    wait_until(lambda: listed(project) and stored.exists())
+    shorter = stored.read_bytes()[:-(2 * 8 + 32)]
+    stored.write_bytes(shorter + hashlib.sha256(shorter).digest())
+    assert listed(project)["git_changed"]
 
 
 def test_a_running_session_is_counted_as_it_is_now(project):

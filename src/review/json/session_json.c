@@ -74,6 +74,8 @@ void session_json_for_list(const struct session *session, const struct figures *
 		field_number(out, "files_changed", figures->files);
 		field_number(out, "lines_added", figures->added);
 		field_number(out, "lines_removed", figures->removed);
+		field_flag(out, "git_changed", figures->git_changed);
+		field_flag(out, "ignored_changed", figures->ignored_changed);
 	}
 	field_number(out, "size", figures->size);
 	bytes_add_text(out, "}");

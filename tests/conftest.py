@@ -91,6 +91,12 @@ def pytest_make_collect_report():
     fail_unlisted_skip((yield).get_result())
 
 
+def pytest_runtest_logreport(report):
+    """Under CI a failure shows at once, since a job that is cut off prints no summary."""
+    if report.failed and os.environ.get("CI") and "PYTEST_XDIST_WORKER" not in os.environ:
+        print(f"\nFailed: {report.nodeid}\n{report.longreprtext}", flush=True)
+
+
 @pytest.fixture
 def project(request):
     """The lived-in checkout and home of harness/scene.py, unless the test is marked "bare"."""

@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from harness import scene, trees
+from harness import machines, scene, trees
 
 
 def test_a_command_that_changes_nothing_leaves_no_session_and_prints_nothing(project):
@@ -13,6 +13,16 @@ def test_a_command_that_changes_nothing_leaves_no_session_and_prints_nothing(pro
     result = project.run("git status >/dev/null; touch a; : >>d/b; mkdir t; rmdir t; chmod u+w a")
     assert (result.out, result.err) == ("", "")
     assert project.sessions(all=True) == {}
+
+
+def test_only_a_run_that_changed_something_loads_the_diff_and_archive_libraries(project):
+    def loaded(script):
+        project.run(script)
+        return set(re.findall(r"/(libgit2|libarchive)\.so", (project.root / "trace").read_text()))
+
+    machines.move_into(project, machines.with_strace(project, "-etrace=openat"))
+    assert loaded("true") == set()
+    assert loaded("echo 1 >new-file") == {"libgit2", "libarchive"}
 
 
 def test_without_a_terminal_it_keeps_the_session_and_says_how_to_review_it(project):
